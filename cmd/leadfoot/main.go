@@ -1,0 +1,97 @@
+// Leadfoot measures what each garbage collection of a Go program costs in
+// joules. Run "leadfoot help" for its commands.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"leadfoot/internal/plaintext"
+)
+
+func main() {
+	os.Exit(execute(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// commands is filled by each command's file, since which of them exist depends
+// on the operating system.
+var commands []func() *cobra.Command
+
+// An exitError ends the process with a chosen status. Without a cause it is
+// silent.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string {
+	if e.cause == nil {
+		return fmt.Sprintf("exit status %d", e.status)
+	}
+	return e.cause.Error()
+}
+
+func (e exitError) Unwrap() error { return e.cause }
+
+const (
+	statusFailure = 1
+	statusUsage   = 2
+)
+
+// usageError marks err as a mistake in the command line.
+func usageError(err error) error { return exitError{statusUsage, err} }
+
+// execute runs one command line and returns the exit status.
+func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	// What fails before a command has started is the command line.
+	status := statusUsage
+	root := &cobra.Command{
+		Use:           "leadfoot",
+		Short:         "Measure what each garbage collection of a Go program costs in joules",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+				return err
+			}
+			status = statusFailure
+			return nil
+		},
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		if status = exit.status; exit.cause == nil {
+			return status
+		}
+	}
+	printError(stderr, err)
+	if status == statusUsage {
+		fmt.Fprintf(stderr, "Run \"%s --help\" for usage.\n", cmd.CommandPath())
+	}
+	return status
+}
+
+// printError keeps an error's lines and makes the rest of it inert.
+func printError(w io.Writer, err error) {
+	prefix := "leadfoot: "
+	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+		fmt.Fprintln(w, prefix+plaintext.Terminal(strings.ReplaceAll(line, "\t", "    ")))
+		prefix = ""
+	}
+}

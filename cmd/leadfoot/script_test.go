@@ -1,0 +1,32 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestMain puts this binary on the PATH as "leadfoot".
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"leadfoot": main})
+}
+
+// runScripts runs the scripts in testdata/dir, with env added to their
+// environment and with settings of their own.
+func runScripts(t *testing.T, dir string, env ...string) {
+	t.Helper()
+	testscript.Run(t, testscript.Params{
+		Dir:                 filepath.Join("testdata", dir),
+		RequireExplicitExec: true,
+		UpdateScripts:       os.Getenv("LEADFOOT_UPDATE") != "",
+		Setup: func(e *testscript.Env) error {
+			e.Vars = append(e.Vars, env...)
+			e.Setenv("LEADFOOT_CONFIG_DIR", filepath.Join(e.WorkDir, ".config"))
+			return nil
+		},
+	})
+}
+
+func TestUsage(t *testing.T) { runScripts(t, "usage") }

@@ -1,0 +1,87 @@
+// Package testtarget builds the Go programs that tests measure.
+package testtarget
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Options says how to link a program. The zero value is a plain static build
+// for this machine with the toolchain on the PATH.
+type Options struct {
+	Stripped bool
+	PIE      bool
+	// External links with the C toolchain.
+	External bool
+	GOARCH   string
+	// Go is the path of another release's go command.
+	Go string
+	// Env adds settings such as GOEXPERIMENT=nogreenteagc.
+	Env []string
+}
+
+// Churn builds the standard target; testdata/churn/main.go lists its flags.
+func Churn(tb testing.TB, o Options) string {
+	tb.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	return Build(tb, filepath.Join(filepath.Dir(here), "testdata", "churn"), o)
+}
+
+// Build compiles the main package in dir, which imports only the standard
+// library, and returns the executable's path. Every user may run it, and it is
+// removed when the test ends.
+func Build(tb testing.TB, dir string, o Options) string {
+	tb.Helper()
+	out := filepath.Join(PublicDir(tb), filepath.Base(dir))
+	args, ldflags, cgo := []string{"build", "-o", out}, "", "0"
+	if o.Stripped {
+		ldflags += " -s -w"
+	}
+	if o.External {
+		ldflags, cgo = ldflags+" -linkmode=external", "1"
+	}
+	if o.PIE {
+		args = append(args, "-buildmode=pie")
+	}
+	sources, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	args = append(args, "-ldflags="+ldflags)
+	for _, s := range sources {
+		args = append(args, filepath.Base(s))
+	}
+	cmd := exec.CommandContext(tb.Context(), cmp.Or(o.Go, "go"), args...)
+	cmd.Dir = dir
+	// Outside module mode an older release does not balk at our go.mod.
+	cmd.Env = append(os.Environ(), "GO111MODULE=off", "GOTOOLCHAIN=local", "GOFLAGS=", "GOROOT=",
+		"CGO_ENABLED="+cgo, "GOARCH="+cmp.Or(o.GOARCH, runtime.GOARCH))
+	cmd.Env = append(cmd.Env, o.Env...)
+	if text, err := cmd.CombinedOutput(); err != nil {
+		tb.Fatalf("building %s: %v\n%s", dir, err, text)
+	}
+	return out
+}
+
+// PublicDir returns a temporary folder that every user can read and write, for
+// tests that run something as an ordinary user.
+func PublicDir(tb testing.TB) string {
+	tb.Helper()
+	dir, err := os.MkdirTemp("", "leadfoot-test-")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		if err := os.RemoveAll(dir); err != nil {
+			tb.Error(err)
+		}
+	})
+	if err := os.Chmod(dir, 0o777); err != nil {
+		tb.Fatal(err)
+	}
+	return dir
+}

@@ -1,0 +1,72 @@
+package recording
+
+import "time"
+
+const (
+	kindCycle kind = 16 + iota
+	kindSweep
+	kindMissed
+)
+
+// A Cycle is one finished garbage collection. Cycles are recorded in order.
+type Cycle struct {
+	// Number is the runtime's own count, from 1.
+	Number int64 `json:"number"`
+	// The start of each phase, and the end of mark termination.
+	SweepTermination Time `json:"sweep_termination_ns"`
+	Mark             Time `json:"mark_ns"`
+	MarkTermination  Time `json:"mark_termination_ns"`
+	End              Time `json:"end_ns"`
+	// StartError and DurationError are the standard errors of the cycle's
+	// position and of its length. Both are zero for the runtime's own stamps.
+	StartError    time.Duration `json:"start_error_ns,omitempty"`
+	DurationError time.Duration `json:"duration_error_ns,omitempty"`
+	// Late is set when the reader woke after the next cycle had overwritten a
+	// stamp, so that the time of the wake-up stands in for it.
+	Late bool `json:"late,omitempty"`
+	// Forced says whether the program called runtime.GC. Nil is not known.
+	Forced *bool `json:"forced,omitempty"`
+	// Procs is GOMAXPROCS, or zero when not known.
+	Procs int `json:"procs,omitempty"`
+	// Work and Heap are nil when not known.
+	Work *MarkWork `json:"work,omitempty"`
+	Heap *Heap     `json:"heap,omitempty"`
+}
+
+func (Cycle) kind() kind { return kindCycle }
+
+// MarkWork is the time that threads spent marking, summed over threads. The
+// runtime measures wall time, which exceeds CPU time when cores are
+// oversubscribed.
+type MarkWork struct {
+	Assist time.Duration `json:"assist_ns"`
+	// Background covers dedicated and fractional workers.
+	Background time.Duration `json:"background_ns"`
+	Idle       time.Duration `json:"idle_ns"`
+}
+
+// Heap holds a cycle's heap sizes. From gctrace they are whole mebibytes.
+type Heap struct {
+	StartBytes int64 `json:"start_bytes"`
+	EndBytes   int64 `json:"end_bytes"`
+	LiveBytes  int64 `json:"live_bytes"`
+	// GoalBytes is zero when not known.
+	GoalBytes int64 `json:"goal_bytes,omitempty"`
+}
+
+// Sweep says when the sweep that follows a cycle ended. Only eBPF sees it.
+type Sweep struct {
+	Number int64 `json:"number"`
+	End    Time  `json:"end_ns"`
+}
+
+func (Sweep) kind() kind { return kindSweep }
+
+// Missed stands for Count cycles from number First on that happened and were
+// not seen. No [Cycle] has one of these numbers.
+type Missed struct {
+	First int64 `json:"first"`
+	Count int64 `json:"count"`
+}
+
+func (Missed) kind() kind { return kindMissed }

@@ -1,0 +1,173 @@
+package recording
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+)
+
+// Errors of [Open] and [NewFile].
+var (
+	ErrNotRecording = errors.New("not a Leadfoot recording")
+	ErrNewerFormat  = errors.New("recorded in a newer format")
+)
+
+// A File is a recording opened for reading. Its methods and [Events] may be
+// used from several goroutines.
+type File struct {
+	// Format is the version of the format that the file is in.
+	Format int
+	Header Header
+	// Damage describes the parts that could not be read, if there are any.
+	// All other parts are intact.
+	Damage []Warning
+
+	src    io.ReaderAt
+	closer io.Closer
+	blocks map[kind][]extent
+}
+
+// Open opens the recording at path. The caller closes it.
+func Open(path string) (*File, error) {
+	src, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := openFile(src)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), src.Close())
+	}
+	f.closer = src
+	return f, nil
+}
+
+func openFile(src *os.File) (*File, error) {
+	info, err := src.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%w: name a regular file, not a folder or a pipe", ErrNotRecording)
+	}
+	return NewFile(src, info.Size())
+}
+
+// NewFile reads a recording of the given size from src.
+func NewFile(src io.ReaderAt, size int64) (*File, error) {
+	start := make([]byte, fileHeaderSize)
+	n, err := src.ReadAt(start, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	switch seen := min(n, len(fileMagic)); {
+	case n == 0:
+		return nil, fmt.Errorf("%w: the file is empty", ErrNotRecording)
+	case string(start[:seen]) != fileMagic[:seen]:
+		return nil, fmt.Errorf("%w; \"leadfoot import\" makes one from gctrace logs and meter files", ErrNotRecording)
+	case n < fileHeaderSize:
+		return nil, errNoHeader
+	}
+	f := &File{Format: int(binary.LittleEndian.Uint16(start[len(fileMagic):])), src: src}
+	if f.Format > Format {
+		return nil, fmt.Errorf("%w (%d; this release reads up to %d): upgrade Leadfoot to open it", ErrNewerFormat, f.Format, Format)
+	}
+	if f.blocks, f.Damage, err = index(src, size); err != nil {
+		return nil, err
+	}
+	header, ok, err := Last[Header](f)
+	if err != nil {
+		return nil, err
+	}
+	if !ok {
+		return nil, errNoHeader
+	}
+	f.Header = header
+	return f, nil
+}
+
+var errNoHeader = errors.New("the recording's header is cut off or damaged, so its readings cannot be interpreted: copy the file again, or repeat the run")
+
+// Close releases a file from [Open].
+func (f *File) Close() error {
+	if f.closer == nil {
+		return nil
+	}
+	return f.closer.Close()
+}
+
+// Events streams the events of type E, as in Events[Cycle](f). It stops after
+// yielding an error. The storage of a batch such as [Samples] is reused for the
+// next one, so memory does not grow with the recording.
+func Events[E Event, P pointer[E]](f *File) iter.Seq2[E, error] {
+	return func(yield func(E, error) bool) {
+		var event, none E
+		var stored, records []byte
+		for _, block := range f.blocks[none.kind()] {
+			stored = slices.Grow(stored[:0], block.size)[:block.size]
+			_, err := io.ReadFull(io.NewSectionReader(f.src, block.offset, int64(block.size)), stored)
+			if err == nil {
+				records, err = decompressor().DecodeAll(stored, records[:0])
+			}
+			for d := (decoder{rest: records}); err == nil && len(d.rest) > 0; {
+				if err = readRecord[E, P](&d, &event); err == nil && !yield(event, nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(none, fmt.Errorf("reading %T at byte %d of the recording: %w", none, block.offset, err))
+				return
+			}
+		}
+	}
+}
+
+// All collects the events of type E. It is not for batches, whose storage
+// [Events] reuses.
+func All[E Event, P pointer[E]](f *File) ([]E, error) {
+	var all []E
+	for e, err := range Events[E, P](f) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, e)
+	}
+	return all, nil
+}
+
+// Last returns the last event of type E, and whether there is one.
+func Last[E Event, P pointer[E]](f *File) (last E, ok bool, err error) {
+	for last, err = range Events[E, P](f) {
+		ok = err == nil
+	}
+	return last, ok, err
+}
+
+// Append stores the events of f, other than its header, after those written so
+// far. It copies whole blocks, so kinds that this release does not know
+// survive.
+func (w *Writer) Append(f *File) error {
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	var blocks []extent
+	for k, of := range f.blocks {
+		if k != kindHeader {
+			blocks = append(blocks, of...)
+		}
+	}
+	slices.SortFunc(blocks, func(a, b extent) int { return cmp.Compare(a.offset, b.offset) })
+	w.storeMu.Lock()
+	defer w.storeMu.Unlock()
+	for _, b := range blocks {
+		whole := io.NewSectionReader(f.src, b.offset-int64(blockHeaderSize), int64(b.size+blockHeaderSize))
+		if _, err := io.Copy(w.out, whole); err != nil {
+			return err
+		}
+	}
+	return nil
+}
