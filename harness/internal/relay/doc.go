@@ -1,0 +1,10 @@
+// Package relay takes gctrace lines out of a program's standard error.
+//
+// The work is done by a process of its own that outlives the harness and never
+// waits for it, so that the program neither stalls nor dies of SIGPIPE. Its
+// pipe is in packet mode, which keeps each write apart and so lets a line be
+// recognised although other output falls in its middle.
+//
+// The process is in the program's process group, and so also tells which
+// signals were sent to the whole group and need no forwarding.
+package relay
