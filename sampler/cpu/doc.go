@@ -1,0 +1,4 @@
+// Package cpu observes when a program's threads run, and how busy the rest of
+// the machine is. It needs Linux, and no privileges where
+// kernel.perf_event_paranoid is 2 or less.
+package cpu

@@ -1,0 +1,134 @@
+package cpu
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/mono"
+	"leadfoot/internal/perfevent"
+	"leadfoot/recording"
+	"leadfoot/sampler"
+)
+
+// switches reads perf's context-switch records.
+type switches struct {
+	pid   int
+	sink  recording.Sink
+	set   *perfevent.Set
+	turns *turns
+	lost  bool
+	// silent has the threads of a running process that have yet to leave a
+	// record, as they were when observation began. One of them may have been on
+	// a CPU then, and may stay there for minutes.
+	silent map[int32]threadState
+}
+
+func newSwitches(t sampler.Target, sink recording.Sink, open opener) (*switches, error) {
+	set, err := open(t.PID, perfevent.Spec{
+		What: "context-switch records",
+		// The stack sampler needs most of the 512 kB a CPU that a user may lock.
+		RingBytes: 128 << 10,
+		Attrs: []unix.PerfEventAttr{{
+			Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_DUMMY,
+			// A thread's last turn ends with an exit record, not with a switch.
+			Bits: unix.PerfBitContextSwitch | unix.PerfBitTask,
+		}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &switches{pid: t.PID, sink: sink, set: set, turns: newTurns(mono.Now(), set.Rings[len(set.Rings)-1].CPU+1)}
+	if !t.Held {
+		s.silent = map[int32]threadState{}
+		threads, _ := perfevent.Threads(t.PID) // A process that has ended has none.
+		for _, tid := range threads {
+			if state, ok := readThread(t.PID, int32(tid)); ok && state.runnable {
+				s.silent[int32(tid)] = state
+			}
+		}
+	}
+	return s, nil
+}
+
+func (s *switches) flush(until recording.Time) {
+	advanced := s.advanced()
+	for _, ring := range s.set.Rings {
+		for r, ok := ring.Next(); ok; r, ok = ring.Next() {
+			s.apply(ring.CPU, r)
+		}
+	}
+	// A thread that uses CPU time and leaves no record has been running all along.
+	for tid, cpu := range advanced {
+		if _, silent := s.silent[tid]; silent && cpu < len(s.turns.open) {
+			s.turns.enter(cpu, tid, s.turns.cut)
+			delete(s.silent, tid)
+		}
+	}
+	if batch := s.turns.take(until); len(batch) > 0 {
+		s.sink.Write(batch)
+	}
+}
+
+func (s *switches) apply(cpu int, r perfevent.Record) {
+	switch r.Type {
+	case unix.PERF_RECORD_SWITCH, unix.PERF_RECORD_EXIT:
+		_, first := s.silent[r.Thread]
+		delete(s.silent, r.Thread)
+		if r.Type == unix.PERF_RECORD_SWITCH && r.Misc&unix.PERF_RECORD_MISC_SWITCH_OUT == 0 {
+			s.turns.enter(cpu, r.Thread, r.Time)
+			return
+		}
+		if first {
+			s.turns.enter(cpu, r.Thread, s.turns.cut)
+		}
+		s.turns.leave(cpu, r.Time)
+	case unix.PERF_RECORD_LOST:
+		s.turns.forget(cpu)
+		if !s.lost {
+			s.lost = true
+			s.sink.Write(recording.Warning{Code: "cpu_use_lost", Message: "The program switched threads faster than " +
+				"Leadfoot could read, so some of its CPU use is missing; measure on a machine that is otherwise quiet"})
+		}
+	}
+}
+
+// advanced returns the CPU of each silent thread that has used CPU time.
+func (s *switches) advanced() map[int32]int {
+	if len(s.silent) == 0 {
+		return nil
+	}
+	cpus := map[int32]int{}
+	for tid, before := range s.silent {
+		if now, ok := readThread(s.pid, tid); ok && now.runnable && now.ticks > before.ticks {
+			cpus[tid] = now.cpu
+		}
+	}
+	return cpus
+}
+
+type threadState struct {
+	runnable bool
+	ticks    int64
+	cpu      int
+}
+
+// readThread reports false for a thread that has ended.
+func readThread(pid int, tid int32) (threadState, bool) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/stat", pid, tid))
+	// The fields are numbered as in proc(5). The second is a name in brackets,
+	// which may itself hold spaces and brackets.
+	const state, utime, stime, processor = 3, 14, 15, 39
+	fields := strings.Fields(string(text[strings.LastIndexByte(string(text), ')')+1:]))
+	if err != nil || len(fields) <= processor-state {
+		return threadState{}, false
+	}
+	number := func(field int) int64 {
+		n, _ := strconv.ParseInt(fields[field-state], 10, 64) // The kernel prints numbers here.
+		return n
+	}
+	return threadState{fields[0] == "R", number(utime) + number(stime), int(number(processor))}, true
+}
