@@ -1,0 +1,129 @@
+// Package boards knows what a board is: its profile, its frequency domains,
+// its health and, for those that can be simulated, the physics of its model.
+//
+// Functions that look at a machine take a root, the folder that holds its sys
+// and proc. An empty root is "/".
+package boards
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"leadfoot/recording"
+)
+
+// A Board is a profile together with what was found on a machine.
+type Board struct {
+	// Profile is zero for a machine that no profile matches.
+	Profile
+
+	found recording.Board
+}
+
+// Detect examines the machine under root. A machine without a profile, a
+// device tree or cpufreq is not an error.
+func Detect(root string) (*Board, error) {
+	profiles, err := Profiles()
+	if err != nil {
+		return nil, err
+	}
+	// The device tree lists the most specific name first.
+	for _, compatible := range tree(root).deviceTree("compatible") {
+		for _, p := range profiles {
+			if slices.Contains(p.Compatible, compatible) {
+				return p.On(root)
+			}
+		}
+	}
+	return Profile{}.On(root)
+}
+
+// Lookup returns the board with the named profile, looking at no machine. Its
+// domains are those of its model, if it has one.
+func Lookup(name string) (*Board, error) {
+	profiles, err := Profiles()
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, p := range profiles {
+		if p.Name == name {
+			return p.board(), nil
+		}
+		names = append(names, p.Name)
+	}
+	slices.Sort(names)
+	return nil, fmt.Errorf("no board profile is named %q: choose from %s, or add one as docs/boards.md describes", name, strings.Join(names, ", "))
+}
+
+func (p Profile) board() *Board {
+	b := &Board{Profile: p, found: recording.Board{Name: p.Name, Model: p.Title}}
+	if p.Model != nil {
+		b.found.Domains = p.Model.Domains()
+		for _, d := range b.found.Domains {
+			b.found.Cores += len(d.CPUs)
+		}
+	}
+	return b
+}
+
+// On examines the machine under root, taking it for a board with this profile
+// whatever its device tree says.
+func (p Profile) On(root string) (*Board, error) {
+	t := tree(root)
+	if info, err := os.Stat(t.path()); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the root %s is not a folder: name the one that holds sys and proc", t.path())
+	}
+	domains, err := Domains(root)
+	if err != nil {
+		return nil, err
+	}
+	found := recording.Board{Name: p.Name, Model: p.Title, Domains: domains, Cores: t.cores(domains)}
+	if model := t.deviceTree("model"); len(model) > 0 {
+		found.Model = model[0]
+	} else if found.Model == "" {
+		found.Model, _ = t.text("sys/class/dmi/id/product_name") // Only PCs have one.
+	}
+	if found.Kernel, err = t.text("proc/sys/kernel/osrelease"); err != nil {
+		found.Kernel, _ = tree("").text("proc/sys/kernel/osrelease") // A container shares our kernel.
+	}
+	return &Board{Profile: p, found: found}, nil
+}
+
+// Describe returns the board as a recording's header holds it.
+func (b *Board) Describe() recording.Board { return b.found }
+
+// HasDeviceTree reports whether the machine under root has a device tree, as
+// ARM boards do and PCs do not.
+func HasDeviceTree(root string) bool {
+	t := tree(root)
+	return len(t.deviceTree("compatible")) > 0 || len(t.deviceTree("model")) > 0
+}
+
+// deviceTree returns the strings of a property of the tree's top node.
+func (t tree) deviceTree(property string) []string {
+	// The first is an absolute link to the second, which leads out of a root.
+	for _, dir := range []string{"proc/device-tree", "sys/firmware/devicetree/base"} {
+		if text, err := t.text(dir, property); err == nil {
+			return strings.FieldsFunc(text, func(r rune) bool { return r == 0 || r == '\n' })
+		}
+	}
+	return nil
+}
+
+func (t tree) cores(domains []recording.Domain) int {
+	if cpus, err := t.numbers(cpuDir, "online"); err == nil && len(cpus) > 0 {
+		return len(cpus)
+	}
+	n := 0
+	for _, d := range domains {
+		n += len(d.CPUs)
+	}
+	if n == 0 {
+		return runtime.NumCPU()
+	}
+	return n
+}
