@@ -1,0 +1,134 @@
+package meter
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"leadfoot/recording"
+	"leadfoot/sampler"
+	"leadfoot/sampler/meter/internal/device"
+)
+
+// A feed turns what a driver reads into a recording's events. It batches
+// samples, marks the gaps between them, and holds back readings that cannot be
+// a board's power.
+type feed struct {
+	about recording.Meter
+	// sensor is nil unless the readings come through a Hall sensor.
+	sensor *hallSensor
+	sink   recording.Sink
+	// from is the earliest start of a sample that is wanted.
+	from recording.Time
+
+	batch recording.Samples
+	// covered is the instant up to which samples and gaps account for the time,
+	// or zero before the first sample.
+	covered recording.Time
+	// lost is why samples have been missing since covered, if that is known.
+	lost     string
+	reversed bool
+	warned   []string
+	failing  bool
+}
+
+// missedPeriods is how many readings in a row may be missed before dead time
+// becomes a gap.
+const missedPeriods = 3
+
+// flushEvery keeps a batch's wait, and a driver's own, within sampler.Interval.
+const flushEvery = sampler.Interval / 2
+
+// begin writes what every recording from this meter must say.
+func (f *feed) begin() {
+	if f.sensor != nil && !f.about.Calibrated {
+		w := f.sensor.Uncalibrated(f.about.Volts)
+		f.Warn(w.Code, w.Message)
+	}
+}
+
+func (f *feed) Sample(s recording.Sample) {
+	start := s.End.Add(-s.Window)
+	if start < f.from || s.End <= f.covered || f.sensor != nil && !f.sensor.screen(&s, f) {
+		return
+	}
+	if s.Clipped && !slices.Contains(f.warned, "meter_clipped") {
+		f.Warn("meter_clipped", fmt.Sprintf("the %s reached the end of its range, so those readings are too low; %s", f.about.Name, f.widerRange()))
+	}
+	if f.covered == 0 && start.Sub(f.from) > sampler.Interval+missedPeriods*f.about.Period {
+		f.covered = f.from
+	}
+	if f.covered != 0 && start > f.covered && (f.lost != "" || start.Sub(f.covered) > missedPeriods*f.about.Period) {
+		f.gapUntil(start)
+	}
+	f.batch = append(f.batch, s)
+	f.covered, f.lost = s.End, ""
+}
+
+func (f *feed) widerRange() string {
+	if f.sensor != nil {
+		return "use a sensor with a wider range, or set vdd if the converter has more than 3.3 V"
+	}
+	return "use a smaller shunt or a wider range"
+}
+
+func (f *feed) Lose(reason string) {
+	if f.lost == "" {
+		f.lost = reason
+	}
+}
+
+func (f *feed) Warn(code, message string) {
+	if !slices.Contains(f.warned, code) {
+		f.warned = append(f.warned, code)
+		f.sink.Write(recording.Warning{Code: code, Message: message})
+	}
+}
+
+// poll lets the driver work, and reports whether it could.
+func (f *feed) poll(d device.Device) bool {
+	err := d.Poll(f)
+	if err != nil && !f.failing {
+		f.Lose(err.Error())
+		f.Warn("meter_error", fmt.Sprintf("reading the %s failed: %v; the time without readings is marked as a gap. Check its wiring and its power", f.about.Name, err))
+	}
+	f.failing = err != nil
+	return err == nil
+}
+
+// gapUntil marks the time since the last sample as a gap.
+func (f *feed) gapUntil(end recording.Time) {
+	f.flush()
+	reason := f.lost
+	if reason == "" {
+		reason = "the meter was not read in time"
+	}
+	f.sink.Write(recording.Gap{Start: f.covered, End: end, Reason: reason})
+	f.covered = end
+}
+
+// flush writes the batch, or a gap in its place if the current runs backwards.
+func (f *feed) flush() {
+	if len(f.batch) == 0 {
+		return
+	}
+	first, last := f.batch[0], f.batch[len(f.batch)-1]
+	start := first.End.Add(-first.Window)
+	// Noise alone can make a few fast samples negative.
+	if len(f.batch) >= 16 || last.End.Sub(start) >= 20*time.Millisecond {
+		var sum float64
+		for _, s := range f.batch {
+			sum += f.about.Watts(s)
+		}
+		n := float64(len(f.batch))
+		f.reversed = sum/n < -(0.05 + f.about.OffsetErrorW + 5*f.about.NoiseW/math.Sqrt(n))
+	}
+	if f.reversed {
+		f.Warn("meter_reversed", fmt.Sprintf("the %s reads a negative current, so those readings are left out; swap the two wires that carry the board's current through it", f.about.Name))
+		f.sink.Write(recording.Gap{Start: start, End: last.End, Reason: "the current reads negative"})
+	} else {
+		f.sink.Write(f.batch)
+	}
+	f.batch = f.batch[:0]
+}

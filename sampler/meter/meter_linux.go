@@ -1,0 +1,176 @@
+package meter
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/mono"
+	"leadfoot/recording"
+	"leadfoot/sampler"
+	"leadfoot/sampler/meter/internal/device"
+)
+
+// Options says how to open a meter.
+type Options struct {
+	// Root is where sys is looked up. Empty means "/".
+	Root string
+}
+
+// A Meter is an open power meter, and a [sampler.Observer].
+type Meter struct {
+	device device.Device
+	about  recording.Meter
+	sensor *hallSensor
+
+	// next hands the reading thread the feed that Start made.
+	next    atomic.Pointer[feed]
+	settled atomic.Int64
+	stopAt  atomic.Int64
+	done    chan struct{}
+	stop    func() error
+}
+
+type realClock struct{}
+
+func (realClock) Now() recording.Time         { return mono.Now() }
+func (realClock) SleepUntil(t recording.Time) { mono.SleepUntil(t) }
+
+// Open checks the meter that spec names, and applies its stored calibration.
+// The caller must call [Meter.Stop].
+func Open(spec string, o Options) (*Meter, error) {
+	p, err := newPlan(spec)
+	if err != nil {
+		return nil, err
+	}
+	m, err := p.start(o)
+	if err != nil {
+		return nil, fmt.Errorf("opening the %s meter: %w", p.Kind, err)
+	}
+	return m, nil
+}
+
+// start opens the device on the thread that goes on to read it. Reading begins
+// at once, so that buffers stay empty and clocks stay matched until Start.
+func (p *plan) start(o Options) (*Meter, error) {
+	m := &Meter{sensor: p.sensor, done: make(chan struct{})}
+	m.stop = sync.OnceValue(m.close)
+	opened := make(chan error)
+	go func() {
+		defer close(m.done)
+		claimThread()
+		var err error
+		if m.device, err = p.open(cmp.Or(o.Root, "/")); err == nil {
+			m.about = p.describe(m.device.Describe())
+		}
+		if opened <- err; err == nil {
+			m.read()
+		}
+	}()
+	if err := <-opened; err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// claimThread makes the calling goroutine's thread wake on time on a busy board,
+// as far as the user's privileges allow. The thread ends with the goroutine.
+func claimThread() {
+	runtime.LockOSThread()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
+	if unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0) != nil {
+		// Since Linux 6.12, anyone may trade a short slice for an early turn.
+		if attr, err := unix.SchedGetAttr(0, 0); err == nil {
+			attr.Runtime = uint64(100 * time.Microsecond)
+			_ = unix.SchedSetAttr(0, attr, 0)
+		}
+	}
+}
+
+// Description says how to read the samples.
+func (m *Meter) Description() recording.Meter { return m.about }
+
+// Start has samples, gaps and warnings written to sink from now on. Call it once.
+func (m *Meter) Start(sink recording.Sink) {
+	f := &feed{about: m.about, sensor: m.sensor, sink: sink, from: mono.Now()}
+	f.begin()
+	m.next.Store(f)
+}
+
+// Settled returns an instant up to which every sample has been written.
+func (m *Meter) Settled() recording.Time { return recording.Time(m.settled.Load()) }
+
+// Stop writes what remains and closes the device. It may be called without
+// Start, and more than once.
+func (m *Meter) Stop() error { return m.stop() }
+
+func (m *Meter) close() error {
+	m.stopAt.Store(int64(mono.Now()))
+	<-m.done
+	if err := m.device.Close(); err != nil && !isGone(err) {
+		return fmt.Errorf("closing the %s: %w", m.about.Name, err)
+	}
+	return nil
+}
+
+// isGone reports whether err only repeats that the device was unplugged, which
+// the recording already says.
+func isGone(err error) bool {
+	errno, _ := errors.AsType[unix.Errno](err)
+	return errno == unix.ENXIO || errno == unix.ENODEV || errno == unix.EIO || errno == unix.EREMOTEIO || errno == unix.ETIMEDOUT
+}
+
+// retryAfter is the rest that a failing device gets between attempts.
+const retryAfter = 10 * time.Millisecond
+
+func (m *Meter) read() {
+	f := &feed{about: m.about, sink: recording.SinkFunc(func(recording.Event) {})}
+	started := false
+	// overdue is how long a sample can be on its way before it counts as missing.
+	overdue := sampler.Interval + (missedPeriods+1)*m.about.Period
+	flushAt := mono.Now()
+	for {
+		mono.SleepUntil(min(m.device.Due(), flushAt))
+		stopAt := recording.Time(m.stopAt.Load())
+		if next := m.next.Swap(nil); next != nil {
+			f, started = next, true
+		}
+		if mono.Now() >= m.device.Due() && !f.poll(m.device) {
+			mono.SleepUntil(mono.Now().Add(retryAfter))
+		}
+		now := mono.Now()
+		if stopAt != 0 && (!started || f.covered >= stopAt || now.Sub(stopAt) > overdue) {
+			if f.flush(); started && f.covered < stopAt {
+				f.silentUntil(stopAt)
+			}
+			m.settled.Store(int64(now))
+			return
+		}
+		if now >= flushAt {
+			f.flush()
+			// A long silence is written as it grows, in case the run is cut short.
+			if started && now.Sub(max(f.covered, f.from)) > time.Second+overdue {
+				f.silentUntil(now.Add(-overdue))
+			}
+			m.settled.Store(int64(max(m.Settled(), f.covered, now.Add(-time.Second-overdue))))
+			flushAt = now.Add(flushEvery)
+		}
+	}
+}
+
+// silentUntil marks a gap that no sample has yet come to end.
+func (f *feed) silentUntil(end recording.Time) {
+	if f.lost == "" && end.Sub(max(f.covered, f.from)) > time.Second/2+missedPeriods*f.about.Period {
+		f.Lose("the meter sent nothing")
+		f.Warn("meter_silent", fmt.Sprintf("the %s stopped giving readings; that time is marked as a gap. Check its cable and its power", f.about.Name))
+	}
+	if f.covered = max(f.covered, f.from); end > f.covered {
+		f.gapUntil(end)
+	}
+}
