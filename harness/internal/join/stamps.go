@@ -1,0 +1,186 @@
+package join
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"leadfoot/recording"
+)
+
+// Stamps joins lines to the cycles of a source that reads the runtime's stamps.
+// It is that source's sink. A line adds what the source could not read, checks
+// the stamps, and stands in for a cycle that the source missed.
+type Stamps struct {
+	program Program
+
+	mu     sync.Mutex
+	out    sequence
+	cycles []recording.Cycle
+	lines  []arrival
+	// origin is when the runtime started, or zero.
+	origin recording.Time
+	// known is the highest number that the source has mentioned.
+	known int64
+
+	filled, disputed int
+}
+
+// NewStamps returns a joiner for a program that was started with gctrace.
+func NewStamps(p Program, sink recording.Sink) *Stamps {
+	return &Stamps{program: p, out: sequence{sink: sink}}
+}
+
+// Write takes an event from the source.
+func (s *Stamps) Write(e recording.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch e := e.(type) {
+	case recording.Cycle:
+		s.cycles = append(s.cycles, e)
+		s.known = max(s.known, e.Number)
+	case recording.Missed:
+		s.known = max(s.known, e.First+e.Count-1)
+	default:
+		s.out.sink.Write(e)
+	}
+}
+
+// Line implements [Joiner].
+func (s *Stamps) Line(text string, at recording.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a, ok := s.out.parse(text, at)
+	if !ok {
+		return
+	}
+	if len(s.lines) == maxLines {
+		s.lines = s.lines[1:]
+		s.out.foreign++
+	}
+	s.lines = append(s.lines, a)
+}
+
+// Advance implements [Joiner].
+func (s *Stamps) Advance(now recording.Time) recording.Time {
+	s.learnOrigin()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.cycles) > 0 {
+		c := s.cycles[0]
+		if s.find(c) < 0 && now.Sub(c.End) < patience {
+			return c.SweepTermination
+		}
+		s.writeFirst()
+	}
+	return now
+}
+
+// learnOrigin runs outside the lock, since the source may hold its own while it
+// calls Write.
+func (s *Stamps) learnOrigin() {
+	if origin, _, ok := s.program.Progress(); ok && origin != 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.origin = origin
+	}
+}
+
+// find returns the index of c's line, or -1.
+func (s *Stamps) find(c recording.Cycle) int {
+	return slices.IndexFunc(s.lines, func(a arrival) bool {
+		if a.Number != c.Number {
+			return false
+		}
+		if s.origin == 0 || c.Late {
+			return a.at >= c.SweepTermination && (a.Agrees(c) || c.Late && a.at.Sub(c.End).Abs() < patience)
+		}
+		return s.origin.Add(a.At).Sub(c.SweepTermination).Abs() < truncation
+	})
+}
+
+func (s *Stamps) take(i int) arrival {
+	a := s.lines[i]
+	s.lines = slices.Delete(s.lines, i, i+1)
+	return a
+}
+
+func (s *Stamps) writeFirst() {
+	c := s.cycles[0]
+	s.cycles = s.cycles[1:]
+	if c.Number <= s.out.last.Number {
+		return
+	}
+	s.fill(c.Number-1, c.SweepTermination)
+	if i := s.find(c); i >= 0 {
+		a := s.take(i)
+		if !c.Late && !a.Agrees(c) {
+			s.disputed++
+		}
+		if s.origin == 0 && !c.Late {
+			s.origin = c.SweepTermination.Add(-a.At - time.Millisecond/2)
+		}
+		c = completed(c, a.Cycle(s.origin))
+	}
+	s.out.write(c)
+}
+
+// completed adds what only the line knows. What the source read from memory is
+// not truncated, and stays.
+func completed(c, line recording.Cycle) recording.Cycle {
+	c.Forced, c.Procs = line.Forced, line.Procs
+	if c.Work == nil {
+		c.Work = line.Work
+	}
+	if c.Heap == nil {
+		c.Heap = line.Heap
+	}
+	return c
+}
+
+// fill writes, from their lines, the cycles up to number that the source did
+// not see. They ended before the given instant.
+func (s *Stamps) fill(number int64, before recording.Time) {
+	for s.origin != 0 {
+		i := slices.IndexFunc(s.lines, func(a arrival) bool {
+			start := s.origin.Add(a.At)
+			return a.Number > s.out.last.Number && a.Number <= number && a.latestOrigin().Sub(s.origin) < patience &&
+				start.Add(truncation) > s.out.last.End && start.Add(a.length()) < before.Add(truncation)
+		})
+		if i < 0 {
+			return
+		}
+		s.out.writeEstimated(s.take(i).Cycle(s.origin))
+		s.filled++
+	}
+}
+
+// Close implements [Joiner].
+func (s *Stamps) Close() {
+	s.learnOrigin()
+	_, finished, _ := s.program.Progress()
+	shared := s.program.SharesStderr()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.cycles) > 0 {
+		s.writeFirst()
+	}
+	s.known = max(s.known, finished)
+	if len(s.lines) > 0 {
+		// The last cycles can end between the source's last look and the exit.
+		latest := s.lines[len(s.lines)-1]
+		if !shared {
+			s.known = max(s.known, latest.Number)
+		}
+		s.fill(s.known, latest.at)
+	}
+	s.out.skipTo(s.known)
+	if shared {
+		s.out.foreign += len(s.lines)
+	}
+	s.out.warn(s.filled, "cycles_from_gctrace",
+		"The event source did not see some cycles (%d); their times come from gctrace and are good to about 1 ms.")
+	s.out.warn(s.disputed, "gctrace_disagrees",
+		"For some cycles (%d) the runtime's stamps disagree with its gctrace line; repeat the run with --events gctrace, and report the Go version.")
+	s.out.close()
+}
