@@ -41,6 +41,11 @@ func (e exitError) Unwrap() error { return e.cause }
 const (
 	statusFailure = 1
 	statusUsage   = 2
+
+	// A command with this annotation exits with its program's status, and so
+	// keeps its own failures apart from that as env(1) does.
+	passesStatus     = "passes-status"
+	statusOwnFailure = 125
 )
 
 // usageError marks err as a mistake in the command line.
@@ -56,6 +61,9 @@ func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := applySettings(cmd); err != nil {
+				return err
+			}
 			if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 				return err
 			}
@@ -83,6 +91,9 @@ func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	printError(stderr, err)
 	if status == statusUsage {
 		fmt.Fprintf(stderr, "Run \"%s --help\" for usage.\n", cmd.CommandPath())
+	}
+	if _, ok := cmd.Annotations[passesStatus]; ok && status <= statusUsage {
+		return statusOwnFailure
 	}
 	return status
 }

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"leadfoot/internal/caller"
+	"leadfoot/internal/settings"
+)
+
+const settingsFile = "leadfoot.toml"
+
+// applySettings gives cmd's flags their values from leadfoot.toml. The command
+// line beats the working folder's file, which beats the user's; within a file a
+// command's table beats the top.
+func applySettings(cmd *cobra.Command) error {
+	paths := []string{settingsFile}
+	if dir, err := caller.ConfigDir(); err == nil {
+		paths = append(paths, filepath.Join(dir, settingsFile))
+	}
+	for _, path := range paths {
+		all, err := settings.Read(path)
+		// A folder that we may not enter holds no settings of ours.
+		if _, statErr := os.Lstat(path); errors.Is(statErr, fs.ErrNotExist) || errors.Is(statErr, fs.ErrPermission) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		for _, table := range []string{cmd.Name(), ""} {
+			for _, s := range all {
+				if s.Command != table {
+					continue
+				}
+				if err := applySetting(cmd, s); err != nil {
+					return fmt.Errorf("%s: %w", s.Where, err)
+				}
+			}
+		}
+		if err := checkTables(cmd.Root(), all); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func applySetting(cmd *cobra.Command, s settings.Setting) error {
+	flag := cmd.Flags().Lookup(s.Flag)
+	switch {
+	case flag == nil && s.Command != "":
+		return fmt.Errorf("%s has no flag --%s; \"leadfoot %[1]s --help\" lists its flags", s.Command, s.Flag)
+	case flag == nil:
+		hasFlag := func(c *cobra.Command) bool { return c.Flags().Lookup(s.Flag) != nil }
+		if hasEveryCommand && !slices.ContainsFunc(cmd.Root().Commands(), hasFlag) {
+			return fmt.Errorf("no command has a flag --%s; \"leadfoot help COMMAND\" lists a command's flags", s.Flag)
+		}
+		return nil
+	case flag.Changed:
+		return nil
+	}
+	if _, repeats := flag.Value.(pflag.SliceValue); len(s.Values) != 1 && !repeats {
+		return fmt.Errorf("%s takes one value, not a list", s.Flag)
+	}
+	for _, value := range s.Values {
+		if err := cmd.Flags().Set(s.Flag, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hasEveryCommand is false where a file shared with a board names commands and
+// flags that this build lacks.
+const hasEveryCommand = runtime.GOOS == "linux"
+
+func checkTables(root *cobra.Command, all []settings.Setting) error {
+	for _, s := range all {
+		named := func(c *cobra.Command) bool { return c.Name() == s.Command }
+		if hasEveryCommand && s.Command != "" && !slices.ContainsFunc(root.Commands(), named) {
+			return fmt.Errorf("%s: [%s] is not a command; \"leadfoot help\" lists them", s.Where, s.Command)
+		}
+	}
+	return nil
+}
