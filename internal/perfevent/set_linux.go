@@ -23,14 +23,17 @@ type Spec struct {
 	// What names the events in errors, such as "hardware watchpoints".
 	What string
 	// Attrs holds what differs between kinds of event: type, config, period,
-	// wake-ups. Open adds inheritance, the clock, and the exclusion of the
-	// kernel. Every record gets its thread and time, and a sample its IP.
+	// wake-ups. Open adds inheritance and the clock. Every record gets its
+	// thread and time, and a sample its IP.
 	// Sample_type may add ADDR, PERIOD, CALLCHAIN, REGS_USER and STACK_USER,
 	// which arrive in [Record.Data].
 	Attrs []unix.PerfEventAttr
 	// RingBytes is the size wanted for each ring. It is rounded up to a power
 	// of two pages, and shrunk where the user may not lock that much memory.
 	RingBytes int
+	// Kernel includes what happens while a thread is in the kernel, which needs
+	// privileges or a perf_event_paranoid of 1 or less.
+	Kernel bool
 }
 
 // A Set is the open events of a [Spec]. They count from the moment they open.
@@ -80,6 +83,9 @@ func (s *Set) open(spec Spec, threads, cpus []int) error {
 		var ring *Ring
 		for _, tid := range threads {
 			for _, attr := range spec.Attrs {
+				if !spec.Kernel {
+					attr.Bits |= unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv
+				}
 				fd, err := openEvent(attr, tid, cpu)
 				if errors.Is(err, unix.ESRCH) {
 					continue // The thread has ended.
@@ -111,8 +117,7 @@ func openEvent(attr unix.PerfEventAttr, tid, cpu int) (int, error) {
 	attr.Size = uint32(unsafe.Sizeof(attr))
 	attr.Sample_type |= unix.PERF_SAMPLE_IP | unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME
 	attr.Clockid = unix.CLOCK_MONOTONIC
-	attr.Bits |= unix.PerfBitInherit | bitInheritThread | unix.PerfBitUseClockID | unix.PerfBitSampleIDAll |
-		unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv
+	attr.Bits |= unix.PerfBitInherit | bitInheritThread | unix.PerfBitUseClockID | unix.PerfBitSampleIDAll
 	fd, err := unix.PerfEventOpen(&attr, tid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
 	if errors.Is(err, unix.EINVAL) {
 		attr.Bits &^= bitInheritThread
