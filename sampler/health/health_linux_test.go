@@ -1,0 +1,66 @@
+package health
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"leadfoot/recording"
+	"leadfoot/sampler"
+)
+
+var _ sampler.Observer = (*Observer)(nil)
+
+func TestRecordsThroughARun(t *testing.T) {
+	root := t.TempDir()
+	zone := filepath.Join(root, "sys/class/thermal/thermal_zone0")
+	if err := os.MkdirAll(zone, 0o777); err != nil {
+		t.Fatal(err)
+	}
+	// Each reading warms the board by a degree, for the next one to find.
+	warm := func(text string) {
+		if err := os.WriteFile(filepath.Join(zone, "temp"), []byte(text), 0o666); err != nil {
+			t.Error(err)
+		}
+	}
+	warm("40000\n")
+	var got []recording.Health
+	third := make(chan struct{})
+	o, err := start(root, recording.SinkFunc(func(e recording.Event) {
+		switch got = append(got, e.(recording.Health)); len(got) {
+		case 1:
+			warm("41000\n")
+		case 2:
+			warm("42000\n")
+		case 3:
+			close(third)
+		}
+	}), time.Millisecond)
+	if err != nil {
+		t.Fatal(err)
+	}
+	<-third
+	before := o.Settled()
+	if err := o.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	for i, h := range got {
+		if want := float64(40 + min(i, 2)); *h.TemperatureC != want || i > 0 && h.At < got[i-1].At {
+			t.Errorf("reading %d is %v °C at %v, want %v °C and in order", i, *h.TemperatureC, h.At, want)
+		}
+	}
+	if got[len(got)-1].At < before {
+		t.Error("Stop took no last reading")
+	}
+}
+
+func TestRecordsNothingWithoutSensors(t *testing.T) {
+	o, err := Start(t.TempDir(), recording.SinkFunc(func(e recording.Event) { t.Errorf("got %+v", e) }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := o.Stop(); err != nil {
+		t.Fatal(err)
+	}
+}
