@@ -1,0 +1,81 @@
+package analysis
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"strconv"
+	"strings"
+
+	"leadfoot/internal/plaintext"
+)
+
+// WriteJSON writes the report as one JSON object.
+func (r *Report) WriteJSON(w io.Writer) error {
+	e := json.NewEncoder(w)
+	e.SetIndent("", "  ")
+	e.SetEscapeHTML(false)
+	return e.Encode(r)
+}
+
+// WriteCSV writes a heading and a row for each cycle. What is not known is an
+// empty cell.
+func (r *Report) WriteCSV(w io.Writer) error {
+	row := []string{"number", "start_s", "duration_s", "energy_j", "energy_low_j", "energy_high_j",
+		"collector_j", "collector_low_j", "collector_high_j", "resolved", "forced"}
+	for _, name := range phaseNames {
+		name = strings.ReplaceAll(name, " ", "_")
+		row = append(row, name+"_duration_s", name+"_energy_j", name+"_resolved")
+	}
+	row = append(row, "mark_cpu_s", "heap_start_bytes", "heap_end_bytes", "heap_live_bytes", "gap_s", "clipped_s", "source", "rail")
+	rail := ""
+	if r.Rail != nil {
+		rail = plaintext.Cell(*r.Rail)
+	}
+	out := csv.NewWriter(w)
+	if err := out.Write(row); err != nil {
+		return err
+	}
+	for i := range r.Cycles {
+		if err := out.Write(append(r.Cycles[i].appendCells(row[:0]), plaintext.Cell(string(r.Source)), rail)); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func (c *Cycle) appendCells(row []string) []string {
+	row = append(row, strconv.FormatInt(c.Number, 10), numberCell(&c.StartS), numberCell(&c.DurationS))
+	row = appendEnergyCells(row, c.EnergyJ, c.EnergyCIJ)
+	row = appendEnergyCells(row, c.CollectorJ, c.CollectorCIJ)
+	forced := ""
+	if c.Forced != nil {
+		forced = strconv.FormatBool(*c.Forced)
+	}
+	row = append(row, strconv.FormatBool(c.Resolved), forced)
+	for _, s := range c.Phases.all() {
+		row = append(row, numberCell(s.DurationS), numberCell(s.EnergyJ), strconv.FormatBool(s.Resolved))
+	}
+	row = append(row, numberCell(c.MarkCPUS))
+	if h := c.Heap; h != nil {
+		row = append(row, strconv.FormatInt(h.StartBytes, 10), strconv.FormatInt(h.EndBytes, 10), strconv.FormatInt(h.LiveBytes, 10))
+	} else {
+		row = append(row, "", "", "")
+	}
+	return append(row, numberCell(&c.GapS), numberCell(&c.ClippedS))
+}
+
+func appendEnergyCells(row []string, joules *float64, ci *Interval) []string {
+	if ci == nil {
+		return append(row, numberCell(joules), "", "")
+	}
+	return append(row, numberCell(joules), numberCell(&ci[0]), numberCell(&ci[1]))
+}
+
+func numberCell(x *float64) string {
+	if x == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*x, 'f', -1, 64)
+}

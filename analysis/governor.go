@@ -1,0 +1,315 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"leadfoot/analysis/internal/figure"
+	"leadfoot/recording"
+)
+
+// Governor says what the CPU's clocks did, and what a policy did to them.
+type Governor struct {
+	// Policy is as the user wrote it, or "stock" for none.
+	Policy string `json:"policy"`
+	// Actuator is "ceiling" or "userspace".
+	Actuator *string `json:"actuator"`
+	RealTime *bool   `json:"real_time"`
+	// Requests counts the limits that the policy set, and not their lifting.
+	Requests int `json:"requests"`
+	// WriteDelay runs from the event that prompted a limit to the end of the
+	// write, and ApplyDelay to when the kernel reported it.
+	WriteDelay *Delay `json:"write_delay"`
+	ApplyDelay *Delay `json:"apply_delay"`
+	// MarkCapped is the part of marking in which a limit was in force and the
+	// clock, where known, obeyed it. For a raised floor it is the same.
+	MarkCapped *float64 `json:"mark_capped"`
+	// SlowedApplication is set when a ceiling held on cores that also ran the
+	// application.
+	SlowedApplication bool     `json:"slowed_application"`
+	Domains           []Domain `json:"domains"`
+}
+
+// A Delay summarises many.
+type Delay struct {
+	MedianS float64 `json:"median_s"`
+	P99S    float64 `json:"p99_s"`
+	MaxS    float64 `json:"max_s"`
+}
+
+// A Domain is a set of CPUs that share a clock.
+type Domain struct {
+	ID   int   `json:"id"`
+	CPUs []int `json:"cpus"`
+	// PolicyHz is the policy's frequency, snapped to the domain's table.
+	PolicyHz *float64 `json:"policy_hz"`
+	// Transitions counts changes of frequency. If Polled is set the clock was
+	// looked at now and then, and there may have been more.
+	Transitions *int `json:"transitions"`
+	Polled      bool `json:"polled"`
+	// Frequencies is in rising order.
+	Frequencies []Residency `json:"frequencies"`
+}
+
+// Residency is the time that a domain spent at one frequency.
+type Residency struct {
+	Hz    float64 `json:"hz"`
+	TimeS float64 `json:"time_s"`
+}
+
+// A stretch is a span of time with a frequency, or with limits to it.
+type stretch struct {
+	start, end     recording.Time
+	minKHz, maxKHz int
+}
+
+func (r *Report) addGovernor() error {
+	f := r.run.File
+	governed, isGoverned, err := recording.Last[recording.Governed](f)
+	if err != nil {
+		return err
+	}
+	limits, err := recording.All[recording.Limit](f)
+	if err != nil {
+		return err
+	}
+	g := &Governor{Policy: cmp.Or(f.Header.Policy, governed.Policy, "stock"), Domains: []Domain{}}
+	if g.Policy == "stock" && len(r.run.Frequencies) == 0 {
+		return nil
+	}
+	r.Governor = g
+	if isGoverned {
+		g.Actuator, g.RealTime = unlessZero(governed.Actuator), &governed.RealTime
+	}
+	g.addDelays(limits)
+
+	var held []stretch
+	for _, d := range f.Header.Board.Domains {
+		clock := r.clockOf(d.ID)
+		g.Domains = append(g.Domains, r.describeDomain(d, clock, governed.KHz[d.ID]))
+		obeyed := obeying(r.limitsOf(d.ID, limits), clock)
+		held = append(held, obeyed...)
+		// Only steering keeps the application's threads off the capped cores.
+		if governed.Policy != "steer" && slices.ContainsFunc(obeyed, func(s stretch) bool { return lowers(s, d) }) {
+			g.SlowedApplication = true
+		}
+	}
+	if g.Policy != "stock" {
+		g.MarkCapped = r.partOfMarking(held)
+		r.judgePolicy(governed.Policy, len(held) > 0)
+	}
+	return nil
+}
+
+func lowers(s stretch, d recording.Domain) bool {
+	return s.maxKHz != 0 && (len(d.StepsKHz) == 0 || s.maxKHz < slices.Max(d.StepsKHz))
+}
+
+func (g *Governor) addDelays(limits []recording.Limit) {
+	var written, applied []time.Duration
+	for _, l := range limits {
+		if l.MinKHz == 0 && l.MaxKHz == 0 {
+			continue
+		}
+		if g.Requests++; l.Asked == 0 {
+			continue
+		}
+		written = append(written, l.Written.Sub(l.Asked))
+		if l.Applied != 0 {
+			applied = append(applied, l.Applied.Sub(l.Asked))
+		}
+	}
+	g.WriteDelay, g.ApplyDelay = summarise(written), summarise(applied)
+}
+
+func summarise(d []time.Duration) *Delay {
+	if len(d) == 0 {
+		return nil
+	}
+	slices.Sort(d)
+	return &Delay{d[len(d)/2].Seconds(), d[len(d)*99/100].Seconds(), d[len(d)-1].Seconds()}
+}
+
+// clockOf returns a domain's frequencies through the run, each as a stretch
+// whose limits are equal.
+func (r *Report) clockOf(domain int) []stretch {
+	var clock []stretch
+	for _, f := range r.run.Frequencies {
+		if f.Domain == domain && (len(clock) == 0 || clock[len(clock)-1].maxKHz != f.KHz) {
+			clock = r.follow(clock, stretch{start: f.At, minKHz: f.KHz, maxKHz: f.KHz})
+		}
+	}
+	return clock
+}
+
+// limitsOf returns the stretches in which a domain had a limit of the policy's.
+func (r *Report) limitsOf(domain int, limits []recording.Limit) []stretch {
+	var all []stretch
+	for _, l := range limits {
+		if l.Domain == domain {
+			all = r.follow(all, stretch{start: cmp.Or(l.Applied, l.Written), minKHz: l.MinKHz, maxKHz: l.MaxKHz})
+		}
+	}
+	return slices.DeleteFunc(all, func(s stretch) bool { return s.minKHz == 0 && s.maxKHz == 0 })
+}
+
+// follow appends a stretch that lasts to the end of the run, and ends the one
+// before it.
+func (r *Report) follow(all []stretch, next stretch) []stretch {
+	next.start, next.end = max(next.start, r.run.Start), r.run.End
+	if next.start >= next.end {
+		return all
+	}
+	for len(all) > 0 && all[len(all)-1].start >= next.start {
+		all = all[:len(all)-1]
+	}
+	if len(all) > 0 {
+		all[len(all)-1].end = next.start
+	}
+	return append(all, next)
+}
+
+// obeying returns the parts of limits in which the clock was within them. With
+// no record of the clock, that is all of them.
+func obeying(limits, clock []stretch) []stretch {
+	if len(clock) == 0 {
+		return limits
+	}
+	// Some drivers report what they measure, a little off the table.
+	const slack = 1.02
+	var parts []stretch
+	for _, l := range limits {
+		for len(clock) > 0 && clock[0].end <= l.start {
+			clock = clock[1:]
+		}
+		for _, c := range clock {
+			if c.start >= l.end {
+				break
+			}
+			if kHz := float64(c.maxKHz); kHz*slack >= float64(l.minKHz) && (l.maxKHz == 0 || kHz <= slack*float64(l.maxKHz)) {
+				parts = append(parts, stretch{max(l.start, c.start), min(l.end, c.end), l.minKHz, l.maxKHz})
+			}
+		}
+	}
+	return parts
+}
+
+func (r *Report) describeDomain(d recording.Domain, clock []stretch, policyKHz int) Domain {
+	out := Domain{ID: d.ID, CPUs: d.CPUs, PolicyHz: unlessZero(1e3 * float64(policyKHz)), Frequencies: []Residency{}}
+	if len(clock) == 0 {
+		return out
+	}
+	out.Transitions = new(len(clock) - 1)
+	// The first reading of a domain is always a look.
+	out.Polled = slices.ContainsFunc(r.run.Frequencies, func(f recording.Frequency) bool {
+		return f.Domain == d.ID && f.Polled && f.At > clock[0].start
+	})
+	times := map[int]time.Duration{}
+	for _, s := range clock {
+		times[s.maxKHz] += s.end.Sub(s.start)
+	}
+	for _, kHz := range slices.Sorted(maps.Keys(times)) {
+		out.Frequencies = append(out.Frequencies, Residency{1e3 * float64(kHz), times[kHz].Seconds()})
+	}
+	return out
+}
+
+// partOfMarking returns how much of the mark phases lies in any of the stretches.
+func (r *Report) partOfMarking(held []stretch) *float64 {
+	slices.SortFunc(held, func(a, b stretch) int { return cmp.Compare(a.start, b.start) })
+	var inside, all recording.Time
+	for _, c := range r.run.Cycles {
+		all += c.MarkTermination - c.Mark
+		for len(held) > 0 && held[0].end <= c.Mark {
+			held = held[1:]
+		}
+		counted := c.Mark
+		for _, s := range held {
+			if s.start >= c.MarkTermination {
+				break
+			}
+			if from, to := max(s.start, counted), min(s.end, c.MarkTermination); to > from {
+				inside, counted = inside+to-from, to
+			}
+		}
+	}
+	if all == 0 {
+		return nil
+	}
+	return new(float64(inside) / float64(all))
+}
+
+// judgePolicy makes sure that a policy never does nothing in silence.
+func (r *Report) judgePolicy(name string, held bool) {
+	g := r.Governor
+	const code, same = "policy_no_effect", ", so this run is like one without it"
+	switch wholeCycles := name == "cap" || name == "midpoint" || name == "boost"; {
+	case g.Requests == 0 && len(r.Cycles) == 0:
+		r.warn(code, "the policy had no cycle to act on"+same)
+	case g.Requests == 0:
+		r.warn(code, "the policy never set a limit"+same+"; the cycles may be too short for it")
+	case !held:
+		r.warn(code, "the clock never followed the policy's limits"+same+"; the cycles may be too short, or the kernel ignores requests (see \"leadfoot doctor\")")
+	case name != "boost" && name != "steer" && !g.SlowedApplication:
+		r.warn(code, "the policy's ceiling was the top frequency"+same)
+	case wholeCycles && g.MarkCapped != nil && *g.MarkCapped < 0.5:
+		r.warn("policy_late", fmt.Sprintf("the limit held for only %s of marking; these cycles are short beside the time that a change of frequency takes",
+			figure.Percent(*g.MarkCapped)))
+	}
+}
+
+// policySentence says what the policy did. It is empty for none.
+func (g *Governor) policySentence() string {
+	if g == nil || g.Policy == "stock" {
+		return ""
+	}
+	var snapped []string
+	for _, d := range g.Domains {
+		if d.PolicyHz != nil && !slices.Contains(snapped, figure.Hertz(*d.PolicyHz)) {
+			snapped = append(snapped, figure.Hertz(*d.PolicyHz))
+		}
+	}
+	s := g.Policy
+	if len(snapped) > 0 {
+		s += " (" + strings.Join(snapped, ", ") + ")"
+	}
+	s += " set " + figure.Count(int64(g.Requests), "limit")
+	if delay, verb := g.ApplyDelay, "applied"; delay != nil || g.WriteDelay != nil {
+		if delay == nil {
+			delay, verb = g.WriteDelay, "written"
+		}
+		s += fmt.Sprintf(", %s after %s (p99 %s)", verb, figure.Seconds(delay.MedianS), figure.Seconds(delay.P99S))
+	}
+	if g.MarkCapped != nil {
+		s += ", and held for " + figure.Percent(*g.MarkCapped) + " of marking"
+	}
+	if g.SlowedApplication {
+		return s + ". It slowed the application's cores too."
+	}
+	return s + "."
+}
+
+// clockSentence gives the frequencies at which a domain spent most time.
+func (d Domain) clockSentence() string {
+	if d.Transitions == nil {
+		return "not recorded"
+	}
+	var total float64
+	for _, f := range d.Frequencies {
+		total += f.TimeS
+	}
+	most := slices.SortedStableFunc(slices.Values(d.Frequencies), func(a, b Residency) int { return cmp.Compare(b.TimeS, a.TimeS) })
+	var parts []string
+	for _, f := range most[:min(3, len(most))] {
+		parts = append(parts, figure.Percent(f.TimeS/total)+" at "+figure.Hertz(f.Hz))
+	}
+	count := figure.Count(int64(*d.Transitions), "transition")
+	if d.Polled {
+		count = "at least " + count
+	}
+	return strings.Join(parts, ", ") + "; " + count
+}

@@ -1,0 +1,163 @@
+// Package powerfit explains a rail's power by what the CPUs were doing, so that
+// energy can be charged to the application or to the collector.
+//
+// For each frequency domain at each frequency, power is a term for the first
+// busy core, one for the second, one for each busy core and an extra for each
+// that collects. The board adds idle power, its drift and other processes.
+// Terms that busy cores share are divided evenly among them at each instant.
+//
+// The fit is a Bayesian linear regression. Its priors are wide, and serve to
+// show what the data cannot tell: where the collector's energy rests on them,
+// its error is large and the [Model] has a Doubt.
+package powerfit
+
+import (
+	"fmt"
+	"time"
+
+	"leadfoot/analysis/internal/observed"
+	"leadfoot/analysis/internal/rail"
+	"leadfoot/recording"
+)
+
+const (
+	// shortestBin keeps a fraction of a millisecond of misalignment from
+	// flattening the coefficients.
+	shortestBin = 4 * time.Millisecond
+	// Bins of longestBin blur the collector into the application.
+	longestBin = 100 * time.Millisecond
+	// The run is cut into stripes, which are dealt into folds. The scatter of
+	// fits that leave out one fold shows errors that last longer than a bin.
+	folds   = 8
+	stripes = 4 * folds
+)
+
+// A Fitter gathers the readings for a [Model].
+type Fitter struct {
+	timeline *timeline
+	doubt    string
+	binTime  time.Duration
+	// end is where knowledge of the program's CPU use ends.
+	end recording.Time
+
+	bin struct {
+		start  recording.Time
+		joules float64
+		x      []float64
+	}
+	used  []int
+	folds [folds]moments
+	// What all the program's threads, and the collector's, add to each term.
+	program, collector       []float64
+	programCPU, collectorCPU float64
+}
+
+// NewFitter prepares a fit. It returns nil if the recording does not say when
+// the program's threads ran. Otherwise the caller calls Close.
+func NewFitter(run *observed.Run, trace *rail.Trace) (*Fitter, error) {
+	l := &layout{run: run}
+	var err error
+	if l.loads, err = recording.All[recording.Load](run.File); err != nil {
+		return nil, err
+	}
+	l.findStates()
+	last, doubt, err := l.findShares()
+	if err != nil || last == 0 {
+		return nil, err
+	}
+	f := &Fitter{doubt: doubt, end: run.End, binTime: max(shortestBin, trace.Window, 4*trace.Smear(0))}
+	if run.Exit == nil {
+		f.end = min(f.end, last)
+	}
+	if bin := max(f.binTime, trace.Step); doubt == "" && bin >= longestBin && meanCycle(run) < 4*bin {
+		f.doubt = fmt.Sprintf("the meter blurs %v together, which is too slow for these cycles; use a faster one", bin.Round(time.Millisecond))
+	}
+	start := run.Start
+	for _, idle := range run.Idle {
+		start = min(start, idle.Start)
+	}
+	f.timeline = l.newTimeline(start)
+	n := l.terms()
+	f.bin.start, f.bin.x, f.program, f.collector = start, make([]float64, n), make([]float64, n), make([]float64, n)
+	for i := range f.folds {
+		f.folds[i] = newMoments(n)
+	}
+	return f, nil
+}
+
+func meanCycle(run *observed.Run) (mean time.Duration) {
+	for _, c := range run.Cycles {
+		mean += c.End.Sub(c.SweepTermination)
+	}
+	return mean / time.Duration(max(1, len(run.Cycles)))
+}
+
+// Close releases the recording's stream.
+func (f *Fitter) Close() { f.timeline.stop() }
+
+// Feed takes the next cells of the trace.
+func (f *Fitter) Feed(cells []rail.Cell) {
+	if cells[0].Start > f.bin.start && f.bin.joules == 0 {
+		f.discard(cells[0].Start)
+	}
+	for i := range cells {
+		c := &cells[i]
+		if c.State != rail.Good || c.Start < f.bin.start {
+			f.discard(c.End)
+			continue
+		}
+		f.bin.joules += c.Watts * float64(c.End-c.Start) * 1e-9
+		if c.End.Sub(f.bin.start) >= f.binTime {
+			f.walk(c.End)
+			f.observe(c.End)
+			f.discard(c.End)
+		}
+	}
+}
+
+// discard starts a new bin at the given instant, unless that has passed.
+func (f *Fitter) discard(at recording.Time) {
+	f.walk(at)
+	clear(f.bin.x)
+	f.bin.start, f.bin.joules = f.timeline.now, 0
+}
+
+func (f *Fitter) walk(to recording.Time) {
+	for t := f.timeline; t.now < to; {
+		seconds := t.step(to)
+		collecting := seconds * t.share
+		f.bin.x[termOthers] += seconds * t.others
+		for _, s := range t.state {
+			f.bin.x[stateTerm(s, termClock)] += seconds
+		}
+		t.expose(f.bin.x, seconds, collecting)
+		t.expose(f.program, seconds, collecting)
+		t.expose(f.collector, collecting, collecting)
+		f.programCPU += seconds * float64(t.threads)
+		f.collectorCPU += collecting * float64(t.threads)
+	}
+}
+
+// observe adds the bin to the fit if all that ran in it is known.
+func (f *Fitter) observe(end recording.Time) {
+	run, start := f.timeline.run, f.bin.start
+	known := start >= run.Start && end <= f.end
+	for _, idle := range run.Idle {
+		known = known || start >= idle.Start && end <= idle.End
+	}
+	if !known {
+		return
+	}
+	seconds, x := end.Sub(start).Seconds(), f.bin.x
+	x[termIdle], x[termDrift] = seconds, seconds*f.timeline.age(start+(end-start)/2)
+	f.used = f.used[:0]
+	for i := range x {
+		if x[i] != 0 {
+			x[i] /= seconds
+			f.used = append(f.used, i)
+		}
+	}
+	stripe := max(run.Duration()/stripes, 1)
+	fold := uint64(start.Sub(run.Start)/stripe) % folds
+	f.folds[fold].observe(x, f.used, f.bin.joules/seconds)
+}

@@ -1,0 +1,186 @@
+package rail
+
+import (
+	"math"
+	"time"
+)
+
+// An Estimate is the energy of a span, or of several.
+type Estimate struct {
+	// Known is false when too much of the span is missing or clipped.
+	Known            bool
+	Joules           float64
+	Missing, Clipped time.Duration
+
+	// variance is the span's own. The other errors are shared between spans, so
+	// they add up before they are squared: that of the meter's position in
+	// time, and that of each class's pooled power, which in turn is correlated
+	// with the span's own noise.
+	variance     float64
+	shift        float64
+	pooled, echo [classes]float64
+}
+
+// Add makes e the estimate of its spans and o's together.
+func (e *Estimate) Add(o *Estimate) {
+	e.Known = true
+	e.Joules += o.Joules
+	e.Missing += o.Missing
+	e.Clipped += o.Clipped
+	e.variance += o.variance
+	e.shift += o.shift
+	for c := range classes {
+		e.pooled[c] += o.pooled[c]
+		e.echo[c] += o.echo[c]
+	}
+}
+
+// StandardError covers noise and timing, and not calibration.
+func (e *Estimate) StandardError() float64 {
+	v := e.variance + e.shift*e.shift
+	for c := range classes {
+		v += e.pooled[c]*e.pooled[c] + 2*max(0, e.pooled[c]*e.echo[c])
+	}
+	return math.Sqrt(v)
+}
+
+// A pool is the fit over all probes of one class.
+type pool struct {
+	spans   occupancy
+	refined bool
+	// watts is the power of the spans above the levels around them.
+	watts, wattsError float64
+	// gain is the change of watts for each joule of excess in one zone.
+	gain float64
+	// unrest is how much the load varies within zones, in J²/s.
+	unrest float64
+}
+
+// Pool ends the survey with the fits for spans that are too short to resolve.
+func (s *Survey) Pool(n Noise) {
+	s.begin(adding)
+	s.noise = n
+	var members [classes][]member
+	for i := range s.probes {
+		p := &s.probes[i]
+		if !p.known {
+			continue
+		}
+		m := member{probe: p}
+		if p.class != 0 {
+			// A neighbour of the same class may lie in the zone or in a level, so
+			// the spans are viewed just as the readings were.
+			spans := &s.pools[p.class].spans
+			v := s.view(p, spans.seconds)
+			m.exposure = v.excess
+			for c := p.first; c <= p.last; c++ {
+				s.cuts[c].lever = spans.seconds(s.cuts[c].at) - v.at(s.cuts[c].at)
+			}
+		}
+		if p.from.missing == p.to.missing && p.from.clipped == p.to.clipped {
+			members[p.class] = append(members[p.class], m)
+		}
+	}
+	for c := range s.pools {
+		s.fit(&s.pools[c], members[c])
+	}
+}
+
+// A member is a probe with sound readings. Its exposure is the excess that one
+// watt of pooled power would give it.
+type member struct {
+	*probe
+	exposure float64
+}
+
+func (s *Survey) fit(p *pool, members []member) {
+	// Spans in one zone share its noise, so it counts by their number squared.
+	var excess, exposure, shared, scatter, together float64
+	for i, m := range members {
+		if together++; i > 0 && m.from.at != members[i-1].from.at {
+			together = 1
+		}
+		g := s.zone(m.probe).scatter()
+		excess, exposure = excess+m.excess, exposure+m.exposure
+		scatter, shared = scatter+g, shared+(2*together-1)*g
+	}
+	prior := s.noise.Spread
+	if p.refined {
+		prior /= 4 // The model has explained most of it.
+	}
+	p.wattsError, p.unrest = prior, s.noise.rough-s.noise.white
+	if len(members) == 0 {
+		return
+	}
+	// The fit and the scatter about it depend on each other. The trace's own
+	// roughness is the first guess, and counts as a few zones thereafter.
+	const guessZones = 3
+	rough, n := s.noise.rough, float64(len(members))
+	for range 3 {
+		if exposure > 0 && prior > 0 {
+			p.gain = exposure / (exposure*exposure + rough*shared/(prior*prior))
+			p.watts = p.gain * excess
+			p.wattsError = prior * math.Sqrt(max(0, 1-p.gain*exposure))
+		}
+		var squares float64
+		for _, m := range members {
+			left := m.excess - p.watts*m.exposure
+			squares += left * left
+		}
+		rough = max(s.noise.white, (n*squares/scatter+guessZones*s.noise.rough)/(n+guessZones))
+	}
+	p.unrest = rough - s.noise.white
+}
+
+// Between gives the energy from cut i to cut j, both of chain c.
+func (s *Survey) Between(c Chain, i, j int) Estimate {
+	a, b := &s.cuts[i], &s.cuts[j]
+	p, q := &s.probes[a.probe], &s.probes[b.probe]
+	length := b.at.Sub(a.at)
+	if !p.known || !q.known {
+		return Estimate{Missing: length}
+	}
+	e := Estimate{Missing: q.to.missing - p.from.missing, Clipped: q.to.clipped - p.from.clipped}
+	if e.Known = bearable(length, e.Missing, e.Clipped); !e.Known {
+		e.Missing, e.Clipped = min(e.Missing, length), min(e.Clipped, length)
+		return e
+	}
+	from, to := &s.pools[p.class], &s.pools[q.class]
+	e.Joules = b.joules + b.lever*to.watts - a.joules - a.lever*from.watts
+	e.pooled[q.class] += b.lever * to.wattsError
+	e.pooled[p.class] -= a.lever * from.wattsError
+
+	y, z := s.zone(p), s.zone(q)
+	partA, stepA := y.weights(a.at)
+	partB, stepB := z.weights(b.at)
+	if p == q {
+		part, step := partB-partA, stepB-stepA
+		e.variance = s.noise.white*(part*part*z.length()+2*step*step/z.reach) + s.unseen(z, part, step, to.unrest)
+		if to.wattsError > 0 {
+			e.echo[q.class] = s.noise.white * part * z.length() * to.gain / to.wattsError
+		}
+	} else {
+		inner := max(0, q.from.at.Sub(p.to.at).Seconds())
+		// Of each zone a part counts, and the inner levels count twice.
+		edges := (1-partA)*(1-partA)*y.length() + 2*stepA + 2*stepA*stepA/y.reach +
+			partB*partB*z.length() + 2*stepB + 2*stepB*stepB/z.reach
+		e.variance = s.noise.over(inner, s.noise.rough-s.noise.white) + s.noise.white*edges +
+			s.unseen(y, partA, stepA, from.unrest) + s.unseen(z, partB, stepB, to.unrest)
+	}
+	bridged := s.noise.Spread * (e.Missing + e.Clipped).Seconds()
+	// A span's length is known no worse than to its own size.
+	stretched := q.level * min(c.DurationError, length/2).Seconds()
+	e.variance += bridged*bridged + stretched*stretched
+	e.shift = (q.level - p.level) * s.trace.positionError(c.StartError).Seconds()
+	return e
+}
+
+// unseen is the variance that comes of not knowing where in a zone its energy
+// was drawn.
+func (s *Survey) unseen(z zone, part, step, unrest float64) float64 {
+	bound := s.noise.Spread * min(part, 1-part) * z.length()
+	return min(bound*bound, unrest*(part*(1-part)*z.length()+2*step*step/z.reach))
+}
+
+// Spread is that of the [Noise] that Pool was given.
+func (s *Survey) Spread() float64 { return s.noise.Spread }

@@ -1,0 +1,194 @@
+// Package rail turns a meter's samples into the energy of spans of time.
+//
+// A [Trace] streams the samples as cells that tile time. A [Tally] sums them
+// over a long span, and a [Survey] measures spans whose edges fall inside
+// samples. Nothing here keeps more than a few batches of samples in memory.
+package rail
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"leadfoot/recording"
+)
+
+// State says how far a cell's power can be trusted.
+type State uint8
+
+// The states of a cell.
+const (
+	Good State = iota
+	// Clipped power is a bound, not a value.
+	Clipped
+	// Missing power is the mean of the readings on either side.
+	Missing
+)
+
+// A Cell is the stretch for which one sample stands: its window, moved back by
+// the meter's lag, and half of the dead time on either side.
+type Cell struct {
+	Start, End recording.Time
+	Watts      float64
+	State      State
+}
+
+// A Trace is the power readings of a recording.
+type Trace struct {
+	Meter *recording.Meter
+	// Step is the usual time between samples and Window their usual length, as
+	// found in the recording: a chip's oscillator can be a tenth off nominal.
+	Step, Window time.Duration
+	// Gaps is in order of time.
+	Gaps []recording.Gap
+
+	file *recording.File
+}
+
+const (
+	// stepSamples is how many samples decide Step and Window.
+	stepSamples = 1024
+	// silentSteps is the longest dead time. More is a gap even if no driver
+	// marked it, as when a block of the file is lost.
+	silentSteps = 10
+	// batchCells keeps a batch within the processor's cache.
+	batchCells = 1024
+)
+
+// Open returns the trace of f, or nil if f has no meter or no samples.
+func Open(f *recording.File) (*Trace, error) {
+	if f.Header.Meter == nil {
+		return nil, nil
+	}
+	var steps, windows []time.Duration
+	var last recording.Time
+	for batch, err := range recording.Events[recording.Samples](f) {
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range batch[:min(len(batch), stepSamples)] {
+			if len(windows) > 0 && s.End > last {
+				steps = append(steps, s.End.Sub(last))
+			}
+			windows, last = append(windows, s.Window), s.End
+		}
+		if len(windows) >= stepSamples {
+			break
+		}
+	}
+	if len(windows) == 0 {
+		return nil, nil
+	}
+	gaps, err := recording.All[recording.Gap](f)
+	slices.SortFunc(gaps, func(a, b recording.Gap) int { return cmp.Compare(a.Start, b.Start) })
+	t := &Trace{Meter: f.Header.Meter, Window: max(0, median(windows)), Gaps: gaps, file: f}
+	t.Step = max(1, cmp.Or(median(steps), t.Meter.Period, t.Window))
+	return t, err
+}
+
+func median(d []time.Duration) time.Duration {
+	if len(d) == 0 {
+		return 0
+	}
+	slices.Sort(d)
+	return d[len(d)/2]
+}
+
+// Shortest returns the length of the shortest span that the trace resolves,
+// given the standard error of the span's own position.
+func (t *Trace) Shortest(startError time.Duration) time.Duration {
+	return 4 * max(t.Step, t.Window, t.Meter.Lag/2, t.positionError(startError))
+}
+
+func (t *Trace) positionError(startError time.Duration) time.Duration {
+	if startError == 0 {
+		return t.Meter.TimingError
+	}
+	return time.Duration(math.Hypot(float64(startError), float64(t.Meter.TimingError)))
+}
+
+// Smear returns how far from an edge the readings can still show it, beyond
+// the sample that holds it.
+func (t *Trace) Smear(startError time.Duration) time.Duration {
+	return max(0, t.Meter.Lag) + 2*t.positionError(startError) + max(0, t.Window-t.Step)/2
+}
+
+// Cells streams the trace in batches of cells that touch. It reuses a batch's
+// storage.
+func (t *Trace) Cells() iter.Seq2[[]Cell, error] {
+	return func(yield func([]Cell, error) bool) {
+		tiles := tiler{Trace: t, gaps: t.Gaps, pad: recording.Time(max(0, t.Step-t.Window) / 2)}
+		cells := make([]Cell, 0, 2*batchCells)
+		for batch, err := range recording.Events[recording.Samples](t.file) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for part := range slices.Chunk(batch, batchCells) {
+				if cells = tiles.add(cells[:0], part); len(cells) > 0 && !yield(cells, nil) {
+					return
+				}
+			}
+		}
+		if tiles.begun {
+			tiles.open.End += tiles.pad
+			yield(append(cells[:0], tiles.open), nil)
+		}
+	}
+}
+
+// A tiler holds back the latest sample's cell, whose end depends on the next.
+type tiler struct {
+	*Trace
+	gaps   []recording.Gap
+	pad    recording.Time
+	open   Cell
+	begun  bool
+	broken bool // something was lost since open
+}
+
+func (t *tiler) add(cells []Cell, samples recording.Samples) []Cell {
+	lag, silent := recording.Time(t.Meter.Lag), recording.Time(silentSteps*t.Step)
+	open := t.open
+	for i := range samples {
+		s := &samples[i]
+		next := Cell{Start: s.End.Add(-max(0, s.Window)) - lag, End: s.End - lag, Watts: t.Meter.Watts(*s)}
+		if s.Clipped {
+			next.State = Clipped
+		}
+		if next.Watts-next.Watts != 0 || len(t.gaps) > 0 && t.inGap(s.End.Add(-s.Window/2)) {
+			t.broken = true // Not finite, or not to be trusted.
+			continue
+		}
+		if !t.begun {
+			next.Start -= t.pad
+			open, t.begun, t.broken = next, true, false
+			continue
+		}
+		if next.End <= open.End {
+			continue
+		}
+		if dead := next.Start - open.End; dead > silent || t.broken && dead > 2*t.pad {
+			open.End += t.pad
+			next.Start -= t.pad
+			cells = append(cells, open, Cell{open.End, next.Start, (open.Watts + next.Watts) / 2, Missing})
+		} else {
+			open.End = max(open.Start, open.End+dead/2)
+			next.Start = open.End
+			cells = append(cells, open)
+		}
+		open, t.broken = next, false
+	}
+	t.open = open
+	return cells
+}
+
+// inGap reports whether a marked gap holds at, and notes those before it.
+func (t *tiler) inGap(at recording.Time) bool {
+	for len(t.gaps) > 0 && t.gaps[0].End <= at {
+		t.gaps, t.broken = t.gaps[1:], true
+	}
+	return len(t.gaps) > 0 && t.gaps[0].Start < at
+}

@@ -1,0 +1,168 @@
+package analysis
+
+import (
+	"leadfoot/analysis/internal/observed"
+	"leadfoot/analysis/internal/powerfit"
+	"leadfoot/recording"
+)
+
+// reportFormat is the version of the JSON. Within it, fields are only added.
+const reportFormat = 1
+
+// A Report holds the figures of one run. Its fields are those of the JSON
+// report, whose names carry their unit. Nil is not known.
+type Report struct {
+	Format int              `json:"format"`
+	Source recording.Source `json:"source"`
+	// Rail says what the meter feeds.
+	Rail *string `json:"rail"`
+	// Events names the source of cycles, and EventsNote says why a better one
+	// was passed over.
+	Events     string   `json:"events"`
+	EventsNote string   `json:"events_note,omitempty"`
+	Board      *string  `json:"board"`
+	Meter      *Meter   `json:"meter"`
+	Command    []string `json:"command"`
+	GoVersion  *string  `json:"go_version"`
+	// GCSettings holds those of GOGC, GOMEMLIMIT, GOMAXPROCS and GODEBUG that
+	// were set.
+	GCSettings map[string]string `json:"gc_settings,omitempty"`
+	ExitStatus *int              `json:"exit_status"`
+
+	DurationS float64 `json:"duration_s"`
+	// EnergyJ is all that the rail drew in the run.
+	EnergyJ   *float64  `json:"energy_j"`
+	EnergyCIJ *Interval `json:"energy_ci_j"`
+	// CalibrationErrorJ bounds the error of EnergyJ that is common to all
+	// readings. No interval includes it.
+	CalibrationErrorJ *float64 `json:"calibration_error_j"`
+	// MeanPowerW is over the time that has readings, and GapS is the rest.
+	MeanPowerW *float64 `json:"mean_power_w"`
+	GapS       *float64 `json:"gap_s"`
+	ClippedS   *float64 `json:"clipped_s"`
+	IdlePowerW *float64 `json:"idle_power_w"`
+
+	// CollectorJ is the energy above idle of mark workers, assists and pauses.
+	CollectorJ   *float64  `json:"collector_j"`
+	CollectorCIJ *Interval `json:"collector_ci_j"`
+	// CollectorFullJ adds sweeping, write barriers and scavenging. It needs a
+	// profile.
+	CollectorFullJ *float64 `json:"collector_full_j"`
+	Split          *Split   `json:"split"`
+	// OwnCPUS is the CPU time that Leadfoot used, and OwnJ its estimated part of
+	// EnergyJ.
+	OwnCPUS *float64 `json:"own_cpu_s"`
+	OwnJ    *float64 `json:"own_j"`
+
+	// DuringGC and Phases are sums over Cycles.
+	DuringGC Span   `json:"during_gc"`
+	Phases   Phases `json:"phases"`
+	// MissedCycles counts the cycles that happened and are not in Cycles.
+	MissedCycles int64 `json:"missed_cycles"`
+
+	Health   *Health   `json:"health"`
+	Governor *Governor `json:"governor"`
+
+	Metrics  []Metric            `json:"metrics"`
+	Warnings []recording.Warning `json:"warnings"`
+	Cycles   []Cycle             `json:"cycles"`
+
+	run *observed.Run
+	// model is nil where power could not be fitted to CPU use.
+	model *powerfit.Model
+}
+
+// An Interval holds the low and high ends of a 95% interval, from noise and
+// timing.
+type Interval [2]float64
+
+// Meter describes the readings.
+type Meter struct {
+	Name string `json:"name"`
+	Spec string `json:"spec"`
+	// SamplePeriodS and NoiseW are as found in the recording.
+	SamplePeriodS *float64 `json:"sample_period_s"`
+	NoiseW        *float64 `json:"noise_w"`
+	// ResolvesS is the shortest span that is measured by itself.
+	ResolvesS  *float64 `json:"resolves_s"`
+	LagS       float64  `json:"lag_s"`
+	Calibrated bool     `json:"calibrated"`
+	// GainError, a fraction, and OffsetErrorW bound the calibration's error.
+	GainError    *float64 `json:"gain_error"`
+	OffsetErrorW *float64 `json:"offset_error_w"`
+}
+
+// A Span is the time and the energy of a phase, or of many together.
+type Span struct {
+	DurationS *float64  `json:"duration_s"`
+	EnergyJ   *float64  `json:"energy_j"`
+	EnergyCIJ *Interval `json:"energy_ci_j"`
+	// Resolved is false when the meter is too slow to measure the span by
+	// itself, so that its energy comes from a fit pooled over many. For a sum
+	// it says whether most of the time was resolved.
+	Resolved bool `json:"resolved"`
+}
+
+// Phases divides a cycle. Sweep follows the cycle and is no part of it.
+type Phases struct {
+	SweepTermination Span `json:"sweep_termination"`
+	Mark             Span `json:"mark"`
+	MarkTermination  Span `json:"mark_termination"`
+	Sweep            Span `json:"sweep"`
+}
+
+var phaseNames = [4]string{"sweep termination", "mark", "mark termination", "sweep"}
+
+// all lists the phases in the order of phaseNames.
+func (p *Phases) all() [4]*Span {
+	return [4]*Span{&p.SweepTermination, &p.Mark, &p.MarkTermination, &p.Sweep}
+}
+
+// A Cycle is one garbage collection, from the start of sweep termination to the
+// end of mark termination.
+type Cycle struct {
+	Number int64 `json:"number"`
+	// StartS counts from the start of the program.
+	StartS    float64 `json:"start_s"`
+	DurationS float64 `json:"duration_s"`
+	// EnergyJ is all that the rail drew during the cycle.
+	EnergyJ   *float64  `json:"energy_j"`
+	EnergyCIJ *Interval `json:"energy_ci_j"`
+	// CollectorJ is what the cycle caused, as in [Report].
+	CollectorJ   *float64  `json:"collector_j"`
+	CollectorCIJ *Interval `json:"collector_ci_j"`
+	// Resolved is as in [Span].
+	Resolved bool  `json:"resolved"`
+	Forced   *bool `json:"forced"`
+	// GapS and ClippedS are the time in or beside the cycle without sound
+	// readings.
+	GapS     float64 `json:"gap_s,omitempty"`
+	ClippedS float64 `json:"clipped_s,omitempty"`
+	// Late is set when a wake-up's time stands in for one of the runtime's stamps.
+	Late bool `json:"late,omitempty"`
+	// MarkCPUS is the time of mark workers and assists, summed over threads.
+	MarkCPUS *float64        `json:"mark_cpu_s"`
+	Heap     *recording.Heap `json:"heap"`
+	Phases   Phases          `json:"phases"`
+}
+
+// Split says where a run's joules went. Its fields add up to the run's energy.
+type Split struct {
+	IdleJ        float64 `json:"idle_j"`
+	ApplicationJ float64 `json:"application_j"`
+	// The collector, by phase.
+	SweepTerminationJ float64 `json:"sweep_termination_j"`
+	MarkJ             float64 `json:"mark_j"`
+	MarkTerminationJ  float64 `json:"mark_termination_j"`
+	// OtherJ is other processes and what the fit leaves over. It can be a
+	// little below zero.
+	OtherJ float64 `json:"other_j"`
+}
+
+// A Metric is the result of one metric of an MDL file for one focus.
+type Metric struct {
+	Name  string   `json:"name"`
+	Focus string   `json:"focus"`
+	Value *float64 `json:"value"`
+	Units string   `json:"units"`
+}

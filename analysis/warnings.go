@@ -1,0 +1,103 @@
+package analysis
+
+import (
+	"fmt"
+	"slices"
+
+	"leadfoot/analysis/internal/figure"
+	"leadfoot/recording"
+)
+
+// warn adds a warning of the analysis, unless the recording has already given
+// one with that code.
+func (r *Report) warn(code, message string) {
+	if !r.warned(code) {
+		r.Warnings = append(r.Warnings, recording.Warning{Code: code, Message: message})
+	}
+}
+
+func (r *Report) warned(codes ...string) bool {
+	return slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return slices.Contains(codes, w.Code) })
+}
+
+func (r *Report) addRecordedWarnings() error {
+	r.Warnings = append(r.Warnings, r.run.File.Damage...)
+	if r.run.Exit == nil {
+		r.warn("cut_short", fmt.Sprintf("the recording stops after %s, before the program's end: Leadfoot was killed, the disk filled or the file is incomplete; the figures cover that much",
+			figure.Seconds(r.DurationS)))
+	}
+	seen := map[recording.Warning]bool{}
+	for w, err := range recording.Events[recording.Warning](r.run.File) {
+		if err != nil {
+			return err
+		}
+		if !seen[w] {
+			r.Warnings, seen[w] = append(r.Warnings, w), true
+		}
+	}
+	return nil
+}
+
+func (r *Report) addCycleWarnings() error {
+	if len(r.Cycles) == 0 && r.MissedCycles == 0 && !r.warned("not_go") {
+		r.warn("no_cycles", "no garbage collection was seen; give the program more work, or set GOGC lower")
+	}
+	if r.MissedCycles > 0 {
+		r.warn("missed_cycles", figure.Count(r.MissedCycles, "more cycle")+" happened unseen, which the figures for GC leave out")
+	}
+	if late := r.countCycles(func(c *Cycle) bool { return c.Late }); late > 0 {
+		r.warn("late_cycles", fmt.Sprintf("the edges of %s were read late and are less exact; a less busy machine or --events ebpf avoids that",
+			figure.Count(late, "cycle")))
+	}
+	return nil
+}
+
+func (r *Report) countCycles(match func(*Cycle) bool) (n int64) {
+	for i := range r.Cycles {
+		if match(&r.Cycles[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+// addMeterWarnings says what gaps and clipping did to the figures, which a
+// driver's own warning cannot know.
+func (r *Report) addMeterWarnings(in *readings) {
+	effect := func(touched func(*Cycle) bool, borne string) string {
+		lost := r.countCycles(func(c *Cycle) bool { return touched(c) && c.EnergyJ == nil })
+		switch {
+		case r.EnergyJ == nil && lost > 0:
+			return "the energy of the run and of " + figure.Count(lost, "cycle") + " is not known"
+		case r.EnergyJ == nil:
+			return "the run's energy is not known"
+		case lost > 0:
+			return borne + ", and the energy of " + figure.Count(lost, "cycle") + " is not known"
+		}
+		return borne
+	}
+	part := func(seconds float64) string {
+		return fmt.Sprintf("%s (%s of the run)", figure.Seconds(seconds), figure.Percent(seconds/max(seconds, r.DurationS)))
+	}
+	gapped := func(c *Cycle) bool { return c.GapS > 0 }
+	reason := ""
+	for _, g := range in.trace.Gaps {
+		if reason == "" && g.End > r.run.Start && g.Start < r.run.End && g.Reason != "" {
+			reason = ": " + g.Reason
+		}
+	}
+	// A meter that starts and stops with the run lacks a sliver at its ends.
+	sliver := in.trace.Step.Seconds() + r.Meter.LagS
+	if *r.GapS > sliver || *r.GapS > 0 && (reason != "" || r.EnergyJ == nil || r.countCycles(gapped) > 0) {
+		r.warn("power_gaps", fmt.Sprintf("no readings for %s%s; %s", part(*r.GapS), reason,
+			effect(gapped, "that time is filled in from the rest")))
+	}
+	if *r.ClippedS > 0 {
+		r.warn("power_clipped", fmt.Sprintf("readings were at the meter's limit for %s; %s; use a wider range", part(*r.ClippedS),
+			effect(func(c *Cycle) bool { return c.ClippedS > 0 }, "the run's energy reads low")))
+	}
+	if r.DuringGC.EnergyJ != nil && !r.DuringGC.Resolved {
+		r.warn("unresolved", fmt.Sprintf("most cycles are shorter than the %s that the meter and the event source resolve; trust their sum, not each one",
+			figure.Seconds(*r.Meter.ResolvesS)))
+	}
+}

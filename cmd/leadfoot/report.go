@@ -1,0 +1,195 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"leadfoot/analysis"
+	"leadfoot/internal/caller"
+	"leadfoot/recording"
+)
+
+func init() { commands = append(commands, reportCommand) }
+
+// A reportRequest is the command line of "leadfoot report".
+type reportRequest struct {
+	path      string
+	allCycles bool
+	// plot is empty for the default one.
+	plot string
+}
+
+// A reportFormat is a value of --format. Exactly one of run and folder is set;
+// a name that suits both a recording and an experiment is listed twice.
+type reportFormat struct {
+	name string
+	// extensions are those of -o that choose the format without --format.
+	extensions []string
+	// binary output is kept off a terminal.
+	binary bool
+	run    func(w io.Writer, f *recording.File, q reportRequest) error
+	folder func(w io.Writer, q reportRequest) error
+}
+
+// reportFormats grows in the init of each file that adds a format.
+var reportFormats = []reportFormat{
+	{name: "text", run: analysed(func(r *analysis.Report, w io.Writer, q reportRequest) error {
+		return r.WriteText(w, analysis.TextOptions{AllCycles: q.allCycles})
+	})},
+	{name: "json", extensions: []string{".json"}, run: plain((*analysis.Report).WriteJSON)},
+	{name: "csv", extensions: []string{".csv"}, run: plain((*analysis.Report).WriteCSV)},
+}
+
+// analysed makes a format's run from a writer of the recording's figures.
+func analysed(write func(*analysis.Report, io.Writer, reportRequest) error) func(io.Writer, *recording.File, reportRequest) error {
+	return func(w io.Writer, f *recording.File, q reportRequest) error {
+		r, err := analysis.Analyze(f)
+		if err != nil {
+			return fmt.Errorf("%s: %w", q.path, err)
+		}
+		return write(r, w, q)
+	}
+}
+
+// plain is analysed for a writer without options.
+func plain(write func(*analysis.Report, io.Writer) error) func(io.Writer, *recording.File, reportRequest) error {
+	return analysed(func(r *analysis.Report, w io.Writer, _ reportRequest) error { return write(r, w) })
+}
+
+func formatNames(keep func(reportFormat) bool) (names []string) {
+	for _, f := range reportFormats {
+		if keep(f) && !slices.Contains(names, f.name) {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
+func reportCommand() *cobra.Command {
+	var q reportRequest
+	var name, output string
+	var force bool
+	names := formatNames(func(reportFormat) bool { return true })
+	cmd := &cobra.Command{
+		Use:   "report FILE|DIR",
+		Short: "Report on a recording or an experiment",
+		Long: `Report computes its figures from a recording, or from an experiment's folder,
+and writes them to standard output. It needs no board and no meter.`,
+		Example: `  leadfoot report run.lfr
+  leadfoot report run.lfr --cycles
+  leadfoot report run.lfr --format json
+  leadfoot report run.lfr --format html -o run.html`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("name one recording or experiment folder, not %d", len(args))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			q.path = args[0]
+			if !cmd.Flags().Changed("format") {
+				name = formatOfOutput(output)
+			}
+			if !slices.Contains(names, name) {
+				return usageError(fmt.Errorf("unknown format %q; choose from %s", name, strings.Join(names, ", ")))
+			}
+			return report(cmd.OutOrStdout(), q, name, output, force)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&name, "format", "", "write this `format`: "+strings.Join(names, ", ")+" (default: by the extension of -o, or text)")
+	flags.StringVarP(&output, "output", "o", "", "write to this `file`, not to standard output")
+	flags.BoolVar(&force, "force", false, "replace the output file if it exists")
+	flags.BoolVar(&q.allCycles, "cycles", false, "list every cycle in the text, not only the costliest")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	return cmd
+}
+
+func formatOfOutput(path string) string {
+	for _, f := range reportFormats {
+		if slices.Contains(f.extensions, strings.ToLower(filepath.Ext(path))) {
+			return f.name
+		}
+	}
+	return "text"
+}
+
+func report(stdout io.Writer, q reportRequest, name, output string, force bool) (err error) {
+	input, err := os.Stat(q.path)
+	if err != nil {
+		return fmt.Errorf("%w; \"leadfoot run\" makes a recording", err)
+	}
+	what, suits := "a recording", func(f reportFormat) bool { return f.run != nil }
+	if input.IsDir() {
+		what, suits = "a folder", func(f reportFormat) bool { return f.folder != nil }
+	}
+	i := slices.IndexFunc(reportFormats, func(f reportFormat) bool { return f.name == name && suits(f) })
+	if i < 0 {
+		return usageError(fmt.Errorf("%s is %s, which has no %s report; its formats are: %s", q.path, what, name, strings.Join(formatNames(suits), ", ")))
+	}
+	format := reportFormats[i]
+	write := func(w io.Writer) error { return format.folder(w, q) }
+	if !input.IsDir() {
+		f, err := recording.Open(q.path)
+		if err != nil {
+			return err
+		}
+		defer f.Close() //nolint:errcheck // It is only read.
+		write = func(w io.Writer) error { return format.run(w, f, q) }
+	}
+
+	if output == "" || output == "-" {
+		if file, ok := stdout.(*os.File); ok && format.binary && term.IsTerminal(int(file.Fd())) {
+			return usageError(fmt.Errorf("%s is not for a terminal; name a file with -o", name))
+		}
+		return buffered(stdout, write)
+	}
+	if existing, err := os.Stat(output); err == nil && os.SameFile(existing, input) {
+		return usageError(fmt.Errorf("-o %s would replace the recording itself; choose another name", output))
+	}
+	file := &lateFile{path: output, force: force}
+	return file.close(buffered(file, write))
+}
+
+func buffered(w io.Writer, write func(io.Writer) error) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	if err := write(out); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// A lateFile is created by its first write, so that a report that fails before
+// then leaves no file behind and replaces none.
+type lateFile struct {
+	path  string
+	force bool
+	file  *os.File
+}
+
+func (l *lateFile) Write(p []byte) (n int, err error) {
+	if l.file == nil {
+		info, err := os.Stat(l.path)
+		device := err == nil && info.Mode()&(os.ModeCharDevice|os.ModeNamedPipe) != 0
+		if l.file, err = caller.Create(l.path, l.force || device); err != nil {
+			return 0, err
+		}
+	}
+	return l.file.Write(p)
+}
+
+func (l *lateFile) close(err error) error {
+	if l.file == nil {
+		return err
+	}
+	return errors.Join(err, l.file.Close())
+}
