@@ -1,0 +1,119 @@
+package cct
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	// mostChanges ends the list for two trees that have little in common.
+	mostChanges = 200
+	// enoughChanges ends it once the target is reached.
+	enoughChanges = 20
+)
+
+// explain makes the change that explains the most, again and again. Finding the
+// very shortest list is a set cover problem, and this is its usual approximation.
+func explain(r *Result, f *flat, target float64) {
+	r.WeightOverlap = f.commonOverlap()
+	edits, candidates := f.rankedEdits(), f.candidates()
+	r.Reached = r.Overlap >= target
+	for done := false; !done || len(r.Changes) < enoughChanges; {
+		var change Change
+		best := f.best(candidates)
+		switch {
+		case best == nil && len(edits) == 0:
+			return
+		case len(r.Changes) == mostChanges:
+			r.Cut = true
+			return
+		case best == nil || len(edits) > 0 && edits[0].score >= best.score:
+			change, edits = f.makeEdit(edits[0]), edits[1:]
+		default:
+			change = f.makeWeight(best)
+			candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return c == best })
+		}
+		shares, weights := f.overlap()
+		change.Overlap = shares
+		r.Changes = append(r.Changes, change)
+		if !done {
+			r.Needed, r.Reached, done = len(r.Changes), shares >= target, min(shares, weights) >= target
+		}
+	}
+}
+
+// rankedEdits returns the edits above noise. One that lies below another
+// matches nothing until that is made, so it comes after it.
+func (f *flat) rankedEdits() (edits []*edit) {
+	for _, e := range f.edits {
+		e.score = e.moved + e.own.sum()
+		for up := e.first.parent; up != nil; up = up.parent {
+			if up.edit != nil && up.edit.score > 0 {
+				e.score = min(e.score, up.edit.score)
+			}
+		}
+		if f.noise.visible(e.score) {
+			edits = append(edits, e)
+		}
+	}
+	slices.SortStableFunc(edits, func(x, y *edit) int { return cmp.Compare(y.score, x.score) })
+	return edits
+}
+
+// best returns the candidate with the highest score, or nil if all are noise.
+func (f *flat) best(candidates []*candidate) (best *candidate) {
+	var open []*candidate
+	for _, c := range candidates {
+		if f.measure(c); f.noise.differs(c.amount) {
+			open = append(open, c)
+		}
+	}
+	size := func(c *candidate) float64 { return math.Abs(c.amount.delta()) }
+	slices.SortStableFunc(open, func(x, y *candidate) int { return cmp.Compare(size(y), size(x)) })
+	var top float64
+	for _, c := range open {
+		if size(c) <= top {
+			break // No score exceeds its delta.
+		}
+		// A change that is mostly misfit would mislead, however large.
+		if score := f.score(c); score > top && score >= size(c)/2 {
+			best, top = c, score
+		}
+	}
+	return best
+}
+
+func (f *flat) makeEdit(e *edit) Change {
+	e.made = true
+	f.match()
+	return Change{
+		Kind: e.kind, Path: f.path(e.first), Contexts: e.contexts, Was: f.names.shown[e.was],
+		A: e.total[sideA], B: e.total[sideB], Delta: e.own[sideB] - e.own[sideA], Moved: e.moved,
+	}
+}
+
+func (f *flat) makeWeight(c *candidate) Change {
+	a, b := c.amount.pair[sideA], c.amount.pair[sideB]
+	change := Change{Kind: Weight, Contexts: len(c.contexts), Callees: c.callees, A: a, B: b, Delta: b - a}
+	if c.stray {
+		if change.Kind = Delete; b > 0 {
+			change.Kind = Insert
+		}
+	}
+	heaviest := slices.MaxFunc(c.contexts, func(i, j int32) int {
+		return cmp.Compare(f.part(c, i).delta()/change.Delta, f.part(c, j).delta()/change.Delta)
+	})
+	change.Path = f.path(f.order[heaviest])
+	for _, first := range c.contexts {
+		for i := first; i < f.span(c, first); i++ {
+			if w := f.now[i].pair[sideB]; c.stray || a == 0 {
+				f.now[i] = amount{pair: pair{w, w}}
+			} else {
+				f.now[i] = f.now[i].scaled(b / a)
+			}
+		}
+	}
+	f.sum()
+	return change
+}
