@@ -1,0 +1,4 @@
+// Empty is the runtime and nothing else.
+package main
+
+func main() {}

@@ -1,0 +1,29 @@
+//go:build linux
+
+// Package trigger lets the governor's process wait on a source of collections
+// itself, so that nothing is relayed between a cycle's start and the governor.
+package trigger
+
+import "leadfoot/internal/gcstate"
+
+// The sources that can drive a governor.
+const (
+	EBPF  = "ebpf"
+	Watch = "watch"
+	Poll  = "poll"
+)
+
+// A Plan describes the descriptors that come with it. It is plain data, and
+// crosses to the governor's process as JSON.
+//
+// The first descriptor is the program's memory. With EBPF the second is a ring
+// buffer. With Watch it is an eventfd that passes the end of each cycle on to
+// the recorder, and the rest are perf rings.
+type Plan struct {
+	Source  string
+	Process gcstate.Process
+	// Sweeps and Workers say whether those edges will come.
+	Sweeps, Workers bool
+	// RingBytes holds the size of each perf ring.
+	RingBytes []int
+}

@@ -1,0 +1,46 @@
+package gc
+
+import (
+	"time"
+
+	"leadfoot/internal/gcstate"
+	"leadfoot/internal/trigger"
+	"leadfoot/recording"
+)
+
+const pollPeriod = time.Millisecond
+
+// A pollFeed pieces cycles together from snapshots. One snapshot between two
+// cycles is enough, and so is one in each of two successive mark phases.
+type pollFeed struct {
+	current draft
+}
+
+func (f *pollFeed) pace() ([]int, time.Duration) { return nil, pollPeriod }
+
+func (f *pollFeed) step(s *Source) recording.Time {
+	s.look()
+	f.see(&s.snapshot, &s.ledger)
+	return f.current.start()
+}
+
+func (f *pollFeed) see(s *gcstate.Snapshot, l *ledger) {
+	d := &f.current
+	if start := s.Stamps[gcstate.SweepTermination]; start != d.start() {
+		d.learn(s)
+		l.write(d)
+		*d = draft{}
+		if s.Number() <= l.last {
+			return
+		}
+		d.stamps[gcstate.SweepTermination] = start
+	}
+	if d.learn(s); d.whole() {
+		l.write(d)
+		*d = draft{}
+	}
+}
+
+func (f *pollFeed) share(*trigger.Plan) []int { return nil }
+
+func (f *pollFeed) close() error { return nil }

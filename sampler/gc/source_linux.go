@@ -1,0 +1,299 @@
+package gc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/gcstate"
+	"leadfoot/internal/mono"
+	"leadfoot/internal/trigger"
+	"leadfoot/recording"
+	"leadfoot/sampler"
+)
+
+const (
+	// clockSlack covers the error of our own reading of the clock.
+	clockSlack = time.Millisecond
+	// storeSlack is allowed between the runtime reading the clock and storing
+	// the stamp, where its thread may lose the CPU.
+	storeSlack = 20 * time.Millisecond
+	// startupPeriod paces the search for the runtime's start time, which a
+	// short program would otherwise take with it.
+	startupPeriod = 2 * time.Millisecond
+)
+
+// A feed is one way of learning about cycles. The source's lock is held during
+// every call.
+type feed interface {
+	// pace returns the descriptors that ask for a step, and the longest wait
+	// between steps.
+	pace() ([]int, time.Duration)
+	// step calls s.look and writes what has happened to the ledger. It returns
+	// the start of the earliest cycle that it holds back, or zero.
+	step(s *Source) recording.Time
+	// share completes a plan, and returns the descriptors that go with it.
+	share(*trigger.Plan) []int
+	close() error
+}
+
+// A Source observes one program. It is a [sampler.Observer], and its methods
+// may be called from any goroutine.
+type Source struct {
+	name, note, goVersion, arch string
+	options                     Options
+
+	settled atomic.Int64
+	stop    *os.File
+	done    chan error
+	stopped sync.Once
+	stopErr error
+
+	mu sync.Mutex
+	// memory is nil if it cannot be read, and feed is nil with gctrace.
+	memory   *gcstate.Memory
+	feed     feed
+	ledger   ledger
+	snapshot gcstate.Snapshot
+	initTime recording.Time
+	// gone is set once memory is not read any more.
+	gone bool
+	lost error
+}
+
+// Name returns "ebpf", "watch", "poll" or "gctrace".
+func (s *Source) Name() string { return s.name }
+
+// Note says in one line why better sources were passed over and how to get
+// them. It is empty if none was.
+func (s *Source) Note() string { return s.note }
+
+// GoVersion returns the release that built the program, such as "go1.26.1".
+func (s *Source) GoVersion() string { return s.goVersion }
+
+// Arch returns the program's GOARCH.
+func (s *Source) Arch() string { return s.arch }
+
+// Progress returns when the program's runtime started, from which gctrace
+// counts time, and how many cycles it has finished. It reads them afresh while
+// the program runs, and gives the last that it knew afterwards. ok is false if
+// they were never read.
+func (s *Source) Progress() (initTime recording.Time, cycles int64, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.memory != nil && !s.gone {
+		s.step()
+	}
+	return s.initTime, max(s.snapshot.Done(), s.ledger.last), s.initTime != 0
+}
+
+// Lost returns why a process that is still there is no longer observed, or nil.
+// That happens when it runs another program, for which the caller may stop this
+// source and open another.
+func (s *Source) Lost() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lost
+}
+
+// Settled implements [sampler.Observer]. It stays at the start of a cycle until
+// that has been written.
+func (s *Source) Settled() recording.Time {
+	if t := s.settled.Load(); t != 0 {
+		return recording.Time(t)
+	}
+	return mono.Now()
+}
+
+// Trigger returns what a governor's process needs to wait on this source. The
+// caller closes the files.
+func (s *Source) Trigger() (trigger.Plan, []*os.File, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.options.Trigger || s.feed == nil {
+		return trigger.Plan{}, nil, errors.New("the event source is stopped, or was not opened for a governor")
+	}
+	plan := trigger.Plan{Source: s.name, Process: s.memory.Process, Workers: s.options.Workers}
+	var files []*os.File
+	for _, fd := range append([]int{s.memory.FD()}, s.feed.share(&plan)...) {
+		fd, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			for _, f := range files {
+				err = errors.Join(err, f.Close())
+			}
+			return trigger.Plan{}, nil, fmt.Errorf("sharing the event source: %w", err)
+		}
+		files = append(files, os.NewFile(uintptr(fd), s.name))
+	}
+	return plan, files, nil
+}
+
+// start begins observing once the feed is in place, so that it sees all of
+// every cycle after the one that memory shows now.
+func (s *Source) start(t sampler.Target) error {
+	if s.memory == nil {
+		return nil
+	}
+	if !t.Held {
+		s.look()
+		s.ledger.last, s.ledger.since = s.snapshot.Number(), s.snapshot.Stamps[gcstate.SweepTermination]
+	}
+	stop, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err != nil {
+		return fmt.Errorf("making an eventfd: %w", err)
+	}
+	s.stop, s.done = os.NewFile(uintptr(stop), "stop"), make(chan error, 1)
+	fds, period := []int{stop}, sampler.Interval
+	if s.feed != nil {
+		var more []int
+		more, period = s.feed.pace()
+		fds = append(fds, more...)
+		s.settled.Store(int64(s.snapshot.At.Add(-storeSlack)))
+	}
+	go func() { s.done <- s.run(fds, period) }()
+	return nil
+}
+
+// run steps until the first descriptor is readable.
+func (s *Source) run(fds []int, period time.Duration) error {
+	if s.name == trigger.Poll || s.name == trigger.Watch {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		// A watchpoint wakes us while the world is stopped, where taking the
+		// program's CPU by force would lengthen the pause.
+		defer hurry(s.name == trigger.Poll)()
+	}
+	waits := make([]unix.PollFd, len(fds))
+	for i, fd := range fds {
+		waits[i] = unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}
+	}
+	for waits[0].Revents == 0 {
+		s.mu.Lock()
+		s.step()
+		timeout := unix.NsecToTimespec(int64(period))
+		limit := &timeout
+		if s.gone {
+			waits, limit = waits[:1], nil
+		} else if s.initTime == 0 {
+			timeout = unix.NsecToTimespec(int64(min(period, startupPeriod)))
+		}
+		s.mu.Unlock()
+		if _, err := unix.Ppoll(waits, limit, nil); err != nil && !errors.Is(err, unix.EINTR) {
+			return fmt.Errorf("waiting for collections: %w", err)
+		}
+		for i := range waits {
+			if waits[i].Revents&^unix.POLLIN != 0 {
+				waits[i].Fd = -1 // A ring that has hung up would wake us without pause.
+			}
+		}
+	}
+	return nil
+}
+
+// hurry asks that the calling thread run promptly when it wakes, as far as this
+// user may ask, and returns a function that undoes it.
+func hurry(realTime bool) (undo func()) {
+	before, err := unix.SchedGetAttr(0, 0)
+	if err != nil || before.Policy != unix.SCHED_NORMAL {
+		return func() {}
+	}
+	if !realTime || unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1}, 0) != nil {
+		// From Linux 6.12 a short time slice gets a thread to the CPU sooner.
+		_ = unix.SchedSetAttr(0, &unix.SchedAttr{Nice: before.Nice, Runtime: uint64(100 * time.Microsecond)}, 0)
+	}
+	return func() { _ = unix.SchedSetAttr(0, &unix.SchedAttr{Nice: before.Nice}, 0) }
+}
+
+// look brings the snapshot up to date, or leaves it and sets gone.
+func (s *Source) look() {
+	if s.gone {
+		return
+	}
+	var err error
+	if s.name == trigger.Poll {
+		err = s.memory.Refresh(&s.snapshot)
+	} else {
+		err = s.memory.Read(&s.snapshot)
+	}
+	if err == nil && s.initTime == 0 {
+		s.initTime, err = s.memory.InitTime()
+	}
+	if err != nil {
+		s.lose(err)
+	}
+}
+
+// lose notes that the program is out of sight.
+func (s *Source) lose(err error) {
+	s.gone = true
+	if !errors.Is(err, gcstate.ErrGone) {
+		s.lost = fmt.Errorf("reading the memory of process %d: %w", s.memory.PID, err)
+	} else if path := executable(s.memory.PID); path != "" {
+		s.lost = fmt.Errorf("process %d replaced itself with %s, whose collections are not seen; measure that program directly", s.memory.PID, path)
+	}
+}
+
+func (s *Source) step() {
+	if s.feed == nil {
+		s.look()
+		return
+	}
+	held := s.feed.step(s)
+	if s.gone {
+		s.ledger.skipTo(s.certainlyDone())
+		s.settled.Store(0)
+		return
+	}
+	settled := s.snapshot.At.Add(-storeSlack)
+	if s.snapshot.Number() > s.ledger.last {
+		settled = min(settled, s.snapshot.Stamps[gcstate.SweepTermination])
+	}
+	if held != 0 {
+		settled = min(settled, held)
+	}
+	s.settled.Store(max(s.settled.Load(), int64(settled)))
+}
+
+// certainlyDone returns a number of cycles that have finished and that the feed
+// has had its chance to see. The latest cycle's probe may be yet to fire.
+func (s *Source) certainlyDone() int64 {
+	return int64(s.snapshot.Cycles) - 1
+}
+
+// Stop implements [sampler.Observer]. A cycle still under way is left out.
+func (s *Source) Stop() error {
+	s.stopped.Do(func() {
+		if s.stop != nil {
+			_, s.stopErr = s.stop.Write([]byte{1, 0, 0, 0, 0, 0, 0, 0})
+			s.stopErr = errors.Join(s.stopErr, <-s.done, s.stop.Close())
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.memory != nil && !s.gone {
+			s.step()
+			if s.gone = true; s.feed != nil {
+				s.ledger.skipTo(s.certainlyDone())
+			}
+		}
+		s.settled.Store(0)
+		s.stopErr = errors.Join(s.stopErr, s.release())
+	})
+	return s.stopErr
+}
+
+func (s *Source) release() error {
+	var err error
+	if s.feed != nil {
+		err, s.feed = s.feed.close(), nil
+	}
+	if s.memory != nil {
+		err, s.memory = errors.Join(err, s.memory.Close()), nil
+	}
+	return err
+}

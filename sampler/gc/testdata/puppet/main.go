@@ -1,0 +1,113 @@
+// Puppet collects when it is told to. It answers each line of standard input
+// with the runtime's count of cycles, and is then at rest. It must build with
+// Go 1.21.
+//
+//	churn N   allocate on new threads until N more cycles are done
+//	force N   call runtime.GC N times
+//	quit N    the same, and exit at once
+//	execute 0 run this program afresh in the same process
+//	shrink 0  drop the live heap, which makes cycles short
+//	busy 0    allocate and check what was allocated, from now on
+//	stats N   stop the world N times without collecting
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"syscall"
+)
+
+type link struct {
+	next  *link
+	value int
+}
+
+func list(n int) (head *link) {
+	for i := 1; i <= n; i++ {
+		head = &link{head, i}
+	}
+	return head
+}
+
+func work() {
+	const n = 2000
+	sum := 0
+	for l := list(n); l != nil; l = l.next {
+		sum += l.value
+	}
+	if sum != n*(n+1)/2 {
+		panic("a list was damaged")
+	}
+}
+
+func count() int64 {
+	var stats debug.GCStats
+	debug.ReadGCStats(&stats)
+	return stats.NumGC
+}
+
+func churn(until int64) {
+	debug.SetGCPercent(100)
+	var wg sync.WaitGroup
+	for i := 0; i < 2; i++ {
+		wg.Add(1)
+		go func() {
+			defer wg.Done()
+			runtime.LockOSThread() // The thread ends with the goroutine.
+			for count() < until {
+				for j := 0; j < 10; j++ {
+					work()
+				}
+			}
+		}()
+	}
+	wg.Wait()
+	debug.SetGCPercent(-1) // This waits for a cycle under way.
+}
+
+func init() {
+	runtime.GC()
+	runtime.LockOSThread()
+}
+
+func main() {
+	debug.SetGCPercent(-1)
+	live := make([]*link, 200)
+	for i := range live {
+		live[i] = list(1000)
+	}
+	for {
+		var verb string
+		var n int64
+		if _, err := fmt.Scanln(&verb, &n); err != nil {
+			runtime.KeepAlive(live)
+			return
+		}
+		switch verb {
+		case "churn":
+			churn(count() + n)
+		case "force", "quit":
+			for ; n > 0; n-- {
+				runtime.GC()
+			}
+			if verb == "quit" {
+				os.Exit(0)
+			}
+		case "shrink":
+			live = nil
+		case "execute":
+			fmt.Println(count())
+			panic(syscall.Exec(os.Args[0], os.Args, os.Environ()))
+		case "busy":
+			go churn(1 << 62)
+		case "stats":
+			for ; n > 0; n-- {
+				runtime.ReadMemStats(new(runtime.MemStats))
+			}
+		}
+		fmt.Println(count())
+	}
+}
