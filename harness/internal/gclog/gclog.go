@@ -1,0 +1,217 @@
+// Package gclog finds the collections in a saved log, among whatever else it
+// holds, and sorts them into the processes that printed them.
+package gclog
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"leadfoot/harness/internal/stamp"
+	"leadfoot/harness/internal/textfile"
+	"leadfoot/internal/gctrace"
+	"leadfoot/recording"
+)
+
+// maxLine leaves room for a program that logs whole documents.
+const maxLine = 16 << 20
+
+// A Log is what was found in one file.
+type Log struct {
+	// Processes are in the order of their first lines. There is at least one.
+	Processes []*Process
+	// Mended counts the lines that were put together from pieces.
+	Mended int
+	// Unreadable holds the lines that look like gctrace and gave no cycle.
+	Unreadable textfile.Skipped
+	Warnings   []recording.Warning
+}
+
+// An entry is a collection with what the log says about it.
+type entry struct {
+	gctrace.Line
+	envelope
+	number          int
+	mended, exposed bool
+}
+
+var (
+	cycleStart = regexp.MustCompile(`gc #?\d+ @`)
+	cycleEnd   = regexp.MustCompile(`, \d+ P( \(f[orced)]*)?`)
+	legacy     = regexp.MustCompile(`gc\d+\(\d+\): .*`)
+)
+
+type reader struct {
+	log     Log
+	entries []entry
+	pending map[string]*fragment // by source
+	// digitsAbout is set once another writer has begun a line with a number.
+	digitsAbout bool
+	// unfinished is set while " (forced)" may still follow the last entry.
+	unfinished bool
+	legacy     error
+}
+
+// Read reads a whole log.
+func Read(r io.Reader) (*Log, error) {
+	lines, err := textfile.Open(r, maxLine)
+	if err != nil {
+		return nil, err
+	}
+	rd := reader{pending: map[string]*fragment{}}
+	for line, ok := lines.Next(); ok; line, ok = lines.Next() {
+		// The first lines are all read, to learn how the other writers begin theirs.
+		if lines.Number <= patience || len(rd.pending) > 0 || bytes.Contains(line, []byte("gc")) ||
+			bytes.Contains(line, []byte(" ms c")) || bytes.Contains(line, []byte("(forced)")) {
+			e := unwrap(string(line))
+			for message := range strings.SplitSeq(strings.TrimRight(e.message, "\r\n"), "\n") {
+				e.message = message
+				rd.take(e, lines.Number)
+			}
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, err
+	}
+	if lines.Cut {
+		rd.log.warn("log_cut", "the compressed log ends early, and was read up to line %d", lines.Number)
+	}
+	return rd.finish()
+}
+
+func (l *Log) warn(code, format string, count int) {
+	l.Warnings = append(l.Warnings, recording.Warning{Code: code, Message: fmt.Sprintf(format, count)})
+}
+
+func (rd *reader) take(e envelope, number int) {
+	if rd.unfinished && strings.HasPrefix(e.message, " (forced)") {
+		rd.entries[len(rd.entries)-1].Forced, rd.unfinished = true, false
+		return
+	}
+	starts := cycleStart.FindAllStringIndex(e.message, -1)
+	if starts == nil && strings.HasPrefix(e.message, "gc ") {
+		starts = [][]int{{0}}
+	}
+	if starts == nil {
+		rd.takeOther(e, number)
+		return
+	}
+	if !e.stamped {
+		e.stamp, _, e.stamped = stamp.Find([]byte(e.message[:starts[0][0]]))
+	}
+	for i, start := range starts {
+		text := e.message[start[0]:]
+		if i+1 < len(starts) {
+			text = e.message[start[0]:starts[i+1][0]]
+		}
+		rd.takeCycle(e, number, text)
+	}
+}
+
+// takeCycle reads text that begins as a gctrace line does.
+func (rd *reader) takeCycle(e envelope, number int, text string) {
+	if end := cycleEnd.FindStringSubmatchIndex(text); end != nil {
+		forced := end[2] >= 0
+		if l, err := gctrace.Parse(text[:strings.LastIndex(text[:end[1]], " P")+2]); err == nil {
+			rd.abandon(e.source)
+			l.Forced, e.message = forced, ""
+			rd.entries = append(rd.entries, entry{Line: l, envelope: e, number: number})
+			rd.unfinished = !forced && end[1] < len(text)
+			return
+		}
+	}
+	rd.abandon(e.source)
+	e.message = text
+	f := &fragment{first: e, number: number}
+	f.extend(text)
+	rd.pending[e.source], rd.unfinished = f, false
+}
+
+// takeOther reads a line in which no collection begins.
+func (rd *reader) takeOther(e envelope, number int) {
+	if f := rd.pending[e.source]; f != nil && f.first.stamped == e.stamped {
+		rest := f.extend(e.message)
+		rd.digitsAbout = rd.digitsAbout || mistakable(rest)
+		switch {
+		case f.whole():
+			rd.complete(f, rest)
+		case f.waited > patience:
+			rd.abandon(e.source)
+		}
+		if f.waited == 0 {
+			return
+		}
+	}
+	rd.digitsAbout = rd.digitsAbout || !e.stamped && mistakable(e.message)
+	if _, err := gctrace.Parse(legacy.FindString(e.message)); errors.Is(err, gctrace.ErrLegacy) {
+		rd.legacy = cmp.Or(rd.legacy, fmt.Errorf("line %d: %w", number, err))
+		rd.log.Unreadable.Add(number, e.message)
+	} else if rd.pending[e.source] == nil && (strings.Contains(e.message, " ms clock, ") || strings.Contains(e.message, " ms cpu, ")) {
+		rd.log.Unreadable.Add(number, e.message)
+	}
+}
+
+func (rd *reader) complete(f *fragment, rest string) {
+	l, err := gctrace.Parse(f.text)
+	if err != nil {
+		rd.abandon(f.first.source)
+		return
+	}
+	delete(rd.pending, f.first.source)
+	l.Forced = strings.HasPrefix(rest, " (forced)")
+	rd.entries = append(rd.entries, entry{Line: l, envelope: f.first, number: f.number, mended: true, exposed: f.exposed})
+	rd.unfinished = !l.Forced && rest != ""
+}
+
+// abandon gives up a source's fragment. Other text also starts with "gc ", so
+// it counts as gctrace only if it came as far as the @.
+func (rd *reader) abandon(source string) {
+	if f := rd.pending[source]; f != nil && (cycleStart.MatchString(f.text) || cycleStart.MatchString(f.first.message)) {
+		rd.log.Unreadable.Add(f.number, f.first.message)
+	}
+	delete(rd.pending, source)
+}
+
+func (rd *reader) finish() (*Log, error) {
+	for _, source := range slices.Sorted(maps.Keys(rd.pending)) {
+		rd.abandon(source)
+	}
+	log := &rd.log
+	s := sorter{recent: map[string][]*Process{}}
+	for _, e := range rd.entries {
+		if e.exposed && rd.digitsAbout {
+			log.Unreadable.Add(e.number, e.message)
+			continue
+		}
+		if e.mended {
+			log.Mended++
+		}
+		s.add(e)
+	}
+	switch log.Processes = s.all; {
+	case len(s.all) == 0 && rd.legacy != nil:
+		return nil, rd.legacy
+	case len(s.all) == 0 && log.Unreadable.Count > 0:
+		return nil, fmt.Errorf("no gctrace line is whole (%v)", log.Unreadable)
+	case len(s.all) == 0:
+		return nil, errors.New("no gctrace lines: run the program with GODEBUG=gctrace=1 and save its standard error (2>gc.log)")
+	}
+	if n := log.Unreadable.Count; n > 0 {
+		log.Warnings = append(log.Warnings, recording.Warning{Code: "gctrace_unreadable",
+			Message: fmt.Sprintf("lines that look like gctrace and could not be read: %d (%v)", n, log.Unreadable)})
+	}
+	if s.repeats > 0 {
+		log.warn("gctrace_repeated", "gctrace lines that stand twice in the log and were counted once: %d", s.repeats)
+	}
+	if s.interleaved && s.guesses > 0 {
+		log.warn("processes_interleaved", "processes wrote to this log at the same time, and lines that fit more than one (%d) "+
+			"went to the likeliest; give each process its own log to be sure", s.guesses)
+	}
+	return log, nil
+}

@@ -1,0 +1,99 @@
+package powerfile
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"leadfoot/recording"
+)
+
+// A scope is a range of means, in watts or volts.
+type scope struct{ low, high float64 }
+
+func (s scope) holds(x float64) bool { return s.low <= x && x < s.high }
+
+// A header's unit stands unless it puts the mean outside what is possible for a
+// computer. Another unit takes its place only if that alone makes it likely.
+var (
+	possibleWatts, likelyWatts = scope{0.02, 2000}, scope{0.1, 1000}
+	possibleVolts, likelyVolts = scope{0.4, 400}, scope{0.5, 60}
+)
+
+// boardWatts is more than any single-board computer draws.
+const boardWatts = 150
+
+// settleUnit decides the unit of c. mean is the file's mean in watts or volts if
+// that unit had no prefix.
+func (f *file) settleUnit(c *column, mean float64, base string, possible, likely scope) error {
+	in := func(u unit) float64 { return mean * math.Pow10(u.exponent) }
+	if c.certain || c.unit.of != "" && possible.holds(in(c.unit)) {
+		return nil
+	}
+	var fitting []unit
+	var readings []string
+	for _, u := range units {
+		if u.of == c.of && u.exponent <= 0 && u.exponent >= -6 && likely.holds(in(u)) {
+			fitting = append(fitting, u)
+			readings = append(readings, fmt.Sprintf("%.4g %s if it is in %s", in(u), base, u.symbol))
+		}
+	}
+	problem, code := fmt.Sprintf("%v has no unit", c), "unit_assumed"
+	if c.unit.of != "" {
+		problem, code = fmt.Sprintf("%v says %s, which gives a mean of %.4g %s", c, c.unit.symbol, in(c.unit), base), "unit_corrected"
+	}
+	switch len(fitting) {
+	case 0:
+		return fmt.Errorf("%s, and no unit makes it believable for a computer; check the column, and state its unit with --%s-unit", problem, c.of)
+	case 1:
+		c.unit = fitting[0]
+		f.warn(code, fmt.Sprintf("%s; it was read as %s (a mean of %.4g %s), the only believable unit; --%s-unit overrides that", problem, c.unit.symbol, in(c.unit), base, c.of))
+		return nil
+	}
+	return fmt.Errorf("%s, and the mean is %s; say which with --%s-unit", problem, strings.Join(readings, " or "), c.of)
+}
+
+// calibrate settles the units, now that the whole file has been seen, and
+// returns how to turn its samples into watts, and their mean.
+func (f *file) calibrate(sums totals) (m recording.Meter, watts float64, err error) {
+	span := float64(sums.covered)
+	// The means of the reading times the supply, and of the supply.
+	product, volts := sums.raw/span*math.Pow10(-f.reading.shift), 1.0
+	switch {
+	case f.reading.of == power:
+		m.ReadsPower = true
+	case f.supply == nil:
+		m.Volts, volts = f.opts.Volts, f.opts.Volts
+		product *= volts
+	default:
+		if err := f.settleUnit(f.supply, sums.aux/span*math.Pow10(-f.supply.shift), "V", possibleVolts, likelyVolts); err != nil {
+			return m, 0, err
+		}
+		m.SupplyScale = &recording.Line{Gain: math.Pow10(f.supply.unit.exponent - f.supply.shift)}
+		volts = m.SupplyScale.At(sums.aux / span)
+		product = m.SupplyScale.At(sums.product/span) * math.Pow10(-f.reading.shift)
+	}
+
+	curve := recording.Line{Gain: 1}
+	if f.opts.Curve != nil {
+		if curve = *f.opts.Curve; !f.opts.CurveTakesVolts && !f.reading.certain {
+			f.reading.unit = unit{}
+		}
+	} else if err := f.settleUnit(f.reading, math.Abs(product), "W", possibleWatts, likelyWatts); err != nil {
+		return m, 0, err
+	}
+	watts = curve.Gain*math.Pow10(f.reading.unit.exponent)*product + curve.Offset*volts
+	if f.opts.Curve != nil && !possibleWatts.holds(math.Abs(watts)) {
+		return m, 0, fmt.Errorf("through the sensor's curve, %v gives a mean of %.4g W, which is not believable; check --sensor, --sensor-column and --sensor-unit", f.reading, watts)
+	}
+	if watts < 0 {
+		f.warn("sign_reversed", fmt.Sprintf("%v gives negative power, as from a battery's gauge or a sensor wired backwards; its sign was reversed", f.reading))
+		curve.Gain, curve.Offset, watts = -curve.Gain, -curve.Offset, -watts
+	}
+	if watts > boardWatts && !f.reading.certain {
+		f.warn("power_unusual", fmt.Sprintf("the mean power is %.4g W, far more than a board draws; if %v has the wrong unit, pass --%s-unit", watts, f.reading, f.reading.of))
+	}
+	m.Scale = recording.Line{Gain: curve.Gain * math.Pow10(f.reading.unit.exponent-f.reading.shift), Offset: curve.Offset}
+	f.Volts = volts
+	return m, watts, nil
+}
