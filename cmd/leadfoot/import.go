@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"leadfoot/harness"
+	"leadfoot/internal/plaintext"
+)
+
+func init() { commands = append(commands, importCommand) }
+
+func importCommand() *cobra.Command {
+	var o harness.ImportOptions
+	cmd := &cobra.Command{
+		Use:   "import --gctrace LOG [--power FILE] [--offset D | --align auto] [--volts V] -o FILE",
+		Short: "Make a recording from a gctrace log and a meter's file",
+		Long: `Import makes a recording from a saved GODEBUG=gctrace=1 log, a power meter's
+file, or both, and prints what it understood. Either file may be gzipped, or "-"
+for standard input. Columns and units are read from the power file; flags settle
+what it leaves open. A column is named by its heading or its number from 1.`,
+		Example: `  leadfoot import --gctrace gc.log -o run.lfr
+  leadfoot import --gctrace gc.log --power ppk2.csv --volts 5 --align auto -o run.lfr
+  leadfoot import --recording timing.lfr --power daq.lvm --sensor acs714 --volts 5.1 -o run.lfr`,
+		Args:                  cobra.NoArgs,
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := o.Validate(); err != nil {
+				return usageError(err)
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			context.AfterFunc(ctx, stop) // A second signal ends a read that hangs.
+			o.Stdin = cmd.InOrStdin()
+			imported, err := harness.Import(ctx, o)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%vRecorded. For the figures: %s\n", imported, plaintext.Command([]string{"leadfoot", "report", o.Output}))
+			return nil
+		},
+	}
+	f, t := cmd.Flags(), &o.Table
+	f.SortFlags = false
+	f.StringVarP(&o.Output, "output", "o", "", "the recording `FILE` to make")
+	f.BoolVar(&o.Force, "force", false, "replace the output if it exists")
+	f.StringVar(&o.GCTrace, "gctrace", "", "`LOG` with gctrace lines")
+	f.IntVar(&o.Process, "process", 0, "import process `N` of a log with several (default: the one with most cycles)")
+	f.DurationVar(&o.Duration, "duration", 0, "how long the program ran (default: until its last cycle)")
+	f.StringVar(&o.Recording, "recording", "", "add the power file to this `FILE` from \"run --meter none\", in place of a log")
+	f.StringVar(&o.Power, "power", "", "the meter's `FILE`: CSV, LabVIEW .lvm or another table of text")
+	f.StringVar(&o.Rail, "rail", "", "`NAME` of what the meter fed, such as \"board input\"")
+	f.Func("offset", "the program started `D` after the power file's first sample, such as 2.5s or -300ms", func(s string) error {
+		if _, err := strconv.ParseFloat(s, 64); err == nil {
+			s += "s"
+		}
+		d, err := time.ParseDuration(s)
+		o.Offset = &d
+		return err
+	})
+	f.StringVar(&o.Align, "align", "", "`HOW` to find the offset: auto, from the power itself, or clock, from time stamps")
+	f.Float64Var(&t.Volts, "volts", 0, "the supply's voltage `V`, for a file of currents")
+	f.Float64Var(&t.Rate, "rate", 0, "rows come evenly at `HZ`, whatever times the file has")
+	f.StringVar(&t.Sensor, "sensor", "", "`CURVE` of a current sensor: a part such as acs714, or gain=AMPS_PER_UNIT,offset=AMPS")
+	for _, c := range []struct {
+		flag, holds, units string
+		column, unit       *string
+	}{
+		{"time", "times", "s, ms, us or ns", &t.TimeColumn, &t.TimeUnit},
+		{"power", "power", "W, mW or uW", &t.PowerColumn, &t.PowerUnit},
+		{"current", "current", "A, mA or uA", &t.CurrentColumn, &t.CurrentUnit},
+		{"voltage", "the supply's voltage", "V or mV", &t.VoltageColumn, &t.VoltageUnit},
+		{"sensor", "the sensor's output", "V or mV", &t.SensorColumn, &t.SensorUnit},
+	} {
+		f.StringVar(c.column, c.flag+"-column", "", "the `COLUMN` that holds "+c.holds)
+		f.StringVar(c.unit, c.flag+"-unit", "", "its `UNIT`: "+c.units)
+	}
+	f.StringVar(&t.Decimal, "decimal", "", "the decimal `MARK`, point or comma, for numbers such as 1,234")
+	return cmd
+}
