@@ -34,4 +34,5 @@ type Retimer interface {
 //	 1-15  the run           16-31  collections    32-47  power
 //	48-63  CPU use           64-79  frequency      80-95  stacks
 //	96-111 metrics          112-127 board health  128-143 imports
+//	144-159 experiments
 type kind uint16

@@ -15,6 +15,9 @@ const prefix = "leadfoot-"
 // main runs on the process's first thread.
 func Handle(role string, main func(args []string) int) {
 	if len(os.Args) > 0 && os.Args[0] == prefix+role {
+		// The kernel would call it "exe". The short name keeps "pkill leadfoot"
+		// to the harness, which then ends its helpers in good order.
+		_ = os.WriteFile("/proc/self/comm", []byte("lf-"+role), 0)
 		os.Exit(main(os.Args[1:]))
 	}
 }

@@ -64,14 +64,23 @@ type sequence struct {
 	last recording.Cycle
 
 	foreign, unreadable int
+	// broken is the number of the latest line that could not be read. If it is
+	// the next one in the end, the program's exit cut it short.
+	broken int64
 }
 
 func (s *sequence) parse(text string, at recording.Time) (arrival, bool) {
 	line, err := gctrace.Parse(text)
-	if err != nil {
+	if err == nil {
+		return arrival{line, at}, true
+	}
+	if s.broken != 0 {
 		s.unreadable++
 	}
-	return arrival{line, at}, err == nil
+	if _, err := fmt.Sscanf(text, "gc %d @", &s.broken); err != nil {
+		s.unreadable++
+	}
+	return arrival{}, false
 }
 
 func (s *sequence) write(c recording.Cycle) {
@@ -107,6 +116,11 @@ func (s *sequence) warn(count int, code, format string) {
 }
 
 func (s *sequence) close() {
+	if s.broken == s.last.Number+1 {
+		s.skipTo(s.broken)
+	} else if s.broken != 0 && s.broken < s.last.Number {
+		s.unreadable++
+	}
 	s.warn(s.foreign, "other_go_processes",
 		"Cycles of other Go processes that the command started (%d) are not counted; to measure one of them, start it under Leadfoot.")
 	s.warn(s.unreadable, "gctrace_unreadable",

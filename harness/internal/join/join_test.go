@@ -143,6 +143,8 @@ func TestLateAndLostLinesOfALoneProgram(t *testing.T) {
 	line(l, 1, 100*ms, 80*ms, 2)
 	line(l, 3, 300*ms, 0, 2)
 	l.Line("gc 4 @0.4s in a new form", origin.Add(time.Second))
+	line(l, 5, 500*ms, 0, 2)
+	l.Line("gc 6 @0.600s 3%: 0.05", origin.Add(time.Second))
 	l.Close()
-	out.check(t, "1@100/2", "missed 2+1", "3@300/2", "gctrace_unreadable")
+	out.check(t, "1@100/2", "missed 2+1", "3@300/2", "missed 4+1", "5@500/2", "missed 6+1", "gctrace_unreadable")
 }

@@ -22,6 +22,10 @@ type Stamps struct {
 	origin recording.Time
 	// known is the highest number that the source has mentioned.
 	known int64
+	// lastLine is the latest line's number. restarted is set once one failed to
+	// rise, which shows a second runtime.
+	lastLine  int64
+	restarted bool
 
 	filled, disputed int
 }
@@ -54,6 +58,8 @@ func (s *Stamps) Line(text string, at recording.Time) {
 	if !ok {
 		return
 	}
+	s.restarted = s.restarted || a.Number <= s.lastLine
+	s.lastLine = a.Number
 	if len(s.lines) == maxLines {
 		s.lines = s.lines[1:]
 		s.out.foreign++
@@ -165,7 +171,7 @@ func (s *Stamps) Close() {
 	for len(s.cycles) > 0 {
 		s.writeFirst()
 	}
-	s.known = max(s.known, finished)
+	s.known, shared = max(s.known, finished), shared || s.restarted
 	if len(s.lines) > 0 {
 		// The last cycles can end between the source's last look and the exit.
 		latest := s.lines[len(s.lines)-1]

@@ -102,6 +102,23 @@ func withInherited(files []uintptr) []uintptr {
 	return files
 }
 
+// Confine keeps the command to the first cpus of the CPUs that it may use, which
+// is then also its GOMAXPROCS. It is for before [Process.Release].
+func (p *Process) Confine(cpus int) {
+	var set unix.CPUSet
+	if unix.SchedGetaffinity(p.PID, &set) != nil {
+		return
+	}
+	for cpu, kept := 0, 0; set.Count() > cpus; cpu++ {
+		if set.IsSet(cpu) {
+			if kept++; kept > cpus {
+				set.Clear(cpu)
+			}
+		}
+	}
+	_ = unix.SchedSetaffinity(p.PID, &set) // Whoever needs the limit can see that it was passed.
+}
+
 // open lets the gate run the command.
 func (p *Process) open() error { return gob.NewEncoder(p.gate).Encode(p.order) }
 

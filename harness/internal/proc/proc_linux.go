@@ -3,6 +3,7 @@ package proc
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -104,4 +105,19 @@ func (p Process) status(key string) int64 {
 		return 0
 	}
 	return n
+}
+
+// WaitExit returns when the process has exited, or soon after ctx is done.
+func (p Process) WaitExit(ctx context.Context) {
+	const lookEveryMS = 250
+	// Before Linux 5.3 the descriptor is -1, which poll ignores.
+	fd, err := unix.PidfdOpen(int(p), 0)
+	if err == nil {
+		defer unix.Close(fd) //nolint:errcheck // It was only polled.
+	}
+	for ctx.Err() == nil && p.Running() {
+		if n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, lookEveryMS); n > 0 {
+			return
+		}
+	}
 }

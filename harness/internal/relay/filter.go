@@ -126,8 +126,14 @@ func (f *filter) expire(now recording.Time) {
 	f.release()
 }
 
-// flush passes on all that is held.
-func (f *filter) flush(now recording.Time) { f.expire(now.Add(doubtFor)) }
+// flush passes on all that is held, and returns the start of a line that its
+// writer's exit may have cut short, or nil.
+func (f *filter) flush(now recording.Time) []byte {
+	if f.expire(now.Add(doubtFor)); len(f.open) != 1 || f.open[0].mixed {
+		return nil
+	}
+	return f.open[0].text
+}
 
 func (f *filter) release() {
 	for ; len(f.held) > 0; f.held = f.held[1:] {

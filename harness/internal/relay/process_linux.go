@@ -88,7 +88,9 @@ func (s *server) run() {
 		}
 		finishing := fds[control].Revents != 0
 		if finishing || fds[program].Fd < 0 {
-			s.filter.flush(mono.Now())
+			if cut := s.filter.flush(mono.Now()); cut != nil && finishing {
+				s.filter.found(append(slices.Clip(cut), '\n'), mono.Now())
+			}
 		}
 		s.filter.expire(mono.Now())
 		s.writeOut()

@@ -32,6 +32,7 @@ type Options struct {
 	// Keep passes gctrace lines on too, for a user who asked for them.
 	Keep bool
 	// Line receives each gctrace line and the time at which it began to arrive.
+	// The last may have been cut short by the program's exit.
 	Line func(text string, at recording.Time)
 	// Signal receives each signal that the relay got.
 	Signal func(syscall.Signal)

@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
+
+	"leadfoot/internal/caller"
 )
 
 // Arg, as its first argument, makes this executable run a workload. The role
@@ -14,18 +16,21 @@ const Arg = "--leadfoot-workload"
 // Command returns the command that runs w in a process of its own. It prints
 // the number of steps that it did.
 func (w Workload) Command(size Size) []string {
-	if size.Steps > 0 {
-		return []string{"/proc/self/exe", Arg, fmt.Sprint("-steps=", size.Steps), w.Name}
+	// Under sudo the program's user may be shut out of the executable's folder.
+	self, err := os.Executable()
+	if err != nil || caller.Sudo() != nil {
+		self = "/proc/self/exe"
 	}
-	return []string{"/proc/self/exe", Arg, fmt.Sprint("-duration=", size.Duration), w.Name}
+	if size.Steps > 0 {
+		return []string{self, Arg, w.Name, fmt.Sprint("-steps=", size.Steps)}
+	}
+	return []string{self, Arg, w.Name, fmt.Sprint("-duration=", size.Duration)}
 }
 
 func init() {
-	if len(os.Args) < 2 || os.Args[1] != Arg {
+	if len(os.Args) < 3 || os.Args[1] != Arg {
 		return
 	}
-	// During initialisation the main goroutine is tied to its thread, so the work
-	// is done by others.
 	if err := run(os.Args[2:]); err != nil {
 		fmt.Fprintln(os.Stderr, "workload:", err)
 		os.Exit(1)
@@ -38,10 +43,10 @@ func run(args []string) error {
 	flags := flag.NewFlagSet("workload", flag.ContinueOnError)
 	flags.Int64Var(&size.Steps, "steps", 0, "steps to do")
 	flags.DurationVar(&size.Duration, "duration", 0, "time to work for")
-	if err := flags.Parse(args); err != nil {
+	if err := flags.Parse(args[1:]); err != nil {
 		return err
 	}
-	w, err := Find(flags.Arg(0))
+	w, err := Find(args[0])
 	if err != nil {
 		return err
 	}

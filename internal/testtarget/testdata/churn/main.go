@@ -98,8 +98,10 @@ func main() {
 	running.Wait()
 	runtime.KeepAlive(live)
 
-	// This waits for a cycle under way and its gctrace line, and allows no more.
+	// The first waits for a cycle under way and allows no more. The second stops
+	// the world, and so waits for that cycle's gctrace line.
 	debug.SetGCPercent(-1)
+	runtime.ReadMemStats(new(runtime.MemStats))
 	if *chatter {
 		fmt.Println("lines", lines)
 	}

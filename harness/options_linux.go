@@ -1,0 +1,211 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"leadfoot/boards"
+	"leadfoot/governor"
+	"leadfoot/harness/internal/launch"
+	"leadfoot/internal/mono"
+	"leadfoot/recording"
+	"leadfoot/sampler/meter"
+)
+
+// Errors of [Run] and [Check] for a command that does not start.
+var (
+	ErrNotFound      = launch.ErrNotFound
+	ErrNotExecutable = launch.ErrNotExecutable
+)
+
+// Options describes one run. It needs Output, and either Command or PID.
+type Options struct {
+	// Command is the program to start and its arguments. Under sudo it runs as
+	// the user who called sudo.
+	Command []string
+	// Env holds KEY=VALUE settings that are added to our own environment.
+	Env []string
+	// Stdin, Stdout and Stderr are the command's streams. Nil is the null device.
+	Stdin, Stdout, Stderr *os.File
+	// NoGCTrace leaves GODEBUG and standard error untouched.
+	NoGCTrace bool
+	// NoFollow does not look for a Go program among what a wrapper starts.
+	NoFollow bool
+
+	// PID is a running process to observe for Duration, or if that is zero until
+	// it exits or the run is cancelled. It is never signalled.
+	PID      int
+	Duration time.Duration
+
+	// Board is a profile's name, or "sim:" and a model's. Meter is a spec or
+	// "none". Without both, a machine that is not a board simulates a Pi 4.
+	Board, Meter string
+	// Root is where sys, proc/device-tree and run/leadfoot are. Empty is "/".
+	Root string
+	// Events is auto, ebpf, watch, poll or gctrace. Empty is auto.
+	Events string
+	// Policy is a frequency policy, such as "cap:900MHz". Empty is stock.
+	Policy string
+	// AlwaysGovern runs the governor's process under every policy, so that a
+	// baseline bears the same cost as what it is compared with.
+	AlwaysGovern bool
+	// Profile samples the program's stacks.
+	Profile bool
+	// Idle is how long a real meter reads the resting board before and after the
+	// command. Without it the collector's share is less certain.
+	Idle time.Duration
+	// SyncPattern plays a pattern of CPU load before and after the command, by
+	// which an import can align the log of a meter on another machine.
+	SyncPattern bool
+	// Seed drives a simulated sensor's faults and the random policy.
+	Seed uint64
+
+	// Output receives the recording.
+	Output io.Writer
+	// Replays are further recordings of the same run on a simulated board.
+	Replays []Replay
+
+	// Signals carries signals that the caller caught. Each is passed to the
+	// command, unless it went to the whole process group and so reached it
+	// already. Any signal ends the observation of a PID.
+	Signals <-chan os.Signal
+	// Started, if not nil, is called when the program is about to run.
+	Started func(pid int)
+	// Progress, if not nil, is called several times a second while it runs.
+	Progress func(Progress)
+
+	// marks, if not nil, is handed the sink of the observers before the program
+	// starts, so that an experiment can mark what it does on the run's clock.
+	marks func(recording.Sink)
+}
+
+// A Replay is a run as the simulated board plays it under another assumption.
+type Replay struct {
+	// CollectorWait is the share of the collector's time that waits on memory.
+	CollectorWait float64
+	Output        io.Writer
+}
+
+const (
+	simPrefix    = "sim:"
+	defaultModel = "pi4"
+	noMeter      = "none"
+)
+
+var eventSources = []string{"auto", "ebpf", "watch", "poll", "gctrace"}
+
+// A plan is options that were found to make sense.
+type plan struct {
+	Options
+	board  *boards.Board
+	policy governor.Spec
+	// model names the simulated board, and is empty for the real one.
+	model string
+}
+
+// Check reports what would keep [Run] from starting, as far as that can be told
+// without starting anything or touching a device.
+func Check(o Options) error {
+	_, err := makePlan(o)
+	return err
+}
+
+func makePlan(o Options) (p plan, err error) {
+	o.Events, o.Policy = cmp.Or(o.Events, "auto"), cmp.Or(o.Policy, "stock")
+	p.Options = o
+	if p.policy, err = governor.Parse(o.Policy); err != nil {
+		return p, err
+	}
+	if err := cmp.Or(p.checkEvents(), p.checkTarget(), p.chooseBoard()); err != nil {
+		return p, err
+	}
+	return p, p.checkPolicy(o.Events)
+}
+
+func (p *plan) checkPolicy(events string) error {
+	return p.policy.Check(p.board.Describe(), events)
+}
+
+func (p *plan) checkEvents() error {
+	switch {
+	case !slices.Contains(eventSources, p.Events):
+		return fmt.Errorf("there is no event source %q; choose from %s", p.Events, strings.Join(eventSources, ", "))
+	case p.Events == "gctrace" && p.NoGCTrace:
+		return errors.New("--events gctrace and --no-gctrace contradict each other; drop one")
+	case p.Events == "gctrace" && p.PID != 0:
+		return errors.New("gctrace cannot be turned on in a running process; use --events auto, or read its log with \"leadfoot import\"")
+	}
+	return nil
+}
+
+func (p *plan) checkTarget() error {
+	switch {
+	case p.PID != 0 && len(p.Command) > 0:
+		return errors.New("give a command or --pid, not both")
+	case p.Duration < 0 || p.Idle < 0:
+		return errors.New("--duration and --idle cannot be negative")
+	case p.SyncPattern && (p.PID != 0 || p.Meter != noMeter):
+		return errors.New("--sync-pattern is for a command whose power is logged elsewhere; use it with --meter none")
+	case p.PID != 0:
+		return checkPID(p.PID)
+	case len(p.Command) == 0:
+		return errors.New("there is nothing to measure; give a command, as in \"leadfoot run -- ./app\", or --pid")
+	case p.Duration != 0:
+		return errors.New("--duration goes with --pid; a command is measured until it exits")
+	}
+	_, err := launch.Find(p.Command[0])
+	return err
+}
+
+func (p *plan) chooseBoard() (err error) {
+	if p.Board == "" && p.Meter == "" && p.Root == "" && !boards.HasDeviceTree("") {
+		p.Board = simPrefix + defaultModel
+	}
+	if model, simulated := strings.CutPrefix(p.Board, simPrefix); simulated {
+		return p.chooseModel(model)
+	}
+	switch {
+	case len(p.Replays) > 0:
+		return errors.New("only a run on a simulated board can be replayed")
+	case p.Meter == "":
+		return errors.New(`no meter is named, and a real board is never simulated unasked. Choose one of:
+  --meter ads1115:bus=1,sensor=acs714,volts=5.1   a meter that you connected; "leadfoot doctor" checks it
+  --meter none                                    record and govern, without energy
+  --board sim:pi4                                 simulate the energy`)
+	case p.Meter != noMeter:
+		if err := meter.CheckSpec(p.Meter); err != nil {
+			return err
+		}
+	}
+	if p.Root != "" {
+		if info, err := os.Stat(p.Root); err != nil || !info.IsDir() {
+			return fmt.Errorf("--root %s is not a folder; name the one that holds sys and proc", p.Root)
+		}
+	}
+	if p.Board == "" {
+		p.board, err = boards.Detect(p.Root)
+		return err
+	}
+	if p.board, err = boards.Lookup(p.Board); err == nil {
+		p.board, err = p.board.On(p.Root)
+	}
+	return err
+}
+
+func (p *plan) chooseModel(name string) (err error) {
+	if p.Meter != "" {
+		return fmt.Errorf("%s has a simulated meter of its own, and --meter %s names another; drop one, or pass --meter '' to set aside leadfoot.toml", p.Board, p.Meter)
+	}
+	if _, err = p.simulate(mono.Now(), nil); err != nil {
+		return err
+	}
+	p.model, _, _ = strings.Cut(name, ",")
+	p.board, err = boards.Lookup(p.model)
+	return err
+}

@@ -1,0 +1,100 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"leadfoot/harness/internal/beacon"
+	"leadfoot/internal/mono"
+	"leadfoot/recording"
+	"leadfoot/sampler/health"
+	"leadfoot/sampler/meter"
+)
+
+// realStage records the machine that we run on.
+type realStage struct {
+	recording.Sink
+	plan *plan
+
+	meter *meter.Meter // nil without one
+	// undo holds what close must call, in the order in which it was set up.
+	undo []func() error
+}
+
+func (r *run) openReal() (_ stage, err error) {
+	s := &realStage{plan: &r.plan}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.close())
+		}
+	}()
+	source := recording.NoSource
+	var description *recording.Meter
+	if r.Meter != noMeter {
+		if s.meter, err = meter.Open(r.Meter, meter.Options{Root: r.Root}); err != nil {
+			return nil, err
+		}
+		source, description = recording.Measured, new(s.meter.Description())
+	}
+	w, err := r.newRecording(r.Output, source, r.board.Describe(), description)
+	if err == nil {
+		s.undo = append(s.undo, func() error { return storageError(w.Close()) })
+	}
+	if s.meter != nil {
+		s.undo = append(s.undo, s.meter.Stop)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.Sink = r.counting(source, description, w)
+
+	sensors, err := health.Start(r.Root, s)
+	if err != nil {
+		return nil, err
+	}
+	s.undo = append(s.undo, sensors.Stop)
+	if s.meter != nil {
+		s.meter.Start(s)
+	}
+	return s, nil
+}
+
+func (s *realStage) rest(ctx context.Context) {
+	if s.plan.SyncPattern {
+		beacon.Play(s)
+	}
+	if s.meter == nil || s.plan.Idle == 0 {
+		return
+	}
+	start := mono.Now()
+	select {
+	case <-ctx.Done():
+	case <-time.After(s.plan.Idle):
+		s.Write(recording.Idle{Start: start, End: mono.Now()})
+	}
+}
+
+func (s *realStage) govern(*observation) error {
+	if s.plan.policy.Name() != "stock" {
+		return errors.New("policies run only on simulated boards so far")
+	}
+	return nil
+}
+
+// wantsEdges reports whether a governor process will wait for collections.
+func (p *plan) wantsEdges() bool {
+	return p.model == "" && (p.policy.NeedsEdges() || p.AlwaysGovern)
+}
+
+func (*realStage) advance(recording.Time) {}
+
+func (*realStage) ungovern() time.Duration { return 0 }
+
+func (s *realStage) close() (err error) {
+	for _, undo := range slices.Backward(s.undo) {
+		err = errors.Join(err, undo())
+	}
+	return err
+}
