@@ -15,6 +15,7 @@ import (
 )
 
 func main() {
+	shedRuntimeSettings()
 	os.Exit(execute(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

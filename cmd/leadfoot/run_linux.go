@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"leadfoot/analysis"
+	"leadfoot/harness"
+	"leadfoot/internal/plaintext"
+	"leadfoot/recording"
+)
+
+func init() { commands = append(commands, runCommand) }
+
+// As in env(1).
+const (
+	statusNotExecutable = 126
+	statusNotFound      = 127
+)
+
+// outputFlags say where a run's recording goes and what is printed of it.
+type outputFlags struct {
+	path                              string
+	force, allCycles, quiet, noStatus bool
+}
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] (-- COMMAND... | --pid N [--duration D])",
+		Short: "Measure a Go program and report what each collection cost",
+		Long: `Run measures an unmodified Go program, prints what its garbage collections cost
+to standard error, and leaves a recording for "leadfoot report".
+
+The program keeps its standard streams and gets our signals. The exit status is
+the program's; 125 is Leadfoot's own failure, 126 a command that cannot be run
+and 127 one that was not found.`,
+		Example: `  leadfoot run -- ./app -flag
+  sudo leadfoot run --meter ads1115:bus=1,sensor=acs714,volts=5.1 --policy cap:900MHz -- ./app
+  leadfoot run --pid 1234 --duration 30s
+  go test -exec 'leadfoot run --' ./pkg`,
+		Annotations:           map[string]string{passesStatus: ""},
+		DisableFlagsInUseLine: true,
+	}
+	run := addRunFlags(cmd)
+	var out outputFlags
+	f := cmd.Flags()
+	f.StringVarP(&out.path, "output", "o", "", "`FILE` for the recording (default: leadfoot-DATE-TIME.lfr)")
+	f.BoolVar(&out.force, "force", false, "replace the file if it exists")
+	f.BoolVar(&out.allCycles, "cycles", false, "list every cycle")
+	f.BoolVarP(&out.quiet, "quiet", "q", false, "print no report")
+	f.BoolVar(&out.noStatus, "no-status", false, "show no status line on a terminal")
+	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC`, such as cap:900MHz or adaptive:5%")
+	f.BoolVar(&run.SyncPattern, "sync-pattern", false, "with --meter none, play a pattern of CPU load that \"import\" can find in a meter's log")
+	f.IntVar(&run.PID, "pid", 0, "measure the running process `N` in place of a command")
+	f.DurationVar(&run.Duration, "duration", 0, "how long to measure --pid (default: until Ctrl-C)")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o, err := run.options(args)
+		if err != nil {
+			return err
+		}
+		o.Stdin, o.Stdout, o.Stderr = os.Stdin, os.Stdout, os.Stderr
+		result, err := recordAndReport(cmd.Context(), o, out, cmd.ErrOrStderr())
+		switch {
+		case errors.Is(err, harness.ErrNotFound):
+			return exitError{statusNotFound, err}
+		case errors.Is(err, harness.ErrNotExecutable):
+			return exitError{statusNotExecutable, err}
+		case err != nil:
+			return err
+		}
+		return exitError{status: result.Status}
+	}
+	return cmd
+}
+
+// recordAndReport makes a recording and reports on it, or on as much of it as
+// was made before a failure.
+func recordAndReport(ctx context.Context, o harness.Options, out outputFlags, w io.Writer) (harness.Result, error) {
+	result, path, err := record(ctx, o, out)
+	if path == "" || out.quiet {
+		return result, err
+	}
+	report, reportErr := analyzeRecording(path)
+	if reportErr != nil {
+		return result, errors.Join(err, reportErr)
+	}
+	// Nobody may be listening, after a hang-up, and the recording is safe.
+	_ = report.WriteText(w, analysis.TextOptions{AllCycles: out.allCycles})
+	fmt.Fprintf(w, "Recorded in %s\n", plaintext.Terminal(path))
+	return result, err
+}
+
+// record returns the recording's path, or "" if there is none to read.
+func record(ctx context.Context, o harness.Options, out outputFlags) (result harness.Result, path string, err error) {
+	if err := harness.Check(o); err != nil {
+		return result, "", err
+	}
+	signals, release := catchSignals()
+	defer release()
+	file, err := createRecording(out.path, out.force)
+	if err != nil {
+		return result, "", err
+	}
+	o.Output, o.Signals, o.Started = file, signals, func(int) { file.keep() }
+	if status := newStatusLine(os.Stderr); status != nil && !out.noStatus && !out.quiet {
+		defer status.remove()
+		o.Progress = status.show
+	}
+	result, err = harness.Run(ctx, o)
+	path, closeErr := file.finish()
+	return result, path, errors.Join(err, closeErr)
+}
+
+func analyzeRecording(path string) (*analysis.Report, error) {
+	f, err := recording.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	report, err := analysis.Analyze(f)
+	return report, errors.Join(err, f.Close())
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"leadfoot/harness"
+	"leadfoot/internal/caller"
+)
+
+// runFlags are the flags of every command that runs a program.
+type runFlags struct {
+	harness.Options
+	asRoot bool
+}
+
+// addRunFlags declares all of them but --policy and --output, whose meaning
+// differs from command to command.
+func addRunFlags(cmd *cobra.Command) *runFlags {
+	var r runFlags
+	f := cmd.Flags()
+	f.SetInterspersed(false) // What follows the program's name is the program's.
+	f.StringVar(&r.Meter, "meter", "", "power meter `SPEC`, such as ads1115:bus=1,sensor=acs714,volts=5.1, or none")
+	f.StringVar(&r.Board, "board", "", "board `NAME`, or sim:NAME to simulate it (default: detected, or sim:pi4 on a PC)")
+	f.StringVar(&r.Events, "events", "auto", "`SOURCE` of GC events: auto, ebpf, watch, poll or gctrace")
+	f.StringVar(&r.Root, "root", "", "`DIR` in which sys, proc/device-tree and run/leadfoot are looked up")
+	f.BoolVar(&r.Profile, "profile", false, "sample the program's stacks, to see where the joules went")
+	f.BoolVar(&r.NoGCTrace, "no-gctrace", false, "leave the program's GODEBUG and standard error untouched")
+	f.BoolVar(&r.NoFollow, "no-follow", false, "do not trace a wrapper script to find its Go program")
+	f.BoolVar(&r.asRoot, "as-root", false, "under sudo, run the program as root and leave the files root's")
+	f.DurationVar(&r.Idle, "idle", 500*time.Millisecond, "how long a real meter reads the idle board before and after")
+	f.Uint64Var(&r.Seed, "seed", 0, "seed `N` for all that is random (default: a new one, which is recorded)")
+	return &r
+}
+
+// options returns the flags as options for the given command line.
+func (r *runFlags) options(command []string) (harness.Options, error) {
+	o := r.Options
+	o.Command = command
+	if o.Seed == 0 {
+		o.Seed = uint64(1 + rand.Int32N(1<<31-1)) // Short enough to type, and exact in JSON.
+	}
+	if r.asRoot {
+		return o, caller.KeepRoot()
+	}
+	return o, nil
+}
+
+// catchSignals keeps the signals that would end us for the program, until the
+// returned function is called. One that we were told to ignore, as by nohup,
+// stays ignored for the program too.
+func catchSignals() (caught <-chan os.Signal, release func()) {
+	signals := make(chan os.Signal, 8)
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2} {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	// A closed standard error then gives an error, and the recording is finished.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	return signals, func() { signal.Stop(signals) }
+}

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"math"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// shedRuntimeSettings keeps variables that are meant for the measured program
+// from applying to Leadfoot, which is a Go program too. They stay in the
+// environment.
+func shedRuntimeSettings() {
+	const carrier = "LEADFOOT_GODEBUG"
+	if value, ok := os.LookupEnv(carrier); ok {
+		_, _ = os.Setenv("GODEBUG", value), os.Unsetenv(carrier) // Both names are valid.
+	} else if value := os.Getenv("GODEBUG"); strings.Contains(value, "trace=") {
+		// Our own trace lines would pass for the program's. The runtime reads these
+		// settings only as it starts, so start again without them.
+		env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GODEBUG=") })
+		if self, err := os.Executable(); err == nil {
+			_ = syscall.Exec(self, os.Args, append(env, carrier+"="+value)) // It returns only if we must do without.
+		}
+	}
+	debug.SetGCPercent(100)
+	debug.SetMemoryLimit(math.MaxInt64)
+}
