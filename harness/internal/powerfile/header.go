@@ -47,10 +47,21 @@ func (t *table) headingsIn(line string) []string {
 			cells = slices.Insert(cells, at, "date")
 		}
 	}
-	if 2*countValues(shapesOf(cells)) >= len(cells) {
+	if 2*countValues(shapesOf(cells)) >= len(cells) || t.isDamagedRow(cells) {
 		return nil
 	}
 	return cells
+}
+
+// isDamagedRow reports whether cells hold a value where rows do, and name no quantity.
+func (t *table) isDamagedRow(cells []string) bool {
+	shapes := shapesOf(cells)
+	for i := range min(len(shapes), len(t.shapes)) {
+		if shape(shapes[i]) != textual && shapes[i] == t.shapes[i] {
+			return !slices.ContainsFunc(cells, func(cell string) bool { return readLabel(cell).of != "" })
+		}
+	}
+	return false
 }
 
 // joinUnits undoes the cut that a space made in "Time (s)".
@@ -69,7 +80,7 @@ func joinUnits(words []string) (cells []string) {
 // names the most columns, and of those the lowest.
 func (t *table) findHeadings() error {
 	best, above := 0, []string(nil)
-	for _, line := range t.preamble {
+	for i, line := range t.preamble {
 		cells := t.headingsIn(line)
 		if cells == nil {
 			continue
@@ -80,9 +91,9 @@ func (t *table) findHeadings() error {
 		}
 		switch {
 		case above != nil && areUnits(cells) && !t.isLabVIEW():
-			t.headings, best = withUnits(above, cells), max(best, score)
+			t.headings, t.skip, best = withUnits(above, cells), i+1, max(best, score)
 		case score > 0 && score >= best || len(cells) > 0 && strings.EqualFold(cells[0], "X_Value"):
-			t.headings, best = cells, score
+			t.headings, t.skip, best = cells, i+1, score
 		}
 		if above = nil; len(cells) >= len(t.shapes) && !t.sep.isComment(line) {
 			above = cells

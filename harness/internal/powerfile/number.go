@@ -4,6 +4,8 @@ import (
 	"math"
 	"regexp"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A decimal is digits × 10^exponent. Floats would lose the microseconds of a
@@ -108,7 +110,7 @@ func scanExponent(text []byte, i int) (power, end int) {
 }
 
 var (
-	typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
+	typography = strings.NewReplacer("\u2212", "-", "\u2019", "'")
 	// grouped matches a number with its thousands set apart, by decimal mark.
 	grouped = map[byte]*regexp.Regexp{
 		'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d*)?$`),
@@ -126,7 +128,7 @@ func parseNumber(cell string, mark byte) (d decimal, u unit, ok bool) {
 	if d, end := scanNumber([]byte(cell), 0, mark); end == len(cell) {
 		return d, unit{}, true
 	}
-	cell = typography.Replace(cell)
+	cell = typography.Replace(norm.NFKC.String(cell))
 	last := strings.LastIndexAny(cell, "0123456789")
 	if suffix := strings.TrimSpace(cell[last+1:]); suffix != "" {
 		if u, ok = lookupUnit(suffix); !ok {

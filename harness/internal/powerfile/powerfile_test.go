@@ -104,6 +104,7 @@ var shapes = []struct {
 	{name: "mV called V", warns: "unit_corrected", text: "time (ms),I (A),U (V)\n0,0.5,5000\n2,0.6,5000\n4,0.9,5000\n"},
 	{name: "discharge", warns: "sign_reversed", text: "time (ms),I (A),U (V)\n0,-0.5,5\n2,-0.6,5\n4,−0.9,5\n"},
 	{name: "marks and totals", warns: "lines_skipped", text: "time_ms power_w\n0 2.5\nM 1 \"go\"\n2 3\ntime_ms power_w\n4 4.5\nTotal 10\n"},
+	{name: "first row damaged", warns: "lines_skipped", text: "time_ms,power_w,note\n#VALUE!,9,x\n0,２.５,x\n2,3,x\n4,4.5,x\n"},
 	{name: "cut short", warns: "rows_unreadable", text: "time_ms,power_w\n0,2.5\n2,3\n4,4.5\n6,"},
 	{name: "settings above", text: "Device,7\nGain,2\nRange,10\nFilter,0\n,time_ms,power_w\n0,0,2.5\n1,2,3\n2,4,4.5\n"},
 }
@@ -137,6 +138,7 @@ func TestRefusals(t *testing.T) {
 		"time_s,current_a\n0,1\n1,1\n":                       "--volts",
 		"time_s,a_mw,b_mw\n0,1,2\n1,1,2\n":                   "--power-column",
 		"time_s,Power (dBm)\n0,1\n1,1\n":                     "--power-column",
+		"time,W\n46085.54514,2\n46085.54515,2\n":             "--time-unit days",
 		"0,2.5\n1,2.5\n":                                     "--time-column",
 		"time_s,W\n3,2\n2,2\n1,2\n":                          "oldest first",
 		"time_s,W\n0,5,2,5\n1,0,2,5\n":                       "semicolons",

@@ -3,6 +3,7 @@ package powerfile
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ const (
 	auxSlot
 	unusedSlot
 )
+
+var spreadsheetError = regexp.MustCompile(`^"?#(?:N/A|[A-Z/0]+[!?])`)
 
 // A rowReader passes the rows of a file to a windower.
 type rowReader struct {
@@ -42,7 +45,7 @@ func newRowReader(f *file, out *windower) *rowReader {
 }
 
 func (r *rowReader) readAll() error {
-	for range r.table.preamble {
+	for range r.table.skip {
 		r.lines.Next()
 	}
 	var numbers [unusedSlot]int64
@@ -118,7 +121,7 @@ func (r *rowReader) plainRest(line []byte, i int) bool {
 
 func (r *rowReader) readOdd(line string) error {
 	t, tb := r.table, &r.timebase
-	if t.sep.isComment(line) {
+	if t.sep.isComment(line) && !spreadsheetError.MatchString(line) {
 		return nil
 	}
 	cells := t.sep.split(line)

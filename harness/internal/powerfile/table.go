@@ -100,6 +100,8 @@ type table struct {
 	headings []string
 	// preamble holds the lines above the first row.
 	preamble []string
+	// skip counts those of them down to the header. The rest may be damaged rows.
+	skip int
 	// rows holds the first rows that have the usual shapes.
 	rows [][]string
 	// width is the most cells that a row may have.
@@ -152,7 +154,7 @@ func findTable(head []string) (*table, error) {
 	if first < 0 {
 		return nil, errors.New("no rows of numbers below the header")
 	}
-	t.preamble = head[:first]
+	t.preamble, t.skip = head[:first], first
 	return t, t.findHeadings()
 }
 

@@ -107,6 +107,8 @@ func (f *file) settleTimeUnit(values []float64, firstCell string) error {
 		return fmt.Errorf("%v says %s, but starts at %s and rises by %.3g a row, which is not believable; pass the true unit with --time-unit", c, c.unit.symbol, firstCell, step)
 	case isUnix:
 		c.unit = unix
+	case first > 36526 && first < 53000 && step < 0.01:
+		return fmt.Errorf("%v has no unit, and %s may be seconds or a spreadsheet's date; pass --time-unit s or --time-unit days", c, firstCell)
 	case step > 0 && step < 1 && believable(units[0]):
 		c.unit = units[0]
 		f.warn("unit_assumed", fmt.Sprintf("%v has no unit, and was read as seconds; --time-unit overrides that", c))

@@ -29,7 +29,7 @@ type unit struct {
 
 var units = []unit{
 	{"s", timing, 0, 1}, {"ms", timing, -3, 1}, {"µs", timing, -6, 1}, {"ns", timing, -9, 1},
-	{"min", timing, 0, 60}, {"h", timing, 0, 3600},
+	{"min", timing, 0, 60}, {"h", timing, 0, 3600}, {"days", timing, 0, 86400},
 	{"W", power, 0, 1}, {"mW", power, -3, 1}, {"µW", power, -6, 1}, {"kW", power, 3, 1},
 	{"A", current, 0, 1}, {"mA", current, -3, 1}, {"µA", current, -6, 1}, {"nA", current, -9, 1},
 	{"V", voltage, 0, 1}, {"mV", voltage, -3, 1}, {"µV", voltage, -6, 1},
@@ -77,7 +77,7 @@ var (
 	// sideWords mark a column that is about the quantity and is not the quantity.
 	sideWords = []string{"shunt", "shuntvoltage", "min", "max", "peak", "std", "limit", "factor", "delta", "interval"}
 	// otherUnits may follow a quantity's name, and must not pass for no unit.
-	otherUnits = []string{"dbm", "db", "%", "wh", "mwh", "kwh", "ah", "mah", "j", "mj", "counts", "raw", "lsb", "adc", "ticks", "days"}
+	otherUnits = []string{"dbm", "db", "%", "wh", "mwh", "kwh", "ah", "mah", "j", "mj", "counts", "raw", "lsb", "adc", "ticks"}
 
 	bracketed = regexp.MustCompile(`[(\[{]\s*([^)\]}]*?)\s*[)\]}]`)
 	camelHump = regexp.MustCompile(`(\p{Ll}{2})(\p{Lu})`)
