@@ -46,6 +46,20 @@ type Meter struct {
 	TotalsOnly bool `json:"totals_only,omitempty"`
 }
 
+// MeterClock says how well a meter's own clock was matched to ours, at the end
+// of the run. Sample times are already on ours.
+type MeterClock struct {
+	// Offset is our clock less the meter's.
+	Offset time.Duration `json:"offset_ns"`
+	// DriftPPM is how much faster the meter's clock runs than ours.
+	DriftPPM float64 `json:"drift_ppm"`
+	// Error is the typical doubt about the match. It leaves out the link's
+	// shortest delay, which cannot be seen and is part of [Meter.Lag].
+	Error time.Duration `json:"error_ns"`
+}
+
+func (MeterClock) kind() kind { return kindMeterClock }
+
 // A Line maps a raw reading x to Gain*x + Offset.
 type Line struct {
 	Gain   float64 `json:"gain"`

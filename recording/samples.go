@@ -9,6 +9,7 @@ import (
 const (
 	kindSamples kind = 32 + iota
 	kindGap
+	kindMeterClock
 )
 
 // A Sample is the mean of a meter's input over the Window that closes at End.

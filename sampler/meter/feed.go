@@ -50,7 +50,7 @@ func (f *feed) begin() {
 
 func (f *feed) Sample(s recording.Sample) {
 	start := s.End.Add(-s.Window)
-	if start < f.from || s.End <= f.covered || f.sensor != nil && !f.sensor.screen(&s, f) {
+	if start < f.from || start < f.covered.Add(-s.Window/2) || !f.poweredRight(s) || f.sensor != nil && !f.sensor.screen(&s, f) {
 		return
 	}
 	if s.Clipped && !slices.Contains(f.warned, "meter_clipped") {
@@ -64,6 +64,22 @@ func (f *feed) Sample(s recording.Sample) {
 	}
 	f.batch = append(f.batch, s)
 	f.covered, f.lost = s.End, ""
+}
+
+// poweredRight reports whether the second channel, if any, shows a live supply.
+func (f *feed) poweredRight(s recording.Sample) bool {
+	var code, message string
+	switch reference, supply := f.about.ReferenceScale, f.about.SupplyScale; {
+	case reference != nil && math.Abs(reference.At(float64(s.Aux))-1) > 0.2:
+		code, message = "meter_reference", "the reference input does not show the sensor's 5 V supply, so those readings are left out; check its wire, and divider"
+	case supply != nil && supply.At(float64(s.Aux)) < 0.3:
+		code, message = "meter_no_supply", "the meter sees no voltage on the rail, so those readings are left out; connect its voltage input (VBUS) and its ground, or give volts"
+	default:
+		return true
+	}
+	f.Lose("the meter's voltage input is wrong")
+	f.Warn(code, message)
+	return false
 }
 
 func (f *feed) widerRange() string {
@@ -113,22 +129,29 @@ func (f *feed) flush() {
 	if len(f.batch) == 0 {
 		return
 	}
-	first, last := f.batch[0], f.batch[len(f.batch)-1]
-	start := first.End.Add(-first.Window)
-	// Noise alone can make a few fast samples negative.
-	if len(f.batch) >= 16 || last.End.Sub(start) >= 20*time.Millisecond {
-		var sum float64
-		for _, s := range f.batch {
-			sum += f.about.Watts(s)
-		}
-		n := float64(len(f.batch))
-		f.reversed = sum/n < -(0.05 + f.about.OffsetErrorW + 5*f.about.NoiseW/math.Sqrt(n))
-	}
-	if f.reversed {
+	if f.judgeDirection(); f.reversed {
 		f.Warn("meter_reversed", fmt.Sprintf("the %s reads a negative current, so those readings are left out; swap the two wires that carry the board's current through it", f.about.Name))
-		f.sink.Write(recording.Gap{Start: start, End: last.End, Reason: "the current reads negative"})
+		first, last := f.batch[0], f.batch[len(f.batch)-1]
+		f.sink.Write(recording.Gap{Start: first.End.Add(-first.Window), End: last.End, Reason: "the current reads negative"})
 	} else {
 		f.sink.Write(f.batch)
 	}
 	f.batch = f.batch[:0]
+}
+
+// judgeDirection sets reversed if the batch is negative by more than offset and
+// noise explain, and clears it if the batch is positive.
+func (f *feed) judgeDirection() {
+	var sum, squares float64
+	for _, s := range f.batch {
+		w := f.about.Watts(s)
+		sum, squares = sum+w, squares+w*w
+	}
+	n := float64(len(f.batch))
+	mean := sum / n
+	noise := max(math.Sqrt(max(squares/n-mean*mean, 0)), f.about.NoiseW)
+	if n < 16 && f.about.Period < 5*time.Millisecond {
+		noise = max(noise, 0.2) // Too few to show their own noise, so assume a poor sensor's.
+	}
+	f.reversed = mean < -(0.05+f.about.OffsetErrorW+5*noise/math.Sqrt(n)) || f.reversed && mean < 0
 }

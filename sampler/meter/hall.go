@@ -35,7 +35,7 @@ func parseSensor(s *spec.Spec) *hallSensor {
 
 // attach turns the description of a converter, whose scale gives volts, into
 // that of the sensor and converter together.
-func (h *hallSensor) attach(about *recording.Meter, railVolts float64) {
+func (h *hallSensor) attach(about *recording.Meter) {
 	h.toVolts = about.Scale
 	if h.centred {
 		h.toVolts.Offset += h.supply / 2
@@ -44,7 +44,7 @@ func (h *hallSensor) attach(about *recording.Meter, railVolts float64) {
 	about.Name = h.Part() + " + " + about.Name
 	about.Scale = recording.Line{Gain: curve.Gain * h.toVolts.Gain, Offset: curve.At(h.toVolts.Offset)}
 	about.GainError = hall.GainError
-	about.OffsetErrorW = hall.OffsetErrorVolts * curve.Gain * railVolts
+	about.OffsetErrorW = hall.OffsetErrorVolts * curve.Gain * about.Volts
 }
 
 // screen marks a sample beyond the sensor's range as clipped, and reports false
@@ -58,7 +58,7 @@ func (h *hallSensor) screen(s *recording.Sample, out device.Output) bool {
 			"check its supply, its ground and the wire to the converter", h.Part(), volts, h.Volts(0, h.supply)))
 		return false
 	}
-	if volts > h.Volts(h.MaxAmps, h.supply) || h.ceiling > 0 && volts >= h.ceiling {
+	if volts > h.Volts(h.MaxAmps, h.supply) || h.ceiling > 0 && volts >= 0.998*h.ceiling {
 		s.Clipped = true
 	}
 	return true

@@ -4,22 +4,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"periph.io/x/conn/v3/i2c"
 
+	"leadfoot/internal/hall"
+	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/ads1x15"
 	"leadfoot/sampler/meter/internal/device"
+	"leadfoot/sampler/meter/internal/gpioline"
 	"leadfoot/sampler/meter/internal/i2cdev"
+	"leadfoot/sampler/meter/internal/ina"
 	"leadfoot/sampler/meter/internal/spec"
 )
 
-// onBus is a chip together with the bus that was opened for it.
-type onBus struct {
+// holding is a chip together with a bus or pin that was opened for it.
+type holding struct {
 	device.Device
-	bus io.Closer
+	held io.Closer
 }
 
-func (d onBus) Close() error { return errors.Join(d.Device.Close(), d.bus.Close()) }
+func (h holding) Close() error { return errors.Join(h.Device.Close(), h.held.Close()) }
+
+// hold ties held to the outcome of starting a chip.
+func hold(held io.Closer, chip device.Device, err error) (device.Device, error) {
+	if err != nil {
+		return nil, errors.Join(err, held.Close())
+	}
+	return holding{chip, held}, nil
+}
 
 // onI2C reads the settings bus and addr, and plans to start a chip there.
 func (p *plan) onI2C(s *spec.Spec, firstAddr, lastAddr int, start func(i2c.Bus) (device.Device, error)) {
@@ -32,10 +46,7 @@ func (p *plan) onI2C(s *spec.Spec, firstAddr, lastAddr int, start func(i2c.Bus) 
 			return nil, err
 		}
 		chip, err := start(bus)
-		if err != nil {
-			return nil, errors.Join(err, bus.Close())
-		}
-		return onBus{chip, bus}, nil
+		return hold(bus, chip, err)
 	}
 }
 
@@ -47,13 +58,74 @@ func planADS(s *spec.Spec, p *plan) {
 	if s.Has("channel") {
 		o.Input = ads1x15.Input(s.Choice("channel", ads1x15.Inputs...))
 	}
-	p.sensor = parseSensor(s)
+	p.scale, p.sensor = recording.Line{Gain: ads1x15.VoltsPerCount}, parseSensor(s)
 	p.sensor.centred = o.Input < ads1x15.A0
 	p.sensor.ceiling = s.Float("vdd", "V", 3.3, 2, 5.5)
-	p.needVolts(s)
+	o.Second = p.secondChannel(s, o.Input)
+	ready := s.Text("ready", "")
+	if ready != "" && o.Second != nil {
+		s.Fail("leave ready out: with a second channel each conversion is started by hand, which places it as well as the pin would")
+	}
 	p.onI2C(s, 0x48, 0x4b, func(bus i2c.Bus) (device.Device, error) {
-		o.Addr = p.Addr
-		return ads1x15.New(bus, realClock{}, o)
+		if o.Addr = p.Addr; ready == "" {
+			return ads1x15.New(bus, realClock{}, o)
+		}
+		pin, err := gpioline.Open(ready)
+		if err != nil {
+			return nil, err
+		}
+		o.Ready = pin
+		chip, err := ads1x15.New(bus, realClock{}, o)
+		return hold(pin, chip, err)
 	})
 	p.identity += "-" + ads1x15.Inputs[o.Input] + "-" + p.sensor.Name
+	if p.referenceScale != nil {
+		p.identity += "-ratiometric"
+	}
+}
+
+// secondChannel reads the settings supply and reference, which name an input that
+// sees the rail, or the sensor's supply, through a divider. One input may do both.
+func (p *plan) secondChannel(s *spec.Spec, first ads1x15.Input) *ads1x15.Input {
+	var second *ads1x15.Input
+	for _, key := range []string{"supply", "reference"} {
+		if !s.Has(key) {
+			continue
+		}
+		input := ads1x15.A0 + ads1x15.Input(s.Choice(key, ads1x15.Inputs[ads1x15.A0:]...))
+		if input == first || second != nil && input != *second {
+			s.Fail("supply and reference share one input, which is not the sensor's")
+		}
+		second = &input
+		s.Require("divider", "say by how much "+key+"'s voltage is divided; two equal resistors make divider=2")
+		volts := ads1x15.VoltsPerCount * s.Float("divider", "", 1, 1, 100)
+		if key == "supply" {
+			p.supplyScale = &recording.Line{Gain: volts}
+		} else {
+			p.referenceScale, p.sensor.supply = &recording.Line{Gain: volts / hall.NominalSupply}, hall.NominalSupply
+		}
+	}
+	p.railVolts(s, p.supplyScale != nil)
+	return second
+}
+
+func planINA(s *spec.Spec, p *plan) {
+	o := ina.Opts{Model: ina.Models[slices.IndexFunc(ina.Models, func(m ina.Model) bool { return strings.EqualFold(m.Name, p.Kind) })]}
+	if !o.Model.Internal {
+		o.Ohms = parseShunt(s)
+	}
+	p.scale = recording.Line{Gain: o.Model.AmpsPerCount(o.Ohms)}
+	p.railVolts(s, true)
+	p.onI2C(s, 0x40, 0x4f, func(bus i2c.Bus) (device.Device, error) {
+		o.Addr = p.Addr
+		return ina.New(bus, realClock{}, o)
+	})
+	if !o.Model.Internal {
+		p.identity += fmt.Sprintf("-%gohm", o.Ohms)
+	}
+}
+
+func parseShunt(s *spec.Spec) float64 {
+	s.Require("shunt", "give the shunt's resistance in ohms; one marked R010 is shunt=0.01, and R100 is shunt=0.1")
+	return s.Float("shunt", "ohm", 1, 1e-5, 2)
 }

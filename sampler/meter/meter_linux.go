@@ -1,9 +1,9 @@
 package meter
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -21,6 +21,8 @@ import (
 type Options struct {
 	// Root is where sys is looked up. Empty means "/".
 	Root string
+	// Uncalibrated ignores the stored calibration.
+	Uncalibrated bool
 }
 
 // A Meter is an open power meter, and a [sampler.Observer].
@@ -66,9 +68,7 @@ func (p *plan) start(o Options) (*Meter, error) {
 		defer close(m.done)
 		claimThread()
 		var err error
-		if m.device, err = p.open(cmp.Or(o.Root, "/")); err == nil {
-			m.about = p.describe(m.device.Describe())
-		}
+		m.device, m.about, err = p.connect(o)
 		if opened <- err; err == nil {
 			m.read()
 		}
@@ -103,7 +103,7 @@ func (m *Meter) Start(sink recording.Sink) {
 	m.next.Store(f)
 }
 
-// Settled returns an instant up to which every sample has been written.
+// Settled returns the instant up to which samples and gaps have been written.
 func (m *Meter) Settled() recording.Time { return recording.Time(m.settled.Load()) }
 
 // Stop writes what remains and closes the device. It may be called without
@@ -130,13 +130,15 @@ func isGone(err error) bool {
 const retryAfter = 10 * time.Millisecond
 
 func (m *Meter) read() {
-	f := &feed{about: m.about, sink: recording.SinkFunc(func(recording.Event) {})}
+	f := &feed{about: m.about, sink: recording.SinkFunc(func(recording.Event) {}), from: math.MaxInt64}
 	started := false
 	// overdue is how long a sample can be on its way before it counts as missing.
 	overdue := sampler.Interval + (missedPeriods+1)*m.about.Period
 	flushAt := mono.Now()
 	for {
-		mono.SleepUntil(min(m.device.Due(), flushAt))
+		if wake := min(m.device.Due(), flushAt); wake > mono.Now() {
+			mono.SleepUntil(wake)
+		}
 		stopAt := recording.Time(m.stopAt.Load())
 		if next := m.next.Swap(nil); next != nil {
 			f, started = next, true
@@ -149,6 +151,9 @@ func (m *Meter) read() {
 			if f.flush(); started && f.covered < stopAt {
 				f.silentUntil(stopAt)
 			}
+			if clocked, ok := m.device.(device.Clocked); ok {
+				f.sink.Write(clocked.Clock())
+			}
 			m.settled.Store(int64(now))
 			return
 		}
@@ -158,7 +163,7 @@ func (m *Meter) read() {
 			if started && now.Sub(max(f.covered, f.from)) > time.Second+overdue {
 				f.silentUntil(now.Add(-overdue))
 			}
-			m.settled.Store(int64(max(m.Settled(), f.covered, now.Add(-time.Second-overdue))))
+			m.settled.Store(int64(f.covered))
 			flushAt = now.Add(flushEvery)
 		}
 	}

@@ -94,10 +94,9 @@ func Simulate(o SimOptions, load Load) (*Simulated, error) {
 	}
 
 	about, sensor := m.device.Describe(), &hallSensor{Sensor: part, supply: hall.NominalSupply}
-	sensor.attach(&about, o.Volts)
 	about.Spec = fmt.Sprintf("ads1115:sensor=acs714,volts=%g", o.Volts)
 	about.Rail, about.Volts, about.Lag = cmp.Or(o.Rail, defaultRail), o.Volts, lag
-	if !o.Uncalibrated {
+	if sensor.attach(&about); !o.Uncalibrated {
 		about.Scale = recording.Line{Gain: ads1x15.VoltsPerCount / slope, Offset: -zero / slope}
 		about.Calibrated, about.NoiseW, about.GainError, about.OffsetErrorW = true, noiseW, 0, 0
 	}

@@ -13,6 +13,7 @@ type events struct {
 	samples  recording.Samples
 	gaps     []recording.Gap
 	warnings []recording.Warning
+	clock    recording.MeterClock
 }
 
 func (e *events) Write(event recording.Event) {
@@ -21,6 +22,8 @@ func (e *events) Write(event recording.Event) {
 		e.samples = append(e.samples, event...)
 	case recording.Gap:
 		e.gaps = append(e.gaps, event)
+	case recording.MeterClock:
+		e.clock = event
 	case recording.Warning:
 		e.warnings = append(e.warnings, event)
 	}

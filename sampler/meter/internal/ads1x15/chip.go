@@ -72,6 +72,10 @@ type Opts struct {
 	Model Model
 	Addr  uint16
 	Input Input
+	// Ready, if set, is wired to the ALERT/RDY pin.
+	Ready Pin
+	// Second, if set, is read in turn with Input and becomes Sample.Aux.
+	Second *Input
 }
 
 // chip is what the ways of reading have in common.
@@ -85,6 +89,10 @@ type chip struct {
 	atResult bool
 	// quickest is the least time that a bare read has taken.
 	quickest time.Duration
+	// verifyAt is when the settings are next checked, and wasZero is set if the
+	// last result was zero.
+	verifyAt recording.Time
+	wasZero  bool
 }
 
 // A reading is a result, which the chip latched between two instants.
@@ -104,6 +112,7 @@ func New(bus i2c.Bus, clock device.Clock, o Opts) (device.Device, error) {
 		model:     o.Model,
 		config:    configTopSpeed | uint16(o.Input)<<inputShift | configNoAlert,
 		quickest:  time.Hour,
+		verifyAt:  clock.Now().Add(time.Second),
 	}
 	before, err := c.Read(regConfig, 2)
 	if err != nil {
@@ -121,7 +130,7 @@ func New(bus i2c.Bus, clock device.Clock, o Opts) (device.Device, error) {
 		clock.SleepUntil(clock.Now().Add(time.Duration(slowest * 1e9 / ADS1115.rates[before>>rateShift&7])))
 	}
 	clock.SleepUntil(c.settled())
-	d, err := c.start()
+	d, err := c.start(o)
 	if err != nil {
 		_ = c.Close() // The first error is the one to tell.
 		return nil, err
@@ -129,9 +138,15 @@ func New(bus i2c.Bus, clock device.Clock, o Opts) (device.Device, error) {
 	return d, nil
 }
 
-func (c *chip) start() (device.Device, error) {
+func (c *chip) start(o Opts) (device.Device, error) {
 	if err := c.checkModel(); err != nil {
 		return nil, err
+	}
+	switch {
+	case o.Second != nil:
+		return newPaired(c, o.Input, *o.Second)
+	case o.Ready != nil:
+		return newPinned(c, o.Ready)
 	}
 	return newPolled(c)
 }
@@ -139,7 +154,13 @@ func (c *chip) start() (device.Device, error) {
 var errConfigLost = errors.New("the converter lost its settings, so it lost power or another program is using it")
 
 func (c *chip) configure() error {
-	c.atResult = false
+	c.atResult, c.wasZero = false, false
+	if c.config&configNoAlert == 0 {
+		// Thresholds in the wrong order turn ALERT into a pulse for each result.
+		if err := errors.Join(c.Write(regHigh, 0x8000), c.Write(regLow, 0)); err != nil {
+			return err
+		}
+	}
 	if err := c.Write(regConfig, c.config); err != nil {
 		return err
 	}
@@ -155,10 +176,25 @@ func (c *chip) verify() error {
 	return err
 }
 
+// audit checks the settings once a second, and when results turn to zero: a
+// chip that has been reset answers as before, with zeros. It reports whether it
+// used the bus.
+func (c *chip) audit(r reading) (bool, error) {
+	due := r.until >= c.verifyAt || r.code == 0 && !c.wasZero
+	if c.wasZero = r.code == 0; !due {
+		return false, nil
+	}
+	c.verifyAt = r.until.Add(time.Second)
+	return true, c.verify()
+}
+
 // settled returns when results will follow settings that were written just now.
 func (c *chip) settled() recording.Time {
-	return c.clock.Now().Add(2 * time.Duration(slowest*float64(ADS1115.period()+wakeUp)))
+	return c.clock.Now().Add(2 * longest(ADS1115))
 }
+
+// longest is the most time that one conversion takes.
+func longest(m Model) time.Duration { return time.Duration(slowest * float64(m.period()+wakeUp)) }
 
 // read fetches the latest result.
 func (c *chip) read() (reading, error) {
@@ -213,6 +249,10 @@ func (c *chip) checkModel() error {
 	}
 	return nil
 }
+
+// vague reports whether a read was held up for so long that it cannot be placed.
+// On a USB bridge even the quickest takes several periods.
+func (c *chip) vague(r reading) bool { return r.until.Sub(r.from) > max(c.model.period(), c.quickest) }
 
 func (c *chip) describe(period, timingError time.Duration) recording.Meter {
 	return recording.Meter{Name: c.model.Name, Scale: recording.Line{Gain: VoltsPerCount}, Period: period, TimingError: timingError}

@@ -42,10 +42,9 @@ type polled struct {
 	lastPlaced bool
 
 	// taken is the read behind the last sample, and end that sample's End.
-	taken    reading
-	end      recording.Time
-	verifyAt recording.Time
-	broken   bool
+	taken  reading
+	end    recording.Time
+	broken bool
 }
 
 const (
@@ -63,7 +62,7 @@ var probeOffsets = [...]float64{0, 0, -0.15, 0, 0, 0.15}
 
 func newPolled(c *chip) (*polled, error) {
 	now := c.clock.Now()
-	p := &polled{chip: c, due: now, seekAt: now, verifyAt: now.Add(time.Second), promised: true, onBeatAt: now}
+	p := &polled{chip: c, due: now, seekAt: now, promised: true, onBeatAt: now}
 	var trial device.Capture
 	for p.busIsQuick() && !p.trusted() && c.clock.Now().Sub(now) < patience {
 		c.clock.SleepUntil(p.due)
@@ -76,7 +75,7 @@ func newPolled(c *chip) (*polled, error) {
 		p.about = c.describe(time.Duration(p.beat.period), time.Duration(math.Hypot(0.012*p.beat.period, 0.1*float64(c.quickest))))
 	} else {
 		p.following = false
-		p.about = c.describe(max(p.blindStep(), c.quickest), time.Duration(float64(c.model.period())/math.Sqrt(12)))
+		p.about = c.describe(max(p.blindStep(), c.quickest), time.Duration(math.Hypot(float64(c.model.period())/math.Sqrt(12), 0.2*float64(c.quickest))))
 	}
 	return p, nil
 }
@@ -118,13 +117,9 @@ func (p *polled) step(out device.Output) error {
 		p.aim(1.45)
 		return nil
 	}
-	// A chip that has been reset answers as before, with zeros.
-	verify := r.until >= p.verifyAt || r.code == 0 && p.last.code != 0
-	if verify {
-		if err := p.verify(); err != nil {
-			return err
-		}
-		p.verifyAt = r.until.Add(time.Second)
+	busy, err := p.audit(r)
+	if err != nil {
+		return err
 	}
 	if p.following {
 		p.follow(r, out)
@@ -135,7 +130,7 @@ func (p *polled) step(out device.Output) error {
 		p.takeBlind(r, out)
 	}
 	p.last, p.probe = r, reading{}
-	p.plan(r, verify)
+	p.plan(r, busy)
 	return nil
 }
 
@@ -203,7 +198,7 @@ func (p *polled) takeBlind(r reading, out device.Output) {
 		return
 	}
 	period := p.model.period()
-	if r.from.Sub(p.taken.until) < p.blindStep() || r.until.Sub(r.from) > period {
+	if r.from.Sub(p.taken.until) < p.blindStep() || p.vague(r) {
 		return
 	}
 	// While the input is still, it does not matter where the windows are.

@@ -68,6 +68,17 @@ func (s *Simulator) Read(now recording.Time, r []byte) {
 	}
 }
 
+// NextPulse returns when the ALERT/RDY pin next pulses after now, or zero if
+// the chip is not set up to do that.
+func (s *Simulator) NextPulse(now recording.Time) recording.Time {
+	s.catchUp(now)
+	r := s.registers
+	if !s.converting || r[regConfig]&configNoAlert == configNoAlert || r[regHigh]&0x8000 == 0 || r[regLow]&0x8000 != 0 {
+		return 0
+	}
+	return recording.Time(math.Ceil(s.start + s.period))
+}
+
 func (s *Simulator) begin(at float64) {
 	s.converting, s.start, s.settings = true, at, s.registers[regConfig]
 	s.period = 1e9 / (s.model.rates[s.settings>>rateShift&7] * s.Speed)

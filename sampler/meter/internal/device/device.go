@@ -21,6 +21,12 @@ type Device interface {
 	Close() error
 }
 
+// A Clocked device stamps its readings by a clock of its own.
+type Clocked interface {
+	// Clock says how that clock stands to ours.
+	Clock() recording.MeterClock
+}
+
 // Output receives a driver's readings.
 type Output interface {
 	// Sample takes a separate conversion that is later than all before it.

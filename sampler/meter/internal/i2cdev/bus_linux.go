@@ -66,7 +66,7 @@ func Open(root string, number int, addr uint16) (*Bus, error) {
 	file, err := os.OpenFile(Path(number), os.O_RDWR, 0)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("there is no %s; %s", Path(number), alternatives())
+		return nil, fmt.Errorf("there is no %s; %s", Path(number), alternatives(root))
 	case errors.Is(err, fs.ErrPermission):
 		return nil, fmt.Errorf("%w; use sudo, or run \"sudo usermod -aG i2c $USER\" and log in again", err)
 	case err != nil:
@@ -96,11 +96,13 @@ func (b *Bus) claim(addr uint16) error {
 }
 
 // alternatives says what to do about a bus that is not there.
-func alternatives() string {
+func alternatives(root string) string {
 	_, _ = driverreg.Init() // A driver that fails lists no buses.
 	var found []string
 	for _, bus := range i2creg.All() {
-		found = append(found, fmt.Sprintf("bus=%d", bus.Number))
+		// A USB bridge is known by its name; its number moves.
+		name, _ := os.ReadFile(filepath.Join(root, fmt.Sprintf("sys/bus/i2c/devices/i2c-%d/name", bus.Number)))
+		found = append(found, fmt.Sprintf("bus=%d (%s)", bus.Number, strings.TrimSpace(string(name))))
 	}
 	const enable = "on a Raspberry Pi, run \"sudo raspi-config nonint do_i2c 0\"; elsewhere, \"sudo modprobe i2c-dev\""
 	if len(found) == 0 {

@@ -1,0 +1,72 @@
+package meter
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+
+	"leadfoot/internal/calibration"
+	"leadfoot/internal/caller"
+	"leadfoot/recording"
+)
+
+// Calibratable is what calibrating a meter needs to know of it. A reading is a
+// chip's counts, or the number that a serial meter prints.
+type Calibratable struct {
+	// Path is the file in which [Open] looks for the calibration.
+	Path string
+	// RawPerReading is Sample.Raw for a reading of 1.
+	RawPerReading float64
+	// DataSheet maps a reading to amperes without a calibration. Its Gain is zero
+	// if only the open device can tell.
+	DataSheet recording.Line
+}
+
+// Calibrating describes the calibration of the meter that spec names, without
+// touching it. It fails for a meter that reads no current.
+func Calibrating(spec string) (Calibratable, error) {
+	p, err := newPlan(spec)
+	if err != nil {
+		return Calibratable{}, err
+	}
+	if p.identity == "" {
+		return Calibratable{}, fmt.Errorf("this %s meter reads power, not current, so it cannot be calibrated against a known current", p.Kind)
+	}
+	c := Calibratable{RawPerReading: cmp.Or(p.rawPerReading, 1)}
+	if p.scale.Gain != 0 {
+		c.DataSheet = p.describe(recording.Meter{Scale: p.scale}).Scale
+		c.DataSheet.Gain *= c.RawPerReading
+	}
+	c.Path, err = p.calibrationPath()
+	return c, err
+}
+
+func (p *plan) calibrationPath() (string, error) {
+	if p.calibration != "" {
+		return p.calibration, nil
+	}
+	dir, err := caller.ConfigDir()
+	return filepath.Join(dir, "calibrations", url.PathEscape(p.identity)+".json"), err
+}
+
+// loadCalibration returns nil if the meter has none.
+func (p *plan) loadCalibration() (*calibration.Calibration, error) {
+	path, err := p.calibrationPath()
+	if p.identity == "" || err != nil {
+		return nil, nil // Without a home there is no stored calibration.
+	}
+	c, err := calibration.Load(path)
+	if errors.Is(err, fs.ErrNotExist) && p.calibration == "" {
+		return nil, nil
+	}
+	return &c, err
+}
+
+func (p *plan) calibrate(about *recording.Meter, c *calibration.Calibration) {
+	about.Scale = recording.Line{Gain: c.Scale.Gain / cmp.Or(p.rawPerReading, 1), Offset: c.Scale.Offset}
+	about.Calibrated, about.GainError = true, cmp.Or(c.GainError, about.GainError)
+	about.NoiseW, about.OffsetErrorW = c.NoiseA*about.Volts, c.OffsetErrorA*about.Volts
+}

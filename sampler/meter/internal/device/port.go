@@ -1,0 +1,95 @@
+package device
+
+import (
+	"io"
+	"time"
+
+	"leadfoot/recording"
+)
+
+// A Port is a serial line.
+type Port interface {
+	// Read returns what has arrived, which may be nothing. It does not wait.
+	io.ReadWriteCloser
+	// Wait returns when there is something to read, or after the timeout.
+	Wait(timeout time.Duration)
+}
+
+// A Link is a [Port] that is opened again after it has been unplugged.
+type Link struct {
+	Port Port
+	Dial func() (Port, error)
+	// retryAt is when to dial next, and cause why the port is closed.
+	retryAt recording.Time
+	cause   error
+}
+
+// Connect dials if the port is closed, and reports whether it is newly open.
+func (l *Link) Connect(now recording.Time) (bool, error) {
+	if l.Port != nil {
+		return false, nil
+	}
+	if now < l.retryAt {
+		return false, l.cause
+	}
+	l.retryAt = now.Add(250 * time.Millisecond)
+	l.Port, l.cause = l.Dial()
+	return l.cause == nil, l.cause
+}
+
+// Drop closes the port because of cause, which it returns.
+func (l *Link) Drop(cause error) error {
+	_ = l.Close() // It is already broken.
+	l.cause = cause
+	return cause
+}
+
+// Close closes the port if it is open.
+func (l *Link) Close() error {
+	port := l.Port
+	if l.Port = nil; port == nil {
+		return nil
+	}
+	return port.Close()
+}
+
+// A VirtualPort is a [Port] in virtual time, with a simulated device at its far
+// end.
+type VirtualPort struct {
+	Clock *VirtualClock
+	// Sent appends what has reached us by now, and has not been returned before.
+	Sent func(b []byte, now recording.Time) []byte
+	// Received, if set, takes what we write.
+	Received func(b []byte, now recording.Time)
+	// Err, while it is set, fails every read.
+	Err     error
+	arrived []byte
+}
+
+func (p *VirtualPort) Read(b []byte) (int, error) {
+	if p.Err != nil {
+		return 0, p.Err
+	}
+	p.arrived = p.Sent(p.arrived, p.Clock.At)
+	n := copy(b, p.arrived)
+	p.arrived = p.arrived[:copy(p.arrived, p.arrived[n:])]
+	return n, nil
+}
+
+func (p *VirtualPort) Write(b []byte) (int, error) {
+	if p.Received != nil {
+		p.Received(b, p.Clock.At)
+	}
+	return len(b), nil
+}
+
+// Wait moves the clock until there is something to read.
+func (p *VirtualPort) Wait(timeout time.Duration) {
+	for deadline := p.Clock.At.Add(timeout); len(p.arrived) == 0 && p.Clock.At < deadline; {
+		p.Clock.At = p.Clock.At.Add(50 * time.Microsecond)
+		p.arrived = p.Sent(p.arrived, p.Clock.At)
+	}
+}
+
+// Close does nothing.
+func (p *VirtualPort) Close() error { return nil }

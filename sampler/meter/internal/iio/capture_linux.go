@@ -1,0 +1,200 @@
+package iio
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/recording"
+	"leadfoot/sampler/meter/internal/device"
+	"leadfoot/sampler/meter/internal/sysfs"
+)
+
+// Opts says what to capture.
+type Opts struct {
+	// Device is a name or a folder of /sys/bus/iio/devices. It may be empty if
+	// there is only one.
+	Device string
+	// Channel is such as "voltage0". Supply, if set, becomes Sample.Aux.
+	Channel, Supply string
+	// Span, if set, is the voltage up to which Channel must be able to read.
+	Span float64
+}
+
+const batch = 20 * time.Millisecond
+
+type capture struct {
+	settings
+	fd    int
+	clock device.Clock
+	about recording.Meter
+	due   recording.Time
+
+	value, supply, stamp *element
+	scanSize             int
+	// window is the length of a conversion. A timer fires without regard to the
+	// converter, so a result is then half of that old on average, and it is new
+	// only if apart has passed since the last.
+	window, age, apart time.Duration
+	last               recording.Time
+	buffer             [1 << 14]byte
+}
+
+// Open starts a capture. Close puts every setting back.
+func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
+	dirs, _ := filepath.Glob(filepath.Join(root, "sys/bus/iio/devices/iio:device*"))
+	dir, err := sysfs.Find(dirs, "device", o.Device)
+	if err != nil && o.Device == "ads1115" {
+		dir, err = sysfs.Find(dirs, "device", "ads1015") // The driver's name for both parts.
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !sysfs.Exists(dir, "scan_elements") {
+		return nil, fmt.Errorf("the driver of %s has no buffer to capture from", sysfs.Text(dir, "name"))
+	}
+	// Only one process can open the node, so a buffer that is still enabled was
+	// left by one that died.
+	node := filepath.Join(root, "dev", filepath.Base(dir))
+	fd, err := unix.Open(node, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; it needs sudo, and no other program may be capturing from it", node, err)
+	}
+	c := &capture{settings: settings{dir: dir}, fd: fd, clock: clock}
+	c.about.Name = "IIO " + sysfs.Text(dir, "name")
+	if err := c.start(root, o); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (c *capture) start(root string, o Opts) error {
+	if err := write(filepath.Join(c.dir, "buffer/enable"), "0"); err != nil {
+		return err
+	}
+	if err := c.selectChannels(o); err != nil {
+		return err
+	}
+	if err := c.pace(root, o.Channel); err != nil {
+		return err
+	}
+	// Stamps are on the wall clock unless the driver is told otherwise.
+	for _, setting := range [][2]string{{"current_timestamp_clock", "monotonic"}, {"buffer/length", "4096"}, {"buffer/enable", "1"}} {
+		if err := c.set(setting[0], setting[1]); err != nil {
+			if o.Supply != "" && errors.Is(err, unix.EINVAL) {
+				return fmt.Errorf("%w; this driver may capture only one channel at a time, so give volts in place of supply", err)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *capture) selectChannels(o Opts) (err error) {
+	for _, channel := range c.channels() {
+		if err := c.set("scan_elements/in_"+channel+"_en", "0"); err != nil {
+			return err
+		}
+	}
+	if c.value, err = c.enable(o.Channel); err != nil {
+		return err
+	}
+	if c.stamp, err = c.enable("timestamp"); err != nil {
+		return err
+	}
+	elements := []*element{c.value, c.stamp}
+	if o.Supply != "" {
+		if c.supply, err = c.enable(o.Supply); err != nil {
+			return err
+		}
+		volts, err := c.scale(o.Supply)
+		if err != nil {
+			return err
+		}
+		c.about.SupplyScale, elements = &volts, append(elements, c.supply)
+	}
+	c.scanSize = arrange(elements)
+	if o.Span > 0 {
+		// The finest step that reaches the span.
+		if err := c.choose(o.Channel, "scale", func(mV float64) float64 {
+			return math.Copysign(1/mV, mV/1000*float64(c.value.top())-o.Span)
+		}); err != nil {
+			return err
+		}
+	}
+	c.about.Scale, err = c.scale(o.Channel)
+	c.about.ReadsPower = strings.HasPrefix(o.Channel, "power")
+	return err
+}
+
+// pace runs the converter at its top rate, and gives it a timer if it has no
+// trigger of its own.
+func (c *capture) pace(root, channel string) error {
+	if err := c.choose(channel, "sampling_frequency", func(hz float64) float64 { return hz }); err != nil {
+		return err
+	}
+	rate := cmp.Or(c.number(channel, "sampling_frequency"), 1000)
+	if !(rate >= 1 && rate <= 1e7) {
+		return fmt.Errorf("it converts %g times a second, which is of no use here; raise its sampling_frequency", rate)
+	}
+	c.window = time.Duration(1e9 / rate)
+	c.about.Period, c.about.TimingError = c.window, time.Duration(float64(c.window)/math.Sqrt(12))
+	name := "leadfoot-" + strings.TrimPrefix(filepath.Base(c.dir), "iio:")
+	if trigger := sysfs.Text(c.dir, "trigger/current_trigger"); !sysfs.Exists(c.dir, "trigger/current_trigger") || trigger != "" && trigger != name {
+		return nil
+	}
+	// A timer of that name was left by a run that was killed.
+	if err := write(filepath.Join(c.dir, "trigger/current_trigger"), ""); err != nil {
+		return err
+	}
+	rate = max(math.Floor(min(rate*0.8, 2000)), 1)
+	c.about.Period, c.age, c.apart = time.Duration(1e9/rate), c.window/2, c.window*10/9
+	return c.timer(root, name, rate)
+}
+
+func (c *capture) Describe() recording.Meter { return c.about }
+func (c *capture) Due() recording.Time       { return c.due }
+func (c *capture) Close() error              { return errors.Join(c.restore(), unix.Close(c.fd)) }
+
+func (c *capture) Poll(out device.Output) error {
+	c.due = c.clock.Now().Add(batch)
+	room := c.buffer[:len(c.buffer)/c.scanSize*c.scanSize]
+	for {
+		n, err := unix.Read(c.fd, room)
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("reading the capture of %s: %w", filepath.Base(c.dir), err)
+		}
+		now := c.clock.Now()
+		for scans := room[:n]; len(scans) >= c.scanSize; scans = scans[c.scanSize:] {
+			at := recording.Time(c.stamp.value(scans))
+			if at.Sub(now) > time.Second {
+				return errors.New("the driver's stamps are not on the monotonic clock")
+			}
+			c.take(scans, at, out)
+		}
+		if n < len(room) {
+			return nil
+		}
+	}
+}
+
+func (c *capture) take(scan []byte, at recording.Time, out device.Output) {
+	since := at.Sub(c.last)
+	if since <= c.apart {
+		return
+	}
+	s := recording.Sample{End: at.Add(-c.age), Window: min(c.window, since), Raw: c.value.value(scan)}
+	if s.Clipped = c.value.clipped(s.Raw); c.supply != nil {
+		s.Aux = c.supply.value(scan)
+	}
+	c.last = at
+	out.Sample(s)
+}

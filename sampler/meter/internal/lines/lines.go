@@ -1,0 +1,243 @@
+// Package lines reads any device that prints one reading on each line of text.
+package lines
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"leadfoot/recording"
+	"leadfoot/sampler/meter/internal/device"
+	"leadfoot/sampler/meter/internal/timeline"
+)
+
+const (
+	// batch is the time between reads. It is no multiple of a round period, so
+	// that some reads fall just after a line's arrival.
+	batch   = 19_870 * time.Microsecond
+	maxLine = 256
+	// bootTime allows for an Arduino, which restarts when its port is opened.
+	bootTime = 5 * time.Second
+)
+
+type reader struct {
+	link   device.Link
+	clock  device.Clock
+	parser parser
+	about  recording.Meter
+	due    recording.Time
+	// meet is set when the next poll waits for a line, in place of a batch.
+	meet  bool
+	polls uint
+
+	// buffer holds an unfinished line, and then what is read. Unless whole is
+	// set, that line lacks its start.
+	buffer [4096 + maxLine]byte
+	held   int
+	whole  bool
+	// refused is the last line that was not a reading, for error messages.
+	refused []byte
+	// volts is the last supply reading, whether or not it was believed.
+	volts int64
+
+	// take gets each reading, and arrived is called after each read.
+	take    func(record, device.Output)
+	arrived func(recording.Time, device.Output)
+	stamped stamped
+}
+
+// New opens the device and listens until it knows its rate and its clock.
+func New(dial func() (device.Port, error), clock device.Clock, f Format) (device.Device, error) {
+	r := &reader{link: device.Link{Dial: dial}, clock: clock, parser: parser{Format: f}}
+	r.about = recording.Meter{Name: "serial meter", Scale: recording.Line{Gain: f.Unit / RawPerUnit}, ReadsPower: f.Value == Watts}
+	if f.SupplyUnit != 0 && f.Value != Watts {
+		r.about.SupplyScale = &recording.Line{Gain: f.SupplyUnit / RawPerUnit}
+	}
+	if err := r.listen(); err != nil {
+		return nil, r.link.Drop(err)
+	}
+	if f.stampUnit == 0 {
+		return r, nil
+	}
+	return clocked{r}, nil
+}
+
+type clocked struct{ *reader }
+
+func (c clocked) Clock() recording.MeterClock { return c.stamped.timeline.Clock() }
+
+// listen finds the period, and then matches the clocks.
+func (r *reader) listen() error {
+	var stamps []time.Duration
+	var first, last recording.Time
+	r.arrived = func(recording.Time, device.Output) {}
+	r.take = func(rec record, _ device.Output) {
+		if last = r.clock.Now(); len(stamps) == 0 {
+			first = last
+		}
+		stamps = append(stamps, rec.stamp)
+	}
+	heard := func() bool { return len(stamps) >= 4 && last.Sub(first) >= timeline.WarmUp/4 }
+	if err := r.pollUntil(heard); err != nil {
+		return err
+	}
+	if !heard() {
+		if r.refused != nil {
+			return fmt.Errorf("its lines are not %s; one reads %q. Check baud, and set columns to what it prints", r.parser.Format, r.refused)
+		}
+		return fmt.Errorf("it printed %d readings in %v; check baud, and that the device prints by itself, at least once a second", len(stamps), bootTime)
+	}
+	pace := last.Sub(first) / time.Duration(len(stamps)-1)
+	if r.parser.stampUnit == 0 {
+		// A USB bridge may hold lines back for 16 ms.
+		r.about.Period, r.about.TimingError = max(pace, batch), batch/3
+		u := &unstamped{longest: 3 * r.about.Period}
+		r.take, r.arrived = u.take, u.arrived
+		return nil
+	}
+
+	for i := range stamps[1:] {
+		stamps[i] = stamps[i+1] - stamps[i]
+	}
+	steps := stamps[:len(stamps)-1]
+	slices.Sort(steps)
+	period := steps[len(steps)/2]
+	// The units are a thousand apart, so a loose test tells them apart.
+	if period < pace/30 || period > pace*30 {
+		return fmt.Errorf("its time column moves by %v from line to line, but lines come every %v; name the column's unit in columns: s, ms, us or ns",
+			period, pace.Round(time.Microsecond))
+	}
+	r.stamped = stamped{period: period, unit: r.parser.stampUnit}
+	r.take, r.arrived, r.about.Period = r.stamped.take, r.stamped.arrived, period
+	if err := r.pollUntil(r.stamped.timeline.Ready); err != nil {
+		return err
+	}
+	if !r.stamped.timeline.Ready() {
+		return fmt.Errorf("its clock does not run steadily; the time column must rise by about %v on each line", period)
+	}
+	// Every line has been met so far, which flatters the batches to come.
+	r.about.TimingError = max(r.stamped.timeline.Clock().Error, 100*time.Microsecond)
+	return nil
+}
+
+func (r *reader) pollUntil(done func() bool) error {
+	var discard device.Capture
+	for deadline := r.clock.Now().Add(bootTime); !done() && r.clock.Now() < deadline; {
+		r.clock.SleepUntil(r.due)
+		if err := r.Poll(&discard); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) Describe() recording.Meter { return r.about }
+func (r *reader) Due() recording.Time       { return r.due }
+func (r *reader) Close() error              { return r.link.Close() }
+
+func (r *reader) Poll(out device.Output) error {
+	fresh, err := r.link.Connect(r.clock.Now())
+	if err != nil {
+		return err
+	}
+	if fresh {
+		r.held, r.whole = 0, false
+		r.stamped.restart()
+	}
+	if r.meet {
+		r.link.Port.Wait(batch)
+	}
+	// Meeting a line as it arrives is what matches the clocks. Once they are
+	// matched, fast lines are met only now and then.
+	r.polls++
+	r.meet = r.about.Period == 0 || r.about.Period > 2*time.Millisecond ||
+		r.parser.stampUnit != 0 && (!r.stamped.timeline.Ready() || r.polls%16 < 9)
+	if r.due = r.clock.Now(); !r.meet {
+		r.due = r.due.Add(batch)
+	}
+	for range 32 { // A device that never pauses must not keep us here.
+		n, err := r.link.Port.Read(r.buffer[r.held:])
+		if err != nil {
+			return r.link.Drop(err)
+		}
+		now := r.clock.Now()
+		r.split(r.buffer[:r.held+n], out)
+		if r.arrived(now, out); n < 2048 {
+			break
+		}
+	}
+	return nil
+}
+
+// split takes the finished lines of text, and holds the rest.
+func (r *reader) split(text []byte, out device.Output) {
+	for {
+		end := bytes.IndexByte(text, '\n')
+		if end < 0 {
+			end = bytes.IndexByte(text, '\r')
+		}
+		if end < 0 {
+			break
+		}
+		if line := bytes.TrimSpace(text[:end]); r.whole && len(line) > 0 && line[0] != '#' {
+			r.line(line, out)
+		}
+		text, r.whole = text[end+1:], true
+	}
+	if len(text) > maxLine {
+		r.refuse(text, out)
+		text, r.whole = nil, false
+	}
+	r.held = copy(r.buffer[:], text)
+}
+
+func (r *reader) line(line []byte, out device.Output) {
+	rec, ok := r.parser.parse(line)
+	if ok {
+		// A supply does not move by a quarter between two lines, but a digit can.
+		before := r.volts
+		r.volts = rec.aux
+		ok = before == 0 || max(rec.aux-before, before-rec.aux) <= max(before, -before)/4
+	}
+	if ok {
+		r.take(rec, out)
+	} else {
+		r.refuse(line, out)
+	}
+}
+
+func (r *reader) refuse(line []byte, out device.Output) {
+	r.refused = append(r.refused[:0], line[:min(len(line), 60)]...)
+	warnOfNoise(out)
+}
+
+func warnOfNoise(out device.Output) {
+	out.Lose("damaged lines from the meter")
+	out.Warn("meter_noise", "some lines from the serial meter were damaged or missing, and are marked as gaps; use a shorter cable or a lower baud rate, "+
+		"and end each line with a checksum, since noise can also turn one digit into another")
+}
+
+// unstamped makes one sample of the lines that arrive together.
+type unstamped struct {
+	// longest is the most time that such a sample can speak for.
+	longest time.Duration
+	sum     record
+	count   int64
+	last    recording.Time
+}
+
+func (u *unstamped) take(rec record, _ device.Output) {
+	u.sum.raw, u.sum.aux, u.count = u.sum.raw+rec.raw, u.sum.aux+rec.aux, u.count+1
+}
+
+func (u *unstamped) arrived(now recording.Time, out device.Output) {
+	window := now.Sub(u.last)
+	if u.count == 0 || window < batch/2 {
+		return
+	}
+	if window <= u.longest {
+		out.Sample(recording.Sample{End: now, Window: window, Raw: u.sum.raw / u.count, Aux: u.sum.aux / u.count})
+	}
+	*u = unstamped{longest: u.longest, last: now}
+}

@@ -1,0 +1,135 @@
+package lines
+
+import (
+	"math/bits"
+	"time"
+
+	"leadfoot/recording"
+	"leadfoot/sampler/meter/internal/device"
+	"leadfoot/sampler/meter/internal/timeline"
+)
+
+// stamped places readings by the device's own clock. That clock may wrap or
+// restart, and noise may change a stamp, so a stamp that is out of step is
+// believed only when the next line bears it out.
+type stamped struct {
+	period time.Duration
+	// unit is one tick of the clock, in nanoseconds.
+	unit     float64
+	timeline timeline.Map
+
+	// last is the stamp of the last reading that was believed, as printed, and
+	// elapsed the same without wraps. They are valid if running is set.
+	last, elapsed time.Duration
+	running       bool
+	doubted       record
+	doubting      bool
+	// queue holds the readings of the present read, with elapsed as their stamp.
+	queue []queued
+	// lateSince is when readings began to arrive far behind their stamps, or zero.
+	lateSince recording.Time
+}
+
+type queued struct {
+	record
+	// step is the time since the reading before, or zero if some are missing.
+	step time.Duration
+}
+
+func (s *stamped) restart() {
+	s.running, s.doubting, s.queue, s.lateSince = false, false, s.queue[:0], 0
+	s.timeline.Reset()
+}
+
+// since returns the time between two stamps. A counter is taken to wrap at the
+// power of two above from, if that makes the step a small one.
+func (s *stamped) since(from, to time.Duration) time.Duration {
+	if ticks := uint64(float64(from) / s.unit); to < from && from > 0 && ticks >= 1<<15 && ticks < 1<<48 {
+		wrap := time.Duration(float64(uint64(1)<<bits.Len64(ticks)) * s.unit)
+		if step := to - from + wrap; step < 20*s.period {
+			return step
+		}
+	}
+	return to - from
+}
+
+func (s *stamped) inStep(step time.Duration) bool { return step > 0 && step < s.period*7/4 }
+
+func (s *stamped) take(rec record, out device.Output) {
+	step := s.since(s.last, rec.stamp)
+	if s.doubting {
+		s.doubting = false
+		next := s.since(s.doubted.stamp, rec.stamp)
+		switch jump := s.since(s.last, s.doubted.stamp); {
+		case s.running && jump > 0 && next > 0 && next < 20*s.period:
+			out.Lose("lines from the meter are missing")
+			s.accept(s.doubted, jump, false)
+			step = next
+		case s.inStep(next) && (!s.running || step <= 0):
+			if s.running {
+				s.lostTrack(out)
+			}
+			s.running, s.elapsed = true, s.doubted.stamp
+			s.accept(s.doubted, 0, false)
+			step = next
+		case s.running:
+			warnOfNoise(out)
+		}
+	}
+	if s.running && s.inStep(step) {
+		s.accept(rec, step, true)
+	} else {
+		s.doubted, s.doubting = rec, true
+	}
+}
+
+func (s *stamped) accept(rec record, step time.Duration, follows bool) {
+	s.last, s.elapsed = rec.stamp, s.elapsed+step
+	if rec.stamp = s.elapsed; !follows {
+		step = 0
+	}
+	s.queue = append(s.queue, queued{rec, step})
+}
+
+func (s *stamped) lostTrack(out device.Output) {
+	out.Lose("the meter's clock restarted")
+	out.Warn("meter_restarted", "the serial meter's clock restarted or jumped, and the time taken to match it again is marked as a gap; check the device's power and its watchdog")
+	s.restart()
+}
+
+// arrived places the readings of one read.
+func (s *stamped) arrived(now recording.Time, out device.Output) {
+	if len(s.queue) == 0 {
+		return
+	}
+	newest := s.queue[len(s.queue)-1]
+	if s.timeline.Ready() {
+		// A stamp from the future has jumped. Stamps that stay behind have
+		// stopped for a time, or the device prints more than the line can carry.
+		behind := now.Sub(s.timeline.At(newest.stamp))
+		if behind < 50*time.Millisecond {
+			s.lateSince = 0
+		} else if s.lateSince == 0 {
+			s.lateSince = now
+		}
+		if behind < -50*time.Millisecond-s.period/16 || s.lateSince != 0 && now.Sub(s.lateSince) > time.Second+s.period {
+			s.lostTrack(out)
+			return
+		}
+	}
+	if newest.step > 0 {
+		// A stamp that noise has raised a little must not pull the map forward.
+		s.timeline.Observe(newest.stamp-max(newest.step-s.period, 0), now)
+	}
+	if s.timeline.Ready() {
+		for _, q := range s.queue {
+			step := q.step
+			if step == 0 {
+				step = s.period
+			}
+			end, window := s.timeline.Place(q.stamp, step, q.step != 0)
+			out.Sample(recording.Sample{End: end, Window: window, Raw: q.raw, Aux: q.aux})
+		}
+	}
+	s.queue = s.queue[:0]
+}

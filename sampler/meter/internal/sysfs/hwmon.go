@@ -1,0 +1,120 @@
+package sysfs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"leadfoot/recording"
+	"leadfoot/sampler/meter/internal/device"
+)
+
+// HwmonOpts says what to read of a hwmon device. Every field may be empty.
+type HwmonOpts struct {
+	Device string
+	// Channel is such as "curr1", "power1" or "energy1".
+	Channel string
+	// Supply is the voltage that goes with a current, such as "in1". It is not
+	// read if FixedVolts is set.
+	Supply     string
+	FixedVolts bool
+	Period     time.Duration
+}
+
+// A gauge is a current or power that the driver refreshes on its own beat. It is
+// read too seldom to see one value twice, and each window is placed where it is
+// on average.
+type gauge struct {
+	value, supply *number
+	clock         device.Clock
+	about         recording.Meter
+	window        time.Duration
+	due           recording.Time
+}
+
+// channelFile returns the attribute that holds a channel's value, or "".
+func channelFile(dir, channel string) string {
+	for _, suffix := range []string{"_input", "_average"} {
+		if Exists(dir, channel+suffix) {
+			return filepath.Join(dir, channel+suffix)
+		}
+	}
+	return ""
+}
+
+// bestChannel prefers a total, which misses nothing, and then a current, since
+// the INA chips' power is coarser and hides a reversed shunt.
+func bestChannel(dir string, fixedVolts bool) string {
+	for _, channel := range []string{"energy1", "curr1", "power1"} {
+		if channelFile(dir, channel) != "" && (channel != "curr1" || fixedVolts || Exists(dir, "in1_input")) {
+			return channel
+		}
+	}
+	return ""
+}
+
+// Hwmon opens a device of /sys/class/hwmon. It changes none of its settings.
+func Hwmon(root string, o HwmonOpts, clock device.Clock) (device.Device, error) {
+	dirs, _ := filepath.Glob(filepath.Join(root, "sys/class/hwmon/hwmon*"))
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+		return channelFile(dir, cmp.Or(o.Channel, bestChannel(dir, o.FixedVolts))) == ""
+	})
+	if len(dirs) == 0 {
+		return nil, fmt.Errorf("no device in /sys/class/hwmon has %s; load the chip's driver, or use another kind of meter", cmp.Or(o.Channel, "a current, a power or an energy"))
+	}
+	dir, err := Find(dirs, "device", o.Device)
+	if err != nil {
+		return nil, err
+	}
+	channel := cmp.Or(o.Channel, bestChannel(dir, o.FixedVolts))
+	ms, _ := strconv.Atoi(Text(dir, "update_interval"))
+	window := cmp.Or(time.Duration(max(ms, 0))*time.Millisecond, o.Period, 100*time.Millisecond)
+	about := recording.Meter{
+		Name: "hwmon " + Text(dir, "name"), Rail: Text(dir, channel+"_label"),
+		// The interval is rounded to milliseconds, and the chip may be 10% slow.
+		Period:      max(o.Period, (window+time.Millisecond/2)*9/8),
+		TimingError: time.Duration(float64(window) / math.Sqrt(12)),
+	}
+	if strings.HasPrefix(channel, "energy") {
+		return (&counter{clock: clock, about: about}).open(channelFile(dir, channel))
+	}
+
+	g := &gauge{clock: clock, about: about, window: window}
+	if g.value, err = openNumber(channelFile(dir, channel)); err != nil {
+		return nil, err
+	}
+	number, isCurrent := strings.CutPrefix(channel, "curr")
+	if g.about.Scale.Gain = 1e-3; !isCurrent {
+		g.about.Scale.Gain, g.about.ReadsPower = 1e-6, true
+	} else if !o.FixedVolts {
+		g.about.SupplyScale = &recording.Line{Gain: 1e-3}
+		if g.supply, err = openNumber(dir, cmp.Or(o.Supply, "in"+number)+"_input"); err != nil {
+			return nil, errors.Join(fmt.Errorf("%w; name the voltage that goes with %s in supply, or give volts", err, channel), g.Close())
+		}
+	}
+	return g, nil
+}
+
+func (g *gauge) Describe() recording.Meter { return g.about }
+func (g *gauge) Due() recording.Time       { return g.due }
+func (g *gauge) Close() error              { return errors.Join(g.value.close(), g.supply.close()) }
+
+func (g *gauge) Poll(out device.Output) (err error) {
+	before := g.clock.Now()
+	s := recording.Sample{Window: g.window}
+	s.Raw, err = g.value.read()
+	took := g.clock.Now().Sub(before)
+	if g.due = before.Add(took + g.about.Period); err == nil && g.supply != nil {
+		s.Aux, err = g.supply.read()
+	}
+	if s.End = before.Add((took - g.window) / 2); err == nil && took < 2*g.window {
+		out.Sample(s)
+	}
+	return err
+}

@@ -1,0 +1,113 @@
+package sysfs
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"leadfoot/recording"
+	"leadfoot/sampler/meter/internal/device"
+)
+
+func put(t *testing.T, root string, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(root, "sys/class", name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// ticking is a clock that lets a simulated driver act whenever time passes.
+type ticking struct {
+	device.VirtualClock
+	tick func(now recording.Time)
+}
+
+func (c *ticking) SleepUntil(t recording.Time) {
+	c.VirtualClock.SleepUntil(t)
+	c.tick(c.At)
+}
+
+func TestPowercapAcrossAWrapAndAReset(t *testing.T) {
+	const span, file = 262143328850, "powercap/intel-rapl:0/energy_uj"
+	root := t.TempDir()
+	put(t, root, map[string]string{
+		"powercap/intel-rapl/enabled": "1",
+		"powercap/intel-rapl:0/name":  "package-0", "powercap/intel-rapl:0/max_energy_range_uj": strconv.FormatInt(span, 10), file: "1",
+		"powercap/intel-rapl-mmio:0/name": "package-0", "powercap/intel-rapl-mmio:0/energy_uj": "5",
+	})
+	base := int64(span - 18e6) // At 15 W it wraps at 1.2 s.
+	clock := &ticking{device.VirtualClock{At: 1e9}, func(now recording.Time) {
+		put(t, root, map[string]string{file: strconv.FormatInt((base+int64(now)*15/1000)%span, 10)})
+	}}
+	d, err := Powercap(root, "package-0", 0, clock)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got device.Capture
+	err = device.Run(d, clock, 1.4e9, &got)
+	base -= 2e6
+	if err != nil || got.Losses != nil || device.Run(d, clock, 1.5e9, &got) != nil || len(got.Losses) != 1 || len(got.Samples) != 48 {
+		t.Fatalf("%d samples, %v, %v", len(got.Samples), got.Losses, err)
+	}
+	about := d.Describe()
+	for _, s := range got.Samples {
+		if math.Abs(about.Watts(s)-15) > 1e-3 || about.Rail != "CPU package-0" {
+			t.Fatalf("%v W on %q, want 15", about.Watts(s), about.Rail)
+		}
+	}
+
+	clock.tick = func(recording.Time) {}
+	for zone, want := range map[string]string{"package-0": "does not count", "dram": "zone=intel-rapl:0 (package-0)"} {
+		if _, err := Powercap(root, zone, 0, clock); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestHwmon(t *testing.T) {
+	root := t.TempDir()
+	put(t, root, map[string]string{
+		"hwmon/hwmon0/name": "cpu_thermal", "hwmon/hwmon0/temp1_input": "45000",
+		"hwmon/hwmon3/name": "ina226", "hwmon/hwmon3/update_interval": "35", "hwmon/hwmon3/in0_input": "5",
+		"hwmon/hwmon3/in1_input": "5100", "hwmon/hwmon3/curr1_input": "500", "hwmon/hwmon3/power1_input": "2500000",
+	})
+	clock := &device.VirtualClock{At: 1e9}
+	for channel, want := range map[string]float64{"": 2.55, "power1": 2.5} {
+		d, err := Hwmon(root, HwmonOpts{Channel: channel}, clock)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got device.Capture
+		err = device.Run(d, clock, clock.At.Add(time.Second), &got)
+		// The chip makes at most 26 results in that time, if it is 10% slow.
+		if about := d.Describe(); err != nil || len(got.Samples) != 26 || math.Abs(about.Watts(got.Samples[0])-want) > 1e-9 {
+			t.Errorf("channel %q: %v, %v", channel, got.Samples, err)
+		}
+		put(t, root, map[string]string{"hwmon/hwmon3/curr1_input": "", "hwmon/hwmon3/power1_input": ""})
+		if err := d.Poll(&got); err == nil {
+			t.Error("an empty attribute was read as a number")
+		}
+		put(t, root, map[string]string{"hwmon/hwmon3/curr1_input": "500", "hwmon/hwmon3/power1_input": "2500000"})
+	}
+
+	put(t, root, map[string]string{"hwmon/hwmon4/name": "amdgpu", "hwmon/hwmon4/power1_average": "9000000"})
+	for want, o := range map[string]HwmonOpts{
+		"say which one to read: device=hwmon3 (ina226), device=hwmon4 (amdgpu)": {},
+		"has curr7":     {Channel: "curr7"},
+		"or give volts": {Device: "ina226", Supply: "in9"},
+	} {
+		if _, err := Hwmon(root, o, clock); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -1,0 +1,264 @@
+package meter
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/calibration"
+	"leadfoot/internal/mono"
+	"leadfoot/recording"
+	"leadfoot/sampler/meter/internal/powersensor"
+	"leadfoot/sampler/meter/internal/tty"
+)
+
+// TestMain keeps the user's own calibrations out of the tests.
+func TestMain(m *testing.M) {
+	if err := os.Setenv("LEADFOOT_CONFIG_DIR", "testdata/no-settings"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// plug plays a device on a new pseudo-terminal, and returns its path. About every
+// millisecond the device hears what the host wrote, and says what it has to.
+func plug(tb testing.TB, play func(heard []byte, now recording.Time) []byte) (path string, unplug func()) {
+	tb.Helper()
+	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
+	if err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetTermios(fd, unix.TCSETS, &unix.Termios{Cflag: unix.CS8})); err != nil {
+		tb.Fatal(err)
+	}
+	stop, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		claimThread() // A real device does not wait for our scheduler.
+		var backlog []byte
+		heard := make([]byte, 64)
+		// The step is a little off, so that it keeps no fixed phase to a device's clock.
+		for at := mono.Now(); ; at = at.Add(973 * time.Microsecond) {
+			select {
+			case <-stop:
+				_ = unix.Close(fd)
+				return
+			default:
+			}
+			mono.SleepUntil(at)
+			n, _ := unix.Read(fd, heard)
+			backlog = append(backlog, play(heard[:max(n, 0)], mono.Now())...)
+			n, _ = unix.Write(fd, backlog)
+			backlog = backlog[:copy(backlog, backlog[max(n, 0):])]
+		}
+	}()
+	unplug = sync.OnceFunc(func() {
+		close(stop)
+		<-done
+	})
+	tb.Cleanup(unplug)
+	return fmt.Sprintf("/dev/pts/%d", number), unplug
+}
+
+// A printer prints a line each millisecond of a clock that runs 100 ppm fast.
+type printer struct {
+	began recording.Time
+	next  int64
+	// value is the line's last column.
+	value func(n int64) string
+}
+
+func (p *printer) end(n int64) recording.Time {
+	return p.began.Add(time.Duration(float64(n) * 1e6 / 1.0001))
+}
+
+func (p *printer) play(_ []byte, now recording.Time) (text []byte) {
+	if p.began == 0 {
+		p.began = now
+	}
+	for ; p.end(p.next) <= now; p.next++ {
+		text = fmt.Appendf(text, "%d,5.0,%s\r\n", uint32(1<<32-3_000_000+1000*p.next), p.value(p.next))
+	}
+	return text
+}
+
+// record runs a meter until it has accounted for so much time.
+func record(tb testing.TB, spec string, span time.Duration, halfway func()) (recording.Meter, *events) {
+	tb.Helper()
+	m, err := Open(spec, Options{})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	var got events
+	m.Start(&got)
+	for began := mono.Now(); m.Settled().Sub(began) < span; time.Sleep(50 * time.Millisecond) {
+		if halfway != nil && m.Settled().Sub(began) > span/2 {
+			halfway()
+		}
+		if mono.Now().Sub(began) > span+time.Minute {
+			tb.Fatal("the meter does not settle")
+		}
+	}
+	stopped := mono.Now()
+	if err := errors.Join(m.Stop(), m.Stop()); err != nil || m.Settled() < stopped {
+		tb.Fatalf("stopping: %v", err)
+	}
+	return m.Description(), &got
+}
+
+func checkAlignment(t *testing.T, span time.Duration) {
+	t.Helper()
+	p := &printer{value: func(n int64) string { return fmt.Sprintf("%.4f", float64(n)/1e4) }}
+	path, unplug := plug(t, p.play)
+	about, got := record(t, "serial:dev="+path, span, nil)
+	unplug()
+	var worst time.Duration
+	for i, s := range got.samples {
+		n := s.Raw / 100
+		if worst = max(worst, s.End.Sub(p.end(n)).Abs()); n != got.samples[0].Raw/100+int64(i) {
+			t.Fatalf("sample %d is line %d", i, n)
+		}
+	}
+	t.Logf("%d samples, at worst %v off; %v stated; %+v", len(got.samples), worst, about.TimingError, got.clock)
+	if worst > 500*time.Microsecond || len(got.samples) < int(span.Milliseconds())-100 || got.warnings != nil || got.clock.Error == 0 {
+		t.Errorf("misaligned, or warnings: %v", got.warnings)
+	}
+}
+
+// The device's clock also wraps during the run.
+func TestSerialMeterIsAligned(t *testing.T) { checkAlignment(t, 3*time.Second) }
+
+func TestSerialMeterUnplugged(t *testing.T) {
+	path, unplug := plug(t, (&printer{value: func(int64) string { return "1" }}).play)
+	about, got := record(t, "serial:dev="+path, time.Second, unplug)
+	last := got.samples[len(got.samples)-1]
+	if !slices.Equal(got.codes(), []string{"meter_error"}) || about.Watts(last) != 5 {
+		t.Errorf("%v W, %v", about.Watts(last), got.warnings)
+	}
+	if g := got.gaps[0]; g.Start != last.End || g.Reason != path+" was unplugged" {
+		t.Errorf("after %+v comes %+v", last, g)
+	}
+}
+
+func TestSerialMeterFallsSilent(t *testing.T) {
+	p, quiet := &printer{value: func(int64) string { return "1" }}, make(chan struct{})
+	path, _ := plug(t, func(heard []byte, now recording.Time) []byte {
+		select {
+		case <-quiet:
+			return nil
+		default:
+			return p.play(heard, now)
+		}
+	})
+	if _, got := record(t, "serial:dev="+path, time.Second, sync.OnceFunc(func() { close(quiet) })); !slices.Equal(got.codes(), []string{"meter_silent"}) || got.inGaps() < time.Second {
+		t.Errorf("%v in gaps, %v", got.inGaps(), got.warnings)
+	}
+}
+
+func TestStoredCalibrationIsApplied(t *testing.T) {
+	t.Setenv("LEADFOOT_CONFIG_DIR", t.TempDir())
+	path, _ := plug(t, (&printer{value: func(int64) string { return "2.685" }}).play)
+	spec := "serial:columns=us+volts+adc,sensor=acs714,dev=" + path
+	about, got := record(t, spec, 0, nil)
+	if w := about.Watts(got.samples[0]); math.Abs(w-5) > 1e-9 || !slices.Equal(got.codes(), []string{"meter_uncalibrated"}) || about.OffsetErrorW < 1 {
+		t.Errorf("uncalibrated: %v W, %v, %+v", w, got.warnings, about)
+	}
+	target, err := Calibrating(spec)
+	if err == nil {
+		err = calibration.Calibration{Scale: recording.Line{Gain: 5, Offset: -12.625}, NoiseA: 0.02}.Save(target.Path)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	about, got = record(t, spec, 0, nil)
+	if w := about.Watts(got.samples[0]); math.Abs(w-4) > 1e-9 || got.warnings != nil || !about.Calibrated || math.Abs(about.NoiseW-0.1) > 1e-9 {
+		t.Errorf("calibrated: %v W, %v, %+v", w, got.warnings, about)
+	}
+}
+
+// plugPowerSensor plays a device whose two levels spell each frame's number.
+func plugPowerSensor(tb testing.TB) string {
+	tb.Helper()
+	sim := powersensor.NewSimulator(func(n int64, _ recording.Time) ([8]uint16, bool) {
+		return [8]uint16{2: uint16(520 + n%500), 3: uint16(100 + n/500%900)}, true
+	})
+	sim.DriftPPM = 100
+	var text []byte
+	path, _ := plug(tb, func(heard []byte, now recording.Time) []byte {
+		sim.Received(heard, now)
+		text = sim.Sent(text[:0], now)
+		return text
+	})
+	return path
+}
+
+func checkPowerSensor(t *testing.T, span time.Duration) {
+	t.Helper()
+	_, got := record(t, "powersensor3:dev="+plugPowerSensor(t), span, nil)
+	number := func(s recording.Sample) int64 { return (s.Aux-100)*500 + s.Raw - 520 }
+	for i, s := range got.samples {
+		if number(s) != (number(got.samples[0])+int64(i))%(500*900) {
+			t.Fatalf("a frame before sample %d is missing: %v", i, got.gaps)
+		}
+	}
+	t.Logf("%d samples in a row; %v in gaps; %+v", len(got.samples), got.inGaps(), got.clock)
+	if len(got.samples) < int(19900*span.Seconds()) {
+		t.Error("too few")
+	}
+}
+
+func TestPowerSensorLosesNoSample(t *testing.T) { checkPowerSensor(t, 2*time.Second) }
+
+// BenchmarkPowerSensor reports the share of a core that reading the stream takes,
+// beside cat's. Each reader is a process of its own, and one iteration is 5 s.
+func BenchmarkPowerSensor(b *testing.B) {
+	const span = 5 * time.Second
+	if path := os.Getenv("LEADFOOT_BENCH_DEVICE"); path != "" {
+		m, err := Open("powersensor3:dev="+path, Options{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		m.Start(recording.SinkFunc(func(recording.Event) {}))
+		time.Sleep(time.Hour) // Until it is killed.
+	}
+	for _, reader := range []string{"cat", "leadfoot"} {
+		b.Run(reader, func(b *testing.B) {
+			path := plugPowerSensor(b)
+			cmd := exec.Command(os.Args[0], "-test.run=^$", "-test.bench=^BenchmarkPowerSensor$")
+			cmd.Env = append(os.Environ(), "LEADFOOT_BENCH_DEVICE="+path)
+			if reader == "cat" {
+				port, err := tty.Open(path, 115200)
+				if err != nil {
+					b.Fatal(err)
+				}
+				b.Cleanup(func() { _ = port.Close() })
+				if _, err := port.Write([]byte("S")); err != nil {
+					b.Fatal(err)
+				}
+				cmd = exec.Command("cat", path)
+			}
+			if err := cmd.Start(); err != nil {
+				b.Fatal(err)
+			}
+			for b.Loop() {
+				time.Sleep(span)
+			}
+			_ = cmd.Process.Kill()
+			if _ = cmd.Wait(); cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
+				b.Fatalf("%s ended early: %v", reader, cmd.ProcessState)
+			}
+			b.ReportMetric(100*(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()/b.Elapsed().Seconds(), "%core")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
