@@ -1,0 +1,234 @@
+package analysis
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"leadfoot/analysis/internal/figure"
+	"leadfoot/internal/plan"
+	"leadfoot/recording"
+)
+
+// AnalyzeExperiment computes the figures of the experiment in dir, finished or
+// not, from its plan and its recordings. A run that does not count is listed
+// with the reason.
+func AnalyzeExperiment(dir string) (*Experiment, error) {
+	p, err := plan.Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	g := newGathering(p)
+	trials, id := p.Trials(), p.ID()
+	read := func(name string, t plan.Trial) (*trialReading, error) {
+		f, err := recording.Open(filepath.Join(dir, name))
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close() //nolint:errcheck // It is only read.
+		r, err := readTrial(f, p.KeepThrottled)
+		if err == nil && (r.note.Plan != id || r.note.Arm != p.Arms[t.Arm].Name || r.note.Round != t.Round) && len(f.Damage) == 0 {
+			return nil, errors.New("it is not this run of this plan")
+		}
+		return r, err
+	}
+	for _, t := range trials {
+		r, err := read(p.Path(t), t)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		case errors.Is(err, fs.ErrPermission), errors.Is(err, recording.ErrNewerFormat):
+			return nil, err
+		case err != nil:
+			r = &trialReading{Trial: Trial{LeftOut: fmt.Sprintf("the recording cannot be used (%v); %s", err, runAgain)}}
+		}
+		if g.add(t, r); r.LeftOut != "" {
+			continue
+		}
+		for end, wait := range p.Waits {
+			// A replay that cannot be read costs its end of the range a round.
+			if replay, err := read(p.ReplayPath(t, wait), t); err == nil && replay.LeftOut == "" {
+				g.replays[end][t.Arm][t.Round-1] = new(replay.TrialFigures)
+			}
+		}
+	}
+	return g.finish(len(trials)), nil
+}
+
+// A gathering is an experiment whose runs are being read, one at a time.
+type gathering struct {
+	Experiment
+	plan    *plan.Plan
+	grid    trialGrid
+	replays []trialGrid
+	idleW   []float64
+	// For each arm: its runs' curves, and the seconds at each domain and kHz.
+	curves [][][]Utilisation
+	clocks []map[[2]int]float64
+	// warned holds, for each code in Warnings, the arm of each run that had it.
+	warned map[string][]string
+}
+
+func newGathering(p *plan.Plan) *gathering {
+	g := &gathering{
+		Experiment: Experiment{
+			Format: reportFormat, Source: recording.NoSource, Command: p.Command, Load: p.Load, Shared: p.Shared,
+			Rounds: p.Rounds, Seed: p.Seed, Budget: p.Budget, Trials: []Trial{},
+		},
+		plan: p, grid: newTrialGrid(p), curves: make([][][]Utilisation, len(p.Arms)), warned: map[string][]string{},
+	}
+	for range p.Waits {
+		g.replays = append(g.replays, newTrialGrid(p))
+	}
+	for _, a := range p.Arms {
+		g.Arms = append(g.Arms, Arm{Name: a.Name, Policy: a.Policy, Env: a.Env, Command: a.Command, Control: a.Control, ControlOf: a.ControlOf})
+		g.clocks = append(g.clocks, map[[2]int]float64{})
+	}
+	return g
+}
+
+func (g *gathering) add(t plan.Trial, r *trialReading) {
+	a := &g.Arms[t.Arm]
+	r.Round, r.Arm, r.File = t.Round, a.Name, g.plan.Path(t)
+	g.Trials = append(g.Trials, r.Trial)
+	if report := r.report; report != nil {
+		g.Source, g.Rail, g.Board = report.Source, report.Rail, report.Board
+		g.addWarnings(a.Name, report.Warnings)
+	}
+	if r.LeftOut != "" {
+		a.LeftOut++
+		return
+	}
+	a.Runs++
+	g.grid[t.Arm][t.Round-1] = new(r.TrialFigures)
+	g.curves[t.Arm] = append(g.curves[t.Arm], r.utilisation())
+	if idle := r.report.IdlePowerW; idle != nil {
+		g.idleW = append(g.idleW, *idle)
+	}
+	if governor := r.report.Governor; governor != nil {
+		if governor.Policy != "stock" {
+			a.PolicyName = strings.ToLower(strings.TrimSpace(governor.Policy[:strings.IndexAny(governor.Policy+":", ":,")]))
+		}
+		for _, d := range governor.Domains {
+			if d.PolicyHz != nil {
+				a.CapKHz = max(a.CapKHz, int(math.Round(*d.PolicyHz/1e3)))
+			}
+			for _, f := range d.Frequencies {
+				g.clocks[t.Arm][[2]int{d.ID, int(math.Round(f.Hz / 1e3))}] += f.TimeS
+			}
+		}
+	}
+}
+
+// addWarnings keeps the first of each kind.
+func (g *gathering) addWarnings(arm string, warnings []recording.Warning) {
+	seen := map[string]bool{}
+	for _, w := range warnings {
+		if g.warned[w.Code] == nil {
+			g.Warnings = append(g.Warnings, w)
+		}
+		if !seen[w.Code] {
+			g.warned[w.Code], seen[w.Code] = append(g.warned[w.Code], arm), true
+		}
+	}
+}
+
+func (g *gathering) finish(planned int) *Experiment {
+	e := &g.Experiment
+	e.Complete = len(e.Trials) == planned
+	if len(g.idleW) > 0 {
+		e.IdleW = new(medianOf(g.idleW))
+	}
+	for i := range e.Arms {
+		a := &e.Arms[i]
+		a.TrialFigures, a.Utilisation, a.Frequencies = meanFigures(g.grid[i]), medianCurve(g.curves[i]), frequencyShares(g.clocks[i])
+	}
+	for i, w := range e.Warnings {
+		arms := g.warned[w.Code]
+		where := fmt.Sprintf("in %d of %d runs", len(arms), len(e.Trials))
+		if !slices.ContainsFunc(arms, func(name string) bool { return name != arms[0] }) {
+			where = fmt.Sprintf("in %s of %s", figure.Count(int64(len(arms)), "run"), arms[0])
+		}
+		if len(arms) < len(e.Trials) {
+			e.Warnings[i].Message = where + ": " + w.Message
+		}
+	}
+	e.judge(g.plan, g.grid, g.replays)
+	e.Summary = e.summary(planned)
+	e.warn()
+	return e
+}
+
+// all lists the figures in the order of trialColumns.
+func (f *TrialFigures) all() []**float64 {
+	return []**float64{
+		&f.EnergyJ, &f.TimeS, &f.EnergyDelayJS, &f.Operations, &f.EnergyPerOperationJ, &f.Collections, &f.PausedS,
+		&f.LongestPauseS, &f.HeapVolumeMiB2, &f.PeakMemoryBytes, &f.Migrations, &f.ContextSwitches, &f.CollectorCPI,
+	}
+}
+
+var trialColumns = []string{
+	"energy_j", "time_s", "energy_delay_js", "operations", "energy_per_operation_j", "collections", "paused_s",
+	"longest_pause_s", "heap_volume_mib2", "peak_memory_bytes", "migrations", "context_switches", "collector_cpi",
+}
+
+func meanFigures(runs []*TrialFigures) (mean TrialFigures) {
+	for i, field := range mean.all() {
+		var values []*float64
+		for _, run := range runs {
+			if run != nil {
+				values = append(values, *run.all()[i])
+			}
+		}
+		*field = meanOfKnown(values)
+	}
+	return mean
+}
+
+func medianOf(values []float64) float64 {
+	slices.Sort(values)
+	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+}
+
+// medianCurve ends at the longest window that fits in every run.
+func medianCurve(curves [][]Utilisation) []Utilisation {
+	median := []Utilisation{}
+	for i, window := range utilisationWindowsS {
+		var pauses, marking []float64
+		for _, curve := range curves {
+			if i >= len(curve) {
+				return median
+			}
+			if pauses = append(pauses, curve[i].Pauses); curve[i].Marking != nil {
+				marking = append(marking, *curve[i].Marking)
+			}
+		}
+		if len(pauses) == 0 {
+			break
+		}
+		u := Utilisation{WindowS: window, Pauses: medianOf(pauses)}
+		if len(marking) > len(pauses)/2 {
+			u.Marking = new(medianOf(marking))
+		}
+		median = append(median, u)
+	}
+	return median
+}
+
+func frequencyShares(seconds map[[2]int]float64) []FrequencyShare {
+	keys := slices.SortedFunc(maps.Keys(seconds), func(a, b [2]int) int { return cmp.Or(a[0]-b[0], a[1]-b[1]) })
+	total, shares := map[int]float64{}, []FrequencyShare{}
+	for _, key := range keys {
+		total[key[0]] += seconds[key]
+	}
+	for _, key := range keys {
+		shares = append(shares, FrequencyShare{key[0], key[1], seconds[key] / total[key[0]]})
+	}
+	return shares
+}

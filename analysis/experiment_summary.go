@@ -1,0 +1,140 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"leadfoot/internal/plan"
+	"leadfoot/recording"
+)
+
+// String gives the change as in "-3.1% (-4.0% to -2.2%)", or "-" for nil.
+func (c *Change) String() string {
+	if c == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%+.*f%% (%+.*f%% to %+.*f%%)", c.digits(), 100*c.Estimate, c.digits(), 100*c.Low, c.digits(), 100*c.High)
+}
+
+// digits is the number of decimals that show an interval's width, and which
+// side of zero it is on.
+func (c *Change) digits() int {
+	if min(math.Abs(c.Low), math.Abs(c.High), c.High-c.Low) < 0.001 {
+		return 2
+	}
+	return 1
+}
+
+// String names the energy that is compared, as in "energy to finish".
+func (b Basis) String() string {
+	switch b {
+	case PerOperation:
+		return "energy per operation"
+	case OverEqualWindow:
+		return "energy over the same time"
+	}
+	return "energy to finish"
+}
+
+// summary tells of the best arm, or else of the one that comes nearest to it.
+func (e *Experiment) summary(planned int) string {
+	var judged []Arm
+	for _, a := range e.Arms[1:] {
+		if a.Withheld == "" && a.TimeChange != nil && a.Control != plan.ControlBaseline {
+			judged = append(judged, a)
+		}
+	}
+	switch {
+	case !e.Complete:
+		return fmt.Sprintf("No verdict yet: %d of %d runs are done.", len(e.Trials), planned)
+	case len(judged) == 0:
+		return fmt.Sprintf("No verdict: %s.", e.Arms[1].Withheld)
+	}
+	rank := func(a Arm) float64 {
+		switch {
+		case a.Name == e.Best:
+			return math.Inf(-1)
+		case a.Verdict == Saves:
+			return a.EnergyChange.Estimate - 1
+		}
+		return a.EnergyChange.Estimate
+	}
+	a := slices.MinFunc(judged, func(a, b Arm) int { return cmp.Compare(rank(a), rank(b)) })
+	figures := fmt.Sprintf("%s %s, time %s", e.Basis, a.EnergyChange, a.TimeChange)
+	var s string
+	switch {
+	case a.Name == e.Best:
+		s = fmt.Sprintf("%s saves energy and is the best arm within a %.3g%% slowdown: %s.", a.Name, 100*e.Budget, figures)
+	case a.Verdict == Saves:
+		s = fmt.Sprintf("%s saves energy, but no arm that saves is surely within a %.3g%% slowdown: %s.", a.Name, 100*e.Budget, figures)
+	case len(judged) > 1:
+		s = fmt.Sprintf("No arm is shown to save energy. The nearest is %s: %s.", a.Name, figures)
+	case a.Verdict == Costs:
+		s = fmt.Sprintf("%s costs energy: %s.", a.Name, figures)
+	default:
+		s = fmt.Sprintf("%s is not shown to save or to cost energy: %s.", a.Name, figures)
+	}
+	if e.Source == recording.Simulated {
+		s = "On the simulated board: " + s
+	}
+	if a.Prediction != nil {
+		s += " " + a.Prediction.String()
+	}
+	return s
+}
+
+// String says in a sentence whether the verdict holds at both ends.
+func (p *Prediction) String() string {
+	var shares, verdicts []string
+	for _, end := range p.Ends {
+		shares = append(shares, fmt.Sprintf("%.0f%%", 100*end.CollectorWait))
+		verdicts = append(verdicts, fmt.Sprintf("%s at %.0f%%", end.Verdict, 100*end.CollectorWait))
+	}
+	if p.Holds {
+		return fmt.Sprintf("This is a prediction, and holds whether the collector waits on memory for %s of its time.", strings.Join(shares, " or "))
+	}
+	return fmt.Sprintf("This is a prediction, and depends on how much the collector waits on memory: %s.", strings.Join(verdicts, ", "))
+}
+
+// ControlFinding says whether capping during collections beat simply running
+// slower. It is empty for an arm without controls.
+func (a *Arm) ControlFinding() string {
+	if a.VersusAlways == nil || a.VersusRandom == nil {
+		return ""
+	}
+	words := map[Verdict]string{Saves: "beat", Costs: "lost to", Inconclusive: "could not be told from"}
+	return fmt.Sprintf("Capping during collections %s running slower throughout, and %s capping for as long at random times.",
+		words[a.VersusAlways.Verdict], words[a.VersusRandom.Verdict])
+}
+
+// warn adds what a reader must know about the experiment as a whole.
+func (e *Experiment) warn() {
+	var own []recording.Warning
+	add := func(code, message string) { own = append(own, recording.Warning{Code: code, Message: message}) }
+	if !e.Complete {
+		add("experiment_unfinished", "verdicts wait for the last round, because stopping when the figures look good makes false ones; repeat the \"leadfoot ab\" command to resume")
+	}
+	left := 0
+	for _, a := range e.Arms {
+		left += a.LeftOut
+		if a.Control == plan.ControlBaseline && a.Verdict != Inconclusive {
+			add("baselines_differ", fmt.Sprintf("the two baselines differ by %s although they are the same. Chance does that at most once in 20 experiments; repeat this one with another seed before trusting it", a.EnergyChange))
+		}
+		if a.Withheld != "" && e.Complete && e.Source != recording.NoSource {
+			add("verdict_withheld", fmt.Sprintf("%s has no verdict: %s; remove the cause and repeat the experiment", a.Name, a.Withheld))
+		}
+	}
+	if left > 0 {
+		add("runs_left_out", fmt.Sprintf("%d of %d runs do not count, by the rule fixed beforehand; each is listed with its reason", left, len(e.Trials)))
+	}
+	if e.Basis == PerOperation {
+		add("work_differs", "runs did different numbers of operations, so verdicts rest on energy per operation, which favours the faster arm; to compare at the same load, fix the count or the rate")
+	}
+	e.Warnings = append(own, e.Warnings...)
+	if e.Warnings == nil {
+		e.Warnings = []recording.Warning{}
+	}
+}

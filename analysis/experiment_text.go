@@ -1,0 +1,237 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"leadfoot/analysis/internal/figure"
+	"leadfoot/internal/plaintext"
+	"leadfoot/recording"
+)
+
+// ExperimentTextOptions chooses what [Experiment.WriteText] shows.
+type ExperimentTextOptions struct {
+	// Brief leaves out the collector's measures and the clocks.
+	Brief bool
+}
+
+// WriteText writes the experiment for a terminal. Text that came from the user
+// or the program is made inert.
+func (e *Experiment) WriteText(w io.Writer, o ExperimentTextOptions) error {
+	parts := [][]string{e.textHeading(), inertLines("", e.Summary), e.textVerdicts(), e.textNotes(), e.textControls()}
+	if !o.Brief {
+		parts = append(parts, e.textCosts(), e.textCollector(), e.textKernel(), e.textClocks())
+	}
+	var warnings []string
+	for _, warning := range e.Warnings {
+		warnings = append(warnings, inertLines("Warning: ", warning.Message)...)
+	}
+	_, err := io.WriteString(w, strings.Join(paragraphs(append(parts, e.textLeftOut(), warnings)...), "\n")+"\n")
+	return err
+}
+
+func inertLines(lead, text string) []string { return figure.Wrap(lead, plaintext.Terminal(text)) }
+
+// provenance says in a line whether the figures are measured, and of what.
+func (e *Experiment) provenance() string {
+	s := "Measured"
+	switch e.Source {
+	case recording.NoSource:
+		return "No meter (source: none): timing only, energy is not known"
+	case recording.Simulated:
+		s = "Simulated"
+	}
+	if e.Board != nil {
+		s += " on " + *e.Board
+	}
+	return plaintext.Terminal(s + ", " + textOr(e.Rail, "rail not named"))
+}
+
+func (e *Experiment) textHeading() []string {
+	tail := fmt.Sprintf("  (%d arms, %d rounds, seed %d)", len(e.Arms), e.Rounds, e.Seed)
+	lines := []string{figure.Shorten(plaintext.Command(e.Command), figure.Columns-len(tail)) + tail}
+	if e.Load != "" {
+		lines = append(lines, figure.Shorten("Under load: "+plaintext.Terminal(e.Load), figure.Columns))
+	}
+	if len(e.Shared) > 0 {
+		lines = append(lines, inertLines("Unless an arm says otherwise: ", strings.Join(e.Shared, " "))...)
+	}
+	if len(e.Trials) == 0 {
+		return lines
+	}
+	return append(lines, e.provenance())
+}
+
+// armTable has a row for each arm, and no column in which nothing is known.
+func (e *Experiment) armTable(align string, head []string, cells func(*Arm) []string) []string {
+	rows := [][]string{head}
+	for i := range e.Arms {
+		rows = append(rows, append([]string{plaintext.Terminal(e.Arms[i].Name)}, cells(&e.Arms[i])...))
+	}
+	empty := 0
+	for column := 1; column < len(head); column++ {
+		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != figure.Unknown && row[column] != "" }) {
+			for _, row := range rows {
+				row[column] = ""
+			}
+			empty++
+		}
+	}
+	if empty == len(head)-1 {
+		return nil
+	}
+	return figure.Table("l"+align, rows)
+}
+
+func ifKnown(x *float64, write func(float64) string) string {
+	if x == nil {
+		return figure.Unknown
+	}
+	return write(*x)
+}
+
+func inUnit(unit string) func(float64) string {
+	return func(x float64) string { return figure.SI(x, unit) }
+}
+
+// cell is the short form of a change, and is empty for none.
+func (c *Change) cell() string {
+	if c == nil {
+		return ""
+	}
+	return fmt.Sprintf("%+.*f%% [%+.*f, %+.*f]", c.digits(), 100*c.Estimate, c.digits(), 100*c.Low, c.digits(), 100*c.High)
+}
+
+func (e *Experiment) textVerdicts() []string {
+	timeHead := "time"
+	if e.Basis == PerOperation {
+		timeHead = "time per operation"
+	}
+	return e.armTable("rrl", []string{"Change", e.Basis.String(), timeHead, "verdict"}, func(a *Arm) []string {
+		verdict := string(a.Verdict)
+		if a.Prediction != nil && !a.Prediction.Holds {
+			verdict += "?"
+		}
+		if a.Frontier {
+			verdict = strings.TrimSpace(verdict + " *")
+		}
+		return []string{a.EnergyChange.cell(), a.TimeChange.cell(), verdict}
+	})
+}
+
+func (e *Experiment) textNotes() []string {
+	var notes []string
+	some := func(match func(Arm) bool) bool { return slices.ContainsFunc(e.Arms, match) }
+	if some(func(a Arm) bool { return a.TimeChange != nil }) {
+		notes = append(notes, "Intervals hold for all arms at once, with 95% confidence.")
+	}
+	if some(func(a Arm) bool { return a.Frontier }) {
+		notes = append(notes, "* is on the frontier: no arm did better in both energy and time.")
+	}
+	if some(func(a Arm) bool { return a.Prediction != nil && !a.Prediction.Holds }) {
+		notes = append(notes, "? is a prediction that changes with how much the collector waits on memory.")
+	}
+	if some(func(a Arm) bool { return a.Prediction != nil && a.Prediction.Holds }) && len(e.Arms) > 2 {
+		notes = append(notes, "A policy's verdict without ? holds at both ends of that assumption's range.")
+	}
+	var noisiest *Sensitivity
+	for _, a := range e.Arms {
+		if s := a.Sensitivity; s != nil && (noisiest == nil || s.Detectable > noisiest.Detectable) {
+			noisiest = s
+		}
+	}
+	if noisiest != nil && noisiest.Detectable > 0 {
+		notes = append(notes, fmt.Sprintf("These rounds can see a change of %s in any arm; %s would need %s.",
+			figure.Percent(noisiest.Detectable), figure.Percent(noisiest.Smaller), figure.Count(int64(noisiest.RoundsNeeded), "round")))
+	}
+	return figure.Fill(notes)
+}
+
+func (e *Experiment) textControls() (lines []string) {
+	rows := [][]string{{"Energy against", "always as slow", "", "capped at random", ""}}
+	words := map[Verdict]string{Saves: "beats", Costs: "loses", Inconclusive: "unclear"}
+	var finding string
+	for _, a := range e.Arms {
+		if always, random := a.VersusAlways, a.VersusRandom; a.ControlFinding() != "" {
+			rows = append(rows, []string{plaintext.Terminal(a.Name), always.EnergyChange.cell(), words[always.Verdict], random.EnergyChange.cell(), words[random.Verdict]})
+			if finding == "" || a.Name == e.Best {
+				finding = a.Name + ": " + a.ControlFinding()
+			}
+		}
+	}
+	if finding == "" {
+		return nil
+	}
+	return append(figure.Table("lrlrl", rows), inertLines("", finding)...)
+}
+
+func (e *Experiment) textCosts() []string {
+	head := []string{"Means", "runs", "energy", "time", "each op", "energy × delay", "equal window"}
+	return e.armTable("rrrrrr", head, func(a *Arm) []string {
+		window := ""
+		if a.EqualWindow != nil && e.Basis == ToFinish {
+			window = a.EqualWindow.EnergyChange.cell()
+		}
+		return []string{fmt.Sprint(a.Runs), ifKnown(a.EnergyJ, inUnit("J")), ifKnown(a.TimeS, figure.Seconds),
+			ifKnown(a.EnergyPerOperationJ, inUnit("J")), ifKnown(a.EnergyDelayJS, inUnit("J·s")), window}
+	})
+}
+
+func (e *Experiment) textCollector() []string {
+	const windowS = 0.01
+	head := []string{"Collector", "cycles", "paused", "longest", "MMU 10 ms", "heap volume", "CPI"}
+	return e.armTable("rrrrrr", head, func(a *Arm) []string {
+		utilisation := figure.Unknown
+		if i := slices.IndexFunc(a.Utilisation, func(u Utilisation) bool { return u.WindowS == windowS }); i >= 0 {
+			utilisation = figure.Percent(a.Utilisation[i].Pauses)
+		}
+		return []string{ifKnown(a.Collections, figure.Number), ifKnown(a.PausedS, figure.Seconds), ifKnown(a.LongestPauseS, figure.Seconds), utilisation,
+			ifKnown(a.HeapVolumeMiB2, func(x float64) string { return figure.Number(x) + " MB²" }), ifKnown(a.CollectorCPI, figure.Number)}
+	})
+}
+
+func (e *Experiment) textKernel() []string {
+	return e.armTable("rrr", []string{"Process", "peak memory", "migrations", "context switches"}, func(a *Arm) []string {
+		return []string{ifKnown(a.PeakMemoryBytes, func(x float64) string { return figure.Bytes(int64(x)) }),
+			ifKnown(a.Migrations, figure.Number), ifKnown(a.ContextSwitches, figure.Number)}
+	})
+}
+
+// textClocks gives the three commonest frequencies, over all domains alike.
+func (e *Experiment) textClocks() []string {
+	return e.armTable("l", []string{"Clock", "time at each frequency"}, func(a *Arm) []string {
+		var merged []FrequencyShare
+		total := 0.0
+		for _, f := range a.Frequencies {
+			if i := slices.IndexFunc(merged, func(m FrequencyShare) bool { return m.KHz == f.KHz }); i >= 0 {
+				merged[i].Share += f.Share
+			} else {
+				merged = append(merged, f)
+			}
+			total += f.Share
+		}
+		slices.SortStableFunc(merged, func(a, b FrequencyShare) int { return cmp.Compare(b.Share, a.Share) })
+		var parts []string
+		for _, f := range merged[:min(3, len(merged))] {
+			parts = append(parts, figure.Percent(f.Share/total)+" at "+figure.Hertz(1e3*float64(f.KHz)))
+		}
+		return []string{strings.Join(parts, ", ")}
+	})
+}
+
+func (e *Experiment) textLeftOut() (lines []string) {
+	for _, t := range e.Trials {
+		if t.LeftOut == "" {
+			continue
+		}
+		lines = append(lines, inertLines("Left out: ", fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOut))...)
+		if t.Output != "" {
+			last := t.Output[strings.LastIndexByte(t.Output, '\n')+1:]
+			lines = append(lines, figure.Shorten("  > "+plaintext.Terminal(last), figure.Columns))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,46 @@
+package recording
+
+import "time"
+
+const (
+	kindTrial kind = 144 + iota
+	kindLoadMark
+)
+
+// Trial says which run of an experiment a recording is, and how it went.
+type Trial struct {
+	// Plan identifies the experiment's plan.
+	Plan string `json:"plan"`
+	Arm  string `json:"arm"`
+	// Round counts from 1.
+	Round int `json:"round"`
+	// Failure says why the run does not count, and Output holds the end of what
+	// its commands printed. Both are empty for a run that succeeded.
+	Failure string `json:"failure,omitempty"`
+	Output  string `json:"output,omitempty"`
+	// Operations is the count that the work reported, or zero.
+	Operations float64 `json:"operations,omitempty"`
+	// Cooled is how long the run waited for the board to cool, and Warm is set
+	// if it then started without the board having done so.
+	Cooled time.Duration `json:"cooled_ns,omitempty"`
+	Warm   bool          `json:"warm,omitempty"`
+}
+
+func (Trial) kind() kind { return kindTrial }
+
+// A LoadMark is the instant at which the load on a service began or ended.
+type LoadMark struct {
+	At    Time `json:"at_ns"`
+	Ended bool `json:"ended,omitempty"`
+}
+
+func (LoadMark) kind() kind { return kindLoadMark }
+
+// Latest implements [Retimer].
+func (m LoadMark) Latest() Time { return m.At }
+
+// Retimed implements [Retimer].
+func (m LoadMark) Retimed(move func(Time) Time) Event {
+	m.At = move(m.At)
+	return m
+}
