@@ -22,6 +22,7 @@ func Analyze(f *recording.File) (*Report, error) {
 	for _, step := range []func() error{
 		r.addRecordedWarnings,
 		r.addEnergy,
+		r.addProfile,
 		r.addHealth,
 		r.addGovernor,
 		r.addCycleWarnings,

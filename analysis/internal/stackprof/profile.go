@@ -1,0 +1,180 @@
+// Package stackprof turns a recording's stack samples into a profile: CPU time
+// and joules by stack, by role and by phase of the collector.
+package stackprof
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+	"time"
+
+	"leadfoot/analysis/internal/observed"
+	"leadfoot/analysis/internal/powerfit"
+	"leadfoot/recording"
+)
+
+// A Profile holds a run's samples, summed where they are alike.
+type Profile struct {
+	recording.Profiling
+	// Charged says whether entries have joules.
+	Charged bool
+	Entries []Entry
+	// Samples counts them all. Repaired counts those that the kernel cut at a
+	// change of stack, and Deep those cut at its limit of depth.
+	Samples, Repaired, Deep int64
+
+	locations map[uint32][]recording.Frame
+}
+
+// An Entry is the sum of the samples with one stack in one phase.
+type Entry struct {
+	// Stack has IDs of locations, innermost first.
+	Stack []uint32
+	Role  Role
+	// Phase is "sweep_termination", "mark", "mark_termination" or "between".
+	Phase   string
+	Samples int64
+	CPU     time.Duration
+	// Joules is energy above idle.
+	Joules float64
+}
+
+// Load reads a run's profile, and charges it if there is a model. It returns
+// nil for a recording without one.
+func Load(run *observed.Run, model *powerfit.Model) (p *Profile, err error) {
+	how, ok, err := recording.Last[recording.Profiling](run.File)
+	if err != nil || !ok {
+		return nil, err
+	}
+	p = &Profile{Profiling: how, Charged: model != nil, locations: map[uint32][]recording.Frame{}}
+	for l, err := range recording.Events[recording.Location](run.File) {
+		if err != nil {
+			return nil, err
+		}
+		if len(l.Frames) > 0 {
+			p.locations[l.ID] = l.Frames
+		}
+	}
+	s := summer{Profile: p, repairer: newRepairer(p), cycles: run.Cycles, model: model, index: map[string]int{}}
+	if model != nil {
+		s.tariff = model.Tariff()
+		defer func() { err = errors.Join(err, s.tariff.Close()) }()
+	}
+	for batch, err := range recording.Events[recording.StackSamples](run.File) {
+		if err != nil {
+			return nil, err
+		}
+		for _, sample := range batch {
+			s.add(sample)
+		}
+	}
+	return p, nil
+}
+
+// frames gives a name even to a location that a damaged recording has lost.
+func (p *Profile) frames(id uint32) []recording.Frame {
+	if frames, ok := p.locations[id]; ok {
+		return frames
+	}
+	return []recording.Frame{{Function: "[unknown]"}}
+}
+
+// function returns the function whose code holds a location.
+func (p *Profile) function(id uint32) string {
+	frames := p.frames(id)
+	return frames[len(frames)-1].Function
+}
+
+func (p *Profile) role(stack []uint32) Role {
+	role := Application
+	for _, id := range slices.Backward(stack) {
+		for _, frame := range slices.Backward(p.frames(id)) {
+			role = role.Enter(frame.Function)
+		}
+	}
+	return role
+}
+
+// Unmarked returns the joules of the collector's work outside marking.
+func (p *Profile) Unmarked() (joules float64) {
+	for _, e := range p.Entries {
+		// Sweeping that has to be finished in a pause is part of the pause.
+		inPause := e.Phase == sweepTermination || e.Phase == markTermination
+		if e.Role != Application && !e.Role.Marks() && !inPause {
+			joules += e.Joules
+		}
+	}
+	return joules
+}
+
+// A summer adds samples to a profile, in order of time.
+type summer struct {
+	*Profile
+	repairer *repairer
+	// cycles starts with the first that has not ended.
+	cycles []recording.Cycle
+	model  *powerfit.Model
+	tariff *powerfit.Tariff
+	index  map[string]int
+	key    []byte
+}
+
+func (s *summer) add(sample recording.StackSample) {
+	stack, repaired := s.repairer.repair(sample)
+	phase := s.phase(sample.At)
+	s.key = append(append(s.key[:0], phase...), 0)
+	for _, id := range stack {
+		s.key = binary.AppendUvarint(s.key, uint64(id))
+	}
+	i, seen := s.index[string(s.key)]
+	if !seen {
+		i = len(s.Entries)
+		s.index[string(s.key)] = i
+		s.Entries = append(s.Entries, Entry{Stack: slices.Clone(stack), Role: s.role(stack), Phase: phase})
+	}
+	e := &s.Entries[i]
+	e.Samples, e.CPU = e.Samples+1, e.CPU+sample.Used
+	if s.tariff != nil {
+		e.Joules += max(0, s.watts(sample, e.Role)) * sample.Used.Seconds()
+	}
+	s.Samples++
+	if repaired {
+		s.Repaired++
+	}
+	if len(stack) > 0 && s.function(stack[len(stack)-1]) == "[too deep]" {
+		s.Deep++
+	}
+}
+
+func (s *summer) watts(sample recording.StackSample, role Role) float64 {
+	at := func(r powerfit.Role) float64 { return s.tariff.Watts(sample.At, int(sample.CPU), r) }
+	switch m := s.model; {
+	case m.Doubt != "" && m.CollectorCPU > 0:
+		// Only the sum over the two roles can be trusted, so both pay the mean.
+		share := m.CollectorCPU / (m.CollectorCPU + m.ApplicationCPU)
+		return share*at(powerfit.Collector) + (1-share)*at(powerfit.Application)
+	case m.Doubt == "" && role.Marks():
+		return at(powerfit.Collector)
+	}
+	return at(powerfit.Application)
+}
+
+const (
+	sweepTermination = "sweep_termination"
+	markTermination  = "mark_termination"
+)
+
+func (s *summer) phase(at recording.Time) string {
+	for len(s.cycles) > 0 && s.cycles[0].End <= at {
+		s.cycles = s.cycles[1:]
+	}
+	switch {
+	case len(s.cycles) == 0 || at < s.cycles[0].SweepTermination:
+		return "between"
+	case at < s.cycles[0].Mark:
+		return sweepTermination
+	case at < s.cycles[0].MarkTermination:
+		return "mark"
+	}
+	return markTermination
+}
