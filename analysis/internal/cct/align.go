@@ -279,7 +279,7 @@ func (al *aligner) unwrap(parent, n *node, gain float64) {
 		c.via = n
 		parent.adopt(c)
 	}
-	n.children, n.byName = nil, nil
+	n.children, n.callees, n.byName = nil, nil, nil
 }
 
 func (al *aligner) rename(parent, old, n *node) {

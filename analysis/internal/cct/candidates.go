@@ -157,8 +157,9 @@ func (f *flat) misfit(a amount, scale float64) float64 {
 // subtreeMisfit looks at each level, since opposite errors cancel in a sum and
 // small ones hide in the noise of single nodes.
 func (f *flat) subtreeMisfit(i int32, scale float64) float64 {
-	whole := f.misfit(f.subtree(i), scale)
-	if f.end[i] == i+1 {
+	a := f.subtree(i)
+	whole := f.misfit(a, scale)
+	if f.end[i] == i+1 || a.sum() < f.noise.floor {
 		return whole
 	}
 	parts := f.misfit(f.now[i], scale)

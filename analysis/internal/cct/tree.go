@@ -40,7 +40,10 @@ type node struct {
 	// runs is self in each run, side A's first, where runs are repeated.
 	runs     []float64
 	children []*node
-	byName   map[function]*node // only for many children
+	// callees is the children's functions, to search without a cache miss for
+	// each. byName takes over where there are many.
+	callees []function
+	byName  map[function]*node
 
 	// into is the node that took this one's weight.
 	into *node
@@ -53,22 +56,20 @@ type node struct {
 	via      *node
 }
 
-const fewChildren = 8
+const fewChildren = 64
 
 func (n *node) child(fn function) *node {
 	if n.byName != nil {
 		return n.byName[fn]
 	}
-	for _, c := range n.children {
-		if c.fn == fn {
-			return c
-		}
+	if i := slices.Index(n.callees, fn); i >= 0 {
+		return n.children[i]
 	}
 	return nil
 }
 
 func (n *node) attach(c *node) {
-	n.children = append(n.children, c)
+	n.children, n.callees = append(n.children, c), append(n.callees, c.fn)
 	if n.byName != nil {
 		n.byName[c.fn] = c
 	} else if len(n.children) > fewChildren {
@@ -80,7 +81,8 @@ func (n *node) attach(c *node) {
 }
 
 func (n *node) detach(c *node) {
-	n.children = slices.DeleteFunc(n.children, func(x *node) bool { return x == c })
+	i := slices.Index(n.callees, c.fn)
+	n.children, n.callees = slices.Delete(n.children, i, i+1), slices.Delete(n.callees, i, i+1)
 	delete(n.byName, c.fn)
 }
 

@@ -1,0 +1,220 @@
+// Package diff says in which code two profiles differ, and how few changes
+// explain it. The method follows Perfdiff (Zhuang and others, CGO 2008);
+// docs/profiles.md describes it.
+package diff
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"leadfoot/analysis/internal/cct"
+	"leadfoot/analysis/internal/stackprof"
+	"leadfoot/recording"
+)
+
+// DefaultTarget is the overlap that the list of changes aims for.
+const DefaultTarget = 0.9
+
+// Options adjusts a comparison. The zero value is the usual one.
+type Options struct {
+	// Target is an overlap up to 1, or zero for [DefaultTarget].
+	Target float64
+	// Sample names the sample type to compare. Without it that is energy where
+	// both sides have it, and otherwise the profiles' own default.
+	Sample string
+}
+
+// A Report says how B differs from A. Its fields are those of the JSON report.
+// Weights are in Unit, and are means where a side has several runs.
+type Report struct {
+	Format int    `json:"format"`
+	A      Side   `json:"a"`
+	B      Side   `json:"b"`
+	Sample string `json:"sample"`
+	// Unit is "joules", "seconds", or as the profiles name it.
+	Unit  string  `json:"unit"`
+	Delta float64 `json:"delta"`
+
+	// Overlap sums, over all paths of calls, the smaller of the two sides'
+	// shares. It is 1 for sides that differ only by a common factor.
+	Overlap float64 `json:"overlap"`
+	Target  float64 `json:"target"`
+	// Changes is ranked, and holds nothing that is within noise. It ends where
+	// the shares and the weights themselves both overlap by Target. Reached says
+	// whether the shares get there.
+	Changes []Change `json:"changes"`
+	Reached bool     `json:"reached"`
+	// Weights and Shape each list one sort of change, beyond the target too.
+	Weights View `json:"weights"`
+	Shape   View `json:"shape"`
+
+	// Roles is empty for profiles without the Go collector in them.
+	Roles    []Role              `json:"roles"`
+	Warnings []recording.Warning `json:"warnings"`
+
+	result *cct.Result
+}
+
+// A Side is one of the two things compared.
+type Side struct {
+	Name string `json:"name"`
+	// Source and Rail are nil for a profile that Leadfoot did not make.
+	Source *recording.Source `json:"source"`
+	Rail   *string           `json:"rail"`
+	Runs   int               `json:"runs"`
+	Total  float64           `json:"total"`
+}
+
+// A View looks at weights alone, or at shape alone.
+type View struct {
+	// Overlap is, for weights, that of the part of the tree that both sides have
+	// once its shape is matched. For shape it is the fraction of nodes that both
+	// have, among those too heavy to be missed by chance.
+	Overlap float64  `json:"overlap"`
+	Changes []Change `json:"changes"`
+}
+
+// A Change is one step from A towards B.
+type Change struct {
+	// Kind is "weight", "insert", "delete" or "rename".
+	Kind string `json:"kind"`
+	// Path has function names from the root, in the heaviest of the change's
+	// Contexts. It is empty for a change of everything at once.
+	Path     []string `json:"path"`
+	Contexts int      `json:"contexts"`
+	// Was is a renamed function's name in A.
+	Was string `json:"was,omitempty"`
+	// Callees says whether Delta covers what the function calls.
+	Callees bool   `json:"callees"`
+	Role    string `json:"role"`
+	// A and B are the weights concerned, once earlier changes are made. Delta is
+	// what the change adds to the total: nothing for a rename, and its own cost
+	// for a wrapper.
+	A     float64 `json:"a"`
+	B     float64 `json:"b"`
+	Delta float64 `json:"delta"`
+	// Moved is the weight that a rename or a wrapper had kept apart.
+	Moved float64 `json:"moved,omitempty"`
+	// Overlap is that of the two sides with this change and all that rank above
+	// it made.
+	Overlap float64 `json:"overlap"`
+}
+
+// A Role is the weight of the application, or of one part of the collector.
+type Role struct {
+	Name  string  `json:"name"`
+	A     float64 `json:"a"`
+	B     float64 `json:"b"`
+	Delta float64 `json:"delta"`
+}
+
+// Compare compares two inputs. Each is a recording made with a profile, a pprof
+// file, a folder of such files that are runs of one program, or an arm of an
+// experiment, written DIR:ARM.
+func Compare(a, b string, o Options) (*Report, error) {
+	r := &Report{Format: 1, Target: cmp.Or(o.Target, DefaultTarget), Warnings: []recording.Warning{}}
+	if !(r.Target > 0 && r.Target <= 1) {
+		return nil, fmt.Errorf("the target overlap %v is not between 0 and 1", o.Target)
+	}
+	inA, errA := open(a)
+	inB, errB := open(b)
+	if errA != nil && a == b {
+		return nil, errA
+	}
+	if err := errors.Join(errA, errB); err != nil {
+		return nil, err
+	}
+	r.A, r.B = inA.Side, inB.Side
+	r.Warnings = append(append(r.Warnings, inA.warnings...), inB.warnings...)
+	if err := r.checkSources(); err != nil {
+		return nil, err
+	}
+	sample, err := commonSample(inA, inB, o.Sample)
+	if err != nil {
+		return nil, err
+	}
+	if o.Sample == "" && sample.Type != stackprof.EnergyType && r.A.Source != nil && r.B.Source != nil {
+		r.warn("energy_unknown", "not every run's energy is known, so CPU time is compared; \"leadfoot report\" says why")
+	}
+	runsA, errA := inA.runs(sample)
+	runsB, errB := inB.runs(sample)
+	if err := errors.Join(errA, errB); err != nil {
+		return nil, err
+	}
+	r.Sample = sample.Type
+	r.Unit, _ = baseUnit(sample.Unit)
+	r.fill(cct.Compare(runsA, runsB, r.Target))
+	r.Roles = roles(runsA, runsB)
+	return r, nil
+}
+
+func (r *Report) warn(code, message string) {
+	r.Warnings = append(r.Warnings, recording.Warning{Code: code, Message: message})
+}
+
+func (r *Report) checkSources() error {
+	if r.A.Source == nil || r.B.Source == nil {
+		return nil
+	}
+	if a, b := *r.A.Source, *r.B.Source; a != b && a != recording.NoSource && b != recording.NoSource {
+		return fmt.Errorf("%s is %s and %s is %s, so their difference would be that of a model from a board; make both runs the same way", r.A.Name, a, r.B.Name, b)
+	}
+	if r.A.Rail != nil && r.B.Rail != nil && *r.A.Rail != *r.B.Rail {
+		r.warn("rails_differ", fmt.Sprintf("A's energy is that of %s, and B's that of %s", *r.A.Rail, *r.B.Rail))
+	}
+	return nil
+}
+
+func (r *Report) fill(result *cct.Result) {
+	r.result, r.Overlap, r.Reached = result, result.Overlap, result.Reached
+	r.A.Total, r.B.Total, r.Delta = result.A, result.B, result.B-result.A
+	r.Changes, r.Weights, r.Shape = []Change{}, View{result.WeightOverlap, []Change{}}, View{result.ShapeOverlap, []Change{}}
+	for i, c := range result.Changes {
+		change := Change{
+			Kind: string(c.Kind), Path: c.Path, Contexts: c.Contexts, Was: c.Was, Callees: c.Callees,
+			Role: string(stackprof.RoleOf(c.Path)), A: c.A, B: c.B, Delta: c.Delta, Moved: c.Moved, Overlap: c.Overlap,
+		}
+		if i < result.Needed {
+			r.Changes = append(r.Changes, change)
+		}
+		view := &r.Shape
+		if c.Kind == cct.Weight {
+			view = &r.Weights
+		}
+		view.Changes = append(view.Changes, change)
+	}
+}
+
+func roles(a, b []cct.Run) []Role {
+	means := func(runs []cct.Run) map[stackprof.Role]float64 {
+		mean := map[stackprof.Role]float64{}
+		for _, run := range runs {
+			plain := make([]bool, len(run.Names))
+			for i, name := range run.Names {
+				plain[i] = stackprof.Application.Enter(name) == stackprof.Application
+			}
+			for _, s := range run.Samples {
+				role := stackprof.Application
+				for _, name := range s.Stack {
+					if !plain[name] {
+						role = role.Enter(run.Names[name])
+					}
+				}
+				mean[role] += s.Weight / float64(len(runs))
+			}
+		}
+		return mean
+	}
+	inA, inB := means(a), means(b)
+	all := []Role{}
+	for _, role := range stackprof.Roles {
+		if inA[role]+inB[role] > 0 {
+			all = append(all, Role{string(role), inA[role], inB[role], inB[role] - inA[role]})
+		}
+	}
+	if len(all) == 1 && all[0].Name == string(stackprof.Application) {
+		return all[:0]
+	}
+	return all
+}

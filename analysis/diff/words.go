@@ -1,0 +1,159 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"leadfoot/analysis/internal/cct"
+	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/stackprof"
+)
+
+// The wording that the text and the page share.
+
+func (r *Report) weight(x float64) string {
+	switch r.Unit {
+	case "joules":
+		return figure.SI(x, "J")
+	case "seconds":
+		return figure.Seconds(x)
+	case "bytes":
+		return figure.SI(x, "B")
+	}
+	return strings.TrimSpace(figure.SI(x, ""))
+}
+
+func (r *Report) signed(x float64) string {
+	if x > 0 {
+		return "+" + r.weight(x)
+	}
+	return r.weight(x)
+}
+
+func relative(a, b float64) string {
+	switch {
+	case a == 0:
+		return ""
+	case b >= a:
+		return "+" + figure.Percent(b/a-1)
+	}
+	return "-" + figure.Percent(1-b/a)
+}
+
+func (r *Report) quantity() string {
+	switch {
+	case r.Sample == stackprof.EnergyType && r.A.Source != nil:
+		return "Energy above idle"
+	case r.Sample == "cpu":
+		return "CPU time"
+	}
+	return r.Sample
+}
+
+func (s Side) describe() string {
+	text := origin(s.Source)
+	if s.Rail != nil {
+		text += ", " + *s.Rail
+	}
+	if s.Runs > 1 {
+		text += fmt.Sprintf("; mean of %d runs", s.Runs)
+	}
+	return text
+}
+
+// totals is a table of the whole and of each role, under a heading.
+func (r *Report) totals() [][]string {
+	row := func(name string, a, b float64) []string {
+		return []string{name, r.weight(a), r.weight(b), r.signed(b - a), relative(a, b)}
+	}
+	rows := [][]string{{"", "A", "B", "Change", ""}, row(r.quantity(), r.A.Total, r.B.Total)}
+	var collector Role
+	var parts [][]string
+	for _, role := range r.Roles {
+		if role.Name == string(stackprof.Application) {
+			rows = append(rows, row("  application", role.A, role.B))
+			continue
+		}
+		collector.A, collector.B = collector.A+role.A, collector.B+role.B
+		parts = append(parts, row("    "+strings.ReplaceAll(role.Name, "_", " "), role.A, role.B))
+	}
+	if parts == nil {
+		return rows
+	}
+	return slices.Concat(rows, [][]string{row("  collector", collector.A, collector.B)}, parts)
+}
+
+func (r *Report) summary() string {
+	text := fmt.Sprintf("The trees overlap by %s.", figure.Percent(r.Overlap))
+	n := len(r.Changes)
+	if n == 0 {
+		return text + " No difference stands above noise."
+	}
+	verb := "bring"
+	if n == 1 {
+		verb = "brings"
+	}
+	text += fmt.Sprintf(" %s %s that to %s", figure.Count(int64(n), "change"), verb, figure.Percent(r.Changes[n-1].Overlap))
+	switch target := figure.Percent(r.Target); {
+	case r.Reached:
+		return text + " (target " + target + ")."
+	case r.result.Cut:
+		return text + "; the list ends there, short of " + target + "."
+	default:
+		return text + "; what is missing to " + target + " is within noise."
+	}
+}
+
+func (r *Report) weightsSummary() string {
+	return fmt.Sprintf("With the shapes matched, what both sides have overlaps by %s.", figure.Percent(r.Weights.Overlap))
+}
+
+func (r *Report) shapeSummary() string {
+	return fmt.Sprintf("Both sides have %s of the nodes that sampling cannot have missed.", figure.Percent(r.Shape.Overlap))
+}
+
+func (r *Report) noiseNote() string {
+	if r.result.Repeated {
+		return "Noise is that of sampling, and the spread between runs."
+	}
+	return fmt.Sprintf("With fewer than %d runs a side, a change under %s of a function's weight counts as noise.", cct.MinRuns, figure.Percent(cct.Drift))
+}
+
+func (c Change) function() string {
+	if len(c.Path) == 0 {
+		return "(everything)"
+	}
+	return c.Path[len(c.Path)-1]
+}
+
+func (c Change) callers() []string { return c.Path[:max(0, len(c.Path)-1)] }
+
+// detail says in a few words what a change is.
+func (r *Report) detail(c Change) string {
+	var text string
+	span := r.weight(c.A) + " to " + r.weight(c.B)
+	switch kind := cct.Kind(c.Kind); {
+	case kind == cct.Rename:
+		text = "was " + c.Was + "; " + span + " with callees"
+	case kind == cct.Weight && c.Callees:
+		text = span + " with callees"
+	case kind == cct.Weight:
+		text = span + " in its own code"
+	case c.Callees && kind == cct.Insert:
+		text = "new, with all that it calls"
+	case c.Callees:
+		text = "gone, with all that it calls"
+	case kind == cct.Insert:
+		text = "new frame over " + r.weight(c.Moved) + " of old work"
+	default:
+		text = "frame gone; its " + r.weight(c.Moved) + " of work stays"
+	}
+	if c.Contexts > 1 {
+		text += ", in " + figure.Count(int64(c.Contexts), "context")
+	}
+	if c.Role != string(stackprof.Application) {
+		text += " (collector: " + strings.ReplaceAll(c.Role, "_", " ") + ")"
+	}
+	return text
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"leadfoot/analysis/diff"
+)
+
+func init() { commands = append(commands, diffCommand) }
+
+var (
+	diffFormats = []string{"text", "json", "html"}
+	diffViews   = []string{"both", "weights", "shape"}
+)
+
+// A diffRequest is the command line of "leadfoot diff".
+type diffRequest struct {
+	format, view, target, sample, output string
+	force                                bool
+}
+
+func diffCommand() *cobra.Command {
+	var q diffRequest
+	cmd := &cobra.Command{
+		Use:   "diff A B",
+		Short: "Say in which code two profiles differ",
+		Long: `Diff compares two calling context trees, and lists the few changes that explain
+how B differs from A. A new wrapper or a new name counts as one change, and
+what is within noise as none.
+
+Each side is a recording made with --profile, a pprof file, an arm of an
+experiment (DIR:ARM), or a folder that holds repeated runs.`,
+		Example: `  leadfoot diff before.lfr after.lfr
+  leadfoot diff experiment:baseline experiment:slow
+  leadfoot diff old.pprof new.pprof -o diff.html`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return fmt.Errorf("name two things to compare, not %d", len(args))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return q.run(cmd.OutOrStdout(), args[0], args[1]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&q.format, "format", "", "write this `format`: "+strings.Join(diffFormats, ", ")+" (default: by the extension of -o, or text)")
+	flags.StringVar(&q.view, "view", "both", "in text, list changes of this `sort`: "+strings.Join(diffViews, ", "))
+	flags.StringVar(&q.target, "target", fmt.Sprintf("%g%%", 100*diff.DefaultTarget), "list changes until the trees have this `overlap`")
+	flags.StringVar(&q.sample, "sample", "", "compare this sample `type`, such as cpu (default: energy, or the profiles' own)")
+	flags.StringVarP(&q.output, "output", "o", "", "write to this `file`, not to standard output")
+	flags.BoolVar(&q.force, "force", false, "replace the output file if it exists")
+	for flag, values := range map[string][]string{"format": diffFormats, "view": diffViews} {
+		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // The flags exist.
+	}
+	return cmd
+}
+
+// check completes the request, and returns the target as a fraction.
+func (q *diffRequest) check(inputs ...string) (target float64, err error) {
+	if q.format == "" {
+		if q.format = formatOfOutput(q.output); !slices.Contains(diffFormats, q.format) {
+			q.format = "text"
+		}
+	}
+	if !slices.Contains(diffFormats, q.format) {
+		return 0, fmt.Errorf("unknown format %q; choose from %s", q.format, strings.Join(diffFormats, ", "))
+	}
+	if !slices.Contains(diffViews, q.view) {
+		return 0, fmt.Errorf("unknown view %q; choose from %s", q.view, strings.Join(diffViews, ", "))
+	}
+	if existing, err := os.Stat(q.output); err == nil {
+		for _, path := range inputs {
+			if input, err := os.Stat(path); err == nil && existing.Mode().IsRegular() && os.SameFile(existing, input) {
+				return 0, fmt.Errorf("-o %s would replace one of the inputs; choose another name", q.output)
+			}
+		}
+	}
+	number, percent := strings.CutSuffix(q.target, "%")
+	if target, err = strconv.ParseFloat(number, 64); percent || target > 1 {
+		target /= 100
+	}
+	if err != nil || !(target > 0 && target <= 1) {
+		return 0, fmt.Errorf("--target %s is not an overlap; write it as 95%% or 0.95", q.target)
+	}
+	return target, nil
+}
+
+func (q *diffRequest) run(stdout io.Writer, a, b string) error {
+	target, err := q.check(a, b)
+	if err != nil {
+		return usageError(err)
+	}
+	r, err := diff.Compare(a, b, diff.Options{Target: target, Sample: q.sample})
+	if err != nil {
+		return err
+	}
+	write := map[string]func(io.Writer) error{
+		"json": r.WriteJSON,
+		"html": r.WriteHTML,
+		"text": func(w io.Writer) error {
+			return r.WriteText(w, diff.TextOptions{Weights: q.view == "weights", Shape: q.view == "shape"})
+		},
+	}[q.format]
+	if q.output == "" || q.output == "-" {
+		return buffered(stdout, write)
+	}
+	file := &lateFile{path: q.output, force: q.force}
+	return file.close(buffered(file, write))
+}
