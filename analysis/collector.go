@@ -24,12 +24,15 @@ func (r *Report) addCollector(in *readings) (err error) {
 		}
 	}
 	if r.model != nil {
+		if r.warned("cpu_use_lost") {
+			r.model.Doubt = "part of the record of CPU use was lost"
+		}
 		doubt = r.model.Doubt
 		if err := r.charge(in); err != nil {
 			return err
 		}
 	}
-	if doubt != "" && len(r.Cycles) > 0 {
+	if doubt != "" && len(r.Cycles) > 0 && !r.warned("cpu_use_coarse") { // That one says the same.
 		r.warn("collector_unknown", "the energy caused by GC is not known: "+doubt)
 	}
 	return nil

@@ -246,7 +246,7 @@ func (r *Report) partOfMarking(held []stretch) *float64 {
 // judgePolicy makes sure that a policy never does nothing in silence.
 func (r *Report) judgePolicy(name string, held bool) {
 	g := r.Governor
-	const code, same = "policy_no_effect", ", so this run is like one without it"
+	const code, same = "policy_idle", ", so this run is like one without it"
 	switch wholeCycles := name == "cap" || name == "midpoint" || name == "boost"; {
 	case g.Requests == 0 && len(r.Cycles) == 0:
 		r.warn(code, "the policy had no cycle to act on"+same)

@@ -24,8 +24,7 @@ func init() { commands = append(commands, reportCommand) }
 type reportRequest struct {
 	path      string
 	allCycles bool
-	// plot is empty for the default one.
-	plot string
+	plot      analysis.PlotOptions
 }
 
 // A reportFormat is a value of --format. Exactly one of run and folder is set;
@@ -47,7 +46,13 @@ var reportFormats = []reportFormat{
 	})},
 	{name: "json", extensions: []string{".json"}, run: plain((*analysis.Report).WriteJSON)},
 	{name: "csv", extensions: []string{".csv"}, run: plain((*analysis.Report).WriteCSV)},
+	{name: "html", extensions: []string{".html", ".htm"}, run: plain((*analysis.Report).WriteHTML)},
+	{name: "perfetto", run: plain((*analysis.Report).WritePerfetto)},
+	{name: "svg", extensions: []string{".svg"}, run: analysed(writePlot)},
+	{name: "png", extensions: []string{".png"}, binary: true, run: analysed(writePlot)},
 }
+
+func writePlot(r *analysis.Report, w io.Writer, q reportRequest) error { return r.WritePlot(w, q.plot) }
 
 // analysed makes a format's run from a writer of the recording's figures.
 func analysed(write func(*analysis.Report, io.Writer, reportRequest) error) func(io.Writer, *recording.File, reportRequest) error {
@@ -87,7 +92,8 @@ and writes them to standard output. It needs no board and no meter.`,
 		Example: `  leadfoot report run.lfr
   leadfoot report run.lfr --cycles
   leadfoot report run.lfr --format json
-  leadfoot report run.lfr --format html -o run.html`,
+  leadfoot report run.lfr --format html -o run.html
+  leadfoot report run.lfr --plot cycle -o cycle.svg`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("name one recording or experiment folder, not %d", len(args))
@@ -102,6 +108,10 @@ and writes them to standard output. It needs no board and no meter.`,
 			if !slices.Contains(names, name) {
 				return usageError(fmt.Errorf("unknown format %q; choose from %s", name, strings.Join(names, ", ")))
 			}
+			if q.plot != (analysis.PlotOptions{}) && name != "svg" && name != "png" {
+				return usageError(errors.New("--plot, --from and --to choose a single plot; add --format svg or --format png"))
+			}
+			q.plot.PNG = name == "png"
 			return report(cmd.OutOrStdout(), q, name, output, force)
 		},
 	}
@@ -110,6 +120,9 @@ and writes them to standard output. It needs no board and no meter.`,
 	flags.StringVarP(&output, "output", "o", "", "write to this `file`, not to standard output")
 	flags.BoolVar(&force, "force", false, "replace the output file if it exists")
 	flags.BoolVar(&q.allCycles, "cycles", false, "list every cycle in the text, not only the costliest")
+	flags.StringVar(&q.plot.Name, "plot", "", "for svg and png, the `plot` of a run (timeline, cycle, heap, split) or of an\nexperiment (change, cap, frontier, mmu, frequency, order); the first by default")
+	flags.DurationVar(&q.plot.From, "from", 0, "start a timeline plot at this `time`, such as 1.5s")
+	flags.DurationVar(&q.plot.To, "to", 0, "end a timeline plot at this `time`")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 	return cmd
 }

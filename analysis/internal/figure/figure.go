@@ -101,3 +101,11 @@ func Count(n int64, thing string) string {
 	}
 	return strings.TrimSuffix(digits+" "+thing, " s")
 }
+
+// Unit returns the prefixed unit that suits values up to x, and its size.
+func Unit(x float64, unit string) (name string, size float64) {
+	if name, size = prefix(x); unit == "s" && size > 1 {
+		return unit, 1
+	}
+	return name + unit, size
+}

@@ -56,6 +56,9 @@ type Fitter struct {
 // the program's threads ran. Otherwise the caller calls Close.
 func NewFitter(run *observed.Run, trace *rail.Trace) (*Fitter, error) {
 	l := &layout{run: run}
+	if !hasSlices(run.File) {
+		return nil, nil
+	}
 	var err error
 	if l.loads, err = recording.All[recording.Load](run.File); err != nil {
 		return nil, err
@@ -83,6 +86,13 @@ func NewFitter(run *observed.Run, trace *rail.Trace) (*Fitter, error) {
 		f.folds[i] = newMoments(n)
 	}
 	return f, nil
+}
+
+func hasSlices(f *recording.File) bool {
+	for range recording.Events[recording.Slices](f) {
+		return true
+	}
+	return false
 }
 
 func meanCycle(run *observed.Run) (mean time.Duration) {

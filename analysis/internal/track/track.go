@@ -1,0 +1,100 @@
+// Package track reduces a long series to a bounded number of points without
+// losing its extremes.
+package track
+
+import (
+	"math"
+	"time"
+
+	"leadfoot/recording"
+)
+
+// A Point says that from At until the next point, values lay between Low and
+// High. They are NaN where none is known, as in the last point of a track.
+type Point struct {
+	At              recording.Time
+	Low, Mean, High float64
+}
+
+// Known reports whether the point has values.
+func (p Point) Known() bool { return !math.IsNaN(p.Mean) }
+
+// A Window is a stretch that gets bins of its own width.
+type Window struct {
+	Start, End recording.Time
+	Width      time.Duration
+}
+
+// A Builder makes a track from values in order of time.
+type Builder struct {
+	// Whole bounds the track. Values are merged until they span its Width, so a
+	// width of zero keeps them all.
+	Whole Window
+	// Details lie within Whole, in order of their starts.
+	Details []Window
+
+	points []Point
+	bin    Point
+	// end is that of the latest value, and weight the time that the bin holds.
+	end    recording.Time
+	weight float64
+}
+
+// Add takes a value that held from start to end.
+func (b *Builder) Add(start, end recording.Time, value float64) {
+	start, end = max(start, b.Whole.Start, b.end), min(end, b.Whole.End)
+	if start >= end {
+		return
+	}
+	for len(b.Details) > 0 && b.Details[0].End <= start {
+		b.Details = b.Details[1:]
+	}
+	width := b.Whole.Width
+	if len(b.Details) > 0 && b.Details[0].Start < end {
+		width = min(width, b.Details[0].Width)
+	}
+	// A hole narrower than a bin cannot be drawn.
+	if hole := start.Sub(b.end); b.weight > 0 && hole > 0 && hole >= width {
+		b.finish()
+	} else if b.weight > 0 && (b.end.Sub(b.bin.At) >= width || end.Sub(start) >= width) {
+		b.closeBin()
+	}
+	if b.weight == 0 {
+		b.bin = Point{At: start, Low: value, High: value}
+	}
+	if value < b.bin.Low {
+		b.bin.Low = value
+	} else if value > b.bin.High {
+		b.bin.High = value
+	}
+	b.bin.Mean += value * float64(end-start)
+	b.weight += float64(end - start)
+	b.end = end
+}
+
+func (b *Builder) closeBin() {
+	b.bin.Mean = max(b.bin.Low, min(b.bin.High, b.bin.Mean/b.weight))
+	b.points, b.weight = append(b.points, b.bin), 0
+}
+
+func (b *Builder) finish() {
+	if b.weight > 0 {
+		b.closeBin()
+		b.points = append(b.points, Point{b.end, math.NaN(), math.NaN(), math.NaN()})
+	}
+}
+
+// Points ends the track and returns it.
+func (b *Builder) Points() []Point {
+	b.finish()
+	return b.points
+}
+
+// Width returns the width of bin that brings n values over a span down to about
+// most points, or zero if they are no more than that.
+func Width(span time.Duration, n, most int64) time.Duration {
+	if n <= most {
+		return 0
+	}
+	return span / time.Duration(most)
+}

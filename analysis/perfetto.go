@@ -1,0 +1,175 @@
+package analysis
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"strconv"
+	"time"
+
+	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/rail"
+	"leadfoot/recording"
+)
+
+// tracePoints is the most points of a counter, which keeps a trace within what
+// a browser opens.
+const tracePoints = 500_000
+
+// The trace's rows, which the format calls threads.
+const (
+	rowCycles = 1 + iota
+	rowSweep
+	rowMeter
+)
+
+// A traceEvent is an event of the Chrome trace format.
+type traceEvent struct {
+	Name     string      `json:"name"`
+	Phase    string      `json:"ph"`
+	Process  int         `json:"pid"`
+	Row      int         `json:"tid,omitempty"`
+	At       json.Number `json:"ts,omitempty"`
+	Duration json.Number `json:"dur,omitempty"`
+	Args     traceArgs   `json:"args,omitzero"`
+}
+
+type traceArgs struct {
+	Name       string   `json:"name,omitempty"`
+	Value      *float64 `json:"value,omitempty"`
+	Number     int64    `json:"number,omitempty"`
+	EnergyJ    *float64 `json:"energy_j,omitempty"`
+	CollectorJ *float64 `json:"collector_j,omitempty"`
+	Resolved   *bool    `json:"resolved,omitempty"`
+}
+
+// A traceWriter streams events. It keeps its first error.
+type traceWriter struct {
+	out    *bufio.Writer
+	origin recording.Time
+	begun  bool
+	err    error
+}
+
+// microseconds is exact to the nanosecond, so that slices nest.
+func microseconds(d time.Duration) json.Number {
+	return json.Number(strconv.FormatFloat(float64(d)/1e3, 'f', -1, 64))
+}
+
+func (t *traceWriter) write(e traceEvent) {
+	e.Process = 1
+	line, err := json.Marshal(e)
+	if t.begun {
+		line = append([]byte(",\n"), line...)
+	}
+	if t.begun = true; t.err == nil {
+		_, t.err = t.out.Write(line)
+		t.err = errors.Join(t.err, err)
+	}
+}
+
+func (t *traceWriter) slice(row int, name string, start, end recording.Time, args traceArgs) {
+	start = max(start, t.origin)
+	t.write(traceEvent{Name: name, Phase: "X", Row: row, At: microseconds(start.Sub(t.origin)), Duration: microseconds(max(0, end.Sub(start))), Args: args})
+}
+
+// counter writes a series, and marks its holes on the meter's row, since a
+// counter cannot have any. A bin of several values gives its two extremes.
+func (t *traceWriter) counter(s series, unit string) {
+	name := s.name + " (" + unit + ")"
+	if s.bin > 0 {
+		name += ", minimum and maximum of each " + figure.Seconds(s.bin.Seconds())
+	}
+	value := func(at recording.Time, x float64) {
+		t.write(traceEvent{Name: name, Phase: "C", At: microseconds(at.Sub(t.origin)), Args: traceArgs{Value: &x}})
+	}
+	for i := 0; i+1 < len(s.points); i++ {
+		p, end := s.points[i], s.points[i+1].At
+		if !p.Known() {
+			t.slice(rowMeter, "no readings", p.At, end, traceArgs{})
+		} else if value(p.At, p.Low); p.High != p.Low {
+			value(p.At+(end-p.At)/2, p.High)
+		}
+	}
+}
+
+// WritePerfetto writes a trace in the Chrome JSON format, which Perfetto opens:
+// cycles and their phases as slices, and power, frequency, temperature and the
+// heap as counters. It reads the recording again.
+func (r *Report) WritePerfetto(w io.Writer) error {
+	var power *powerTrack
+	if err := r.readPower(func(t *rail.Trace) []func([]rail.Cell) {
+		power = newPowerTrack(t, r.whole(), tracePoints)
+		return []func([]rail.Cell){power.feed}
+	}); err != nil {
+		return err
+	}
+	var temperatures []change
+	for h, err := range recording.Events[recording.Health](r.run.File) {
+		if err != nil {
+			return err
+		}
+		if h.TemperatureC != nil {
+			temperatures = append(temperatures, change{h.At, *h.TemperatureC})
+		}
+	}
+	about, err := json.Marshal(struct {
+		Source   recording.Source    `json:"source"`
+		Rail     *string             `json:"rail"`
+		Warnings []recording.Warning `json:"warnings"`
+	}{r.Source, r.Rail, r.Warnings})
+	if err != nil {
+		return err
+	}
+
+	t := &traceWriter{out: bufio.NewWriter(w), origin: r.run.Start}
+	_, t.err = t.out.WriteString(`{"displayTimeUnit":"ms","otherData":` + string(about) + `,"traceEvents":[` + "\n")
+	t.write(traceEvent{Name: "process_name", Phase: "M", Args: traceArgs{Name: r.provenance() + ": " + r.subject()}})
+	for i, name := range []string{"GC", "sweep", "meter"} {
+		t.write(traceEvent{Name: "thread_name", Phase: "M", Row: rowCycles + i, Args: traceArgs{Name: name}})
+	}
+	r.traceCycles(t)
+	t.counter(power.series(), "W")
+	for _, s := range r.clockSeries(r.whole(), tracePoints) {
+		s.name = "frequency of " + s.name
+		t.counter(s, "MHz")
+	}
+	t.counter(stepSeries("temperature", temperatures, r.whole(), tracePoints), "°C")
+	for _, s := range r.heapSeries(r.whole(), tracePoints) {
+		t.counter(s, "MB")
+	}
+	if t.err != nil {
+		return t.err
+	}
+	_, _ = t.out.WriteString("\n]}\n") // Flush reports a failure.
+	return t.out.Flush()
+}
+
+func (r *Report) traceCycles(t *traceWriter) {
+	known := func(joules *float64, resolved *bool) traceArgs {
+		if joules == nil {
+			return traceArgs{}
+		}
+		return traceArgs{EnergyJ: joules, Resolved: resolved}
+	}
+	// The rounded times of gctrace can make cycles overlap, which slices may not.
+	var last recording.Time
+	for i := range r.Cycles {
+		c, edges := &r.Cycles[i], edgesOf(r.run, i)
+		for p := range 4 {
+			edges[p] = max(edges[p], last)
+		}
+		last = edges[3]
+		args := known(c.EnergyJ, &c.Resolved)
+		args.Number, args.CollectorJ = c.Number, c.CollectorJ
+		t.slice(rowCycles, "GC cycle", edges[0], edges[3], args)
+		for p, s := range c.Phases.all() {
+			if p < 3 {
+				t.slice(rowCycles, phaseNames[p], edges[p], edges[p+1], known(s.EnergyJ, &s.Resolved))
+			} else if edges[4] != 0 {
+				t.slice(rowSweep, phaseNames[p], edges[3], edges[4], known(s.EnergyJ, &s.Resolved))
+			}
+		}
+	}
+}

@@ -1,0 +1,310 @@
+package analysis
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"image/color"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"leadfoot/analysis/internal/chart"
+	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/fold"
+	"leadfoot/analysis/internal/rail"
+	"leadfoot/analysis/internal/track"
+	"leadfoot/recording"
+)
+
+// PlotOptions chooses a single plot.
+type PlotOptions struct {
+	// Name is, for a run, "timeline", "cycle" (the average one), "heap" (energy
+	// against live heap) or "split" (where the joules went). Empty is the first.
+	Name string
+	// From and To narrow a timeline, counted from the start of the program. A To
+	// of zero is its end.
+	From, To time.Duration
+	// PNG asks for that and not for SVG.
+	PNG bool
+}
+
+// WritePlot writes one plot, which says on it whether it is simulated or
+// measured. It reads the recording again. If that lacks what the plot shows,
+// nothing is written and the error says so.
+func (r *Report) WritePlot(w io.Writer, o PlotOptions) error {
+	var f *chart.Figure
+	var needs string
+	var err error
+	switch cmp.Or(o.Name, "timeline") {
+	case "timeline":
+		f, err = r.windowFigure(o.From, o.To)
+		needs = "power, frequency or cycles"
+	case "cycle":
+		var folder *fold.Folder
+		err = r.readPower(func(t *rail.Trace) []func([]rail.Cell) {
+			if folder = r.newFolder(t); folder == nil {
+				return nil
+			}
+			return []func([]rail.Cell){folder.Feed}
+		})
+		f, needs = r.cycleFigure(folder), "cycles and readings of power during them"
+	case "heap":
+		f, needs = r.heapFigure(), "cycles with heap sizes"
+	case "split":
+		f, needs = r.splitFigure(), "the energy caused by the collector"
+	default:
+		return unknownPlot(o.Name, "timeline", "cycle", "heap", "split")
+	}
+	if err != nil {
+		return err
+	}
+	return writeFigure(w, f, o, needs)
+}
+
+func unknownPlot(name string, names ...string) error {
+	return fmt.Errorf("there is no plot %q; choose from %s", name, strings.Join(names, ", "))
+}
+
+func writeFigure(w io.Writer, f *chart.Figure, o PlotOptions, needs string) error {
+	switch {
+	case f == nil:
+		return fmt.Errorf("this plot needs %s, which the report lacks; its text says why", needs)
+	case o.PNG:
+		return f.WritePNG(w)
+	}
+	return f.WriteSVG(w)
+}
+
+// staticPoints is about twice the points of a plot's width.
+const staticPoints = 1200
+
+// The tints of the phases, and the colours of a panel's lines.
+var (
+	markTint   = chart.Faint(chart.Orange, 0.25)
+	pauseTint  = chart.Faint(chart.Vermilion, 0.8)
+	sweepTint  = chart.Faint(chart.Sky, 0.18)
+	clockInks  = []color.NRGBA{chart.Ink, chart.Purple, chart.Vermilion, chart.Sky}
+	heapInks   = []color.NRGBA{chart.Green, chart.Grey}
+	powerInks  = []color.NRGBA{chart.Blue}
+	phaseTints = [4]color.NRGBA{pauseTint, markTint, pauseTint, sweepTint}
+)
+
+// A lane is a panel of the timeline.
+type lane struct {
+	quantity, unit string
+	series         []series
+	inks           []color.NRGBA
+}
+
+// lanes returns the panels that have something to show.
+func (r *Report) lanes(power series, w track.Window, most int64) []lane {
+	return slices.DeleteFunc([]lane{
+		{"Power", "W", withPoints([]series{power}), powerInks},
+		{"Clock", "MHz", r.clockSeries(w, most), clockInks},
+		{"Heap", "MB", r.heapSeries(w, most), heapInks},
+	}, func(l lane) bool { return len(l.series) == 0 })
+}
+
+func (r *Report) windowFigure(from, to time.Duration) (*chart.Figure, error) {
+	w := track.Window{Start: r.run.Start.Add(max(0, from)), End: r.run.Start.Add(min(cmp.Or(to, r.run.Duration()), r.run.Duration()))}
+	if w.Start >= w.End {
+		return nil, errors.New("no part of the run lies between those times; it lasted " + figure.Seconds(r.DurationS))
+	}
+	var power *powerTrack
+	err := r.readPower(func(t *rail.Trace) []func([]rail.Cell) {
+		power = newPowerTrack(t, w, staticPoints)
+		return []func([]rail.Cell){power.feed}
+	})
+	return r.timelineFigure(power.series(), w), err
+}
+
+// phaseShades returns the shading of the phases within a window, and its key.
+func (r *Report) phaseShades(w track.Window) (shades []chart.Shade, key []chart.Entry) {
+	shades = []chart.Shade{{Color: markTint}, {Color: pauseTint}, {Color: sweepTint}}
+	for i := range r.Cycles {
+		edges := edgesOf(r.run, i)
+		for p, s := range [4]int{1, 0, 1, 2} {
+			if edges[p+1] > w.Start && edges[p] < w.End {
+				shades[s].Ranges = append(shades[s].Ranges, [2]float64{r.run.Seconds(edges[p]), r.run.Seconds(edges[p+1])})
+			}
+		}
+	}
+	for i, name := range []string{"mark", "pause", "sweep"} {
+		if len(shades[i].Ranges) > 0 {
+			key = append(key, chart.Entry{Name: name, Color: shades[i].Color})
+		}
+	}
+	return shades, key
+}
+
+func (r *Report) timelineFigure(power series, w track.Window) *chart.Figure {
+	lanes := r.lanes(power, w, staticPoints)
+	if len(lanes) == 0 && len(r.Cycles) == 0 || w.Start >= w.End {
+		return nil
+	}
+	shades, key := r.phaseShades(w)
+	f := &chart.Figure{Source: r.provenance(), Width: chart.Wide, Key: key}
+	for i := range max(1, len(lanes)) {
+		p := chart.NewPlot("Time since the program started (s)", "")
+		for _, s := range shades {
+			p.Add(s)
+		}
+		height := vg.Length(68)
+		if len(lanes) == 0 {
+			chart.Rows(p, []string{"GC"})
+		} else {
+			l := lanes[i]
+			p.Y.Label.Text, p.Y.Tick.Marker = l.quantity+" ("+l.unit+")", chart.Ticks(3)
+			for j, s := range l.series {
+				ink := l.inks[j%len(l.inks)]
+				if p.Add(r.curveOf(s, ink)); len(l.series) > 1 && j < len(l.inks) {
+					f.Key = append(f.Key, chart.Entry{Name: s.name, Color: ink, Line: true})
+				}
+			}
+			if l.unit == "W" {
+				height, p.Y.Tick.Marker = 150, chart.Ticks(6)
+				if r.IdlePowerW != nil {
+					p.Add(chart.Level{At: *r.IdlePowerW})
+					f.Key = append(f.Key, chart.Entry{Name: "idle power", Color: chart.Grey, Line: true, Dashes: chart.Dashed})
+				}
+				chart.Pad(&p.Y, 0.06)
+			} else {
+				p.Y.Max *= 1.1
+				chart.FromZero(&p.Y)
+			}
+		}
+		p.X.Min, p.X.Max, p.X.Tick.Marker = r.run.Seconds(w.Start), r.run.Seconds(w.End), chart.Ticks(12)
+		if i+1 < len(lanes) {
+			p.X.Label.Text, p.X.Tick.Marker = "", chart.Unlabelled{Ticker: p.X.Tick.Marker}
+		} else {
+			height += 28
+		}
+		f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: height})
+	}
+	return f
+}
+
+func (r *Report) curveOf(s series, ink color.NRGBA) chart.Curve {
+	c := chart.Curve{Line: draw.LineStyle{Color: ink, Width: 0.7}, Steps: true}
+	if s.bin > 0 {
+		c.Band = chart.Faint(ink, 0.3)
+	}
+	for _, p := range s.points {
+		c.Points = append(c.Points, chart.Point{X: r.run.Seconds(p.At), Y: p.Mean, Low: p.Low, High: p.High})
+	}
+	return c
+}
+
+const panelHeight = 185
+
+func (r *Report) cycleFigure(folder *fold.Folder) *chart.Figure {
+	if folder == nil || len(folder.Bins()) < 2 {
+		return nil
+	}
+	unit, size := figure.Unit(folder.Mean.Seconds(), "s")
+	p := chart.NewPlot("Time from the start of the cycle ("+unit+")", "Power (W)")
+	at := 0.0
+	for i, s := range r.Phases.all() {
+		if s.DurationS != nil {
+			end := at + *s.DurationS/float64(len(r.Cycles))/size
+			p.Add(chart.Shade{Ranges: [][2]float64{{at, end}}, Color: phaseTints[i]})
+			at = end
+		}
+	}
+	_, key := r.phaseShades(track.Window{Start: 1, End: recording.Time(math.MaxInt64)})
+	spread := chart.Curve{Band: chart.Faint(chart.Blue, 0.14)}
+	mean := chart.Curve{Band: chart.Faint(chart.Blue, 0.4), Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}
+	for _, b := range folder.Bins() {
+		half := 0.0
+		if n := float64(b.Cycles); n > 1 {
+			half = distuv.StudentsT{Sigma: b.Deviation / math.Sqrt(n), Nu: n - 1}.Quantile(0.975)
+		}
+		x := b.At.Seconds() / size
+		spread.Points = append(spread.Points, chart.Point{X: x, Y: b.Watts, Low: b.Watts - b.Deviation, High: b.Watts + b.Deviation})
+		mean.Points = append(mean.Points, chart.Point{X: x, Y: b.Watts, Low: b.Watts - half, High: b.Watts + half})
+	}
+	p.Add(spread, mean)
+	chart.Pad(&p.Y, 0.1)
+	key = append(key, chart.Entry{Name: "mean, 95%", Color: mean.Band}, chart.Entry{Name: "± 1 s.d.", Color: spread.Band})
+	return &chart.Figure{Source: r.provenance(), Width: chart.Narrow, Key: key, Panels: []chart.Panel{{Plot: p, Height: panelHeight}}}
+}
+
+// heapFigure plots each cycle's energy against its live heap, or its time where
+// energy is not known.
+func (r *Report) heapFigure() *chart.Figure {
+	dots := func(ink color.NRGBA, shape draw.GlyphDrawer, value func(*Cycle) *float64) chart.Dots {
+		d := chart.Dots{Glyph: draw.GlyphStyle{Color: chart.Faint(ink, 0.55), Radius: 2, Shape: shape}}
+		for i := range r.Cycles {
+			if c := &r.Cycles[i]; c.Heap != nil && value(c) != nil {
+				d.Points = append(d.Points, chart.Point{X: float64(c.Heap.LiveBytes) / megabyte, Y: *value(c)})
+			}
+		}
+		return d
+	}
+	quantity, unit, names := "Energy of a cycle", "J", []string{"drawn during the cycle", "caused by the collector"}
+	all := []chart.Dots{
+		dots(chart.Blue, draw.CircleGlyph{}, func(c *Cycle) *float64 { return c.EnergyJ }),
+		dots(chart.Vermilion, draw.PyramidGlyph{}, func(c *Cycle) *float64 { return c.CollectorJ }),
+	}
+	if len(all[0].Points) == 0 {
+		quantity, unit, names = "Length of a cycle", "s", []string{"one cycle"}
+		all = []chart.Dots{dots(chart.Blue, draw.CircleGlyph{}, func(c *Cycle) *float64 { return &c.DurationS })}
+	}
+	if len(all[0].Points) == 0 {
+		return nil
+	}
+	_, _, _, top := all[0].DataRange()
+	unit, size := figure.Unit(top, unit)
+	p := chart.NewPlot("Live heap (MB)", quantity+" ("+unit+")")
+	f := &chart.Figure{Source: r.provenance(), Width: chart.Narrow, Panels: []chart.Panel{{Plot: p, Height: panelHeight}}}
+	for i, d := range all {
+		for j := range d.Points {
+			d.Points[j].Y /= size
+		}
+		if p.Add(d); len(d.Points) > 0 {
+			f.Key = append(f.Key, chart.Entry{Name: names[i], Color: d.Glyph.Color, Shape: d.Glyph.Shape})
+		}
+	}
+	chart.Pad(&p.X, 0.06)
+	chart.FromZero(&p.Y)
+	return f
+}
+
+func (r *Report) splitFigure() *chart.Figure {
+	s := r.Split
+	if s == nil {
+		return nil
+	}
+	unit, size := figure.Unit(*r.EnergyJ, "J")
+	p := chart.NewPlot("Energy ("+unit+")", "")
+	var names []string
+	var notes chart.Notes
+	for i, part := range []struct {
+		name   string
+		joules float64
+		ink    color.NRGBA
+	}{
+		{"idle board", s.IdleJ, chart.Faint(chart.Grey, 0.6)},
+		{"application", s.ApplicationJ, chart.Blue},
+		{"GC: sweep termination", s.SweepTerminationJ, chart.Vermilion},
+		{"GC: mark", s.MarkJ, chart.Orange},
+		{"GC: mark termination", s.MarkTerminationJ, chart.Vermilion},
+		{"other, unexplained", s.OtherJ, chart.Purple},
+	} {
+		y, x := -float64(i), part.joules/size
+		p.Add(chart.Boxes{{Right: x, Bottom: y - 0.32, Top: y + 0.32, Color: part.ink}})
+		names = append(names, part.name)
+		notes = append(notes, chart.Note{X: max(0, x), Y: y, Text: figure.SI(part.joules, "J") + ", " + figure.Percent(math.Abs(part.joules) / *r.EnergyJ)})
+	}
+	p.Add(notes)
+	chart.Rows(p, names)
+	p.X.Max *= 1.5 // Room for the longest bar's note.
+	return &chart.Figure{Source: r.provenance(), Width: chart.Narrow, Panels: []chart.Panel{{Plot: p, Height: 160}}}
+}

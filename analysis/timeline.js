@@ -1,0 +1,191 @@
+
+// Replaces the drawn timeline with one that zooms. Times are in seconds.
+(async () => {
+  const packed = document.getElementById("timeline-data");
+  if (!packed || !window.DecompressionStream) return;
+  const bytes = Uint8Array.from(atob(packed.textContent), c => c.charCodeAt(0));
+  const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+
+  const running = (list, unit) => { let sum = 0; return Float64Array.from(list ?? [], x => (sum += x) * unit); };
+  const span = data.span / 1e6, numbers = running(data.numbers, 1), edges = [running(data.edges[0], 1e-6)];
+  for (let p = 1; p < 5; p++) edges.push(edges[p - 1].map((t, i) => t + data.edges[p][i] / 1e6));
+  const lanes = data.lanes.length ? data.lanes : [{ quantity: "GC", series: [] }];
+  for (const lane of lanes) {
+    let low = lane.unit === "W" ? data.idle ?? Infinity : 0, high = -Infinity;
+    for (const s of lane.series) {
+      s.at = running(s.at, 1e-6);
+      s.low = s.mean.map((m, i) => s.below[i] < 0 ? NaN : (m - s.below[i]) * s.step);
+      s.high = s.mean.map((m, i) => (m + s.above[i]) * s.step);
+      s.mean = s.mean.map(m => m * s.step);
+      s.low.forEach((x, i) => { if (!isNaN(x)) { low = Math.min(low, x); high = Math.max(high, s.high[i]); } });
+    }
+    const room = (high - low || Math.abs(high) || 1) * (lane.unit === "W" ? 0.06 : 0.16);
+    Object.assign(lane, { low: low === 0 ? 0 : low - room, high: high + room, height: lane.unit === "W" ? 210 : 76 });
+  }
+
+  // before returns the index of the last time that is not after t, or -1.
+  const before = (times, t) => {
+    let low = -1, high = times.length;
+    while (high - low > 1) { const mid = (low + high) >> 1; if (times[mid] <= t) low = mid; else high = mid; }
+    return low;
+  };
+  const ticks = (low, high, most) => {
+    const least = (high - low) / most, power = 10 ** Math.floor(Math.log10(least)), all = [];
+    const step = power * [1, 2, 5, 10].find(m => m * power >= least), places = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
+    for (let i = Math.ceil(low / step); i * step <= high; i++) all.push([i * step, (i * step + 0).toFixed(places)]);
+    return all;
+  };
+  const element = (tag, parent, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
+
+  const figure = document.querySelector("#timeline figure"), view = document.createElement("div");
+  const bar = element("div", view, { className: "bar" }), canvas = element("canvas", view, { role: "img", ariaLabel: "Timeline" });
+  const hint = "Drag across the plot to zoom, or press a cycle. Double-click for the whole run.";
+  const readout = element("p", view, { id: "readout", className: "note", textContent: hint });
+  const key = (name, background, className) => {
+    const entry = element("span", bar);
+    element("i", entry, { className }).style.background = background;
+    entry.append(name);
+  };
+  [[1, "mark"], [0, "pause"], [3, "sweep"]].forEach(([p, name]) => data.edges[p + 1]?.some(x => x > 0) && key(name, data.tints[p], ""));
+  if (data.idle !== null) key("idle power", "repeating-linear-gradient(90deg, #616e7c 0 4px, #fff 4px 7px)", "line");
+  for (const lane of lanes) if (lane.series.length > 1) lane.series.slice(0, 4).forEach(s => key(s.name, s.ink, "line"));
+  figure.replaceWith(view);
+
+  const g = canvas.getContext("2d"), left = 56, gap = 12;
+  let from = 0, to = span, width = 1, drag = null;
+  const x = t => left + (t - from) / (to - from) * width, timeAt = px => from + (px - left) / width * (to - from);
+
+  // A column of pixels is tinted by how much of it a phase covers.
+  function shade(phases, top, height) {
+    const cover = new Float64Array(width);
+    for (let i = Math.max(0, before(edges[0], from) - 1); i < numbers.length && edges[0][i] < to; i++) {
+      for (const p of phases) {
+        const a = Math.max(0, x(edges[p][i]) - left), b = Math.min(width, x(edges[p + 1][i]) - left);
+        for (let c = Math.floor(a); c < b; c++) cover[c] += Math.min(b, c + 1) - Math.max(a, c);
+      }
+    }
+    g.fillStyle = data.tints[phases[0]];
+    cover.forEach((part, c) => { g.globalAlpha = Math.min(1, part); g.fillRect(left + c, top, 1, height); });
+    g.globalAlpha = 1;
+  }
+
+  // Points within one column of pixels are merged, keeping their extremes.
+  function curve(s, y) {
+    const line = new Path2D(), band = new Path2D();
+    let pen = false;
+    for (let i = Math.max(0, before(s.at, from)); i < s.at.length - 1 && s.at[i] < to;) {
+      if (isNaN(s.low[i])) { pen = false; i++; continue; }
+      const a = Math.max(left, x(s.at[i]));
+      let low = Infinity, high = -Infinity, sum = 0, time = 0;
+      do {
+        const length = s.at[i + 1] - s.at[i] || 1e-9;
+        low = Math.min(low, s.low[i]); high = Math.max(high, s.high[i]); sum += s.mean[i] * length; time += length;
+        i++;
+      } while (i < s.at.length - 1 && !isNaN(s.low[i]) && x(s.at[i + 1]) < Math.floor(a) + 2);
+      const b = Math.min(left + width, x(s.at[i]));
+      band.rect(a, y(high), Math.max(1, b - a), y(low) - y(high));
+      line[pen ? "lineTo" : "moveTo"](a, y(sum / time));
+      line.lineTo(b, y(sum / time));
+      pen = true;
+    }
+    g.fillStyle = g.strokeStyle = s.ink;
+    g.globalAlpha = 0.3; g.fill(band);
+    g.globalAlpha = 1; g.stroke(line);
+  }
+
+  function write(text, px, py, align, ink = "#616e7c") { g.textAlign = align; g.fillStyle = ink; g.fillText(text, px, py); }
+  function rule(px, py, w, h, ink = "#616e7c") { g.fillStyle = ink; g.fillRect(Math.round(px), Math.round(py), w, h); }
+
+  function drawLane(lane, top) {
+    const bottom = top + lane.height, y = v => bottom - (v - lane.low) / (lane.high - lane.low) * lane.height;
+    for (const [value, label] of lane.unit ? ticks(lane.low, lane.high, lane.height / 28) : []) {
+      rule(left, y(value), width, 1, "#e4e7eb");
+      write(label, left - 6, y(value), "right");
+    }
+    for (const phases of [[3], [1], [0, 2]]) shade(phases, top, lane.height);
+    for (let px = 0; lane.unit === "W" && data.idle !== null && px < width - 4; px += 7) rule(left + px, y(data.idle), 4, 1);
+    for (const s of lane.series) curve(s, y);
+    rule(left - 1, top, 1, lane.height);
+    rule(left - 1, bottom, width + 1, 1);
+    g.save();
+    g.translate(8, top + lane.height / 2);
+    g.rotate(-Math.PI / 2);
+    write(lane.quantity + (lane.unit ? ` (${lane.unit})` : ""), 0, 0, "center", "#1f2933");
+    g.restore();
+  }
+
+  function draw() {
+    const ratio = window.devicePixelRatio, height = lanes.reduce((sum, lane) => sum + lane.height + gap, 50);
+    width = Math.max(1, view.clientWidth - left - 8);
+    Object.assign(canvas, { width: view.clientWidth * ratio, height: height * ratio });
+    Object.assign(canvas.dataset, { from, to });
+    g.scale(ratio, ratio);
+    g.font = '12px "Liberation Sans", Arial, sans-serif';
+    g.textBaseline = "middle";
+    let top = 6;
+    for (const lane of lanes) { drawLane(lane, top + gap); top += lane.height + gap; }
+    for (const [t, label] of ticks(from, to, Math.max(3, width / 75))) {
+      rule(x(t), top, 1, 5);
+      write(label, Math.min(x(t), left + width + 8 - g.measureText(label).width / 2), top + 14, "center");
+    }
+    write("Time since the program started (s)", left + width / 2, top + 34, "center", "#1f2933");
+    for (let i = Math.max(0, before(edges[0], from)); i < numbers.length && edges[0][i] < to; i++) {
+      const a = Math.max(left, x(edges[0][i])), b = Math.min(left + width, x(edges[3][i]));
+      if (b - a > 56) write("gc " + numbers[i], (a + b) / 2, 10, "center", "#1f2933");
+    }
+    if (drag) { g.fillStyle = "#0072b233"; g.fillRect(drag.start, 6 + gap, drag.end - drag.start, top - 6 - gap); }
+  }
+
+  function show(start, end) {
+    const length = Math.min(span, Math.max(end - start, 1e-4));
+    from = Math.max(0, Math.min(span - length, (start + end - length) / 2));
+    to = from + length;
+    draw();
+  }
+  const zoom = (factor, at = (from + to) / 2) => show(at - (at - from) * factor, at + (to - at) * factor);
+  const pan = part => show(from + part * (to - from), to + part * (to - from));
+  const showCycle = (start, length) => { const margin = Math.max(length / 2, 2e-3); show(start - margin, start + length + margin); };
+  const cycleAt = t => { const i = before(edges[0], t); return i >= 0 && t <= edges[3][i] ? i : -1; };
+
+  const controls = element("span", bar, { className: "controls" });
+  for (const [textContent, title, onclick] of [
+    ["←", "Earlier", () => pan(-0.5)], ["→", "Later", () => pan(0.5)], ["+", "Zoom in", () => zoom(1 / 3)],
+    ["−", "Zoom out", () => zoom(3)], ["Whole run", "Whole run", () => show(0, span)],
+  ]) element("button", controls, { type: "button", textContent, title, ariaLabel: title, onclick });
+
+  const within = event => Math.max(left, Math.min(left + width, event.offsetX));
+  canvas.onpointerdown = event => { drag = { start: within(event), end: within(event) }; canvas.setPointerCapture(event.pointerId); };
+  canvas.onpointercancel = () => { drag = null; draw(); };
+  canvas.onpointerup = () => {
+    if (!drag) return;
+    const [a, b] = [drag.start, drag.end].sort((p, q) => p - q), i = cycleAt(timeAt(a));
+    drag = null;
+    if (b - a > 4) show(timeAt(a), timeAt(b));
+    else if (i >= 0) showCycle(edges[0][i], edges[3][i] - edges[0][i]);
+    else draw();
+  };
+  canvas.onpointermove = event => {
+    if (drag) { drag.end = within(event); draw(); }
+    const t = timeAt(within(event)), i = cycleAt(t), parts = [t.toFixed(to - from < 1 ? 5 : 3) + " s"];
+    if (i >= 0) parts.push("gc " + numbers[i]);
+    for (const lane of lanes) for (const s of lane.series) {
+      const j = before(s.at, t);
+      if (j >= 0 && !isNaN(s.low[j])) parts.push(`${s.name} ${Number(s.mean[j].toPrecision(4))} ${lane.unit}`);
+    }
+    readout.textContent = parts.join(" · ");
+  };
+  canvas.onpointerleave = () => { readout.textContent = hint; };
+  canvas.ondblclick = () => show(0, span);
+  // A pinch on a touchpad arrives as a wheel with Ctrl. A plain wheel scrolls the page.
+  canvas.addEventListener("wheel", event => {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    zoom(Math.exp(Math.max(-0.5, Math.min(0.5, event.deltaY / 100))), timeAt(within(event)));
+  }, { passive: false });
+  document.addEventListener("pick", event => {
+    showCycle(...event.detail.split(" ").map(Number));
+    view.parentNode.scrollIntoView();
+  });
+  window.addEventListener("resize", draw);
+  draw();
+})();
