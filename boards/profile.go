@@ -32,10 +32,12 @@ type Profile struct {
 	// ThrottleC is the temperature from which firmware lowers the clock
 	// without telling the kernel.
 	ThrottleC float64 `toml:"throttle_c"`
-	// PiFirmware is set for a board that is configured in config.txt.
-	PiFirmware bool `toml:"pi_firmware"`
-	// I2CFollowsCoreClock is set where the bus slows down with the CPU.
-	I2CFollowsCoreClock bool `toml:"i2c_follows_core_clock"`
+	// ConfigFilters lists the sections of a Pi's config.txt that apply to the
+	// board, such as "pi4". Other boards have none.
+	ConfigFilters []string `toml:"config_filters"`
+	// I2CCoreMHz is the usual core_freq of a Pi whose I2C clock is divided from
+	// it, and so slows down with the CPU.
+	I2CCoreMHz int `toml:"i2c_core_mhz"`
 	// NeedsDVFS is set where the voltage stays up at a low clock unless
 	// config.txt says dvfs=1.
 	NeedsDVFS bool `toml:"needs_dvfs"`

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"leadfoot/harness"
+)
+
+func init() { commands = append(commands, doctorCommand) }
+
+func doctorCommand() *cobra.Command {
+	var o harness.DoctorOptions
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the board, permissions and meter, and say how to fix them",
+		Long: `Doctor checks the board, cpufreq, the sources of GC events, permissions and the
+board's known traps, and gives the fix for each problem. It changes no setting.
+
+With --meter it also reads that meter for about four seconds, loading the CPU in
+pulses, to measure its rate, noise and lag. Stop other work first.
+
+The exit status is 1 if a check is marked FAIL. Warnings leave it at 0.`,
+		Example: `  leadfoot doctor
+  leadfoot doctor --meter ads1115:bus=1,addr=0x48,sensor=acs714,volts=5.1`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return harness.Doctor(cmd.OutOrStdout(), o) },
+	}
+	cmd.Flags().StringVar(&o.Meter, "meter", "", "try out the meter `SPEC`")
+	cmd.Flags().StringVar(&o.Board, "board", "", "use the profile `NAME` in place of the detected one")
+	cmd.Flags().StringVar(&o.Root, "root", "", "look for sys, proc, dev and boot under `DIR`")
+	return cmd
+}

@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestDoctor(t *testing.T) { runScripts(t, "doctor") }

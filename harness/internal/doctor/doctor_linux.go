@@ -1,0 +1,128 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"leadfoot/boards"
+)
+
+// Options says what to examine. All of it may be empty.
+type Options struct {
+	// Root holds the machine's sys, proc, dev and boot.
+	Root string
+	// Board names a profile to use in place of the detected one.
+	Board string
+	// Meter is the spec of a meter to try out.
+	Meter string
+}
+
+// An exam is the state that the checks share.
+type exam struct {
+	Options
+	board  *boards.Board
+	report func(Finding)
+}
+
+// Examine runs every check, and reports each finding as it is made. An error
+// means that the machine could not be examined at all.
+func Examine(o Options, report func(Finding)) error {
+	e, err := newExam(o, report)
+	if err != nil {
+		return err
+	}
+	e.checkBoard()
+	e.checkHealth()
+	e.checkCpufreq()
+	e.checkFirmware()
+	e.checkEvents()
+	e.checkTracing()
+	e.checkHeader()
+	e.checkMeter()
+	return nil
+}
+
+func newExam(o Options, report func(Finding)) (*exam, error) {
+	e := &exam{Options: o, report: report}
+	e.Root = cmp.Or(o.Root, "/")
+	var err error
+	if o.Board == "" || strings.HasPrefix(o.Board, "sim:") {
+		e.board, err = boards.Detect(e.Root)
+	} else if e.board, err = boards.Lookup(o.Board); err == nil {
+		e.board, err = e.board.On(e.Root)
+	}
+	return e, err
+}
+
+func (e *exam) path(elem ...string) string { return filepath.Join(e.Root, filepath.Join(elem...)) }
+
+// text returns a file under the root, or nothing if it cannot be read.
+func (e *exam) text(elem ...string) string {
+	data, _ := os.ReadFile(e.path(elem...))
+	return strings.TrimSpace(string(data))
+}
+
+func (e *exam) exists(elem ...string) bool {
+	_, err := os.Lstat(e.path(elem...))
+	return err == nil
+}
+
+// list returns the names in a folder under the root, and none if there is none.
+func (e *exam) list(dir string) []string {
+	entries, _ := os.ReadDir(e.path(dir))
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+func (e *exam) checkBoard() {
+	found := e.board.Describe()
+	f := Finding{Level: OK, Topic: "board", Text: fmt.Sprintf("%s, %d cores, Linux %s.", cmp.Or(found.Model, "Unnamed machine"), found.Cores, found.Kernel)}
+	switch {
+	case found.Name != "":
+		f.Text += " Profile " + found.Name + "."
+	case boards.HasDeviceTree(e.Root):
+		f.Level = Note
+		f.Text += " No profile matches. It works without one, but its own traps are not checked; docs/boards.md shows how to add one."
+	default:
+		f.Level = Note
+		f.Text += " It has no device tree, so without --meter or --root, runs play on the simulated sim:pi4."
+	}
+	e.report(f)
+	if strings.HasPrefix(e.Board, "sim:") {
+		e.report(Finding{Level: Note, Topic: "board", Text: e.Board + " is simulated and needs no checks. These are of the machine that runs the program."})
+	}
+	for _, note := range e.board.Notes {
+		e.report(Finding{Level: Note, Topic: "board", Text: note})
+	}
+}
+
+func (e *exam) checkHealth() {
+	sensors := e.board.Sensors(e.Root)
+	defer sensors.Close()
+	h := sensors.Read()
+	f := Finding{Level: OK, Topic: "health", Text: "No temperature sensor."}
+	if h.TemperatureC != nil {
+		f.Text = fmt.Sprintf("%.1f °C.", *h.TemperatureC)
+	}
+	switch {
+	case !sensors.Present():
+		f.Level, f.Text = Note, "No sensors, so heat and throttling go unrecorded."
+	case h.UnderVoltage:
+		f.Level = Fail
+		f.Text += " The supply voltage is too low, and the firmware slows the CPU for it."
+		f.Fix = "use a stronger supply and shorter, thicker leads. A shunt in the supply should be about 10 mΩ, not 0.1 Ω."
+	case h.Throttled:
+		f.Level = Warn
+		f.Text += " The clock is being held down, so frequencies are not those asked for."
+		f.Fix = "let the board cool, and fit a heat sink."
+	default:
+		f.Text += " No sign of throttling or under-voltage."
+	}
+	e.report(f)
+}
