@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"leadfoot/governor"
+	"leadfoot/internal/plaintext"
+)
+
+func init() { commands = append(commands, restoreCommand) }
+
+func restoreCommand() *cobra.Command {
+	var root string
+	cmd := &cobra.Command{
+		Use:   "restore",
+		Short: "Put back the frequency settings that a killed run left changed",
+		Long: `Restore puts back the kernel's governor, its tunables, the frequency limits and
+the program's affinities from the journal in /run/leadfoot. It is needed only
+when both leadfoot and its governor process were killed outright, and the next
+run does the same by itself.`,
+		Example: "  sudo leadfoot restore",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			settings, err := governor.Restore(root)
+			for _, s := range settings {
+				fmt.Fprintln(cmd.OutOrStdout(), plaintext.Terminal(fmt.Sprintf("Restored %s to %s", s.Path, s.Value)))
+			}
+			if err == nil && len(settings) == 0 {
+				fmt.Fprintln(cmd.OutOrStdout(), "Nothing to restore: no run has left a setting changed.")
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&root, "root", "", "look for sys and run/leadfoot under `DIR`")
+	return cmd
+}

@@ -1,0 +1,76 @@
+package governor
+
+import (
+	"cmp"
+	"errors"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/governor/internal/clocks"
+	"leadfoot/governor/internal/cpufreq"
+	"leadfoot/internal/mono"
+	"leadfoot/recording"
+)
+
+// An actuator sets one domain's limits, never above the board's own ceiling.
+type actuator struct {
+	holding
+	id        int
+	userspace bool
+	// floor is nil unless it moves. ceiling is scaling_setspeed under the
+	// userspace governor, and nil for boost.
+	floor, ceiling *cpufreq.Attribute
+	// asked is the policy's last wish, and written what the files hold.
+	asked, written clocks.Range
+}
+
+// openActuator takes a domain over. Its files stay open for the process's life.
+func openActuator(tree cpufreq.Tree, spec Spec, id int, h holding) (a *actuator, err error) {
+	a = &actuator{holding: h, id: id, userspace: spec.userspace, written: h.Own}
+	dir := tree.Domain(id)
+	if h.MovesFloor {
+		if a.floor, err = cpufreq.Open(tree.Path(dir, cpufreq.Floor), unix.O_WRONLY); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case spec.userspace:
+		if a.ceiling, err = cpufreq.Open(tree.Path(dir, cpufreq.SetSpeed), unix.O_WRONLY); err != nil {
+			return nil, err
+		}
+		if err = cpufreq.Write(tree.Path(dir, cpufreq.Governor), viaUserspace+"\n"); err == nil {
+			err = a.ceiling.SetKHz(h.Own.Max)
+		}
+	case spec.name != nameBoost:
+		a.ceiling, err = cpufreq.Open(tree.Path(dir, cpufreq.Ceiling), unix.O_WRONLY)
+	}
+	return a, err
+}
+
+// set writes what differs from the last wish. It does not allocate unless it fails.
+func (a *actuator) set(wish clocks.Range) (clocks.Change, error) {
+	a.asked = wish
+	want := clocks.Range{Max: min(cmp.Or(wish.Max, a.Own.Max), a.Own.Max)}
+	want.Min = min(max(wish.Min, a.Own.Min), want.Max)
+
+	began := mono.Now()
+	var err error
+	// The floor must never be above the ceiling, even between two writes.
+	if want.Min < a.written.Min {
+		err = a.floor.SetKHz(want.Min)
+	}
+	if want.Max != a.written.Max {
+		err = errors.Join(err, a.ceiling.SetKHz(want.Max))
+	}
+	if want.Min > a.written.Min {
+		err = errors.Join(err, a.floor.SetKHz(want.Min))
+	}
+	a.written = want
+	if a.userspace {
+		want.Min = want.Max
+	}
+	return clocks.Change{
+		Limit: recording.Limit{Domain: a.id, MinKHz: wish.Min, MaxKHz: wish.Max, Written: mono.Now()},
+		Began: began, Effective: want, Synchronous: a.userspace,
+	}, err
+}

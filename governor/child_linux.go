@@ -1,0 +1,123 @@
+package governor
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/governor/internal/clocks"
+	"leadfoot/internal/selfexec"
+)
+
+// stopPatience is how long the governor's process gets to start, and to put the
+// board back by itself, before it is killed. It may have been sent SIGSTOP.
+var stopPatience = 15 * time.Second
+
+// A child is the harness's end of the governor's process.
+type child struct {
+	cmd      *exec.Cmd
+	lifeline io.WriteCloser
+	replies  *json.Decoder
+	stderr   bytes.Buffer
+	ready    reply
+}
+
+// startChild returns when the process is waiting for edges. files are its
+// descriptors from logFD on.
+func startChild(o orders, files []*os.File) (*child, error) {
+	c := &child{cmd: selfexec.Command(role)}
+	// The user's GODEBUG and GOGC are meant for the program.
+	c.cmd.Env = []string{"GOGC=off", "GOMAXPROCS=2"}
+	c.cmd.ExtraFiles, c.cmd.Stderr = files, &c.stderr
+	// What is sent to the terminal's process group must not take both of us.
+	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	stdout, err := c.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if c.lifeline, err = c.cmd.StdinPipe(); err != nil {
+		return nil, errors.Join(err, stdout.Close())
+	}
+	if err := c.cmd.Start(); err != nil {
+		return nil, err
+	}
+	defer c.killAfterPatience().Stop()
+	c.replies = json.NewDecoder(stdout)
+	// Nothing may follow the value, not even a newline: input left unread means stop.
+	text, err := json.Marshal(o)
+	if err == nil {
+		_, err = c.lifeline.Write(text)
+	}
+	if err == nil {
+		err = c.replies.Decode(&c.ready)
+	}
+	if err == nil && c.ready.Error == "" {
+		return c, nil
+	}
+	_ = c.lifeline.Close() // Its end is awaited next.
+	_, death := c.wait()
+	return nil, errors.New(cmp.Or(c.ready.Error, fmt.Sprint(death)))
+}
+
+func (c *child) killAfterPatience() *time.Timer {
+	return time.AfterFunc(stopPatience, func() { _ = c.cmd.Process.Kill() })
+}
+
+// wait returns when the process has ended, with the reason unless it was asked to.
+func (c *child) wait() (last reply, err error) {
+	unheard := c.replies.Decode(&last)
+	death := c.cmd.Wait()
+	switch words, _, _ := strings.Cut(c.stderr.String(), "\n"); {
+	case last.Error != "":
+		return last, errors.New(last.Error)
+	case unheard == nil:
+		return last, nil
+	case words != "":
+		return last, errors.New(words)
+	}
+	return last, cmp.Or(death, unheard)
+}
+
+func (c *child) cpuTime() time.Duration {
+	state := c.cmd.ProcessState
+	return max(state.UserTime()+state.SystemTime()-c.ready.CPU, 0)
+}
+
+// A changeLog is the pipe on which the governor's process tells of its writes.
+// It is read on a timer and kept from Go's poller, so that a write wakes nobody.
+type changeLog struct {
+	read  int
+	write *os.File
+	batch [128]clocks.Change
+}
+
+func openChangeLog() (*changeLog, error) {
+	var fds [2]int
+	if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
+		return nil, err
+	}
+	_, _ = unix.FcntlInt(uintptr(fds[0]), unix.F_SETPIPE_SZ, 256<<10) // The default also does.
+	return &changeLog{read: fds[0], write: os.NewFile(uintptr(fds[1]), "change log")}, unix.SetNonblock(fds[0], true)
+}
+
+func (l *changeLog) drain() (changes []clocks.Change) {
+	for {
+		n, _ := unix.Read(l.read, bytesOf(l.batch[:]))
+		if n <= 0 {
+			return changes
+		}
+		changes = append(changes, l.batch[:n/changeSize]...)
+	}
+}
+
+func (l *changeLog) close() error { return errors.Join(unix.Close(l.read), l.write.Close()) }

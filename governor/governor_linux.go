@@ -1,0 +1,285 @@
+package governor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"leadfoot/boards"
+	"leadfoot/governor/internal/clocks"
+	"leadfoot/governor/internal/cpufreq"
+	"leadfoot/governor/internal/journal"
+	"leadfoot/governor/internal/steering"
+	"leadfoot/internal/mono"
+	"leadfoot/internal/trigger"
+	"leadfoot/recording"
+)
+
+// Options says what to govern, and how.
+type Options struct {
+	// Root is where sys and run are looked up. Empty is "/".
+	Root string
+	Spec Spec
+	// Seed drives the random policy.
+	Seed uint64
+}
+
+// A Governor runs a policy on the real board, in a process of its own. Either
+// process puts the board back if the other dies. Its methods may be called from
+// any goroutine.
+type Governor struct {
+	tree   cpufreq.Tree
+	seed   uint64
+	sink   recording.Sink
+	policy *Policy
+	log    *changeLog
+	clocks *clocks.Recorder
+
+	// These are unset for stock.
+	lock     *os.File
+	holdings []holding
+	journal  journal.Journal
+
+	mu               sync.Mutex
+	started, stopped bool
+	child            *child
+	// ended gives the outcome once the child is gone and the board is back.
+	ended    chan outcome
+	warnings []recording.Warning
+	cpu      time.Duration
+	err      error
+}
+
+type outcome struct {
+	warnings []recording.Warning
+	err      error
+}
+
+// Prepare undoes what a killed run left behind, names whatever would keep the
+// policy from working, and takes the board's lock. It changes nothing else, and
+// stock needs neither privileges nor cpufreq. From then until [Governor.Stop],
+// which the caller must call, frequencies and limits are written to sink.
+func Prepare(o Options, sink recording.Sink) (*Governor, error) {
+	tree, err := openTree(o.Root)
+	if err != nil {
+		return nil, err
+	}
+	g := &Governor{tree: tree, seed: o.Seed, sink: sink}
+	if o.Spec.Name() == nameStock {
+		err = g.prepareToObserve()
+	} else {
+		err = g.prepareToGovern(o.Spec)
+	}
+	if err == nil {
+		g.log, err = openChangeLog()
+	}
+	if err != nil {
+		return nil, errors.Join(err, g.unlock())
+	}
+	g.clocks = clocks.Start(tree, g.policy.domains, g.log.drain, sink)
+	return g, nil
+}
+
+func (g *Governor) prepareToObserve() (err error) {
+	switch restored, err := restore(g.tree, 0); {
+	case errors.Is(err, journal.ErrBusy):
+		g.warn("governed_by_another", "the clock was not the board's own during this run: "+err.Error())
+	case err != nil:
+		g.warn("settings_left", `a run that was killed left the board's frequency settings changed; run "sudo leadfoot restore": `+err.Error())
+	case len(restored) > 0:
+		g.warnRestored()
+	}
+	domains, _ := boards.Domains(string(g.tree)) // Observing does without.
+	g.policy, err = New(Spec{}, domains, 0)
+	return err
+}
+
+func (g *Governor) prepareToGovern(spec Spec) error {
+	offline := g.tree.Offline()
+	// The policy is fitted first, as its mistakes are no matter of privileges,
+	// and again once the kernel's governors are the board's own.
+	fit := func() error {
+		domains, err := boards.Domains(string(g.tree))
+		if err != nil {
+			return err
+		}
+		domains = slices.DeleteFunc(domains, func(d recording.Domain) bool { return slices.Contains(offline, d.ID) })
+		for _, id := range offline {
+			if len(domains) == 0 || slices.Contains(spec.domains, id) {
+				return spec.blame(fmt.Errorf("every CPU of domain %d is offline; bring one online, or choose others with domains=", id))
+			}
+		}
+		g.policy, err = New(spec, domains, g.seed)
+		return err
+	}
+	err := fit()
+	if err != nil {
+		return err
+	}
+	if g.lock, err = journal.Lock(g.tree, lockPatience); err != nil {
+		return spec.blame(explain(err))
+	}
+	if restored, err := journal.Restore(g.tree); err != nil {
+		return err
+	} else if len(restored) > 0 {
+		g.warnRestored()
+	}
+	if err := fit(); err != nil {
+		return err
+	}
+	if err := g.survey(); err != nil {
+		return spec.blame(explain(err))
+	}
+	if len(offline) > 0 && spec.domains == nil {
+		g.warn("domain_offline", fmt.Sprintf("domains %v had no CPU online and were not governed", offline))
+	}
+	g.checkReach()
+	return nil
+}
+
+func (g *Governor) warn(code, message string) {
+	g.sink.Write(recording.Warning{Code: code, Message: message})
+}
+
+func (g *Governor) warnRestored() {
+	g.warn("settings_restored", "a run that was killed had left the board's frequency settings changed; they were put back before this one")
+}
+
+// Start writes the journal and governs the process pid, which should be held
+// until Start returns. source and files are what its event source handed over,
+// and Start closes the files. source is nil for a policy that needs no edges.
+// Given one, stock runs the same process and writes nothing, so that an
+// experiment's baseline bears the same cost. A later Start takes over, as when
+// the process has become another program.
+func (g *Governor) Start(pid int, source *trigger.Plan, files []*os.File) error {
+	defer closeAll(files)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	spec := g.policy.spec
+	switch {
+	case g.stopped:
+		return errors.New("the governor has been stopped")
+	case source == nil && spec.NeedsEdges():
+		return spec.Check(recording.Board{Domains: g.policy.domains}, "none")
+	case source == nil && g.lock == nil:
+		return nil
+	case source != nil && spec.NeedsWorkers() && !source.Workers:
+		return spec.blame(fmt.Errorf("%s does not see this program's mark workers; use --events ebpf, or cap", source.Source))
+	case source != nil && spec.NeedsSweep() && !source.Sweeps:
+		return spec.blame(fmt.Errorf("%s does not see the end of this program's sweep; use --events ebpf and a newer Go, or drop the sweep option", source.Source))
+	}
+	if g.endChild(); g.err != nil {
+		return g.err
+	}
+	if err := g.startChild(pid, source, files); err != nil {
+		return errors.Join(spec.blame(err), g.putBack())
+	}
+	g.started = true
+	governed := g.policy.Governed()
+	governed.RealTime = g.child.ready.NoRealTime == ""
+	g.sink.Write(governed)
+	if !governed.RealTime && spec.NeedsEdges() {
+		g.warn("not_real_time", fmt.Sprintf("the governor could not get real-time priority (%s), so limits may come milliseconds late; "+
+			"use sudo, or in a container add CAP_SYS_NICE", g.child.ready.NoRealTime))
+	}
+	return nil
+}
+
+func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (err error) {
+	if g.policy.spec.NeedsWorkers() {
+		if g.journal.Threads, err = steering.NewPlan(pid, g.policy.domains[g.holdings[0].Index].CPUs); err != nil {
+			return err
+		}
+	}
+	if g.lock != nil {
+		if err := g.journal.Save(g.tree); err != nil {
+			return fmt.Errorf("writing the journal: %w", err)
+		}
+	}
+	c, err := startChild(orders{
+		Tree: g.tree, Spec: g.policy.spec.String(), Seed: g.seed, Domains: g.policy.domains, Holdings: g.holdings,
+		Threads: g.journal.Threads, Source: source, Files: len(files),
+	}, slices.Concat([]*os.File{logFD - 3: g.log.write, lockFD - 3: g.lock}, files))
+	if err != nil {
+		return fmt.Errorf("starting the governor: %w", err)
+	}
+	ended := make(chan outcome, 1)
+	g.child, g.ended = c, ended
+	go func() {
+		last, death := c.wait()
+		err := g.putBack()
+		if death != nil {
+			g.logLifts()
+			g.warn("governor_died", fmt.Sprintf("the governor stopped early (%v), and the rest of the run had no policy; repeat the run", death))
+		}
+		ended <- outcome{last.Warnings, err}
+	}()
+	return nil
+}
+
+func (g *Governor) putBack() (err error) {
+	if g.lock != nil {
+		_, err = journal.Restore(g.tree)
+	}
+	return err
+}
+
+// logLifts ends in the recording the limits that a dead governor left standing.
+func (g *Governor) logLifts() {
+	for _, h := range g.holdings {
+		now := mono.Now()
+		lift := clocks.Change{Limit: recording.Limit{Domain: g.policy.domains[h.Index].ID, Written: now}, Began: now, Effective: h.Own}
+		_, _ = g.log.write.Write(bytesOf([]clocks.Change{lift})) // The warning tells of it too.
+	}
+}
+
+func (g *Governor) endChild() {
+	if g.child == nil {
+		return
+	}
+	defer g.child.killAfterPatience().Stop()
+	_ = g.child.lifeline.Close() // It is closed already if the child has ended.
+	o := <-g.ended
+	g.warnings, g.err = o.warnings, o.err
+	g.cpu += g.child.cpuTime()
+	g.child = nil
+}
+
+// Stop puts the board back, writes what remains and releases everything. It may
+// be called again, and without Start.
+func (g *Governor) Stop() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.stopped {
+		return g.err
+	}
+	g.stopped = true
+	g.endChild()
+	if !g.started && g.policy.spec.NeedsEdges() {
+		g.sink.Write(g.policy.Governed())
+		g.warnings = g.policy.Warnings()
+	}
+	for _, w := range g.warnings {
+		g.sink.Write(w)
+	}
+	g.err = errors.Join(g.err, g.clocks.Stop(), g.log.close(), g.unlock())
+	return g.err
+}
+
+func (g *Governor) unlock() error {
+	if g.lock == nil {
+		return nil
+	}
+	return g.lock.Close()
+}
+
+// CPUTime returns, after Stop, the CPU time that the governor's process used
+// once it had started.
+func (g *Governor) CPUTime() time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.cpu
+}

@@ -1,0 +1,180 @@
+// Package clocks records each domain's frequency, and what became of each limit
+// that the governor wrote.
+package clocks
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/governor/internal/cpufreq"
+	"leadfoot/internal/mono"
+	"leadfoot/recording"
+)
+
+const (
+	// period is how often events are gathered, and pollPeriod how often clocks
+	// are read where the kernel's tracepoints are not to be had.
+	period     = 100 * time.Millisecond
+	pollPeriod = 10 * time.Millisecond
+	// grace is the time that a clock gets to follow a limit, and longest is the
+	// most that a limit's record waits for that.
+	grace   = 5 * time.Millisecond
+	longest = time.Second
+	// probes is how often the driver is asked. On a Pi that calls the firmware.
+	probes = 8
+)
+
+// A Recorder is at work from [Start] until it is stopped.
+type Recorder struct {
+	sink    recording.Sink
+	changes func() []Change
+	domains []*domain
+	tracer  *tracer // nil when polling
+	unread  []report
+
+	done    chan struct{}
+	running sync.WaitGroup
+}
+
+// Start begins recording. changes returns, in order, the writes made since it
+// was last called.
+func Start(tree cpufreq.Tree, domains []recording.Domain, changes func() []Change, sink recording.Sink) *Recorder {
+	r := &Recorder{sink: sink, changes: changes, done: make(chan struct{})}
+	if len(domains) == 0 {
+		return r
+	}
+	for _, d := range domains {
+		// What cannot be opened reads zero, which is not known.
+		clock, _ := cpufreq.Open(tree.Path(tree.Domain(d.ID), cpufreq.Clock), unix.O_RDONLY)
+		hardware, _ := cpufreq.Open(tree.Path(tree.Domain(d.ID), cpufreq.HardwareClock), unix.O_RDONLY)
+		r.domains = append(r.domains, &domain{Domain: d, clock: clock, hardware: hardware})
+	}
+	every := pollPeriod
+	// The kernel's events are not about a tree of plain files.
+	if cpufreq.InSysfs(tree.Path(cpufreq.CPUDir)) {
+		if r.tracer, _ = openTracer(tree); r.tracer != nil {
+			every = period
+		}
+	}
+	r.poll()
+	r.running.Go(func() {
+		tick := time.NewTicker(every)
+		defer tick.Stop()
+		for n := 1; ; n++ {
+			select {
+			case <-r.done:
+				return
+			case <-tick.C:
+			}
+			if r.tracer == nil {
+				r.poll()
+			}
+			if n%int(period/every) == 0 {
+				r.gather(false)
+			}
+		}
+	})
+	return r
+}
+
+func (r *Recorder) poll() {
+	for _, d := range r.domains {
+		at := mono.Now()
+		r.hear(d, report{at: at, kHz: d.nearest(d.clock.KHz())}, true)
+	}
+}
+
+func (r *Recorder) hear(d *domain, news report, polled bool) {
+	// A change is reported once for each CPU, and schedutil repeats itself.
+	if news.kHz != 0 && news.kHz != d.kHz {
+		d.kHz = news.kHz
+		r.sink.Write(recording.Frequency{At: news.at, Domain: d.ID, KHz: news.kHz, Polled: polled})
+	} else if news.limits == (Range{}) {
+		return
+	}
+	d.heard = append(d.heard, news)
+}
+
+func (r *Recorder) gather(last bool) {
+	// Changes come first, so that all reports from before the latest are in.
+	for _, c := range r.changes() {
+		if i := slices.IndexFunc(r.domains, func(d *domain) bool { return d.ID == c.Domain }); i >= 0 {
+			r.domains[i].waiting = append(r.domains[i].waiting, c)
+		}
+	}
+	now, allowed := mono.Now(), grace+2*pollPeriod
+	if r.tracer != nil {
+		r.readTracer(now)
+		allowed = grace
+	}
+	for _, d := range r.domains {
+		for len(d.waiting) > 0 {
+			c, end := d.waiting[0], now
+			if len(d.waiting) > 1 {
+				end = d.waiting[1].Began
+			} else if !last && now.Sub(c.Written) < longest {
+				break
+			}
+			r.sink.Write(d.settle(c, end, allowed))
+			d.waiting = d.waiting[1:]
+		}
+		d.forget(now.Add(-2 * longest))
+		if len(d.waiting) > 0 && d.waiting[0].MinKHz+d.waiting[0].MaxKHz != 0 && d.byDriver.checked < probes {
+			if kHz := d.hardware.KHz(); kHz != 0 {
+				d.probes = append(d.probes, report{at: mono.Now(), kHz: kHz})
+			}
+		}
+	}
+}
+
+// readTracer passes on the reports up to now. A later one may have an earlier
+// one behind it, in a ring that has been read already.
+func (r *Recorder) readTracer(now recording.Time) {
+	r.unread = r.tracer.read(r.unread)
+	slices.SortStableFunc(r.unread, func(a, b report) int { return cmp.Compare(a.at, b.at) })
+	r.unread = slices.DeleteFunc(r.unread, func(news report) bool {
+		if news.at > now {
+			return false
+		}
+		for _, d := range r.domains {
+			if slices.Contains(d.CPUs, news.cpu) {
+				r.hear(d, news, false)
+			}
+		}
+		return true
+	})
+}
+
+// Stop writes what remains, with a warning for each domain that did not obey.
+func (r *Recorder) Stop() (err error) {
+	close(r.done)
+	r.running.Wait()
+	r.gather(true)
+	for _, d := range r.domains {
+		if t := d.byKernel; t.ignored() {
+			r.warn("limit_ignored", fmt.Sprintf("the kernel ignored the policy on domain %d, or was too slow for it: %d of %d limits ended with the clock outside them; "+
+				"look for another program that sets the frequency, and for errors in dmesg", d.ID, t.outside, t.checked))
+		} else if t := d.byDriver; t.ignored() {
+			r.warn("limit_ignored", fmt.Sprintf("the hardware ignored the policy on domain %d: the kernel reported each change, but %s was outside the limit in %d of %d readings; "+
+				"do not trust the times at each frequency, and check the firmware's settings", d.ID, cpufreq.HardwareClock, t.outside, t.checked))
+		}
+		err = errors.Join(err, d.clock.Close(), d.hardware.Close())
+	}
+	if r.tracer != nil {
+		if lost := r.tracer.set.Lost(); lost > 0 {
+			r.warn("frequencies_lost", fmt.Sprintf("%d of the kernel's frequency reports were lost while leadfoot was held up, so times at each frequency are approximate", lost))
+		}
+		err = errors.Join(err, r.tracer.set.Close())
+	}
+	return err
+}
+
+func (r *Recorder) warn(code, message string) {
+	r.sink.Write(recording.Warning{Code: code, Message: message})
+}

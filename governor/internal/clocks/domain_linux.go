@@ -1,0 +1,103 @@
+package clocks
+
+import (
+	"slices"
+	"time"
+
+	"leadfoot/governor/internal/cpufreq"
+	"leadfoot/recording"
+)
+
+// A Range is a floor and a ceiling in kHz.
+type Range struct{ Min, Max int }
+
+// admits allows for drivers that report what they measure, a little off the table.
+func (r Range) admits(kHz int) bool { return kHz >= r.Min-r.Min/50 && kHz <= r.Max+r.Max/50 }
+
+// A Change is a write to a domain. It holds no pointer.
+type Change struct {
+	recording.Limit
+	// Began is just before the write, which the kernel may act on before it returns.
+	Began recording.Time
+	// Effective is what the kernel's limits should then be.
+	Effective Range
+	// Synchronous says that the write itself changes the clock.
+	Synchronous bool
+}
+
+// A tally counts the times that a clock was held against a limit.
+type tally struct{ checked, outside int }
+
+func (t *tally) add(admitted bool) {
+	t.checked++
+	if !admitted {
+		t.outside++
+	}
+}
+
+// ignored takes a majority, since a busy kernel is sometimes merely late.
+func (t tally) ignored() bool { return 2*t.outside > t.checked }
+
+type domain struct {
+	recording.Domain
+	clock, hardware *cpufreq.Attribute
+	kHz             int
+
+	// waiting holds the changes not yet recorded. heard holds the kernel's
+	// recent reports, and probes the driver's recent readings.
+	waiting       []Change
+	heard, probes []report
+	// kHzBefore is the frequency before the first of heard.
+	kHzBefore          int
+	byKernel, byDriver tally
+}
+
+// nearest snaps a polled frequency to the table, so that a driver that measures
+// does not seem to change it at every look.
+func (d *domain) nearest(kHz int) int {
+	if kHz == 0 || len(d.StepsKHz) == 0 {
+		return kHz
+	}
+	return slices.MinFunc(d.StepsKHz, func(a, b int) int { return max(a-kHz, kHz-a) - max(b-kHz, kHz-b) })
+}
+
+// settle returns a change's limit with the time at which it was applied, given
+// that it stood until end. The clock gets grace to follow.
+func (d *domain) settle(c Change, end recording.Time, grace time.Duration) recording.Limit {
+	kHz := d.kHzBefore
+	for _, r := range d.heard {
+		switch {
+		case r.at >= end:
+		case r.kHz != 0:
+			kHz = r.kHz
+		case c.Applied == 0 && r.at >= c.Began && r.limits == c.Effective:
+			c.Applied = r.at
+		}
+	}
+	if c.MinKHz != 0 || c.MaxKHz != 0 {
+		if kHz != 0 && end.Sub(c.Written) >= grace {
+			d.byKernel.add(c.Effective.admits(kHz))
+		}
+		for _, p := range d.probes {
+			if p.at < end && p.at.Sub(c.Written) >= grace {
+				d.byDriver.add(c.Effective.admits(p.kHz))
+			}
+		}
+	}
+	// The kernel discards the driver's error, so only the clock shows success.
+	if c.Synchronous && c.Effective.admits(kHz) {
+		c.Applied = c.Written
+	}
+	return c.Limit
+}
+
+// forget drops the reports from before an instant.
+func (d *domain) forget(before recording.Time) {
+	old := func(r report) bool { return r.at < before }
+	for _, r := range d.heard {
+		if old(r) && r.kHz != 0 {
+			d.kHzBefore = r.kHz
+		}
+	}
+	d.heard, d.probes = slices.DeleteFunc(d.heard, old), slices.DeleteFunc(d.probes, old)
+}

@@ -1,0 +1,141 @@
+// Package journal keeps what is needed to put a board back, where it outlives
+// every process of ours. It lives under /run, so it goes at a reboot, as the
+// settings do. Callers hold the [Lock].
+package journal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"leadfoot/governor/internal/cpufreq"
+	"leadfoot/governor/internal/steering"
+)
+
+const (
+	stateDir = "run/leadfoot"
+	file     = stateDir + "/journal.json"
+	// landing is the time allowed for the kernel's worker to apply a limit.
+	landing = 2 * time.Second
+)
+
+// A Setting is a file, relative to the root, and what it held.
+type Setting struct {
+	Path  string `json:"path"`
+	Value string `json:"value"`
+}
+
+// A Journal lists settings in the order in which they are to be put back.
+type Journal struct {
+	Settings []Setting      `json:"settings"`
+	Threads  *steering.Plan `json:"threads,omitempty"`
+}
+
+// Note adds a file's present content.
+func (j *Journal) Note(tree cpufreq.Tree, path string) error {
+	value, err := os.ReadFile(tree.Path(path))
+	if err == nil {
+		j.Settings = append(j.Settings, Setting{path, string(value)})
+	}
+	return err
+}
+
+// Save stores the journal, all at once or not at all.
+func (j *Journal) Save(tree cpufreq.Tree) error {
+	text, err := json.MarshalIndent(j, "", "\t")
+	if err != nil {
+		return err
+	}
+	draft := tree.Path(file + ".new")
+	_ = os.Remove(draft) // One is left only by a kill, and creating it reports any trouble.
+	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(append(text, '\n'))
+	if err = errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, tree.Path(file))
+}
+
+// Exists says whether there is a journal. It needs no lock.
+func Exists(tree cpufreq.Tree) bool {
+	_, err := os.Lstat(tree.Path(file))
+	return err == nil
+}
+
+// Restore puts back what the stored journal lists, if there is one, and returns
+// that. It does all that it can, and keeps the journal unless all succeeded.
+func Restore(tree cpufreq.Tree) ([]Setting, error) {
+	j, err := load(tree)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %s: %w; check the settings under %s, or reboot, and delete it", tree.Path(file), err, tree.Path(cpufreq.CPUDir, "cpufreq"))
+	}
+	// One tunable can be refused until another is back, as conservative's two
+	// thresholds are.
+	if err = j.write(tree); err != nil {
+		err = j.write(tree)
+	}
+	if j.Threads != nil {
+		err = errors.Join(err, j.Threads.Restore())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("putting the board's settings back: %w\nrun \"leadfoot restore\" as root, with every CPU online", err)
+	}
+	// The next run must not read a limit of ours and take it for the board's.
+	// One that never reads back is being held down by the kernel.
+	await(landing, func() bool {
+		for _, s := range j.Settings {
+			if s.isLimit() && !s.holds(tree) {
+				return tree.Cooling() != ""
+			}
+		}
+		return true
+	})
+	return j.Settings, os.Remove(tree.Path(file))
+}
+
+func load(tree cpufreq.Tree) (*Journal, error) {
+	text, err := os.ReadFile(tree.Path(file))
+	if err != nil {
+		return nil, err
+	}
+	var j Journal
+	if err := json.Unmarshal(text, &j); err != nil {
+		return nil, err
+	}
+	for _, s := range j.Settings {
+		if clean := filepath.Clean(s.Path); !strings.HasPrefix(clean, cpufreq.CPUDir+"/") || !strings.Contains(clean, "/cpufreq/") {
+			return nil, fmt.Errorf("%q is not a cpufreq setting", s.Path)
+		}
+	}
+	return &j, nil
+}
+
+func (j *Journal) write(tree cpufreq.Tree) (err error) {
+	for _, s := range j.Settings {
+		// A limit reads as what is in effect, not as what we last asked for.
+		if s.isLimit() || !s.holds(tree) {
+			err = errors.Join(err, cpufreq.Write(tree.Path(s.Path), s.Value))
+		}
+	}
+	return err
+}
+
+func (s Setting) isLimit() bool {
+	name := filepath.Base(s.Path)
+	return name == cpufreq.Floor || name == cpufreq.Ceiling
+}
+
+func (s Setting) holds(tree cpufreq.Tree) bool {
+	value, err := os.ReadFile(tree.Path(s.Path))
+	return err == nil && string(value) == s.Value
+}

@@ -1,0 +1,173 @@
+// Package steering moves a program's threads to one frequency domain and back.
+package steering
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/perfevent"
+)
+
+// A Plan says where a program's threads belong. Whether one has been moved is
+// read from its affinity alone, so any process with the plan can put it back.
+type Plan struct {
+	PID int `json:"pid"`
+	// Started tells the program from a later one with the same PID.
+	Started string `json:"started"`
+	// Domain lists the CPUs that threads are moved to.
+	Domain []int `json:"domain"`
+	// Homes holds each thread's own CPUs. Threads born later belong with PID.
+	Homes map[int][]int `json:"homes"`
+}
+
+// NewPlan notes the affinities of a program whose threads are to be moved.
+func NewPlan(pid int, domain []int) (*Plan, error) {
+	threads, err := perfevent.Threads(pid)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{PID: pid, Started: started(pid), Domain: domain, Homes: map[int][]int{}}
+	for _, tid := range threads {
+		var set unix.CPUSet
+		if unix.SchedGetaffinity(tid, &set) != nil {
+			continue // The thread has ended.
+		}
+		for cpu := 0; len(p.Homes[tid]) < set.Count(); cpu++ {
+			if set.IsSet(cpu) {
+				p.Homes[tid] = append(p.Homes[tid], cpu)
+			}
+		}
+	}
+	if away := p.place(pid).away; away.Count() == 0 {
+		return nil, fmt.Errorf("the program may run only on CPUs %v, and none is among the domain's %v; widen its affinity, or choose another with domains=", p.Homes[pid], domain)
+	}
+	return p, nil
+}
+
+// started returns a process's start time in ticks, or "" if it is gone.
+func started(pid int) string {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	const startTime = 19 // Counted from the field after the name, which may hold anything.
+	if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > startTime {
+		return fields[startTime]
+	}
+	return ""
+}
+
+type place struct{ home, away unix.CPUSet }
+
+func (p *Plan) place(tid int) *place {
+	var at place
+	for _, cpu := range p.Homes[tid] {
+		at.home.Set(cpu)
+	}
+	for _, cpu := range p.Domain {
+		if at.home.IsSet(cpu) {
+			at.away.Set(cpu)
+		}
+	}
+	return &at
+}
+
+// Restore puts every thread back. A program that has ended needs nothing.
+func (p *Plan) Restore() error {
+	if started(p.PID) != p.Started {
+		return nil
+	}
+	m, err := Open(p)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// A thread that was being born during the first pass inherited the old mask.
+	if err := errors.Join(m.AllHome(), m.AllHome(), m.Close()); err != nil {
+		return fmt.Errorf("restoring the affinities of process %d: %w", p.PID, err)
+	}
+	return nil
+}
+
+// A Mover carries a plan out, without allocating. It leaves a thread alone
+// once the program has given it another affinity.
+type Mover struct {
+	pid     int
+	places  map[int]*place
+	tasks   int
+	entries [4096]byte
+}
+
+// Open prepares to move threads. The caller closes the mover.
+func Open(p *Plan) (*Mover, error) {
+	m := &Mover{pid: p.PID, places: map[int]*place{p.PID: p.place(p.PID)}}
+	for tid := range p.Homes {
+		m.places[tid] = p.place(tid)
+	}
+	var err error
+	if m.tasks, err = unix.Open(fmt.Sprintf("/proc/%d/task", p.PID), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
+		return nil, fmt.Errorf("listing the threads of process %d: %w", p.PID, err)
+	}
+	return m, nil
+}
+
+// Move sends a thread to the domain, or else home.
+func (m *Mover) Move(tid int, away bool) error {
+	at := m.places[tid]
+	if at == nil {
+		at = m.places[m.pid]
+	}
+	from, to := &at.away, &at.home
+	if away {
+		from, to = to, from
+	}
+	// Signal 0 checks that the number still names one of the program's threads.
+	var now unix.CPUSet
+	err := unix.Tgkill(m.pid, tid, 0)
+	if err == nil {
+		err = unix.SchedGetaffinity(tid, &now)
+	}
+	if err == nil && now == *from && now != *to && to.Count() > 0 {
+		err = unix.SchedSetaffinity(tid, to)
+	}
+	if errors.Is(err, unix.ESRCH) {
+		return nil
+	}
+	return err
+}
+
+// AllHome sends every thread home. That takes in the threads that a worker
+// started while it was away, which inherited its affinity.
+func (m *Mover) AllHome() (failure error) {
+	if _, err := unix.Seek(m.tasks, 0, io.SeekStart); err != nil {
+		return err
+	}
+	for {
+		n, _ := unix.Getdents(m.tasks, m.entries[:]) // It fails once the program has ended.
+		if n <= 0 {
+			return failure
+		}
+		const lengthAt, nameAt = 16, 19 // In a linux_dirent64.
+		for rest := m.entries[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[lengthAt:]):] {
+			tid := 0
+			for name := rest[nameAt:]; name[0] >= '0' && name[0] <= '9'; name = name[1:] {
+				tid = 10*tid + int(name[0]-'0')
+			}
+			if tid == 0 {
+				continue
+			}
+			if err := m.Move(tid, false); err != nil {
+				failure = err
+			}
+		}
+	}
+}
+
+// Close releases the mover, and moves nothing.
+func (m *Mover) Close() error { return unix.Close(m.tasks) }

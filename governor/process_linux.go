@@ -1,0 +1,188 @@
+package governor
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/governor/internal/cpufreq"
+	"leadfoot/governor/internal/journal"
+	"leadfoot/governor/internal/steering"
+	"leadfoot/internal/mono"
+	"leadfoot/internal/perfevent"
+	"leadfoot/internal/selfexec"
+	"leadfoot/internal/trigger"
+	"leadfoot/recording"
+)
+
+const role = "governor"
+
+func init() { selfexec.Handle(role, governorMain) }
+
+// The governor's process reads its orders from standard input, and governs until
+// that is closed, on purpose or by the harness's death. On standard output it
+// gives one reply when it is ready and one when it has put the board back.
+// These descriptors follow.
+const (
+	logFD = 3 + iota
+	lockFD
+	firstSourceFD
+)
+
+type orders struct {
+	Tree     cpufreq.Tree
+	Spec     string
+	Seed     uint64
+	Domains  []recording.Domain
+	Holdings []holding
+	Threads  *steering.Plan
+	Source   *trigger.Plan
+	// Files counts the source's descriptors.
+	Files int
+}
+
+type reply struct {
+	Error string
+	// NoRealTime says why the process runs at ordinary priority.
+	NoRealTime string
+	// CPU is what it took to get ready.
+	CPU      time.Duration
+	Warnings []recording.Warning
+}
+
+func governorMain([]string) int {
+	_ = os.WriteFile("/proc/self/comm", []byte("leadfoot-gov"), 0) // Or ps shows "exe".
+	signal.Ignore(unix.SIGPIPE)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGILL, unix.SIGTRAP, unix.SIGABRT,
+		unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGTERM, unix.SIGSTKFLT, unix.SIGSYS)
+
+	var o orders
+	if json.NewDecoder(os.Stdin).Decode(&o) != nil {
+		return 1 // The harness died first, and nothing has been changed.
+	}
+	replies := json.NewEncoder(os.Stdout)
+	warnings, err := serve(o, signals, replies)
+	last := reply{Warnings: warnings}
+	if err != nil {
+		last.Error = err.Error()
+	}
+	_ = replies.Encode(last) // The harness may be dead.
+	return 0
+}
+
+func serve(o orders, signals <-chan os.Signal, replies *json.Encoder) (warnings []recording.Warning, err error) {
+	if len(o.Holdings) > 0 {
+		defer func() {
+			// If this fails the journal stays, and the harness tries again and reports.
+			_, _ = journal.Restore(o.Tree)
+		}()
+	}
+	signalled, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	caught := make(chan error, 1)
+	go func() {
+		caught <- fmt.Errorf("signal: %v", <-signals)
+		_, _ = unix.Write(signalled, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // It cannot be full.
+	}()
+	next, err := openEdges(o, unix.Stdin, signalled)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.SetNonblock(logFD, true); err != nil {
+		return nil, err
+	}
+	l, err := newLoop(o, logFD)
+	if err != nil {
+		return nil, err
+	}
+	var ready reply
+	if err := takeRealTime(); err != nil {
+		ready.NoRealTime = err.Error()
+	}
+	tick, err := l.act(recording.Edge{Kind: recording.Tick, At: mono.Now()})
+	if err != nil {
+		return nil, err
+	}
+	var used unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // This clock always exists.
+	ready.CPU = time.Duration(used.Nano())
+	_ = replies.Encode(ready) // A dead harness is noticed below.
+
+	for err == nil {
+		var e recording.Edge
+		if e, err = next(tick); err == nil {
+			tick, err = l.act(e)
+		}
+	}
+	if !errors.Is(err, trigger.ErrWoken) {
+		return nil, err
+	}
+	select {
+	case err = <-caught:
+		return nil, err
+	default:
+		return l.warnings(), nil
+	}
+}
+
+// openEdges returns a function that waits for an edge, or gives
+// [trigger.ErrWoken] when one of the descriptors in stops is ready.
+func openEdges(o orders, stops ...int) (func(recording.Time) (recording.Edge, error), error) {
+	if o.Source == nil {
+		var fds []unix.PollFd
+		for _, fd := range stops {
+			fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
+		}
+		return func(recording.Time) (recording.Edge, error) {
+			for {
+				if _, err := unix.Poll(fds, -1); !errors.Is(err, unix.EINTR) {
+					return recording.Edge{}, errors.Join(err, trigger.ErrWoken)
+				}
+			}
+		}, nil
+	}
+	var files []*os.File
+	for i := range o.Files {
+		files = append(files, os.NewFile(uintptr(firstSourceFD+i), "event source"))
+	}
+	defer closeAll(files)
+	r, err := trigger.Open(*o.Source, files)
+	if err != nil {
+		return nil, err
+	}
+	for _, fd := range stops {
+		err = errors.Join(err, r.WakeOn(fd))
+	}
+	return r.Next, err
+}
+
+// closeAll closes files that nothing was written to.
+func closeAll(files []*os.File) {
+	for _, f := range files {
+		_ = f.Close()
+	}
+}
+
+// priority is below that of the kernel's interrupt threads, 50.
+const priority = 40
+
+// takeRealTime raises every thread, and later ones inherit it. The runtime's
+// own threads hold its locks, so ours must never be left waiting for one of
+// them at ordinary priority.
+func takeRealTime() error {
+	threads, err := perfevent.Threads(os.Getpid())
+	for _, tid := range threads {
+		if err == nil {
+			err = unix.SchedSetAttr(tid, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: priority}, 0)
+		}
+	}
+	return err
+}
