@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"leadfoot/governor"
 	"leadfoot/harness/internal/beacon"
 	"leadfoot/internal/mono"
 	"leadfoot/recording"
@@ -18,7 +19,9 @@ type realStage struct {
 	recording.Sink
 	plan *plan
 
-	meter *meter.Meter // nil without one
+	meter    *meter.Meter // nil without one
+	governor *governor.Governor
+	governed bool
 	// undo holds what close must call, in the order in which it was set up.
 	undo []func() error
 }
@@ -50,6 +53,10 @@ func (r *run) openReal() (_ stage, err error) {
 	}
 	s.Sink = r.counting(source, description, w)
 
+	if s.governor, err = governor.Prepare(governor.Options{Root: r.Root, Spec: r.policy, Seed: r.Seed}, s); err != nil {
+		return nil, err
+	}
+	s.undo = append(s.undo, s.governor.Stop)
 	sensors, err := health.Start(r.Root, s)
 	if err != nil {
 		return nil, err
@@ -76,11 +83,23 @@ func (s *realStage) rest(ctx context.Context) {
 	}
 }
 
-func (s *realStage) govern(*observation) error {
-	if s.plan.policy.Name() != "stock" {
-		return errors.New("policies run only on simulated boards so far")
+func (s *realStage) govern(o *observation) error {
+	if s.governed {
+		return nil
 	}
-	return nil
+	if !s.plan.wantsEdges() || !o.givesEdges() {
+		if s.plan.policy.NeedsEdges() {
+			return nil // A wrapper: its Go program is yet to come.
+		}
+		s.governed = true
+		return s.governor.Start(int(o.process), nil, nil)
+	}
+	edges, files, err := o.cycles.Trigger()
+	if err != nil {
+		return err
+	}
+	s.governed = true
+	return s.governor.Start(int(o.process), &edges, files)
 }
 
 // wantsEdges reports whether a governor process will wait for collections.
@@ -90,7 +109,11 @@ func (p *plan) wantsEdges() bool {
 
 func (*realStage) advance(recording.Time) {}
 
-func (*realStage) ungovern() time.Duration { return 0 }
+func (s *realStage) ungovern() time.Duration {
+	err := s.governor.Stop()
+	s.undo = append(s.undo, func() error { return err })
+	return s.governor.CPUTime()
+}
 
 func (s *realStage) close() (err error) {
 	for _, undo := range slices.Backward(s.undo) {
