@@ -91,6 +91,8 @@ type Hits struct {
 	process gcstate.Process
 	rings   []*perfevent.Ring
 	hits    []Hit
+	// latest holds the last value of each stamp.
+	latest [4]recording.Time
 }
 
 // NewHits reads rings that the caller still owns.
@@ -118,6 +120,15 @@ func (h *Hits) Read() []Hit {
 		}
 	}
 	slices.SortStableFunc(h.hits, func(a, b Hit) int { return cmp.Compare(a.At, b.At) })
+	// On arm64 a store traps again if a signal comes between the trap and the store.
+	h.hits = slices.DeleteFunc(h.hits, func(hit Hit) bool {
+		if hit.Stamp < 0 {
+			return false
+		}
+		repeated := h.latest[hit.Stamp] == hit.At
+		h.latest[hit.Stamp] = hit.At
+		return repeated
+	})
 	if i := slices.IndexFunc(h.hits, func(hit Hit) bool { return hit.Stamp == Overflow }); i >= 0 {
 		return h.hits[:i+1]
 	}

@@ -170,6 +170,7 @@ func (m *Memory) Read(s *Snapshot) error {
 	word := func(b []byte, i int) int64 { return int64(le.Uint64(b[8*i:])) }
 	*s = Snapshot{
 		At:     at,
+		Halves: l.Stores[0].Size < 8,
 		Pause:  time.Duration(word(work[l.Stamps-workAt:], 4)),
 		Cycles: le.Uint32(work[l.Cycles-workAt:]),
 		Procs:  int32(le.Uint32(work[l.Cycles+8-workAt:])),

@@ -38,20 +38,30 @@ type Snapshot struct {
 	_      int32
 	Procs  int32
 	Forced uint8
-	_      [3]byte
+	// Halves is set for a program that stores a stamp in two halves.
+	Halves bool
+	_      [2]byte
 }
 
 // Finished reports whether all stamps are those of one whole cycle, or no cycle
 // has started yet. A 32-bit program writes a stamp's low half first, and until
 // the high half follows the stamp is right or 4 s too early, so a torn last
 // stamp is out of order too.
-func (s *Snapshot) Finished() bool { return Ordered(s.Stamps) }
+func (s *Snapshot) Finished() bool { return Ordered(s.Stamps) && !s.Starting() }
+
+// MayBeTorn reports whether a stamp could be half of a later one. That takes a
+// change of the high half since the time that it shows.
+func (s *Snapshot) MayBeTorn(stamp int) bool { return s.Halves && s.Stamps[stamp]>>32 != s.At>>32 }
 
 // Ordered reports whether stamps could be those of one cycle.
 func Ordered(t [4]recording.Time) bool { return t[0] <= t[1] && t[1] <= t[2] && t[2] <= t[3] }
 
 // Starting reports whether the latest cycle is in sweep termination.
-func (s *Snapshot) Starting() bool { return s.Stamps[Mark] < s.Stamps[SweepTermination] }
+func (s *Snapshot) Starting() bool {
+	start := s.Stamps[SweepTermination]
+	// Half of a new first stamp can fall before the old second one.
+	return s.Stamps[Mark] < start || s.Halves && s.MarkStart != 0 && s.MarkStart != start
+}
 
 // counted reports whether the latest cycle has raised Cycles and reset the times.
 func (s *Snapshot) counted() bool {

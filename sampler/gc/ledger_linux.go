@@ -46,7 +46,8 @@ func (d *draft) learn(s *gcstate.Snapshot) {
 	case end == ended, s.Starting() && mark == d.stamps[gcstate.Mark], !s.Starting() && d.number != 0 && s.Number() == d.number+1:
 		// The next cycle has begun, and has not yet overwritten this one's end.
 		d.stamps[gcstate.End] = end
-		if termination := s.Stamps[gcstate.MarkTermination]; termination <= end {
+		termination := s.Stamps[gcstate.MarkTermination]
+		if s.Starting() || termination <= end && !s.MayBeTorn(gcstate.MarkTermination) {
 			d.stamps[gcstate.MarkTermination] = termination
 			d.close(s)
 		}

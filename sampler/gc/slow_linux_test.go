@@ -1,0 +1,38 @@
+//go:build slow
+
+package gc
+
+import (
+	"testing"
+
+	"leadfoot/internal/testtarget"
+)
+
+func checkRelease(t *testing.T, o testtarget.Options, cycles int) {
+	t.Helper()
+	o.Stripped, o.PIE = true, true
+	path := testtarget.Build(t, "testdata/puppet", o)
+	each(t, exact, func(t *testing.T, source string) {
+		t.Helper()
+		if share := checkAgainstRuntime(t, path, source, cycles); share < 0.97 {
+			t.Errorf("only %.1f%% of the cycles were seen", 100*share)
+		}
+	})
+}
+
+func TestSlowAgreesWithOlderReleases(t *testing.T) {
+	for release, command := range testtarget.OldReleases(t) {
+		t.Run(release, func(t *testing.T) { checkRelease(t, testtarget.Options{Go: command}, 100) })
+	}
+}
+
+func TestSlowAgreesWithoutGreenTea(t *testing.T) {
+	checkRelease(t, testtarget.Options{Env: []string{"GOEXPERIMENT=nogreenteagc"}}, 200)
+}
+
+func TestSlowAttachAndLeave100Times(t *testing.T) {
+	each(t, exact, func(t *testing.T, source string) {
+		t.Helper()
+		checkAttaching(t, source, 100)
+	})
+}
