@@ -104,7 +104,7 @@ func (f *File) pointersTo(target uint64) iter.Seq[uint64] {
 func (f *File) relocations(yield func(addr, value uint64) bool) {
 	const size = 24
 	for _, s := range f.elf.Sections {
-		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 {
+		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 { //nolint:misspell // ELF spells it so.
 			continue
 		}
 		for b := f.Bytes(s.Addr, s.Size); len(b) >= size; b = b[size:] {

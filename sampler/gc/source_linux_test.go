@@ -58,12 +58,16 @@ func checkSweeps(t *testing.T, seen *log) {
 
 func TestAgreesWithTheRuntime(t *testing.T) {
 	path := buildPuppet(t)
-	each(t, exact, func(t *testing.T, source string) { checkAgainstRuntime(t, path, source, 60) })
+	each(t, exact, func(t *testing.T, source string) {
+		t.Helper()
+		checkAgainstRuntime(t, path, source, 60)
+	})
 }
 
 func TestLastCycleBeforeExit(t *testing.T) {
 	path := buildPuppet(t)
 	each(t, lossless, func(t *testing.T, source string) {
+		t.Helper()
 		p := preparePuppet(t, path)
 		s, seen := p.observe(Options{Source: source})
 		before := p.tell("force", 0)
@@ -85,6 +89,7 @@ func TestLastCycleBeforeExit(t *testing.T) {
 func TestStalledReaderAccountsForEveryCycle(t *testing.T) {
 	path := buildPuppet(t)
 	each(t, exact, func(t *testing.T, source string) {
+		t.Helper()
 		p := preparePuppet(t, path, "GOMAXPROCS=1")
 		var s *Source
 		var seen *log
@@ -151,12 +156,16 @@ func checkAttaching(t *testing.T, source string, times int) {
 }
 
 func TestAttachAndLeave(t *testing.T) {
-	each(t, exact, func(t *testing.T, source string) { checkAttaching(t, source, 3) })
+	each(t, exact, func(t *testing.T, source string) {
+		t.Helper()
+		checkAttaching(t, source, 3)
+	})
 }
 
 func TestExecIsNoticed(t *testing.T) {
 	path := buildPuppet(t)
 	each(t, append([]string{gctrace}, exact...), func(t *testing.T, source string) {
+		t.Helper()
 		p := preparePuppet(t, path)
 		s, seen := p.observe(Options{Source: source})
 		p.tell("force", 2)
@@ -176,6 +185,7 @@ func TestExecIsNoticed(t *testing.T) {
 func TestSettledNeverPassesAnUnwrittenCycle(t *testing.T) {
 	path := buildPuppet(t)
 	each(t, exact, func(t *testing.T, source string) {
+		t.Helper()
 		p := startPuppet(t, path)
 		s, seen := open(t, p.running(), Options{Source: source})
 		p.tell("busy", 0)

@@ -48,6 +48,7 @@ func await(tb testing.TB, r *trigger.Reader, fits func(recording.Edge) bool) (ed
 func TestEdgesMatchTheRecordedCycles(t *testing.T) {
 	path := buildPuppet(t)
 	each(t, exact, func(t *testing.T, source string) {
+		t.Helper()
 		p := startPuppet(t, path, "GOMAXPROCS=2")
 		s, seen := open(t, p.running(), Options{Source: source, Trigger: true})
 		r := follow(t, s)
@@ -117,6 +118,7 @@ func TestWorkerEdgesNameTheirThreads(t *testing.T) {
 func TestReaderTicksWakesAndDoesNotAllocate(t *testing.T) {
 	path := buildPuppet(t)
 	each(t, exact, func(t *testing.T, source string) {
+		t.Helper()
 		p := startPuppet(t, path)
 		s, _ := open(t, p.running(), Options{Source: source, Trigger: true})
 		numGC := p.tell("force", 1)
@@ -153,6 +155,7 @@ func TestReaderTicksWakesAndDoesNotAllocate(t *testing.T) {
 func TestCycleEndsWhenItsProgramIsKilled(t *testing.T) {
 	path := buildPuppet(t)
 	each(t, exact, func(t *testing.T, source string) {
+		t.Helper()
 		p := startPuppet(t, path)
 		s, _ := open(t, p.running(), Options{Source: source, Trigger: true})
 		r := follow(t, s)
