@@ -88,15 +88,22 @@ func (e *Experiment) summary(planned int) string {
 
 // String says in a sentence whether the verdict holds at both ends.
 func (p *Prediction) String() string {
-	var shares, verdicts []string
+	if p.Holds {
+		return "The verdict is a prediction, and is " + p.sameWhether()
+	}
+	var verdicts []string
 	for _, end := range p.Ends {
-		shares = append(shares, fmt.Sprintf("%.0f%%", 100*end.CollectorWait))
 		verdicts = append(verdicts, fmt.Sprintf("%s at %.0f%%", end.Verdict, 100*end.CollectorWait))
 	}
-	if p.Holds {
-		return fmt.Sprintf("This is a prediction, and holds whether the collector waits on memory for %s of its time.", strings.Join(shares, " or "))
+	return fmt.Sprintf("The verdict is a prediction, and depends on how much the collector waits on memory: %s.", strings.Join(verdicts, ", "))
+}
+
+func (p *Prediction) sameWhether() string {
+	var shares []string
+	for _, end := range p.Ends {
+		shares = append(shares, fmt.Sprintf("%.0f%%", 100*end.CollectorWait))
 	}
-	return fmt.Sprintf("This is a prediction, and depends on how much the collector waits on memory: %s.", strings.Join(verdicts, ", "))
+	return fmt.Sprintf("the same whether the collector waits on memory for %s of its time.", strings.Join(shares, " or "))
 }
 
 // ControlFinding says whether capping during collections beat simply running

@@ -131,11 +131,13 @@ func (e *Experiment) textNotes() []string {
 	if some(func(a Arm) bool { return a.Frontier }) {
 		notes = append(notes, "* is on the frontier: no arm did better in both energy and time.")
 	}
-	if some(func(a Arm) bool { return a.Prediction != nil && !a.Prediction.Holds }) {
-		notes = append(notes, "? is a prediction that changes with how much the collector waits on memory.")
-	}
-	if some(func(a Arm) bool { return a.Prediction != nil && a.Prediction.Holds }) && len(e.Arms) > 2 {
-		notes = append(notes, "A policy's verdict without ? holds at both ends of that assumption's range.")
+	// With one arm, the summary has said it.
+	if i := slices.IndexFunc(e.Arms, func(a Arm) bool { return a.Prediction != nil }); i >= 0 && len(e.Arms) > 2 {
+		unless := ""
+		if some(func(a Arm) bool { return a.Prediction != nil && !a.Prediction.Holds }) {
+			unless = "unless marked ?, "
+		}
+		notes = append(notes, "Verdicts on policies are predictions; "+unless+"each is "+e.Arms[i].Prediction.sameWhether())
 	}
 	var noisiest *Sensitivity
 	for _, a := range e.Arms {
@@ -151,7 +153,7 @@ func (e *Experiment) textNotes() []string {
 }
 
 func (e *Experiment) textControls() (lines []string) {
-	rows := [][]string{{"Energy against", "always as slow", "", "capped at random", ""}}
+	rows := [][]string{{"Energy against", "the cap throughout", "", "the cap at random", ""}}
 	words := map[Verdict]string{Saves: "beats", Costs: "loses", Inconclusive: "unclear"}
 	var finding string
 	for _, a := range e.Arms {

@@ -1,0 +1,207 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"leadfoot/analysis"
+	"leadfoot/harness"
+	"leadfoot/internal/plaintext"
+	"leadfoot/internal/plan"
+)
+
+func init() { commands = append(commands, abCommand) }
+
+func abCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ab [flags] --arm SETTINGS... -- COMMAND...",
+		Short: "Find out whether a policy or a GC setting saves energy",
+		Long: `Ab runs a program as it is and with each arm's settings, in rounds of random
+order, and says which arms save energy, by how much and at what cost in time.
+
+An arm is a list of settings: name=, policy=, command=, and environment
+variables in upper case. The result is a folder for "leadfoot report". If an
+experiment is interrupted, the same command resumes it.`,
+		Example: `  leadfoot ab --arm policy=cap:900MHz --arm GOGC=400 -- ./app
+  leadfoot ab --sweep policy=cap:all --sweep GOGC=50,100,200 --controls -- ./app
+  leadfoot ab --arm GOGC=400 --ready 127.0.0.1:8080 --ops '(\d+) requests in' \
+      --load 'wrk -d 10s http://127.0.0.1:8080/' -- ./server
+  leadfoot ab --plan sweep.toml`,
+		DisableFlagsInUseLine: true,
+	}
+	run := addRunFlags(cmd)
+	e := harness.Experiment{Budget: 0.05}
+	var planFile string
+	var failAbove float64
+	f := cmd.Flags()
+	f.StringVarP(&e.Dir, "output", "o", "", "`DIR` for the plan and the recordings (default: named after the plan)")
+	f.StringArrayVar(&e.Arms, "arm", nil, "add an arm with these `SETTINGS`, such as 'name=slow policy=cap:900MHz GOGC=200'")
+	f.StringArrayVar(&e.Sweeps, "sweep", nil, "add an arm for each of `KEY=VALUE,...`, crossed with other sweeps; policy=cap:all is every cap")
+	f.BoolVar(&e.Controls, "controls", false, "add a second baseline, and for each cap the policies always and random")
+	f.StringVar(&planFile, "plan", "", "read flags, arms, sweeps and the command from this TOML `FILE`")
+	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC` of the baseline, and of arms that name none")
+	f.IntVar(&e.Rounds, "rounds", 10, "run every arm `N` times")
+	f.IntVar(&e.Warmup, "warmup", 1, "first run every arm `N` times without counting it")
+	f.StringVar(&e.Prepare, "prepare", "", "shell `COMMAND` to run before each run")
+	f.StringVar(&e.Cleanup, "cleanup", "", "shell `COMMAND` to run after each run")
+	f.StringVar(&e.Load, "load", "", "treat the program as a service, and measure it while this shell `COMMAND` runs")
+	f.StringVar(&e.Ready, "ready", "", "`TEST` that the service is ready: an http URL, HOST:PORT, log:REGEXP or a shell command")
+	f.DurationVar(&e.ReadyTimeout, "ready-timeout", time.Minute, "how long the service may take to be ready")
+	f.StringVar(&e.Operations, "ops", "", "`REGEXP` whose group is the printed count of operations (default: Go benchmark lines)")
+	f.DurationVar(&e.Timeout, "timeout", 0, "fail a run that takes longer (default: no limit)")
+	f.Float64Var(&e.CoolC, "cool", 0, "before each run, wait for the board to cool to `DEGREES` Celsius (default: 3 above the start)")
+	f.DurationVar(&e.CoolWait, "cool-wait", time.Minute, "the longest to wait for that; 0 does not wait")
+	f.BoolVar(&e.KeepThrottled, "keep-throttled", false, "count runs in which the board was throttled")
+	f.Var((*percentFlag)(&e.Budget), "budget", "choose the best arm among those that are slower by at most this")
+	f.Var((*percentFlag)(&failAbove), "fail-above", "exit 1 if an arm is shown to cost energy, and more than this")
+	f.Lookup("fail-above").DefValue = ""
+
+	// Arguments are checked before leadfoot.toml is read, so the plan beats that.
+	planRead := false
+	cmd.Args = func(cmd *cobra.Command, _ []string) (err error) {
+		if planFile != "" && !planRead {
+			planRead = true
+			run.Command, err = applyPlanFile(cmd, planFile)
+		}
+		return err
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if err := cmd.Args(cmd, args); err != nil {
+			return usageError(err)
+		}
+		if len(args) == 0 {
+			args = run.Command
+		}
+		if e.Run, err = run.options(args); err != nil {
+			return err
+		}
+		e.Run.Seed = run.Seed // Without one, a resumed experiment keeps its own.
+		if err := harness.CheckExperiment(e); err != nil {
+			return usageError(err)
+		}
+		result, dir, err := conduct(cmd.Context(), e, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		if err := result.WriteText(cmd.OutOrStdout(), analysis.ExperimentTextOptions{}); err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "\nRecorded in %s\n", plaintext.Terminal(dir))
+		if f.Changed("fail-above") {
+			return result.CheckCost(failAbove)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// applyPlanFile sets the flags that the command line left alone, and returns the
+// plan's command.
+func applyPlanFile(cmd *cobra.Command, path string) ([]string, error) {
+	command, flags, err := plan.ReadFile(path)
+	for _, s := range flags {
+		if err := applySetting(cmd, s); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Where, err)
+		}
+	}
+	return command, err
+}
+
+// conduct runs an experiment, showing its progress on w, until it is done or a
+// signal comes, and returns its figures and its folder.
+func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (*analysis.Experiment, string, error) {
+	signals, release := catchSignals()
+	defer release()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-signals:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	view := newRoundsView(w, e.Rounds)
+	e.Progress = view.show
+	dir, err := harness.RunExperiment(ctx, e)
+	view.clear()
+	if err != nil {
+		return nil, dir, err
+	}
+	if view.round < 0 {
+		fmt.Fprintf(w, "This experiment is already finished. To repeat it, choose another folder with -o.\n\n")
+	}
+	result, err := analysis.AnalyzeExperiment(dir)
+	return result, dir, err
+}
+
+// A roundsView shows progress: on a terminal in one line that is rewritten for
+// each run, and elsewhere in a line for each round.
+type roundsView struct {
+	w             io.Writer
+	rounds, round int
+	// width is zero unless w is a terminal.
+	width int
+}
+
+func newRoundsView(w io.Writer, rounds int) *roundsView {
+	v := &roundsView{w: w, rounds: rounds, round: -1}
+	if f, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" {
+		v.width, _, _ = term.GetSize(int(f.Fd()))
+	}
+	return v
+}
+
+func (v *roundsView) show(p harness.ExperimentProgress) {
+	v.clear()
+	if v.round < 0 && p.Resumed > 0 {
+		fmt.Fprintf(v.w, "Resuming %s: %d of %d runs are done.\n", plaintext.Terminal(p.Dir), p.Resumed, p.Total)
+	}
+	if p.Failure != "" {
+		fmt.Fprintf(v.w, "A run failed and is left out: %s\n", plaintext.Terminal(p.Failure))
+	}
+	line := fmt.Sprintf("Round %d of %d", p.Round, v.rounds)
+	if p.Round == 0 {
+		line = "Warming up"
+	}
+	if p.Remaining > 0 {
+		line += fmt.Sprintf(", about %v left", max(p.Remaining.Round(time.Second), time.Second))
+	}
+	if v.width > 0 {
+		fmt.Fprintf(v.w, "%.*s", v.width-1, line+": "+plaintext.Terminal(p.Arm))
+	} else if p.Round != v.round {
+		fmt.Fprintln(v.w, line)
+	}
+	v.round = p.Round
+}
+
+func (v *roundsView) clear() {
+	if v.width > 0 && v.round >= 0 {
+		fmt.Fprint(v.w, "\r\x1b[K")
+	}
+}
+
+// A percentFlag holds a fraction that is written as "5%" or "5".
+type percentFlag float64
+
+func (p *percentFlag) Type() string   { return "PERCENT" }
+func (p *percentFlag) String() string { return fmt.Sprintf("%.6g%%", 100**p) }
+
+func (p *percentFlag) Set(text string) error {
+	value, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(text, "%")), 64)
+	if err != nil || !(value >= 0) || math.IsInf(value, 0) {
+		return errors.New("give a percentage from 0 up, such as 5%")
+	}
+	*p = percentFlag(value / 100)
+	return nil
+}

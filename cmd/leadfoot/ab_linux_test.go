@@ -1,0 +1,151 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"leadfoot/analysis"
+	"leadfoot/harness"
+	"leadfoot/internal/testtarget"
+)
+
+func TestAB(t *testing.T) { runScripts(t, "ab") }
+
+// leadfootIn prepares the command in dir, away from the user's settings.
+func leadfootIn(t *testing.T, dir string, args ...string) *exec.Cmd {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "leadfoot", args...)
+	cmd.Dir, cmd.Stderr = dir, t.Output()
+	cmd.Env = append(cmd.Environ(), "LEADFOOT_CONFIG_DIR="+dir, "LEADFOOT_AS_ROOT=1")
+	return cmd
+}
+
+// experimentIn runs ab on the simulated board, into the folder "out" of dir.
+func experimentIn(t *testing.T, dir string, args ...string) (e analysis.Experiment) {
+	t.Helper()
+	text, err := leadfootIn(t, dir, append([]string{"ab", "-o", "out", "--board", "sim:pi4"}, args...)...).Output()
+	if t.Logf("%s", text); err == nil {
+		text, err = leadfootIn(t, dir, "report", "out", "--format", "json").Output()
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &e)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+func TestABGivesJoulesPerRequest(t *testing.T) {
+	service, dir := testtarget.Build(t, filepath.Join("testdata", "service"), testtarget.Options{}), t.TempDir()
+	e := experimentIn(t, dir, "--rounds=3", "--warmup=0", "--arm=GOGC=25", "--ready=log:^listening",
+		"--load="+service+" load url 150", `--ops=(\d+) requests done`, "--", service, "serve", "url")
+	for _, run := range e.Trials {
+		whole, err := analyzeRecording(filepath.Join(dir, "out", run.File))
+		if err != nil || run.LeftOut != "" {
+			t.Fatalf("%+v: %v", run, err)
+		}
+		// The service sleeps for 0.2 s before it listens, and the simulated Pi 4 idles at 3 W.
+		if watts := *run.EnergyJ / *run.TimeS; *run.TimeS > whole.DurationS-0.2 || watts < 2.9 || watts > 7 {
+			t.Errorf("%s: %v W for %v s of the process's %v s", run.File, watts, *run.TimeS, whole.DurationS)
+		}
+		if math.Abs(150**run.EnergyPerOperationJ-*run.EnergyJ) > 1e-9 {
+			t.Errorf("%s: %v J a request, of %v J", run.File, *run.EnergyPerOperationJ, *run.EnergyJ)
+		}
+	}
+	if e.Basis != analysis.OverEqualWindow || e.Arms[1].PerOperationChange == nil || *e.Arms[1].Collections <= *e.Arms[0].Collections {
+		t.Errorf("basis %s, arms %+v", e.Basis, e.Arms)
+	}
+}
+
+func awaitFor(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func TestABResumes(t *testing.T) {
+	// The job logs each start, and its fourth hangs.
+	const job = `echo $$ >>starts; [ $(wc -l <starts) != 4 ] || exec sleep 600`
+	args := []string{"--rounds=3", "--warmup=0", "--arm=A=1", "--", "sh", "-c", job}
+	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
+		t.Run(sig.String(), func(t *testing.T) {
+			dir := t.TempDir()
+			starts := func() []string {
+				text, _ := os.ReadFile(filepath.Join(dir, "starts")) // None before the first.
+				return strings.Fields(string(text))
+			}
+			line := append([]string{"ab", "-o", "out", "--board", "sim:pi4"}, args...)
+			first := leadfootIn(t, dir, line...)
+			if err := first.Start(); err != nil {
+				t.Fatal(err)
+			}
+			awaitFor(t, "the fourth run", func() bool { return len(starts()) == 4 })
+			if err := leadfootIn(t, dir, line...).Run(); err == nil {
+				t.Error("a second experiment ran in the same folder")
+			}
+			if err := first.Process.Signal(sig); err != nil || first.Wait() == nil {
+				t.Fatalf("the experiment outlived the signal: %v", err)
+			}
+			awaitFor(t, "the end of the run that was cut off", func() bool {
+				pid, _ := strconv.Atoi(starts()[3])
+				_, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+				return err != nil
+			})
+
+			before := recordingsIn(t, dir)
+			e := experimentIn(t, dir, args...)
+			after := recordingsIn(t, dir)
+			for name, data := range before {
+				if !bytes.Equal(data, after[name]) {
+					t.Errorf("%s was made again", name)
+				}
+			}
+			if len(before) != 3 || len(starts()) != 7 || !e.Complete || e.Arms[0].Runs+e.Arms[1].Runs != 6 {
+				t.Errorf("%d runs were kept and %d started: %s", len(before), len(starts()), e.Summary)
+			}
+		})
+	}
+}
+
+func recordingsIn(t *testing.T, dir string) map[string][]byte {
+	t.Helper()
+	all := map[string][]byte{}
+	names, err := filepath.Glob(filepath.Join(dir, "out", "*.lfr"))
+	for i := 0; err == nil && i < len(names); i++ {
+		all[names[i]], err = os.ReadFile(names[i])
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+func TestDemoExperiment(t *testing.T) {
+	var out strings.Builder
+	d := demo{options: harness.Options{Board: "sim:pi4", Seed: 1}, dir: t.TempDir(), out: &out}
+	if err := d.experiment(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	t.Log(out.String())
+	e, err := analysis.AnalyzeExperiment(filepath.Join(d.dir, "experiment"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if capped := e.Arms[2]; capped.Runs != 6 || capped.CapKHz != 900_000 || len(capped.Prediction.Ends) != 2 || !strings.Contains(out.String(), "prediction") {
+		t.Errorf("%+v", capped)
+	}
+}

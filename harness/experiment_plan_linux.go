@@ -1,0 +1,139 @@
+package harness
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"leadfoot/harness/internal/launch"
+	"leadfoot/harness/internal/sim"
+	"leadfoot/harness/internal/trial"
+	abplan "leadfoot/internal/plan"
+	"leadfoot/recording"
+)
+
+// An experiment is an [Experiment] that was found to make sense.
+type experiment struct {
+	Experiment
+	plan *abplan.Plan
+	// baseline is the first arm's run.
+	baseline plan
+	ready    trial.Ready
+	counter  trial.Counter
+}
+
+func planExperiment(e Experiment) (_ *experiment, err error) {
+	x := &experiment{Experiment: e, plan: &abplan.Plan{
+		Format: abplan.Format, Command: e.Run.Command, Rounds: e.Rounds, Seed: e.Run.Seed, Budget: e.Budget,
+		Prepare: e.Prepare, Cleanup: e.Cleanup, Ready: e.Ready, Load: e.Load, Operations: e.Operations, KeepThrottled: e.KeepThrottled,
+	}}
+	if err := x.checkWork(); err != nil {
+		return nil, err
+	}
+	if x.baseline, err = makePlan(x.options(abplan.Arm{})); err != nil {
+		return nil, err
+	}
+	if x.plan.Arms, err = abplan.Arms(e.Arms, e.Sweeps, e.Controls, capSteps(x.baseline.board.Describe())); err != nil {
+		return nil, err
+	}
+	if err := x.plan.Check(); err != nil {
+		return nil, err
+	}
+	for _, arm := range x.plan.Arms {
+		run, err := makePlan(x.options(arm))
+		if err != nil {
+			return nil, fmt.Errorf("arm %q: %w", arm.Name, err)
+		}
+		if run.model != "" && run.policy.Name() != "stock" {
+			x.plan.Waits = []float64{sim.LeastCollectorWait, sim.MostCollectorWait}
+		}
+	}
+	x.describeSetup()
+	return x, nil
+}
+
+func (x *experiment) checkWork() (err error) {
+	switch {
+	case len(x.Run.Command) == 0 || x.Run.PID != 0:
+		return errors.New(`there is no command to measure; give it last, as in "leadfoot ab --arm GOGC=400 -- ./app"`)
+	case x.Warmup < 0 || x.Warmup > 1000 || x.Timeout < 0 || x.ReadyTimeout < 0 || x.CoolWait < 0:
+		return errors.New("--warmup goes from 0 to 1000, and times cannot be negative")
+	case x.Load == "" && x.Ready != "":
+		return errors.New("--ready is for a service; give its load too, with --load")
+	case x.Load != "":
+		if x.ready, err = trial.ParseReady(x.Ready); err != nil {
+			return err
+		}
+	}
+	x.counter, err = trial.NewCounter(x.Operations)
+	return err
+}
+
+// options returns an arm's run, yet without anywhere to write.
+func (x *experiment) options(arm abplan.Arm) Options {
+	o := x.Run
+	o.Command, o.Env, o.Policy = x.plan.CommandOf(arm), slices.Concat(o.Env, arm.Environ()), cmp.Or(arm.Policy, o.Policy)
+	o.AlwaysGovern = true
+	o.Stdin, o.Replays, o.Signals, o.Progress = nil, nil, nil, nil
+	return o
+}
+
+// capSteps returns the frequencies of the fastest domain, but for the top one,
+// which caps nothing.
+func capSteps(board recording.Board) (steps []int) {
+	top := 0
+	for _, d := range board.Domains {
+		if last := len(d.StepsKHz) - 1; last >= 0 && d.StepsKHz[last] > top {
+			top, steps = d.StepsKHz[last], d.StepsKHz[:last]
+		}
+	}
+	return steps
+}
+
+// describeSetup notes what must not change between an interruption and the rest.
+func (x *experiment) describeSetup() {
+	run, board := x.baseline, x.baseline.board.Describe()
+	x.plan.Setup = map[string]string{
+		"board":     strings.Join(strings.Fields(run.Board+" "+board.Model+" "+board.Kernel), " "),
+		"meter":     run.Meter,
+		"observers": fmt.Sprintf("events=%s gctrace=%t profile=%t root=%t", run.Events, !run.NoGCTrace, run.Profile, os.Geteuid() == 0),
+	}
+	if run.policy.Name() != "stock" {
+		x.plan.Shared = []string{"policy=" + run.Policy}
+	}
+	env := withVariables(os.Environ(), run.Env...)
+	for _, key := range gcSettings {
+		if i := indexVariable(env, key); i >= 0 {
+			x.plan.Shared = append(x.plan.Shared, env[i])
+		}
+	}
+	if x.Prepare != "" {
+		return // It may well build the program.
+	}
+	for _, arm := range x.plan.Arms {
+		name := x.plan.CommandOf(arm)[0]
+		if key := "the program " + name; x.plan.Setup[key] == "" {
+			x.plan.Setup[key] = programDigest(name)
+		}
+	}
+}
+
+// programDigest is empty for a program that can be run but not read.
+func programDigest(name string) string {
+	path, _ := launch.Find(name)
+	f, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close() //nolint:errcheck // It is only read.
+	hash := sha256.New()
+	if _, err := io.Copy(hash, f); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}

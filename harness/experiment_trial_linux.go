@@ -1,0 +1,252 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"leadfoot/boards"
+	"leadfoot/harness/internal/trial"
+	"leadfoot/internal/mono"
+	abplan "leadfoot/internal/plan"
+	"leadfoot/recording"
+)
+
+// stopGrace is how long a program has between SIGTERM and SIGKILL.
+const stopGrace = 10 * time.Second
+
+// A trialRun is one run of an experiment. All that it produces stays in memory.
+type trialRun struct {
+	*experiment
+	abplan.Trial
+
+	note     recording.Trial
+	recorded bytes.Buffer
+	replays  []*bytes.Buffer
+	// printed is the program's output, and loadPrinted the load's.
+	printed, loadPrinted trial.Output
+}
+
+func (r *trialRun) replayed() (all [][]byte) {
+	for _, replay := range r.replays {
+		all = append(all, replay.Bytes())
+	}
+	return all
+}
+
+// shellEnv is for the user's commands, which do not get the arm's variables: a
+// load written in Go would feel them too.
+func (r *trialRun) shellEnv() []string {
+	return []string{"LEADFOOT_ARM=" + r.note.Arm, fmt.Sprint("LEADFOOT_ROUND=", r.Round)}
+}
+
+// perform returns an error if the experiment cannot go on. A failure of the work
+// itself goes into the note.
+func (r *trialRun) perform(ctx context.Context, cool *cooler) error {
+	if err := r.hook(ctx, "--prepare", r.Prepare); err != nil {
+		return err
+	}
+	err := r.ready.Vacant(ctx)
+	if err == nil {
+		if r.Round > 0 {
+			r.note.Cooled, r.note.Warm = cool.wait(ctx)
+		}
+		err = r.measure(ctx)
+	}
+	if r.note.Failure != "" {
+		// Ctrl-C reaches the program too, and may end it before we hear of it.
+		pause(ctx, 200*time.Millisecond)
+	}
+	// After an interruption the clean-up still runs, but not for ever.
+	cleanup, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer afterGrace(ctx, cancel)()
+	return errors.Join(err, r.hook(cleanup, "--cleanup", r.Cleanup))
+}
+
+// afterGrace calls f a while after ctx has ended, unless it is stopped before.
+func afterGrace(ctx context.Context, f func()) (stop func()) {
+	waiting, stop := context.WithCancel(context.Background())
+	unhook := context.AfterFunc(ctx, func() {
+		if pause(waiting, stopGrace) {
+			f()
+		}
+	})
+	context.AfterFunc(waiting, func() { unhook() })
+	return stop
+}
+
+// pause reports whether d passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+func (r *trialRun) hook(ctx context.Context, flag, line string) error {
+	if line == "" {
+		return nil
+	}
+	var printed trial.Output
+	if err := trial.Shell(ctx, line, r.shellEnv(), &printed); err != nil {
+		return errors.New(strings.TrimSpace(fmt.Sprintf("%s failed: %v\n%s", flag, err, printed.Tail())))
+	}
+	return nil
+}
+
+var (
+	errLoadOver = errors.New("the load is over")
+	errExited   = errors.New("the program exited")
+)
+
+func (r *trialRun) measure(ctx context.Context) error {
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if r.Timeout > 0 {
+		defer time.AfterFunc(r.Timeout, func() { stop(fmt.Errorf("it was not done within --timeout %v", r.Timeout)) }).Stop()
+	}
+	o := r.options(r.plan.Arms[r.Arm])
+	o.Seed, o.Output = r.Seed>>11, &r.recorded // 53 bits are exact in any reader of JSON.
+	for _, wait := range r.plan.Waits {
+		replay := new(bytes.Buffer)
+		r.replays, o.Replays = append(r.replays, replay), append(o.Replays, Replay{CollectorWait: wait, Output: replay})
+	}
+	var marks recording.Sink
+	var serving sync.WaitGroup
+	o.marks = func(sink recording.Sink) { marks = sink }
+	result, err := r.runCaptured(running, o, func() {
+		if r.Load != "" {
+			serving.Go(func() { stop(r.serve(running, marks)) })
+		}
+	})
+	stop(errExited)
+	serving.Wait()
+	if err != nil {
+		return err
+	}
+	if failure := r.judge(result, context.Cause(running)); failure != nil {
+		r.note.Failure = failure.Error()
+		r.note.Output = strings.TrimSpace(r.printed.Tail() + "\n" + r.loadPrinted.Tail())
+	}
+	return nil
+}
+
+// runCaptured is [Run] with the program's output kept, and with its end made
+// sure of if ctx ends or we die.
+func (r *trialRun) runCaptured(ctx context.Context, o Options, started func()) (Result, error) {
+	tether, err := trial.NewTether()
+	if err != nil {
+		return Result{}, err
+	}
+	defer tether.Release()
+	output, input, err := os.Pipe()
+	if err != nil {
+		return Result{}, err
+	}
+	var copying sync.WaitGroup
+	copying.Go(func() { _, _ = io.Copy(&r.printed, output) }) // It ends with the pipe or the deadline.
+
+	spare := func() {}
+	o.Stdout, o.Stderr = input, input
+	o.Started = func(pid int) {
+		tether.Hold(pid)
+		program, _ := os.FindProcess(pid) // It cannot fail on Linux.
+		spare = afterGrace(ctx, func() { _ = program.Kill() })
+		started()
+	}
+	result, err := Run(ctx, o)
+	spare()
+	// What the program left running may hold the pipe open.
+	err = errors.Join(err, input.Close(), output.SetReadDeadline(time.Now().Add(time.Second)))
+	copying.Wait()
+	return result, errors.Join(err, output.Close())
+}
+
+// serve puts the load on the service, and returns why the service is to stop.
+func (r *trialRun) serve(ctx context.Context, marks recording.Sink) error {
+	patience := cmp.Or(r.ReadyTimeout, time.Minute)
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := r.ready.Wait(waiting, r.shellEnv(), &r.printed); err != nil {
+		return fmt.Errorf("the service was not ready within %v: %w", patience, err)
+	}
+	start := mono.Now()
+	marks.Write(recording.LoadMark{At: start})
+	if err := trial.Shell(ctx, r.Load, r.shellEnv(), &r.loadPrinted); err != nil {
+		return fmt.Errorf("the load failed: %w", err)
+	}
+	marks.Write(recording.LoadMark{At: mono.Now(), Ended: true})
+	return errLoadOver
+}
+
+// judge returns why the work failed, if it did, and otherwise counts its
+// operations. cause is why the run ended.
+func (r *trialRun) judge(result Result, cause error) (err error) {
+	ended := fmt.Sprintf("exited with status %d", result.Status)
+	if result.Signal != "" {
+		ended = "was ended by " + result.Signal
+	}
+	counted := &r.printed
+	switch exited := errors.Is(cause, errExited); {
+	case errors.Is(cause, errLoadOver):
+		counted = &r.loadPrinted // However a service takes SIGTERM, its work is done.
+	case !exited:
+		return cause
+	case r.Load != "":
+		return fmt.Errorf("the service %s before its load was over", ended)
+	case result.Status != 0:
+		return fmt.Errorf("the program %s", ended)
+	}
+	r.note.Operations, err = r.counter.Count(counted)
+	return err
+}
+
+// A cooler waits for a real board to cool.
+type cooler struct {
+	sensors *boards.Sensors // nil for a simulated board
+	limitC  float64
+	longest time.Duration
+}
+
+func (x *experiment) newCooler() *cooler {
+	// A sensor's readings wander by a degree or two.
+	const marginC = 3
+	c := &cooler{limitC: x.CoolC, longest: x.CoolWait}
+	if x.baseline.model != "" || x.CoolWait == 0 {
+		return c
+	}
+	c.sensors = x.baseline.board.Sensors(x.Run.Root)
+	if now := c.sensors.Read().TemperatureC; c.limitC == 0 && now != nil {
+		c.limitC = *now + marginC
+	}
+	return c
+}
+
+// wait returns how long it waited, and whether the board was still warm then.
+func (c *cooler) wait(ctx context.Context) (waited time.Duration, warm bool) {
+	if c.sensors == nil || c.limitC == 0 {
+		return 0, false
+	}
+	for began := time.Now(); ; waited = time.Since(began) {
+		now := c.sensors.Read().TemperatureC
+		if warm = now != nil && *now > c.limitC; !warm || waited >= c.longest || !pause(ctx, min(c.longest, 250*time.Millisecond)) {
+			return waited, warm
+		}
+	}
+}
+
+func (c *cooler) close() {
+	if c.sensors != nil {
+		c.sensors.Close()
+	}
+}

@@ -1,0 +1,127 @@
+package trial
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/caller"
+	"leadfoot/internal/plan"
+	"leadfoot/recording"
+)
+
+// A Folder is an experiment's folder, held against other experiments until it
+// is closed. A run is finished exactly when its recording is there.
+type Folder struct {
+	dir  *os.File
+	plan *plan.Plan
+}
+
+// OpenFolder makes dir for the plan, or takes up one that holds the same plan.
+// A plan without a seed gets the folder's, or else newSeed.
+func OpenFolder(dir string, p *plan.Plan, newSeed uint64) (*Folder, error) {
+	if err := caller.MkdirAll(dir); err != nil {
+		return nil, fmt.Errorf("%w; choose another folder with -o", err)
+	}
+	handle, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{handle, p}
+	if err := f.claim(newSeed); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+func (f *Folder) claim(newSeed uint64) error {
+	dir, p := f.dir.Name(), f.plan
+	// Any other error is a file system without locks.
+	if err := unix.Flock(int(f.dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		return fmt.Errorf("another experiment is running in %s; wait for it to end", dir)
+	}
+	names, err := f.dir.Readdirnames(0)
+	if err != nil {
+		return err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, ".tmp") || name == "lost+found" })
+	switch old, err := plan.Read(dir); {
+	case errors.Is(err, fs.ErrNotExist) && len(names) > 0:
+		return fmt.Errorf("%s holds other files and no experiment; choose a new or empty folder with -o", dir)
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case len(names) == 1:
+		// A plan whose warm-up failed has no runs to protect.
+	default:
+		p.Seed = cmp.Or(p.Seed, old.Seed)
+		if differences := p.Differences(*old); len(differences) > 0 {
+			return fmt.Errorf("%s holds an experiment with a different plan (what differs: %s); repeat its command to resume it, or choose another folder with -o",
+				dir, strings.Join(differences, ", "))
+		}
+		if p.Budget == old.Budget {
+			return nil
+		}
+	}
+	p.Seed = cmp.Or(p.Seed, newSeed)
+	text, err := json.MarshalIndent(p, "", "  ")
+	if err != nil {
+		return err
+	}
+	return caller.WriteFile(filepath.Join(dir, plan.File), append(text, '\n'))
+}
+
+// Close releases the folder.
+func (f *Folder) Close() error { return f.dir.Close() }
+
+// Has reports whether a run is finished.
+func (f *Folder) Has(t plan.Trial) bool {
+	_, err := os.Lstat(filepath.Join(f.dir.Name(), f.plan.Path(t)))
+	return err == nil
+}
+
+// Store adds the note to a run's recording and to its replays, one for each of
+// the plan's Waits, and saves them. It returns once they are on the card, so
+// that no write is left to land in the next run's readings.
+func (f *Folder) Store(t plan.Trial, note recording.Trial, recorded []byte, replays [][]byte) error {
+	for i, wait := range f.plan.Waits {
+		if err := f.store(f.plan.ReplayPath(t, wait), note, replays[i]); err != nil {
+			return err
+		}
+	}
+	if err := f.store(f.plan.Path(t), note, recorded); err != nil {
+		return err
+	}
+	_ = f.dir.Sync() // Not every file system can sync a folder.
+	return nil
+}
+
+func (f *Folder) store(name string, note recording.Trial, recorded []byte) error {
+	file, err := recording.NewFile(bytes.NewReader(recorded), int64(len(recorded)))
+	if err != nil {
+		return err
+	}
+	var noted bytes.Buffer
+	w, err := recording.NewWriter(&noted, file.Header)
+	if err != nil {
+		return err
+	}
+	w.Write(note)
+	if err := errors.Join(w.Append(file), w.Close()); err != nil {
+		return err
+	}
+	path := filepath.Join(f.dir.Name(), name)
+	if err := caller.MkdirAll(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return caller.WriteFile(path, noted.Bytes())
+}

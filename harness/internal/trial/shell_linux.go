@@ -1,0 +1,69 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"leadfoot/internal/caller"
+)
+
+// Shell runs a command line with env added, for the user who called sudo if
+// someone did. When ctx ends, it and all that it started are killed.
+func Shell(ctx context.Context, line string, env []string, out io.Writer) error {
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
+	cmd.Env = os.Environ()
+	cmd.Stdout, cmd.Stderr = out, out
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
+	if u := caller.Sudo(); u != nil {
+		who := &syscall.Credential{Uid: uint32(u.UID), Gid: uint32(u.GID)}
+		for _, group := range u.Groups {
+			who.Groups = append(who.Groups, uint32(group))
+		}
+		cmd.SysProcAttr.Credential = who
+		if u.Home != "" {
+			cmd.Env = append(cmd.Env, "HOME="+u.Home, "USER="+u.Name, "LOGNAME="+u.Name)
+		}
+	}
+	cmd.Env = append(cmd.Env, env...)
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	// A command may leave something running, such as a database, that holds its
+	// output open.
+	cmd.WaitDelay = time.Second
+	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}
+
+// A Tether ends a program if this process dies first. A run that was cut off is
+// of no use, and a service left behind would hold its port against the next.
+type Tether struct {
+	shell *exec.Cmd
+	pipe  io.WriteCloser
+}
+
+// NewTether starts one that holds nothing yet. The caller releases it.
+func NewTether() (*Tether, error) {
+	t := &Tether{shell: exec.Command("/bin/sh", "-c", `read pid && { read released || kill "$pid"; }`)}
+	t.shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	var err error
+	if t.pipe, err = t.shell.StdinPipe(); err != nil {
+		return nil, err
+	}
+	return t, t.shell.Start()
+}
+
+// Hold names the program.
+func (t *Tether) Hold(pid int) { fmt.Fprintln(t.pipe, pid) }
+
+// Release lets go of it.
+func (t *Tether) Release() {
+	fmt.Fprint(t.pipe, "\n\n")
+	_ = t.shell.Wait() // Its status says nothing.
+}
