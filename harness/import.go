@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"leadfoot/harness/internal/powerfile"
+	"leadfoot/internal/version"
 	"leadfoot/recording"
 )
 
@@ -170,7 +171,7 @@ func (im *importer) write(out *draft) (err error) {
 		return err
 	}
 	header := im.program.header
-	header.Source = recording.NoSource
+	header.Leadfoot, header.Source = cmp.Or(header.Leadfoot, version.String()), recording.NoSource
 	if im.Power != "" {
 		if im.samples, err = newSpool(filepath.Dir(out.path)); err != nil {
 			return err

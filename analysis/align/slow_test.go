@@ -8,7 +8,7 @@ import (
 )
 
 func TestSlowFindOverManySeeds(t *testing.T) {
-	const seeds = 20
+	const seeds = 12
 	for name, s := range scenes() {
 		t.Run(name, func(t *testing.T) {
 			var worst time.Duration

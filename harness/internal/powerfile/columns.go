@@ -231,7 +231,7 @@ func (ch *chooser) pickTime() (*column, error) {
 		candidates = candidates[i:]
 	} else if i := slices.IndexFunc(candidates, func(i int) bool { return shape(ch.shapes[i]) == clock }); i >= 0 {
 		candidates = candidates[i:]
-	} else if ch.table.rate() > 0 {
+	} else if ch.rate() > 0 {
 		candidates = nil
 	}
 	return ch.pick(timing, ch.opts.Time, candidates[:min(1, len(candidates))])

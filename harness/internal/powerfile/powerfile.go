@@ -21,6 +21,8 @@ const (
 	headLines  = 50000
 )
 
+var errTooShort = errors.New("the file has fewer than two rows, so it spans no time")
+
 // Origin is the time of a file's first sample. It leaves room for a program
 // that started years before the meter.
 const Origin recording.Time = 1e18
@@ -143,6 +145,9 @@ func Read(r io.Reader, name string, opts Options, sink recording.Sink) (*Summary
 		}
 		f.warn("stamps_shared", fmt.Sprintf("rows come in groups with one time, or nearly, every %v; they were spread evenly", time.Duration(w.step)))
 	}
+	if c, period := f.timebase.column, f.Meter.Period; c != nil && !c.certain && !f.HasClock && (period < 3*time.Microsecond || period > 3*time.Second) {
+		f.warn("rate_unusual", fmt.Sprintf("rows come every %v; if %v is not in %s, pass --time-unit", period, c, c.unit.symbol))
+	}
 	f.describe(f.reading)
 	if f.supply != nil {
 		f.describe(f.supply)
@@ -192,7 +197,7 @@ func (f *file) judgeRows(r *rowReader) error {
 	case r.notes.Count > max(20, w.rows):
 		return fmt.Errorf("%d lines are not rows like the first (%v); cut the file where its layout changes", r.notes.Count, r.notes)
 	case w.rows < 2 || w.covered <= 0:
-		return errors.New("the file has fewer than two rows, so it spans no time")
+		return errTooShort
 	case w.covered+w.lost > 10*365*stamp.Day || w.covered+w.lost < 0:
 		return errors.New("the file spans more than ten years; check its times and --time-unit")
 	}

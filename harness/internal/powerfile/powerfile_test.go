@@ -161,6 +161,14 @@ func TestStatedUnitIsNeverCorrected(t *testing.T) {
 	}
 }
 
+func TestOddRateIsPointedOut(t *testing.T) {
+	for _, text := range []string{"time_s,W\n0,4\n20,4\n", "time_ms,W\n0,4\n0.001,4\n"} {
+		if r, err := read(text, "", Options{}); err != nil || r.codes() != "rate_unusual" {
+			t.Errorf("%q: %+v, %v", text, r.Summary, err)
+		}
+	}
+}
+
 func rows(n int, row func(i int) string) string {
 	var b strings.Builder
 	for i := range n {
@@ -318,18 +326,35 @@ func FuzzRead(f *testing.F) {
 	for _, s := range shapes {
 		f.Add(s.text)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		r, err := read(text, "", Options{Volts: 5})
-		if err != nil {
-			return
+	f.Fuzz(checkAnyText)
+}
+
+func TestDamagedFiles(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		text := shapes[r.IntN(len(shapes))].text
+		for range 1 + r.IntN(4) {
+			at := r.IntN(len(text) + 1)
+			patch := oneOf(r, "", "\n", ",", ";", "\t", " ", `"`, "-", "0", "9", "e18", "e-9", "e400", "999999999999", ":", "#", text[at:])
+			text = text[:at] + patch + text[min(len(text), at+r.IntN(3)):]
 		}
-		if len(r.samples) != r.Rows || r.samples[0].End != Origin || !(r.MeanW > 0 && r.MeanW < possibleWatts.high) {
-			t.Fatalf("%d samples from %d on: %+v", len(r.samples), r.samples[0].End, r.Summary)
+		checkAnyText(t, text)
+	}
+}
+
+// checkAnyText requires a refusal, or samples that are in order and believable.
+func checkAnyText(t *testing.T, text string) {
+	t.Helper()
+	r, err := read(text, "", Options{Volts: 5})
+	if err != nil {
+		return
+	}
+	if len(r.samples) != r.Rows || r.samples[0].End != Origin || !(r.MeanW > 0 && r.MeanW < possibleWatts.high) {
+		t.Fatalf("%d samples from %d on: %+v in %q", len(r.samples), r.samples[0].End, r.Summary, text)
+	}
+	for i, s := range r.samples[1:] {
+		if s.Window <= 0 || s.End.Add(-s.Window) < r.samples[i].End {
+			t.Fatalf("%+v follows %+v in %q", s, r.samples[i], text)
 		}
-		for i, s := range r.samples[1:] {
-			if s.Window <= 0 || s.End.Add(-s.Window) < r.samples[i].End {
-				t.Fatalf("%+v follows %+v", s, r.samples[i])
-			}
-		}
-	})
+	}
 }

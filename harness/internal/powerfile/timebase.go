@@ -1,7 +1,6 @@
 package powerfile
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -42,7 +41,7 @@ func (f *file) chooseTimebase(ch *chooser) error {
 	f.Began, f.HasClock = ch.began()
 	rate := ch.opts.Rate
 	if rate == 0 && tb.column == nil {
-		rate = ch.table.rate()
+		rate = ch.rate()
 	}
 	switch {
 	case rate > 0 && (1/rate < shortestStep || 1/rate > 3600):
@@ -57,7 +56,7 @@ func (f *file) chooseTimebase(ch *chooser) error {
 		f.startClock(ch)
 		return nil
 	}
-	return f.settleTimeUnit(ch.values(tb.column), ch.rows[0][tb.column.index])
+	return f.startCounter(ch.values(tb.column), ch.rows[0][tb.column.index])
 }
 
 func (f *file) startClock(ch *chooser) {
@@ -73,12 +72,35 @@ func (f *file) startClock(ch *chooser) {
 	f.Columns = append(f.Columns, fmt.Sprintf("time: %v, %s", c, what))
 }
 
-// settleTimeUnit holds the header's unit against the first rows' values.
-func (f *file) settleTimeUnit(values []float64, firstCell string) error {
+func (f *file) startCounter(values []float64, firstCell string) error {
 	c := f.timebase.column
 	if len(values) < 2 {
-		return errors.New("the file has fewer than two rows, so it spans no time")
+		return errTooShort
 	}
+	var unix unit
+	if size, ok := stamp.Epoch(values[0]); ok {
+		unix = units[slices.Index([]time.Duration{time.Second, time.Millisecond, time.Microsecond, 1}, size)]
+	}
+	if !c.certain {
+		if err := f.settleTimeUnit(values, firstCell, unix); err != nil {
+			return err
+		}
+	}
+	c.shift = 9 + c.unit.exponent
+	what := c.unit.symbol
+	if c.unit == unix && !f.HasClock {
+		d, _ := c.parse(firstCell)
+		since, _ := d.scaled(c.shift)
+		f.Began, f.HasClock, what = stamp.Unix(time.Duration(since), 0), true, "Unix time in "+what
+	}
+	f.Columns = append(f.Columns, fmt.Sprintf("time: %v, %s", c, what))
+	return nil
+}
+
+// settleTimeUnit holds the header's unit against the first rows' values. unix is
+// the unit in which those would be a Unix time, if there is one.
+func (f *file) settleTimeUnit(values []float64, firstCell string, unix unit) error {
+	c := f.timebase.column
 	first := values[0]
 	var steps []float64
 	for i, v := range values[1:] {
@@ -91,13 +113,8 @@ func (f *file) settleTimeUnit(values []float64, firstCell string) error {
 		size := math.Pow10(u.exponent) * float64(u.seconds)
 		return math.Abs(first)*size < 4e9 && (step == 0 || step*size >= shortestStep && step*size <= longestStep)
 	}
-	var unix unit
-	if size, ok := stamp.Epoch(first); ok {
-		unix = units[slices.Index([]time.Duration{time.Second, time.Millisecond, time.Microsecond, 1}, size)]
-	}
 	isUnix := unix.of != "" && believable(unix)
 	switch {
-	case c.certain:
 	// A counter that has run for weeks and ticks in microseconds is a Unix time.
 	case c.unit.of != "" && believable(c.unit) && (!isUnix || c.unit == unix || step*math.Pow10(c.unit.exponent) > 20e-6):
 	case c.unit.of != "" && isUnix:
@@ -115,14 +132,6 @@ func (f *file) settleTimeUnit(values []float64, firstCell string) error {
 	default:
 		return fmt.Errorf("%v has no unit, and a step of %.3g could be in seconds or a fraction of one; pass --time-unit s, ms, us or ns", c, step)
 	}
-	c.shift = 9 + c.unit.exponent
-	what := c.unit.symbol
-	if c.unit == unix && !f.HasClock {
-		d, _ := c.parse(firstCell)
-		since, _ := d.scaled(c.shift)
-		f.Began, f.HasClock, what = stamp.Unix(time.Duration(since), 0), true, "Unix time in "+what
-	}
-	f.Columns = append(f.Columns, fmt.Sprintf("time: %v, %s", c, what))
 	return nil
 }
 

@@ -39,7 +39,7 @@ func measurePace(times []int64) (pace, error) {
 		steps = append(steps, times[i]-times[i-1])
 	}
 	if len(steps) == 0 {
-		return pace{}, errors.New("the file has fewer than two rows, so it spans no time")
+		return pace{}, errTooShort
 	}
 	if quantile(steps, 0.5) < 0 {
 		return pace{}, errors.New("time falls from row to row: sort the rows oldest first, or name another column with --time-column")

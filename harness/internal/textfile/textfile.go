@@ -44,8 +44,10 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 		}
 		r = unzipped
 	}
-	l := &Lines{in: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), buffer: make([]byte, headSize), ending: '\n', maxBytes: maxBytes}
-	l.fill()
+	l := &Lines{in: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), buffer: make([]byte, 4096), ending: '\n', maxBytes: maxBytes}
+	for l.err == nil && len(l.unread) < headSize {
+		l.fill()
+	}
 	if err := l.Err(); err != nil {
 		return nil, err
 	}
