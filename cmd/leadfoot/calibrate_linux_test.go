@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestCalibrate(t *testing.T) { runScripts(t, "calibrate") }

@@ -1,0 +1,279 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"leadfoot/harness/internal/powerfile"
+	"leadfoot/internal/calibration"
+	"leadfoot/internal/plaintext"
+	"leadfoot/sampler/meter"
+)
+
+// CalibrateOptions says what to calibrate, and against what.
+type CalibrateOptions struct {
+	// Meter is a spec. It may be empty when every point comes from a file.
+	Meter, Root string
+	// Points holds the known currents. "500mA" is measured live, "500mA=FILE" is
+	// read from a file, and so is "FILE" if its name holds the current. With none,
+	// the user is asked for them.
+	Points []string
+	// Column and Decimal, "point" or "comma", settle what a file leaves open.
+	Column, Decimal string
+	// Duration is how long each current is measured live.
+	Duration time.Duration
+	// Accuracy is that of the known currents, as a fraction.
+	Accuracy float64
+	// File is where the calibration is kept, if not in the meter's usual place.
+	File string
+	// Check holds the stored calibration against the points, and stores nothing.
+	Check bool
+	// Force replaces a stored calibration.
+	Force bool
+	// Answers is where the user's answers come from, and Out gets the dialogue
+	// and the result.
+	Answers io.Reader
+	Out     io.Writer
+}
+
+// A knownCurrent is a parsed point. file is empty for a live one.
+type knownCurrent struct {
+	amps float64
+	file string
+}
+
+// Validate reports what is wrong with the options themselves.
+func (o CalibrateOptions) Validate() error {
+	_, err := o.currents()
+	return err
+}
+
+func (o CalibrateOptions) currents() (currents []knownCurrent, err error) {
+	live := len(o.Points) == 0
+	for _, text := range o.Points {
+		c, err := parseKnownCurrent(text)
+		if err != nil {
+			return nil, err
+		}
+		currents, live = append(currents, c), live || c.file == ""
+	}
+	switch {
+	case live && o.Meter == "":
+		return nil, errors.New("name the meter with --meter, or give files of readings, as in 500mA=FILE")
+	case o.Check && o.Meter == "" && o.File == "":
+		return nil, errors.New("--check needs --meter or --file, to find the calibration")
+	case live && o.Duration <= 0:
+		return nil, errors.New("--time must be positive")
+	case !(o.Accuracy >= 0 && o.Accuracy < 0.5):
+		return nil, errors.New("--accuracy is a percentage from 0 to 50")
+	case o.Decimal != "" && o.Decimal != "point" && o.Decimal != "comma":
+		return nil, errors.New("--decimal is point or comma")
+	case o.Meter != "":
+		_, err = meter.Calibrating(o.Meter)
+	}
+	return currents, err
+}
+
+var (
+	currentSyntax    = regexp.MustCompile(`(?i)^([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)) *(m?a|)$`)
+	currentInName    = regexp.MustCompile(`(?i)(?:^|[^\d.,a-z])(\d+(?:[.,]\d+)?)[ _]?(m?a)(?:[^a-z\d]|$)`)
+	commaOfThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+)
+
+// parseCurrent reads "500mA", "0.5 A" or "0".
+func parseCurrent(text string) (float64, error) {
+	m := currentSyntax.FindStringSubmatch(strings.TrimSpace(text))
+	if m == nil {
+		return 0, fmt.Errorf("%q is not a current, such as 500mA or 0.5A", text)
+	}
+	amps, err := strconv.ParseFloat(strings.Replace(m[1], ",", ".", 1), 64)
+	if strings.EqualFold(m[2], "mA") {
+		amps /= 1000
+	}
+	switch {
+	case m[2] == "" && amps != 0:
+		return 0, fmt.Errorf("%q needs its unit: mA or A", text)
+	case commaOfThousands.MatchString(m[1]):
+		return 0, fmt.Errorf("the comma in %q reads either way; leave it out, or write a point", text)
+	case err != nil || math.Abs(amps) > 50:
+		return 0, fmt.Errorf("%q is beyond any sensor's range; is it in mA?", text)
+	}
+	return amps, nil
+}
+
+func parseKnownCurrent(text string) (knownCurrent, error) {
+	current, file, hasFile := strings.Cut(text, "=")
+	if currentSyntax.MatchString(strings.TrimSpace(current)) && (!hasFile || file != "") {
+		amps, err := parseCurrent(current)
+		return knownCurrent{amps, file}, err
+	}
+	found := currentInName.FindAllStringSubmatch(filepath.Base(text), -1)
+	if len(found) != 1 {
+		return knownCurrent{}, fmt.Errorf("%q gives no current: write 500mA to measure one, or 500mA=FILE for a file of readings", text)
+	}
+	amps, err := parseCurrent(found[0][1] + found[0][2])
+	return knownCurrent{amps, text}, err
+}
+
+// Calibrate fits a meter's line to known currents, prints how well it fits, and
+// stores it where the meter will find it.
+func Calibrate(o CalibrateOptions) error {
+	currents, err := o.currents()
+	if err != nil {
+		return err
+	}
+	var target meter.Calibratable
+	if o.Meter != "" {
+		if target, err = meter.Calibrating(o.Meter); err != nil {
+			return err
+		}
+	}
+	path := cmp.Or(o.File, target.Path)
+	var stored calibration.Calibration
+	if o.Check {
+		if stored, err = calibration.Load(path); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no calibration to check in %s; calibrate without --check first", path)
+		} else if err != nil {
+			return err
+		}
+	} else if _, err := os.Lstat(path); err == nil && !o.Force {
+		return fmt.Errorf("%s already holds a calibration; pass --force to replace it, or --check to test it", path)
+	}
+
+	points, err := o.gather(currents, &target)
+	if err != nil {
+		return err
+	}
+	if o.Check {
+		return printResiduals(o.Out, stored, points)
+	}
+	result, err := calibration.Fit(points, target.DataSheet, o.Accuracy)
+	if err != nil {
+		return err
+	}
+	result.Meter, result.Made = o.Meter, time.Now().UTC().Truncate(time.Second)
+	if err := printCalibration(o.Out, result); err != nil {
+		return err
+	}
+	return o.store(result.Calibration, target, path)
+}
+
+func (o CalibrateOptions) gather(currents []knownCurrent, target *meter.Calibratable) (points []calibration.Point, err error) {
+	var live []float64
+	for _, c := range currents {
+		if c.file == "" {
+			live = append(live, c.amps)
+			continue
+		}
+		p, err := o.readPoint(c)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.file, err)
+		}
+		points = append(points, p)
+	}
+	if len(live) == 0 && len(points) > 0 {
+		return points, nil
+	}
+	measured, err := o.measureLive(live, target)
+	return append(points, measured...), err
+}
+
+func (o CalibrateOptions) readPoint(c knownCurrent) (calibration.Point, error) {
+	file, err := os.Open(c.file)
+	if err != nil {
+		return calibration.Point{}, errors.Unwrap(err)
+	}
+	defer func() { _ = file.Close() }() // It is only read.
+	readings, skipped, err := powerfile.Readings(file, o.Column, map[string]byte{"point": '.', "comma": ','}[o.Decimal])
+	if err != nil {
+		return calibration.Point{}, err
+	}
+	if skipped.Count > 0 {
+		printAdvice(o.Out, fmt.Sprintf("Warning: %s: left out %v", c.file, skipped))
+	}
+	return calibration.NewPoint(c.amps, readings)
+}
+
+// store saves the calibration, unless it cannot be this meter's.
+func (o CalibrateOptions) store(c calibration.Calibration, target meter.Calibratable, path string) error {
+	switch ratio := c.Scale.Gain / target.DataSheet.Gain; {
+	case target.DataSheet.Gain == 0:
+	case math.Abs(ratio) > 4 || math.Abs(ratio) < 0.25:
+		return fmt.Errorf("the gain is %.3g times the data sheet's, so nothing was stored; readings must be raw, as the meter gives them: a chip's counts, not volts or amperes", ratio)
+	case ratio < 0:
+		printAdvice(o.Out, "Warning: the sensor is wired backwards. The calibration undoes that, so leave it as it is.")
+	case math.Abs(ratio-1) > 0.15:
+		printAdvice(o.Out, fmt.Sprintf("Warning: the gain is %.2f times the data sheet's; check that the meter's settings name the right sensor or shunt.", ratio))
+	}
+	if path == "" {
+		printAdvice(o.Out, "Nothing was stored: name the meter with --meter, or a file with --file.")
+		return nil
+	}
+	if err := c.Save(path); err != nil {
+		return err
+	}
+	fmt.Fprintf(o.Out, "Stored in %s\n", plaintext.Terminal(path))
+	if path == target.Path {
+		fmt.Fprintln(o.Out, "Every run with this meter now uses it.")
+	} else {
+		fmt.Fprintf(o.Out, "To use it, add calibration=%s to the meter's settings.\n", plaintext.Terminal(path))
+	}
+	return nil
+}
+
+func printResiduals(w io.Writer, c calibration.Calibration, points []calibration.Point) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintln(table, "current\treadings\tmean\tnoise\treads\tresidual\t")
+	for _, p := range points {
+		note := ""
+		if p.Bent {
+			note = "  left out"
+		}
+		fmt.Fprintf(table, "%s\t%d\t%.6g\t%.1f mA\t%.1f mA\t%+.1f mA\t%s\n", calibration.Milliamps(p.Amps), p.Count, p.Mean,
+			1e3*p.Noise*math.Abs(c.Scale.Gain), 1e3*c.Scale.At(p.Mean), 1e3*c.Residual(p), note)
+	}
+	return table.Flush()
+}
+
+func printCalibration(w io.Writer, r calibration.Result) error {
+	if err := printResiduals(w, r.Calibration, r.Points); err != nil {
+		return err
+	}
+	doubt := "from the data sheet"
+	if r.GainError != 0 {
+		doubt = fmt.Sprintf("± %.1f%%", 100*r.GainError)
+	}
+	fmt.Fprintf(w, "\ngain    %.6g mA for a reading of 1, %s\noffset  %.1f mA ± %.1f mA\nnoise   %.1f mA in one reading\n\n",
+		1e3*r.Scale.Gain, doubt, 1e3*r.Scale.Offset, 1e3*r.OffsetErrorA, 1e3*r.NoiseA)
+	for _, warning := range r.Warnings {
+		printAdvice(w, "Warning: "+warning.Message+".")
+	}
+	return nil
+}
+
+// printAdvice writes a paragraph in lines that fit a terminal.
+func printAdvice(w io.Writer, text string) {
+	line := ""
+	for word := range strings.FieldsSeq(plaintext.Terminal(text)) {
+		if line != "" && len(line)+len(word) >= 79 {
+			fmt.Fprintln(w, line)
+			line = " "
+		}
+		if line != "" {
+			line += " "
+		}
+		line += word
+	}
+	fmt.Fprintln(w, line)
+}
