@@ -39,7 +39,9 @@ type Report struct {
 	// Overlap sums, over all paths of calls, the smaller of the two sides'
 	// shares. It is 1 for sides that differ only by a common factor.
 	Overlap float64 `json:"overlap"`
-	Target  float64 `json:"target"`
+	// ChanceOverlap is about what sampling would leave of it if nothing differed.
+	ChanceOverlap float64 `json:"chance_overlap"`
+	Target        float64 `json:"target"`
 	// Changes is ranked, and holds nothing that is within noise. It ends where
 	// the shares and the weights themselves both overlap by Target. Reached says
 	// whether the shares get there.
@@ -167,7 +169,7 @@ func (r *Report) checkSources() error {
 }
 
 func (r *Report) fill(result *cct.Result) {
-	r.result, r.Overlap, r.Reached = result, result.Overlap, result.Reached
+	r.result, r.Overlap, r.ChanceOverlap, r.Reached = result, result.Overlap, result.ChanceOverlap, result.Reached
 	r.A.Total, r.B.Total, r.Delta = result.A, result.B, result.B-result.A
 	r.Changes, r.Weights, r.Shape = []Change{}, View{result.WeightOverlap, []Change{}}, View{result.ShapeOverlap, []Change{}}
 	for i, c := range result.Changes {

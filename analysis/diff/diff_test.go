@@ -93,17 +93,16 @@ CPU time         10.0 s  12.5 s  +2.50 s   +25%
   collector      1.00 s  3.50 s  +2.50 s  +250%
     mark worker  1.00 s  3.50 s  +2.50 s  +250%
 
-The trees overlap by 42%. 2 changes bring that to 100% (target 90%).
+The trees overlap by 42%. 2 changes bring the overlap to 100% (target 90%).
 
 #  Kind    Function                 Change  Overlap
 1  insert  main.retry                  0 s      82%
       new frame over 5.00 s of old work
       from main.main
 2  weight  runtime.gcBgMarkWorker  +2.50 s     100%
-      1.00 s to 3.50 s in its own code (collector: mark worker)
+      1.00 s to 3.50 s in its own code; GC mark worker
 
-With fewer than 3 runs a side, a change under 20% of a function's weight counts
-  as noise.
+With fewer than 3 runs a side, a change of under 20% counts as noise.
 `
 	if text.String() != want {
 		t.Errorf("got:\n%s", &text)

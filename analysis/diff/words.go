@@ -86,6 +86,10 @@ func (r *Report) totals() [][]string {
 
 func (r *Report) summary() string {
 	text := fmt.Sprintf("The trees overlap by %s.", figure.Percent(r.Overlap))
+	if r.Overlap < r.Target && r.ChanceOverlap < r.Target {
+		text = fmt.Sprintf("The trees overlap by %s; with so few samples for each path, runs of one program would by about %s.",
+			figure.Percent(r.Overlap), figure.Percent(r.ChanceOverlap))
+	}
 	n := len(r.Changes)
 	if n == 0 {
 		return text + " No difference stands above noise."
@@ -94,7 +98,7 @@ func (r *Report) summary() string {
 	if n == 1 {
 		verb = "brings"
 	}
-	text += fmt.Sprintf(" %s %s that to %s", figure.Count(int64(n), "change"), verb, figure.Percent(r.Changes[n-1].Overlap))
+	text += fmt.Sprintf(" %s %s the overlap to %s", figure.Count(int64(n), "change"), verb, figure.Percent(r.Changes[n-1].Overlap))
 	switch target := figure.Percent(r.Target); {
 	case r.Reached:
 		return text + " (target " + target + ")."
@@ -117,7 +121,7 @@ func (r *Report) noiseNote() string {
 	if r.result.Repeated {
 		return "Noise is that of sampling, and the spread between runs."
 	}
-	return fmt.Sprintf("With fewer than %d runs a side, a change under %s of a function's weight counts as noise.", cct.MinRuns, figure.Percent(cct.Drift))
+	return fmt.Sprintf("With fewer than %d runs a side, a change of under %s counts as noise.", cct.MinRuns, figure.Percent(cct.Drift))
 }
 
 func (c Change) function() string {
@@ -153,7 +157,7 @@ func (r *Report) detail(c Change) string {
 		text += ", in " + figure.Count(int64(c.Contexts), "context")
 	}
 	if c.Role != string(stackprof.Application) {
-		text += " (collector: " + strings.ReplaceAll(c.Role, "_", " ") + ")"
+		text += "; GC " + strings.ReplaceAll(c.Role, "_", " ")
 	}
 	return text
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,9 +66,8 @@ experiment (DIR:ARM), or a folder that holds repeated runs.`,
 // check completes the request, and returns the target as a fraction.
 func (q *diffRequest) check(inputs ...string) (target float64, err error) {
 	if q.format == "" {
-		if q.format = formatOfOutput(q.output); !slices.Contains(diffFormats, q.format) {
-			q.format = "text"
-		}
+		byExtension := map[string]string{".json": "json", ".html": "html", ".htm": "html"}
+		q.format = cmp.Or(byExtension[strings.ToLower(filepath.Ext(q.output))], "text")
 	}
 	if !slices.Contains(diffFormats, q.format) {
 		return 0, fmt.Errorf("unknown format %q; choose from %s", q.format, strings.Join(diffFormats, ", "))

@@ -33,7 +33,7 @@ func (f *flat) candidates() (all []*candidate) {
 	one := make([]int32, 1)
 	for i := range int32(len(f.order)) {
 		one[0] = i
-		fn := f.function(i)
+		fn := f.functions[i]
 		_, stray := f.subtree(i).alone()
 		// A new subtree is one change, at its top.
 		if inStray[i] = i < strayEnd; !inStray[i] {
@@ -59,7 +59,7 @@ func (f *flat) candidates() (all []*candidate) {
 		for _, i := range outermost[fn] {
 			free = free || !inStray[i]
 		}
-		if free && len(own[fn]) > 1 && !f.exclusive(f.function(own[fn][0])) {
+		if free && len(own[fn]) > 1 && !f.exclusive(function(fn)) {
 			add(candidate{contexts: own[fn]})
 		}
 		if free && len(outermost[fn]) > 1 {
@@ -110,7 +110,7 @@ func (f *flat) rescore(c *candidate) float64 {
 		if c.callees && !c.stray {
 			addCallee(0, f.now[i])
 			for child := i + 1; child < f.end[i]; child = f.end[child] {
-				addCallee(f.function(child), f.subtree(child))
+				addCallee(f.functions[child], f.subtree(child))
 			}
 		}
 	}
@@ -133,7 +133,38 @@ func (f *flat) rescore(c *candidate) float64 {
 	for _, a := range callees {
 		inCallees += f.misfit(a, scale)
 	}
-	return size - max(inContexts, inCallees)
+	if left := size - max(inContexts, inCallees); left < size/2 {
+		return left
+	}
+	return size - max(inContexts, inCallees, f.functionMisfit(c, scale))
+}
+
+// functionMisfit sums each function's own weight over all its contexts first.
+// In a deep tree most nodes have a sample or two, and only this shows that the
+// collector's code has changed and the code that called it has not.
+func (f *flat) functionMisfit(c *candidate, scale float64) (misfit float64) {
+	if f.sums == nil {
+		f.sums = make([]amount, len(f.names.shown))
+	}
+	var seen []function
+	for _, first := range c.contexts {
+		for i := first; i < f.span(c, first); i++ {
+			if fn := f.functions[i]; f.now[i].sum() > 0 {
+				if f.sums[fn].sum() == 0 {
+					seen = append(seen, fn)
+				}
+				f.sums[fn].add(f.now[i])
+			}
+		}
+	}
+	// Chance alone leaves this many standard errors, on average.
+	expected := math.Sqrt(2 / math.Pi)
+	for _, fn := range seen {
+		a := f.sums[fn].scaled(scale)
+		misfit += math.Abs(a.delta()) - expected*f.noise.standardError(a)
+		f.sums[fn] = amount{}
+	}
+	return misfit
 }
 
 // dominated reports whether one part has changed and the rest hardly has.
@@ -178,12 +209,13 @@ func (f *flat) holdsAcrossRuns(c *candidate) bool {
 		for i := first; i < f.span(c, first); i++ {
 			n := f.order[i]
 			for run, w := range n.runs {
-				switch {
+				// Side A's runs follow the changes made so far.
+				switch now, was := f.now[i].pair[sideA], n.self[sideA]; {
 				case run >= f.noise.runs[sideA]:
-				case n.self[sideA] > 0:
-					w *= f.now[i].pair[sideA] / n.self[sideA]
+				case now < was:
+					w *= now / was
 				default:
-					w = f.now[i].pair[sideA]
+					w += now - was
 				}
 				runs[run] += w
 			}

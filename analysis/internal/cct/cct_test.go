@@ -244,6 +244,31 @@ func TestNoiseIsNoFinding(t *testing.T) {
 	}
 }
 
+func TestChanceOverlapIsThatOfEqualPrograms(t *testing.T) {
+	for _, nodes := range []int{100, 20_000} {
+		rng := rand.New(rand.NewPCG(1, 4))
+		lines := program(rng, nodes)
+		if r := Compare(observe(rng, lines, 1, 0), observe(rng, lines, 2, 0), 0.9); math.Abs(r.Overlap-r.ChanceOverlap) > 0.02 {
+			t.Errorf("%d nodes: overlap %v, expected %v", nodes, r.Overlap, r.ChanceOverlap)
+		}
+	}
+}
+
+// Nearly every context has only a sample or two, as in a recursive program.
+func TestChangeSpreadOverSparseContexts(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 5))
+	var a, b []line
+	for i := range 3000 {
+		path := []string{"main", fmt.Sprint("f", i%50, "x"), fmt.Sprint("g", i%61, "x")}
+		assist := append(slices.Clone(path), "assist", fmt.Sprint("scan", i%7, "x"))
+		a, b = append(a, line{path, 0.6}, line{assist, 0.5}), append(b, line{path, 0.6}, line{assist, 0.05})
+	}
+	changes := Compare(observe(rng, a, 1, 0), observe(rng, b, 1, 0), 0.9).Changes
+	if len(changes) != 1 || changes[0].Path[len(changes[0].Path)-1] != "assist" {
+		t.Errorf("found %q", describe(changes))
+	}
+}
+
 func TestRepeatsFindWhatOneRunCannot(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 3))
 	a := []line{{[]string{"m", "f"}, 5000}, {[]string{"m", "g"}, 5000}}

@@ -58,7 +58,8 @@ type Change struct {
 type Result struct {
 	A, B float64
 	// Overlap sums, over all paths, the smaller of the two sides' shares.
-	Overlap float64
+	// ChanceOverlap is about what sampling would leave of it if nothing differed.
+	Overlap, ChanceOverlap float64
 	// WeightOverlap is the overlap of the nodes that both sides have after the
 	// edits of shape. ShapeOverlap is the fraction of nodes that both have
 	// before them, of those heavy enough not to be missed by chance.
@@ -91,7 +92,7 @@ func Compare(a, b []Run, target float64) *Result {
 			}
 		}
 	}
-	r.Overlap, r.ShapeOverlap = fraction(r.Overlap), 1
+	r.Overlap, r.ChanceOverlap, r.ShapeOverlap = fraction(r.Overlap), t.noise.chanceOverlap(t), 1
 	if heavy > 0 {
 		r.ShapeOverlap = shared / heavy
 	}

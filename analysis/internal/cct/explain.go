@@ -65,7 +65,7 @@ func (f *flat) rankedEdits() (edits []*edit) {
 func (f *flat) best(candidates []*candidate) (best *candidate) {
 	var open []*candidate
 	for _, c := range candidates {
-		if f.measure(c); f.noise.differs(c.amount) {
+		if f.measure(c); f.noise.differs(c.amount) && math.Abs(c.amount.delta()) >= f.noise.leastFinding() {
 			open = append(open, c)
 		}
 	}
@@ -107,10 +107,12 @@ func (f *flat) makeWeight(c *candidate) Change {
 	change.Path = f.path(f.order[heaviest])
 	for _, first := range c.contexts {
 		for i := first; i < f.span(c, first); i++ {
-			if w := f.now[i].pair[sideB]; c.stray || a == 0 {
-				f.now[i] = amount{pair: pair{w, w}}
+			// The delta is shared out as the heavier side's weight is. The lighter
+			// may have no samples in most of the nodes.
+			if now := &f.now[i]; b > a {
+				now.pair[sideA] += now.pair[sideB] * (1 - a/b)
 			} else {
-				f.now[i] = f.now[i].scaled(b / a)
+				*now = now.scaled(b / a)
 			}
 		}
 	}

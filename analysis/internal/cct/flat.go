@@ -5,6 +5,8 @@ package cct
 type flat struct {
 	*aligner
 	order []*node
+	// functions has each node's function, under its new name if it has one.
+	functions []function
 	// end is where each node's subtree ends.
 	end []int32
 	// now is each node's own weight with the changes so far, and before is the
@@ -16,6 +18,8 @@ type flat struct {
 	// place gives, by node ID, the index of the node that has its weight; -1 for
 	// a wrapper's own.
 	place []int32
+	// sums is scratch space, by function.
+	sums []amount
 }
 
 func flatten(t *tree) *flat {
@@ -42,6 +46,10 @@ func (f *flat) visit(n *node) {
 	i := len(f.order)
 	f.place[n.id] = int32(i)
 	f.order, f.end, f.now = append(f.order, n), append(f.end, 0), append(f.now, f.noise.amount(n.self))
+	f.functions = append(f.functions, n.fn)
+	if e := f.everywhere[n.fn]; e != nil {
+		f.functions[i] = e.fn
+	}
 	for _, c := range n.children {
 		f.visit(c)
 	}
@@ -57,15 +65,6 @@ func (f *flat) sum() {
 }
 
 func (f *flat) subtree(i int32) amount { return f.before[f.end[i]].minus(f.before[i]) }
-
-// function returns the function at an index, under its new name if it has one.
-func (f *flat) function(i int32) function {
-	fn := f.order[i].fn
-	if e := f.everywhere[fn]; e != nil {
-		return e.fn
-	}
-	return fn
-}
 
 // match works out which weight has arrived: that with no edit still to be made
 // on the way to it.

@@ -18,6 +18,9 @@ const (
 	// Drift is how much the same code is taken to vary from run to run where
 	// there are fewer.
 	Drift = 0.2
+	// mishap is the share of the total that one such run may spend on something
+	// of its own, such as a cold file cache.
+	mishap = 0.01
 )
 
 // noise tells a difference from chance.
@@ -59,6 +62,42 @@ func (n *noise) calibrate(t *tree) {
 }
 
 func (n noise) repeated() bool { return min(n.runs[sideA], n.runs[sideB]) >= MinRuns }
+
+// leastFinding is the smallest change of weight to report.
+func (n noise) leastFinding() float64 {
+	if n.repeated() || n.quantum == (pair{}) {
+		return n.floor
+	}
+	return mishap * n.total
+}
+
+// chanceOverlap is the overlap to be expected if the samples in each node had
+// been dealt to the two sides at random. Where most nodes have few samples it
+// is far below 1.
+func (n noise) chanceOverlap(t *tree) (overlap float64) {
+	if _, exact := n.quantum.alone(); exact {
+		return 1
+	}
+	count := func(w pair) float64 { return w[sideA]/n.quantum[sideA] + w[sideB]/n.quantum[sideB] }
+	all := count(t.root.total)
+	p := t.root.total[sideA] / n.quantum[sideA] / all
+	// kept is the part of a node's share that overlaps, by its number of samples.
+	var kept [32]float64
+	for samples := 1; samples < len(kept); samples++ {
+		deal := distuv.Binomial{N: float64(samples), P: p}
+		for a := 1.0; a < deal.N; a++ {
+			kept[samples] += deal.Prob(a) * min(a/p, (deal.N-a)/(1-p)) / deal.N
+		}
+	}
+	for _, node := range t.nodes {
+		if samples := count(node.recorded); samples < float64(len(kept)-1) {
+			overlap += samples / all * kept[int(math.Round(samples))]
+		} else {
+			overlap += samples / all * max(0, 1-1/math.Sqrt(2*math.Pi*samples*p*(1-p)))
+		}
+	}
+	return overlap
+}
 
 // An amount is the weight of some nodes on both sides.
 type amount struct {
