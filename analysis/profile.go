@@ -29,7 +29,7 @@ func (r *Report) addProfile() error {
 	}
 	const worthSaying = 0.01
 	if share := float64(p.Repaired) / float64(p.Samples); share >= worthSaying {
-		r.warn("profile_callers_estimated", fmt.Sprintf("the kernel cut %s of the stacks at the runtime's system stack; their roles are exact, and their callers are taken from nearby samples", figure.Percent(share)))
+		r.warn("profile_callers_estimated", fmt.Sprintf("the kernel cut %s of the stacks at the runtime's system stack; their callers are taken from nearby samples, or shown as lost", figure.Percent(share)))
 	}
 	if share := float64(p.Deep) / float64(p.Samples); share >= worthSaying {
 		r.warn("profile_too_deep", fmt.Sprintf("%s of the stacks lack their outer frames and stand under \"[too deep]\"; raise kernel.perf_event_max_stack", figure.Percent(share)))

@@ -88,8 +88,9 @@ type Change struct {
 	// Was is a renamed function's name in A.
 	Was string `json:"was,omitempty"`
 	// Callees says whether Delta covers what the function calls.
-	Callees bool   `json:"callees"`
-	Role    string `json:"role"`
+	Callees bool `json:"callees"`
+	// Role is that of Path.
+	Role string `json:"role"`
 	// A and B are the weights concerned, once earlier changes are made. Delta is
 	// what the change adds to the total: nothing for a rename, and its own cost
 	// for a wrapper.

@@ -17,8 +17,8 @@ import (
 var pageSource string
 
 const (
-	// narrowestFrame is under a pixel until one zooms in.
-	narrowestFrame = 0.0005
+	// narrowestFrame is about a pixel until one zooms in.
+	narrowestFrame = 0.001
 	// shades is the number of steps from grey to full colour in page.html.
 	shades = 4
 )
@@ -29,7 +29,8 @@ type page struct {
 	AboutA, AboutB string
 	Totals         [][]string
 	Summary, Noise string
-	Sections       []pageSection
+	Together       pageSection
+	Views          []pageSection
 	Frames         []pageFrame
 	Rows           int
 }
@@ -63,21 +64,20 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	for _, s := range []*recording.Source{r.A.Source, r.B.Source} {
 		p.Simulated = p.Simulated || s != nil && *s == recording.Simulated
 	}
-	p.addSection("What explains the difference", "", r.Changes)
-	p.addSection("Weights alone", r.weightsSummary(), r.Weights.Changes)
-	p.addSection("Shape alone", r.shapeSummary(), r.Shape.Changes)
+	p.Together = p.section("What explains the difference", "", r.Changes)
+	p.Views = []pageSection{p.section("Weights alone", r.weightsSummary(), r.Weights.Changes), p.section("Shape alone", r.shapeSummary(), r.Shape.Changes)}
 	root := r.result.Frames(narrowestFrame)
 	root.Name = "all"
-	p.addFrame(root, 0, 0, 100/root.Width)
+	p.addFrame(root, 0, 0, 100/root.Width())
 	return t.Execute(w, p)
 }
 
-func (p *page) addSection(title, summary string, changes []Change) {
+func (p *page) section(title, summary string, changes []Change) pageSection {
 	s := pageSection{Title: title, Summary: summary}
 	for i, c := range changes {
 		s.Changes = append(s.Changes, pageChange{i + 1, c.Kind, c.function(), p.detail(c), p.signed(c.Delta), figure.Percent(c.Overlap), c.callers()})
 	}
-	p.Sections = append(p.Sections, s)
+	return s
 }
 
 func (p *page) addFrame(f *cct.Frame, row int, left, scale float64) {
@@ -85,7 +85,7 @@ func (p *page) addFrame(f *cct.Frame, row int, left, scale float64) {
 	name, _, _ := strings.Cut(f.Name, "[")
 	box := pageFrame{
 		Label: f.Name[strings.LastIndexByte(name, '/')+1:], Class: string(f.Edit), Row: row,
-		Left: math.Round(1e4*left) / 1e4, Width: math.Round(1e4*f.Width*scale) / 1e4,
+		Left: math.Round(1e4*left) / 1e4, Width: math.Round(1e4*f.Width()*scale) / 1e4,
 		Title: fmt.Sprintf("%s\n%s to %s (%s)", f.Name, p.weight(f.A), p.weight(f.B), p.signed(f.B-f.A)),
 	}
 	switch f.Edit {
@@ -106,6 +106,6 @@ func (p *page) addFrame(f *cct.Frame, row int, left, scale float64) {
 	p.Frames, p.Rows = append(p.Frames, box), max(p.Rows, row+1)
 	for _, child := range f.Children {
 		p.addFrame(child, row+1, left, scale)
-		left += child.Width * scale
+		left += child.Width() * scale
 	}
 }

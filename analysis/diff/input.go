@@ -42,8 +42,14 @@ var profileExtensions = []string{".lfr", ".pprof", ".prof", ".pb", ".gz", ".out"
 
 func files(name string) (paths []string, err error) {
 	info, err := os.Stat(name)
-	if err != nil || !info.IsDir() {
-		return []string{name}, err
+	if err == nil && !info.IsDir() {
+		return []string{name}, nil
+	}
+	if dir, arm, ok := cutArm(name, err == nil); ok {
+		return armFiles(dir, arm)
+	}
+	if err != nil {
+		return nil, err
 	}
 	entries, err := os.ReadDir(name)
 	for _, e := range entries {

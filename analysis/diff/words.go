@@ -35,6 +35,8 @@ func relative(a, b float64) string {
 	switch {
 	case a == 0:
 		return ""
+	case b >= 10*a:
+		return "×" + figure.Number(b/a)
 	case b >= a:
 		return "+" + figure.Percent(b/a-1)
 	}
@@ -87,7 +89,7 @@ func (r *Report) totals() [][]string {
 func (r *Report) summary() string {
 	text := fmt.Sprintf("The trees overlap by %s.", figure.Percent(r.Overlap))
 	if r.Overlap < r.Target && r.ChanceOverlap < r.Target {
-		text = fmt.Sprintf("The trees overlap by %s; with so few samples for each path, runs of one program would by about %s.",
+		text = fmt.Sprintf("The trees overlap by %s, where sampling alone would leave about %s.",
 			figure.Percent(r.Overlap), figure.Percent(r.ChanceOverlap))
 	}
 	n := len(r.Changes)
@@ -153,11 +155,13 @@ func (r *Report) detail(c Change) string {
 	default:
 		text = "frame gone; its " + r.weight(c.Moved) + " of work stays"
 	}
+	role := " " + strings.ReplaceAll(c.Role, "_", " ")
 	if c.Contexts > 1 {
-		text += ", in " + figure.Count(int64(c.Contexts), "context")
+		// Workers and assists share their code, and the role is one context's.
+		text, role = text+", in "+figure.Count(int64(c.Contexts), "context"), ""
 	}
 	if c.Role != string(stackprof.Application) {
-		text += "; GC " + strings.ReplaceAll(c.Role, "_", " ")
+		text += "; GC" + role
 	}
 	return text
 }

@@ -12,25 +12,27 @@ type Frame struct {
 	// last case Was is its old name.
 	Edit Kind
 	Was  string
-	// A and B are its weights with its callees. Width sums the larger of the two
-	// over its subtree, so that what either side lacks has room.
-	A, B, Width float64
+	// A and B are its weights with its callees.
+	A, B float64
 	// Differs is set when A and B differ by more than sampling explains.
 	Differs bool
 	// Children is in order of name.
 	Children []*Frame
 }
 
+// Width is the weight of both sides, so that what either lacks has room.
+func (f *Frame) Width() float64 { return f.A + f.B }
+
 // Frames returns the matched tree, without the frames that are narrower than
 // the given fraction of it. The root has no name.
 func (r *Result) Frames(narrowest float64) *Frame {
-	root := r.tree.frame(r.tree.root, narrowest*max(r.A, r.B))
-	r.tree.finish(root, narrowest*root.Width, false)
+	root := r.tree.frame(r.tree.root, narrowest*(r.A+r.B))
+	r.tree.finish(root, false)
 	return root
 }
 
 func (t *tree) frame(n *node, least float64) *Frame {
-	f := &Frame{Name: t.names.shown[n.fn], A: n.self[sideA], B: n.self[sideB], Width: max(n.self[sideA], n.self[sideB])}
+	f := &Frame{Name: t.names.shown[n.fn], A: n.self[sideA], B: n.self[sideB]}
 	if n.edit != nil {
 		f.Edit, f.Was = n.edit.kind, t.names.shown[n.edit.was]
 	}
@@ -41,8 +43,8 @@ func (t *tree) frame(n *node, least float64) *Frame {
 	}
 	add := func(via *node, child *Frame) {
 		to := cmp.Or(wrappers[via], f)
-		to.A, to.B, to.Width = to.A+child.A, to.B+child.B, to.Width+child.Width
-		if child.Width >= least {
+		to.A, to.B = to.A+child.A, to.B+child.B
+		if child.Width() >= least {
 			to.Children = append(to.Children, child)
 		}
 	}
@@ -55,16 +57,15 @@ func (t *tree) frame(n *node, least float64) *Frame {
 	return f
 }
 
-func (t *tree) finish(f *Frame, least float64, inStray bool) {
+func (t *tree) finish(f *Frame, inStray bool) {
 	w := pair{f.A, f.B}
 	f.Differs = t.noise.differs(t.noise.amount(w))
 	s, stray := w.alone()
 	if stray && f.Differs && !inStray && f.Edit == "" {
 		f.Edit = [...]Kind{sideA: Delete, sideB: Insert}[s]
 	}
-	f.Children = slices.DeleteFunc(f.Children, func(c *Frame) bool { return c.Width < least })
 	slices.SortStableFunc(f.Children, func(x, y *Frame) int { return cmp.Compare(x.Name, y.Name) })
 	for _, c := range f.Children {
-		t.finish(c, least, stray)
+		t.finish(c, stray)
 	}
 }
