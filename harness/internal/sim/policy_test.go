@@ -157,6 +157,16 @@ func TestCapThroughSweep(t *testing.T) {
 	}
 }
 
+func TestOnlyTheCeilingHasTheKernelsGovernorBeneathIt(t *testing.T) {
+	seen := workload.Spec{Threads: 1, Duty: 0.1, Cycles: 2}.Observe()
+	for policy, lowest := range map[string]int{"cap:1.2GHz": 600_000, "cap:1.2GHz,via=userspace": 1_200_000} {
+		r := play(t, sim.Options{Board: "pi4,governor=ondemand", Policy: policy}, seen)
+		if got := slices.MinFunc(r.out.clocks, func(a, b recording.Frequency) int { return a.KHz - b.KHz }); got.KHz != lowest {
+			t.Errorf("%s: the lowest clock is %d kHz, want %d", policy, got.KHz, lowest)
+		}
+	}
+}
+
 func TestPolicyThatCannotActSaysSo(t *testing.T) {
 	seen := workload.Spec{Procs: 2, Threads: 1, Cycles: 2}.Observe()
 	for _, o := range []sim.Options{{Board: "pi4", Policy: "boost"}, {Board: "apq8074", Policy: "steer:50%"}} {

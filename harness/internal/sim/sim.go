@@ -87,6 +87,13 @@ func New(o Options) (*Board, error) {
 	if b.player.policy, err = governor.New(b.spec, b.about.Domains, o.Seed); err != nil {
 		return nil, err
 	}
+	// Between caps, the userspace actuator holds its domains at the top.
+	g := b.player.policy.Governed()
+	for i, d := range b.about.Domains {
+		if _, ok := g.KHz[d.ID]; ok && g.Actuator == "userspace" {
+			b.player.cpufreq.domains[i].Governor = performance
+		}
+	}
 	b.meter, err = meter.Simulate(meter.SimOptions{
 		Seed: o.Seed, Start: powerOn, Volts: s.model.Volts.Value, Rail: s.model.Rail,
 		NoiseW: o.NoiseW, Uncalibrated: o.Uncalibrated,
