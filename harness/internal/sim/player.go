@@ -90,7 +90,14 @@ func (p *player) play(until recording.Time) {
 	}
 	p.scheduler.flush(p.out, p.v)
 	for ; len(p.retimers) > 0 && p.retimers[0].Latest() <= p.t; p.retimers = p.retimers[1:] {
-		p.out.Write(p.retimers[0].Retimed(p.warp.at))
+		event := p.retimers[0].Retimed(p.warp.at)
+		// A sample is charged at the rate of the core that it names.
+		if samples, ok := event.(recording.StackSamples); ok {
+			for i, s := range samples {
+				samples[i].CPU = int32(p.scheduler.coreOf(s.Thread, s.At))
+			}
+		}
+		p.out.Write(event)
 	}
 }
 

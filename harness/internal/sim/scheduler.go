@@ -23,7 +23,17 @@ type scheduler struct {
 	running []turn
 	taken   []bool
 	done    recording.Slices
+	// moves holds each thread's recent changes of core, oldest first.
+	moves map[int32][]move
 }
+
+type move struct {
+	at   recording.Time
+	core int
+}
+
+// memory is how long moves are kept: longer than stack samples wait to be played.
+const memory = 5 * time.Second
 
 // A turn is a slice under way, seated on core since the board's time since.
 type turn struct {
@@ -97,9 +107,26 @@ func (s *scheduler) seat(r *turn, core int, v recording.Time) {
 			s.done = append(s.done, recording.Slice{Start: r.since, End: v, CPU: int32(r.core), Thread: r.Thread})
 		}
 	}
-	if r.core, r.since = core, v; core != noCore {
-		s.taken[core] = true
+	if r.core, r.since = core, v; core == noCore {
+		return
 	}
+	s.taken[core] = true
+	if moves := s.moves[r.Thread]; len(moves) == 0 || moves[len(moves)-1].core != core {
+		for len(moves) > 1 && v.Sub(moves[1].at) > memory {
+			moves = moves[1:]
+		}
+		s.moves[r.Thread] = append(moves, move{v, core})
+	}
+}
+
+// coreOf returns where a thread ran, or had last run, at a recent instant.
+func (s *scheduler) coreOf(thread int32, v recording.Time) int {
+	moves := s.moves[thread]
+	if len(moves) == 0 {
+		return s.chip.usual[0]
+	}
+	after, _ := slices.BinarySearchFunc(moves, v, func(m move, v recording.Time) int { return cmp.Compare(m.at, v) })
+	return moves[max(after-1, 0)].core
 }
 
 // used returns the CPU time that was observed between now and a later instant.

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// holdBack keeps playing behind the observers, since a cycle is delivered
-	// only when it ends. With their delay and the writer's it stays within the
-	// second that a crash may cost.
+	// holdBack is the most that playing waits for a load or a gctrace line that
+	// began before the settled instant. With the observers' delay and the
+	// writer's it stays within the second that a crash may cost.
 	holdBack = 200 * time.Millisecond
 	// stride is the most that is played before the meter catches up.
 	stride      = 500 * time.Millisecond
@@ -45,7 +45,10 @@ type Board struct {
 	programs []recording.Program
 	// settled is the latest instant given to Advance.
 	settled recording.Time
-	closed  bool
+	// announced is set for a source that holds settled at the start of a cycle
+	// under way, as all but gctrace do.
+	announced bool
+	closed    bool
 }
 
 // New prepares a run, and refuses a board or policy that cannot work.
@@ -68,7 +71,7 @@ func New(o Options) (*Board, error) {
 	powerOn := start.virtual.Add(-o.Idle - 2*margin)
 	b.player = player{
 		chip: chip, hostCores: cmp.Or(o.HostCores, len(chip.cores)), others: o.Others,
-		scheduler: scheduler{chip: chip, taken: make([]bool, len(chip.cores))},
+		scheduler: scheduler{chip: chip, taken: make([]bool, len(chip.cores)), moves: map[int32][]move{}},
 		cpufreq:   cpufreq{chip: chip, delay: times(time.Microsecond, s.model.TransitionUS.Value)},
 		t:         start.observed, v: start.virtual, warp: warp{start}, truth: Truth{[]total{{at: powerOn}}},
 	}
@@ -157,7 +160,7 @@ func (b *Board) Write(event recording.Event) {
 	}
 	switch p := &b.player; e := event.(type) {
 	case recording.Program:
-		b.programs = append(b.programs, e)
+		b.programs, b.announced = append(b.programs, e), e.Events != "gctrace"
 	case recording.Cycle:
 		if e.Work != nil {
 			e.Work = new(*e.Work)
@@ -194,6 +197,9 @@ func (b *Board) Advance(until recording.Time) error {
 	}
 	b.settled = max(b.settled, until)
 	horizon := b.settled.Add(-holdBack)
+	if loads := b.player.loads; b.announced && len(loads) > 0 {
+		horizon = max(horizon, min(loads[len(loads)-1].End, b.settled))
+	}
 	// A cycle's share of the CPU is known only once all its slices are.
 	if i := slices.IndexFunc(b.player.cycles, func(c recording.Cycle) bool { return c.End > b.settled }); i >= 0 {
 		horizon = min(horizon, b.player.cycles[i].SweepTermination-1)
@@ -272,7 +278,7 @@ func (b *Board) warnings() []recording.Warning {
 		add("simulated_cores", fmt.Sprintf("the program used more cores than %s has, so %.0f%% of its CPU time was not played; set GOMAXPROCS=%d", b.about.Name, 100*share, b.about.Cores))
 	}
 	if p.lateCycles > 0 {
-		add("simulated_late_cycles", fmt.Sprintf("%d cycles became known only after their start had been played, so that part drew the application's power and met no policy; cycles shorter than %v are never late", p.lateCycles, holdBack))
+		add("simulated_late_cycles", fmt.Sprintf("%d cycles became known only after their start had been played, so that part drew the application's power; use --events ebpf, watch or poll", p.lateCycles))
 	}
 	return warnings
 }

@@ -30,6 +30,7 @@ type output struct {
 	clocks   []recording.Frequency
 	limits   []recording.Limit
 	health   []recording.Health
+	stacks   recording.StackSamples
 	warnings []string
 }
 
@@ -57,6 +58,8 @@ func (o *output) Write(e recording.Event) {
 		o.limits = append(o.limits, e)
 	case recording.Health:
 		o.health = append(o.health, e)
+	case recording.StackSamples:
+		o.stacks = append(o.stacks, e...)
 	case recording.Warning:
 		o.warnings = append(o.warnings, e.Code)
 	}
@@ -241,8 +244,9 @@ func TestCycleThatArrivesAfterItsStartWasPlayed(t *testing.T) {
 	c := seen.Cycles[0]
 	c.Work = nil
 	r := begin(t, sim.Options{Board: "pi4"})
-	r.Write(recording.Program{Start: workload.Start})
+	r.Write(recording.Program{Start: workload.Start, Events: "gctrace"})
 	r.Write(seen.Slices)
+	r.Write(recording.Load{Start: workload.Start, End: seen.End})
 	must(t, r.Advance(c.Mark.Add(700*ms)))
 	r.Write(c)
 	r.Write(recording.Exit{At: seen.End})
@@ -252,6 +256,51 @@ func TestCycleThatArrivesAfterItsStartWasPlayed(t *testing.T) {
 	}
 	if early, late := r.Truth().CollectorJ(c.Mark, c.Mark.Add(500*ms)), r.collectorJ(); early != 0 || late < 0.3 {
 		t.Errorf("the collector drew %v J before it was known, and %v J in all", early, late)
+	}
+}
+
+func TestStackSamplesMoveToTheBoardsClockAndCores(t *testing.T) {
+	seen := workload.Spec{Threads: 1, Cycles: 1}.Observe()
+	c := seen.Cycles[0]
+	r := begin(t, sim.Options{Board: "db845c", Policy: "steer:50%"})
+	batch := recording.StackSamples{
+		{At: c.SweepTermination, Used: ms, CPU: 0, Thread: 100, Stack: []uint32{7}},
+		{At: c.MarkTermination, Used: ms, CPU: 3, Thread: 103},
+	}
+	r.Write(batch)
+	batch[0].Stack[0] = 0 // Observers reuse their buffers.
+	must(t, seen.Feed(r))
+	must(t, r.Close())
+	got, played := r.out.stacks, r.out.cycles[0]
+	if got[0].At != played.SweepTermination || got[0].Used != ms || got[0].Stack[0] != 7 || got[1].At != played.MarkTermination || got[1].Used <= ms {
+		t.Errorf("samples %+v in the cycle %+v", got, played)
+	}
+	for _, sample := range got {
+		if !slices.ContainsFunc(r.out.slices, func(s recording.Slice) bool {
+			return s.Thread == sample.Thread && s.CPU == sample.CPU && s.Start < sample.At && sample.At <= s.End
+		}) {
+			t.Errorf("no slice holds %+v", sample)
+		}
+	}
+}
+
+// The process's CPU clock moves only at the scheduler's ticks, so a load can
+// show more time than the host has, and the next one too little.
+func TestLateCPUClockLosesNoWork(t *testing.T) {
+	seen := workload.Spec{Threads: 4, Cycles: 3, NoSlices: true}.Observe()
+	smooth := play(t, sim.Options{Board: "pi4"}, seen)
+	for i := 0; i+9 < len(seen.Loads); i += 2 {
+		late := seen.Loads[i].Program / 2
+		seen.Loads[i].Program -= late
+		seen.Loads[i+1].Program += late
+		if i%4 == 0 {
+			seen.Loads[i].Program, seen.Loads[i+1].Program = seen.Loads[i+1].Program, seen.Loads[i].Program
+		}
+	}
+	r := play(t, sim.Options{Board: "pi4"}, seen)
+	near(t, "energy", r.joules(), smooth.joules(), 0.02)
+	if len(r.out.warnings) > 0 {
+		t.Errorf("warnings: %v", r.out.warnings)
 	}
 }
 
@@ -270,7 +319,7 @@ func (w *watcher) Advance(until recording.Time) error {
 func TestOutputKeepsUpWithTheObservation(t *testing.T) {
 	w := &watcher{run: begin(t, sim.Options{Board: "pi4"})}
 	must(t, workload.Spec{Threads: 2, Cycles: 30}.Observe().Feed(w))
-	if w.behind > 210*ms || len(w.out.cycles) < 27 || w.out.program.Start != workload.Start {
+	if w.behind > 105*ms || len(w.out.cycles) < 29 || w.out.program.Start != workload.Start {
 		t.Errorf("before Close the output was up to %v behind, with %d of 30 cycles and %+v", w.behind, len(w.out.cycles), w.out.program)
 	}
 }
