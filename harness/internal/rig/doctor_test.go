@@ -3,9 +3,12 @@
 package rig
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
 const doctorMeter = "ads1115:bus=1,addr=0x48,sensor=acs714,volts=5"
@@ -53,4 +56,19 @@ func TestRigDoctorLeavesTheKernelsChipAlone(t *testing.T) {
 	bindADS1115(t)
 	doctorSays(t, finish(t, leadfootCommand(t, "doctor", "--meter", doctorMeter)), 1, "belongs to the kernel's ads1015 driver")
 	doctorSays(t, leadfoot(t, "doctor"), 0, "The kernel lists ads1015 (iio)")
+}
+
+func TestRigDoctorNamesTheGroupToJoin(t *testing.T) {
+	const bus = "/dev/i2c-1"
+	var was unix.Stat_t
+	if err := errors.Join(unix.Stat(bus, &was), unix.Chown(bus, 0, 4242)); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := unix.Chown(bus, 0, int(was.Gid)); err != nil {
+			t.Error(err)
+		}
+	})
+	doctorSays(t, finish(t, asUser(leadfootCommand(t, "doctor", "--meter", doctorMeter))), 1,
+		"FAIL permissions This user may not use /dev/i2c-1", "sudo usermod -aG 4242 $USER")
 }
