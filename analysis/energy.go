@@ -39,6 +39,10 @@ type readings struct {
 	fitter *powerfit.Fitter
 	// cuts holds the survey's first cut for each cycle and for its sweep.
 	cuts [][2]int
+	// span is the run as a chain, whose first cut is spanCut. It has no cuts if
+	// the run is too short to resolve.
+	span    rail.Chain
+	spanCut int
 }
 
 func (r *Report) addEnergy() error {
@@ -81,7 +85,8 @@ func (r *Report) addEnergy() error {
 		if err := r.addCollector(in); err != nil {
 			return err
 		}
-		in.survey.Pool(noise)
+		in.survey.Pool(noise, r.run.Start, r.run.End)
+		r.sharpenTotal(in)
 		r.addCycleEnergy(in)
 	}
 	r.addOwnShare()
@@ -106,6 +111,10 @@ func (r *Report) planSurvey(in *readings) {
 	for i := range r.Cycles {
 		phases, sweep := r.chains(i, &edges)
 		in.cuts[i] = [2]int{in.survey.Add(phases), in.survey.Add(sweep)}
+	}
+	if r.run.Duration() >= in.trace.Shortest(0) {
+		in.span = rail.Chain{Cuts: []recording.Time{r.run.Start, r.run.End}}
+		in.spanCut = in.survey.Add(in.span)
 	}
 }
 
@@ -147,6 +156,23 @@ func (r *Report) addTotals(in *readings, noise rail.Noise) {
 	if seconds > 0 {
 		r.IdlePowerW = new(joules / seconds)
 	}
+}
+
+// sharpenTotal corrects the run's energy for the samples that straddle its
+// ends, which matters in a short run.
+func (r *Report) sharpenTotal(in *readings) {
+	if in.span.Cuts == nil || r.EnergyJ == nil {
+		return
+	}
+	e := in.survey.Between(in.span, in.spanCut, in.spanCut+1)
+	if !e.Known || e.Missing > 0 {
+		return
+	}
+	if r.Split != nil {
+		r.Split.OtherJ += e.Joules - *r.EnergyJ
+	}
+	r.EnergyJ, r.EnergyCIJ = energyOf(&e)
+	r.MeanPowerW = new(e.Joules / r.DurationS)
 }
 
 // sound reports whether a tally's mean power can be trusted.

@@ -134,8 +134,8 @@ func (r *Report) tiles() []page.Tile {
 	}
 	return []page.Tile{
 		tile("Whole run", "energy_j", r.EnergyJ, r.EnergyCIJ, true, figure.Seconds(r.DurationS)+" at "+ratio(r.EnergyJ, &r.DurationS, watts)),
-		tile("Drawn during GC", "during_gc.energy_j", r.DuringGC.EnergyJ, r.DuringGC.EnergyCIJ, r.DuringGC.Resolved, "idle and application included"),
-		tile("Caused by the collector", "collector_j", r.CollectorJ, r.CollectorCIJ, true, "marking and pauses, above idle"),
+		tile("Drawn during GC", "during_gc.energy_j", r.DuringGC.EnergyJ, r.DuringGC.EnergyCIJ, r.DuringGC.Resolved, "by everything on the rail"),
+		tile("Caused by the collector", "collector_j", r.CollectorJ, r.CollectorCIJ, true, "its own work, above idle"),
 		cycles,
 	}
 }

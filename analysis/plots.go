@@ -83,13 +83,13 @@ func writeFigure(w io.Writer, f *chart.Figure, o PlotOptions, needs string) erro
 }
 
 // staticPoints is about twice the points of a plot's width.
-const staticPoints = 1200
+const staticPoints = 1500
 
 // The tints of the phases, and the colours of a panel's lines.
 var (
-	markTint   = chart.Faint(chart.Orange, 0.25)
-	pauseTint  = chart.Faint(chart.Vermilion, 0.8)
-	sweepTint  = chart.Faint(chart.Sky, 0.18)
+	markTint   = chart.Faint(chart.Orange, 0.2)
+	pauseTint  = chart.Faint(chart.Vermilion, 0.6)
+	sweepTint  = chart.Faint(chart.Grey, 0.1)
 	clockInks  = []color.NRGBA{chart.Ink, chart.Purple, chart.Vermilion, chart.Sky}
 	heapInks   = []color.NRGBA{chart.Green, chart.Grey}
 	powerInks  = []color.NRGBA{chart.Blue}
@@ -161,7 +161,7 @@ func (r *Report) timelineFigure(power series, w track.Window) *chart.Figure {
 			chart.Rows(p, []string{"GC"})
 		} else {
 			l := lanes[i]
-			p.Y.Label.Text, p.Y.Tick.Marker = l.quantity+" ("+l.unit+")", chart.Ticks(3)
+			p.Y.Label.Text, p.Y.Tick.Marker = l.quantity+" ("+l.unit+")", chart.Ticks(4)
 			for j, s := range l.series {
 				ink := l.inks[j%len(l.inks)]
 				if p.Add(r.curveOf(s, ink)); len(l.series) > 1 && j < len(l.inks) {
@@ -240,7 +240,7 @@ func (r *Report) cycleFigure(folder *fold.Folder) *chart.Figure {
 // energy is not known.
 func (r *Report) heapFigure() *chart.Figure {
 	dots := func(ink color.NRGBA, shape draw.GlyphDrawer, value func(*Cycle) *float64) chart.Dots {
-		d := chart.Dots{Glyph: draw.GlyphStyle{Color: chart.Faint(ink, 0.55), Radius: 2, Shape: shape}}
+		d := chart.Dots{Glyph: draw.GlyphStyle{Color: chart.Faint(ink, 0.65), Radius: 2.3, Shape: shape}}
 		for i := range r.Cycles {
 			if c := &r.Cycles[i]; c.Heap != nil && value(c) != nil {
 				d.Points = append(d.Points, chart.Point{X: float64(c.Heap.LiveBytes) / megabyte, Y: *value(c)})

@@ -98,7 +98,7 @@
 
   function drawLane(lane, top) {
     const bottom = top + lane.height, y = v => bottom - (v - lane.low) / (lane.high - lane.low) * lane.height;
-    for (const [value, label] of lane.unit ? ticks(lane.low, lane.high, lane.height / 28) : []) {
+    for (const [value, label] of lane.unit ? ticks(lane.low, lane.high, Math.max(4, lane.height / 28)) : []) {
       rule(left, y(value), width, 1, "#e4e7eb");
       write(label, left - 6, y(value), "right");
     }

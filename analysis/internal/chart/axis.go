@@ -82,8 +82,9 @@ func (grid) Plot(c draw.Canvas, p *plot.Plot) {
 func Rows(p *plot.Plot, names []string) {
 	ticks := make(plot.ConstantTicks, len(names))
 	for i, name := range names {
-		ticks[i] = plot.Tick{Value: -float64(i), Label: Label(name) + " "}
+		ticks[i] = plot.Tick{Value: -float64(i), Label: Label(name)}
 	}
 	p.Y.Tick.Marker, p.Y.Tick.Length, p.Y.Tick.Label.Color, p.Y.Width = ticks, 0, Ink, 0
+	p.Y.Padding = 2
 	p.Y.Min, p.Y.Max = 0.4-float64(len(names)), 0.6
 }

@@ -4,6 +4,7 @@ package chart
 
 import (
 	"bytes"
+	"fmt"
 	"image/color"
 	"io"
 	"strings"
@@ -105,15 +106,31 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 
 // SVG returns the figure as an svg element, in which all text is escaped.
 func (f *Figure) SVG() string {
-	c := vgsvg.New(f.Width, f.height())
+	c := &measuring{Canvas: vgsvg.New(f.Width, f.height())}
 	f.draw(draw.New(c))
 	var b bytes.Buffer
 	_, _ = c.WriteTo(&b) // A buffer does not fail.
 	s := b.String()
 	// Arial has the same metrics, and stands in where Liberation is not installed.
-	return strings.ReplaceAll(s[strings.Index(s, "<svg"):],
+	// Any other font is made to fit.
+	parts := strings.Split(strings.ReplaceAll(s[strings.Index(s, "<svg"):],
 		`style="font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal`,
-		`style="font-family:Liberation Sans,Arial,Helvetica,sans-serif`)
+		`style="font-family:Liberation Sans,Arial,Helvetica,sans-serif`), "<text ")
+	for i, width := range c.widths {
+		parts[i+1] = fmt.Sprintf(`textLength="%.1f" lengthAdjust="spacingAndGlyphs" %s`, width, parts[i+1])
+	}
+	return strings.Join(parts, "<text ")
+}
+
+// A measuring canvas notes the width of each text, by which gonum placed it.
+type measuring struct {
+	*vgsvg.Canvas
+	widths []vg.Length
+}
+
+func (m *measuring) FillString(face font.Face, at vg.Point, s string) {
+	m.widths = append(m.widths, face.Width(s))
+	m.Canvas.FillString(face, at, s)
 }
 
 // WritePNG writes the figure at a resolution fit for print.
@@ -207,5 +224,5 @@ func (e Entry) draw(c draw.Canvas, at vg.Point) {
 func writeBeside(c draw.Canvas, at vg.Point, s string, ink color.Color, align text.XAlignment) {
 	style := textStyle(ink, textSize)
 	style.XAlign, style.YAlign = align, text.YCenter
-	c.FillText(style, vg.Point{X: at.X, Y: at.Y - 1}, s)
+	c.FillText(style, vg.Point{X: at.X, Y: at.Y + 1.2}, s)
 }

@@ -3,6 +3,8 @@ package rail
 import (
 	"math"
 	"time"
+
+	"leadfoot/recording"
 )
 
 // An Estimate is the energy of a span, or of several.
@@ -57,7 +59,9 @@ type pool struct {
 }
 
 // Pool ends the survey with the fits for spans that are too short to resolve.
-func (s *Survey) Pool(n Noise) {
+// They leave out zones within sight of the program's start or end, where power
+// steps for another reason.
+func (s *Survey) Pool(n Noise, start, end recording.Time) {
 	s.begin(adding)
 	s.noise = n
 	var members [classes][]member
@@ -77,7 +81,8 @@ func (s *Survey) Pool(n Noise) {
 				s.cuts[c].lever = spans.seconds(s.cuts[c].at) - v.at(s.cuts[c].at)
 			}
 		}
-		if p.from.missing == p.to.missing && p.from.clipped == p.to.clipped {
+		calm := s.pools[p.class].refined || p.from.at.Add(-s.reach(p)) >= start && p.to.at.Add(s.reach(p)) <= end
+		if calm && p.from.missing == p.to.missing && p.from.clipped == p.to.clipped {
 			members[p.class] = append(members[p.class], m)
 		}
 	}
@@ -104,18 +109,20 @@ func (s *Survey) fit(p *pool, members []member) {
 		excess, exposure = excess+m.excess, exposure+m.exposure
 		scatter, shared = scatter+g, shared+(2*together-1)*g
 	}
-	prior := s.noise.Spread
+	// A pause can stop all cores but one, which is most of a board's range.
+	prior, guess := 1.5*s.noise.Spread, s.noise.rough
 	if p.refined {
-		prior /= 4 // The model has explained most of it.
+		const unexplained = 1.0 / 8 // by the model
+		prior, guess = unexplained*prior, s.noise.white+unexplained*unexplained*(guess-s.noise.white)
 	}
-	p.wattsError, p.unrest = prior, s.noise.rough-s.noise.white
+	p.wattsError, p.unrest = prior, guess-s.noise.white
 	if len(members) == 0 {
 		return
 	}
 	// The fit and the scatter about it depend on each other. The trace's own
 	// roughness is the first guess, and counts as a few zones thereafter.
 	const guessZones = 3
-	rough, n := s.noise.rough, float64(len(members))
+	rough, n := guess, float64(len(members))
 	for range 3 {
 		if exposure > 0 && prior > 0 {
 			p.gain = exposure / (exposure*exposure + rough*shared/(prior*prior))
@@ -127,9 +134,16 @@ func (s *Survey) fit(p *pool, members []member) {
 			left := m.excess - p.watts*m.exposure
 			squares += left * left
 		}
-		rough = max(s.noise.white, (n*squares/scatter+guessZones*s.noise.rough)/(n+guessZones))
+		rough = max(s.noise.white, (n*squares/scatter+guessZones*guess)/(n+guessZones))
 	}
 	p.unrest = rough - s.noise.white
+	if !p.refined {
+		// Some of the scatter is in step with the cycles, as with the burst of
+		// allocation that sets one off. That part passes for the spans' own power,
+		// and no number of cycles averages it away.
+		const inStep = 0.25
+		p.wattsError = math.Hypot(p.wattsError, inStep*p.gain*math.Sqrt(rough*scatter*n))
+	}
 }
 
 // Between gives the energy from cut i to cut j, both of chain c.
