@@ -23,6 +23,7 @@ func Analyze(f *recording.File) (*Report, error) {
 		r.addRecordedWarnings,
 		r.addEnergy,
 		r.addProfile,
+		r.addMetrics,
 		r.addHealth,
 		r.addGovernor,
 		r.addCycleWarnings,

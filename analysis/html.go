@@ -178,7 +178,7 @@ func (r *Report) governorSection() page.Section {
 func (r *Report) metricsSection() page.Section {
 	s := page.Section{ID: "metrics", Title: "Metrics"}
 	if len(r.Metrics) > 0 {
-		s.Table = textTable([]string{"Metric", "Focus", "Value", "Units"}, r.metricRows())
+		s.Table = textTable(metricHead, r.metricRows())
 	}
 	return s
 }

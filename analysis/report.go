@@ -158,11 +158,3 @@ type Split struct {
 	// little below zero.
 	OtherJ float64 `json:"other_j"`
 }
-
-// A Metric is the result of one metric of an MDL file for one focus.
-type Metric struct {
-	Name  string   `json:"name"`
-	Focus string   `json:"focus"`
-	Value *float64 `json:"value"`
-	Units string   `json:"units"`
-}

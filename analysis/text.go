@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"leadfoot/analysis/internal/figure"
@@ -181,24 +180,11 @@ func (r *Report) textGovernor() []string {
 	return lines
 }
 
-func (r *Report) metricRows() (rows [][]string) {
-	for _, m := range r.Metrics {
-		value := figure.Unknown
-		if v := m.Value; v != nil && *v == float64(int64(*v)) {
-			value = strconv.FormatInt(int64(*v), 10)
-		} else if v != nil {
-			value = strconv.FormatFloat(*v, 'g', 6, 64)
-		}
-		rows = append(rows, []string{plaintext.Terminal(m.Name), plaintext.Terminal(m.Focus), value, plaintext.Terminal(m.Units)})
-	}
-	return rows
-}
-
 func (r *Report) textMetrics() []string {
 	if len(r.Metrics) == 0 {
 		return nil
 	}
-	return figure.Table("llrl", append([][]string{{"Metric", "focus", "value"}}, r.metricRows()...))
+	return figure.Table("llrlr", append([][]string{metricHead}, r.metricRows()...))
 }
 
 // ranked returns the n cycles that cost most, by the best figure that there is,

@@ -16,10 +16,10 @@ type Estimate struct {
 
 	// variance is the span's own. The other errors are shared between spans, so
 	// they add up before they are squared: that of the meter's position in
-	// time, and that of each class's pooled power, which in turn is correlated
-	// with the span's own noise.
+	// time, that of the shape of power within zones, and that of each class's
+	// pooled power, which in turn is correlated with the span's own noise.
 	variance     float64
-	shift        float64
+	shift, shape float64
 	pooled, echo [classes]float64
 }
 
@@ -31,6 +31,7 @@ func (e *Estimate) Add(o *Estimate) {
 	e.Clipped += o.Clipped
 	e.variance += o.variance
 	e.shift += o.shift
+	e.shape += o.shape
 	for c := range classes {
 		e.pooled[c] += o.pooled[c]
 		e.echo[c] += o.echo[c]
@@ -39,7 +40,7 @@ func (e *Estimate) Add(o *Estimate) {
 
 // StandardError covers noise and timing, and not calibration.
 func (e *Estimate) StandardError() float64 {
-	v := e.variance + e.shift*e.shift
+	v := e.variance + e.shift*e.shift + e.shape*e.shape
 	for c := range classes {
 		v += e.pooled[c]*e.pooled[c] + 2*max(0, e.pooled[c]*e.echo[c])
 	}
@@ -52,6 +53,8 @@ type pool struct {
 	refined bool
 	// watts is the power of the spans above the levels around them.
 	watts, wattsError float64
+	// prior is the error of watts before any reading.
+	prior float64
 	// gain is the change of watts for each joule of excess in one zone.
 	gain float64
 	// unrest is how much the load varies within zones, in J²/s.
@@ -100,13 +103,13 @@ type member struct {
 
 func (s *Survey) fit(p *pool, members []member) {
 	// Spans in one zone share its noise, so it counts by their number squared.
-	var excess, exposure, shared, scatter, together float64
+	var excess, exposure, rise, shared, scatter, together float64
 	for i, m := range members {
 		if together++; i > 0 && m.from.at != members[i-1].from.at {
 			together = 1
 		}
 		g := s.zone(m.probe).scatter()
-		excess, exposure = excess+m.excess, exposure+m.exposure
+		excess, exposure, rise = excess+m.excess, exposure+m.exposure, rise+m.rise
 		scatter, shared = scatter+g, shared+(2*together-1)*g
 	}
 	// A pause can stop all cores but one, which is most of a board's range.
@@ -115,7 +118,7 @@ func (s *Survey) fit(p *pool, members []member) {
 		const unexplained = 1.0 / 8 // by the model
 		prior, guess = unexplained*prior, s.noise.white+unexplained*unexplained*(guess-s.noise.white)
 	}
-	p.wattsError, p.unrest = prior, guess-s.noise.white
+	p.prior, p.wattsError, p.unrest = prior, prior, guess-s.noise.white
 	if len(members) == 0 {
 		return
 	}
@@ -137,6 +140,8 @@ func (s *Survey) fit(p *pool, members []member) {
 		rough = max(s.noise.white, (n*squares/scatter+guessZones*guess)/(n+guessZones))
 	}
 	p.unrest = rough - s.noise.white
+	// A step that the meter places early or late leaves an excess too.
+	p.wattsError = math.Hypot(p.wattsError, p.gain*rise*s.trace.Meter.TimingError.Seconds())
 	if !p.refined {
 		// Some of the scatter is in step with the cycles, as with the burst of
 		// allocation that sets one off. That part passes for the spans' own power,
@@ -170,6 +175,8 @@ func (s *Survey) Between(c Chain, i, j int) Estimate {
 	if p == q {
 		part, step := partB-partA, stepB-stepA
 		e.variance = s.noise.white*(part*part*z.length()+2*step*step/z.reach) + s.unseen(z, part, step, to.unrest)
+		// The spans within one zone are given one power, which they need not have.
+		e.shape = to.prior * length.Seconds() * (1 - length.Seconds()/max(z.span, 1e-9))
 		if to.wattsError > 0 {
 			e.echo[q.class] = s.noise.white * part * z.length() * to.gain / to.wattsError
 		}
@@ -178,8 +185,12 @@ func (s *Survey) Between(c Chain, i, j int) Estimate {
 		// Of each zone a part counts, and the inner levels count twice.
 		edges := (1-partA)*(1-partA)*y.length() + 2*stepA + 2*stepA*stepA/y.reach +
 			partB*partB*z.length() + 2*stepB + 2*stepB*stepB/z.reach
-		e.variance = s.noise.over(inner, s.noise.rough-s.noise.white) + s.noise.white*edges +
-			s.unseen(y, partA, stepA, from.unrest) + s.unseen(z, partB, stepB, to.unrest)
+		unseen := s.unseen(y, partA, stepA, from.unrest) + s.unseen(z, partB, stepB, to.unrest)
+		e.variance = s.noise.over(inner, s.noise.rough-s.noise.white) + s.noise.white*edges + unseen
+		if !to.refined {
+			// Like edges of like cycles err alike, unless a model shows their shape.
+			e.shape = math.Sqrt(unseen) / 2
+		}
 	}
 	bridged := s.noise.Spread * (e.Missing + e.Clipped).Seconds()
 	// A span's length is known no worse than to its own size.

@@ -63,8 +63,8 @@ type probe struct {
 	margin      time.Duration
 
 	from, to knot
-	// level is the power midway between the two sides.
-	level float64
+	// level is the power midway between the two sides, and rise their difference.
+	level, rise float64
 	// excess is the zone's energy beyond the step between the two sides.
 	excess float64
 }
@@ -209,7 +209,7 @@ func (s *Survey) read(p *probe) {
 	for i := range cuts {
 		cuts[i].joules = v.at(cuts[i].at)
 	}
-	p.level, p.excess = (v.before+v.after)/2, v.excess
+	p.level, p.rise, p.excess = (v.before+v.after)/2, v.after-v.before, v.excess
 }
 
 // A zone is the geometry of a probe, in seconds: the parts before, between and
