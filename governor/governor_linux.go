@@ -43,14 +43,13 @@ type Governor struct {
 	holdings []holding
 	journal  journal.Journal
 
-	mu               sync.Mutex
-	started, stopped bool
-	child            *child
+	mu      sync.Mutex
+	stopped bool
+	child   *child
 	// ended gives the outcome once the child is gone and the board is back.
-	ended    chan outcome
-	warnings []recording.Warning
-	cpu      time.Duration
-	err      error
+	ended chan outcome
+	cpu   time.Duration
+	err   error
 }
 
 type outcome struct {
@@ -152,16 +151,15 @@ func (g *Governor) warnRestored() {
 // until Start returns. source and files are what its event source handed over,
 // and Start closes the files. source is nil for a policy that needs no edges.
 // Given one, stock runs the same process and writes nothing, so that an
-// experiment's baseline bears the same cost. A later Start takes over, as when
-// the process has become another program.
+// experiment's baseline bears the same cost.
 func (g *Governor) Start(pid int, source *trigger.Plan, files []*os.File) error {
 	defer closeAll(files)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	spec := g.policy.spec
 	switch {
-	case g.stopped:
-		return errors.New("the governor has been stopped")
+	case g.stopped || g.child != nil:
+		return errors.New("a governor can be started only once, before it is stopped")
 	case source == nil && spec.NeedsEdges():
 		return spec.Check(recording.Board{Domains: g.policy.domains}, "none")
 	case source == nil && g.lock == nil:
@@ -171,13 +169,9 @@ func (g *Governor) Start(pid int, source *trigger.Plan, files []*os.File) error 
 	case source != nil && spec.NeedsSweep() && !source.Sweeps:
 		return spec.blame(fmt.Errorf("%s does not see the end of this program's sweep; use --events ebpf and a newer Go, or drop the sweep option", source.Source))
 	}
-	if g.endChild(); g.err != nil {
-		return g.err
-	}
 	if err := g.startChild(pid, source, files); err != nil {
 		return errors.Join(spec.blame(err), g.putBack())
 	}
-	g.started = true
 	governed := g.policy.Governed()
 	governed.RealTime = g.child.ready.NoRealTime == ""
 	g.sink.Write(governed)
@@ -236,18 +230,6 @@ func (g *Governor) logLifts() {
 	}
 }
 
-func (g *Governor) endChild() {
-	if g.child == nil {
-		return
-	}
-	defer g.child.killAfterPatience().Stop()
-	_ = g.child.lifeline.Close() // It is closed already if the child has ended.
-	o := <-g.ended
-	g.warnings, g.err = o.warnings, o.err
-	g.cpu += g.child.cpuTime()
-	g.child = nil
-}
-
 // Stop puts the board back, writes what remains and releases everything. It may
 // be called again, and without Start.
 func (g *Governor) Stop() error {
@@ -257,15 +239,20 @@ func (g *Governor) Stop() error {
 		return g.err
 	}
 	g.stopped = true
-	g.endChild()
-	if !g.started && g.policy.spec.NeedsEdges() {
+	var o outcome
+	if g.child != nil {
+		defer g.child.killAfterPatience().Stop()
+		_ = g.child.lifeline.Close() // It is closed already if the child has ended.
+		o = <-g.ended
+		g.cpu = g.child.cpuTime()
+	} else if g.policy.spec.NeedsEdges() {
 		g.sink.Write(g.policy.Governed())
-		g.warnings = g.policy.Warnings()
+		o.warnings = g.policy.Warnings()
 	}
-	for _, w := range g.warnings {
+	for _, w := range o.warnings {
 		g.sink.Write(w)
 	}
-	g.err = errors.Join(g.err, g.clocks.Stop(), g.log.close(), g.unlock())
+	g.err = errors.Join(o.err, g.clocks.Stop(), g.log.close(), g.unlock())
 	return g.err
 }
 

@@ -88,8 +88,8 @@ func (s *realStage) govern(o *observation) error {
 		return nil
 	}
 	if !s.plan.wantsEdges() || !o.givesEdges() {
-		if s.plan.policy.NeedsEdges() {
-			return nil // A wrapper: its Go program is yet to come.
+		if s.plan.policy.NeedsEdges() || s.plan.policy.Name() == "stock" {
+			return nil // If this is a wrapper, its Go program is yet to come.
 		}
 		s.governed = true
 		return s.governor.Start(int(o.process), nil, nil)
