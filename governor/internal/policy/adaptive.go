@@ -70,6 +70,13 @@ func (a *Adaptive) Step(e recording.Edge, clockKHz []int, w *Wish) {
 		a.loss = 0
 		clear(a.binding)
 	}
+	// A write makes the kernel's governor look at the load at once, and it may
+	// then choose a clock far below the cap.
+	for i, kHz := range a.binding {
+		if kHz != 0 && clockKHz[i] != 0 {
+			a.loss = max(a.loss, 1-float64(clockKHz[i])/float64(a.tables[i].Top()))
+		}
+	}
 	switch e.Kind {
 	case recording.CycleStart:
 		a.lift(w)
@@ -135,12 +142,12 @@ func (a *Adaptive) choose(clockKHz []int, w *Wish) {
 			continue
 		}
 		kHz := table.Up(int(math.Ceil(share * float64(table.Top()))))
-		if kHz == table.Top() {
+		if kHz == table.Top() || clockKHz[i] != 0 && clockKHz[i] <= kHz {
 			continue
 		}
 		w.MaxKHz[i], a.capped = kHz, true
 		a.loss = max(a.loss, 1-float64(kHz)/float64(table.Top()))
-		if clockKHz[i] > kHz || a.binding[i] != 0 {
+		if clockKHz[i] != 0 {
 			a.binding[i] = kHz
 		}
 	}
@@ -161,7 +168,7 @@ func (a *Adaptive) lift(w *Wish) {
 func (a *Adaptive) recovered(clockKHz []int) bool {
 	waited := a.now.Sub(a.lifted)
 	for i, kHz := range a.binding {
-		if kHz != 0 && clockKHz[i] == kHz && waited < patience {
+		if kHz != 0 && clockKHz[i] <= kHz && waited < patience {
 			return false
 		}
 	}
