@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestRestore(t *testing.T) { runScripts(t, "restore") }
