@@ -89,6 +89,9 @@ func (r *Report) addEnergy() error {
 		r.sharpenTotal(in)
 		r.addCycleEnergy(in)
 	}
+	if m := in.trace.Meter; r.EnergyJ != nil {
+		r.CalibrationErrorJ = unlessZero(m.GainError**r.EnergyJ + m.OffsetErrorW*r.DurationS)
+	}
 	r.addOwnShare()
 	r.addMeterWarnings(in)
 	return nil
@@ -143,9 +146,6 @@ func (r *Report) addTotals(in *readings, noise rail.Noise) {
 	r.GapS, r.ClippedS = new(total.Missing.Seconds()), new(total.Clipped.Seconds())
 	if sound(&in.whole) {
 		r.MeanPowerW = new(in.whole.Watts())
-	}
-	if m := in.trace.Meter; r.EnergyJ != nil {
-		r.CalibrationErrorJ = unlessZero(m.GainError**r.EnergyJ + m.OffsetErrorW*r.DurationS)
 	}
 	var joules, seconds float64
 	for _, idle := range in.idle {

@@ -158,10 +158,9 @@ func (r *Report) totalsSection() page.Section {
 	for i := range rows {
 		rows[i] = slices.Delete(rows[i], 3, 4)
 	}
-	if r.Meter == nil {
-		head[2] = ""
-	}
-	return page.Section{ID: "totals", Title: "Totals", Half: true, Table: textTable(head, rows), Notes: []string{strings.Join(r.notes(), " ")}}
+	table := textTable(head, rows)
+	table.Trim()
+	return page.Section{ID: "totals", Title: "Totals", Half: true, Table: table, Notes: []string{strings.Join(r.notes(), " ")}}
 }
 
 func (r *Report) governorSection() page.Section {
@@ -211,6 +210,7 @@ func (r *Report) cyclesSection() page.Section {
 			{Text: c.remark()},
 		}})
 	}
+	s.Table.Trim()
 	return s
 }
 

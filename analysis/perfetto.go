@@ -130,7 +130,12 @@ func (r *Report) WritePerfetto(w io.Writer) error {
 		t.write(traceEvent{Name: "thread_name", Phase: "M", Row: rowCycles + i, Args: traceArgs{Name: name}})
 	}
 	r.traceCycles(t)
-	t.counter(power.series(), "W")
+	readings := power.series()
+	t.counter(readings, "W")
+	// A counter would seem to hold its last value to the end.
+	if n := len(readings.points); n > 0 && readings.points[n-1].At < r.run.End {
+		t.slice(rowMeter, "no readings", readings.points[n-1].At, r.run.End, traceArgs{})
+	}
 	for _, s := range r.clockSeries(r.whole(), tracePoints) {
 		s.name = "frequency of " + s.name
 		t.counter(s, "MHz")

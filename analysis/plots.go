@@ -26,7 +26,9 @@ import (
 // PlotOptions chooses a single plot.
 type PlotOptions struct {
 	// Name is, for a run, "timeline", "cycle" (the average one), "heap" (energy
-	// against live heap) or "split" (where the joules went). Empty is the first.
+	// against live heap) or "split" (where the joules went). For an experiment it
+	// is "change", "cap", "frontier", "mmu", "frequency" or "order". Empty is the
+	// first of either.
 	Name string
 	// From and To narrow a timeline, counted from the start of the program. A To
 	// of zero is its end.
@@ -181,14 +183,9 @@ func (r *Report) timelineFigure(power series, w track.Window) *chart.Figure {
 			}
 		}
 		p.X.Min, p.X.Max, p.X.Tick.Marker = r.run.Seconds(w.Start), r.run.Seconds(w.End), chart.Ticks(12)
-		if i+1 < len(lanes) {
-			p.X.Label.Text, p.X.Tick.Marker = "", chart.Unlabelled{Ticker: p.X.Tick.Marker}
-		} else {
-			height += 28
-		}
 		f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: height})
 	}
-	return f
+	return f.Stacked()
 }
 
 func (r *Report) curveOf(s series, ink color.NRGBA) chart.Curve {

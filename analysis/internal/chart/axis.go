@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg/draw"
+
+	"leadfoot/analysis/internal/figure"
 )
 
 // Ticks marks an axis at no more than about so many round values.
@@ -31,14 +33,26 @@ func (n Ticks) Ticks(low, high float64) (ticks []plot.Tick) {
 	return ticks
 }
 
-// Unlabelled is the ticks of an axis that shares its labels with the panel below.
-type Unlabelled struct{ plot.Ticker }
+// unlabelled is the ticks of an axis that shares its labels with the panel below.
+type unlabelled struct{ plot.Ticker }
 
-// Ticks implements [plot.Ticker].
-func (u Unlabelled) Ticks(low, high float64) []plot.Tick {
+func (u unlabelled) Ticks(low, high float64) []plot.Tick {
 	ticks := u.Ticker.Ticks(low, high)
 	for i := range ticks {
 		ticks[i].Label = ""
+	}
+	return ticks
+}
+
+// Decades marks a logarithmic axis at each power of ten of a unit.
+type Decades string
+
+// Ticks implements [plot.Ticker].
+func (unit Decades) Ticks(low, high float64) (ticks []plot.Tick) {
+	for power := int(math.Ceil(math.Log10(low))); math.Pow10(power) <= high; power++ {
+		x := math.Pow10(power)
+		name, size := figure.Unit(x, string(unit))
+		ticks = append(ticks, plot.Tick{Value: x, Label: strconv.FormatFloat(x/size, 'f', 0, 64) + " " + name})
 	}
 	return ticks
 }

@@ -217,6 +217,8 @@ func (l Level) Plot(c draw.Canvas, p *plot.Plot) {
 type Note struct {
 	X, Y float64
 	Text string
+	// Above keeps it off a line through the point.
+	Above bool
 }
 
 // Notes puts each note to the right of its point, or to the left where there is
@@ -235,7 +237,11 @@ func (notes Notes) Plot(c draw.Canvas, p *plot.Plot) {
 		if left+width > c.Max.X {
 			left = x(n.X) - gap - width
 		}
-		for _, shift := range []vg.Length{0, textSize, -textSize} {
+		shifts := []vg.Length{0, textSize, -textSize}
+		if n.Above {
+			shifts = []vg.Length{0.7 * textSize, -0.7 * textSize, 1.7 * textSize, -1.7 * textSize}
+		}
+		for _, shift := range shifts {
 			r := vg.Rectangle{Min: vg.Point{X: left, Y: y(n.Y) + shift}, Max: vg.Point{X: left + width, Y: y(n.Y) + shift + textSize - 0.1}}
 			if !slices.ContainsFunc(taken, func(o vg.Rectangle) bool {
 				return r.Min.X < o.Max.X && o.Min.X < r.Max.X && r.Min.Y < o.Max.Y && o.Min.Y < r.Max.Y

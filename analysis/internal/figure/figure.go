@@ -96,10 +96,10 @@ func Count(n int64, thing string) string {
 	for i := len(digits) - 3; i > 0 && n > 0; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]
 	}
-	if n != 1 {
+	if n != 1 && thing != "" {
 		thing += "s"
 	}
-	return strings.TrimSuffix(digits+" "+thing, " s")
+	return strings.TrimSpace(digits + " " + thing)
 }
 
 // Unit returns the prefixed unit that suits values up to x, and its size.

@@ -6,10 +6,12 @@ import (
 	_ "embed" // for the frame, style and script
 	"html/template"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 
 	"leadfoot/analysis/internal/chart"
+	"leadfoot/analysis/internal/figure"
 	"leadfoot/recording"
 )
 
@@ -20,11 +22,11 @@ type Page struct {
 	Source        recording.Source
 	// Provenance names the board and the rail.
 	Provenance string
-	// Answer is the finding, in a sentence or two.
-	Answer   string
-	Tiles    []Tile
-	Sections []Section
-	Warnings []recording.Warning
+	// Answer is the finding in a sentence, and Detail qualifies it.
+	Answer, Detail string
+	Tiles          []Tile
+	Sections       []Section
+	Warnings       []recording.Warning
 	// Style and Script are the page's own, besides the frame's.
 	Style  template.CSS
 	Script template.JS
@@ -58,6 +60,19 @@ type Table struct {
 	Rows []Row
 	// Sortable tables scroll, and sort by a column when its heading is pressed.
 	Sortable bool
+}
+
+// Trim drops the columns in which nothing is known.
+func (t *Table) Trim() {
+	for c := len(t.Head) - 1; c > 0; c-- {
+		if slices.ContainsFunc(t.Rows, func(r Row) bool { return r.Cells[c].Text != "" && r.Cells[c].Text != figure.Unknown }) {
+			continue
+		}
+		t.Head = slices.Delete(t.Head, c, c+1)
+		for i := range t.Rows {
+			t.Rows[i].Cells = slices.Delete(t.Rows[i].Cells, c, c+1)
+		}
+	}
 }
 
 // A Row is a line of a table.

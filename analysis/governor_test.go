@@ -1,0 +1,63 @@
+package analysis_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"leadfoot/analysis"
+	"leadfoot/analysis/internal/synthetic"
+	"leadfoot/recording"
+)
+
+// capped is a run whose policy asks for kHz in each cycle. The clock follows
+// after delay, unless that is negative.
+func capped(t *testing.T, kHz int, delay time.Duration) synthetic.Run {
+	t.Helper()
+	run := synthetic.Usual()
+	cycles, err := recording.All[recording.Cycle](run.Record(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	run.Edit = editing(func(h recording.Header) recording.Event { h.Policy = "cap:950MHz"; return h })
+	run.More = []recording.Event{
+		recording.Governed{Policy: "cap", Actuator: "ceiling", KHz: map[int]int{0: kHz}},
+		recording.Frequency{At: at(-time.Second), KHz: 1_500_000, Polled: true},
+	}
+	for _, c := range cycles {
+		set := recording.Limit{MaxKHz: kHz, Asked: c.SweepTermination, Written: c.SweepTermination.Add(50 * time.Microsecond)}
+		if delay >= 0 {
+			set.Applied = c.SweepTermination.Add(delay)
+			run.More = append(run.More, recording.Frequency{At: set.Applied, KHz: kHz}, recording.Frequency{At: c.End, KHz: 1_500_000})
+		}
+		run.More = append(run.More, set, recording.Limit{Asked: c.End, Written: c.End})
+	}
+	return run
+}
+
+func TestGovernor(t *testing.T) {
+	r := analyze(t, capped(t, 900_000, 2*time.Millisecond+synthetic.Pause))
+	g, d := r.Governor, r.Governor.Domains[0]
+	near(t, "marking capped", g.MarkCapped, 0.9, 1e-9)
+	near(t, "delay of the write", &g.WriteDelay.P99S, 50e-6, 1e-9)
+	near(t, "time at the cap", &d.Frequencies[0].TimeS, 40*0.0181, 1e-9)
+	near(t, "time at any frequency", new(d.Frequencies[0].TimeS+d.Frequencies[1].TimeS), r.DurationS, 1e-9)
+	if d.Polled || slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return strings.HasPrefix(w.Code, "policy") }) {
+		t.Errorf("%+v, %v", d, r.Warnings)
+	}
+	const want = "Policy cap:950MHz (900 MHz) set 40 limits, applied after 2.10 ms (p99 2.10 ms), and held for 90% of marking. " +
+		"It slowed the application's cores too. Clock: 64% at 1500 MHz, 36% at 900 MHz; 80 transitions"
+	if got := textOf(t, r, analysis.TextOptions{}); !strings.Contains(strings.Join(strings.Fields(got), " "), want) {
+		t.Errorf("no %q in\n%s", want, got)
+	}
+}
+
+func TestPolicyIsNeverIdleInSilence(t *testing.T) {
+	wantMessage(t, analyze(t, capped(t, 900_000, -1)), "policy_idle", "the clock never followed")
+	wantMessage(t, analyze(t, capped(t, 1_500_000, 0)), "policy_idle", "was the top frequency")
+	wantMessage(t, analyze(t, capped(t, 900_000, 15*time.Millisecond+synthetic.Pause)), "policy_late", "only 25% of marking")
+	run := capped(t, 900_000, 0)
+	run.More = run.More[:2]
+	wantMessage(t, analyze(t, run), "policy_idle", "never set a limit")
+}
