@@ -1,0 +1,148 @@
+//go:build linux
+
+package gobin
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"strings"
+)
+
+// A Site is an instruction that can take a probe.
+type Site struct {
+	Addr uint64
+	// Emulated is set if the kernel emulates the instruction. Any other it steps,
+	// which costs a second trap.
+	Emulated bool
+}
+
+// A CallSite is a call, and the instruction that it returns to.
+type CallSite struct {
+	Before, After Site
+	// Callee is empty for a call through a register.
+	Callee string
+}
+
+// Sites are the places in a function that can be probed. The stack pointer is
+// the same at Entry and at each of Returns.
+type Sites struct {
+	Entry   Site
+	Returns []Site
+	Calls   []CallSite
+	// Loops is set if Entry is also the head of a loop, as it can be in a
+	// function without a frame.
+	Loops bool
+}
+
+// Sites decodes a whole function of amd64 or arm64. A probe inside an
+// instruction corrupts the program, so it fails unless the decoding agrees with
+// every boundary that the function's branches and its line table show.
+func (f *File) Sites(fn Func) (s Sites, err error) {
+	if s.Entry, err = f.EntrySite(fn); err != nil {
+		return s, err
+	}
+	entry := s.Entry.Addr
+	starts, boundaries := map[uint64]bool{}, []uint64{entry}
+	end := fn.Entry
+	for from, to := range f.steps(le.Uint32(f.record(fn.index)[recordPCLine:]), fn) {
+		boundaries, end = append(boundaries, from.pc), to
+	}
+	for pc := fn.Entry; pc < end; {
+		fl := f.flowAt(pc)
+		if fl.kind == flowInvalid || fl.next <= pc {
+			return s, f.undecodable(fn)
+		}
+		starts[pc] = true
+		switch within := fl.target >= fn.Entry && fl.target < end; {
+		case fl.kind == flowReturn:
+			if f.Symbolizer().StackUsed(pc) != 0 {
+				return s, f.undecodable(fn)
+			}
+			s.Returns = append(s.Returns, f.site(pc))
+		case fl.kind == flowCall && fl.next < end:
+			callee, _ := f.FuncAt(fl.target)
+			s.Calls = append(s.Calls, CallSite{f.site(pc), f.site(fl.next), callee.Name})
+		case within:
+			s.Loops = s.Loops || fl.target == entry && fl.kind != flowCall
+			boundaries = append(boundaries, fl.target)
+		}
+		pc = fl.next
+	}
+	for _, pc := range boundaries {
+		if !starts[pc] {
+			return s, f.undecodable(fn)
+		}
+	}
+	return s, nil
+}
+
+// EntrySite returns [File.ProbeSite] as a site.
+func (f *File) EntrySite(fn Func) (Site, error) {
+	addr, err := f.ProbeSite(fn)
+	return f.site(addr), err
+}
+
+func (f *File) undecodable(fn Func) error {
+	return fmt.Errorf("%s holds instructions that cannot be decoded, so it is not safe to probe; on amd64, build with GOAMD64=v1", fn.Name)
+}
+
+func (f *File) site(pc uint64) Site {
+	const pushBP = 0x55
+	kind := f.flowAt(pc).kind
+	if f.Arch == "amd64" {
+		code := f.Bytes(pc, 1)
+		return Site{pc, len(code) == 1 && code[0] == pushBP || kind == flowCall || kind == flowJump}
+	}
+	return Site{pc, kind != flowNext}
+}
+
+// A step is a value in one of a function's tables, and where it starts to hold.
+type step struct {
+	pc    uint64
+	value int64
+}
+
+// steps yields each step of a table and the address at which it ends. A table
+// is pairs of a change of value and a length of code, and ends with a change of
+// zero after the first.
+func (f *File) steps(table uint32, fn Func) iter.Seq2[step, uint64] {
+	return func(yield func(step, uint64) bool) {
+		b := tail(f.pcln.pctab, uint64(table))
+		for s := (step{fn.Entry, -1}); table != 0 && s.pc < fn.End; {
+			change, n := binary.Varint(b)
+			if n <= 0 || change == 0 && s.pc != fn.Entry {
+				return
+			}
+			length, m := binary.Uvarint(b[n:])
+			end := min(fn.End, s.pc+length*f.pcln.quantum)
+			if s.value += change; m <= 0 || !yield(s, end) {
+				return
+			}
+			b, s.pc = b[n+m:], end
+		}
+	}
+}
+
+// Inlined yields the name of each function whose code was copied into fn, some
+// of them more than once.
+func (f *File) Inlined(fn Func) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		indexes, tree := f.Symbolizer().inlineTree(f.record(fn.index))
+		last := int64(-1)
+		for s := range f.steps(indexes, fn) {
+			last = max(last, s.value)
+		}
+		for i := range min(last+1, int64(len(tree)/inlinedCallSize)) {
+			if !yield(string(cString(f.pcln.funcnametab, le.Uint32(tree[i*inlinedCallSize+inlinedCallName:])))) {
+				return
+			}
+		}
+	}
+}
+
+// Assembly reports whether fn was written in assembly, and so need not keep to
+// Go's use of registers.
+func (f *File) Assembly(fn Func) bool {
+	return strings.HasSuffix(f.Symbolizer().frame(fn.Name, fn, fn.Entry).File, ".s")
+}
