@@ -105,9 +105,10 @@ func (Exit) kind() kind { return kindExit }
 
 // Usage is what the kernel accounted to the program.
 type Usage struct {
-	CPU             time.Duration `json:"cpu_ns"`
-	PeakMemoryBytes int64         `json:"peak_memory_bytes"`
-	ContextSwitches int64         `json:"context_switches"`
+	CPU time.Duration `json:"cpu_ns"`
+	// PeakMemoryBytes is zero when not known.
+	PeakMemoryBytes int64 `json:"peak_memory_bytes"`
+	ContextSwitches int64 `json:"context_switches"`
 }
 
 // Idle marks a stretch before or after the program in which the meter ran and

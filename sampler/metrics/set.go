@@ -1,0 +1,137 @@
+// Package metrics measures what users describe in MDL, Paradyn's Metric
+// Description Language, in a running Go program. [Load] reads and checks the
+// descriptions. On Linux, Set.Start compiles them to eBPF for one process.
+//
+// docs/mdl.md describes the language.
+package metrics
+
+import (
+	_ "embed"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"leadfoot/sampler/metrics/internal/mdl"
+	"leadfoot/sampler/metrics/internal/plan"
+)
+
+//go:embed library.mdl
+var library string
+
+// A Request says what to measure.
+type Request struct {
+	// Files hold MDL.
+	Files []string
+	// Names picks metrics from the files and the built-in library. Without it,
+	// those of the files are measured unless their mode is developer.
+	Names []string
+	// Foci narrow the metrics, as in "package=encoding/json,phase=mark". Each
+	// metric is measured for each focus. None means the whole program.
+	Foci []string
+	// Budget is the share of one core that a metric's probes may cost before it
+	// is taken out. Zero is no limit.
+	Budget float64
+}
+
+// A Set is checked metrics, ready for any program.
+type Set struct {
+	definitions *mdl.Definitions
+	metrics     []*mdl.Metric
+	foci        []plan.Focus
+	budget      float64
+}
+
+// Load reads and checks a request. An error in a file gives its line and column.
+func Load(r Request) (*Set, error) {
+	builtIn, err := mdl.Parse(mdl.Source{Name: "built-in library", Text: library})
+	if err != nil {
+		return nil, err
+	}
+	files := make([]*mdl.File, len(r.Files))
+	for i, path := range r.Files {
+		if files[i], err = read(path); err != nil {
+			return nil, err
+		}
+	}
+	s := &Set{budget: r.Budget}
+	if s.definitions, err = mdl.Check(builtIn, files...); err != nil {
+		return nil, err
+	}
+	if err := s.choose(r.Names, files); err != nil {
+		return nil, err
+	}
+	if err := s.focus(r.Foci); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func read(path string) (*mdl.File, error) {
+	const most = 1 << 20
+	if info, err := os.Stat(path); err == nil && info.Size() > most {
+		return nil, fmt.Errorf("%s is over 1 MB, which is too large for a file of MDL", path)
+	}
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading MDL: %w; a built-in metric is named with --metric", err)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	source := string(text)
+	if !strings.Contains(source, "\n") {
+		source = strings.ReplaceAll(source, "\r", "\n")
+	}
+	return mdl.Parse(mdl.Source{Name: path, Text: source})
+}
+
+func (s *Set) choose(names []string, files []*mdl.File) error {
+	all := s.definitions.Metrics
+	known := strings.Join(slices.Sorted(maps.Keys(all)), ", ")
+	for _, name := range names {
+		if all[name] == nil {
+			return fmt.Errorf("there is no metric %q; choose from %s", name, known)
+		}
+		if !slices.Contains(s.metrics, all[name]) {
+			s.metrics = append(s.metrics, all[name])
+		}
+	}
+	for _, f := range files {
+		for _, m := range f.Metrics {
+			if len(names) == 0 && !m.Hidden {
+				s.metrics = append(s.metrics, m)
+			}
+		}
+	}
+	if len(s.metrics) == 0 {
+		return fmt.Errorf("no metric is asked for; define one in a file for --metrics, or pass --metric with one of %s", known)
+	}
+	return nil
+}
+
+func (s *Set) focus(texts []string) error {
+	for _, text := range texts {
+		f, err := plan.ParseFocus(text)
+		if err != nil {
+			return err
+		}
+		for _, m := range s.metrics {
+			if _, err := f.Match(s.definitions, m); err != nil {
+				return err
+			}
+		}
+		if !slices.Contains(s.foci, f) {
+			s.foci = append(s.foci, f)
+		}
+	}
+	if s.foci == nil {
+		s.foci = []plan.Focus{{}}
+	}
+	return nil
+}

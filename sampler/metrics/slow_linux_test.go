@@ -1,0 +1,29 @@
+//go:build slow
+
+package metrics
+
+import (
+	"testing"
+	"time"
+
+	"leadfoot/internal/testtarget"
+	"leadfoot/sampler"
+)
+
+func TestSlowInsertingAndRemovingAHundredTimesLeavesAProcessAsItWas(t *testing.T) {
+	needProbes(t)
+	program := subject(t, testtarget.Options{Stripped: true, PIE: true})
+	want := serve(t, program, "busy").finish(t)
+	s := serve(t, program, "busy")
+	set := load(t, Request{Names: []string{"calls", "wall_time", "cpu_time"}, Foci: []string{"function=main.parse"}})
+	var calls int64
+	for range 100 {
+		o, r := start(t, set, sampler.Target{PID: s.Process.Pid})
+		time.Sleep(10 * time.Millisecond)
+		stop(t, o)
+		calls += r.values["calls"]
+	}
+	if got := s.finish(t); got != want || calls == 0 {
+		t.Errorf("after %d counted calls the program printed %q, want %q", calls, got, want)
+	}
+}
