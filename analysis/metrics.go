@@ -1,34 +1,167 @@
 package analysis
 
 import (
+	"cmp"
+	"math"
 	"strconv"
 
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/internal/plaintext"
+	"leadfoot/recording"
 )
 
-// A Metric is the result of one metric of an MDL file for one focus.
+// A Metric is the result of one MDL metric for one focus.
 type Metric struct {
 	Name  string   `json:"name"`
 	Focus string   `json:"focus"`
 	Value *float64 `json:"value"`
 	Units string   `json:"units"`
+	// DurationS is the time that Value covers. Removed is set when that was cut
+	// short because the metric cost more than its budget.
+	DurationS float64 `json:"duration_s"`
+	Removed   bool    `json:"removed"`
+	// Points counts the probed instructions. ObservedCostS is the CPU time that
+	// they took from the program, and PredictedCostS what they were expected to.
+	Points         int     `json:"points"`
+	PredictedCostS float64 `json:"predicted_cost_s"`
+	ObservedCostS  float64 `json:"observed_cost_s"`
+	// Series divides Value over time.
+	Series []MetricStretch `json:"series"`
 }
 
-func (r *Report) addMetrics() error { return nil }
+// A MetricStretch is a metric's value over one stretch of the run.
+type MetricStretch struct {
+	StartS    float64 `json:"start_s"`
+	DurationS float64 `json:"duration_s"`
+	Value     float64 `json:"value"`
+}
+
+// The units that a timer can be shown in, other than seconds and joules.
+var (
+	timeUnits   = map[string]float64{"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
+	energyUnits = map[string]float64{"millijoules": 1e3}
+)
+
+const energyTimer = "energyTimer"
+
+func (r *Report) addMetrics() error {
+	announced, err := recording.All[recording.Metric](r.run.File)
+	if err != nil || announced == nil {
+		return err
+	}
+	values := map[int][]recording.MetricValue{}
+	for v, err := range recording.Events[recording.MetricValue](r.run.File) {
+		if err != nil {
+			return err
+		}
+		values[v.ID] = append(values[v.ID], v)
+	}
+	for _, m := range announced {
+		amounts, err := r.metricAmounts(m, values[m.ID])
+		if err != nil {
+			return err
+		}
+		r.Metrics = append(r.Metrics, r.metric(m, values[m.ID], amounts))
+	}
+	return nil
+}
+
+// metricAmounts returns each value in the metric's units, or nil if they are not
+// known.
+func (r *Report) metricAmounts(m recording.Metric, values []recording.MetricValue) (amounts []float64, err error) {
+	if m.Kind == "void" {
+		return nil, nil
+	}
+	var prices []float64
+	if m.Kind == energyTimer {
+		if prices, err = r.cpuPrices(values); prices == nil {
+			r.warn("metric_energy_unknown", "energy timers have no value, because power could not be fitted to CPU use; they need a meter, perf events and a run of over a second")
+			return nil, err
+		}
+	}
+	for i, v := range values {
+		amount := float64(v.Value)
+		switch {
+		case prices != nil:
+			amount *= prices[i] * cmp.Or(energyUnits[m.Units], 1) / 1e9
+		case v.Timer:
+			amount *= cmp.Or(timeUnits[m.Units], 1) / 1e9
+		}
+		amounts = append(amounts, amount)
+	}
+	return amounts, nil
+}
+
+func (r *Report) metric(m recording.Metric, values []recording.MetricValue, amounts []float64) Metric {
+	out := Metric{Name: m.Name, Focus: m.Focus, Units: metricUnits(m), Points: m.Points, Series: []MetricStretch{}}
+	for i, v := range values {
+		seconds := v.End.Sub(v.Start).Seconds()
+		out.DurationS, out.ObservedCostS, out.Removed = out.DurationS+seconds, out.ObservedCostS+v.Cost.Seconds(), v.Removed
+		if amounts != nil && seconds > 0 {
+			out.Series = append(out.Series, MetricStretch{max(0, r.run.Seconds(v.Start)), seconds, amounts[i]})
+		}
+	}
+	if out.PredictedCostS = m.PredictedCost * out.DurationS; len(out.Series) == 0 {
+		return out
+	}
+	if m.Sampled {
+		out.Value = new(aggregate(m.Aggregate, out.Series, out.DurationS))
+		return out
+	}
+	total := 0.0
+	for i, s := range out.Series {
+		if total += s.Value; m.PerSecond {
+			out.Series[i].Value /= s.DurationS
+		}
+	}
+	if m.PerSecond {
+		total /= out.DurationS
+	}
+	out.Value = &total
+	return out
+}
+
+func metricUnits(m recording.Metric) string {
+	units := m.Units
+	switch m.Kind {
+	case energyTimer:
+		units = cmp.Or(units, "joules")
+	case "wallTimer", "processTimer":
+		units = cmp.Or(units, "seconds")
+	}
+	if m.PerSecond && !m.Sampled {
+		units += "/s"
+	}
+	return units
+}
+
+// aggregate combines levels over time.
+func aggregate(operator string, series []MetricStretch, seconds float64) float64 {
+	last := series[len(series)-1].Value
+	mean, low, high := 0.0, last, last
+	for _, s := range series {
+		mean, low, high = mean+s.Value*s.DurationS/seconds, min(low, s.Value), max(high, s.Value)
+	}
+	if value, ok := map[string]float64{"avg": mean, "min": low, "max": high}[operator]; ok {
+		return value
+	}
+	return last
+}
 
 // metricHead names the cells of metricRows.
-var metricHead = []string{"Metric", "focus", "value", "units"}
+var metricHead = []string{"Metric", "focus", "value", "units", "probes' CPU"}
 
 func (r *Report) metricRows() (rows [][]string) {
 	for _, m := range r.Metrics {
 		value := figure.Unknown
-		if v := m.Value; v != nil && *v == float64(int64(*v)) {
-			value = strconv.FormatInt(int64(*v), 10)
+		if v := m.Value; v != nil && (*v == math.Trunc(*v) || math.Abs(*v) >= 1e4) {
+			value = strconv.FormatFloat(*v, 'f', 0, 64)
 		} else if v != nil {
-			value = strconv.FormatFloat(*v, 'g', 6, 64)
+			value = strconv.FormatFloat(*v, 'g', 4, 64)
 		}
-		rows = append(rows, []string{plaintext.Terminal(m.Name), plaintext.Terminal(m.Focus), value, plaintext.Terminal(m.Units)})
+		rows = append(rows, []string{
+			plaintext.Terminal(m.Name), plaintext.Terminal(m.Focus), value, plaintext.Terminal(m.Units), figure.Seconds(m.ObservedCostS),
+		})
 	}
 	return rows
 }

@@ -160,8 +160,8 @@ func (c *commandRun) usage(kernel unix.Rusage, o *observation) *recording.Usage 
 		ContextSwitches: int64(kernel.Nvcsw) + int64(kernel.Nivcsw), //nolint:unconvert // The same.
 	}
 	// A child inherits its parent's peak, so up to our own that figure says
-	// nothing, and the last look at the program has to do.
-	if o != nil && o.peakMemory > 0 && u.PeakMemoryBytes <= proc.Process(os.Getpid()).PeakMemory() {
+	// nothing, and the last look at the program has to do, if there was one.
+	if o != nil && u.PeakMemoryBytes <= proc.Process(os.Getpid()).PeakMemory() {
 		u.PeakMemoryBytes = o.peakMemory
 	}
 	return u

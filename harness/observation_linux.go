@@ -13,6 +13,7 @@ import (
 	"leadfoot/sampler"
 	"leadfoot/sampler/cpu"
 	"leadfoot/sampler/gc"
+	"leadfoot/sampler/metrics"
 	"leadfoot/sampler/stacks"
 )
 
@@ -28,6 +29,8 @@ type observation struct {
 	joiner join.Joiner
 	cpu    atomic.Pointer[cpu.Observer]
 	others []sampler.Observer
+	// metrics is nil unless some were asked for.
+	metrics *metrics.Observer
 
 	peakMemory int64
 }
@@ -79,6 +82,13 @@ func (r *run) observeUse(o *observation, held bool) error {
 	target := sampler.Target{PID: int(o.process), Held: held}
 	if err := r.stage.govern(o); err != nil {
 		return err
+	}
+	if r.Metrics != nil && o.cycles != nil {
+		inserted, err := r.Metrics.Start(target, r.stage)
+		if err != nil {
+			return err
+		}
+		o.metrics = inserted
 	}
 	if r.Profile && o.cycles != nil {
 		profile, err := stacks.Start(target, r.stage)
@@ -133,6 +143,12 @@ func (o *observation) settle() recording.Time {
 
 // stop ends the observers. Every gctrace line must have been delivered.
 func (r *run) stop(o *observation) (err error) {
+	if o.metrics != nil {
+		// Timers that are on run until this, and removing probes takes a while.
+		removed := make(chan error)
+		go func() { removed <- o.metrics.Stop() }()
+		defer func() { err = errors.Join(err, <-removed) }()
+	}
 	if o.cycles != nil {
 		err = o.cycles.Stop()
 		if lost := o.cycles.Lost(); lost != nil {

@@ -16,6 +16,7 @@ import (
 	"leadfoot/internal/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter"
+	"leadfoot/sampler/metrics"
 )
 
 // Errors of [Run] and [Check] for a command that does not start.
@@ -57,6 +58,8 @@ type Options struct {
 	AlwaysGovern bool
 	// Profile samples the program's stacks.
 	Profile bool
+	// Metrics, if not nil, are put into the program.
+	Metrics *metrics.Set
 	// Idle is how long a real meter reads the resting board before and after the
 	// command. Without it the collector's share is less certain.
 	Idle time.Duration
@@ -124,6 +127,11 @@ func makePlan(o Options) (p plan, err error) {
 	}
 	if err := cmp.Or(p.checkEvents(), p.checkTarget(), p.chooseBoard()); err != nil {
 		return p, err
+	}
+	if o.Metrics != nil {
+		if err := metrics.Usable(); err != nil {
+			return p, err
+		}
 	}
 	return p, p.checkPolicy(o.Events)
 }

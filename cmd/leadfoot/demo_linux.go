@@ -76,7 +76,10 @@ func (d *demo) run(ctx context.Context) error {
 		return err
 	}
 	fmt.Fprintf(d.out, "\nThis is what \"leadfoot run -- ./app\" prints, here for %s:\n\n", programs[0].Name)
-	return reports[0].WriteText(d.out, analysis.TextOptions{})
+	if err := reports[0].WriteText(d.out, analysis.TextOptions{}); err != nil {
+		return err
+	}
+	return d.experiment(ctx)
 }
 
 func (d *demo) measure(ctx context.Context, program harness.Demo) (*analysis.Report, error) {

@@ -111,6 +111,10 @@ type runJSON struct {
 		EnergyJ   *float64 `json:"energy_j"`
 		Forced    bool
 	}
+	Split struct {
+		ApplicationJ float64 `json:"application_j"`
+	}
+	Metrics  []struct{ Value *float64 }
 	Warnings []struct{ Code, Message string }
 }
 

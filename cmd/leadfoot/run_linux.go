@@ -56,6 +56,7 @@ and 127 one that was not found.`,
 	f.BoolVar(&out.noStatus, "no-status", false, "show no status line on a terminal")
 	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC`, such as cap:900MHz or adaptive:5%")
 	f.BoolVar(&run.SyncPattern, "sync-pattern", false, "with --meter none, play a pattern of CPU load that \"import\" can find in a meter's log")
+	dryRun := f.Bool("dry-run", false, "list where the metrics would probe and at what cost, and run nothing")
 	f.IntVar(&run.PID, "pid", 0, "measure the running process `N` in place of a command")
 	f.DurationVar(&run.Duration, "duration", 0, "how long to measure --pid (default: until Ctrl-C)")
 
@@ -65,7 +66,12 @@ and 127 one that was not found.`,
 			return err
 		}
 		o.Stdin, o.Stdout, o.Stderr = os.Stdin, os.Stdout, os.Stderr
-		result, err := recordAndReport(cmd.Context(), o, out, cmd.ErrOrStderr())
+		var result harness.Result
+		if *dryRun {
+			err = harness.DryRun(cmd.OutOrStdout(), o)
+		} else {
+			result, err = recordAndReport(cmd.Context(), o, out, cmd.ErrOrStderr())
+		}
 		switch {
 		case errors.Is(err, harness.ErrNotFound):
 			return exitError{statusNotFound, err}

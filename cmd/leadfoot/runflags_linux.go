@@ -1,9 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -11,12 +14,15 @@ import (
 
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
+	"leadfoot/sampler/metrics"
 )
 
 // runFlags are the flags of every command that runs a program.
 type runFlags struct {
 	harness.Options
-	asRoot bool
+	asRoot  bool
+	request metrics.Request
+	budget  string
 }
 
 // addRunFlags declares all of them but --policy and --output, whose meaning
@@ -30,6 +36,10 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.StringVar(&r.Events, "events", "auto", "`SOURCE` of GC events: auto, ebpf, watch, poll or gctrace")
 	f.StringVar(&r.Root, "root", "", "`DIR` in which sys, proc/device-tree and run/leadfoot are looked up")
 	f.BoolVar(&r.Profile, "profile", false, "sample the program's stacks, to see where the joules went")
+	f.StringArrayVar(&r.request.Files, "metrics", nil, "measure the metrics of an MDL `FILE` (repeatable)")
+	f.StringSliceVar(&r.request.Names, "metric", nil, "measure only the metric `NAME`, of a file or built in: assist_time, allocations, allocated_bytes, calls, wall_time, cpu_time, energy")
+	f.StringArrayVar(&r.request.Foci, "focus", nil, "narrow the metrics to a `FOCUS` such as package=P,function=F,phase=mark (repeatable)")
+	f.StringVar(&r.budget, "metric-budget", "25%", "`SHARE` of one core that a metric may cost before it is taken out, or off")
 	f.BoolVar(&r.NoGCTrace, "no-gctrace", false, "leave the program's GODEBUG and standard error untouched")
 	f.BoolVar(&r.NoFollow, "no-follow", false, "do not trace a wrapper script to find its Go program")
 	f.BoolVar(&r.asRoot, "as-root", false, "under sudo, run the program as root and leave the files root's")
@@ -39,9 +49,12 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 }
 
 // options returns the flags as options for the given command line.
-func (r *runFlags) options(command []string) (harness.Options, error) {
-	o := r.Options
+func (r *runFlags) options(command []string) (o harness.Options, err error) {
+	o = r.Options
 	o.Command = command
+	if o.Metrics, err = r.loadMetrics(); err != nil {
+		return o, err
+	}
 	if o.Seed == 0 {
 		o.Seed = uint64(1 + rand.Int32N(1<<31-1)) // Short enough to type, and exact in JSON.
 	}
@@ -49,6 +62,23 @@ func (r *runFlags) options(command []string) (harness.Options, error) {
 		return o, caller.KeepRoot()
 	}
 	return o, nil
+}
+
+// loadMetrics returns nil if no flag asks for any.
+func (r *runFlags) loadMetrics() (*metrics.Set, error) {
+	request := r.request
+	if len(request.Files)+len(request.Names)+len(request.Foci) == 0 {
+		return nil, nil
+	}
+	if r.budget != "off" {
+		digits, ok := strings.CutSuffix(r.budget, "%")
+		percent, err := strconv.ParseFloat(digits, 64)
+		if !ok || err != nil || !(percent > 0) {
+			return nil, usageError(fmt.Errorf("--metric-budget %s is not a share of a core; write it as 25%%, or as off", r.budget))
+		}
+		request.Budget = percent / 100
+	}
+	return metrics.Load(request)
 }
 
 // catchSignals keeps the signals that would end us for the program, until the
