@@ -7,6 +7,7 @@ package gcstate
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -140,18 +141,29 @@ func codeOf(f *gobin.File, name string) code {
 	return f.Refs(fn)
 }
 
+// runtimeFuncs yields the functions up to the runtime's assembly, which follows
+// its Go code. Looking further for a name that is not there would bring a large
+// program's whole function table into our memory.
+func runtimeFuncs(f *gobin.File) iter.Seq[gobin.Func] {
+	return func(yield func(gobin.Func) bool) {
+		for fn := range f.Funcs() {
+			if fn.Name == "runtime.goexit" || !yield(fn) {
+				return
+			}
+		}
+	}
+}
+
 // closures returns the code of a function's literals.
 func closures(f *gobin.File, name string) code {
 	var c code
-	for n := 1; ; n++ {
-		fn, ok := f.Func(fmt.Sprintf("%s.func%d", name, n))
-		// A literal that was inlined leaves a gap in the numbers.
-		const fewest = 6
-		if !ok && n > fewest {
-			return c
+	prefix := name + ".func"
+	for fn := range runtimeFuncs(f) {
+		if strings.HasPrefix(fn.Name, prefix) {
+			c = append(c, f.Refs(fn)...)
 		}
-		c = append(c, f.Refs(fn)...)
 	}
+	return c
 }
 
 // afterClock keeps what lies between reading the clock and the next call.
@@ -201,11 +213,15 @@ func (c code) only(kind gobin.RefKind, fits func(addr uint64) bool) uint64 {
 func SweepSite(f *gobin.File) uint64 {
 	// From Go 1.25 the last sweeper queues the cleanups. Before, the one that
 	// finds no span left sets a flag for sysmon, in a call that is usually inlined.
-	for _, name := range []string{"runtime.(*cleanupQueue).flush", "runtime.(*scavengerState).ready"} {
-		if fn, ok := f.Func(name); ok {
-			site, _ := f.ProbeSite(fn)
-			return site
+	var last gobin.Func
+	for fn := range runtimeFuncs(f) {
+		if fn.Name == "runtime.(*cleanupQueue).flush" || last.Name == "" && fn.Name == "runtime.(*scavengerState).ready" {
+			last = fn
 		}
+	}
+	if last.Name != "" {
+		site, _ := f.ProbeSite(last)
+		return site
 	}
 	sweep, sysmon := codeOf(f, "runtime.sweepone"), codeOf(f, "runtime.sysmon")
 	flag := sweep.only(gobin.Address, func(addr uint64) bool {

@@ -4,6 +4,7 @@ package gobin
 
 import (
 	"bufio"
+	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -138,11 +139,38 @@ func TestUnknownTableFormat(t *testing.T) {
 	path := testtarget.Churn(t, testtarget.Options{Stripped: true})
 	f := mustOpen(t, path)
 	offset, _ := f.Offset(f.moduleWord(0))
-	image := []byte(string(f.image))
+	image := bytes.Clone(f.image)
 	image[offset]++
 	must(t, os.WriteFile(path+".new", image, 0o600))
 	_, err := Open(path + ".new")
 	if layout, ok := errors.AsType[*LayoutError](err); !ok || layout.GoVersion != f.GoVersion {
 		t.Errorf("got %v, want a LayoutError that knows the release", err)
+	}
+}
+
+func TestTablesAreFoundWithoutHelpFromTheLinker(t *testing.T) {
+	path := testtarget.Churn(t, testtarget.Options{Stripped: true, PIE: true, GOARCH: "arm64"})
+	f := mustOpen(t, path)
+	want, _ := f.Func("main.main")
+	for name, change := range map[string]func(image []byte){
+		"pointers only in relocations": func(image []byte) {
+			for addr := range f.relocations {
+				offset, _ := f.Offset(addr)
+				clear(image[offset:][:8])
+			}
+		},
+		"no name for the table's section": func(image []byte) {
+			copy(image, bytes.ReplaceAll(image, []byte(".gopclntab\x00"), []byte(".something\x00")))
+		},
+	} {
+		image := bytes.Clone(f.image)
+		if change(image); bytes.Equal(image, f.image) {
+			t.Fatalf("%s: nothing changed", name)
+		}
+		changed := filepath.Join(t.TempDir(), "changed")
+		must(t, os.WriteFile(changed, image, 0o600))
+		if got, ok := mustOpen(t, changed).Func("main.main"); !ok || got != want {
+			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
 	}
 }
