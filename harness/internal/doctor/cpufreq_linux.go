@@ -25,6 +25,12 @@ func (e *exam) checkCpufreq() {
 			Fix: "bring each one online, as with", Type: []string{fmt.Sprintf("echo 1 | sudo tee /sys/devices/system/cpu/cpu%d/online", offline[0])},
 		})
 	}
+	if e.exists("run/leadfoot/journal.json") {
+		e.report(Finding{
+			Level: Warn, Topic: "cpufreq", Text: "A policy is running now, or a killed one has left its settings on the board.",
+			Fix: "if no run is under way, put them back with", Type: []string{"sudo leadfoot restore"},
+		})
+	}
 	domains := e.board.Describe().Domains
 	if len(domains) == 0 {
 		e.report(Finding{
