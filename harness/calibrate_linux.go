@@ -239,6 +239,8 @@ func printResiduals(w io.Writer, c calibration.Calibration, points []calibration
 		note := ""
 		if p.Bent {
 			note = "  left out"
+		} else if p.Strays > 0 {
+			note = fmt.Sprintf("  without %d far off", p.Strays)
 		}
 		fmt.Fprintf(table, "%s\t%d\t%.6g\t%.1f mA\t%.1f mA\t%+.1f mA\t%s\n", calibration.Milliamps(p.Amps), p.Count, p.Mean,
 			1e3*p.Noise*math.Abs(c.Scale.Gain), 1e3*c.Scale.At(p.Mean), 1e3*c.Residual(p), note)

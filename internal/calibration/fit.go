@@ -14,8 +14,9 @@ import (
 
 // A Point sums up the readings that were taken at one known current.
 type Point struct {
-	Amps  float64
-	Count int
+	Amps float64
+	// Count leaves out the Strays, which lay far outside the noise.
+	Count, Strays int
 	// Mean, Noise and MeanError are in readings.
 	Mean, Noise, MeanError float64
 	// Floored is set when the readings pile up against a lower limit, which
@@ -30,11 +31,13 @@ const minReadings = 10
 
 // NewPoint sums up readings, which are in the order in which they were taken.
 func NewPoint(amps float64, readings []float64) (Point, error) {
+	given := len(readings)
+	readings = withoutStrays(readings)
 	n := len(readings)
 	if n < minReadings {
 		return Point{}, fmt.Errorf("%d readings are too few to tell the noise; want %d or more, and a few thousand are best", n, minReadings)
 	}
-	p := Point{Amps: amps, Count: n}
+	p := Point{Amps: amps, Count: n, Strays: given - n}
 	p.Mean, p.Noise = stat.MeanStdDev(readings, nil)
 	// Means of stretches also show drift and hum, which Noise/√n would hide.
 	var means [minReadings]float64
@@ -46,6 +49,19 @@ func NewPoint(amps float64, readings []float64) (Point, error) {
 	below, above := p.Mean-sorted[n/100], sorted[n-1-n/100]-p.Mean
 	p.Floored = n >= 200 && below < above/2 && len(slices.Compact(sorted)) > 16
 	return p, nil
+}
+
+// withoutStrays drops what no noise explains, such as a total at the foot of a
+// column, or a last number that was cut short.
+func withoutStrays(readings []float64) []float64 {
+	n := len(readings)
+	if n == 0 {
+		return nil
+	}
+	sorted := slices.Sorted(slices.Values(readings))
+	median := sorted[n/2]
+	fence := max(6*(sorted[n-1-n/10]-sorted[n/10]), math.Abs(median)/100)
+	return slices.DeleteFunc(slices.Clone(readings), func(x float64) bool { return fence > 0 && math.Abs(x-median) > fence })
 }
 
 // A Result is a calibration, and how well it fits.

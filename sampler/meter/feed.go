@@ -31,6 +31,8 @@ type feed struct {
 	reversed bool
 	warned   []string
 	failing  bool
+	// still is how long the current has been too small to tell from none.
+	still time.Duration
 }
 
 // missedPeriods is how many readings in a row may be missed before dead time
@@ -129,7 +131,7 @@ func (f *feed) flush() {
 	if len(f.batch) == 0 {
 		return
 	}
-	if f.judgeDirection(); f.reversed {
+	if f.judgeBatch(); f.reversed {
 		f.Warn("meter_reversed", fmt.Sprintf("the %s reads a negative current, so those readings are left out; swap the two wires that carry the board's current through it", f.about.Name))
 		first, last := f.batch[0], f.batch[len(f.batch)-1]
 		f.sink.Write(recording.Gap{Start: first.End.Add(-first.Window), End: last.End, Reason: "the current reads negative"})
@@ -139,9 +141,10 @@ func (f *feed) flush() {
 	f.batch = f.batch[:0]
 }
 
-// judgeDirection sets reversed if the batch is negative by more than offset and
-// noise explain, and clears it if the batch is positive.
-func (f *feed) judgeDirection() {
+// judgeBatch sets reversed if the batch is negative by more than offset and
+// noise explain, and clears it if the batch is positive. It warns of a current
+// that stays at zero.
+func (f *feed) judgeBatch() {
 	var sum, squares float64
 	for _, s := range f.batch {
 		w := f.about.Watts(s)
@@ -153,5 +156,14 @@ func (f *feed) judgeDirection() {
 	if n < 16 && f.about.Period < 5*time.Millisecond {
 		noise = max(noise, 0.2) // Too few to show their own noise, so assume a poor sensor's.
 	}
-	f.reversed = mean < -(0.05+f.about.OffsetErrorW+5*noise/math.Sqrt(n)) || f.reversed && mean < 0
+	doubt := 0.05 + f.about.OffsetErrorW + 5*noise/math.Sqrt(n)
+	f.reversed = mean < -doubt || f.reversed && mean < 0
+
+	// A whole board never draws nothing, but an uncalibrated sensor cannot tell.
+	if f.still += time.Duration(n) * f.about.Period; math.Abs(mean) > min(doubt, 0.25) || f.about.Rail != defaultRail || f.sensor != nil && !f.about.Calibrated {
+		f.still = 0
+	}
+	if f.still > time.Second {
+		f.Warn("meter_no_current", fmt.Sprintf("the %s sees almost no current, which a running board cannot be drawing; is the bypass still fitted, or does the board have another supply?", f.about.Name))
+	}
 }

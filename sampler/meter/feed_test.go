@@ -67,6 +67,14 @@ func TestNoiseAroundZeroIsNotReversal(t *testing.T) {
 	}
 }
 
+func TestBypassLeftInIsSaid(t *testing.T) {
+	for amps, want := range map[float64][]string{0: {"meter_no_current"}, 0.1: nil} {
+		if _, got := simulate(t, SimOptions{}, &spyLoad{amps: amps}, 2*time.Second); !slices.Equal(got.codes(), want) {
+			t.Errorf("at %v A: %v", amps, got.warnings)
+		}
+	}
+}
+
 func TestMissedReadingsBecomeAGap(t *testing.T) {
 	var got events
 	f := feed{about: recording.Meter{Period: 1000}, sink: &got}

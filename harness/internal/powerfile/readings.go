@@ -32,8 +32,10 @@ func Readings(r io.Reader, name string, mark byte) (values []float64, skipped te
 	if err != nil {
 		return nil, skipped, err
 	}
-	for range t.preamble {
-		lines.Next()
+	for _, line := range t.preamble {
+		if lines.Next(); !t.sep.isComment(line) && t.isDamagedRow(t.sep.split(line)) {
+			skipped.Add(lines.Number, line)
+		}
 	}
 	for line, ok := lines.Next(); ok; line, ok = lines.Next() {
 		cells := t.sep.split(string(line))
@@ -64,14 +66,17 @@ func (ch *chooser) pickRaw(name string) (*column, error) {
 			return nil, fmt.Errorf("--column %q does not name one column of numbers; choose from %s", name, ch.describe(all))
 		}
 		candidates = []int{i}
-	} else if len(candidates) > 1 {
+	} else {
 		candidates = slices.DeleteFunc(candidates, func(i int) bool {
 			// Times and row numbers only ever rise.
 			values := ch.values(&column{index: i, mark: cmp.Or(ch.opts.DecimalMark, '.')})
 			return ch.labels[i].of == timing || len(values) > 1 && slices.IsSorted(values) && len(slices.Compact(values)) > len(values)/2
 		})
 	}
-	if len(candidates) != 1 {
+	if len(candidates) == 0 {
+		return nil, fmt.Errorf("its only numbers look like times: %s; if one column holds readings, name it with --column", ch.describe(all))
+	}
+	if len(candidates) > 1 {
 		return nil, fmt.Errorf("say which column holds the sensor's readings with --column: %s", ch.describe(all))
 	}
 	c := &column{index: candidates[0], of: sensor}

@@ -4,6 +4,7 @@ package rig
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -114,8 +115,50 @@ func TestRigMeterADS1115(t *testing.T) {
 			for parameter, value := range c.chip {
 				setChip(t, parameter, value)
 			}
-			startMeter(t, c.spec).wantWatts(t, 300, 4.08)
+			startMeter(t, c.spec).wantWatts(t, 150, 4.08)
 		})
+	}
+}
+
+func TestRigMeterRunIsMeasured(t *testing.T) {
+	setAIN(t, 0, 2.5+0.185*0.8)
+	setChip(t, "ads_noise_uv", 3000)
+	out := filepath.Join(t.TempDir(), "run.lfr")
+	leadfoot(t, "run", "-o", out, "--meter", meterHall, "--", target("churn"), "-cycles", "3", "-live", "1")
+	var report struct {
+		Source   string
+		Watts    *float64 `json:"mean_power_w"`
+		Warnings []recording.Warning
+	}
+	if err := json.Unmarshal([]byte(leadfoot(t, "report", out, "--format", "json").stdout), &report); err != nil {
+		t.Fatal(err)
+	}
+	warned := func(code string) bool {
+		return slices.ContainsFunc(report.Warnings, func(w recording.Warning) bool { return w.Code == code })
+	}
+	// A busy host stalls the guest, and a report then rightly withholds the total.
+	if report.Source != "measured" || !warned("meter_uncalibrated") || report.Watts == nil && !warned("power_gaps") {
+		t.Errorf("%+v", report)
+	}
+	if report.Watts != nil {
+		if t.Logf("the report says %.4f W of 4.0800", *report.Watts); math.Abs(*report.Watts/4.08-1) > 0.005 {
+			t.Fail()
+		}
+	}
+
+	file, err := recording.Open(out)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = file.Close() }()
+	var joules, seconds float64
+	for samples := range recording.Events[recording.Samples](file) {
+		for _, s := range samples {
+			joules, seconds = joules+file.Header.Meter.Watts(s)*s.Window.Seconds(), seconds+s.Window.Seconds()
+		}
+	}
+	if t.Logf("the samples say %.4f W over %.2f s", joules/seconds, seconds); !(math.Abs(joules/seconds/4.08-1) <= 0.005) {
+		t.Fail()
 	}
 }
 

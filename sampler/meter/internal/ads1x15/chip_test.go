@@ -101,8 +101,8 @@ func (b *bench) run(t *testing.T, d device.Device, span time.Duration) outcome {
 			continue
 		}
 		s := o.Samples[before]
-		middle, real := b.middles[s.Raw]
-		if !real || middle <= lastMiddle || s.End.Add(-s.Window) < lastEnd {
+		middle, known := b.middles[s.Raw]
+		if !known || middle <= lastMiddle || s.End.Add(-s.Window) < lastEnd {
 			t.Fatalf("sample %d, %+v, is not a fresh conversion", before, s)
 		}
 		off := s.End.Add(-s.Window / 2).Sub(middle)
