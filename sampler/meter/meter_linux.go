@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -126,6 +127,14 @@ func isGone(err error) bool {
 	return errno == unix.ENXIO || errno == unix.ENODEV || errno == unix.EIO || errno == unix.EREMOTEIO || errno == unix.ETIMEDOUT
 }
 
+// doze sleeps without telling the Go scheduler, whose monitor thread would wake
+// up to take the processor back and then poll for a while. The scheduler may
+// interrupt it and hold the thread up, so it suits only a buffered device.
+func doze(until recording.Time) {
+	ts := unix.NsecToTimespec(int64(until))
+	_, _, _ = unix.RawSyscall6(unix.SYS_CLOCK_NANOSLEEP, unix.CLOCK_MONOTONIC, unix.TIMER_ABSTIME, uintptr(unsafe.Pointer(&ts)), 0, 0, 0)
+}
+
 // retryAfter is the rest that a failing device gets between attempts.
 const retryAfter = 10 * time.Millisecond
 
@@ -134,10 +143,13 @@ func (m *Meter) read() {
 	started := false
 	// overdue is how long a sample can be on its way before it counts as missing.
 	overdue := sampler.Interval + (missedPeriods+1)*m.about.Period
-	flushAt := mono.Now()
+	flushAt, sleepUntil := mono.Now(), mono.SleepUntil
+	if _, buffered := m.device.(device.Clocked); buffered && runtime.GOMAXPROCS(0) > 1 {
+		sleepUntil = doze
+	}
 	for {
 		if wake := min(m.device.Due(), flushAt); wake > mono.Now() {
-			mono.SleepUntil(wake)
+			sleepUntil(wake)
 		}
 		stopAt := recording.Time(m.stopAt.Load())
 		if next := m.next.Swap(nil); next != nil {
