@@ -153,6 +153,8 @@ type TrialFigures struct {
 	ContextSwitches *float64 `json:"context_switches"`
 	// CollectorCPI is the program's cycles per instruction while it collected.
 	CollectorCPI *float64 `json:"collector_cpi"`
+	// Metrics are those of an MDL file.
+	Metrics []Metric `json:"metrics,omitempty"`
 }
 
 // A Trial is one run of an experiment.

@@ -153,3 +153,17 @@ func TestLostRoundsWithholdTheVerdict(t *testing.T) {
 		}
 	}
 }
+
+func TestMetricsAreAveragedByNameAndFocus(t *testing.T) {
+	calls := func(focus string, n float64) Metric {
+		return Metric{Name: "calls", Focus: focus, Value: &n, Units: "ops"}
+	}
+	mean := meanFigures([]*TrialFigures{
+		{Metrics: []Metric{calls("/a", 1), calls("/b", 10)}}, nil, {Metrics: []Metric{calls("/b", 20), calls("/a", 2)}},
+	})
+	e := Experiment{Arms: []Arm{{Name: "one", TrialFigures: mean}, {Name: "two"}}}
+	const want = "Metric  calls /a|one     1.5 ops|two     -||Metric  calls /b|one     15 ops|two     -"
+	if got := strings.Join(e.textMetrics(), "|"); got != want {
+		t.Errorf("got %s", got)
+	}
+}

@@ -188,8 +188,24 @@ func meanFigures(runs []*TrialFigures) (mean TrialFigures) {
 		}
 		*field = meanOfKnown(values)
 	}
+	values := map[Metric][]*float64{}
+	for _, run := range runs {
+		for i := 0; run != nil && i < len(run.Metrics); i++ {
+			key := run.Metrics[i].key()
+			if values[key] == nil {
+				mean.Metrics = append(mean.Metrics, key)
+			}
+			values[key] = append(values[key], run.Metrics[i].Value)
+		}
+	}
+	for i, key := range mean.Metrics {
+		mean.Metrics[i].Value = meanOfKnown(values[key])
+	}
 	return mean
 }
+
+// key is what the same metric of another run has too.
+func (m Metric) key() Metric { return Metric{Name: m.Name, Focus: m.Focus, Units: m.Units} }
 
 func medianOf(values []float64) float64 {
 	slices.Sort(values)

@@ -51,7 +51,7 @@ func (e *Experiment) summary(planned int) string {
 	case !e.Complete:
 		return fmt.Sprintf("No verdict yet: %d of %d runs are done.", len(e.Trials), planned)
 	case len(judged) == 0:
-		return fmt.Sprintf("No verdict: %s.", e.Arms[1].Withheld)
+		return fmt.Sprintf("No verdict: %s.", cmp.Or(e.Arms[1].Withheld, "no arm could be compared"))
 	}
 	rank := func(a Arm) float64 {
 		switch {

@@ -23,7 +23,7 @@ type ExperimentTextOptions struct {
 func (e *Experiment) WriteText(w io.Writer, o ExperimentTextOptions) error {
 	parts := [][]string{e.textHeading(), inertLines("", e.Summary), e.textVerdicts(), e.textNotes(), e.textControls()}
 	if !o.Brief {
-		parts = append(parts, e.textCosts(), e.textCollector(), e.textKernel(), e.textClocks())
+		parts = append(parts, e.textCosts(), e.textCollector(), e.textKernel(), e.textClocks(), e.textMetrics())
 	}
 	var warnings []string
 	for _, warning := range e.Warnings {
@@ -109,6 +109,9 @@ func (e *Experiment) textVerdicts() []string {
 	timeHead := "time"
 	if e.Basis == PerOperation {
 		timeHead = "time per operation"
+	}
+	if !slices.ContainsFunc(e.Arms, func(a Arm) bool { return a.TimeChange != nil }) {
+		return nil
 	}
 	return e.armTable("rrl", []string{"Change", e.Basis.String(), timeHead, "verdict"}, func(a *Arm) []string {
 		verdict := string(a.Verdict)
@@ -222,6 +225,29 @@ func (e *Experiment) textClocks() []string {
 		}
 		return []string{strings.Join(parts, ", ")}
 	})
+}
+
+// textMetrics gives each metric a table of its own, since a focus can be long.
+func (e *Experiment) textMetrics() (lines []string) {
+	var keys []Metric
+	for _, a := range e.Arms {
+		for _, m := range a.Metrics {
+			if !slices.Contains(keys, m.key()) {
+				keys = append(keys, m.key())
+			}
+		}
+	}
+	for _, key := range keys {
+		head := []string{"Metric", plaintext.Terminal(strings.TrimSpace(key.Name + " " + key.Focus))}
+		lines = paragraphs(lines, e.armTable("l", head, func(a *Arm) []string {
+			i := slices.IndexFunc(a.Metrics, func(m Metric) bool { return m.key() == key })
+			if i < 0 || a.Metrics[i].Value == nil {
+				return []string{figure.Unknown}
+			}
+			return []string{fmt.Sprintf("%.6g %s", *a.Metrics[i].Value, plaintext.Terminal(key.Units))}
+		}))
+	}
+	return lines
 }
 
 func (e *Experiment) textLeftOut() (lines []string) {

@@ -11,9 +11,6 @@ import (
 	"leadfoot/recording"
 )
 
-// mostUnread is the share of a run that may lack sound readings.
-const mostUnread = 0.01
-
 // A trialReading is what one recording gives to its experiment.
 type trialReading struct {
 	Trial
@@ -44,7 +41,7 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 		run.SweepEnds = make([]recording.Time, len(run.Cycles))
 	}
 	r := outline(run)
-	if err := cmp.Or(r.addRecordedWarnings(), r.addEnergy(), r.addHealth(), r.addGovernor()); err != nil {
+	if err := cmp.Or(r.addRecordedWarnings(), r.addEnergy(), r.addHealth(), r.addGovernor(), r.addMetrics()); err != nil {
 		return nil, err
 	}
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(w recording.Warning) bool { return slices.Contains(unsaidInExperiments, w.Code) })
@@ -54,6 +51,7 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 
 	t := &trialReading{note: note, report: r}
 	t.Started, t.Output, t.LeftOut = f.Header.Created, note.Output, whyLeftOut(r, note, keepThrottled)
+	t.Metrics = r.Metrics
 	if h := r.Health; h != nil {
 		t.TemperatureC, t.Throttled = h.PeakTemperatureC, h.Throttled
 	}
@@ -84,14 +82,12 @@ func whyLeftOut(r *Report, note recording.Trial, keepThrottled bool) string {
 		return "the supply's voltage fell too low"
 	case h != nil && h.Throttled && !keepThrottled:
 		return "the board was throttled"
-	case r.Meter == nil:
+	case r.Meter == nil || r.EnergyJ != nil:
 		return ""
-	case r.GapS != nil && r.ClippedS != nil && *r.GapS+*r.ClippedS > mostUnread*r.DurationS:
+	case r.GapS != nil && r.ClippedS != nil && *r.GapS+*r.ClippedS > 0:
 		return fmt.Sprintf("readings were missing or clipped for %s of the time", figure.Percent((*r.GapS+*r.ClippedS)/r.DurationS))
-	case r.EnergyJ == nil:
-		return "the meter gave no energy"
 	}
-	return ""
+	return "the meter gave no energy"
 }
 
 const runAgain = "delete it and resume the experiment to make the run again"
