@@ -154,7 +154,16 @@ type TrialFigures struct {
 	// CollectorCPI is the program's cycles per instruction while it collected.
 	CollectorCPI *float64 `json:"collector_cpi"`
 	// Metrics are those of an MDL file.
-	Metrics []Metric `json:"metrics,omitempty"`
+	Metrics []TrialMetric `json:"metrics,omitempty"`
+}
+
+// A TrialMetric is a [Metric] over a whole run, or its mean for an arm. Value is
+// nil for one that was removed before the end.
+type TrialMetric struct {
+	Name  string   `json:"name"`
+	Focus string   `json:"focus"`
+	Value *float64 `json:"value"`
+	Units string   `json:"units"`
 }
 
 // A Trial is one run of an experiment.

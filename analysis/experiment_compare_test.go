@@ -155,11 +155,11 @@ func TestLostRoundsWithholdTheVerdict(t *testing.T) {
 }
 
 func TestMetricsAreAveragedByNameAndFocus(t *testing.T) {
-	calls := func(focus string, n float64) Metric {
-		return Metric{Name: "calls", Focus: focus, Value: &n, Units: "ops"}
+	calls := func(focus string, n float64) TrialMetric {
+		return TrialMetric{Name: "calls", Focus: focus, Value: &n, Units: "ops"}
 	}
 	mean := meanFigures([]*TrialFigures{
-		{Metrics: []Metric{calls("/a", 1), calls("/b", 10)}}, nil, {Metrics: []Metric{calls("/b", 20), calls("/a", 2)}},
+		{Metrics: []TrialMetric{calls("/a", 1), calls("/b", 10)}}, nil, {Metrics: []TrialMetric{calls("/b", 20), calls("/a", 2)}},
 	})
 	e := Experiment{Arms: []Arm{{Name: "one", TrialFigures: mean}, {Name: "two"}}}
 	const want = "Metric  calls /a|one     1.5 ops|two     -||Metric  calls /b|one     15 ops|two     -"

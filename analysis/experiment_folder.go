@@ -188,7 +188,7 @@ func meanFigures(runs []*TrialFigures) (mean TrialFigures) {
 		}
 		*field = meanOfKnown(values)
 	}
-	values := map[Metric][]*float64{}
+	values := map[TrialMetric][]*float64{}
 	for _, run := range runs {
 		for i := 0; run != nil && i < len(run.Metrics); i++ {
 			key := run.Metrics[i].key()
@@ -205,7 +205,10 @@ func meanFigures(runs []*TrialFigures) (mean TrialFigures) {
 }
 
 // key is what the same metric of another run has too.
-func (m Metric) key() Metric { return Metric{Name: m.Name, Focus: m.Focus, Units: m.Units} }
+func (m TrialMetric) key() TrialMetric {
+	m.Value = nil
+	return m
+}
 
 func medianOf(values []float64) float64 {
 	slices.Sort(values)

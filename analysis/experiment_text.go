@@ -229,7 +229,7 @@ func (e *Experiment) textClocks() []string {
 
 // textMetrics gives each metric a table of its own, since a focus can be long.
 func (e *Experiment) textMetrics() (lines []string) {
-	var keys []Metric
+	var keys []TrialMetric
 	for _, a := range e.Arms {
 		for _, m := range a.Metrics {
 			if !slices.Contains(keys, m.key()) {
@@ -240,7 +240,7 @@ func (e *Experiment) textMetrics() (lines []string) {
 	for _, key := range keys {
 		head := []string{"Metric", plaintext.Terminal(strings.TrimSpace(key.Name + " " + key.Focus))}
 		lines = paragraphs(lines, e.armTable("l", head, func(a *Arm) []string {
-			i := slices.IndexFunc(a.Metrics, func(m Metric) bool { return m.key() == key })
+			i := slices.IndexFunc(a.Metrics, func(m TrialMetric) bool { return m.key() == key })
 			if i < 0 || a.Metrics[i].Value == nil {
 				return []string{figure.Unknown}
 			}

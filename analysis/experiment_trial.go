@@ -21,6 +21,10 @@ type trialReading struct {
 // readTrial analyses a run, or a service's run from the start of its load to
 // the end.
 func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
+	metrics, err := trialMetrics(f)
+	if err != nil {
+		return nil, err
+	}
 	// No verdict rests on the energy of cycles, which is most of the work.
 	if f.Header.Meter != nil {
 		f.Header.Meter.TotalsOnly = true
@@ -41,7 +45,7 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 		run.SweepEnds = make([]recording.Time, len(run.Cycles))
 	}
 	r := outline(run)
-	if err := cmp.Or(r.addRecordedWarnings(), r.addEnergy(), r.addHealth(), r.addGovernor(), r.addMetrics()); err != nil {
+	if err := cmp.Or(r.addRecordedWarnings(), r.addEnergy(), r.addHealth(), r.addGovernor()); err != nil {
 		return nil, err
 	}
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(w recording.Warning) bool { return slices.Contains(unsaidInExperiments, w.Code) })
@@ -51,7 +55,7 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 
 	t := &trialReading{note: note, report: r}
 	t.Started, t.Output, t.LeftOut = f.Header.Created, note.Output, whyLeftOut(r, note, keepThrottled)
-	t.Metrics = r.Metrics
+	t.Metrics = metrics
 	if h := r.Health; h != nil {
 		t.TemperatureC, t.Throttled = h.PeakTemperatureC, h.Throttled
 	}
@@ -64,6 +68,25 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 	}
 	t.addUsage(run.Exit, counters)
 	return t, nil
+}
+
+// trialMetrics takes the whole analysis if there are any, since a metric can be
+// in joules.
+func trialMetrics(f *recording.File) (metrics []TrialMetric, err error) {
+	if _, some, err := recording.Last[recording.Metric](f); err != nil || !some {
+		return nil, err
+	}
+	r, err := Analyze(f)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range r.Metrics {
+		if m.Removed {
+			m.Value = nil
+		}
+		metrics = append(metrics, TrialMetric{m.Name, m.Focus, m.Value, m.Units})
+	}
+	return metrics, nil
 }
 
 // unsaidInExperiments are warnings about figures that an experiment does not

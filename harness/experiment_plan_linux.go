@@ -101,7 +101,7 @@ func (x *experiment) describeSetup() {
 	x.plan.Setup = map[string]string{
 		"board":     strings.Join(strings.Fields(run.Board+" "+board.Model+" "+board.Kernel), " "),
 		"meter":     run.Meter,
-		"observers": fmt.Sprintf("events=%s gctrace=%t profile=%t root=%t", run.Events, !run.NoGCTrace, run.Profile, os.Geteuid() == 0),
+		"observers": fmt.Sprintf("events=%s gctrace=%t profile=%t metrics=%t root=%t", run.Events, !run.NoGCTrace, run.Profile, run.Metrics != nil, os.Geteuid() == 0),
 	}
 	if run.policy.Name() != "stock" {
 		x.plan.Shared = []string{"policy=" + run.Policy}
