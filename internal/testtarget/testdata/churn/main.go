@@ -14,12 +14,14 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
 var (
 	duration = flag.Duration("duration", time.Second, "how long to run")
 	cycles   = flag.Int("cycles", 0, "run until this many cycles are done, not for a duration")
+	trees    = flag.Int64("trees", 0, `build this many trees, and print "wall_ns", "cpu_ns" and the median "pause_ns"`)
 	stdin    = flag.Bool("stdin", false, `print "ready" and run until standard input ends, not for a duration`)
 	liveMB   = flag.Int("live", 4, "live heap in MB")
 	workers  = flag.Int("workers", 2, "allocating goroutines")
@@ -49,6 +51,11 @@ func (n *node) count() int {
 	}
 	return 1 + n.left.count() + n.right.count()
 }
+
+var (
+	built  atomic.Int64
+	enough = make(chan struct{})
+)
 
 func init() { runtime.GC() }
 
@@ -80,6 +87,9 @@ func main() {
 		repeat(func() {
 			if tree(treeDepth).count() != 1<<(treeDepth+1)-1 {
 				panic("a tree lost nodes")
+			}
+			if *trees > 0 && built.Add(1) == *trees {
+				close(enough)
 			}
 			time.Sleep(*rest)
 		})
@@ -116,6 +126,8 @@ func wait() {
 		if _, err := io.Copy(io.Discard, os.Stdin); err != nil {
 			panic(err)
 		}
+	case *trees > 0:
+		timeTrees()
 	case *cycles > 0:
 		for numGC() < int64(*cycles) {
 			time.Sleep(5 * time.Millisecond)
@@ -123,4 +135,21 @@ func wait() {
 	default:
 		time.Sleep(*duration)
 	}
+}
+
+func timeTrees() {
+	cpu := func() int64 {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			panic(err)
+		}
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	began, used := time.Now(), cpu()
+	<-enough
+	fmt.Println("wall_ns", time.Since(began).Nanoseconds())
+	fmt.Println("cpu_ns", cpu()-used)
+	stats := debug.GCStats{PauseQuantiles: make([]time.Duration, 3)}
+	debug.ReadGCStats(&stats)
+	fmt.Println("pause_ns", stats.PauseQuantiles[1].Nanoseconds())
 }
