@@ -171,7 +171,7 @@ func observe(rng *rand.Rand, lines []line, runs int, spread float64) (out []Run)
 // name that must end the first change's path.
 func plant(rng *rand.Rand, lines []line, kind Kind) (changed []line, name string) {
 	var at line
-	for at.path == nil || len(at.path) < 2 || weightUnder(lines, at.path) < 200 {
+	for len(at.path) < 2 || weightUnder(lines, at.path) < 200 {
 		at = lines[rng.IntN(len(lines))]
 	}
 	depth := len(at.path) - 1

@@ -125,7 +125,7 @@ func (n noise) amount(p pair) amount { return amount{p, p[sideA] * n.quantum[sid
 
 func (n noise) standardError(a amount) float64 {
 	// A side that samples coarsely may miss what the other sees clearly.
-	missed := a.pair.sum() / 2 * (n.quantum[sideA] + n.quantum[sideB])
+	missed := a.sum() / 2 * (n.quantum[sideA] + n.quantum[sideB])
 	return math.Sqrt(max(0, missed, a.variance+a.pair[sideB]*n.quantum[sideB]))
 }
 
