@@ -147,9 +147,15 @@ func Compare(a, b string, o Options) (*Report, error) {
 	}
 	r.Sample = sample.Type
 	r.Unit, _ = baseUnit(sample.Unit)
-	r.fill(cct.Compare(runsA, runsB, r.Target))
+	r.fill(cct.Compare(runsA, runsB, cct.Options{Target: r.Target, Erratic: erratic}))
 	r.Roles = roles(runsA, runsB)
 	return r, nil
+}
+
+// erratic is true of the collector, whose work falls to workers or to assists as
+// the threads happen to be scheduled, and of the kernel's page faults and I/O.
+func erratic(path []string) bool {
+	return stackprof.RoleOf(path) != stackprof.Application || len(path) > 0 && path[len(path)-1] == "[kernel]"
 }
 
 func (r *Report) warn(code, message string) {

@@ -69,15 +69,15 @@ func (o *observed) needPerf(t *testing.T) {
 }
 
 // observe runs a command to its end, and returns the CPU time of it and its children.
-func observe(t *testing.T, open opener, command ...string) (*observed, time.Duration) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+func observe(tb testing.TB, open opener, command ...string) (*observed, time.Duration) {
+	tb.Helper()
+	cmd := exec.CommandContext(tb.Context(), command[0], command[1:]...)
 	var got observed
 	var o *Observer
-	testtarget.RunHeld(t, cmd, func(pid int) {
+	testtarget.RunHeld(tb, cmd, func(pid int) {
 		var err error
 		if o, err = start(sampler.Target{PID: pid, Held: true}, &got, open); err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 	})
 	// A turn left open by the exit would grow meanwhile.
@@ -86,11 +86,11 @@ func observe(t *testing.T, open opener, command ...string) (*observed, time.Dura
 		time.Sleep(5 * time.Millisecond)
 	}
 	if err := errors.Join(o.Stop(), cmd.Wait()); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	for _, s := range got.slices {
 		if s.End > ended {
-			t.Errorf("slice %+v outlasts the process, which ended by %d", s, ended)
+			tb.Errorf("slice %+v outlasts the process, which ended by %d", s, ended)
 		}
 	}
 	return &got, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
@@ -289,5 +289,25 @@ func TestParseStat(t *testing.T) {
 	}
 	if _, _, err := parseStat(nil); err == nil {
 		t.Error("an empty file was accepted")
+	}
+}
+
+// BenchmarkObserver reports the share of a core that observing churn takes.
+func BenchmarkObserver(b *testing.B) {
+	churn := testtarget.Churn(b, testtarget.Options{})
+	refuse := func(int, perfevent.Spec) (*perfevent.Set, error) { return nil, os.ErrPermission }
+	for name, open := range map[string]opener{"perf": perfevent.Open, "clock": refuse} {
+		b.Run(name, func(b *testing.B) {
+			own := func() float64 {
+				var ts unix.Timespec
+				_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &ts) // This clock always exists.
+				return time.Duration(ts.Nano()).Seconds()
+			}
+			before := own()
+			for b.Loop() {
+				observe(b, open, churn, "-duration=3s")
+			}
+			b.ReportMetric(100*(own()-before)/b.Elapsed().Seconds(), "%core")
+		})
 	}
 }

@@ -1,6 +1,10 @@
 package cct
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // A candidate is a possible change of weight: to a function's own code or with
 // its callees, in one context or in all.
@@ -86,6 +90,12 @@ func (f *flat) measure(c *candidate) {
 	}
 }
 
+// heaviest returns the context that holds most of a candidate's delta.
+func (f *flat) heaviest(c *candidate) *node {
+	share := func(i int32) float64 { return f.part(c, i).delta() / c.amount.delta() }
+	return f.order[slices.MaxFunc(c.contexts, func(i, j int32) int { return cmp.Compare(share(i), share(j)) })]
+}
+
 // score returns how much difference a candidate explains: its delta, less what
 // scaling all its nodes alike would get wrong. It is zero where the runs spread
 // too widely, and where one part of the candidate is the better explanation.
@@ -118,6 +128,9 @@ func (f *flat) rescore(c *candidate) float64 {
 		return 0
 	}
 	size := math.Abs(c.amount.delta())
+	if f.couldBeBurst(f.heaviest(c), size) {
+		return 0
+	}
 	if c.stray || c.amount.pair[sideA] == 0 {
 		return size
 	}

@@ -13,6 +13,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
+var usual = Options{Target: 0.9}
+
 // A line is a path and its weight.
 type line struct {
 	path   []string
@@ -96,7 +98,7 @@ func TestChanges(t *testing.T) {
 		"closure's maker inlined": {"m f.func1 x 100", "m m.f.func3 x 100", 0, []string{"rename m m.f.func3 +0 was f.func1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := Compare(exact(tc.a), exact(tc.b), 1)
+			r := Compare(exact(tc.a), exact(tc.b), Options{Target: 1})
 			if diff := cmp.Diff(tc.want, describe(r.Changes)); diff != "" {
 				t.Fatalf("-want +got:\n%s", diff)
 			}
@@ -117,7 +119,7 @@ func TestChanges(t *testing.T) {
 func TestListStopsAtTheTarget(t *testing.T) {
 	a, b := exact("m a 10, m b 10, m c 10, m d 70"), exact("m a 70, m b 30, m c 15, m d 70")
 	for target, want := range map[float64]int{0.8: 1, 0.9: 2, 0.99: 3} {
-		if r := Compare(a, b, target); r.Needed != want || !r.Reached || len(r.Changes) != 3 {
+		if r := Compare(a, b, Options{Target: target}); r.Needed != want || !r.Reached || len(r.Changes) != 3 {
 			t.Errorf("target %v needs %d of %v", target, r.Needed, describe(r.Changes))
 		}
 	}
@@ -210,7 +212,7 @@ func TestPlantedChangeRanksFirst(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 1))
 			before := program(rng, 400)
 			after, name := plant(rng, before, kind)
-			changes := Compare(observe(rng, before, 1, 0.05), observe(rng, after, 1, 0.05), 0.9).Changes
+			changes := Compare(observe(rng, before, 1, 0.05), observe(rng, after, 1, 0.05), usual).Changes
 			if len(changes) == 0 || changes[0].Kind != kind || !slices.Equal(changes[0].Path[max(0, len(changes[0].Path)-1):], []string{name}) {
 				t.Logf("seed %d: planted %s %s, found %q", seed, kind, name, describe(changes))
 				continue
@@ -233,7 +235,7 @@ func TestNoiseIsNoFinding(t *testing.T) {
 		for seed := range uint64(100) {
 			rng := rand.New(rand.NewPCG(seed, 2))
 			lines := program(rng, 300)
-			if len(Compare(observe(rng, lines, runs, spread), observe(rng, lines, runs, spread), 0.9).Changes) > 0 {
+			if len(Compare(observe(rng, lines, runs, spread), observe(rng, lines, runs, spread), usual).Changes) > 0 {
 				alarms++
 			}
 		}
@@ -248,7 +250,7 @@ func TestChanceOverlapIsThatOfEqualPrograms(t *testing.T) {
 	for _, nodes := range []int{100, 20_000} {
 		rng := rand.New(rand.NewPCG(1, 4))
 		lines := program(rng, nodes)
-		if r := Compare(observe(rng, lines, 1, 0), observe(rng, lines, 2, 0), 0.9); math.Abs(r.Overlap-r.ChanceOverlap) > 0.02 {
+		if r := Compare(observe(rng, lines, 1, 0), observe(rng, lines, 2, 0), usual); math.Abs(r.Overlap-r.ChanceOverlap) > 0.02 {
 			t.Errorf("%d nodes: overlap %v, expected %v", nodes, r.Overlap, r.ChanceOverlap)
 		}
 	}
@@ -263,7 +265,7 @@ func TestChangeSpreadOverSparseContexts(t *testing.T) {
 		assist := append(slices.Clone(path), "assist", fmt.Sprint("scan", i%7, "x"))
 		a, b = append(a, line{path, 0.6}, line{assist, 0.5}), append(b, line{path, 0.6}, line{assist, 0.05})
 	}
-	changes := Compare(observe(rng, a, 1, 0), observe(rng, b, 1, 0), 0.9).Changes
+	changes := Compare(observe(rng, a, 1, 0), observe(rng, b, 1, 0), usual).Changes
 	if len(changes) != 1 || changes[0].Path[len(changes[0].Path)-1] != "assist" {
 		t.Errorf("found %q", describe(changes))
 	}
@@ -273,10 +275,24 @@ func TestRepeatsFindWhatOneRunCannot(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 3))
 	a := []line{{[]string{"m", "f"}, 5000}, {[]string{"m", "g"}, 5000}}
 	b := []line{{a[0].path, 5600}, a[1]}
-	if got := describe(Compare(observe(rng, a, 1, 0), observe(rng, b, 1, 0), 0.9).Changes); got != nil {
+	if got := describe(Compare(observe(rng, a, 1, 0), observe(rng, b, 1, 0), usual).Changes); got != nil {
 		t.Errorf("one run found %q", got)
 	}
-	if got := describe(Compare(observe(rng, a, 10, 0), observe(rng, b, 10, 0), 0.9).Changes); len(got) != 1 || !strings.HasPrefix(got[0], "weight m f +") {
+	if got := describe(Compare(observe(rng, a, 10, 0), observe(rng, b, 10, 0), usual).Changes); len(got) != 1 || !strings.HasPrefix(got[0], "weight m f +") {
 		t.Errorf("ten runs found %q", got)
+	}
+}
+
+func TestErraticCodeNeedsMore(t *testing.T) {
+	o := Options{Target: 1, Erratic: func(path []string) bool { return slices.Contains(path, "gc") }}
+	a := exact("m f 1, m g 97, gc idle scan 2")
+	for b, want := range map[string][]string{
+		"m f 4, m g 97, gc fractional scan 2": {"weight m f +3"},
+		"m f 1, m g 97, gc idle scan 5":       nil,
+		"m f 1, m g 97, gc idle scan 12":      {"weight gc idle scan +10"},
+	} {
+		if got := describe(Compare(a, exact(b), o).Changes); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", b, got)
+		}
 	}
 }

@@ -77,10 +77,20 @@ type Result struct {
 	tree *tree
 }
 
+// Options adjusts a comparison.
+type Options struct {
+	// Target is an overlap from 0 to 1.
+	Target float64
+	// Erratic, unless nil, reports whether the weight at a path comes in bursts
+	// that depend on scheduling. Without repeats, a change there must be larger.
+	Erratic func(path []string) bool
+}
+
 // Compare explains how the runs b differ from the runs a. Each side needs some
-// weight, and none may be negative. The target is an overlap from 0 to 1.
-func Compare(a, b []Run, target float64) *Result {
+// weight, and none may be negative.
+func Compare(a, b []Run, o Options) *Result {
 	t := build(a, b)
+	t.erratic = o.Erratic
 	r := &Result{A: t.root.total[sideA], B: t.root.total[sideB], Repeated: t.noise.repeated(), tree: t}
 	var shared, heavy float64
 	for _, n := range t.nodes {
@@ -96,7 +106,7 @@ func Compare(a, b []Run, target float64) *Result {
 	if heavy > 0 {
 		r.ShapeOverlap = shared / heavy
 	}
-	explain(r, flatten(t), target)
+	explain(r, flatten(t), o.Target)
 	return r
 }
 

@@ -53,7 +53,7 @@ func (f *flat) rankedEdits() (edits []*edit) {
 				e.score = min(e.score, up.edit.score)
 			}
 		}
-		if f.noise.visible(e.score) {
+		if f.noise.visible(e.score) && !f.couldBeBurst(e.first, e.score) {
 			edits = append(edits, e)
 		}
 	}
@@ -101,10 +101,7 @@ func (f *flat) makeWeight(c *candidate) Change {
 			change.Kind = Insert
 		}
 	}
-	heaviest := slices.MaxFunc(c.contexts, func(i, j int32) int {
-		return cmp.Compare(f.part(c, i).delta()/change.Delta, f.part(c, j).delta()/change.Delta)
-	})
-	change.Path = f.path(f.order[heaviest])
+	change.Path = f.path(f.heaviest(c))
 	for _, first := range c.contexts {
 		for i := first; i < f.span(c, first); i++ {
 			// The delta is shared out as the heavier side's weight is. The lighter

@@ -21,6 +21,8 @@ const (
 	// mishap is the share of the total that one such run may spend on something
 	// of its own, such as a cold file cache.
 	mishap = 0.01
+	// burst is the same for erratic code.
+	burst = 0.05
 )
 
 // noise tells a difference from chance.
@@ -69,6 +71,12 @@ func (n noise) leastFinding() float64 {
 		return n.floor
 	}
 	return mishap * n.total
+}
+
+// couldBeBurst reports whether a change of this size at a node may be no more
+// than erratic code on two occasions.
+func (t *tree) couldBeBurst(n *node, size float64) bool {
+	return t.erratic != nil && !t.noise.repeated() && size < burst*t.noise.total && t.erratic(t.path(n))
 }
 
 // chanceOverlap is the overlap to be expected if the samples in each node had

@@ -125,9 +125,10 @@ func (n *node) takeSelf(from *node) {
 type tree struct {
 	root *node
 	// nodes has every node ever made, parents first.
-	nodes []*node
-	names *names
-	noise noise
+	nodes   []*node
+	names   *names
+	noise   noise
+	erratic func(path []string) bool
 }
 
 func build(a, b []Run) *tree {
