@@ -43,6 +43,7 @@ var everySource = []string{"ebpf", "watch", "poll", "gctrace"}
 func TestEveryCycleIsCountedAndStderrArrivesWhole(t *testing.T) {
 	churn := testtarget.Churn(t, testtarget.Options{Stripped: true, PIE: true})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
+		t.Helper()
 		v := invoke(t, "--quiet", "--events", source, "--", churn, "-stderr", "-cycles", "100")
 		v.finish(0)
 		var want strings.Builder
@@ -73,6 +74,7 @@ func TestEveryCycleIsCountedAndStderrArrivesWhole(t *testing.T) {
 func TestChildrensCyclesAreNotCounted(t *testing.T) {
 	churn, family := testtarget.Churn(t, testtarget.Options{}), testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
+		t.Helper()
 		v := invoke(t, "--quiet", "--events", source, "--", family, churn, "-cycles", "10")
 		v.finish(0)
 		r := v.report()
@@ -90,6 +92,7 @@ func TestChildrensCyclesAreNotCounted(t *testing.T) {
 func TestAProgramThatBecomesAnotherIsNamed(t *testing.T) {
 	churn, family := testtarget.Churn(t, testtarget.Options{}), testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
+		t.Helper()
 		v := invoke(t, "--quiet", "--events", source, "--", family, "-exec", churn, "-cycles", "50")
 		v.finish(0)
 		if r := v.report(); len(r.Cycles) != 5 || r.MissedCycles != 0 || !r.warns("program_replaced") || v.stderr.Len() > 0 {
@@ -163,6 +166,7 @@ func TestARunningProcessIsMeasuredAfterItsBinaryIsGone(t *testing.T) {
 		t.Fatal(err)
 	}
 	forEachSource(t, []string{"ebpf", "watch", "poll"}, func(t *testing.T, source string) {
+		t.Helper()
 		if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] != '0' {
 			testenv.NeedRoot(t, "reading a process that is not our child")
 		}

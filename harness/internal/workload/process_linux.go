@@ -8,10 +8,10 @@ import (
 	"leadfoot/internal/caller"
 )
 
-// Arg, as its first argument, makes this executable run a workload. The role
+// roleArg as the first argument makes this executable run a workload. The role
 // cannot go by argument zero as other helpers' do, because a measured command
 // is found by that argument.
-const Arg = "--leadfoot-workload"
+const roleArg = "--leadfoot-workload"
 
 // Command returns the command that runs w in a process of its own. It prints
 // the number of steps that it did.
@@ -22,13 +22,13 @@ func (w Workload) Command(size Size) []string {
 		self = "/proc/self/exe"
 	}
 	if size.Steps > 0 {
-		return []string{self, Arg, w.Name, fmt.Sprint("-steps=", size.Steps)}
+		return []string{self, roleArg, w.Name, fmt.Sprint("-steps=", size.Steps)}
 	}
-	return []string{self, Arg, w.Name, fmt.Sprint("-duration=", size.Duration)}
+	return []string{self, roleArg, w.Name, fmt.Sprint("-duration=", size.Duration)}
 }
 
 func init() {
-	if len(os.Args) < 3 || os.Args[1] != Arg {
+	if len(os.Args) < 3 || os.Args[1] != roleArg {
 		return
 	}
 	if err := run(os.Args[2:]); err != nil {

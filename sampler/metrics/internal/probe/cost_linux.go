@@ -74,11 +74,11 @@ func timeHits(f *gobin.File, site gobin.Site) (time.Duration, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	err = p.Start()
-	specimen(0) // The first hit also maps the page in which the kernel steps.
+	depth := specimen(0) // The first hit also maps the page in which the kernel steps.
 	var before, after unix.Timespec
 	err = errors.Join(err, unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &before))
 	for range calls {
-		specimen(0)
+		depth = specimen(depth)
 	}
 	err = errors.Join(err, unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &after))
 	return time.Duration(after.Nano()-before.Nano()) / calls, errors.Join(err, p.Close())

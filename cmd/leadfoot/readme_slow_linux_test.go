@@ -1,0 +1,66 @@
+//go:build slow
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestSlowReadmeCommands(t *testing.T) {
+	readme, err := os.ReadFile("../../README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	block := regexp.MustCompile("(?s)```sh\ngo build -o leadfoot ./cmd/leadfoot\n(.*?)```").FindSubmatch(readme)
+	if block == nil {
+		t.Fatal("the README has no block of commands after the build")
+	}
+	v := invoke(t)
+	if err := os.Symlink(v.Path, filepath.Join(v.Dir, "leadfoot")); err != nil {
+		t.Fatal(err)
+	}
+	v.Path, v.Args = "/bin/sh", []string{"sh", "-e", "-c", string(block[1])}
+	v.finish(0)
+	if _, err := os.Stat(filepath.Join(v.Dir, "run.html")); err != nil || len(v.report().Cycles) == 0 ||
+		!strings.Contains(v.stdout.String()+v.stderr.String(), "GOGC=400") {
+		t.Errorf("%v\n%s%s", err, &v.stdout, &v.stderr)
+	}
+}
+
+func TestSlowDemoNeedsNoRootAndLeavesNoFiles(t *testing.T) {
+	v := invoke(t)
+	v.Args = []string{"leadfoot", "demo"}
+	v.asOrdinaryUser()
+	v.finish(0)
+	for _, want := range []string{`(?m)^ +shuffled +[1-9]\d* .* mJ`, `\(simulated\)`, `GC cycles`, `saves|costs|inconclusive`} {
+		if !regexp.MustCompile(want).Match(v.stdout.Bytes()) {
+			t.Errorf("no %s in:\n%s", want, &v.stdout)
+		}
+	}
+	if left, _ := filepath.Glob(filepath.Join(v.Dir, "*")); slices.ContainsFunc(left, func(path string) bool { return path != v.Path }) {
+		t.Errorf("it left %q", left)
+	}
+}
+
+func TestSlowTheGoCompilerReportsItsCycles(t *testing.T) {
+	v := invoke(t)
+	var source strings.Builder
+	source.WriteString("package p\n")
+	for i := range 3000 {
+		fmt.Fprintf(&source, "func F%d(m map[string][]int) (n int) { for k, v := range m { n += len(k) * len(append(v, %[1]d)) }; return }\n", i)
+	}
+	if err := os.WriteFile(filepath.Join(v.Dir, "p.go"), []byte(source.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	v.Path, v.Args = "/bin/sh", []string{"sh", "-c", `exec leadfoot run -o run.lfr -- "$(go env GOTOOLDIR)/compile" -p p p.go`}
+	v.finish(0)
+	if r := v.report(); len(r.Cycles) == 0 || r.MissedCycles != 0 {
+		t.Errorf("%+v\n%s", r, &v.stderr)
+	}
+}
