@@ -1,7 +1,9 @@
 package diff
 
 import (
-	_ "embed"
+	"cmp"
+	_ "embed" // for the page's parts
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -10,83 +12,111 @@ import (
 
 	"leadfoot/analysis/internal/cct"
 	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/page"
 	"leadfoot/recording"
 )
 
-//go:embed page.html
-var pageSource string
+var (
+	//go:embed page.html
+	pageParts string
+	//go:embed page.css
+	pageStyle string
+	//go:embed page.js
+	pageScript string
+)
 
 const (
 	// narrowestFrame is about a pixel until one zooms in.
 	narrowestFrame = 0.001
-	// shades is the number of steps from grey to full colour in page.html.
+	// shades is the number of steps from grey to full colour in page.css.
 	shades = 4
 )
 
-type page struct {
-	*Report
-	Simulated      bool
-	AboutA, AboutB string
-	Totals         [][]string
-	Summary, Noise string
-	Together       pageSection
-	Views          []pageSection
-	Frames         []pageFrame
-	Rows           int
+// WriteHTML writes one page that needs no network, with a differential flame
+// graph and all three views.
+func (r *Report) WriteHTML(w io.Writer) error {
+	parts, err := template.New("").Parse(pageParts)
+	if err != nil {
+		return err
+	}
+	graph, root := flameGraph{report: r}, r.result.Frames(narrowestFrame)
+	root.Name = "all"
+	graph.add(root, 0, 0, 100/root.Width())
+	var flame strings.Builder
+	err = parts.ExecuteTemplate(&flame, "flame", graph)
+	list := func(id, title string, changes []Change, notes ...string) page.Section {
+		var markup strings.Builder
+		err = errors.Join(err, parts.ExecuteTemplate(&markup, "changes", r.changeRows(changes)))
+		return page.Section{ID: id, Title: title, Markup: template.HTML(markup.String()), Notes: notes}
+	}
+	p := page.Page{
+		Kind: "diff", Subject: "A: " + r.A.Name + " · B: " + r.B.Name,
+		Source:     *cmp.Or(r.A.Source, r.B.Source, new(recording.Source("pprof"))),
+		Provenance: "A " + r.A.describe() + " · B " + r.B.describe(),
+		Answer:     fmt.Sprintf("%s: %s in A, %s in B", r.quantity(), r.weight(r.A.Total), r.weight(r.B.Total)),
+		Detail:     r.summary(), Warnings: r.Warnings, Style: template.CSS(pageStyle), Script: template.JS(pageScript),
+		Sections: []page.Section{
+			list("changes", "What explains the difference", r.Changes, "Overlap sums, over all paths of calls, the smaller of the two sides' shares. "+
+				"Here it is the overlap with that change and all larger ones made. "+r.noiseNote()),
+			{ID: "graph", Title: "Differential flame graph", Markup: template.HTML(flame.String())},
+			{ID: "totals", Title: "Totals", Table: r.totalsTable()},
+			list("weights", "Weights alone", r.Weights.Changes, r.weightsSummary()),
+			list("shape", "Shape alone", r.Shape.Changes, r.shapeSummary()),
+		},
+	}
+	if b := r.B.Source; b != nil && *b == recording.Simulated {
+		p.Source = *b
+	}
+	if err != nil {
+		return err
+	}
+	return p.Write(w)
 }
 
-type pageSection struct {
-	Title, Summary string
-	Changes        []pageChange
+func (r *Report) totalsTable() *page.Table {
+	rows := r.totals()
+	t := &page.Table{Head: rows[0], Rows: make([]page.Row, len(rows)-1)}
+	for i, row := range rows[1:] {
+		for _, text := range row {
+			t.Rows[i].Cells = append(t.Rows[i].Cells, page.Cell{Text: text})
+		}
+	}
+	return t
 }
 
-type pageChange struct {
+type changeRow struct {
 	Rank                                   int
 	Kind, Function, Detail, Delta, Overlap string
-	Callers                                []string
+	Path                                   []string
 }
 
-// A pageFrame is a box of the flame graph. Left and Width are percentages.
-type pageFrame struct {
+func (r *Report) changeRows(changes []Change) (rows []changeRow) {
+	for i, c := range changes {
+		rows = append(rows, changeRow{i + 1, c.Kind, c.function(), r.detail(c), r.signed(c.Delta), figure.Percent(c.Overlap), c.Path})
+	}
+	return rows
+}
+
+type flameGraph struct {
+	report *Report
+	Boxes  []flameBox
+	Rows   int
+}
+
+// A flameBox's Left and Width are percentages.
+type flameBox struct {
 	Label, Title, Class string
 	Row                 int
 	Left, Width         float64
 }
 
-// WriteHTML writes one page that needs no network, with a differential flame
-// graph and all three views.
-func (r *Report) WriteHTML(w io.Writer) error {
-	t, err := template.New("diff").Parse(pageSource)
-	if err != nil {
-		return err
-	}
-	p := page{Report: r, AboutA: r.A.describe(), AboutB: r.B.describe(), Totals: r.totals(), Summary: r.summary(), Noise: r.noiseNote()}
-	for _, s := range []*recording.Source{r.A.Source, r.B.Source} {
-		p.Simulated = p.Simulated || s != nil && *s == recording.Simulated
-	}
-	p.Together = p.section("What explains the difference", "", r.Changes)
-	p.Views = []pageSection{p.section("Weights alone", r.weightsSummary(), r.Weights.Changes), p.section("Shape alone", r.shapeSummary(), r.Shape.Changes)}
-	root := r.result.Frames(narrowestFrame)
-	root.Name = "all"
-	p.addFrame(root, 0, 0, 100/root.Width())
-	return t.Execute(w, p)
-}
-
-func (p *page) section(title, summary string, changes []Change) pageSection {
-	s := pageSection{Title: title, Summary: summary}
-	for i, c := range changes {
-		s.Changes = append(s.Changes, pageChange{i + 1, c.Kind, c.function(), p.detail(c), p.signed(c.Delta), figure.Percent(c.Overlap), c.callers()})
-	}
-	return s
-}
-
-func (p *page) addFrame(f *cct.Frame, row int, left, scale float64) {
+func (g *flameGraph) add(f *cct.Frame, row int, left, scale float64) {
 	// A package's path would fill the box before the function's name began.
 	name, _, _ := strings.Cut(f.Name, "[")
-	box := pageFrame{
+	box := flameBox{
 		Label: f.Name[strings.LastIndexByte(name, '/')+1:], Class: string(f.Edit), Row: row,
 		Left: math.Round(1e4*left) / 1e4, Width: math.Round(1e4*f.Width()*scale) / 1e4,
-		Title: fmt.Sprintf("%s\n%s to %s (%s)", f.Name, p.weight(f.A), p.weight(f.B), p.signed(f.B-f.A)),
+		Title: fmt.Sprintf("%s\n%s to %s (%s)", f.Name, g.report.weight(f.A), g.report.weight(f.B), g.report.signed(f.B-f.A)),
 	}
 	switch f.Edit {
 	case cct.Rename:
@@ -103,9 +133,9 @@ func (p *page) addFrame(f *cct.Frame, row int, left, scale float64) {
 		}
 		box.Class += fmt.Sprintf(" %s%.0f", hue, math.Ceil(shades*math.Abs(f.B-f.A)/max(f.A, f.B)))
 	}
-	p.Frames, p.Rows = append(p.Frames, box), max(p.Rows, row+1)
+	g.Boxes, g.Rows = append(g.Boxes, box), max(g.Rows, row+1)
 	for _, child := range f.Children {
-		p.addFrame(child, row+1, left, scale)
+		g.add(child, row+1, left, scale)
 		left += child.Width() * scale
 	}
 }
