@@ -152,7 +152,10 @@ func TestRigMeterRunIsMeasured(t *testing.T) {
 	}
 	defer func() { _ = file.Close() }()
 	var joules, seconds float64
-	for samples := range recording.Events[recording.Samples](file) {
+	for samples, err := range recording.Events[recording.Samples](file) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		for _, s := range samples {
 			joules, seconds = joules+file.Header.Meter.Watts(s)*s.Window.Seconds(), seconds+s.Window.Seconds()
 		}
