@@ -8,7 +8,9 @@ import (
 	"leadfoot/recording"
 )
 
-const pollPeriod = time.Millisecond
+// pollPeriod trades the cost of waking against the shortest cycle that is sure
+// to be seen. It has no bearing on the stamps, which are exact.
+const pollPeriod = 2 * time.Millisecond
 
 // A pollFeed pieces cycles together from snapshots. One snapshot between two
 // cycles is enough, and so is one in each of two successive mark phases.
