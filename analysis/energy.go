@@ -54,6 +54,9 @@ func (r *Report) addEnergy() error {
 		r.warn("no_samples", "the meter gave no readings, so energy is not known; \"leadfoot doctor\" checks it")
 		return nil
 	}
+	if c := trace.Clock; c != nil {
+		r.MeterClock = &MeterClock{c.Offset.Seconds(), c.DriftPPM, c.Error.Seconds()}
+	}
 	in := &readings{trace: trace, whole: rail.Tally{Start: r.run.Start, End: r.run.End}}
 	for _, idle := range r.run.Idle {
 		in.idle = append(in.idle, &rail.Tally{Start: idle.Start, End: idle.End})
@@ -109,7 +112,11 @@ func (r *Report) chains(cycle int, edges *[5]recording.Time) (phases, sweep rail
 }
 
 func (r *Report) planSurvey(in *readings) {
-	in.survey, in.cuts = rail.NewSurvey(in.trace, 4*len(r.Cycles)), make([][2]int, len(r.Cycles))
+	cuts := 4*len(r.Cycles) + 4
+	if r.Phases.Sweep.DurationS != nil {
+		cuts += 2 * len(r.Cycles)
+	}
+	in.survey, in.cuts = rail.NewSurvey(in.trace, cuts), make([][2]int, len(r.Cycles))
 	var edges [5]recording.Time
 	for i := range r.Cycles {
 		phases, sweep := r.chains(i, &edges)

@@ -33,7 +33,7 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 			{ID: "frontier", Title: "The energy-time frontier", Half: true, Figure: e.frontierFigure(), Notes: []string{
 				"Lower is cheaper and left is faster. The frontier is drawn through the estimates."}},
 			{ID: "cap", Title: "Energy and time against the cap", Half: true, Figure: e.capFigure(), Notes: []string{
-				"Lines join arms that differ only in their frequency."}},
+				"Lines join arms that differ only in their frequency. Arms at one frequency are set a little apart."}},
 			{ID: "mmu", Title: "Minimum mutator utilisation", Half: true, Figure: e.utilisationFigure(), Notes: []string{
 				"The least share of the processors left to the program in any window: the median of the runs" + some}},
 			{ID: "frequency", Title: "Time at each frequency", Half: true, Figure: e.frequencyFigure()},

@@ -108,8 +108,10 @@ func (a *Arm) family() string {
 func (e *Experiment) capFigure() *chart.Figure {
 	var families []string
 	members := map[string][]Arm{}
+	lowest, highest := math.Inf(1), 0.0
 	for _, a := range e.Arms {
 		if name := a.family(); a.CapKHz > 0 && a.TimeChange != nil {
+			lowest, highest = min(lowest, float64(a.CapKHz)), max(highest, float64(a.CapKHz))
 			if members[name] = append(members[name], a); len(members[name]) == 1 {
 				families = append(families, name)
 			}
@@ -128,15 +130,17 @@ func (e *Experiment) capFigure() *chart.Figure {
 		p.Add(chart.Level{})
 		drawn := false
 		for i, name := range families {
+			// Families stand a little apart, or their intervals would hide one another.
+			aside := (float64(i) - float64(len(families)-1)/2) * max(highest-lowest, highest/10) / 80
 			var points []chart.Point
 			for _, a := range members[name] {
 				if c := []*Change{a.EnergyChange, a.TimeChange}[q]; c != nil {
-					points, drawn = append(points, c.percent(float64(a.CapKHz)/1e3)), true
+					points, drawn = append(points, c.percent((float64(a.CapKHz)+aside)/1e3)), true
 				}
 			}
-			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: chart.Glyph(i).Color, Width: 1}}, chart.Dots{Points: points, Glyph: chart.Glyph(i), Bars: true})
+			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: chart.Glyph(i).Color, Width: 1}}, chart.Dots{Points: points, Glyph: chart.Glyph(i), Bars: chart.Glyph(i).Color})
 		}
-		chart.Pad(&p.X, 0.08)
+		p.X.Min, p.X.Max = min(p.X.Min, 0.93*lowest/1e3), max(p.X.Max, 1.04*highest/1e3)
 		if chart.Pad(&p.Y, 0.1); drawn {
 			f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: 95})
 		}
@@ -150,7 +154,7 @@ const mostNamed = 10
 func (e *Experiment) frontierFigure() *chart.Figure {
 	p := chart.NewPlot("Time change (%)", "Energy change (%)")
 	p.Add(chart.Level{}, chart.Level{Upright: true})
-	on, off := chart.Dots{Glyph: chart.Glyph(0), Bars: true}, chart.Dots{Glyph: chart.Glyph(1), Bars: true}
+	on, off := chart.Dots{Glyph: chart.Glyph(0), Bars: chart.Faint(chart.Blue, 0.4)}, chart.Dots{Glyph: chart.Glyph(1), Bars: chart.Faint(chart.Grey, 0.35)}
 	off.Glyph.Color = chart.Grey
 	var notes chart.Notes
 	for i, a := range e.Arms {
@@ -166,7 +170,7 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 			dots = &on
 		}
 		dots.Points = append(dots.Points, at)
-		p.Add(chart.Across(100*time.Low, 100*time.High, at.Y, dots.Glyph.Color))
+		p.Add(chart.Across(100*time.Low, 100*time.High, at.Y, dots.Bars))
 		if i == 0 || a.Frontier || len(e.Arms) <= mostNamed {
 			notes = append(notes, chart.Note{X: at.X, Y: at.Y, Text: a.Name, Above: true})
 		}
@@ -175,7 +179,7 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 		return nil
 	}
 	slices.SortFunc(on.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
-	p.Add(chart.Curve{Points: on.Points, Line: draw.LineStyle{Color: chart.Faint(chart.Blue, 0.4), Width: 2}}, off, on, notes)
+	p.Add(chart.Curve{Points: on.Points, Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}, off, on, notes)
 	chart.Pad(&p.X, 0.1)
 	chart.Pad(&p.Y, 0.12)
 	key := []chart.Entry{chart.Named("on the frontier", 0)}
@@ -267,12 +271,12 @@ func (e *Experiment) frequencyFigure() *chart.Figure {
 // orderFigure shows each run against its own arm's mean, so that what is left is
 // noise and drift.
 func (e *Experiment) orderFigure() *chart.Figure {
-	label, cost := "Energy against arm's mean (%)", func(f *TrialFigures) *float64 { return f.EnergyJ }
+	label, cost := "Energy off arm's mean (%)", func(f *TrialFigures) *float64 { return f.EnergyJ }
 	if e.Basis == PerOperation {
 		cost = func(f *TrialFigures) *float64 { return f.EnergyPerOperationJ }
 	}
 	if !slices.ContainsFunc(e.Arms, func(a Arm) bool { return cost(&a.TrialFigures) != nil }) {
-		label, cost = "Time against arm's mean (%)", func(f *TrialFigures) *float64 { return f.TimeS }
+		label, cost = "Time off arm's mean (%)", func(f *TrialFigures) *float64 { return f.TimeS }
 	}
 	arms := e.foremost()
 	// After the named arms come the others, and the runs that were left out.
@@ -302,7 +306,7 @@ func (e *Experiment) orderFigure() *chart.Figure {
 	const across = "Run, in the order in which they were made"
 	p := chart.NewPlot(across, label)
 	p.Add(chart.Level{})
-	f := e.figureOf(nil, chart.Panel{Plot: p, Height: panelHeight - 28})
+	f := e.figureOf(nil, chart.Panel{Plot: p, Height: 125})
 	for i, d := range dots {
 		var name string
 		switch i - len(arms) {
@@ -321,7 +325,7 @@ func (e *Experiment) orderFigure() *chart.Figure {
 		t := chart.NewPlot(across, "Peak (°C)")
 		t.Add(chart.Curve{Points: heat, Line: draw.LineStyle{Color: chart.Ink, Width: 1}})
 		t.Y.Min, t.Y.Max, t.Y.Tick.Marker = t.Y.Min-1, t.Y.Max+1, chart.Ticks(3)
-		f.Panels = append(f.Panels, chart.Panel{Plot: t, Height: 55})
+		f.Panels = append(f.Panels, chart.Panel{Plot: t, Height: 48})
 	}
 	for _, panel := range f.Panels {
 		panel.X.Min, panel.X.Max = 0, math.Max(7, float64(len(e.Trials)+1))

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -283,4 +284,26 @@ func TestOddRecordingsGiveNumbers(t *testing.T) {
 		}
 		writeAll(t, analyze(t, run))
 	}
+}
+
+func TestDoubtfulClockLimitsWhatIsResolved(t *testing.T) {
+	run := synthetic.Usual()
+	run.More = []recording.Event{recording.MeterClock{Offset: time.Second, DriftPPM: 100, Error: 6 * time.Millisecond}}
+	r := analyze(t, run)
+	near(t, "shortest span", r.Meter.ResolvesS, 0.024, 1e-9)
+	if text := textOf(t, r, analysis.TextOptions{}); r.Cycles[0].Resolved || !strings.Contains(text, "(+100 ppm) was matched within 6.00 ms") {
+		t.Errorf("the clock's error is not heeded or not shown:\n%s", text)
+	}
+}
+
+// Some chips look at the current for only a part of the time.
+func TestDeadTimeIsNoGap(t *testing.T) {
+	run := synthetic.Usual()
+	run.Period, run.Edit = 400*time.Microsecond, editing(func(s recording.Samples) recording.Event {
+		return slices.DeleteFunc(slices.Clone(s), func(x recording.Sample) bool { return x.End.Sub(0)/(400*time.Microsecond)%3 != 0 })
+	})
+	r := analyze(t, run)
+	near(t, "gap", r.GapS, 0, 0)
+	near(t, "energy", r.EnergyJ, run.TotalJ(r.DurationS), 0.005)
+	near(t, "sum of cycles", r.DuringGC.EnergyJ, 40*run.CycleJ(), 0.005)
 }

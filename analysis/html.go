@@ -83,6 +83,8 @@ func (r *Report) answer() string {
 	}
 	cycles := figure.Count(int64(len(r.Cycles)), "cycle")
 	switch during := r.DuringGC.EnergyJ; {
+	case r.DuringGC.DurationS == nil && r.EnergyJ != nil:
+		return fmt.Sprintf("In %s, %s drew %s. Garbage collection was not observed.", figure.Seconds(r.DurationS), run, figure.SI(*r.EnergyJ, "J"))
 	case len(r.Cycles) == 0 && r.EnergyJ != nil:
 		return fmt.Sprintf("No garbage collection was seen in %s, which drew %s in %s.", run, figure.SI(*r.EnergyJ, "J"), figure.Seconds(r.DurationS))
 	case len(r.Cycles) == 0:
@@ -134,8 +136,8 @@ func (r *Report) tiles() []page.Tile {
 	}
 	return []page.Tile{
 		tile("Whole run", "energy_j", r.EnergyJ, r.EnergyCIJ, true, figure.Seconds(r.DurationS)+" at "+ratio(r.EnergyJ, &r.DurationS, watts)),
-		tile("Drawn during GC", "during_gc.energy_j", r.DuringGC.EnergyJ, r.DuringGC.EnergyCIJ, r.DuringGC.Resolved, "by everything on the rail"),
-		tile("Caused by the collector", "collector_j", r.CollectorJ, r.CollectorCIJ, true, "its own work, above idle"),
+		tile("Drawn during GC", "during_gc.energy_j", r.DuringGC.EnergyJ, r.DuringGC.EnergyCIJ, r.DuringGC.Resolved, "all that the rail drew"),
+		tile("Caused by GC", "collector_j", r.CollectorJ, r.CollectorCIJ, true, "the collector, above idle"),
 		cycles,
 	}
 }

@@ -248,7 +248,7 @@ func (r *Report) heapFigure() *chart.Figure {
 	quantity, unit, names := "Energy of a cycle", "J", []string{"drawn during the cycle", "caused by the collector"}
 	all := []chart.Dots{
 		dots(chart.Blue, draw.CircleGlyph{}, func(c *Cycle) *float64 { return c.EnergyJ }),
-		dots(chart.Vermilion, draw.PyramidGlyph{}, func(c *Cycle) *float64 { return c.CollectorJ }),
+		dots(chart.Vermilion, chart.Glyph(2).Shape, func(c *Cycle) *float64 { return c.CollectorJ }),
 	}
 	if len(all[0].Points) == 0 {
 		quantity, unit, names = "Length of a cycle", "s", []string{"one cycle"}

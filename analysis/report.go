@@ -18,12 +18,14 @@ type Report struct {
 	Rail *string `json:"rail"`
 	// Events names the source of cycles, and EventsNote says why a better one
 	// was passed over.
-	Events     string   `json:"events"`
-	EventsNote string   `json:"events_note,omitempty"`
-	Board      *string  `json:"board"`
-	Meter      *Meter   `json:"meter"`
-	Command    []string `json:"command"`
-	GoVersion  *string  `json:"go_version"`
+	Events     string  `json:"events"`
+	EventsNote string  `json:"events_note,omitempty"`
+	Board      *string `json:"board"`
+	Meter      *Meter  `json:"meter"`
+	// MeterClock is nil unless the meter has a clock of its own.
+	MeterClock *MeterClock `json:"meter_clock"`
+	Command    []string    `json:"command"`
+	GoVersion  *string     `json:"go_version"`
 	// GCSettings holds those of GOGC, GOMEMLIMIT, GOMAXPROCS and GODEBUG that
 	// were set.
 	GCSettings map[string]string `json:"gc_settings,omitempty"`
@@ -90,6 +92,13 @@ type Meter struct {
 	// GainError, a fraction, and OffsetErrorW bound the calibration's error.
 	GainError    *float64 `json:"gain_error"`
 	OffsetErrorW *float64 `json:"offset_error_w"`
+}
+
+// MeterClock says how well a meter's own clock was matched to ours.
+type MeterClock struct {
+	OffsetS  float64 `json:"offset_s"`
+	DriftPPM float64 `json:"drift_ppm"`
+	ErrorS   float64 `json:"error_s"`
 }
 
 // A Span is the time and the energy of a phase, or of many together.

@@ -272,6 +272,9 @@ func (r *Report) notes() (notes []string) {
 		}
 		notes = append(notes, s+".")
 	}
+	if c := r.MeterClock; c != nil {
+		notes = append(notes, fmt.Sprintf("The meter's clock (%+.0f ppm) was matched within %s.", c.DriftPPM, figure.Seconds(c.ErrorS)))
+	}
 	if r.OwnJ != nil {
 		notes = append(notes, "Leadfoot itself drew about "+ratio(r.OwnJ, r.EnergyJ, figure.Percent)+" of the total.")
 	}

@@ -40,7 +40,11 @@ func (r *Report) addRecordedWarnings() error {
 
 func (r *Report) addCycleWarnings() error {
 	if len(r.Cycles) == 0 && r.MissedCycles == 0 && !r.warned("not_go") {
-		r.warn("no_cycles", "no garbage collection was seen; give the program more work, or set GOGC lower")
+		message := "no garbage collection was seen; give the program more work, or set GOGC lower"
+		if r.Events == "none" {
+			message = "the recording has no source of GC events, so it lists no cycles; an import takes them from --gctrace"
+		}
+		r.warn("no_cycles", message)
 	}
 	if r.MissedCycles > 0 {
 		r.warn("missed_cycles", figure.Count(r.MissedCycles, "more cycle")+" happened unseen, which the figures for GC leave out")

@@ -83,19 +83,15 @@ func (l Curve) Plot(c draw.Canvas, p *plot.Plot) {
 type Dots struct {
 	Points []Point
 	Glyph  draw.GlyphStyle
-	// Bars draws each point's range as a vertical line.
-	Bars bool
+	// Bars draws each point's range as a vertical line, in that colour.
+	Bars color.Color
 }
 
 const mostDots = 1500
 
 // DataRange implements [plot.DataRanger].
 func (d Dots) DataRange() (xmin, xmax, ymin, ymax float64) {
-	c := Curve{Points: d.Points}
-	if d.Bars {
-		c.Band = d.Glyph.Color
-	}
-	return c.DataRange()
+	return Curve{Points: d.Points, Band: d.Bars}.DataRange()
 }
 
 // Plot implements [plot.Plotter].
@@ -112,8 +108,8 @@ func (d Dots) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 	}
 	for _, v := range drawn {
-		if d.Bars {
-			c.StrokeLine2(draw.LineStyle{Color: d.Glyph.Color, Width: 1}, x(v.X), y(v.Low), x(v.X), y(v.High))
+		if d.Bars != nil {
+			c.StrokeLine2(draw.LineStyle{Color: d.Bars, Width: 1}, x(v.X), y(v.Low), x(v.X), y(v.High))
 		}
 		c.DrawGlyphNoClip(d.Glyph, vg.Point{X: x(v.X), Y: y(v.Y)})
 	}

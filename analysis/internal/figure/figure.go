@@ -80,6 +80,9 @@ func Percent(fraction float64) string {
 // same place, as in "41.2 ± 0.7 mJ". It gives x three to five digits.
 func Within(x, half float64, unit string) string {
 	name, size := prefix(max(math.Abs(x), half))
+	if size == 1e3 && half < size {
+		name, size = "", 1 // A narrow interval would be all zeros in kilojoules.
+	}
 	x, half = x/size, half/size
 	places := min(max(decimals(half, 1), decimals(max(math.Abs(x), half), 3)), decimals(x, 5))
 	if half == 0 {

@@ -85,7 +85,7 @@ type Chain struct {
 
 // NewSurvey prepares to measure about the given number of cuts in t.
 func NewSurvey(t *Trace, cuts int) *Survey {
-	return &Survey{trace: t, cuts: make([]cut, 0, cuts), probes: make([]probe, 0, cuts/2)}
+	return &Survey{trace: t, cuts: make([]cut, 0, cuts), probes: make([]probe, 0, cuts*2/3)}
 }
 
 // Add asks for a chain and returns the number of its first cut. The others

@@ -37,7 +37,10 @@ type Cell struct {
 
 // A Trace is the power readings of a recording.
 type Trace struct {
+	// Meter's TimingError includes that of Clock, which is nil unless the meter
+	// has a clock of its own.
 	Meter *recording.Meter
+	Clock *recording.MeterClock
 	// Step is the usual time between samples and Window their usual length, as
 	// found in the recording: a chip's oscillator can be a tenth off nominal.
 	Step, Window time.Duration
@@ -82,9 +85,16 @@ func Open(f *recording.File) (*Trace, error) {
 		return nil, nil
 	}
 	gaps, err := recording.All[recording.Gap](f)
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(gaps, func(a, b recording.Gap) int { return cmp.Compare(a.Start, b.Start) })
-	t := &Trace{Meter: f.Header.Meter, Window: max(0, median(windows)), Gaps: gaps, file: f}
+	t := &Trace{Meter: new(*f.Header.Meter), Window: max(0, median(windows)), Gaps: gaps, file: f}
 	t.Step = max(1, cmp.Or(median(steps), t.Meter.Period, t.Window))
+	clock, ok, err := recording.Last[recording.MeterClock](f)
+	if ok {
+		t.Clock, t.Meter.TimingError = &clock, max(t.Meter.TimingError, clock.Error)
+	}
 	return t, err
 }
 
@@ -121,7 +131,7 @@ func (t *Trace) Cells() iter.Seq2[[]Cell, error] {
 	return func(yield func([]Cell, error) bool) {
 		tiles := tiler{Trace: t, gaps: t.Gaps, pad: recording.Time(max(0, t.Step-t.Window) / 2)}
 		cells := make([]Cell, 0, 2*batchCells)
-		for batch, err := range recording.Events[recording.Samples](t.file) {
+		for batch, err := range readAhead(t.file) {
 			if err != nil {
 				yield(nil, err)
 				return
