@@ -31,7 +31,7 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 			{ID: "change", Title: "Each arm's change", Half: true, Figure: e.changeFigure(), Notes: []string{
 				"An arm saves or costs only if its whole interval of energy lies on one side of zero."}},
 			{ID: "frontier", Title: "The energy-time frontier", Half: true, Figure: e.frontierFigure(), Notes: []string{
-				"Lower is cheaper and left is faster. The frontier is drawn through the estimates."}},
+				"Lower is cheaper and left is faster. The frontier is drawn through the estimates. Crowded points go unnamed."}},
 			{ID: "cap", Title: "Energy and time against the cap", Half: true, Figure: e.capFigure(), Notes: []string{
 				"Lines join arms that differ only in their frequency. Arms at one frequency are set a little apart."}},
 			{ID: "mmu", Title: "Minimum mutator utilisation", Half: true, Figure: e.utilisationFigure(), Notes: []string{

@@ -218,7 +218,8 @@ type Note struct {
 }
 
 // Notes puts each note to the right of its point, or to the left where there is
-// no room, and moves it up or down to keep clear of the others.
+// no room, and moves it up or down to keep clear of the others. One that still
+// finds no room is left out.
 type Notes []Note
 
 // Plot implements [plot.Plotter].
@@ -235,7 +236,7 @@ func (notes Notes) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		shifts := []vg.Length{0, textSize, -textSize}
 		if n.Above {
-			shifts = []vg.Length{0.7 * textSize, -0.7 * textSize, 1.7 * textSize, -1.7 * textSize}
+			shifts = []vg.Length{0.7 * textSize, -0.7 * textSize}
 		}
 		for _, shift := range shifts {
 			r := vg.Rectangle{Min: vg.Point{X: left, Y: y(n.Y) + shift}, Max: vg.Point{X: left + width, Y: y(n.Y) + shift + textSize - 0.1}}

@@ -54,7 +54,7 @@ type Section struct {
 // A Fact is a line of a list of names and values.
 type Fact struct{ Name, Value string }
 
-// A Table's first column is text, and the others are figures.
+// A Table has text in its first column, and figures in the others.
 type Table struct {
 	Head []string
 	Rows []Row

@@ -56,10 +56,10 @@ type Fitter struct {
 // the program's threads ran. Otherwise the caller calls Close.
 func NewFitter(run *observed.Run, trace *rail.Trace) (*Fitter, error) {
 	l := &layout{run: run}
-	if !hasSlices(run.File) {
-		return nil, nil
+	sliced, err := hasSlices(run.File)
+	if !sliced || err != nil {
+		return nil, err
 	}
-	var err error
 	if l.loads, err = recording.All[recording.Load](run.File); err != nil {
 		return nil, err
 	}
@@ -88,11 +88,11 @@ func NewFitter(run *observed.Run, trace *rail.Trace) (*Fitter, error) {
 	return f, nil
 }
 
-func hasSlices(f *recording.File) bool {
-	for range recording.Events[recording.Slices](f) {
-		return true
+func hasSlices(f *recording.File) (bool, error) {
+	for _, err := range recording.Events[recording.Slices](f) {
+		return true, err
 	}
-	return false
+	return false, nil
 }
 
 func meanCycle(run *observed.Run) (mean time.Duration) {

@@ -27,7 +27,7 @@ func readAhead(f *recording.File) iter.Seq2[recording.Samples, error] {
 		}()
 		defer func() {
 			close(free)
-			for range full { //nolint:revive // This waits for the goroutine to let go of the file.
+			for range full { // This waits for the goroutine to let go of the file.
 			}
 		}()
 		for samples := range full {
