@@ -292,3 +292,39 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 		t.Errorf("the other chip's settings were left as %x", stranger.config)
 	}
 }
+
+// drowsy is a clock whose sleeps end late, as an ordinary thread's do.
+type drowsy struct{ *bench }
+
+func (c drowsy) Now() recording.Time { return c.clock.At }
+func (c drowsy) SleepUntil(t recording.Time) {
+	if t > c.clock.At {
+		c.clock.At = t.Add(time.Duration(60e3 + 60e3*c.rng.ExpFloat64()))
+	}
+}
+
+func TestBeatIsFoundDespiteLateWakeUps(t *testing.T) {
+	for _, kHz := range []physic.Frequency{400, 100} {
+		found, samples := 0, 0
+		for i := range 100 {
+			b := newBench(ADS1115, 0.9+0.002*float64(i), kHz)
+			d, err := New(b.bus, drowsy{b}, Opts{Model: ADS1115, Addr: 0x48, Input: A0})
+			var got device.Capture
+			if err != nil || device.Run(d, drowsy{b}, b.clock.At.Add(time.Second), &got) != nil {
+				t.Fatal(err)
+			}
+			stated := d.Describe().TimingError
+			if samples += len(got.Samples); stated < 100*time.Microsecond {
+				found++
+			}
+			for _, s := range got.Samples {
+				if off := s.End.Add(-s.Window / 2).Sub(b.middles[s.Raw]); off.Abs() > 8*stated {
+					t.Fatalf("%d kHz, unit %d: a sample is %v off, and %v is stated", kHz, i, off, stated)
+				}
+			}
+		}
+		if t.Logf("%d kHz: found in %d of 100, %d samples a second", kHz, found, samples/100); found < 95 || samples < 80000 {
+			t.Fail()
+		}
+	}
+}

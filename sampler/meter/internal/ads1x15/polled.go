@@ -24,6 +24,10 @@ type polled struct {
 	*chip
 	about recording.Meter
 	due   recording.Time
+	// wakeDelay is how long after due a poll usually comes, as learnt when there
+	// was time to sleep. Probes that all fell late would teach nothing.
+	wakeDelay time.Duration
+	slept     bool
 
 	// promised is set when the description states the timing of a found beat.
 	promised bool
@@ -94,7 +98,13 @@ func (p *polled) blindStep() time.Duration {
 }
 
 func (p *polled) Poll(out device.Output) error {
+	if p.slept {
+		const step = 20 * time.Microsecond // One stall must not move it far.
+		change := max(-step, min((p.clock.Now().Sub(p.due)-p.wakeDelay)/4, step))
+		p.wakeDelay = max(0, min(p.wakeDelay+change, p.model.period()/3))
+	}
 	err := p.step(out)
+	p.slept = p.due > p.clock.Now()
 	if p.broken = err != nil; p.broken {
 		p.following, p.probeNext, p.last = false, false, reading{}
 	}
@@ -224,7 +234,7 @@ func (p *polled) plan(r reading, busy bool) {
 	case p.following:
 		p.aim(1.45)
 	case p.seeking(r):
-		p.due = r.from.Add(p.model.period()/4 - p.head())
+		p.due = r.from.Add(p.model.period()/4 - p.head() - p.wakeDelay)
 	default:
 		p.due = r.until.Add(p.blindStep() - p.head())
 	}
@@ -232,5 +242,5 @@ func (p *polled) plan(r reading, busy bool) {
 
 // aim has the next read latch the given number of periods after the last edge.
 func (p *polled) aim(periods float64) {
-	p.due = recording.Time(p.beat.edge + periods*p.beat.period).Add(-p.head())
+	p.due = recording.Time(p.beat.edge + periods*p.beat.period).Add(-p.head() - p.wakeDelay)
 }
