@@ -2,8 +2,10 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/internal/plaintext"
@@ -36,11 +38,19 @@ type MetricStretch struct {
 	Value     float64 `json:"value"`
 }
 
-// The units that a timer can be shown in, other than seconds and joules.
-var (
-	timeUnits   = map[string]float64{"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
-	energyUnits = map[string]float64{"millijoules": 1e3}
-)
+// perUnit says how many of a unit make a second or a joule, or is zero for a
+// name that is not one of a timer's units.
+func perUnit(m recording.Metric) float64 {
+	units := map[string]float64{
+		"s": 1, "sec": 1, "second": 1, "ms": 1e3, "msec": 1e3, "millisecond": 1e3, "us": 1e6, "µs": 1e6, "usec": 1e6, "microsecond": 1e6,
+		"ns": 1e9, "nanosecond": 1e9, "minute": 1.0 / 60,
+	}
+	if m.Kind == energyTimer {
+		units = map[string]float64{"j": 1, "joule": 1, "mj": 1e3, "millijoule": 1e3, "uj": 1e6, "µj": 1e6, "microjoule": 1e6}
+	}
+	name := strings.ToLower(m.Units)
+	return cmp.Or(units[name], units[strings.TrimSuffix(name, "s")])
+}
 
 const energyTimer = "energyTimer"
 
@@ -62,8 +72,29 @@ func (r *Report) addMetrics() error {
 			return err
 		}
 		r.Metrics = append(r.Metrics, r.metric(m, values[m.ID], amounts))
+		r.warnOfProbes(r.Metrics[len(r.Metrics)-1], values[m.ID])
 	}
 	return nil
+}
+
+// warnOfProbes says when a metric's own cost is a sizeable part of what it timed,
+// or of the run.
+func (r *Report) warnOfProbes(m Metric, values []recording.MetricValue) {
+	const sizeable = 0.05
+	timed := 0.0
+	for _, v := range values {
+		if v.Timer {
+			timed += float64(v.Value) / 1e9
+		}
+	}
+	switch cost := m.ObservedCostS; {
+	case cost > sizeable*r.DurationS:
+		r.warn("metric_overhead", fmt.Sprintf("the probes of %s took %s of CPU, which inflates the run's time and energy and every timer; probe a function that is called less often",
+			m.Name, figure.Seconds(cost)))
+	case timed > 0 && cost > 2*sizeable*timed: // About half of the cost falls within the timer.
+		r.warn("metric_short_calls", fmt.Sprintf("the probes of %s took %s beside the %s that it timed, so it may read high; time a function whose calls are longer",
+			m.Name, figure.Seconds(cost), figure.Seconds(timed)))
+	}
 }
 
 // metricAmounts returns each value in the metric's units, or nil if they are not
@@ -83,9 +114,9 @@ func (r *Report) metricAmounts(m recording.Metric, values []recording.MetricValu
 		amount := float64(v.Value)
 		switch {
 		case prices != nil:
-			amount *= prices[i] * cmp.Or(energyUnits[m.Units], 1) / 1e9
+			amount *= prices[i] * cmp.Or(perUnit(m), 1) / 1e9
 		case v.Timer:
-			amount *= cmp.Or(timeUnits[m.Units], 1) / 1e9
+			amount *= cmp.Or(perUnit(m), 1) / 1e9
 		}
 		amounts = append(amounts, amount)
 	}
@@ -123,11 +154,12 @@ func (r *Report) metric(m recording.Metric, values []recording.MetricValue, amou
 
 func metricUnits(m recording.Metric) string {
 	units := m.Units
-	switch m.Kind {
-	case energyTimer:
-		units = cmp.Or(units, "joules")
-	case "wallTimer", "processTimer":
-		units = cmp.Or(units, "seconds")
+	switch {
+	case perUnit(m) != 0:
+	case m.Kind == energyTimer:
+		units = "joules"
+	case strings.HasSuffix(m.Kind, "Timer"):
+		units = "seconds"
 	}
 	if m.PerSecond && !m.Sampled {
 		units += "/s"

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"testing"
 
@@ -21,6 +22,8 @@ func TestMetricsAreSummedScaledAndAggregated(t *testing.T) {
 		{recording.Metric{Kind: "counter", Sampled: true, Aggregate: "max"}, new(8e6), ""},
 		{recording.Metric{Kind: "counter", Sampled: true, Aggregate: "sum"}, new(4e6), ""},
 		{recording.Metric{Kind: "wallTimer", Units: "milliseconds"}, new(12.0), "milliseconds"},
+		{recording.Metric{Kind: "wallTimer", Units: "ms"}, new(12.0), "ms"},
+		{recording.Metric{Kind: "wallTimer", Units: "jiffies"}, new(0.012), "seconds"},
 		{recording.Metric{Kind: "energyTimer"}, nil, "joules"},
 		{recording.Metric{Kind: "void"}, nil, ""},
 	}
@@ -50,12 +53,14 @@ func TestMetricsAreSummedScaledAndAggregated(t *testing.T) {
 	}
 	for i, c := range cases {
 		got := r.Metrics[i]
-		if (got.Value == nil) != (c.want == nil) || c.want != nil && *got.Value != *c.want ||
+		if (got.Value == nil) != (c.want == nil) || c.want != nil && math.Abs(*got.Value-*c.want) > 1e-9 ||
 			got.Units != c.units || got.DurationS != 4 || got.ObservedCostS != 0.5 || !got.Removed {
 			t.Errorf("%+v gives %+v, shown as %q", c.metric, got, r.metricRows()[i])
 		}
 	}
-	if !slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return w.Code == "metric_energy_unknown" }) {
-		t.Errorf("an energy timer without a meter gives no warning: %v", r.Warnings)
+	for _, code := range []string{"metric_energy_unknown", "metric_overhead"} {
+		if !slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return w.Code == code }) {
+			t.Errorf("no %s among %v", code, r.Warnings)
+		}
 	}
 }

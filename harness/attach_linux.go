@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"time"
 
@@ -34,6 +35,7 @@ func checkPID(pid int) error {
 func (r *run) attach(ctx context.Context) error {
 	o := &observation{process: proc.Process(r.PID)}
 	o.path = o.process.Program()
+	o.since.Store(math.MaxInt64)
 	err := r.observeCycles(o, false)
 	if errors.Is(err, gc.ErrNotGo) {
 		return fmt.Errorf("process %d runs %s, which is not a Go program; if it is a wrapper, give the ID of its child (pgrep -P %[1]d)", r.PID, o.path)
@@ -49,6 +51,7 @@ func (r *run) attach(ctx context.Context) error {
 	program := o.describe(r.start)
 	program.Attached = true
 	r.stage.Write(program)
+	o.since.Store(int64(r.start))
 	r.watching = o
 
 	stopTicking := r.keepUp()

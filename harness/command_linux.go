@@ -45,6 +45,8 @@ func (r *run) command(ctx context.Context) error {
 	streams := [3]*os.File{r.Stdin, r.Stdout, c.relay.Pipe}
 	if r.NoGCTrace {
 		streams[2] = r.Stderr
+	} else if sameLog(r.Stdout, r.Stderr) {
+		streams[1] = c.relay.Pipe
 	}
 	c.process, err = launch.Start(launch.Spec{Command: r.Command, Env: env, Streams: streams, User: caller.Sudo()})
 	if err != nil {
@@ -69,6 +71,14 @@ func (r *run) command(ctx context.Context) error {
 		r.stage.rest(context.WithoutCancel(ctx))
 	}
 	return err
+}
+
+// sameLog reports whether two streams lead to one file or pipe, as after 2>&1.
+// Both then go through the relay, which keeps their lines in order.
+func sameLog(stdout, stderr *os.File) bool {
+	a, errA := stdout.Stat()
+	b, errB := stderr.Stat()
+	return errA == nil && errB == nil && os.SameFile(a, b) && a.Mode()&os.ModeDevice == 0
 }
 
 func (c *commandRun) line(text string, at recording.Time) {
@@ -100,14 +110,7 @@ func (c *commandRun) visit(e launch.Exec) (follow bool) {
 		err = c.observeUse(o, e.Unheld == nil)
 	}
 	if err != nil {
-		c.stage.ungovern()
-		c.failure = errors.Join(err, c.stop(o))
-		if first && e.Unheld == nil {
-			c.process.Signal(unix.SIGKILL) // It has not run an instruction.
-		} else if first {
-			c.begin(e.PID)
-			c.stage.Write((&observation{process: o.process, path: o.path}).describe(c.start))
-		}
+		c.giveUp(o, e.Unheld == nil, err)
 		return false
 	}
 
@@ -126,6 +129,23 @@ func (c *commandRun) visit(e launch.Exec) (follow bool) {
 	return follow
 }
 
+// giveUp ends a program that cannot be observed as asked, if it has not yet run
+// an instruction, and the wrapper that waits for it.
+func (c *commandRun) giveUp(o *observation, held bool, cause error) {
+	c.stage.ungovern()
+	c.failure = errors.Join(cause, c.stop(o))
+	if held {
+		c.process.Signal(unix.SIGTERM)
+		_ = unix.Kill(int(o.process), unix.SIGKILL) // It is our tracee, so the ID is still its own.
+	} else if !c.result.Started {
+		c.begin(int(o.process))
+		c.stage.Write((&observation{process: o.process, path: o.path}).describe(c.start))
+	}
+	if c.result.Started {
+		c.warn("no_cycles", o.path+" could not be observed; the error says why.")
+	}
+}
+
 func (c *commandRun) checkPrivileges(o *observation) {
 	if launch.Privileged(o.path) {
 		c.warn("privileges_withheld", o.path+" ran without its privileges, because the wrapper that started it was being followed; pass --no-follow, or run Leadfoot with sudo.")
@@ -137,6 +157,9 @@ func (c *commandRun) finish(ended recording.Time) error {
 	helpers := c.stage.ungovern() + max(0, proc.Process(c.relay.PID).CPUTime()-c.relayCPUBefore)
 	err := c.relay.Finish()
 	o := c.watching
+	if c.relay.Guesses > 0 {
+		c.warn("stderr_ambiguous", fmt.Sprintf("The program wrote bare numbers or newlines to standard error amid gctrace lines (%d times), and some may be misplaced; --no-gctrace avoids that.", c.relay.Guesses))
+	}
 	if o != nil {
 		c.explainCommand(o)
 		err = errors.Join(err, c.stop(o))
@@ -171,6 +194,7 @@ func (c *commandRun) usage(kernel unix.Rusage, o *observation) *recording.Usage 
 func (c *commandRun) explainCommand(o *observation) {
 	name := filepath.Base(c.Command[0])
 	switch {
+	case c.failure != nil:
 	case o.cycles == nil && c.NoFollow:
 		c.warn("not_go", name+" is not a Go program, and --no-follow left what it started unobserved, so there are no cycles; name the Go program itself.")
 	case o.cycles == nil:

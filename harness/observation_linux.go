@@ -32,6 +32,9 @@ type observation struct {
 	// metrics is nil unless some were asked for.
 	metrics *metrics.Observer
 
+	// since leaves out the cycles of a running process that began while the
+	// other observers were being set up.
+	since      atomic.Int64
 	peakMemory int64
 }
 
@@ -39,7 +42,9 @@ type observation struct {
 // gc.ErrNotGo for another program, which can still have its use observed.
 func (r *run) observeCycles(o *observation, held bool) (err error) {
 	sink := recording.Sink(recording.SinkFunc(func(e recording.Event) {
-		if c, ok := e.(recording.Cycle); ok && o.cpu.Load() != nil {
+		if c, ok := e.(recording.Cycle); ok && int64(c.SweepTermination) < o.since.Load() {
+			return
+		} else if ok && o.cpu.Load() != nil {
 			o.cpu.Load().Collected(c)
 		}
 		r.stage.Write(e)

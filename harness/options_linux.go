@@ -208,7 +208,7 @@ func (p *plan) chooseBoard() (err error) {
 
 func (p *plan) chooseModel(name string) (err error) {
 	if p.Meter != "" {
-		return fmt.Errorf("%s has a simulated meter of its own, and --meter %s names another; drop one, or pass --meter '' to set aside leadfoot.toml", p.Board, p.Meter)
+		return fmt.Errorf("%s has a simulated meter of its own, and --meter %s names another; drop one", p.Board, p.Meter)
 	}
 	if _, err = p.simulate(mono.Now(), nil); err != nil {
 		return err

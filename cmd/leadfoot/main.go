@@ -90,6 +90,9 @@ func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		}
 	}
 	printError(stderr, err)
+	if set := settingsInEffect(cmd); set != "" {
+		fmt.Fprintf(stderr, "Settings in effect: %s.\n", plaintext.Terminal(set))
+	}
 	if status == statusUsage {
 		fmt.Fprintf(stderr, "Run \"%s --help\" for usage.\n", cmd.CommandPath())
 	}

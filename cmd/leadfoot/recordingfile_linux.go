@@ -18,10 +18,11 @@ type recordingFile struct {
 	*os.File
 	// replaces is the path that the file takes once the program starts, if any.
 	replaces string
-	// device is set for something like /dev/null, which cannot be read back.
-	device bool
-	kept   bool
-	err    error
+	// device is set for a pipe or the like, which cannot be read back, and discard
+	// for a temporary file that stands in for /dev/null.
+	device, discard bool
+	kept            bool
+	err             error
 }
 
 func createRecording(path string, force bool) (*recordingFile, error) {
@@ -30,6 +31,11 @@ func createRecording(path string, force bool) (*recordingFile, error) {
 	switch info, statErr := os.Stat(path); {
 	case path == "":
 		r.File, err = createDated()
+	case path == "-":
+		return nil, errors.New("standard output is the program's; give -o a file's name, or /dev/null to keep no recording")
+	case path == os.DevNull:
+		r.discard = true
+		r.File, err = os.CreateTemp("", "leadfoot-*.lfr")
 	case statErr == nil && info.IsDir():
 		return nil, fmt.Errorf("%s is a folder; give -o a file's name, such as %s", path, filepath.Join(path, "run.lfr"))
 	case statErr == nil && info.Mode()&(fs.ModeCharDevice|fs.ModeNamedPipe) != 0:

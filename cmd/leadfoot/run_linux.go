@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -65,6 +68,9 @@ and 127 one that was not found.`,
 		if err != nil {
 			return err
 		}
+		if o.PID == 0 && fromSettings(f.Lookup("duration")) {
+			o.Duration = 0
+		}
 		o.Stdin, o.Stdout, o.Stderr = os.Stdin, os.Stdout, os.Stderr
 		var result harness.Result
 		if *dryRun {
@@ -80,16 +86,41 @@ and 127 one that was not found.`,
 		case err != nil:
 			return err
 		}
+		if result.Signal == "SIGINT" && inForeground(os.Stderr) {
+			dieOfInterrupt()
+		}
 		return exitError{status: result.Status}
 	}
 	return cmd
 }
 
+// dieOfInterrupt ends us as Ctrl-C ended the program. Only that makes a shell
+// leave a loop or a script.
+func dieOfInterrupt() {
+	signal.Reset(syscall.SIGINT)
+	runtime.LockOSThread()
+	_ = syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGINT) // If we live, the status says the same.
+}
+
 // recordAndReport makes a recording and reports on it, or on as much of it as
 // was made before a failure.
 func recordAndReport(ctx context.Context, o harness.Options, out outputFlags, w io.Writer) (harness.Result, error) {
-	result, path, err := record(ctx, o, out)
-	if path == "" || out.quiet {
+	if err := harness.Check(o); err != nil {
+		return harness.Result{}, err
+	}
+	signals, release := catchSignals()
+	file, err := createRecording(out.path, out.force)
+	if err != nil {
+		return harness.Result{}, err
+	}
+	o.Signals = signals
+	result, err := record(ctx, o, file, out)
+	path, closeErr := file.finish()
+	release()
+	if file.discard {
+		defer os.Remove(file.Name()) //nolint:errcheck // It is a temporary file.
+	}
+	if err = errors.Join(err, closeErr); path == "" || out.quiet {
 		return result, err
 	}
 	report, reportErr := analyzeRecording(path)
@@ -98,29 +129,21 @@ func recordAndReport(ctx context.Context, o harness.Options, out outputFlags, w 
 	}
 	// Nobody may be listening, after a hang-up, and the recording is safe.
 	_ = report.WriteText(w, analysis.TextOptions{AllCycles: out.allCycles})
-	fmt.Fprintf(w, "Recorded in %s\n", plaintext.Terminal(path))
+	if !file.discard {
+		fmt.Fprintf(w, "Recorded in %s\n", plaintext.Terminal(path))
+	}
 	return result, err
 }
 
-// record returns the recording's path, or "" if there is none to read.
-func record(ctx context.Context, o harness.Options, out outputFlags) (result harness.Result, path string, err error) {
-	if err := harness.Check(o); err != nil {
-		return result, "", err
+func record(ctx context.Context, o harness.Options, file *recordingFile, out outputFlags) (harness.Result, error) {
+	o.Output, o.Started = file, func(int) { file.keep() }
+	if !out.noStatus && !out.quiet {
+		if status := newStatusLine(os.Stderr); status != nil {
+			defer status.remove()
+			o.Progress = status.show
+		}
 	}
-	signals, release := catchSignals()
-	defer release()
-	file, err := createRecording(out.path, out.force)
-	if err != nil {
-		return result, "", err
-	}
-	o.Output, o.Signals, o.Started = file, signals, func(int) { file.keep() }
-	if status := newStatusLine(os.Stderr); status != nil && !out.noStatus && !out.quiet {
-		defer status.remove()
-		o.Progress = status.show
-	}
-	result, err = harness.Run(ctx, o)
-	path, closeErr := file.finish()
-	return result, path, errors.Join(err, closeErr)
+	return harness.Run(ctx, o)
 }
 
 func analyzeRecording(path string) (*analysis.Report, error) {

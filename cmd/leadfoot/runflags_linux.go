@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
@@ -23,13 +24,14 @@ type runFlags struct {
 	asRoot  bool
 	request metrics.Request
 	budget  string
+	flags   *pflag.FlagSet
 }
 
 // addRunFlags declares all of them but --policy and --output, whose meaning
 // differs from command to command.
 func addRunFlags(cmd *cobra.Command) *runFlags {
-	var r runFlags
 	f := cmd.Flags()
+	r := runFlags{flags: f}
 	f.SetInterspersed(false) // What follows the program's name is the program's.
 	f.StringVar(&r.Meter, "meter", "", "power meter `SPEC`, such as ads1115:bus=1,sensor=acs714,volts=5.1, or none")
 	f.StringVar(&r.Board, "board", "", "board `NAME`, or sim:NAME to simulate it (default: detected, or sim:pi4 on a PC)")
@@ -37,7 +39,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.StringVar(&r.Root, "root", "", "`DIR` in which sys, proc/device-tree and run/leadfoot are looked up")
 	f.BoolVar(&r.Profile, "profile", false, "sample the program's stacks, to see where the joules went")
 	f.StringArrayVar(&r.request.Files, "metrics", nil, "measure the metrics of an MDL `FILE` (repeatable)")
-	f.StringSliceVar(&r.request.Names, "metric", nil, "measure only the metric `NAME`, of a file or built in: assist_time, allocations, allocated_bytes, calls, wall_time, cpu_time, energy")
+	f.StringSliceVar(&r.request.Names, "metric", nil, "measure the metric `NAME`, of a file or built in: assist_time, allocations, allocated_bytes, calls, wall_time, cpu_time, energy")
 	f.StringArrayVar(&r.request.Foci, "focus", nil, "narrow the metrics to a `FOCUS` such as package=P,function=F,phase=mark (repeatable)")
 	f.StringVar(&r.budget, "metric-budget", "25%", "`SHARE` of one core that a metric may cost before it is taken out, or off")
 	f.BoolVar(&r.NoGCTrace, "no-gctrace", false, "leave the program's GODEBUG and standard error untouched")
@@ -52,6 +54,14 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 func (r *runFlags) options(command []string) (o harness.Options, err error) {
 	o = r.Options
 	o.Command = command
+	// A meter and a simulated board exclude each other, and the command line wins.
+	if meter, board := fromSettings(r.flags.Lookup("meter")), fromSettings(r.flags.Lookup("board")); strings.HasPrefix(o.Board, "sim:") && o.Meter != "" {
+		if meter && !board {
+			o.Meter = ""
+		} else if board && !meter {
+			o.Board = ""
+		}
+	}
 	if o.Metrics, err = r.loadMetrics(); err != nil {
 		return o, err
 	}
@@ -86,7 +96,7 @@ func (r *runFlags) loadMetrics() (*metrics.Set, error) {
 // stays ignored for the program too.
 func catchSignals() (caught <-chan os.Signal, release func()) {
 	signals := make(chan os.Signal, 8)
-	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2} {
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM} {
 		if !signal.Ignored(sig) {
 			signal.Notify(signals, sig)
 		}

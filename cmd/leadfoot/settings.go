@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -40,6 +41,9 @@ func applySettings(cmd *cobra.Command) error {
 				if s.Command != table {
 					continue
 				}
+				if s.Flag == "as-root" && path == settingsFile {
+					return fmt.Errorf("%s: a folder's settings cannot give its programs root; pass --as-root yourself", s.Where)
+				}
 				if err := applySetting(cmd, s); err != nil {
 					return fmt.Errorf("%s: %w", s.Where, err)
 				}
@@ -65,7 +69,11 @@ func applySetting(cmd *cobra.Command, s settings.Setting) error {
 		return nil
 	case flag.Changed:
 		return nil
+	// At the top these mean the recording, which a report must not replace.
+	case s.Command == "" && (s.Flag == "output" || s.Flag == "force") && (cmd.Name() == "report" || cmd.Name() == "diff"):
+		return nil
 	}
+	_ = cmd.Flags().SetAnnotation(s.Flag, origin, []string{s.Where}) // The flag exists.
 	if _, repeats := flag.Value.(pflag.SliceValue); len(s.Values) != 1 && !repeats {
 		return fmt.Errorf("%s takes one value, not a list", s.Flag)
 	}
@@ -75,6 +83,22 @@ func applySetting(cmd *cobra.Command, s settings.Setting) error {
 		}
 	}
 	return nil
+}
+
+// origin is the annotation that says where in a file a flag was set.
+const origin = "origin"
+
+func fromSettings(f *pflag.Flag) bool { return f.Annotations[origin] != nil }
+
+// settingsInEffect lists the flags that came from files, or is empty.
+func settingsInEffect(cmd *cobra.Command) string {
+	var all []string
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if fromSettings(f) {
+			all = append(all, fmt.Sprintf("--%s from %s", f.Name, f.Annotations[origin][0]))
+		}
+	})
+	return strings.Join(all, ", ")
 }
 
 // hasEveryCommand is false where a file shared with a board names commands and

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/signal"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,28 +17,45 @@ import (
 // taken out of the scrolling region, so the program's output is never disturbed.
 type statusLine struct {
 	terminal *os.File
+
+	mu sync.Mutex
 	// rows is the terminal's height when the line was last drawn, or zero.
 	rows int
 	next time.Duration
 }
 
-// newStatusLine returns nil if f is not a terminal that can show one.
+// newStatusLine returns nil if f is not a terminal that can show one. It takes
+// over SIGTSTP for good.
 func newStatusLine(f *os.File) *statusLine {
 	s := &statusLine{terminal: f, next: time.Second}
 	if term := os.Getenv("TERM"); term == "" || term == "dumb" || s.size() == nil {
 		return nil
 	}
+	// Ctrl-Z must not leave the shell with our scrolling region.
+	suspends := make(chan os.Signal, 1)
+	signal.Notify(suspends, unix.SIGTSTP)
+	go func() {
+		for range suspends {
+			s.mu.Lock()
+			s.erase()
+			_ = unix.Kill(os.Getpid(), unix.SIGSTOP) // We may always signal ourselves.
+			s.next += time.Second                    // The stop comes a moment later.
+			s.mu.Unlock()
+		}
+	}()
 	return s
+}
+
+// inForeground reports whether f is a terminal whose keys signal us.
+func inForeground(f *os.File) bool {
+	group, err := unix.IoctlGetUint32(int(f.Fd()), unix.TIOCGPGRP)
+	return err == nil && int(group) == unix.Getpgrp()
 }
 
 // size returns nil unless we are in the foreground of a terminal with room.
 func (s *statusLine) size() *unix.Winsize {
-	fd := int(s.terminal.Fd())
-	if group, err := unix.IoctlGetUint32(fd, unix.TIOCGPGRP); err != nil || int(group) != unix.Getpgrp() {
-		return nil
-	}
-	size, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
-	if err != nil || size.Row < 4 || size.Col < 20 {
+	size, err := unix.IoctlGetWinsize(int(s.terminal.Fd()), unix.TIOCGWINSZ)
+	if err != nil || !inForeground(s.terminal) || size.Row < 4 || size.Col < 20 {
 		return nil
 	}
 	return size
@@ -50,6 +69,8 @@ const (
 )
 
 func (s *statusLine) show(p harness.Progress) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if p.Elapsed < s.next {
 		return
 	}
@@ -74,6 +95,13 @@ func (s *statusLine) show(p harness.Progress) {
 }
 
 func (s *statusLine) remove() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.erase()
+}
+
+func (s *statusLine) erase() {
+	defer func() { s.rows = 0 }()
 	if s.rows > 0 {
 		fmt.Fprintf(s.terminal, "%s\x1b[r\x1b[%d;1H\x1b[2K%s", saveCursor, s.rows, restoreCursor)
 	}

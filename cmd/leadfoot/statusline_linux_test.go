@@ -52,7 +52,9 @@ func TestOnATerminalCtrlCEndsTheProgramAndTheStatusLineIsRemoved(t *testing.T) {
 		t.Fatal(err)
 	}
 	rest, _ := io.ReadAll(terminal) // It ends with EIO when the last process has gone.
-	v.finish(128 + int(syscall.SIGINT))
+	if v.finish(-1); v.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGINT {
+		t.Errorf("a shell would not leave its loop after %v", v.ProcessState)
+	}
 	if !regexp.MustCompile(`(?s)\x1b\[r.*SIGINT.*Recorded in run.lfr`).Match(rest) || terminal.Close() != nil {
 		t.Errorf("after Ctrl-C the terminal got %q", rest)
 	}

@@ -7,7 +7,9 @@ import (
 	"os/exec"
 )
 
-const prefix = "leadfoot-"
+// prefix is short so that "pkill leadfoot" reaches only the harness, which then
+// ends its helpers in good order.
+const prefix = "lf-"
 
 // Handle runs main and exits with its result if this process was started in
 // the given role, and otherwise returns. Call it from an init function: the
@@ -15,9 +17,7 @@ const prefix = "leadfoot-"
 // main runs on the process's first thread.
 func Handle(role string, main func(args []string) int) {
 	if len(os.Args) > 0 && os.Args[0] == prefix+role {
-		// The kernel would call it "exe". The short name keeps "pkill leadfoot"
-		// to the harness, which then ends its helpers in good order.
-		_ = os.WriteFile("/proc/self/comm", []byte("lf-"+role), 0)
+		_ = os.WriteFile("/proc/self/comm", []byte(os.Args[0]), 0) // Or ps would call it "exe".
 		os.Exit(main(os.Args[1:]))
 	}
 }

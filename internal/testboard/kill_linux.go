@@ -65,7 +65,7 @@ func (k Kill) Run(tb testing.TB, r *rand.Rand) (leftChanged bool) {
 	}()
 
 	harness, governor := cmd.Process.Pid, 0
-	Await(tb, "the governor's process", func() bool { governor = ChildOf(harness, "leadfoot-governor"); return governor != 0 || ended(harness) })
+	Await(tb, "the governor's process", func() bool { governor = ChildOf(harness, "lf-governor"); return governor != 0 || ended(harness) })
 	if !k.Early {
 		Await(tb, "a limit", func() bool { return limited(k.Root, found) || ended(harness) })
 	}

@@ -32,8 +32,10 @@ func TestWhatCannotBeMeasuredIsRefusedByName(t *testing.T) {
 		"write it as package=NAME":                        {Names: calls, Foci: []string{"main.parse"}},
 		`no metric "cals"; choose from`:                   {Names: []string{"cals"}},
 		"no metric is asked for":                          {Files: file(t, "// nothing yet\n")},
+		"would have no effect": {Foci: []string{"phase=mark"}, Files: file(t, `metric m { constraint inPhase;
+			base is counter { append preInsn $exit.entry (* m++ *) } }`)},
 		"more than 4000 probes": {Files: file(t, `metric m { base is counter {
-			foreach f in $procedures if (hasPrefix(f.name, "runtime.")) append preInsn f.calls (* m++ *) } }`)},
+			foreach f in $procedures append preInsn f.calls (* m++ *) } }`)},
 		"narrow its loops": {Files: file(t, `metric m { base is counter {
 			foreach a in $procedures foreach b in $procedures foreach c in $procedures {} } }`)},
 	} {
@@ -44,6 +46,15 @@ func TestWhatCannotBeMeasuredIsRefusedByName(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v\nwant %q", err, want)
 		}
+	}
+}
+
+func TestEveryProcedureCanBeProbedAtOnce(t *testing.T) {
+	got, _ := play(t, subject(t, testtarget.Options{Stripped: true}), "handling", "", Request{
+		Files: file(t, `metric m { base is counter { foreach f in $procedures append preInsn f.entry (* m++ *) } }`),
+	})
+	if got["m"] < 1000 {
+		t.Errorf("a whole program made %d calls", got["m"])
 	}
 }
 

@@ -27,8 +27,8 @@ var library string
 type Request struct {
 	// Files hold MDL.
 	Files []string
-	// Names picks metrics from the files and the built-in library. Without it,
-	// those of the files are measured unless their mode is developer.
+	// Names picks metrics from the files and the built-in library. Of a file
+	// from which it picks none, all are measured unless their mode is developer.
 	Names []string
 	// Foci narrow the metrics, as in "package=encoding/json,phase=mark". Each
 	// metric is measured for each focus. None means the whole program.
@@ -103,8 +103,9 @@ func (s *Set) choose(names []string, files []*mdl.File) error {
 		}
 	}
 	for _, f := range files {
+		picked := slices.ContainsFunc(f.Metrics, func(m *mdl.Metric) bool { return slices.Contains(names, m.ID.Text) })
 		for _, m := range f.Metrics {
-			if len(names) == 0 && !m.Hidden {
+			if !picked && !m.Hidden {
 				s.metrics = append(s.metrics, m)
 			}
 		}

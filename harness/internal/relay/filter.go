@@ -1,19 +1,23 @@
 package relay
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"leadfoot/recording"
 )
 
 const (
-	// doubtFor is how long output that starts like a gctrace line is held back.
+	// doubtFor is the longest that output is held back.
 	doubtFor = time.Second
+	// endDoubtFor is how long a line's end may turn out to have been the program's.
+	endDoubtFor = 250 * time.Millisecond
 	// forgetAfter is when the writer of an unfinished line is taken to be dead.
 	forgetAfter = 10 * time.Second
 	// maxHeld bounds the writes that wait behind a doubtful one.
-	maxHeld = 4096
+	maxHeld = 1 << 14
 	// forcedNotice is what gctrace adds when the two-minute timer starts a cycle.
 	forcedNotice = "GC forced\n"
 )
@@ -21,14 +25,26 @@ const (
 // A filter separates gctrace lines from a program's own output, given each
 // write apart. The program's writes may fall in the middle of a line, and so
 // may the lines of its Go children.
+//
+// A pipe does not say who wrote. If the program writes a bare number or a lone
+// newline just where the runtime writes one, the filter can only take the
+// likelier of the two.
 type filter struct {
 	// pass receives the program's output, in order.
 	pass func([]byte)
 	// found receives each whole line and the time of its first write.
 	found func(text []byte, at recording.Time)
+	// guessed is called when a write of the program's could have been the runtime's.
+	guessed func()
 
 	open []*line // unfinished lines, latest last
-	held []heldWrite
+	held []*write
+	// last holds the numbers of the latest line, in order.
+	last []float64
+	// midLine is set while the program's latest write lacks a newline at its end.
+	midLine bool
+	// end is a newline that finished a gctrace line while midLine was set.
+	end *write
 }
 
 type verdict uint8
@@ -39,89 +55,189 @@ const (
 	isOutput
 )
 
+type write struct {
+	data    []byte
+	at      recording.Time
+	verdict verdict
+}
+
 type line struct {
-	at       recording.Time
-	position position
-	text     []byte
-	verdict  verdict
+	at    recording.Time
+	place int
+	text  []byte
+	// numbers are those taken so far, and candidates the writes that may be the next.
+	numbers    []float64
+	candidates []*write
+	// start holds the line's writes until the @ shows that it is one.
+	start []*write
 	// mixed is set once two processes have written in turns. Their numbers
 	// cannot be told apart then, so both lines are taken out and not reported.
 	mixed bool
 }
 
-// A heldWrite waits for the verdict on its own line or on an earlier one.
-type heldWrite struct {
-	data []byte
-	line *line // nil for the program's output
-}
-
 // write takes one write of the program's.
 func (f *filter) write(packet []byte, now recording.Time) {
 	f.expire(now)
-	if string(packet) == forcedNotice {
+	t := classify(packet)
+	switch {
+	case string(packet) == forcedNotice:
+		return
+	case t == other && len(f.held) == 0:
+		f.midLine = packet[len(packet)-1] != '\n'
+		f.pass(packet)
 		return
 	}
-	l := f.claim(classify(packet), now)
-	if l != nil {
-		l.text = append(l.text, packet...)
-		if l.position.text == newline && !l.mixed {
-			f.found(l.text, l.at)
-		}
+	w := &write{data: slices.Clone(packet), at: now}
+	if f.held = append(f.held, w); !f.claim(t, w) {
+		f.output(t, w)
 	}
 	f.release()
-	switch {
-	case l != nil && l.verdict == isTrace:
-	case l == nil && len(f.held) == 0:
-		f.pass(packet)
-	default:
-		f.held = append(f.held, heldWrite{slices.Clone(packet), l})
+}
+
+// output takes a write that no line has a place for.
+func (f *filter) output(t token, w *write) {
+	w.verdict = isOutput
+	// A line that ran on, and then an empty one: the newline in between was the
+	// program's, and this is the runtime's.
+	if t == newline && !f.midLine && f.end != nil {
+		f.end.verdict, w.verdict, f.end = isOutput, isTrace, nil
+		f.guessed()
+	}
+	if f.midLine = w.data[len(w.data)-1] != '\n'; t == newline && f.end != nil && f.held[len(f.held)-2] == f.end {
+		f.end.verdict, f.end = isTrace, nil // The two are side by side, so either will do.
 	}
 }
 
-// claim returns the line that a token belongs to, or nil.
-func (f *filter) claim(t token, now recording.Time) *line {
-	const usualLength = 192
+// claim gives a write to a line, or reports false.
+func (f *filter) claim(t token, w *write) bool {
 	if t == opening {
-		l := &line{at: now, position: position{text: opening}, text: make([]byte, 0, usualLength)}
-		if l.mixed = len(f.open) > 0 && f.open[0].mixed; l.mixed {
-			l.verdict = isTrace
+		l := &line{at: w.at, text: slices.Clone(w.data), start: []*write{w}}
+		if f.open = append(f.open, l); f.open[0].mixed {
+			f.mix()
 		}
-		f.open = append(f.open, l)
-		return l
+		return true
+	}
+	if t == note && len(f.open) == 0 && f.end != nil {
+		// The line was not over after all, so that newline was the program's.
+		f.end.verdict, w.verdict, f.end = isOutput, isTrace, nil
+		f.midLine = f.endsMidLine()
+		f.open = []*line{{at: w.at, place: len(places) - 1}}
+		return true
 	}
 	if t == other || len(f.open) == 0 {
-		return nil
+		return false
 	}
 	l := f.open[len(f.open)-1]
-	switch {
+	next, follows := after(l.place, t)
+	wanted := slices.ContainsFunc(f.open[:len(f.open)-1], func(earlier *line) bool {
+		_, follows := after(earlier.place, t)
+		return follows || t == number && places[earlier.place].number != noNumber
+	})
+	switch wantsNumber := places[l.place].number != noNumber; {
 	case l.mixed:
-	case l.position.advance(t):
-		if t == atSign {
-			l.verdict = isTrace
-		}
-	case len(f.open) > 1:
-		for _, o := range f.open {
-			o.mixed, o.verdict = true, isTrace
-		}
-	case l.verdict == doubtful:
-		l.verdict, f.open = isOutput, nil
-		return nil
+		w.verdict = isTrace
+	case t == number && wantsNumber && (l.candidates == nil || !wanted):
+		l.candidates = append(l.candidates, w)
+	case follows && wantsNumber == (l.candidates != nil):
+		f.advance(l, next, w)
+	case wanted:
+		f.mix()
+		w.verdict = isTrace
 	default:
-		return nil
+		return false
 	}
 	if t == newline {
 		f.open = f.open[:len(f.open)-1]
 	}
-	return l
+	return true
 }
 
-// expire gives up on lines that have waited too long.
-func (f *filter) expire(now recording.Time) {
-	f.open = slices.DeleteFunc(f.open, func(l *line) bool {
-		if l.verdict == doubtful && (now.Sub(l.at) >= doubtFor || len(f.held) >= maxHeld) {
-			l.verdict = isOutput
+// endsMidLine looks at the latest output that is held.
+func (f *filter) endsMidLine() bool {
+	for _, w := range slices.Backward(f.held) {
+		if w.verdict == isOutput {
+			return w.data[len(w.data)-1] != '\n'
 		}
-		return l.verdict == isOutput || now.Sub(l.at) >= forgetAfter
+	}
+	return f.midLine
+}
+
+// advance adds a piece of text to a line, after the number that precedes it.
+func (f *filter) advance(l *line, next int, w *write) {
+	if l.candidates != nil {
+		chosen := f.choose(l)
+		value, _ := strconv.ParseFloat(string(chosen.data), 64) // Only likeness depends on it.
+		l.text, l.numbers, l.candidates = append(l.text, chosen.data...), append(l.numbers, value), nil
+	}
+	decide(isTrace, l.start...)
+	l.text, l.place, l.start = append(l.text, w.data...), next, nil
+	if next < len(places) {
+		w.verdict = isTrace
+		return
+	}
+	if l.numbers != nil {
+		f.last = l.numbers
+		f.found(l.text, l.at)
+	}
+	if f.end != nil {
+		f.end.verdict = isTrace
+	}
+	if f.end = w; !f.midLine {
+		w.verdict, f.end = isTrace, nil
+	}
+}
+
+// choose takes the candidate that is most like the same number of the last line.
+func (f *filter) choose(l *line) *write {
+	last := 0.0
+	if i := len(l.numbers); i < len(f.last) {
+		last = f.last[i]
+	}
+	if l.place == 0 {
+		last++ // The cycle's number.
+	}
+	score := func(w *write) float64 { return unlikeness(w.data, places[l.place].number, last) }
+	chosen := slices.MinFunc(l.candidates, func(a, b *write) int { return cmp.Compare(score(a), score(b)) })
+	if slices.ContainsFunc(l.candidates, func(w *write) bool { return w != chosen && score(w) < misspelt }) {
+		f.guessed()
+	}
+	decide(isTrace, chosen)
+	decide(isOutput, l.candidates...)
+	return chosen
+}
+
+// decide settles those of the writes that are in doubt.
+func decide(v verdict, writes ...*write) {
+	for _, w := range writes {
+		if w.verdict == doubtful {
+			w.verdict = v
+		}
+	}
+}
+
+func (f *filter) mix() {
+	for _, l := range f.open {
+		l.mixed = true
+		decide(isTrace, slices.Concat(l.start, l.candidates)...)
+		l.start = nil
+	}
+}
+
+// expire gives up on what has waited too long.
+func (f *filter) expire(now recording.Time) {
+	crowded := len(f.held) >= maxHeld
+	if f.end != nil && (crowded || now.Sub(f.end.at) >= endDoubtFor) {
+		f.end.verdict, f.end = isTrace, nil
+	}
+	f.open = slices.DeleteFunc(f.open, func(l *line) bool {
+		switch overdue := crowded || now.Sub(l.at) >= doubtFor; {
+		case overdue && l.start != nil:
+			decide(isOutput, slices.Concat(l.start, l.candidates)...)
+			return true
+		case overdue && l.candidates != nil && !l.mixed:
+			l.candidates = []*write{f.choose(l)}
+		}
+		return now.Sub(l.at) >= forgetAfter
 	})
 	f.release()
 }
@@ -136,12 +252,9 @@ func (f *filter) flush(now recording.Time) []byte {
 }
 
 func (f *filter) release() {
-	for ; len(f.held) > 0; f.held = f.held[1:] {
-		switch w := f.held[0]; {
-		case w.line == nil || w.line.verdict == isOutput:
-			f.pass(w.data)
-		case w.line.verdict == doubtful:
-			return
+	for ; len(f.held) > 0 && f.held[0].verdict != doubtful; f.held = f.held[1:] {
+		if f.held[0].verdict == isOutput {
+			f.pass(f.held[0].data)
 		}
 	}
 }

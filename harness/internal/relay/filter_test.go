@@ -22,8 +22,9 @@ func whole(line string) string    { return strings.ReplaceAll(line, "|", "") }
 
 func filtered(packets []string) (output string, lines []string) {
 	f := filter{
-		pass:  func(p []byte) { output += string(p) },
-		found: func(text []byte, _ recording.Time) { lines = append(lines, string(text)) },
+		pass:    func(p []byte) { output += string(p) },
+		found:   func(text []byte, _ recording.Time) { lines = append(lines, string(text)) },
+		guessed: func() {},
 	}
 	for _, p := range packets {
 		f.write([]byte(p), 1)
@@ -88,6 +89,27 @@ func TestOutputThatStartsLikeALineIsKept(t *testing.T) {
 	for _, own := range []string{"gc |5|\n|next\n", "gc |took |5|\n", "gc ", "7|+|\n"} {
 		if output, lines := filtered(writes(own)); output != whole(own) || lines != nil {
 			t.Errorf("wrote %q, got %q and lines %q", own, output, lines)
+		}
+	}
+}
+
+func TestABareNumberOrNewlineAnywhereInALineStaysTheProgramsOwn(t *testing.T) {
+	t.Run("plain", func(t *testing.T) { checkBareWrites(t, " P") })
+	t.Run("forced", func(t *testing.T) { checkBareWrites(t, " P| (forced)") })
+}
+
+func checkBareWrites(t *testing.T, ending string) {
+	t.Helper()
+	next := writes(strings.NewReplacer("|7|", "|8|", " P", ending).Replace(go126))
+	own := []string{"item ", "2670", "\n", "item 2671", "\n"}
+	r := rand.New(rand.NewPCG(3, 3))
+	for at := range next {
+		for range 50 {
+			end := min(len(next), at+3)
+			packets := slices.Concat(writes(go126), next[:at], shuffled(r, own, next[at:end]), next[end:])
+			if output, lines := filtered(packets); output != strings.Join(own, "") || len(lines) != 2 || !strings.HasPrefix(strings.Join(next, ""), strings.TrimSpace(lines[1])) {
+				t.Fatalf("from %q\ngot %q and lines %q", packets[len(next):], output, lines)
+			}
 		}
 	}
 }

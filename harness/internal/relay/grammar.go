@@ -2,7 +2,8 @@ package relay
 
 import (
 	"bytes"
-	"slices"
+	"math"
+	"strconv"
 )
 
 // The runtime prints a gctrace line with one write for each number and each
@@ -19,7 +20,8 @@ const (
 	note // " (checking for goroutine leaks)" or " (forced)"
 	colon
 	percentColon
-	joiner // "+" or "/"
+	plus
+	slash
 	msClock
 	msCPU
 	arrow
@@ -48,47 +50,61 @@ func classify(packet []byte) token {
 }
 
 var fixedText = map[string]token{
-	"gc ": opening, " @": atSign, "s ": seconds, "%": percent, ": ": colon, "%: ": percentColon,
-	"+": joiner, "/": joiner, " ms clock, ": msClock, " ms cpu, ": msCPU, "->": arrow, " P": procs, "\n": newline,
+	"gc ": opening, " @": atSign, "s ": seconds, "%": percent, ": ": colon, "%: ": percentColon, "+": plus, "/": slash,
+	" ms clock, ": msClock, " ms cpu, ": msCPU, "->": arrow, " P": procs, "\n": newline,
 }
 
-// follows lists the pieces of text that may come after each one, and whether a
-// number stands between them.
-var follows = [newline]struct {
-	number bool
-	next   []token
-}{
-	opening:      {true, []token{atSign}},
-	atSign:       {true, []token{seconds}},
-	seconds:      {true, []token{percent, percentColon}},
-	percent:      {false, []token{note, colon}},
-	note:         {false, []token{colon, newline}},
-	colon:        {true, []token{joiner}},
-	percentColon: {true, []token{joiner}},
-	joiner:       {true, []token{joiner, msClock, msCPU}},
-	msClock:      {true, []token{joiner}},
-	msCPU:        {true, []token{arrow}},
-	arrow:        {true, []token{arrow, megabytes}},
-	megabytes:    {true, []token{megabytes, procs}},
-	procs:        {false, []token{note, newline}},
+// A spelling is how the runtime writes a number.
+type spelling uint8
+
+const (
+	noNumber spelling = iota
+	integer
+	threeDecimals
+	// twoDigits has decimals below 10, except for zero.
+	twoDigits
+)
+
+// A place is a point in a line: a number, if one comes here, and then one of two
+// pieces of text, each of which skips so many places.
+type place struct {
+	number spelling
+	text   token
+	or     token
+	skip   int
 }
 
-// A position is how far a line has come.
-type position struct {
-	text      token
-	hasNumber bool
+// places is a line after its opening.
+var places = []place{
+	{number: integer, text: atSign}, {number: threeDecimals, text: seconds},
+	{number: integer, text: percent, or: percentColon, skip: 2}, {text: colon, or: note},
+	{number: twoDigits, text: plus}, {number: twoDigits, text: plus}, {number: twoDigits, text: msClock},
+	{number: twoDigits, text: plus}, {number: twoDigits, text: slash}, {number: twoDigits, text: slash},
+	{number: twoDigits, text: plus}, {number: twoDigits, text: msCPU},
+	{number: integer, text: arrow}, {number: integer, text: arrow},
+	{number: integer, text: procs, or: megabytes}, {text: newline, or: note},
 }
 
-// advance takes the next token, or reports false if it cannot come here.
-func (p *position) advance(t token) bool {
-	rule := follows[p.text]
-	if rule.number && !p.hasNumber {
-		p.hasNumber = t == number
-		return p.hasNumber
+// after returns the place that a piece of text leads to, or false if it cannot
+// come at the given one.
+func after(at int, t token) (int, bool) {
+	if p := places[at]; t != other && t == p.or {
+		return at + p.skip, true
 	}
-	if !slices.Contains(rule.next, t) {
-		return false
+	return at + 1, t == places[at].text
+}
+
+// misspelt outweighs any difference in size.
+const misspelt = 1000
+
+// unlikeness says how poorly a write suits a number of the given spelling that
+// was last seen at a value.
+func unlikeness(text []byte, s spelling, last float64) float64 {
+	value, err := strconv.ParseFloat(string(text), 64)
+	_, decimals, _ := bytes.Cut(text, []byte("."))
+	if err != nil || s == integer && len(decimals) > 0 || s == threeDecimals && len(decimals) != 3 ||
+		s == twoDigits && (len(decimals) > 0) != (value > 0 && value < 10) {
+		return misspelt
 	}
-	*p = position{text: t}
-	return true
+	return math.Abs(math.Log((value + 1) / (last + 1)))
 }

@@ -30,6 +30,7 @@ const (
 	reportReady  = 'R'
 	reportLine   = 'L'
 	reportSignal = 'S'
+	reportGuess  = 'G'
 )
 
 func init() { selfexec.Handle(role, serve) }
@@ -51,12 +52,14 @@ func serve(args []string) int {
 	report([]byte{reportReady, '\n'})
 
 	s := server{keep: slices.Contains(args, keepArg), packet: make([]byte, max(64<<10, os.Getpagesize()))}
+	s.nothing, _ = unix.Open(os.DevNull, unix.O_RDONLY, 0)
 	s.filter.pass = func(p []byte) {
 		if !s.keep {
 			s.out = append(s.out, p...)
 		}
 	}
 	s.filter.found = func(text []byte, at recording.Time) { report(fmt.Appendf(nil, "%c%d %s", reportLine, at, text)) }
+	s.filter.guessed = func() { report([]byte{reportGuess, '\n'}) }
 	s.run()
 	return 0
 }
@@ -70,6 +73,8 @@ type server struct {
 	filter filter
 	packet []byte
 	out    []byte
+	// nothing reads as empty. It takes the place of the pipe to close that.
+	nothing int
 }
 
 func (s *server) run() {
@@ -78,7 +83,7 @@ func (s *server) run() {
 	for fds[program].Fd >= 0 || fds[control].Fd >= 0 {
 		timeout := -1
 		if len(s.filter.held) > 0 {
-			timeout = int(doubtFor.Milliseconds() / 4)
+			timeout = int(endDoubtFor.Milliseconds())
 		}
 		if _, err := unix.Poll(fds, timeout); err != nil && !errors.Is(err, unix.EINTR) {
 			return
@@ -137,11 +142,13 @@ func (s *server) drain() bool {
 	return true
 }
 
-// writeOut discards what cannot be written: after a hang-up the program must
-// still be able to print.
+// writeOut discards what cannot be written, so that after a hang-up the program
+// can still print. A reader that has gone, as head does, is passed back to it.
 func (s *server) writeOut() {
 	if len(s.out) > 0 {
-		_, _ = os.Stderr.Write(s.out)
+		if _, err := os.Stderr.Write(s.out); errors.Is(err, syscall.EPIPE) {
+			_ = unix.Dup3(s.nothing, 0, 0)
+		}
 		s.out = s.out[:0]
 	}
 }

@@ -18,7 +18,7 @@ import (
 
 // Signals are those that the relay survives and reports.
 var Signals = []os.Signal{
-	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM,
 }
 
 // pipeSize is the most that an ordinary user may ask for. Each write takes a
@@ -43,6 +43,9 @@ type Relay struct {
 	PID int
 	// Pipe is to be the program's standard error.
 	Pipe *os.File
+	// Guesses counts the writes that could have been the program's or the
+	// runtime's. It may be read after Finish.
+	Guesses int
 
 	control *os.File
 	done    chan struct{}
@@ -100,6 +103,9 @@ func Start(o Options) (_ *Relay, err error) {
 		defer close(r.done)
 		defer reports.Close() //nolint:errcheck // It was only read.
 		for lines.Scan() {
+			if lines.Bytes()[0] == reportGuess {
+				r.Guesses++
+			}
 			o.dispatch(lines.Text())
 		}
 	}()

@@ -25,8 +25,10 @@ type expansion struct {
 	instance    *Instance
 	// uses holds the requested steps in their order at each instruction.
 	uses map[uint64][]use
-	work int
-	err  error
+	// constrained is set once a snippet has asked for the flags.
+	constrained bool
+	work        int
+	err         error
 }
 
 // A use is one step at one place.
@@ -90,6 +92,9 @@ func (p *Program) Expand(d *mdl.Definitions, m *mdl.Metric, f Focus) (*Instance,
 	x.body(body, env)
 	if x.err == nil && len(x.uses)+len(in.Initial) == 0 {
 		return nil, m.ID.Pos.Error(nothingToProbe(m, f))
+	}
+	if x.err == nil && len(flags) > 0 && !x.constrained {
+		return nil, m.ID.Pos.Error(fmt.Sprintf(`the focus %s would have no effect, since no snippet of %s is marked "constrained"; write that before a snippet's (*`, f, m.ID.Text))
 	}
 	for i, k := range match.Flags {
 		x.body(k.Body, &environment{variables: map[string]Variable{k.ID.Text: flags[i]}, selected: selected[k.Path]})
@@ -166,7 +171,7 @@ func (x *expansion) snippet(r *mdl.Request, env *environment) (steps []Step) {
 	for _, a := range r.Snippet {
 		s := Step{Op: ops[a.Verb], Variable: env.variables[a.Variable.Text]}
 		if r.Constrained {
-			s.Guards = slices.Clone(env.gates)
+			s.Guards, x.constrained = slices.Clone(env.gates), true
 		}
 		if a.Value != nil {
 			s.Value = x.eval(a.Value, env).number

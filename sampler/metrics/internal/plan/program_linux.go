@@ -49,7 +49,7 @@ func NewProgram(f *gobin.File) (*Program, error) {
 	}
 	p := &Program{file: f, byName: map[string]*procedure{}, byPackage: map[string]*module{}, inlined: map[string]string{}}
 	for fn := range f.Funcs() {
-		if f.Generated(fn) || f.Assembly(fn) {
+		if f.Generated(fn) || f.Assembly(fn) || strings.HasPrefix(fn.Name, "go:") {
 			continue
 		}
 		name := sourceName(fn.Name)
@@ -105,7 +105,7 @@ func (p *Program) procedure(name string) (*procedure, error) {
 		return nil, fmt.Errorf("%s is assembly or a wrapper that the compiler made, and cannot be probed; name a Go function that calls it", name)
 	}
 	return nil, fmt.Errorf("the program has no function %s%s", name, cmp.Or(mdl.Suggest(name, maps.Keys(p.byName)),
-		"; names are as in a traceback, such as net/http.(*Server).Serve, and the linker drops functions that are never called"))
+		"; names are as in a traceback, such as net/http.(*Server).Serve, and one that is never called, or was inlined and folded away, leaves no trace"))
 }
 
 func (p *Program) module(name string) (*module, error) {
