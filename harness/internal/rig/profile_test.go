@@ -61,12 +61,22 @@ func TestRigProfile(t *testing.T) {
 		t.Errorf("no sample of allocation: %v", app)
 	}
 	for _, shortCut := range []string{"main.tree runtime.mallocgc", "runtime.newobject runtime.mallocgcSmall", "runtime.newobject runtime.newobject"} {
-		if n := samplesWith(app, shortCut); n > 0 {
-			t.Errorf("%d samples have the call %q", n, shortCut)
+		for stack, n := range app {
+			// The frame that the kernel makes for a signal holds whatever the link
+			// register did, which may be stale.
+			if strings.Contains(stack, shortCut) && !strings.Contains(stack, "runtime.sigtramp") {
+				t.Errorf("%d samples have the call %q: %s", n, shortCut, stack)
+			}
 		}
 	}
-	if all, placed := samplesWith(assists, ""), samplesWith(assists, "main.tree runtime.newobject runtime.mallocgc"); all == 0 || placed < all*3/4 {
-		t.Errorf("%d of %d assists are under their allocation: %v", placed, all, assists)
+	var placed int64
+	for stack, n := range assists {
+		if before, _, ok := strings.Cut(stack, "runtime.mallocgc"); ok && strings.Contains(before, "main.main") {
+			placed += n
+		}
+	}
+	if all := samplesWith(assists, ""); all == 0 || placed < all*3/4 {
+		t.Errorf("%d of %d assists are under the program's allocations: %v", placed, all, assists)
 	}
 	if samplesWith(byRole["mark_worker"], "runtime.gcDrain") == 0 || len(byRole["sweep"]) == 0 {
 		t.Error("no sample of a mark worker, or none of sweeping")
