@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"leadfoot/boards"
+	"leadfoot/harness/internal/proc"
 	"leadfoot/harness/internal/trial"
 	"leadfoot/internal/mono"
 	abplan "leadfoot/internal/plan"
@@ -112,9 +113,6 @@ var (
 func (r *trialRun) measure(ctx context.Context) error {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	if r.Timeout > 0 {
-		defer time.AfterFunc(r.Timeout, func() { stop(fmt.Errorf("it was not done within --timeout %v", r.Timeout)) }).Stop()
-	}
 	o := r.options(r.plan.Arms[r.Arm])
 	o.Seed, o.Output = r.Seed>>11, &r.recorded // 53 bits are exact in any reader of JSON.
 	for _, wait := range r.plan.Waits {
@@ -124,9 +122,23 @@ func (r *trialRun) measure(ctx context.Context) error {
 	var marks recording.Sink
 	var serving sync.WaitGroup
 	o.marks = func(sink recording.Sink) { marks = sink }
-	result, err := r.runCaptured(running, o, func() {
+	result, err := r.runCaptured(running, o, func(pid int) {
+		// A run outlasts its program, which may have ended by itself meanwhile.
+		end := func(cause error) {
+			if !proc.Process(pid).Running() {
+				cause = errExited
+			}
+			stop(cause)
+		}
+		if r.Timeout > 0 {
+			serving.Go(func() {
+				if pause(running, r.Timeout) {
+					end(fmt.Errorf("it was not done within --timeout %v", r.Timeout))
+				}
+			})
+		}
 		if r.Load != "" {
-			serving.Go(func() { stop(r.serve(running, marks)) })
+			serving.Go(func() { end(r.serve(running, marks)) })
 		}
 	})
 	stop(errExited)
@@ -143,7 +155,7 @@ func (r *trialRun) measure(ctx context.Context) error {
 
 // runCaptured is [Run] with the program's output kept, and with its end made
 // sure of if ctx ends or we die.
-func (r *trialRun) runCaptured(ctx context.Context, o Options, started func()) (Result, error) {
+func (r *trialRun) runCaptured(ctx context.Context, o Options, started func(pid int)) (Result, error) {
 	tether, err := trial.NewTether()
 	if err != nil {
 		return Result{}, err
@@ -162,7 +174,7 @@ func (r *trialRun) runCaptured(ctx context.Context, o Options, started func()) (
 		tether.Hold(pid)
 		program, _ := os.FindProcess(pid) // It cannot fail on Linux.
 		spare = afterGrace(ctx, func() { _ = program.Kill() })
-		started()
+		started(pid)
 	}
 	result, err := Run(ctx, o)
 	spare()
