@@ -25,7 +25,8 @@ func (im *importer) place() error {
 	var a recording.Alignment
 	switch {
 	case im.Offset != nil:
-		a = recording.Alignment{Method: "offset", Offset: *im.Offset}
+		// The user counts from the first row, whether or not it holds a reading.
+		a = recording.Alignment{Method: "offset", Offset: *im.Offset - im.power.Lead}
 	case len(pulses) > 0 && im.Align != "clock":
 		a, err = im.alignByPattern(pulses)
 	case im.Align == "auto":

@@ -88,6 +88,9 @@ func (im *importer) describePower() {
 	im.describe("Power", im.Power)
 	im.describe("", p.Columns...)
 	im.describe("", fmt.Sprintf("%d rows at %.5g Hz over %.6g s; mean %.5g W, %.6g J", p.Rows, 1/p.Meter.Period.Seconds(), p.Length.Seconds(), p.MeanW, p.EnergyJ))
+	if p.Lead > 0 {
+		im.describe("", fmt.Sprintf("the first sample is %v after the first row, from which --offset counts", p.Lead))
+	}
 }
 
 func (im *importer) describeAlignment() {

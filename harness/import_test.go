@@ -99,23 +99,14 @@ func TestImportPublishedLogs(t *testing.T) {
 }
 
 func TestImportPublishedPowerFiles(t *testing.T) {
-	open := map[string]struct {
-		flag  string
-		table harness.PowerTable
-	}{
-		"cm4-battery-gauge.csv":     {"--time-unit", harness.PowerTable{TimeUnit: "s"}},
-		"pmt-dump-rocm.log":         {"--power-column", harness.PowerTable{PowerColumn: "device"}},
-		"pmt-dump-two-channels.log": {"--power-column", harness.PowerTable{PowerColumn: "gpu_instant"}},
+	assumed := map[string]string{
+		"cm4-battery-gauge.csv":     "read as seconds",
+		"pmt-dump-rocm.log":         `"device" was read as power`,
+		"pmt-dump-two-channels.log": `"gpu_instant" was read as power`,
 	}
 	for _, row := range dataIndex(t, "meter") {
 		name := row["file"]
 		o := harness.ImportOptions{Power: testenv.Data(t, "meter", name)}
-		if needs, ok := open[name]; ok {
-			if _, _, err := importAndAnalyze(t, o); err == nil || !strings.Contains(err.Error(), needs.flag) {
-				t.Errorf("%s without %s: %v", name, needs.flag, err)
-			}
-			o.Table = needs.table
-		}
 		imported, report, err := importAndAnalyze(t, o)
 		if err != nil {
 			t.Fatal(err)
@@ -125,6 +116,9 @@ func TestImportPublishedPowerFiles(t *testing.T) {
 		t.Logf("%s: %.3f J, %+.3f%% from the index", name, *report.EnergyJ, 100*off)
 		if !(math.Abs(off) < 0.005) || !strings.Contains(imported.String(), row["rows"]+" rows") {
 			t.Errorf("%s:\n%v", name, imported)
+		}
+		if warnings := fmt.Sprint(report.Warnings); !strings.Contains(warnings, assumed[name]) || strings.Contains(warnings, "readings_") {
+			t.Errorf("%s: warnings %v", name, warnings)
 		}
 		if corrected := strings.Contains(fmt.Sprint(report.Warnings), "unit_corrected"); corrected != strings.Contains(name, "mislabelled") {
 			t.Errorf("%s: warnings %v", name, report.Warnings)

@@ -20,7 +20,12 @@ type envelope struct {
 	source  string
 	stamp   stamp.Stamp
 	stamped bool
+	// wrapped is set for a line that was joined from several, and cutAtDigit if
+	// one of those ended in a digit.
+	wrapped, cutAtDigit bool
 }
+
+const epoch = `(\d{10}(?:\d{3}){0,3}(?:\.\d+)?)`
 
 var (
 	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
@@ -31,8 +36,11 @@ var (
 	leadingLabel = regexp.MustCompile(`^(?:([\w.-]+) +\| ?|\[(pod/[^\]]+)\] )`)
 	// beforeClock is what may stand between a line's start and its time of day.
 	beforeClock = regexp.MustCompile(`^\[?(?:[A-Za-z]{3} +){0,2}(?:\d{1,4}(?:[-/.]\w{1,3}[-/.]\d{1,4})?[ T_])?\d{1,2}:\d\d:\d\d`)
-	// leadingEpoch is the prefix of ts %.s and journalctl -o short-unix.
-	leadingEpoch = regexp.MustCompile(`^\[?(\d{10}(?:\.\d+)?)\]?[ :]`)
+	// leadingEpoch is the prefix of ts %.s, journalctl -o short-unix and
+	// CloudWatch's exports, in seconds down to nanoseconds.
+	leadingEpoch = regexp.MustCompile(`^["\[]?` + epoch + `["\]]?[ :,;|\t]`)
+	// keyedEpoch is such a time in logfmt.
+	keyedEpoch = regexp.MustCompile(`\b(?:t|ts|time|timestamp)="?` + epoch + `\b`)
 	// afterClock is the rest of the prefix of journalctl, syslog or a container
 	// runtime.
 	afterClock = regexp.MustCompile(`^\]?[ \t]?(?:(?:[A-Z]{3,4} )?((?:\S+ )?\S+\[\d+\]): |std(?:err|out) [FP] )?`)
@@ -76,6 +84,15 @@ func (e *envelope) takePrefix() {
 		m := afterClock.FindStringSubmatch(e.message[end:])
 		e.source, e.message = e.source+m[1], e.message[end+len(m[0]):]
 	}
+}
+
+// findStamp looks for a time in a prefix of no known form.
+func findStamp(prefix string) (stamp.Stamp, bool) {
+	if m := keyedEpoch.FindStringSubmatch(prefix); m != nil {
+		return epochStamp(m[1])
+	}
+	s, _, ok := stamp.Find([]byte(prefix))
+	return s, ok
 }
 
 func epochStamp(number string) (stamp.Stamp, bool) {

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/harness/internal/stamp"
 	"leadfoot/harness/internal/textfile"
 	"leadfoot/internal/gctrace"
 	"leadfoot/recording"
@@ -53,6 +52,9 @@ type reader struct {
 	pending map[string]*fragment // by source
 	// digitsAbout is set once another writer has begun a line with a number.
 	digitsAbout bool
+	// numbersAbout is set once such a line held nothing else, so that it could
+	// pass for the end of a wrapped line's piece.
+	numbersAbout bool
 	// unfinished is set while " (forced)" may still follow the last entry.
 	unfinished bool
 	legacy     error
@@ -65,14 +67,15 @@ func Read(r io.Reader) (*Log, error) {
 		return nil, err
 	}
 	rd := reader{pending: map[string]*fragment{}}
-	for line, ok := lines.Next(); ok; line, ok = lines.Next() {
+	in := joiner{lines: lines}
+	for line, number, ok := in.next(); ok; line, number, ok = in.next() {
 		// The first lines are all read, to learn how the other writers begin theirs.
-		if lines.Number <= patience || len(rd.pending) > 0 || bytes.Contains(line, []byte("gc")) ||
+		if number <= patience || len(rd.pending) > 0 || bytes.Contains(line, []byte("gc")) ||
 			bytes.Contains(line, []byte(" ms c")) || bytes.Contains(line, []byte("(forced)")) {
-			e := unwrap(string(line))
+			e := in.join(string(line))
 			for message := range strings.SplitSeq(strings.TrimRight(e.message, "\r\n"), "\n") {
 				e.message = message
-				rd.take(e, lines.Number)
+				rd.take(e, number)
 			}
 		}
 	}
@@ -103,7 +106,7 @@ func (rd *reader) take(e envelope, number int) {
 		return
 	}
 	if !e.stamped {
-		e.stamp, _, e.stamped = stamp.Find([]byte(e.message[:starts[0][0]]))
+		e.stamp, e.stamped = findStamp(e.message[:starts[0][0]])
 	}
 	for i, start := range starts {
 		text := e.message[start[0]:]
@@ -121,7 +124,7 @@ func (rd *reader) takeCycle(e envelope, number int, text string) {
 		if l, err := gctrace.Parse(text[:strings.LastIndex(text[:end[1]], " P")+2]); err == nil {
 			rd.abandon(e.source)
 			l.Forced, e.message = forced, ""
-			rd.entries = append(rd.entries, entry{Line: l, envelope: e, number: number})
+			rd.entries = append(rd.entries, entry{Line: l, envelope: e, number: number, mended: e.wrapped})
 			rd.unfinished = !forced && end[1] < len(text)
 			return
 		}
@@ -149,6 +152,7 @@ func (rd *reader) takeOther(e envelope, number int) {
 		}
 	}
 	rd.digitsAbout = rd.digitsAbout || !e.stamped && mistakable(e.message)
+	rd.numbersAbout = rd.numbersAbout || startsWithDigit(e.message) && strings.Trim(e.message, "0123456789.") == ""
 	if _, err := gctrace.Parse(legacy.FindString(e.message)); errors.Is(err, gctrace.ErrLegacy) {
 		rd.legacy = cmp.Or(rd.legacy, fmt.Errorf("line %d: %w", number, err))
 		rd.log.Unreadable.Add(number, e.message)
@@ -178,21 +182,37 @@ func (rd *reader) abandon(source string) {
 	delete(rd.pending, source)
 }
 
+// discard counts the entries that are unsure as unreadable.
+func (rd *reader) discard(unsure func(entry) bool) {
+	for _, e := range rd.entries {
+		if unsure(e) {
+			rd.log.Unreadable.Add(e.number, cmp.Or(e.message, fmt.Sprintf("gc %d @…", e.Number)))
+		}
+	}
+	rd.entries = slices.DeleteFunc(rd.entries, unsure)
+}
+
 func (rd *reader) finish() (*Log, error) {
 	for _, source := range slices.Sorted(maps.Keys(rd.pending)) {
 		rd.abandon(source)
 	}
 	log := &rd.log
-	s := sorter{recent: map[string][]*Process{}}
-	for _, e := range rd.entries {
-		if e.exposed && rd.digitsAbout {
-			log.Unreadable.Add(e.number, e.message)
-			continue
+	rd.discard(func(e entry) bool { return e.exposed && rd.digitsAbout || e.cutAtDigit && rd.numbersAbout })
+	s := sortEntries(rd.entries)
+	if isNewestFirst(rd.entries, s) {
+		// If pieces are left over, they too were reversed, and each beginning
+		// was given the end of another line.
+		if log.Unreadable.Count > 0 {
+			rd.discard(func(e entry) bool { return e.mended })
 		}
+		slices.Reverse(rd.entries)
+		s = sortEntries(rd.entries)
+		log.warn("log_reversed", "the log has its newest line first, so its %d cycles were read from the end", len(rd.entries))
+	}
+	for _, e := range rd.entries {
 		if e.mended {
 			log.Mended++
 		}
-		s.add(e)
 	}
 	switch log.Processes = s.all; {
 	case len(s.all) == 0 && rd.legacy != nil:

@@ -69,9 +69,12 @@ var wrappers = map[string]func(string, time.Time) string{
 	"ISO @": func(s string, t time.Time) string {
 		return t.In(time.FixedZone("", -5*3600)).Format("2006-01-02T15:04:05.000000-0700") + " pi app[812]: " + s
 	},
-	"kubectl @": func(s string, t time.Time) string { return "[pod/web-7/app] " + t.Format(time.RFC3339Nano) + " " + s },
-	"CRI @":     func(s string, t time.Time) string { return t.Format(time.RFC3339Nano) + " stderr F " + s },
-	"ts @":      func(s string, t time.Time) string { return fmt.Sprintf("%d.%06d %s", t.Unix(), t.Nanosecond()/1000, s) },
+	"kubectl @":      func(s string, t time.Time) string { return "[pod/web-7/app] " + t.Format(time.RFC3339Nano) + " " + s },
+	"CRI @":          func(s string, t time.Time) string { return t.Format(time.RFC3339Nano) + " stderr F " + s },
+	"ts @":           func(s string, t time.Time) string { return fmt.Sprintf("%d.%06d %s", t.Unix(), t.Nanosecond()/1000, s) },
+	"CloudWatch @":   func(s string, t time.Time) string { return fmt.Sprintf("%d,%q", t.UnixMilli(), s) },
+	"Loki @":         func(s string, t time.Time) string { return fmt.Sprintf("%d\t%s", t.UnixNano(), s) },
+	"logfmt epoch @": func(s string, t time.Time) string { return fmt.Sprintf("ts=%d msg=%q", t.UnixMilli(), s) },
 	"logfmt @": func(s string, t time.Time) string {
 		return "time=" + t.Format(time.RFC3339Nano) + ` level=info msg="` + s + `"`
 	},

@@ -118,6 +118,41 @@ type sorter struct {
 	repeats     int
 }
 
+func sortEntries(entries []entry) *sorter {
+	s := &sorter{recent: map[string][]*Process{}}
+	for _, e := range entries {
+		s.add(e)
+	}
+	return s
+}
+
+// isNewestFirst reports whether entries make fewer processes, with more cycles
+// in a row, when read from the end. forward holds them as they stand.
+func isNewestFirst(entries []entry, forward *sorter) bool {
+	if len(forward.all) < 2 {
+		return false
+	}
+	if a, b := entries[0], entries[len(entries)-1]; a.stamp.Dated && b.stamp.Dated && a.source == b.source && b.stamp.Sub(a.stamp, time.UTC) > 0 {
+		return false
+	}
+	reversed := slices.Clone(entries)
+	slices.Reverse(reversed)
+	backward := sortEntries(reversed)
+	return len(backward.all) < len(forward.all) && backward.inARow() > forward.inARow()
+}
+
+// inARow counts the cycles that directly follow another.
+func (s *sorter) inARow() (count int) {
+	for _, p := range s.all {
+		for i, l := range p.Lines[1:] {
+			if l.Number == p.Lines[i].Number+1 {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 func (s *sorter) add(e entry) {
 	recent := s.recent[e.source]
 	best, least, second := -1, math.Inf(1), math.Inf(1)

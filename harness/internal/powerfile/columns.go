@@ -74,6 +74,26 @@ func (ch *chooser) describe(indices []int) string {
 	return strings.Join(names, ", ")
 }
 
+func (ch *chooser) heading(i int) string {
+	if ch.headings == nil {
+		return ""
+	}
+	return ch.headings[i]
+}
+
+// describeAll lists every column, with a sample of those that cannot be used.
+func (ch *chooser) describeAll() string {
+	var names []string
+	for i := range min(max(len(ch.shapes), len(ch.headings)), len(ch.rows[0]), 12) {
+		name := ch.describe([]int{i})
+		if s := shapeOf(ch.rows[0][i]); s != numeric && s != clock && ch.headings != nil {
+			name += fmt.Sprintf(" (%.30q is neither a number nor a time such as 13:05:09 or 05:09.250)", ch.rows[0][i])
+		}
+		names = append(names, name)
+	}
+	return strings.Join(names, ", ")
+}
+
 // free lists the columns of values that are not taken and satisfy keep.
 func (ch *chooser) free(keep func(label) bool) (indices []int) {
 	for i, l := range ch.labels {
@@ -111,7 +131,7 @@ func (ch *chooser) named(name string, q quantity) (int, error) {
 			return matches[0], nil
 		}
 	}
-	return 0, fmt.Errorf("--%s-column %q does not name one column of numbers; choose from %s", q, name, ch.describe(unused))
+	return 0, fmt.Errorf("--%s-column %q does not name one column of numbers; the columns are %s", q, name, ch.describeAll())
 }
 
 // pick returns the column that the user named, or else the only one among the
@@ -130,11 +150,8 @@ func (ch *chooser) pick(q quantity, asked Column, candidates []int) (*column, er
 	if len(candidates) > 1 {
 		return nil, fmt.Errorf("several columns could be the %s: %s; choose one with --%s-column", q, ch.describe(candidates), q)
 	}
-	c := &column{index: candidates[0], of: q}
+	c := &column{index: candidates[0], of: q, name: ch.heading(candidates[0])}
 	ch.taken = append(ch.taken, c.index)
-	if ch.headings != nil {
-		c.name = ch.headings[c.index]
-	}
 	measures := q
 	if q == sensor {
 		measures = voltage
@@ -184,7 +201,7 @@ func (t *table) decimalsToKeep(c *column) int {
 	var sizes []float64
 	written := math.MinInt
 	for _, row := range t.rows {
-		if d, ok := c.parse(row[c.index]); ok {
+		if d, ok := c.parse(row[c.index]); ok && !isCode(d) {
 			sizes, written = append(sizes, math.Abs(d.float())), max(written, -d.exponent)
 		}
 	}
@@ -270,7 +287,7 @@ func (ch *chooser) pickReadings(fileName string) (reading, supply *column, err e
 	}
 	if reading == nil {
 		return nil, nil, fmt.Errorf("no column is known to hold power or current; name one with --power-column or --current-column, "+
-			"or for a current sensor's output pass --sensor and --sensor-column. The columns are %s", ch.describe(ch.unused()))
+			"or for a current sensor's output pass --sensor and --sensor-column. The columns are %s", ch.describeAll())
 	}
 	if o.Volts != 0 {
 		return reading, nil, nil

@@ -82,6 +82,8 @@ type Summary struct {
 	// it, and EnergyJ counts them at that mean.
 	Length         time.Duration
 	EnergyJ, MeanW float64
+	// Lead is how long the file has rows without a reading before its first sample.
+	Lead time.Duration
 	// Volts is the mean of the supply, for a file of currents.
 	Volts float64
 	// Began is the wall-clock time of the first sample, if HasClock.
@@ -137,6 +139,9 @@ func Read(r io.Reader, name string, opts Options, sink recording.Sink) (*Summary
 	}
 	f.Rows, f.Length, f.EnergyJ = w.rows, w.covered+w.lost, f.MeanW*(w.covered+w.lost).Seconds()
 	f.Began.Clock += time.Duration(int64(Origin) - w.shift - times[0])
+	if rows.firstLeftOut != nil {
+		f.Lead = max(0, time.Duration(int64(Origin)-w.shift-*rows.firstLeftOut))
+	}
 	f.Meter.Period = max(1, w.covered/time.Duration(w.rows-1))
 	if w.grouped {
 		f.Meter.TimingError = time.Duration(float64(w.step) / math.Sqrt(12))
@@ -145,7 +150,7 @@ func Read(r io.Reader, name string, opts Options, sink recording.Sink) (*Summary
 		}
 		f.warn("stamps_shared", fmt.Sprintf("rows come in groups with one time, or nearly, every %v; they were spread evenly", time.Duration(w.step)))
 	}
-	if c, period := f.timebase.column, f.Meter.Period; c != nil && !c.certain && !f.HasClock && (period < 3*time.Microsecond || period > 3*time.Second) {
+	if c, period := f.timebase.column, f.Meter.Period; c != nil && !c.certain && !f.HasClock && !f.timebase.wall && (period < 3*time.Microsecond || period > 3*time.Second) {
 		f.warn("rate_unusual", fmt.Sprintf("rows come every %v; if %v is not in %s, pass --time-unit", period, c, c.unit.symbol))
 	}
 	f.describe(f.reading)
@@ -184,8 +189,18 @@ func open(r io.Reader, name string, opts Options) (*file, error) {
 	if err := f.chooseTimebase(ch); err != nil {
 		return nil, err
 	}
-	f.reading, f.supply, err = ch.pickReadings(name)
-	return f, err
+	var none Column
+	isPMT := opts.Power == none && opts.Current == none && opts.Voltage == none && opts.Volts == 0 && opts.Curve == nil && ch.labelPMT()
+	if f.reading, f.supply, err = ch.pickReadings(name); err != nil {
+		return nil, err
+	}
+	if isPMT {
+		f.warn("column_assumed", fmt.Sprintf("the file is laid out as a PMT dump, so %v was read as power in W; --power-column overrides that", f.reading))
+	}
+	if opts.Volts != 0 && f.reading.of != power {
+		f.checkVolts(ch)
+	}
+	return f, nil
 }
 
 // judgeRows reports what was left out, and refuses a file that is mostly that.
@@ -194,6 +209,8 @@ func (f *file) judgeRows(r *rowReader) error {
 	switch {
 	case r.broken.Count > max(3, w.rows/10):
 		return fmt.Errorf("%d rows have no readable value in %v (%v); check the column and --decimal", r.broken.Count, f.reading, r.broken)
+	case r.sentinels.Count > max(3, w.rows):
+		return fmt.Errorf("most rows hold a number that is no reading (%v); check the meter, %v and --%s-unit", r.sentinels, f.reading, f.reading.of)
 	case r.notes.Count > max(20, w.rows):
 		return fmt.Errorf("%d lines are not rows like the first (%v); cut the file where its layout changes", r.notes.Count, r.notes)
 	case w.rows < 2 || w.covered <= 0:
@@ -203,6 +220,12 @@ func (f *file) judgeRows(r *rowReader) error {
 	}
 	if r.broken.Count > 0 {
 		f.warn("rows_unreadable", fmt.Sprintf("rows of the power file without a readable value, for which the next row stands: %d (%v)", r.broken.Count, r.broken))
+	}
+	if r.sentinels.Count > 0 {
+		f.warn("readings_invalid", fmt.Sprintf("rows of the power file that hold a meter's code for no reading, or an impossible value, and were left out: %d (%v)", r.sentinels.Count, r.sentinels))
+	}
+	if r.doubts.Count > 0 {
+		f.warn("readings_doubtful", fmt.Sprintf("the power file has readings far beyond those before them, which were kept as spikes (%v); if they are a meter's code for no reading, delete those rows", r.doubts))
 	}
 	if r.notes.Count > 0 {
 		f.warn("lines_skipped", fmt.Sprintf("lines of the power file that are not rows and were left out: %d (%v)", r.notes.Count, r.notes))

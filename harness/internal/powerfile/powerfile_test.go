@@ -97,6 +97,12 @@ var shapes = []struct {
 	{name: "thousands", text: "Time (s),Power (mW)\n0.000,\"2,500\"\n0.002,\"3,000\"\n0.004,\"4,500\"\n"},
 	{name: "German thousands", text: "Zeit (s);Leistung (mW)\n0,000;2.500\n0,002;3.000\n0,004;4.500\n"},
 	{name: "date apart", text: "Date,Time,Watts\n31/12/2025,11:59:59.998 PM,2.5\n01/01/2026,12:00:00.000 AM,3\n01/01/2026,12:00:00.002 AM,4.5\n"},
+	{name: "stopwatch", text: "Time,Power (W)\n00:59.998,2.5\n01:00.000,3\n01:00.002,4.5\n"},
+	{name: "minutes that wrap", text: "Zeit;W\n59:59,998;2,5\n00:00,000;3\n00:00,002;4,5\n"},
+	{name: "minutes that gain hours", text: "Time,W\n59:59.998,2.5\n1:00:00.000,3\n1:00:00.002,4.5\n"},
+	{name: "PMT", warns: "column_assumed", text: "timestamp board\n1770000000.000 2.500\n1770000000.002 3.000\n1770000000.004 4.500\n"},
+	{name: "PMT with an average", warns: "column_assumed",
+		text: "timestamp gpu_average gpu_instant\n1770000000.000 2.000 2.500\n1770000000.002 2.100 3.000\n1770000000.004 2.200 4.500\n"},
 	{name: "summer time", text: "time,W\n2026-03-29T01:59:59.998+01:00,2.5\n2026-03-29T03:00:00+02:00,3\n2026-03-29T03:00:00.002+02:00,4.5\n"},
 	{name: "Windows-1252", opts: Options{Volts: 5}, text: "t [\xb5s];I [\xb5A]\r0;500000\r2000;600000\r4000;900000\r"},
 	{name: "watts called mW", warns: "unit_corrected", text: "time (ms),power (mW)\n0,2.5\n2,3\n4,4.5\n"},
@@ -125,9 +131,12 @@ func TestShapes(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                                   "empty",
-		"PK\x03\x04":                                         "workbook",
-		"t\x00,\x00p\x00":                                    "UTF-16",
+		"":                           "empty",
+		"PK\x03\x04":                 "workbook",
+		"t\x00,\x00p\x00":            "UTF-16",
+		"Time,W\n12:30,2\n12:31,2\n": `1 "Time" ("12:30" is neither`,
+		"timestamp,value\n1770000000.000,0.600\n1770000000.002,0.600\n":                "--current-column",
+		"timestamp cpu dram\n1770000000.000 9.000 1.000\n1770000000.002 9.000 1.000\n": "several columns",
 		"time,power\n":                                       "no rows",
 		"time_s,power_w\n0,1\n":                              "fewer than two",
 		"time,power_w\n0,2\n1,3\n2,3\n":                      "--time-unit",

@@ -29,6 +29,11 @@ type rowReader struct {
 	columns [unusedSlot]*column
 	// notes are lines that are no rows, and broken are rows without a reading.
 	notes, broken textfile.Skipped
+	// sentinels are rows that the screens left out, and doubts those they kept.
+	sentinels, doubts textfile.Skipped
+	screens           [unusedSlot]screen
+	// firstLeftOut is the time of the file's first row, if that gave no sample.
+	firstLeftOut *int64
 }
 
 func newRowReader(f *file, out *windower) *rowReader {
@@ -38,7 +43,9 @@ func newRowReader(f *file, out *windower) *rowReader {
 			for len(r.slots) <= c.index {
 				r.slots = append(r.slots, unusedSlot)
 			}
-			r.slots[c.index] = uint8(slot)
+			if r.slots[c.index] = uint8(slot); slot != timeSlot {
+				r.screens[slot] = f.newScreen(c)
+			}
 		}
 	}
 	return r
@@ -92,8 +99,8 @@ func (r *rowReader) scanPlain(line []byte, numbers *[unusedSlot]int64) bool {
 			}
 			if slot == timeSlot {
 				numbers[slot], ok = r.timebase.fromNumber(d)
-			} else {
-				numbers[slot], ok = d.scaled(c.shift)
+			} else if numbers[slot], ok = d.scaled(c.shift); ok {
+				ok = r.screens[slot].admits(d, numbers[slot])
 			}
 		}
 		if i++; !ok {
@@ -152,6 +159,7 @@ func (r *rowReader) readOdd(line string) error {
 	if !isRow {
 		return r.note(line)
 	}
+	worst := ordinary
 	for slot := rawSlot; slot <= auxSlot && r.columns[slot] != nil; slot++ {
 		c := r.columns[slot]
 		d, ok := c.parse(cell(c))
@@ -159,11 +167,26 @@ func (r *rowReader) readOdd(line string) error {
 			numbers[slot], ok = d.scaled(c.shift)
 		}
 		if !ok || len(cells) > t.width && shapeOf(cells[t.width]) != textual {
-			r.broken.Add(r.lines.Number, line)
+			r.leaveOut(&r.broken, line, numbers[timeSlot])
 			return nil
 		}
+		worst = max(worst, r.screens[slot].judge(d, numbers[slot]))
+	}
+	if worst == sentinel {
+		r.leaveOut(&r.sentinels, line, numbers[timeSlot])
+		return nil
+	}
+	if worst == doubtful {
+		r.doubts.Add(r.lines.Number, line)
 	}
 	return r.out.add(numbers[timeSlot], numbers[rawSlot], numbers[auxSlot])
+}
+
+func (r *rowReader) leaveOut(among *textfile.Skipped, line string, t int64) {
+	among.Add(r.lines.Number, line)
+	if r.firstLeftOut == nil && r.out.rows+r.out.open == 0 {
+		r.firstLeftOut = new(t)
+	}
 }
 
 // looksLikeRow tells rows from remarks in a file without times.

@@ -67,6 +67,9 @@ func shapeOf(cell string) shape {
 	if _, end, ok := stamp.Find([]byte(cell)); ok && strings.Trim(cell[end:], " ]ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" && clockPattern.MatchString(cell) {
 		return clock
 	}
+	if _, ok := stamp.Lapse([]byte(cell)); ok {
+		return clock
+	}
 	if datePattern.MatchString(cell) {
 		return date
 	}
@@ -104,6 +107,8 @@ type table struct {
 	skip int
 	// rows holds the first rows that have the usual shapes.
 	rows [][]string
+	// partial is set when the file has more rows than those.
+	partial bool
 	// width is the most cells that a row may have.
 	width int
 }
@@ -116,7 +121,7 @@ const (
 )
 
 func findTable(head []string) (*table, error) {
-	t, best := &table{}, 0.0
+	t, best := &table{partial: len(head) == headLines}, 0.0
 	for _, sep := range []separator{'\t', ';', '|', ',', ' '} {
 		if shapes, score := sep.rate(head); score > best*1.02 {
 			t.sep, t.shapes, best = sep, shapes, score
@@ -142,6 +147,7 @@ func findTable(head []string) (*table, error) {
 			t.width = max(t.width, len(cells))
 		}
 		if seen += len(line); seen > learnedBytes && len(t.rows) > 10 {
+			t.partial = true
 			break
 		}
 	}
@@ -187,6 +193,10 @@ func (sep separator) rate(head []string) (usual string, score float64) {
 		if scores[shapes] += 1 - float64(text)/float64(len(line)); scores[shapes] >= score {
 			usual, score = shapes, scores[shapes]
 		}
+	}
+	// A row such as 12:30,2 is no time with a decimal comma: that leaves no reading.
+	if usual == string(clock) {
+		return usual, 0
 	}
 	// Rows such as 4,5 are one column only under a single heading.
 	if len(usual) == 1 && headings != 1 {

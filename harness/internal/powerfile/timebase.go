@@ -16,13 +16,15 @@ type timebase struct {
 	column *column
 	// wall is set when the column holds a clock's reading and not a number.
 	wall bool
+	// stopwatch is set when that reading is minutes and seconds.
+	stopwatch bool
 
 	// tick is the time between rows at a stated rate; since counts them from base.
 	tick  float64
 	since int64
 	base  int64
 
-	// days and last carry a time of day across midnight.
+	// days and last carry a time of day across midnight, or minutes across the hour.
 	days, last time.Duration
 }
 
@@ -51,7 +53,7 @@ func (f *file) chooseTimebase(ch *chooser) error {
 		f.Columns = append(f.Columns, fmt.Sprintf("time: none, %.6g rows a second", rate))
 		return nil
 	case tb.column == nil:
-		return fmt.Errorf("no column is known to hold the time; name it with --time-column, or pass --rate if rows come evenly. The columns are %s", ch.describe(ch.unused()))
+		return fmt.Errorf("no column is known to hold the time; name it with --time-column, or pass --rate if rows come evenly. The columns are %s", ch.describeAll())
 	case shape(ch.shapes[tb.column.index]) == clock:
 		f.startClock(ch)
 		return nil
@@ -62,6 +64,10 @@ func (f *file) chooseTimebase(ch *chooser) error {
 func (f *file) startClock(ch *chooser) {
 	c, row := f.timebase.column, ch.rows[0]
 	f.timebase.wall = true
+	if _, f.timebase.stopwatch = stamp.Lapse([]byte(row[c.index])); f.timebase.stopwatch {
+		f.Columns = append(f.Columns, fmt.Sprintf("time: %v, minutes and seconds", c))
+		return
+	}
 	text, what := row[c.index], "time of day"
 	if at := strings.IndexByte(ch.shapes, byte(date)); at >= 0 {
 		text = row[at] + " " + text
@@ -114,6 +120,7 @@ func (f *file) settleTimeUnit(values []float64, firstCell string, unix unit) err
 		return math.Abs(first)*size < 4e9 && (step == 0 || step*size >= shortestStep && step*size <= longestStep)
 	}
 	isUnix := unix.of != "" && believable(unix)
+	whySeconds := f.table.whySeconds(values, step)
 	switch {
 	// A counter that has run for weeks and ticks in microseconds is a Unix time.
 	case c.unit.of != "" && believable(c.unit) && (!isUnix || c.unit == unix || step*math.Pow10(c.unit.exponent) > 20e-6):
@@ -129,6 +136,9 @@ func (f *file) settleTimeUnit(values []float64, firstCell string, unix unit) err
 	case step > 0 && step < 1 && believable(units[0]):
 		c.unit = units[0]
 		f.warn("unit_assumed", fmt.Sprintf("%v has no unit, and was read as seconds; --time-unit overrides that", c))
+	case whySeconds != "" && believable(units[0]):
+		c.unit = units[0]
+		f.warn("unit_assumed", fmt.Sprintf("%v has no unit, and was read as seconds, since %s; --time-unit overrides that", c, whySeconds))
 	default:
 		return fmt.Errorf("%v has no unit, and a step of %.3g could be in seconds or a fraction of one; pass --time-unit s, ms, us or ns", c, step)
 	}
@@ -157,7 +167,25 @@ func (tb *timebase) fromNumber(d decimal) (int64, bool) {
 	return t, ok
 }
 
+// fromStopwatch follows minutes that gain an hour's place, or that start again
+// from zero as a spreadsheet's do.
+func (tb *timebase) fromStopwatch(cell []byte) (int64, bool) {
+	t, ok := stamp.Lapse(cell)
+	if !ok {
+		s, _, found := stamp.Find(cell)
+		return int64(s.Clock), found && !s.Dated
+	}
+	if tb.last >= 58*time.Minute && tb.last < time.Hour && t < 2*time.Minute {
+		tb.days += time.Hour
+	}
+	tb.last = t
+	return int64(t + tb.days), true
+}
+
 func (tb *timebase) fromClock(cell []byte) (int64, bool) {
+	if tb.stopwatch {
+		return tb.fromStopwatch(cell)
+	}
 	s, _, ok := stamp.Find(cell)
 	if !ok {
 		return 0, false

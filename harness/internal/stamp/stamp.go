@@ -124,6 +124,25 @@ func Date(text []byte) (time.Duration, bool) {
 	return time.Duration(time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC).UnixNano()), true
 }
 
+// Lapse reads text that is minutes and seconds, such as 05:09.250. Without the
+// fraction it could as well be hours and minutes, and is declined.
+func Lapse(text []byte) (time.Duration, bool) {
+	c := cursor{text: bytes.TrimSpace(text)}
+	minutes, digits := c.number(5)
+	if digits == 0 || !c.skip(":") {
+		return 0, false
+	}
+	seconds, digits := c.number(2)
+	if digits != 2 || seconds > 60 || !c.skip(".,") {
+		return 0, false
+	}
+	fraction, digits := c.number(9)
+	for range 9 - digits {
+		fraction *= 10
+	}
+	return minutes*time.Minute + seconds*time.Second + fraction, digits > 0 && c.at == len(c.text)
+}
+
 func isDigit(b byte) bool { return b-'0' <= 9 }
 
 type cursor struct {
