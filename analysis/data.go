@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"io"
@@ -19,7 +20,8 @@ func (r *Report) WriteJSON(w io.Writer) error {
 }
 
 // WriteCSV writes a heading and a row for each cycle. What is not known is an
-// empty cell.
+// empty cell. The last columns are the whole run's, and the same in every row:
+// its source, its rail and its metrics, which get a row even without cycles.
 func (r *Report) WriteCSV(w io.Writer) error {
 	row := []string{"number", "start_s", "duration_s", "energy_j", "energy_low_j", "energy_high_j",
 		"collector_j", "collector_low_j", "collector_high_j", "resolved", "forced"}
@@ -28,16 +30,22 @@ func (r *Report) WriteCSV(w io.Writer) error {
 		row = append(row, name+"_duration_s", name+"_energy_j", name+"_resolved")
 	}
 	row = append(row, "mark_cpu_s", "heap_start_bytes", "heap_end_bytes", "heap_live_bytes", "gap_s", "clipped_s", "source", "rail")
-	rail := ""
-	if r.Rail != nil {
-		rail = plaintext.Cell(*r.Rail)
+	ofCycle := len(row) - 2
+	ofRun := []string{plaintext.Cell(string(r.Source)), plaintext.Cell(*cmp.Or(r.Rail, new("")))}
+	for _, m := range r.Metrics {
+		row, ofRun = append(row, plaintext.Cell("run "+m.label()+" ("+m.Units+")")), append(ofRun, numberCell(m.Value))
 	}
 	out := csv.NewWriter(w)
 	if err := out.Write(row); err != nil {
 		return err
 	}
 	for i := range r.Cycles {
-		if err := out.Write(append(r.Cycles[i].appendCells(row[:0]), plaintext.Cell(string(r.Source)), rail)); err != nil {
+		if err := out.Write(append(r.Cycles[i].appendCells(row[:0]), ofRun...)); err != nil {
+			return err
+		}
+	}
+	if len(r.Cycles) == 0 && len(r.Metrics) > 0 {
+		if err := out.Write(append(make([]string, ofCycle), ofRun...)); err != nil {
 			return err
 		}
 	}

@@ -133,7 +133,7 @@ func TestBusyNeighboursHideTheCollector(t *testing.T) {
 }
 
 func TestNoCyclesIsSaidOnce(t *testing.T) {
-	for _, code := range []string{"", "no_cycles", "not_go"} {
+	for _, code := range []string{"", "no_cycles", "not_go", "go_command"} {
 		run := synthetic.Usual()
 		if run.Cycles, run.Between = 0, time.Second; code != "" {
 			run.More = []recording.Event{recording.Warning{Code: code, Message: "from the harness"}}
@@ -186,7 +186,13 @@ func TestInexactCyclesKeepTheirEnergy(t *testing.T) {
 		return c
 	})
 	// Plain integration would read 1.5% low.
-	near(t, "sum of cycles", analyze(t, run).DuringGC.EnergyJ, 1000*run.CycleJ(), 0.005)
+	r := analyze(t, run)
+	near(t, "sum of cycles", r.DuringGC.EnergyJ, 1000*run.CycleJ(), 0.005)
+	// A pause is far shorter than the doubt about its place, so the readings say
+	// little about it.
+	if pause := r.Phases.MarkTermination; *pause.EnergyJ < synthetic.IdleW**pause.DurationS || pause.EnergyCIJ[0] > 0.28 || pause.EnergyCIJ[1] < 0.28 {
+		t.Errorf("pauses drew %g J, within %v; want no less than idle, and 0.28 J within that", *pause.EnergyJ, *pause.EnergyCIJ)
+	}
 }
 
 func TestHealthAndOwnShare(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -88,25 +89,55 @@ func (r *Report) addGovernor() error {
 	g.addDelays(limits)
 
 	var held []stretch
+	bit := false
 	for _, d := range f.Header.Board.Domains {
 		clock := r.clockOf(d.ID)
 		g.Domains = append(g.Domains, r.describeDomain(d, clock, governed.KHz[d.ID]))
 		obeyed := obeying(r.limitsOf(d.ID, limits), clock)
 		held = append(held, obeyed...)
-		// Only steering keeps the application's threads off the capped cores.
-		if governed.Policy != "steer" && slices.ContainsFunc(obeyed, func(s stretch) bool { return lowers(s, d) }) {
-			g.SlowedApplication = true
+		bites := r.biting(d)
+		for _, s := range obeyed {
+			if bites(s) {
+				// Only steering keeps the application's threads off the capped cores.
+				bit, g.SlowedApplication = true, g.SlowedApplication || s.maxKHz != 0 && governed.Policy != "steer"
+			}
 		}
 	}
 	if g.Policy != "stock" {
 		g.MarkCapped = r.partOfMarking(held)
-		r.judgePolicy(governed.Policy, len(held) > 0)
+		r.judgePolicy(governed.Policy, len(held) > 0, bit)
 	}
 	return nil
 }
 
-func lowers(s stretch, d recording.Domain) bool {
-	return s.maxKHz != 0 && (len(d.StepsKHz) == 0 || s.maxKHz < slices.Max(d.StepsKHz))
+// biting returns a test of whether a limit kept a domain from a frequency that
+// it would have used. It did if the clock was ever seen to pass the limit, or to
+// move up against it.
+func (r *Report) biting(d recording.Domain) func(stretch) bool {
+	bottom, top := 0, math.MaxInt
+	if len(d.StepsKHz) > 0 {
+		bottom, top = slices.Min(d.StepsKHz), slices.Max(d.StepsKHz)
+	}
+	lowest, highest := math.MaxInt, 0
+	for _, f := range r.run.Frequencies {
+		if f.Domain == d.ID {
+			lowest, highest = min(lowest, f.KHz), max(highest, f.KHz)
+		}
+	}
+	switch {
+	case highest == 0:
+		lowest, highest = bottom, top
+	// These two governors say where the clock would be without a look at it.
+	case d.Governor == "performance":
+		highest = top
+	case d.Governor == "powersave":
+		lowest = bottom
+	}
+	return func(s stretch) bool {
+		moved := lowest < highest
+		return s.maxKHz != 0 && s.maxKHz < top && (highest > s.maxKHz || highest == s.maxKHz && moved) ||
+			s.minKHz > bottom && (lowest < s.minKHz || lowest == s.minKHz && moved)
+	}
 }
 
 func (g *Governor) addDelays(limits []recording.Limit) {
@@ -244,18 +275,19 @@ func (r *Report) partOfMarking(held []stretch) *float64 {
 }
 
 // judgePolicy makes sure that a policy never does nothing in silence.
-func (r *Report) judgePolicy(name string, held bool) {
+func (r *Report) judgePolicy(name string, held, bit bool) {
 	g := r.Governor
 	const code, same = "policy_idle", ", so this run is like one without it"
 	switch wholeCycles := name == "cap" || name == "midpoint" || name == "boost"; {
+	case r.warned("already_limited", "limit_ignored"): // The governor has said why.
 	case g.Requests == 0 && len(r.Cycles) == 0:
 		r.warn(code, "the policy had no cycle to act on"+same)
 	case g.Requests == 0:
 		r.warn(code, "the policy never set a limit"+same+"; the cycles may be too short for it")
 	case !held:
 		r.warn(code, "the clock never followed the policy's limits"+same+"; the cycles may be too short, or the kernel ignores requests (see \"leadfoot doctor\")")
-	case name != "boost" && name != "steer" && !g.SlowedApplication:
-		r.warn(code, "the policy's ceiling was the top frequency"+same)
+	case !bit:
+		r.warn(code, "the clock was within the policy's limits anyway"+same+"; choose another frequency, or another kernel governor")
 	case wholeCycles && g.MarkCapped != nil && *g.MarkCapped < 0.5:
 		r.warn("policy_late", fmt.Sprintf("the limit held for only %s of marking; these cycles are short beside the time that a change of frequency takes",
 			figure.Percent(*g.MarkCapped)))

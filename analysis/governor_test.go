@@ -55,9 +55,23 @@ func TestGovernor(t *testing.T) {
 
 func TestPolicyIsNeverIdleInSilence(t *testing.T) {
 	wantMessage(t, analyze(t, capped(t, 900_000, -1)), "policy_idle", "the clock never followed")
-	wantMessage(t, analyze(t, capped(t, 1_500_000, 0)), "policy_idle", "was the top frequency")
+	wantMessage(t, analyze(t, capped(t, 1_500_000, 0)), "policy_idle", "within the policy's limits anyway")
 	wantMessage(t, analyze(t, capped(t, 900_000, 15*time.Millisecond+synthetic.Pause)), "policy_late", "only 25% of marking")
 	run := capped(t, 900_000, 0)
 	run.More = run.More[:2]
 	wantMessage(t, analyze(t, run), "policy_idle", "never set a limit")
+}
+
+func TestLimitThatTheClockNeverReaches(t *testing.T) {
+	for _, c := range []struct {
+		clock, floor, ceiling int
+	}{{600_000, 0, 900_000}, {1_500_000, 1_500_000, 0}} {
+		run := capped(t, 900_000, -1)
+		run.More = append(run.More[:1], recording.Frequency{At: at(-time.Second), KHz: c.clock},
+			recording.Limit{MinKHz: c.floor, MaxKHz: c.ceiling, Asked: at(0), Written: at(0)})
+		r := analyze(t, run)
+		if wantMessage(t, r, "policy_idle", "anyway"); r.Governor.SlowedApplication {
+			t.Error("the application is said to have been slowed")
+		}
+	}
 }

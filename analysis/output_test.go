@@ -231,3 +231,24 @@ func TestPerfetto(t *testing.T) {
 		t.Errorf("source is %q", trace.OtherData.Source)
 	}
 }
+
+func TestMetricsAreInEveryFormat(t *testing.T) {
+	r := analyze(t, synthetic.Usual())
+	r.Metrics = []analysis.Metric{{Name: "parses", Focus: "all", Value: new(1234.0), Units: "calls",
+		Series: []analysis.MetricStretch{{DurationS: 1, Value: 1000}, {StartS: 1, DurationS: 1, Value: 234}}}}
+	for _, c := range []struct{ got, want string }{
+		{textOf(t, r, analysis.TextOptions{}), "1234"},
+		{string(written(t, r.WriteHTML)), "<td>parses</td>"},
+		{string(written(t, r.WriteCSV)), ",rail,run parses all (calls)\n"},
+		{string(written(t, r.WriteCSV)), ",board input,1234\n"},
+		{string(written(t, r.WritePerfetto)), `"parses all (calls)","ph":"C","pid":1,"ts":1000000,"args":{"value":234}`},
+	} {
+		if !strings.Contains(c.got, c.want) {
+			t.Errorf("no %q in %.80q…", c.want, c.got)
+		}
+	}
+	r.Cycles = nil
+	if rows, err := csv.NewReader(bytes.NewReader(written(t, r.WriteCSV))).ReadAll(); err != nil || len(rows) != 2 || !slices.Contains(rows[1], "1234") {
+		t.Errorf("without cycles the CSV is %q: %v", rows, err)
+	}
+}

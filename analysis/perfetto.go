@@ -10,6 +10,7 @@ import (
 
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/analysis/internal/rail"
+	"leadfoot/internal/plaintext"
 	"leadfoot/recording"
 )
 
@@ -95,8 +96,8 @@ func (t *traceWriter) counter(s series, unit string) {
 }
 
 // WritePerfetto writes a trace in the Chrome JSON format, which Perfetto opens:
-// cycles and their phases as slices, and power, frequency, temperature and the
-// heap as counters. It reads the recording again.
+// cycles and their phases as slices, and power, frequency, temperature, the
+// heap and metrics as counters. It reads the recording again.
 func (r *Report) WritePerfetto(w io.Writer) error {
 	var power *powerTrack
 	if err := r.readPower(func(t *rail.Trace) []func([]rail.Cell) {
@@ -143,6 +144,9 @@ func (r *Report) WritePerfetto(w io.Writer) error {
 	t.counter(stepSeries("temperature", temperatures, r.whole(), tracePoints), "°C")
 	for _, s := range r.heapSeries(r.whole(), tracePoints) {
 		t.counter(s, "MB")
+	}
+	for _, m := range r.Metrics {
+		t.counter(r.metricSeries(m), plaintext.Terminal(m.Units))
 	}
 	if t.err != nil {
 		return t.err

@@ -54,19 +54,21 @@ func paragraphs(all ...[]string) (lines []string) {
 	return lines
 }
 
+func (r *Report) provenance() string { return provenance(r.Source, r.Board, r.Rail) }
+
 // provenance says in a line whether the figures are measured, and of what.
-func (r *Report) provenance() string {
-	if r.Meter == nil {
-		return "No meter (source: none): timing only, energy is not known"
-	}
+func provenance(source recording.Source, board, rail *string) string {
 	s := "Measured"
-	if r.Source == recording.Simulated {
+	switch source {
+	case recording.NoSource:
+		return "No meter (source: none): timing only, energy is not known"
+	case recording.Simulated:
 		s = "Simulated"
 	}
-	if r.Board != nil {
-		s += " on " + *r.Board
+	if board != nil {
+		s += " on " + *board
 	}
-	return plaintext.Terminal(s + ", " + *cmp.Or(r.Rail, new("rail not named")))
+	return plaintext.Terminal(s + ", " + *cmp.Or(rail, new("rail not named")))
 }
 
 // subject names what was run.

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"leadfoot/analysis/internal/fold"
 	"leadfoot/analysis/internal/rail"
 	"leadfoot/analysis/internal/track"
+	"leadfoot/internal/plaintext"
 	"leadfoot/recording"
 )
 
@@ -155,3 +157,16 @@ func (r *Report) heapSeries(w track.Window, most int64) []series {
 	}
 	return withPoints([]series{stepSeries("live heap", live, w, most/2), stepSeries("heap before sweep", size, w, most/2)})
 }
+
+// metricSeries gives a metric's value in each of its stretches.
+func (r *Report) metricSeries(m Metric) series {
+	var changes []change
+	w := track.Window{Start: r.run.Start, End: r.run.Start}
+	for _, s := range m.Series {
+		changes, w.End = append(changes, change{r.run.Start.Add(seconds(s.StartS)), s.Value}), r.run.Start.Add(seconds(s.StartS+s.DurationS))
+	}
+	return stepSeries(plaintext.Terminal(m.label()), changes, w, tracePoints)
+}
+
+// label tells a metric from those of the same name with another focus.
+func (m Metric) label() string { return strings.TrimSpace(m.Name + " " + m.Focus) }

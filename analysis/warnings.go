@@ -39,9 +39,11 @@ func (r *Report) addRecordedWarnings() error {
 }
 
 func (r *Report) addCycleWarnings() error {
-	if len(r.Cycles) == 0 && r.MissedCycles == 0 && !r.warned("not_go") {
+	if len(r.Cycles) == 0 && r.MissedCycles == 0 && !r.warned("not_go", "go_command") {
 		message := "no garbage collection was seen; give the program more work, or set GOGC lower"
-		if r.Events == "none" {
+		if r.run.Exit == nil {
+			message = "no garbage collection was seen before the recording stopped"
+		} else if r.Events == "none" {
 			message = "the recording has no source of GC events, so it lists no cycles; an import takes them from --gctrace"
 		}
 		r.warn("no_cycles", message)
@@ -93,6 +95,7 @@ func (r *Report) addMeterWarnings(in *readings) {
 	// A meter that starts and stops with the run lacks a sliver at its ends.
 	sliver := in.trace.Step.Seconds() + r.Meter.LagS
 	if *r.GapS > sliver || *r.GapS > 0 && (reason != "" || r.EnergyJ == nil || r.countCycles(gapped) > 0) {
+		r.Warnings = slices.DeleteFunc(r.Warnings, func(w recording.Warning) bool { return w.Code == "power_gaps" })
 		r.warn("power_gaps", fmt.Sprintf("no readings for %s%s; %s", part(*r.GapS), reason,
 			effect(gapped, "that time is filled in from the rest")))
 	}

@@ -103,13 +103,15 @@ type member struct {
 
 func (s *Survey) fit(p *pool, members []member) {
 	// Spans in one zone share its noise, so it counts by their number squared.
-	var excess, exposure, rise, shared, scatter, together float64
+	var excess, exposure, level, misplaced, shared, scatter, together float64
 	for i, m := range members {
 		if together++; i > 0 && m.from.at != members[i-1].from.at {
 			together = 1
 		}
 		g := s.zone(m.probe).scatter()
-		excess, exposure, rise = excess+m.excess, exposure+m.exposure, rise+m.rise
+		excess, exposure, level = excess+m.excess, exposure+m.exposure, level+m.level
+		// A step that is placed early or late leaves an excess too.
+		misplaced += m.rise * s.trace.positionError(m.startError).Seconds()
 		scatter, shared = scatter+g, shared+(2*together-1)*g
 	}
 	// A pause can stop all cores but one, which is most of a board's range.
@@ -128,7 +130,7 @@ func (s *Survey) fit(p *pool, members []member) {
 	rough, n := guess, float64(len(members))
 	for range 3 {
 		if exposure > 0 && prior > 0 {
-			p.gain = exposure / (exposure*exposure + rough*shared/(prior*prior))
+			p.gain = exposure / (exposure*exposure + (rough*shared+misplaced*misplaced)/(prior*prior))
 			p.watts = p.gain * excess
 			p.wattsError = prior * math.Sqrt(max(0, 1-p.gain*exposure))
 		}
@@ -140,15 +142,16 @@ func (s *Survey) fit(p *pool, members []member) {
 		rough = max(s.noise.white, (n*squares/scatter+guessZones*guess)/(n+guessZones))
 	}
 	p.unrest = rough - s.noise.white
-	// A step that the meter places early or late leaves an excess too.
-	p.wattsError = math.Hypot(p.wattsError, p.gain*rise*s.trace.Meter.TimingError.Seconds())
-	if !p.refined {
-		// Some of the scatter is in step with the cycles, as with the burst of
-		// allocation that sets one off. That part passes for the spans' own power,
-		// and no number of cycles averages it away.
-		const inStep = 0.25
-		p.wattsError = math.Hypot(p.wattsError, inStep*p.gain*math.Sqrt(rough*scatter*n))
+	if p.refined {
+		return
 	}
+	// Without a model, some of the scatter is in step with the cycles, as with
+	// the burst of allocation that sets one off. That part passes for the spans'
+	// own power, and no number of cycles averages it away.
+	const inStep = 0.25
+	p.wattsError = math.Hypot(p.wattsError, inStep*p.gain*math.Sqrt(rough*scatter*n))
+	// No program takes the board below idle.
+	p.watts = max(p.watts, min(0, s.noise.IdleWatts-level/n))
 }
 
 // Between gives the energy from cut i to cut j, both of chain c.
@@ -189,7 +192,7 @@ func (s *Survey) Between(c Chain, i, j int) Estimate {
 		e.variance = s.noise.over(inner, s.noise.rough-s.noise.white) + s.noise.white*edges + unseen
 		if !to.refined {
 			// Like edges of like cycles err alike, unless a model shows their shape.
-			e.shape = math.Sqrt(unseen) / 2
+			e.shape = math.Sqrt(unseen / 2)
 		}
 	}
 	bridged := s.noise.Spread * (e.Missing + e.Clipped).Seconds()

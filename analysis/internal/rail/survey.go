@@ -58,9 +58,9 @@ type cut struct {
 type probe struct {
 	first, last int32 // cuts
 	class       uint8
-	exact       bool // the cuts are the runtime's own stamps
 	known       bool
 	margin      time.Duration
+	startError  time.Duration // of its chain
 
 	from, to knot
 	// level is the power midway between the two sides, and rise their difference.
@@ -114,7 +114,7 @@ func (s *Survey) Add(c Chain) int {
 		}
 		s.probes = append(s.probes, probe{
 			first: int32(base + first), last: int32(base + last), class: class,
-			exact: c.StartError == 0, margin: min(smear, room(first-1), room(last)),
+			startError: c.StartError, margin: min(smear, room(first-1), room(last)),
 		})
 		if class != 0 {
 			s.pools[class].spans.add(c.Cuts[first], c.Cuts[last])
@@ -174,7 +174,7 @@ func (s *Survey) begin(next pass) {
 	}
 	for i := range s.probes {
 		// An inexact cut is not where the model has it.
-		if p := &s.probes[i]; next == feeding || p.known && p.exact {
+		if p := &s.probes[i]; next == feeding || p.known && p.startError == 0 {
 			s.order = append(s.order, int32(i))
 		}
 	}

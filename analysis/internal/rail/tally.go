@@ -112,6 +112,8 @@ type Noise struct {
 	// Spread is the standard deviation that is assumed of power that no reading
 	// shows, about the readings nearby.
 	Spread float64
+	// IdleWatts is the least mean power of an idle stretch, or zero.
+	IdleWatts float64
 
 	// The variance of energy for each second summed, in J²/s, from the meter's
 	// noise alone and from that and the load's own changes together.
@@ -135,8 +137,11 @@ const assumedSpread = 0.25
 // noisier than that.
 func (t *Trace) Noise(run *Tally, idle []*Tally) Noise {
 	var calm []float64
+	var idleWatts float64
 	for _, i := range idle {
-		calm = append(calm, i.kept...)
+		if calm = append(calm, i.kept...); i.Covered > 0 && (idleWatts == 0 || i.Watts() < idleWatts) {
+			idleWatts = i.Watts()
+		}
 	}
 	const enough, plainly = 50, 1.25
 	sd := t.Meter.NoiseW
@@ -159,11 +164,12 @@ func (t *Trace) Noise(run *Tally, idle []*Tally) Noise {
 	// than the windows pass.
 	independent := max(cell, t.Window.Seconds())
 	return Noise{
-		Watts:  sd,
-		Spread: assumedSpread * math.Abs(run.Watts()),
-		white:  sd * sd * independent,
-		rough:  max(sd*sd, run.roughness/2/float64(max(1, run.differences))) * independent,
-		dead:   max(0, 1-t.Window.Seconds()/cell),
+		Watts:     sd,
+		IdleWatts: idleWatts,
+		Spread:    assumedSpread * math.Abs(run.Watts()),
+		white:     sd * sd * independent,
+		rough:     max(sd*sd, run.roughness/2/float64(max(1, run.differences))) * independent,
+		dead:      max(0, 1-t.Window.Seconds()/cell),
 	}
 }
 
