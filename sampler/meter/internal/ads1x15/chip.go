@@ -87,8 +87,14 @@ type chip struct {
 	// atResult is set while the chip's pointer is known to be at the result.
 	// Anywhere else, a bare read returns a believable voltage.
 	atResult bool
-	// quickest is the least time that a bare read has taken.
-	quickest time.Duration
+	// quickest is the least time that a bare read has taken at the bus's present
+	// speed, and quickestEver the same at any.
+	quickest, quickestEver time.Duration
+	// slowReads counts the reads in a row that took far longer, and slowRead is
+	// the quickest of those. slowed is set until the change has been told.
+	slowReads int
+	slowRead  time.Duration
+	slowed    bool
 	// verifyAt is when the settings are next checked, and wasZero is set if the
 	// last result was zero.
 	verifyAt recording.Time
@@ -107,12 +113,13 @@ func (r reading) middle() float64 { return float64(r.from) + float64(r.until-r.f
 // of [VoltsPerCount]. The bus stays the caller's to close.
 func New(bus i2c.Bus, clock device.Clock, o Opts) (device.Device, error) {
 	c := &chip{
-		Registers: device.Registers{Bus: bus, Addr: o.Addr},
-		clock:     clock,
-		model:     o.Model,
-		config:    configTopSpeed | uint16(o.Input)<<inputShift | configNoAlert,
-		quickest:  time.Hour,
-		verifyAt:  clock.Now().Add(time.Second),
+		Registers:    device.Registers{Bus: bus, Addr: o.Addr},
+		clock:        clock,
+		model:        o.Model,
+		config:       configTopSpeed | uint16(o.Input)<<inputShift | configNoAlert,
+		quickest:     time.Hour,
+		quickestEver: time.Hour,
+		verifyAt:     clock.Now().Add(time.Second),
 	}
 	before, err := c.Read(regConfig, 2)
 	if err != nil {
@@ -210,11 +217,37 @@ func (c *chip) read() (reading, error) {
 	if c.atResult = err == nil; err != nil {
 		return reading{}, err
 	}
-	if bare {
-		c.quickest = min(c.quickest, after.Sub(before))
-	}
+	c.timeRead(after.Sub(before), bare)
 	head := c.head()
 	return reading{int16(word), before.Add(head), max(before.Add(head), after.Add(head-c.quickest))}, nil
+}
+
+// timeRead follows the speed of the bus, which on a Pi changes with the core
+// clock. Without that, every read of a slower bus would pass for a held-up one.
+func (c *chip) timeRead(took time.Duration, bare bool) {
+	if bare {
+		c.quickestEver = min(c.quickestEver, took)
+	} else {
+		took = took * 29 / 48 // The bits of a bare read, and of one that sets the pointer.
+	}
+	c.quickest = min(c.quickest, max(took, c.quickestEver))
+	if took-c.quickest < max(c.quickest*3/10, c.model.period()/5) {
+		c.slowReads = 0
+		return
+	}
+	if c.slowReads++; c.slowReads == 1 || took < c.slowRead {
+		c.slowRead = took
+	}
+	if c.slowReads == 16 {
+		c.quickest, c.slowReads, c.slowed = c.slowRead, 0, true
+	}
+}
+
+func (c *chip) tellIfSlowed(out device.Output) {
+	if c.slowed {
+		c.slowed = false
+		device.WarnOfSlowBus(out)
+	}
 }
 
 // head is how long a read runs before the chip latches its result: the address

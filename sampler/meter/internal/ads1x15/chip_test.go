@@ -328,3 +328,25 @@ func TestBeatIsFoundDespiteLateWakeUps(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryWaySurvivesASlowerBus(t *testing.T) {
+	a1 := A0 + 1
+	for _, model := range []Model{ADS1115, ADS1015} {
+		for _, way := range []string{"polled", "pinned", "paired"} {
+			for _, kHz := range [][2]physic.Frequency{{100, 62}, {100, 40}, {400, 250}, {400, 160}} {
+				b := newBench(model, 1, kHz[0])
+				d := b.open(t, map[string]Opts{"pinned": {Ready: b}, "paired": {Second: &a1}}[way])
+				before := b.run(t, d, time.Second)
+				b.bus.Speed = kHz[1] * physic.KiloHertz
+				got := b.run(t, d, 2*time.Second)
+				t.Logf("%s %s, %d kHz: %.0f, then %.0f samples a second, within %v", model.Name, way, kHz, before.perSecond, got.perSecond, got.worst)
+				warned := len(got.Warnings) > 0 && strings.Contains(got.Warnings[0].Message, "core_freq")
+				// At 100 kHz a read of the ADS1015 only just fits between its pulses.
+				hopeless := model == ADS1015 && way == "pinned" && kHz[0] == 100
+				if got.errs != nil || got.worst > model.period() || got.perSecond < before.perSecond/4 && !hopeless || got.perSecond < before.perSecond*2/3 && !warned {
+					t.Errorf("%s %s, %d kHz: errors %v, warned %v", model.Name, way, kHz, got.errs, warned)
+				}
+			}
+		}
+	}
+}

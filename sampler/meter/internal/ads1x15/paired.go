@@ -42,6 +42,7 @@ func (p *paired) Due() recording.Time { return p.due }
 
 func (p *paired) Poll(out device.Output) error {
 	err := p.collect(out)
+	p.tellIfSlowed(out)
 	if err == nil {
 		err = p.begin((p.turn + 1) % len(p.inputs))
 	}

@@ -76,6 +76,7 @@ func (p *pinned) edge() (recording.Time, error) {
 
 func (p *pinned) Poll(out device.Output) error {
 	err := p.step(out)
+	p.tellIfSlowed(out)
 	p.broken = err != nil
 	return err
 }

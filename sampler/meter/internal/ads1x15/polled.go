@@ -104,6 +104,7 @@ func (p *polled) Poll(out device.Output) error {
 		p.wakeDelay = max(0, min(p.wakeDelay+change, p.model.period()/3))
 	}
 	err := p.step(out)
+	p.tellIfSlowed(out)
 	p.slept = p.due > p.clock.Now()
 	if p.broken = err != nil; p.broken {
 		p.following, p.probeNext, p.last = false, false, reading{}
@@ -214,7 +215,7 @@ func (p *polled) takeBlind(r reading, out device.Output) {
 	// While the input is still, it does not matter where the windows are.
 	if p.promised && r.code != p.taken.code && !p.clipped(r.code) {
 		out.Warn("meter_timing", "the converter's rhythm was lost for a time, so some samples are placed only to within half a period; "+
-			"wire its ALERT/RDY pin and set ready, or run the I2C bus at 400 kHz with a fixed core clock")
+			"wire its ALERT/RDY pin and set ready, or run the I2C bus at 400 kHz with a fixed core clock (core_freq and core_freq_min on a Pi)")
 	}
 	end := recording.Time(r.middle()).Add(-period / 2)
 	p.take(r, end, min(period, end.Sub(p.end)), out)

@@ -44,3 +44,9 @@ func (c *Registers) transfer(w, r []byte) (uint64, error) {
 	}
 	return value, nil
 }
+
+// WarnOfSlowBus says that the bus has become slower than it was on opening.
+func WarnOfSlowBus(out Output) {
+	out.Warn("meter_timing", "the I2C bus slowed after the meter was opened, so samples are fewer and placed less well than stated; "+
+		"on a Pi it follows the core clock, so give core_freq and core_freq_min the same value in config.txt (500 on a Pi 4), and reboot")
+}

@@ -29,15 +29,34 @@ type Opts struct {
 // wakeUp is how long after the write a conversion begins.
 const wakeUp = 40 * us
 
+// A stretch sums up a few conversions: how many there were, how many were
+// fetched too late, and the quickest read among them.
+type stretch struct {
+	count, late int
+	quickest    time.Duration
+}
+
+const (
+	stretchLength = 8
+	// holdPace keeps a bus that flips between two speeds at the pace of the slower.
+	holdPace = 5 * time.Second
+)
+
 type monitor struct {
 	device.Registers
 	clock device.Clock
 	Opts
-	pace pace
-	// found is the config word that Close puts back.
-	found uint16
-	// transfer is the least time that reading a register took.
-	transfer time.Duration
+	// pace is Model.paces[level], and neededAt when it was last not too slow.
+	pace     pace
+	level    int
+	neededAt recording.Time
+	// found is the config word that Close puts back, and foundRange the same for
+	// the INA228's other config register.
+	found, foundRange uint16
+	// transfer is the least time that reading a register took of late, and
+	// atOpening what it was at first.
+	transfer, atOpening time.Duration
+	recent              stretch
 
 	// began is the start of the conversion under way, or zero. placed is set if
 	// that instant is known well.
@@ -63,17 +82,54 @@ func New(bus i2c.Bus, clock device.Clock, o Opts) (device.Device, error) {
 		}
 		return nil, fmt.Errorf("the chip at %s is an %s, not an %s; name it %s", &m.Registers, actual.Name, o.Model.Name, strings.ToLower(actual.Name))
 	}
-	// Both results must be fetched before the next conversion replaces them.
-	for _, m.pace = range o.Model.paces {
-		if m.pace.window > 3*m.transfer {
-			break
+	if o.Model.config != 0 {
+		word, err := m.Read(0, 2)
+		if err != nil {
+			return nil, err
 		}
+		m.foundRange = uint16(word)
 	}
+	m.level, m.atOpening = m.quickestLevel(), m.transfer
+	m.pace = o.Model.paces[m.level]
 	if err := m.prepare(); err != nil {
 		_ = m.Close() // The first error is the one to tell.
 		return nil, err
 	}
 	return m, nil
+}
+
+// quickestLevel returns the first pace at which both results are fetched before
+// the next conversion replaces them.
+func (m *monitor) quickestLevel() int {
+	level := 0
+	for level < len(m.Model.paces)-1 && m.Model.paces[level].window <= 3*m.transfer {
+		level++
+	}
+	return level
+}
+
+// adapt follows the speed of the bus, which on a Pi changes with the core clock.
+// It is called between conversions, with the time that a read has just taken.
+func (m *monitor) adapt(took time.Duration, out device.Output) {
+	r := &m.recent
+	if r.count++; r.count == 1 || took < r.quickest {
+		r.quickest = took
+	}
+	if r.count < stretchLength {
+		return
+	}
+	m.transfer = r.quickest
+	level := m.quickestLevel()
+	if r.late > stretchLength/2 {
+		level = max(level, min(m.level+1, len(m.Model.paces)-1))
+	}
+	if level > m.level && m.transfer > m.atOpening*9/8 {
+		device.WarnOfSlowBus(out)
+	}
+	if now := m.clock.Now(); level >= m.level || now.Sub(m.neededAt) > holdPace {
+		m.level, m.pace, m.neededAt = level, m.Model.paces[level], now
+	}
+	*r = stretch{}
 }
 
 // identify returns the model whose ID the chip gives, or else the INA219.
@@ -156,7 +212,9 @@ func (m *monitor) step(out device.Output) error {
 		m.due = m.clock.Now().Add(m.pace.total / 16)
 		return nil
 	}
-	began, placed, replaced := m.began, m.placed, m.clock.Now().Add(m.transfer/2+m.pace.window*9/10)
+	began, placed, window := m.began, m.placed, m.pace.window
+	m.adapt(m.clock.Now().Sub(asked), out)
+	replaced := m.clock.Now().Add(m.transfer/2 + m.pace.window*9/10)
 	if err := m.begin(); err != nil {
 		return err
 	}
@@ -166,15 +224,22 @@ func (m *monitor) step(out device.Output) error {
 	}
 	bus, err := m.Read(m.Model.bus, m.Model.size)
 	if err != nil || !placed || m.clock.Now() > replaced {
+		m.recent.late++
 		return err
 	}
 	unused := 64 - 8*m.Model.size
 	raw := int64(shunt<<unused) >> (unused + m.Model.shuntShift)
 	out.Sample(recording.Sample{
-		End: began.Add(m.pace.window), Window: m.pace.window,
+		End: began.Add(window), Window: window,
 		Raw: raw, Aux: int64(bus >> m.Model.busShift), Clipped: max(raw, -raw) >= m.Model.limit,
 	})
 	return nil
 }
 
-func (m *monitor) Close() error { return m.Write(m.Model.config, m.found) }
+func (m *monitor) Close() error {
+	var err error
+	if m.Model.config != 0 {
+		err = m.Write(0, m.foundRange)
+	}
+	return errors.Join(err, m.Write(m.Model.config, m.found))
+}

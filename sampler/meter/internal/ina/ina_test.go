@@ -152,3 +152,46 @@ func TestOpenNamesTheChipThatIsThere(t *testing.T) {
 		wantError(bus, Opts{Model: named, Addr: 0x40}, "is not an "+named.Name)
 	}
 }
+
+func TestPaceFollowsTheBus(t *testing.T) {
+	ramp := func(from, to recording.Time) float64 { return ((from + to) / 2).Sub(start).Seconds() }
+	for _, model := range Models {
+		for _, kHz := range [][2]physic.Frequency{{100, 80}, {100, 62}, {100, 40}, {400, 250}, {400, 160}, {400, 40}} {
+			bus, _ := newBus(model.Name, 1, kHz[0], ramp)
+			d := open(t, bus, model)
+			about := d.Describe()
+			bus.Speed = kHz[1] * physic.KiloHertz
+			var got device.Capture
+			if err := device.Run(d, bus.Clock, bus.Clock.At.Add(time.Second), &got); err != nil {
+				t.Fatal(err)
+			}
+			var covered, longest time.Duration
+			for _, s := range got.Samples {
+				covered, longest = covered+s.Window, max(longest, s.Window)
+				if amps, want := about.Scale.At(float64(s.Raw)), ramp(s.End.Add(-s.Window), s.End); math.Abs(amps-want) > 0.0015 {
+					t.Fatalf("%s, %d kHz: %+v is %v A, want %v", model.Name, kHz, s, amps, want)
+				}
+			}
+			bus.Speed = kHz[0] * physic.KiloHertz
+			after, err := run(d, bus, holdPace+time.Second)
+			if err != nil || covered < 450*time.Millisecond {
+				t.Fatalf("%s, %d kHz: %v of a second is covered, %v", model.Name, kHz, covered, err)
+			}
+			window := after[len(after)-1].Window
+			warned := len(got.Warnings) > 0 && strings.Contains(got.Warnings[0].Message, "core_freq")
+			if window > about.Period || warned != (longest > window) {
+				t.Errorf("%s, %d kHz: windows of %v and then %v, with %v", model.Name, kHz, longest, window, got.Warnings)
+			}
+		}
+	}
+}
+
+func TestINA228GetsItsRangeBack(t *testing.T) {
+	bus, chip := newBus("INA228", 1, 400, nil)
+	chip.ranges = 0x0050
+	d := open(t, bus, INA228)
+	during := chip.ranges
+	if err := d.Close(); err != nil || during != 0 || chip.ranges != 0x0050 {
+		t.Errorf("register 0 is %#x in use and %#x afterwards: %v", during, chip.ranges, err)
+	}
+}

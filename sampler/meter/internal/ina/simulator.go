@@ -23,6 +23,8 @@ type Simulator struct {
 
 	pointer byte
 	config  uint16
+	// ranges is the INA228's register 0, which is kept but has no effect.
+	ranges uint16
 	// The shunt is averaged from start to end. Results are due at done, if set.
 	start, end, done recording.Time
 	amps, volts      float64
@@ -37,7 +39,10 @@ func (s *Simulator) Reset() {
 // Write sets the pointer, and with two more bytes the register.
 func (s *Simulator) Write(now recording.Time, w []byte) {
 	s.catchUp(now)
-	if s.pointer = w[0]; len(w) < 3 || s.pointer != s.configRegister() {
+	if s.pointer = w[0]; len(w) == 3 && s.pointer == 0 && s.Part == "INA228" {
+		s.ranges = binary.BigEndian.Uint16(w[1:])
+	}
+	if len(w) < 3 || s.pointer != s.configRegister() {
 		return
 	}
 	s.config, s.ready, s.done = binary.BigEndian.Uint16(w[1:]), false, 0
@@ -101,7 +106,7 @@ func (s *Simulator) register() int64 {
 	case "INA260":
 		registers = map[byte]int64{1: count(s.amps, 0.00125, 32767), 2: count(s.volts, 0.00125, 32767), 6: ready << 3, 0xfe: 0x5449, 0xff: 0x2270}
 	case "INA228":
-		registers = map[byte]int64{4: count(shunt, 0.16384/(1<<19), 524287) << 4, 5: count(s.volts, 102.4/(1<<19), 524287) << 4, 0xb: ready<<1 | 1, 0x3e: 0x5449, 0x3f: 0x2281}
+		registers = map[byte]int64{0: int64(s.ranges), 4: count(shunt, 0.16384/(1<<19), 524287) << 4, 5: count(s.volts, 102.4/(1<<19), 524287) << 4, 0xb: ready<<1 | 1, 0x3e: 0x5449, 0x3f: 0x2281}
 	}
 	if s.pointer == s.configRegister() {
 		return int64(s.config)
