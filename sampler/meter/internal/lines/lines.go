@@ -4,7 +4,6 @@ package lines
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"time"
 
 	"leadfoot/recording"
@@ -40,6 +39,10 @@ type reader struct {
 	refused []byte
 	// volts is the last supply reading, whether or not it was believed.
 	volts int64
+	// recent holds the sizes of the last two readings, the newer last. They are
+	// valid once readings has reached 2.
+	recent   [2]int64
+	readings int
 
 	// take gets each reading, and arrived is called after each read.
 	take    func(record, device.Output)
@@ -97,18 +100,14 @@ func (r *reader) listen() error {
 		return nil
 	}
 
-	for i := range stamps[1:] {
-		stamps[i] = stamps[i+1] - stamps[i]
-	}
-	steps := stamps[:len(stamps)-1]
-	slices.Sort(steps)
-	period := steps[len(steps)/2]
+	period, tick := rhythm(stamps, time.Duration(r.parser.stampUnit))
 	// The units are a thousand apart, so a loose test tells them apart.
 	if period < pace/30 || period > pace*30 {
 		return fmt.Errorf("its time column moves by %v from line to line, but lines come every %v; name the column's unit in columns: s, ms, us or ns",
 			period, pace.Round(time.Microsecond))
 	}
-	r.stamped = stamped{period: period, unit: r.parser.stampUnit}
+	period = max(period, tick)
+	r.stamped = stamped{period: period, tick: tick, unit: r.parser.stampUnit}
 	r.take, r.arrived, r.about.Period = r.stamped.take, r.stamped.arrived, period
 	if err := r.pollUntil(r.stamped.timeline.Ready); err != nil {
 		return err
@@ -117,7 +116,7 @@ func (r *reader) listen() error {
 		return fmt.Errorf("its clock does not run steadily; the time column must rise by about %v on each line", period)
 	}
 	// Every line has been met so far, which flatters the batches to come.
-	r.about.TimingError = max(r.stamped.timeline.Clock().Error, 100*time.Microsecond)
+	r.about.TimingError = max(r.stamped.timeline.Clock().Error, 100*time.Microsecond, min(tick, time.Millisecond)/2)
 	return nil
 }
 
@@ -201,13 +200,31 @@ func (r *reader) line(line []byte, out device.Output) {
 		ok = before == 0 || max(rec.aux-before, before-rec.aux) <= max(before, -before)/4
 	}
 	if ok {
+		r.watchForSpike(rec.raw, out)
 		r.take(rec, out)
 	} else {
 		r.refuse(line, out)
 	}
 }
 
+// watchForSpike warns of one reading that towers over both of its neighbours, as
+// a changed first digit does. It may be real, so it is kept.
+func (r *reader) watchForSpike(raw int64, out device.Output) {
+	size := max(raw, -raw)
+	around, middle := max(r.recent[0], size), r.recent[1]
+	least := 1.0 // In amperes or watts.
+	if r.parser.Value == Watts {
+		least = 5
+	}
+	if r.readings == 2 && r.parser.Value <= Watts && r.parser.unsummed == 0 && middle > 3*around && r.about.Scale.At(float64(middle-around)) > least {
+		out.Warn("meter_spikes", fmt.Sprintf("the serial meter printed %g between readings of at most %g; such lone spikes are counted, so if they are noise on the line the energy is too high. "+
+			"End each line with a checksum to tell", float64(middle)/RawPerUnit, float64(around)/RawPerUnit))
+	}
+	r.recent, r.readings = [2]int64{middle, size}, min(r.readings+1, 2)
+}
+
 func (r *reader) refuse(line []byte, out device.Output) {
+	r.stamped.damaged = true
 	r.refused = append(r.refused[:0], line[:min(len(line), 60)]...)
 	warnOfNoise(out)
 }

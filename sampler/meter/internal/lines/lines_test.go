@@ -259,3 +259,64 @@ func FuzzStream(f *testing.F) {
 		}
 	})
 }
+
+func TestSignedWrapLosesNothing(t *testing.T) {
+	b := newBench(time.Millisecond, 100)
+	b.print = func(n int64) string { return b.line(n, int64(int32(b.micros(n)+1<<31-10_000_000))) }
+	if got, missing := b.run(t, b.mustOpen(t, DefaultColumns), 5*time.Second); missing != 0 || got.Warnings != nil {
+		t.Errorf("%d missing, %v", missing, got.Warnings)
+	}
+}
+
+// wantUnbroken reads 4 W for five seconds, and wants all of that time covered.
+func (b *bench) wantUnbroken(t *testing.T, columns string) {
+	t.Helper()
+	d := b.mustOpen(t, columns)
+	var got device.Capture
+	err := device.Run(d, &b.clock, b.clock.At.Add(5*time.Second), &got)
+	var joules float64
+	about := d.Describe()
+	for _, s := range got.Samples {
+		joules += about.Watts(s) * s.Window.Seconds()
+	}
+	if err != nil || got.Losses != nil || got.Warnings != nil || math.Abs(joules-20) > 0.2 {
+		t.Errorf("every %v: %v J of 20, %d losses, %d warnings, %v", b.period, joules, len(got.Losses), len(got.Warnings), err)
+	}
+}
+
+func TestRoundedStampsMakeNoGaps(t *testing.T) {
+	for _, micros := range []time.Duration{400, 900, 1000, 1004, 1250, 1600, 2500} {
+		b := newBench(micros*time.Microsecond, 100)
+		b.print = func(n int64) string { return fmt.Sprintf("%d,5.000,0.8000\n", b.micros(n)/1000) }
+		b.wantUnbroken(t, "ms+volts+amps")
+	}
+}
+
+func TestUnevenDeviceMakesNoGaps(t *testing.T) {
+	b := newBench(2*time.Millisecond, 100)
+	skipped := false
+	b.print = func(n int64) string {
+		if skipped = !skipped && b.rng.IntN(4) == 0; skipped {
+			return ""
+		}
+		return fmt.Sprintf("%d,5.000,0.8000\n", b.micros(n))
+	}
+	b.wantUnbroken(t, DefaultColumns)
+}
+
+func TestLoneSpikeIsSaid(t *testing.T) {
+	for width, want := range map[int64]bool{0: false, 1: true, 2: false} {
+		b := newBench(time.Millisecond, 0)
+		b.print = func(n int64) string {
+			if n%100 < width {
+				return fmt.Sprintf("%d,5.000,8.8000\n", b.micros(n))
+			}
+			return fmt.Sprintf("%d,5.000,0.8000\n", b.micros(n))
+		}
+		d := b.mustOpen(t, DefaultColumns)
+		var got device.Capture
+		if err := device.Run(d, &b.clock, b.clock.At.Add(time.Second), &got); err != nil || warned(got, "meter_spikes") != want {
+			t.Errorf("%d lines wide: %v, %v", width, got.Warnings, err)
+		}
+	}
+}

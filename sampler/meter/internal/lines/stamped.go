@@ -2,6 +2,7 @@ package lines
 
 import (
 	"math/bits"
+	"slices"
 	"time"
 
 	"leadfoot/recording"
@@ -15,7 +16,9 @@ import (
 type stamped struct {
 	period time.Duration
 	// unit is one tick of the clock, in nanoseconds.
-	unit     float64
+	unit float64
+	// tick is the step to which stamps are rounded.
+	tick     time.Duration
 	timeline timeline.Map
 
 	// last is the stamp of the last reading that was believed, as printed, and
@@ -24,6 +27,13 @@ type stamped struct {
 	running       bool
 	doubted       record
 	doubting      bool
+	// longSteps has a bit for each of the last lines, set if its step was long
+	// though nothing was damaged. damaged is set from a refused line to the next.
+	longSteps uint64
+	damaged   bool
+	// tied sums the readings that repeat the last stamp, and ties counts them.
+	tied record
+	ties int64
 	// queue holds the readings of the present read, with elapsed as their stamp.
 	queue []queued
 	// lateSince is when readings began to arrive far behind their stamps, or zero.
@@ -36,27 +46,75 @@ type queued struct {
 	step time.Duration
 }
 
+// rhythm returns the usual time between stamps, and the power of ten, up to
+// their unit, to which they are rounded.
+func rhythm(stamps []time.Duration, unit time.Duration) (period, tick time.Duration) {
+	tick = unit
+	var steps []time.Duration
+	for i, stamp := range stamps[1:] {
+		step := stamp - stamps[i]
+		for steps = append(steps, step); step%tick != 0; {
+			tick /= 10
+		}
+	}
+	slices.Sort(steps)
+	median := steps[len(steps)/2]
+	// Rounding moves a step by a tick either way, which only a mean undoes.
+	var sum, count time.Duration
+	for _, step := range steps {
+		if (step - median).Abs() <= tick {
+			sum, count = sum+step, count+1
+		}
+	}
+	return sum / count, tick
+}
+
 func (s *stamped) restart() {
 	s.running, s.doubting, s.queue, s.lateSince = false, false, s.queue[:0], 0
+	s.tied, s.ties = record{}, 0
 	s.timeline.Reset()
 }
 
 // since returns the time between two stamps. A counter is taken to wrap at the
-// power of two above from, if that makes the step a small one.
+// power of two above from, if that makes the step a small one. A signed one
+// goes on from as far below zero.
 func (s *stamped) since(from, to time.Duration) time.Duration {
-	if ticks := uint64(float64(from) / s.unit); to < from && from > 0 && ticks >= 1<<15 && ticks < 1<<48 {
-		wrap := time.Duration(float64(uint64(1)<<bits.Len64(ticks)) * s.unit)
-		if step := to - from + wrap; step < 20*s.period {
+	if to >= from || from <= 0 {
+		return to - from
+	}
+	width := bits.Len64(uint64(float64(from) / s.unit))
+	if to < 0 {
+		width++
+	}
+	if width >= 16 && width <= 48 {
+		wrap := time.Duration(float64(uint64(1)<<width) * s.unit)
+		if step := to - from + wrap; step > 0 && step < 20*s.period {
 			return step
 		}
 	}
 	return to - from
 }
 
-func (s *stamped) inStep(step time.Duration) bool { return step > 0 && step < s.period*7/4 }
+// longestStep is the most periods that a line of an uneven device speaks for.
+const longestStep = 5
+
+func (s *stamped) usual(step time.Duration) bool {
+	return step < s.period*7/4 || step <= s.period+s.tick && !s.damaged
+}
+
+// inStep reports whether a line is the one after the last. From a steady device
+// a long step is a lost line, but one that often takes longer means it.
+func (s *stamped) inStep(step time.Duration) bool {
+	return step > 0 && (s.usual(step) || !s.damaged && step < longestStep*s.period && bits.OnesCount64(s.longSteps) >= 3)
+}
 
 func (s *stamped) take(rec record, out device.Output) {
 	step := s.since(s.last, rec.stamp)
+	if s.running && !s.doubting && step == 0 && s.period < 2*s.tick {
+		// Lines come faster than the clock ticks, so this one joins the next.
+		s.tied.raw, s.tied.aux, s.ties = s.tied.raw+rec.raw, s.tied.aux+rec.aux, s.ties+1
+		return
+	}
 	if s.doubting {
 		s.doubting = false
 		next := s.since(s.doubted.stamp, rec.stamp)
@@ -65,7 +123,7 @@ func (s *stamped) take(rec record, out device.Output) {
 			out.Lose("lines from the meter are missing")
 			s.accept(s.doubted, jump, false)
 			step = next
-		case s.inStep(next) && (!s.running || step <= 0):
+		case s.inStep(next) && (!s.running || step <= 0 && jump < -longestStep*s.period):
 			if s.running {
 				s.lostTrack(out)
 			}
@@ -76,18 +134,25 @@ func (s *stamped) take(rec record, out device.Output) {
 			warnOfNoise(out)
 		}
 	}
+	if s.longSteps <<= 1; s.running && !s.damaged && !s.usual(step) && step < longestStep*s.period {
+		s.longSteps |= 1
+	}
 	if s.running && s.inStep(step) {
 		s.accept(rec, step, true)
 	} else {
 		s.doubted, s.doubting = rec, true
 	}
+	s.damaged = false
 }
 
 func (s *stamped) accept(rec record, step time.Duration, follows bool) {
 	s.last, s.elapsed = rec.stamp, s.elapsed+step
 	if rec.stamp = s.elapsed; !follows {
 		step = 0
+	} else {
+		rec.raw, rec.aux = (rec.raw+s.tied.raw)/(s.ties+1), (rec.aux+s.tied.aux)/(s.ties+1)
 	}
+	s.tied, s.ties = record{}, 0
 	s.queue = append(s.queue, queued{rec, step})
 }
 
