@@ -48,7 +48,7 @@ func (r *run) command(ctx context.Context) error {
 	} else if sameLog(r.Stdout, r.Stderr) {
 		streams[1] = c.relay.Pipe
 	}
-	c.process, err = launch.Start(launch.Spec{Command: r.Command, Env: env, Streams: streams, User: caller.Sudo()})
+	c.process, err = launch.Start(launch.Spec{Command: r.Command, Env: env, Streams: streams, User: caller.Sudo(), OwnGroup: r.ownGroup})
 	if err != nil {
 		return errors.Join(err, c.relay.Finish())
 	}

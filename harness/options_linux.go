@@ -86,6 +86,8 @@ type Options struct {
 	// marks, if not nil, is handed the sink of the observers before the program
 	// starts, so that an experiment can mark what it does on the run's clock.
 	marks func(recording.Sink)
+	// ownGroup leaves nothing of the command running, for a trial that others follow.
+	ownGroup bool
 }
 
 // A Replay is a run as the simulated board plays it under another assumption.

@@ -120,8 +120,11 @@ func recordAndReport(ctx context.Context, o harness.Options, out outputFlags, w 
 	if file.discard {
 		defer os.Remove(file.Name()) //nolint:errcheck // It is a temporary file.
 	}
-	if err = errors.Join(err, closeErr); path == "" || out.quiet {
+	if err = errors.Join(err, closeErr); path == "" {
 		return result, err
+	}
+	if out.quiet {
+		return result, errors.Join(err, printUrgent(w, path))
 	}
 	report, reportErr := analyzeRecording(path)
 	if reportErr != nil {
@@ -144,6 +147,21 @@ func record(ctx context.Context, o harness.Options, file *recordingFile, out out
 		}
 	}
 	return harness.Run(ctx, o)
+}
+
+// printUrgent prints the warnings that mean the run was not what was asked for.
+func printUrgent(w io.Writer, path string) error {
+	f, err := recording.Open(path)
+	if err != nil {
+		return err
+	}
+	warnings, err := recording.All[recording.Warning](f)
+	for _, warning := range warnings {
+		if warning.Code == "governor_died" || warning.Code == "meter_error" {
+			fmt.Fprintln(w, "leadfoot: warning:", plaintext.Terminal(warning.Message))
+		}
+	}
+	return errors.Join(err, f.Close())
 }
 
 func analyzeRecording(path string) (*analysis.Report, error) {

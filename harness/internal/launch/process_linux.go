@@ -25,6 +25,9 @@ type Spec struct {
 	Streams [3]*os.File
 	// User, if not nil, is who runs the command.
 	User *caller.User
+	// OwnGroup makes the command a process group. Signals then go to all of it,
+	// and what is left of it is killed when the command is reaped.
+	OwnGroup bool
 }
 
 // A Process is a command that was prepared by [Start]. The caller ends with
@@ -32,8 +35,9 @@ type Spec struct {
 type Process struct {
 	PID int
 
-	order order
-	gate  *os.File
+	order    order
+	gate     *os.File
+	ownGroup bool
 
 	mu     sync.Mutex
 	reaped bool
@@ -50,8 +54,8 @@ func Start(s Spec) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", s.Command[0], err)
 	}
-	p := &Process{order: order{path, s.Command, s.Env, s.User}, gate: os.NewFile(uintptr(pair[0]), "gate")}
-	p.PID, err = forkGate(s.Streams, pair[1])
+	p := &Process{order: order{path, s.Command, s.Env, s.User}, gate: os.NewFile(uintptr(pair[0]), "gate"), ownGroup: s.OwnGroup}
+	p.PID, err = forkGate(s, pair[1])
 	if err = errors.Join(err, unix.Close(pair[1])); err == nil {
 		if _, err = p.gate.Read(make([]byte, 1)); err != nil {
 			_, _, reapErr := p.Reap()
@@ -62,14 +66,14 @@ func Start(s Spec) (*Process, error) {
 	return nil, fmt.Errorf("starting %s: %w", s.Command[0], errors.Join(err, p.gate.Close()))
 }
 
-func forkGate(streams [3]*os.File, control int) (int, error) {
+func forkGate(s Spec, control int) (int, error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return 0, err
 	}
 	defer null.Close() //nolint:errcheck // Nothing was written.
 	var files []uintptr
-	for _, f := range streams {
+	for _, f := range s.Streams {
 		if f == nil {
 			f = null
 		}
@@ -77,8 +81,8 @@ func forkGate(streams [3]*os.File, control int) (int, error) {
 	}
 	files = append(withInherited(files), uintptr(control))
 	cmd := selfexec.Command(gateRole, strconv.Itoa(len(files)-1))
-	defer runtime.KeepAlive(streams)
-	return syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: gateEnv, Files: files})
+	defer runtime.KeepAlive(s)
+	return syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: gateEnv, Files: files, Sys: &syscall.SysProcAttr{Setpgid: s.OwnGroup}})
 }
 
 // withInherited adds the descriptors above 2 that our own parent passed on, as
@@ -136,7 +140,15 @@ func (p *Process) Signal(sig syscall.Signal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.reaped {
-		_ = unix.Kill(p.PID, sig) // It may have changed its user, and then would refuse anyone.
+		p.kill(sig)
+	}
+}
+
+// kill has nothing to report: the command may have changed its user, and would
+// then refuse anyone.
+func (p *Process) kill(sig syscall.Signal) {
+	if !p.ownGroup || unix.Kill(-p.PID, sig) != nil {
+		_ = unix.Kill(p.PID, sig)
 	}
 }
 
@@ -155,7 +167,9 @@ func (p *Process) Reap() (status unix.WaitStatus, usage unix.Rusage, err error) 
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.reaped = true
+	if p.reaped = true; p.ownGroup {
+		p.kill(unix.SIGKILL)
+	}
 	_, err = unix.Wait4(p.PID, &status, 0, &usage)
 	return status, usage, err
 }

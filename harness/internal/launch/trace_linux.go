@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"unsafe"
@@ -114,8 +115,7 @@ func (p *Process) trace(visit func(pid int) bool) {
 				_ = unix.PtraceDetach(pid)
 				return
 			}
-			// These flags select this thread's tracees and none of our other children.
-			which, id, flags = unix.P_ALL, 0, unix.WCLONE|unix.WNOTHREAD
+			which, id, flags = unix.P_ALL, 0, ownTracees
 			_ = unix.PtraceSetOptions(pid, followAll)
 			_ = unix.PtraceCont(pid, 0)
 		case event == unix.PTRACE_EVENT_STOP && status.StopSignal() != unix.SIGTRAP:
@@ -135,7 +135,12 @@ func ptrace(request, pid int, data uintptr) error {
 	return nil
 }
 
-const cldTrapped = 4
+const (
+	cldTrapped = 4
+	// ownTracees selects a thread's tracees and none of our other children. It is
+	// __WCLONE, which is the sign bit, and __WNOTHREAD.
+	ownTracees = math.MinInt32 | unix.WNOTHREAD
+)
 
 // childInfo is the start of the kernel's siginfo_t for SIGCHLD.
 type childInfo struct {
