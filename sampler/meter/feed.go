@@ -31,8 +31,9 @@ type feed struct {
 	reversed bool
 	warned   []string
 	failing  bool
-	// still is how long the current has been too small to tell from none.
-	still time.Duration
+	// zeroIsReal is set while known currents are measured, and unfed while the
+	// latest readings show no current.
+	zeroIsReal, unfed bool
 }
 
 // missedPeriods is how many readings in a row may be missed before dead time
@@ -133,17 +134,21 @@ func (f *feed) flush() {
 	}
 	if f.judgeBatch(); f.reversed {
 		f.Warn("meter_reversed", fmt.Sprintf("the %s reads a negative current, so those readings are left out; swap the two wires that carry the board's current through it", f.about.Name))
-		first, last := f.batch[0], f.batch[len(f.batch)-1]
-		f.sink.Write(recording.Gap{Start: first.End.Add(-first.Window), End: last.End, Reason: "the current reads negative"})
+		f.leaveOut(f.batch, "the current reads negative")
 	} else {
-		f.sink.Write(f.batch)
+		f.writeFed()
 	}
 	f.batch = f.batch[:0]
 }
 
+// leaveOut writes a gap in place of samples.
+func (f *feed) leaveOut(samples recording.Samples, reason string) {
+	first, last := samples[0], samples[len(samples)-1]
+	f.sink.Write(recording.Gap{Start: first.End.Add(-first.Window), End: last.End, Reason: reason})
+}
+
 // judgeBatch sets reversed if the batch is negative by more than offset and
-// noise explain, and clears it if the batch is positive. It warns of a current
-// that stays at zero.
+// noise explain, and clears it if the batch is positive.
 func (f *feed) judgeBatch() {
 	var sum, squares float64
 	for _, s := range f.batch {
@@ -158,12 +163,4 @@ func (f *feed) judgeBatch() {
 	}
 	doubt := 0.05 + f.about.OffsetErrorW + 5*noise/math.Sqrt(n)
 	f.reversed = mean < -doubt || f.reversed && mean < 0
-
-	// A whole board never draws nothing, but an uncalibrated sensor cannot tell.
-	if f.still += time.Duration(n) * f.about.Period; math.Abs(mean) > min(doubt, 0.25) || f.about.Rail != defaultRail || f.sensor != nil && !f.about.Calibrated {
-		f.still = 0
-	}
-	if f.still > time.Second {
-		f.Warn("meter_no_current", fmt.Sprintf("the %s sees almost no current, which a running board cannot be drawing; is the bypass still fitted, or does the board have another supply?", f.about.Name))
-	}
 }

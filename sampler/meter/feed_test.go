@@ -57,7 +57,7 @@ func TestReversedSensorGivesNoSamples(t *testing.T) {
 }
 
 func TestNoiseAroundZeroIsNotReversal(t *testing.T) {
-	m, err := Simulate(SimOptions{Start: simStart, Volts: 5, NoiseW: 0.5}, &spyLoad{})
+	m, err := Simulate(SimOptions{Start: simStart, Volts: 5, NoiseW: 0.5, Rail: "GPU"}, &spyLoad{})
 	var got events
 	for at := simStart; err == nil && at < 10*simStart; at = at.Add(1500 * time.Microsecond) {
 		err = m.Advance(at, &got)
@@ -83,5 +83,29 @@ func TestMissedReadingsBecomeAGap(t *testing.T) {
 	}
 	if f.flush(); len(got.samples) != 4 || len(got.gaps) != 1 || got.gaps[0].Start != 4000 || got.gaps[0].End != 19000 {
 		t.Errorf("%v, %v", got.samples, got.gaps)
+	}
+}
+
+func TestNoCurrentInMidRunIsAGap(t *testing.T) {
+	about, got := simulate(t, SimOptions{}, episode{0}, 600*time.Millisecond)
+	if !slices.Equal(got.codes(), []string{"meter_no_current"}) || (got.inGaps()-200*time.Millisecond).Abs() > 4*time.Millisecond {
+		t.Errorf("%v in gaps, with %v", got.inGaps(), got.warnings)
+	}
+	// One or two noisy readings at the end of a batch are too few to be sure of.
+	if zeros := slices.DeleteFunc(got.samples, func(s recording.Sample) bool { return about.Watts(s) > 0.3 }); len(zeros) > 2 {
+		t.Errorf("%d readings of no current are kept", len(zeros))
+	}
+}
+
+func TestZeroIsKeptForCalibrating(t *testing.T) {
+	for zeroIsReal, want := range map[bool]int{false: 0, true: 20} {
+		var got events
+		f := feed{about: recording.Meter{Period: 1000, Rail: defaultRail}, sink: &got, zeroIsReal: zeroIsReal}
+		for i := range recording.Time(20) {
+			f.Sample(recording.Sample{End: 1000 * (i + 1), Window: 1000})
+		}
+		if f.flush(); len(got.samples) != want {
+			t.Errorf("zeroIsReal %v: %d samples, want %d", zeroIsReal, len(got.samples), want)
+		}
 	}
 }

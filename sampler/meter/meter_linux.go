@@ -22,15 +22,17 @@ import (
 type Options struct {
 	// Root is where sys is looked up. Empty means "/".
 	Root string
-	// Uncalibrated ignores the stored calibration.
+	// Uncalibrated ignores the stored calibration, and keeps readings of no
+	// current, as making a new one needs.
 	Uncalibrated bool
 }
 
 // A Meter is an open power meter, and a [sampler.Observer].
 type Meter struct {
-	device device.Device
-	about  recording.Meter
-	sensor *hallSensor
+	device     device.Device
+	about      recording.Meter
+	sensor     *hallSensor
+	zeroIsReal bool
 
 	// next hands the reading thread the feed that Start made.
 	next    atomic.Pointer[feed]
@@ -62,7 +64,7 @@ func Open(spec string, o Options) (*Meter, error) {
 // start opens the device on the thread that goes on to read it. Reading begins
 // at once, so that buffers stay empty and clocks stay matched until Start.
 func (p *plan) start(o Options) (*Meter, error) {
-	m := &Meter{sensor: p.sensor, done: make(chan struct{})}
+	m := &Meter{sensor: p.sensor, zeroIsReal: o.Uncalibrated, done: make(chan struct{})}
 	m.stop = sync.OnceValue(m.close)
 	opened := make(chan error)
 	go func() {
@@ -99,7 +101,7 @@ func (m *Meter) Description() recording.Meter { return m.about }
 
 // Start has samples, gaps and warnings written to sink from now on. Call it once.
 func (m *Meter) Start(sink recording.Sink) {
-	f := &feed{about: m.about, sensor: m.sensor, sink: sink, from: mono.Now()}
+	f := &feed{about: m.about, sensor: m.sensor, zeroIsReal: m.zeroIsReal, sink: sink, from: mono.Now()}
 	f.begin()
 	m.next.Store(f)
 }

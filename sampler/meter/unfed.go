@@ -1,0 +1,72 @@
+package meter
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"leadfoot/recording"
+)
+
+const (
+	// leastBoardW is less than any running board draws.
+	leastBoardW = 0.35
+	// zeroSlackW allows for the offset of a meter that states none.
+	zeroSlackW = 0.05
+)
+
+// writeFed writes the batch, with a gap for each stretch in which no current
+// flows. A whole board never draws nothing, so it was fed some other way. One
+// rail may, and an uncalibrated sensor cannot tell.
+func (f *feed) writeFed() {
+	low := func(s recording.Sample) bool { return math.Abs(f.about.Watts(s)) < leastBoardW }
+	if f.zeroIsReal || f.about.Rail != defaultRail || f.sensor != nil && !f.about.Calibrated || !f.unfed && !slices.ContainsFunc(f.batch, low) {
+		f.sink.Write(f.batch)
+		return
+	}
+	noise, slack, written := f.noiseOfBatch(), zeroSlackW+f.about.OffsetErrorW, 0
+	for from := 0; from < len(f.batch); {
+		to, sum := from, 0.0
+		for ; to < len(f.batch) && math.Abs(f.about.Watts(f.batch[to])) <= slack+5*noise; to++ {
+			sum += f.about.Watts(f.batch[to])
+		}
+		if to == from {
+			f.unfed, from = false, from+1
+			continue
+		}
+		// To begin, the stretch must be surely too low for a board.
+		n := float64(to - from)
+		mean, doubt := math.Abs(sum/n), noise/math.Sqrt(n)
+		if f.unfed = mean <= slack+5*doubt && (f.unfed || mean+3*doubt < leastBoardW); f.unfed {
+			if from > written {
+				f.sink.Write(f.batch[written:from])
+			}
+			f.Warn("meter_no_current", fmt.Sprintf("the %s sees almost no current, which a running board cannot be drawing, so those readings are left out; "+
+				"is the bypass still fitted, or does the board have another supply? If the meter feeds only a part of it, name that with rail", f.about.Name))
+			f.leaveOut(f.batch[from:to], "the meter sees no current")
+			written = to
+		}
+		from = to
+	}
+	if written < len(f.batch) {
+		f.sink.Write(f.batch[written:])
+	}
+}
+
+// noiseOfBatch returns one sample's noise in watts. The median change between
+// neighbours is about that, and a step of the load does not move it.
+func (f *feed) noiseOfBatch() float64 {
+	if len(f.batch) < 8 {
+		if f.about.NoiseW == 0 && f.about.Period < 5*time.Millisecond {
+			return 0.1 // Too few to show their own, so assume a Hall sensor's.
+		}
+		return f.about.NoiseW
+	}
+	changes := make([]float64, len(f.batch)-1)
+	for i := range changes {
+		changes[i] = math.Abs(f.about.Watts(f.batch[i+1]) - f.about.Watts(f.batch[i]))
+	}
+	slices.Sort(changes)
+	return max(changes[len(changes)/2], f.about.NoiseW)
+}
