@@ -61,6 +61,9 @@ func planHwmon(s *spec.Spec, p *plan) {
 	}
 	p.railVolts(s, true)
 	o.FixedVolts = p.volts != 0
+	if s.Has("shunt") {
+		o.Ohms = parseShunt(s)
+	}
 	p.open = func(root string) (device.Device, error) { return sysfs.Hwmon(root, o, realClock{}) }
 }
 

@@ -25,6 +25,8 @@ type HwmonOpts struct {
 	Supply     string
 	FixedVolts bool
 	Period     time.Duration
+	// Ohms is the shunt that is fitted, whatever the driver takes it for.
+	Ohms float64
 }
 
 // A gauge is a current or power that the driver refreshes on its own beat. It is
@@ -32,6 +34,7 @@ type HwmonOpts struct {
 // on average.
 type gauge struct {
 	value, supply *number
+	shunt         shunt
 	clock         device.Clock
 	about         recording.Meter
 	window        time.Duration
@@ -81,6 +84,9 @@ func Hwmon(root string, o HwmonOpts, clock device.Clock) (device.Device, error) 
 		Period:      max(o.Period, (window+time.Millisecond/2)*9/8),
 		TimingError: time.Duration(float64(window) / math.Sqrt(12)),
 	}
+	if o.Ohms != 0 && (driverOhms(dir, channel) == 0 || strings.HasPrefix(channel, "energy")) {
+		return nil, fmt.Errorf("%s of %s cannot be scaled to another shunt; leave shunt out, or choose a current with channel", channel, about.Name)
+	}
 	if strings.HasPrefix(channel, "energy") {
 		return (&counter{clock: clock, about: about}).open(channelFile(dir, channel))
 	}
@@ -98,12 +104,15 @@ func Hwmon(root string, o HwmonOpts, clock device.Clock) (device.Device, error) 
 			return nil, errors.Join(fmt.Errorf("%w; name the voltage that goes with %s in supply, or give volts", err, channel), g.Close())
 		}
 	}
+	if err := g.shunt.open(dir, channel, o.Ohms, &g.about); err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
 	return g, nil
 }
 
 func (g *gauge) Describe() recording.Meter { return g.about }
 func (g *gauge) Due() recording.Time       { return g.due }
-func (g *gauge) Close() error              { return errors.Join(g.value.close(), g.supply.close()) }
+func (g *gauge) Close() error              { return errors.Join(g.value.close(), g.supply.close(), g.shunt.close()) }
 
 func (g *gauge) Poll(out device.Output) (err error) {
 	before := g.clock.Now()
@@ -112,6 +121,9 @@ func (g *gauge) Poll(out device.Output) (err error) {
 	took := g.clock.Now().Sub(before)
 	if g.due = before.Add(took + g.about.Period); err == nil && g.supply != nil {
 		s.Aux, err = g.supply.read()
+	}
+	if err == nil {
+		err = g.shunt.check(&s, out)
 	}
 	if s.End = before.Add((took - g.window) / 2); err == nil && took < 2*g.window {
 		out.Sample(s)

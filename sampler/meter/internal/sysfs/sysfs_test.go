@@ -111,3 +111,39 @@ func TestHwmon(t *testing.T) {
 		}
 	}
 }
+
+func TestHwmonWatchesTheShunt(t *testing.T) {
+	for name, c := range map[string]struct {
+		files           map[string]string
+		opts            HwmonOpts
+		watts           float64
+		called          string
+		clipped, warned bool
+	}{
+		"sound":          {watts: 2.5, called: "100 mΩ"},
+		"clipped":        {files: map[string]string{"in0_input": "82"}, watts: 2.5, clipped: true},
+		"a wider chip":   {files: map[string]string{"in0_input": "82", "name": "ina219"}, watts: 2.5},
+		"reversed power": {files: map[string]string{"in0_input": "-50", "curr1_input": "-500"}, opts: HwmonOpts{Channel: "power1"}, watts: -2.5},
+		"default":        {files: map[string]string{"shunt_resistor": "10000"}, watts: 2.5, called: "(10 mΩ", warned: true},
+		"device tree":    {files: map[string]string{"shunt_resistor": "10000", "of_node/shunt-resistor": ""}, watts: 2.5},
+		"named":          {files: map[string]string{"shunt_resistor": "10000"}, opts: HwmonOpts{Ohms: 0.1}, watts: 0.25, called: "100 mΩ"},
+	} {
+		root := t.TempDir()
+		sound := map[string]string{"name": "ina226", "shunt_resistor": "100000", "in0_input": "50", "in1_input": "5000", "curr1_input": "500", "power1_input": "2500000"}
+		for file, content := range sound {
+			put(t, root, map[string]string{"hwmon/hwmon0/" + file: content})
+		}
+		for file, content := range c.files {
+			put(t, root, map[string]string{"hwmon/hwmon0/" + file: content})
+		}
+		d, err := Hwmon(root, c.opts, &device.VirtualClock{At: 1e9})
+		var got device.Capture
+		if err != nil || d.Poll(&got) != nil || d.Close() != nil {
+			t.Fatal(name, err)
+		}
+		about, s := d.Describe(), got.Samples[0]
+		if math.Abs(about.Watts(s)-c.watts) > 1e-9 || s.Clipped != c.clipped || (got.Warnings != nil) != c.warned || !strings.Contains(about.Name, c.called) {
+			t.Errorf("%s: %s reads %v W: %+v", name, about.Name, about.Watts(s), got)
+		}
+	}
+}
