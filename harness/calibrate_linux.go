@@ -156,7 +156,7 @@ func Calibrate(o CalibrateOptions) error {
 		return err
 	}
 	if o.Check {
-		return printResiduals(o.Out, stored, points)
+		return o.check(stored, points)
 	}
 	result, err := calibration.Fit(points, target.DataSheet, o.Accuracy)
 	if err != nil {
@@ -205,15 +205,34 @@ func (o CalibrateOptions) readPoint(c knownCurrent) (calibration.Point, error) {
 	return calibration.NewPoint(c.amps, readings)
 }
 
+// check fails if a point reads further off than the stated errors explain.
+func (o CalibrateOptions) check(c calibration.Calibration, points []calibration.Point) error {
+	if len(points) == 0 {
+		return errors.New("no current was measured, so nothing was checked")
+	}
+	if err := printResiduals(o.Out, c, points); err != nil {
+		return err
+	}
+	var misses []string
+	for _, p := range points {
+		if off, allowed := c.Residual(p), c.Allowed(p, o.Accuracy); math.Abs(off) > allowed {
+			misses = append(misses, fmt.Sprintf("at %s it reads %+.1f mA off, where its errors allow %.1f mA", calibration.Milliamps(p.Amps), 1e3*off, 1e3*allowed))
+		}
+	}
+	if misses != nil {
+		return fmt.Errorf("the calibration does not hold: %s. Calibrate again with --force, across the board's own range", strings.Join(misses, "; "))
+	}
+	fmt.Fprintln(o.Out, "\nThe calibration holds: every current reads within its stated errors.")
+	return nil
+}
+
 // store saves the calibration, unless it cannot be this meter's.
 func (o CalibrateOptions) store(c calibration.Calibration, target meter.Calibratable, path string) error {
 	switch ratio := c.Scale.Gain / target.DataSheet.Gain; {
 	case target.DataSheet.Gain == 0:
 	case math.Abs(ratio) > 4 || math.Abs(ratio) < 0.25:
 		return fmt.Errorf("the gain is %.3g times the data sheet's, so nothing was stored; readings must be raw, as the meter gives them: a chip's counts, not volts or amperes", ratio)
-	case ratio < 0:
-		printAdvice(o.Out, "Warning: the sensor is wired backwards. The calibration undoes that, so leave it as it is.")
-	case math.Abs(ratio-1) > 0.15:
+	case math.Abs(math.Abs(ratio)-1) > 0.15:
 		printAdvice(o.Out, fmt.Sprintf("Warning: the gain is %.2f times the data sheet's; check that the meter's settings name the right sensor or shunt.", ratio))
 	}
 	if path == "" {

@@ -63,3 +63,32 @@ func TestCalibrateRealHallSensor(t *testing.T) {
 	}
 	t.Logf("the other currents read within %.1f mA", 1e3*worst)
 }
+
+func TestCalibrateOnTwoRealCurrentsStatesItsGainOrRefuses(t *testing.T) {
+	files, _ := filepath.Glob(testenv.Data(t, "hall-calibration", "*mA.csv"))
+	o := CalibrateOptions{Points: files, Column: "2"}
+	currents, _ := o.currents()
+	all, err := o.gather(currents, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	best, err := calibration.Fit(all, recording.Line{}, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored := 0
+	for i, low := range all {
+		for _, high := range all[i+1:] {
+			r, err := calibration.Fit([]calibration.Point{low, high}, recording.Line{}, 0.01)
+			if err != nil {
+				continue
+			}
+			if stored++; math.Abs(r.Scale.Gain/best.Scale.Gain-1) > r.GainError {
+				t.Errorf("%v and %v A: the gain is %.3f of the best, and %.3f is stated", low.Amps, high.Amps, r.Scale.Gain/best.Scale.Gain, r.GainError)
+			}
+		}
+	}
+	if stored < 25 {
+		t.Errorf("only %d of 36 pairs give a calibration", stored)
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"leadfoot/internal/hall"
 	"leadfoot/recording"
 )
 
@@ -37,6 +38,9 @@ func NewPoint(amps float64, readings []float64) (Point, error) {
 	if n < minReadings {
 		return Point{}, fmt.Errorf("%d readings are too few to tell the noise; want %d or more, and a few thousand are best", n, minReadings)
 	}
+	if onlyRises(readings) {
+		return Point{}, errors.New("the readings only ever rise, so they look like times or a count; choose the sensor's column with --column")
+	}
 	p := Point{Amps: amps, Count: n, Strays: given - n}
 	p.Mean, p.Noise = stat.MeanStdDev(readings, nil)
 	// Means of stretches also show drift and hum, which Noise/√n would hide.
@@ -49,6 +53,19 @@ func NewPoint(amps float64, readings []float64) (Point, error) {
 	below, above := p.Mean-sorted[n/100], sorted[n-1-n/100]-p.Mean
 	p.Floored = n >= 200 && below < above/2 && len(slices.Compact(sorted)) > 16
 	return p, nil
+}
+
+// onlyRises reports whether readings climb as a clock does, which may wrap.
+func onlyRises(readings []float64) bool {
+	rises, falls := 0, 0
+	for i, x := range readings[1:] {
+		if x > readings[i] {
+			rises++
+		} else if x < readings[i] {
+			falls++
+		}
+	}
+	return rises >= minReadings-1 && falls <= rises/50
 }
 
 // withoutStrays drops what no noise explains, such as a total at the foot of a
@@ -74,6 +91,12 @@ type Result struct {
 
 // Residual returns how much too high the calibration reads at a point, in amperes.
 func (c Calibration) Residual(p Point) float64 { return c.Scale.At(p.Mean) - p.Amps }
+
+// Allowed returns the largest residual, in amperes, that the stated errors
+// explain at a point whose current is known to the fraction accuracy.
+func (c Calibration) Allowed(p Point, accuracy float64) float64 {
+	return c.OffsetErrorA + math.Abs(p.Amps)*math.Hypot(cmp.Or(c.GainError, hall.GainError), accuracy) + 2*p.MeanError*math.Abs(c.Scale.Gain)
+}
 
 // Fit draws the line through the points. With one current it takes the gain from
 // dataSheet, which may otherwise be zero. accuracy is that of the known currents,
@@ -103,10 +126,34 @@ func Fit(points []Point, dataSheet recording.Line, accuracy float64) (Result, er
 		return r, errors.New("the readings do not follow the current; check that it passes through the sensor, that the currents are well apart, and --column")
 	}
 	r.Scale, r.NoiseA = l.Line, noise(used, l.Gain)
-	r.GainError = math.Hypot(2*gainError, accuracy)
+	r.GainError = math.Hypot(math.Hypot(2*gainError, accuracy), unseenBend(used, l.Gain)/span(used))
+	if r.GainError > maxGainError {
+		return r, fmt.Errorf("currents from %s to %s leave the gain in doubt by %.0f%%, so nothing was stored; use three that are well apart, across the board's own range",
+			Milliamps(used[0].Amps), Milliamps(used[len(used)-1].Amps), 100*r.GainError)
+	}
+	if l.Gain < 0 && dataSheet.Gain >= 0 || l.Gain > 0 && dataSheet.Gain < 0 {
+		r.warn("backwards", "the readings fall as the current rises. If the sensor is wired backwards the calibration undoes that, so leave it as it is; "+
+			"if not, currents and readings were paired wrongly, and it must be made again")
+	}
 	r.OffsetErrorA = math.Hypot(2*l.errorAt(used[0].Mean), math.Abs(l.residual(worst)))
 	r.judge(used, worst)
 	return r, nil
+}
+
+// maxGainError is the doubt beyond which a calibration is worse than none.
+const maxGainError = 0.1
+
+// unseenBend returns by how many amperes the lowest point may be off the
+// sensor's true line without the residuals showing it. Any two points fit a
+// line, and a floor raises a mean by up to its noise.
+func unseenBend(used []Point, gain float64) (amps float64) {
+	if len(slices.CompactFunc(slices.Clone(used), func(a, b Point) bool { return a.Amps == b.Amps })) == 2 {
+		amps = tolerance(used)
+	}
+	if used[0].Floored {
+		amps += used[0].Noise * math.Abs(gain)
+	}
+	return amps
 }
 
 func (r *Result) warn(code, message string) {

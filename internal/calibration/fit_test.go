@@ -59,6 +59,7 @@ func TestWhatALineCannotDescribe(t *testing.T) {
 		"floor, two points": {floor, []float64{0, 0.8}, []string{"bend"}, false},
 		"soft knee":         {func(x float64) float64 { return x + max(600-x, 0)/10 }, []float64{0, 0.4, 0.6, 0.8}, []string{"bend"}, true},
 		"sag":               {func(x float64) float64 { return x - x*x/20000 }, []float64{0.2, 0.4, 0.8, 1.2}, []string{"not_straight"}, false},
+		"backwards":         {func(x float64) float64 { return -x }, []float64{0, 0.4, 0.8}, []string{"backwards"}, false},
 		"one current":       {straight, []float64{0.5}, []string{"one_current"}, false},
 	} {
 		r, err := Fit(measure(t, 1, c.distort, c.currents...), recording.Line{Gain: 1.0 / 3000}, 0.01)
@@ -80,10 +81,21 @@ func TestRefusals(t *testing.T) {
 		"nothing to store":     nil,
 		"add a second current": measure(t, 1, straight, 0.5, 0.5),
 		"do not follow":        measure(t, 1, func(float64) float64 { return 7 }, 0, 0.4, 0.8),
+		"in doubt by":          measure(t, 1, func(x float64) float64 { return max(x, 60) }, 0, 0.05),
 		"well apart":           measure(t, 1, straight, 0.5, 0.501),
 	} {
 		if _, err := Fit(points, recording.Line{}, 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestTimesAreNotReadings(t *testing.T) {
+	stamps := make([]float64, 500)
+	for i := range stamps {
+		stamps[i] = float64((60000 + 20*(i/2*2)) % 65536)
+	}
+	if _, err := NewPoint(0, stamps); err == nil || !strings.Contains(err.Error(), "look like times") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net/url"
 	"path/filepath"
+	"strings"
 
 	"leadfoot/internal/calibration"
 	"leadfoot/internal/caller"
@@ -64,6 +66,30 @@ func (p *plan) loadCalibration() (*calibration.Calibration, error) {
 	}
 	return &c, err
 }
+
+// checkCalibration refuses a named file that was made for another meter. One
+// that names no meter must at least be near this one's data sheet.
+func (p *plan) checkCalibration(c *calibration.Calibration, dataSheet recording.Line) error {
+	const wayOut = "calibrate this meter with \"leadfoot calibrate --meter\", or leave calibration out"
+	if p.calibration == "" {
+		return nil
+	}
+	if c.Meter != "" {
+		if other, err := newPlan(c.Meter); err != nil || other.wherever() != p.wherever() {
+			return fmt.Errorf("%s was made for another meter, %q; %s", p.calibration, c.Meter, wayOut)
+		}
+		return nil
+	}
+	gain := c.Scale.Gain / cmp.Or(p.rawPerReading, 1)
+	ratio, atZero := gain/dataSheet.Gain, c.Scale.Offset-gain*dataSheet.Offset/dataSheet.Gain
+	if !(math.Abs(math.Abs(ratio)-1) <= 0.25 && math.Abs(atZero) <= 0.5+0.05*math.Abs(dataSheet.Offset)) {
+		return fmt.Errorf("%s does not fit this meter: its gain is %.3g times the data sheet's, and it reads %.3g A where that reads none; %s", p.calibration, ratio, atZero, wayOut)
+	}
+	return nil
+}
+
+// wherever returns the meter's identity on any bus or serial line.
+func (p *plan) wherever() string { return strings.Replace(p.identity, p.port, "", 1) }
 
 func (p *plan) calibrate(about *recording.Meter, c *calibration.Calibration) {
 	about.Scale = recording.Line{Gain: c.Scale.Gain / cmp.Or(p.rawPerReading, 1), Offset: c.Scale.Offset}

@@ -39,7 +39,8 @@ func hold(held io.Closer, chip device.Device, err error) (device.Device, error) 
 func (p *plan) onI2C(s *spec.Spec, firstAddr, lastAddr int, start func(i2c.Bus) (device.Device, error)) {
 	p.Bus, p.Addr = s.Int("bus", 1, 0, 1<<20), uint16(s.Int("addr", firstAddr, firstAddr, lastAddr))
 	p.Device = i2cdev.Path(p.Bus)
-	p.identity = fmt.Sprintf("%s-bus%d-%#x", p.Kind, p.Bus, p.Addr)
+	p.port = fmt.Sprintf("-bus%d", p.Bus)
+	p.identity = fmt.Sprintf("%s%s-%#x", p.Kind, p.port, p.Addr)
 	p.open = func(root string) (device.Device, error) {
 		bus, err := i2cdev.Open(root, p.Bus, p.Addr)
 		if err != nil {

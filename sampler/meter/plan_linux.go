@@ -48,7 +48,9 @@ type plan struct {
 	// identity holds every setting that changes what a raw reading means. It
 	// names the calibration, and is empty for a meter that takes none.
 	identity string
-	open     func(root string) (device.Device, error)
+	// port is the part of identity that may change when a meter is plugged in again.
+	port string
+	open func(root string) (device.Device, error)
 }
 
 // kinds reads each kind's own settings into a plan.
@@ -146,6 +148,9 @@ func (p *plan) connect(o Options) (device.Device, recording.Meter, error) {
 		}
 	}
 	if about = p.describe(about); stored != nil {
+		if err := p.checkCalibration(stored, about.Scale); err != nil {
+			return nil, about, errors.Join(err, d.Close())
+		}
 		p.calibrate(&about, stored)
 	}
 	return d, about, nil

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"leadfoot/internal/calibration"
 	"leadfoot/recording"
+	"leadfoot/sampler/meter/internal/device"
 )
 
 func TestBadSpecsSayWhatToWrite(t *testing.T) {
@@ -114,4 +116,41 @@ func FuzzCheckSpec(f *testing.F) {
 			t.Fatal("a sound spec has no way to be opened")
 		}
 	})
+}
+
+// described is a device that has only a scale.
+type described struct {
+	device.Device
+	scale recording.Line
+}
+
+func (d described) Describe() recording.Meter { return recording.Meter{Scale: d.scale} }
+func (described) Close() error                { return nil }
+
+func TestCalibrationOfAnotherMeterIsRefused(t *testing.T) {
+	const hall, shunt = "ads1115:sensor=acs714,volts=5", "ina226:shunt=0.01,volts=5"
+	path := filepath.Join(t.TempDir(), "c.json")
+	for _, c := range []struct{ madeFor, usedOn, want string }{
+		{hall, hall + ",bus=7,lag=1ms", ""},
+		{"serial:dev=/dev/ttyACM1", "serial:volts=5", ""},
+		{hall, hall + ",channel=a1", "another meter"},
+		{hall, "serial:volts=5", "another meter"},
+		{"ina226:shunt=0.1", shunt, "another meter"},
+		{"", hall, ""},
+		{"", hall + ",channel=a0-a1", "does not fit"},
+		{"", shunt, "does not fit"},
+		{"", "serial:volts=5", "does not fit"},
+	} {
+		if err := (calibration.Calibration{Meter: c.madeFor, Scale: recording.Line{Gain: 0.00067, Offset: -13.3}}).Save(path); err != nil {
+			t.Fatal(err)
+		}
+		p, err := newPlan(c.usedOn + ",calibration=" + path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.open = func(string) (device.Device, error) { return described{scale: p.scale}, nil }
+		if _, about, err := p.connect(Options{}); about.Calibrated != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
 }

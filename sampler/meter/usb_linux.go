@@ -15,7 +15,8 @@ import (
 // onSerial reads the setting dev, and returns how to open it.
 func (p *plan) onSerial(s *spec.Spec, baud int) func() (device.Port, error) {
 	p.Device = s.Text("dev", "/dev/ttyACM0")
-	p.identity = p.Kind + "-" + filepath.Base(p.Device)
+	p.port = "-" + filepath.Base(p.Device)
+	p.identity = p.Kind + p.port
 	return func() (device.Port, error) { return tty.Open(p.Device, baud) }
 }
 
