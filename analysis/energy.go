@@ -166,9 +166,10 @@ func (r *Report) addTotals(in *readings, noise rail.Noise) {
 }
 
 // sharpenTotal corrects the run's energy for the samples that straddle its
-// ends, which matters in a short run.
+// ends, which matters in a short run. That takes the load to step there, as it
+// does not for an import or for a process that was already running.
 func (r *Report) sharpenTotal(in *readings) {
-	if in.span.Cuts == nil || r.EnergyJ == nil {
+	if p := r.run.Program; in.span.Cuts == nil || r.EnergyJ == nil || p.Attached || p.Events == "gctrace" && p.PID == 0 {
 		return
 	}
 	e := in.survey.Between(in.span, in.spanCut, in.spanCut+1)

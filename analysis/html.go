@@ -53,7 +53,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		{ID: "heap", Title: "Cost against live heap", Half: true, Figure: r.heapFigure(), Notes: []string{
 			"A point for each cycle; of those that would cover one another, one is drawn."}},
 		{ID: "split", Title: "Where the joules went", Half: true, Figure: r.splitFigure(), Notes: []string{
-			"From the fit of power to CPU use. Sweeping and write barriers count as the application here."}},
+			"The collector's part, where it is known, is from the fit of power to CPU use. Sweeping and write barriers count as the application here."}},
 		r.totalsSection(),
 		r.governorSection(),
 		r.metricsSection(),

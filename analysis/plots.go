@@ -60,7 +60,7 @@ func (r *Report) WritePlot(w io.Writer, o PlotOptions) error {
 	case "heap":
 		f, needs = r.heapFigure(), "cycles with heap sizes"
 	case "split":
-		f, needs = r.splitFigure(), "the energy caused by the collector"
+		f, needs = r.splitFigure(), "the run's energy and the idle power"
 	default:
 		return unknownPlot(o.Name, "timeline", "cycle", "heap", "split")
 	}
@@ -274,27 +274,43 @@ func (r *Report) heapFigure() *chart.Figure {
 	return f
 }
 
+// A portion is some of a run's energy.
+type portion struct {
+	name   string
+	joules float64
+	ink    color.NRGBA
+}
+
+// portions divides the run's energy as finely as is known, or returns nil.
+func (r *Report) portions() []portion {
+	grey := chart.Faint(chart.Grey, 0.6)
+	if s := r.Split; s != nil {
+		return []portion{
+			{"idle board", s.IdleJ, grey},
+			{"application", s.ApplicationJ, chart.Blue},
+			{"GC: sweep termination", s.SweepTerminationJ, chart.Vermilion},
+			{"GC: mark", s.MarkJ, chart.Orange},
+			{"GC: mark termination", s.MarkTerminationJ, chart.Vermilion},
+			{"other, unexplained", s.OtherJ, chart.Purple},
+		}
+	}
+	if r.EnergyJ == nil || r.IdlePowerW == nil {
+		return nil
+	}
+	idle := *r.IdlePowerW * r.DurationS
+	return []portion{{"idle board", idle, grey}, {"all work, GC included", *r.EnergyJ - idle, chart.Blue}}
+}
+
 func (r *Report) splitFigure() *chart.Figure {
-	s := r.Split
-	if s == nil {
+	portions := r.portions()
+	if portions == nil {
 		return nil
 	}
 	unit, size := figure.Unit(*r.EnergyJ, "J")
 	p := chart.NewPlot("Energy ("+unit+")", "")
 	var names []string
 	var notes chart.Notes
-	for i, part := range []struct {
-		name   string
-		joules float64
-		ink    color.NRGBA
-	}{
-		{"idle board", s.IdleJ, chart.Faint(chart.Grey, 0.6)},
-		{"application", s.ApplicationJ, chart.Blue},
-		{"GC: sweep termination", s.SweepTerminationJ, chart.Vermilion},
-		{"GC: mark", s.MarkJ, chart.Orange},
-		{"GC: mark termination", s.MarkTerminationJ, chart.Vermilion},
-		{"other, unexplained", s.OtherJ, chart.Purple},
-	} {
+	for i, part := range portions {
 		y, x := -float64(i), part.joules/size
 		p.Add(chart.Boxes{{Right: x, Bottom: y - 0.32, Top: y + 0.32, Color: part.ink}})
 		names = append(names, part.name)

@@ -285,6 +285,9 @@ func (r *Report) notes() (notes []string) {
 	}
 	if r.MeanPowerW != nil {
 		s := "± is a 95% interval; calibration error is not known."
+		if r.Source == recording.Simulated && r.Meter.Calibrated {
+			s = "± is a 95% interval; the simulated sensor's calibration is exact."
+		}
 		if r.CalibrationErrorJ != nil {
 			s = "± is a 95% interval; calibration adds up to " + ratio(r.CalibrationErrorJ, r.EnergyJ, figure.Percent) + "."
 		}

@@ -14,7 +14,7 @@ const Unknown = "-"
 var prefixes = []struct {
 	name string
 	size float64
-}{{"G", 1e9}, {"M", 1e6}, {"k", 1e3}, {"", 1}, {"m", 1e-3}, {"µ", 1e-6}, {"n", 1e-9}}
+}{{"G", 1e9}, {"M", 1e6}, {"k", 1e3}, {"", 1}, {"m", 1e-3}, {"µ", 1e-6}, {"n", 1e-9}, {"p", 1e-12}}
 
 func prefix(x float64) (string, float64) {
 	for _, p := range prefixes {
