@@ -87,7 +87,7 @@ func (g *Governor) prepareToObserve() (err error) {
 	case errors.Is(err, journal.ErrBusy):
 		g.warn("governed_by_another", "the clock was not the board's own during this run: "+err.Error())
 	case err != nil:
-		g.warn("settings_left", `a run that was killed left the board's frequency settings changed; run "sudo leadfoot restore": `+err.Error())
+		g.warn("settings_left", fmt.Sprintf(`another run has changed the board's frequency settings, and they could not be put back (%v); if it has ended, run "sudo leadfoot restore"`, err))
 	case len(restored) > 0:
 		g.warnRestored()
 	}

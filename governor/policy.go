@@ -8,7 +8,7 @@ import (
 	"leadfoot/recording"
 )
 
-// Home, as a [Decision]'s MoveTo, gives a thread its own affinity back.
+// Home is the MoveTo of a [Decision] that gives a thread its own affinity back.
 const Home = policy.Home
 
 // A Decision is what a policy wants from now on. Its slices are indexed like

@@ -22,10 +22,12 @@ const (
 	// are read where the kernel's tracepoints are not to be had.
 	period     = 100 * time.Millisecond
 	pollPeriod = 10 * time.Millisecond
-	// grace is the time that a clock gets to follow a limit, and longest is the
-	// most that a limit's record waits for that.
-	grace   = 5 * time.Millisecond
-	longest = time.Second
+	// grace is the time that a clock gets to follow a limit.
+	grace = 5 * time.Millisecond
+	// A limit that still stands is recorded after wait, or after longWait if the
+	// kernel's report may yet come: its worker can be starved for seconds.
+	wait     = time.Second
+	longWait = 10 * time.Second
 	// probes is how often the driver is asked. On a Pi that calls the firmware.
 	probes = 8
 )
@@ -108,10 +110,10 @@ func (r *Recorder) gather(last bool) {
 			r.domains[i].waiting = append(r.domains[i].waiting, c)
 		}
 	}
-	now, allowed := mono.Now(), grace+2*pollPeriod
+	now, allowed, longest := mono.Now(), grace+2*pollPeriod, wait
 	if r.tracer != nil {
 		r.readTracer(now)
-		allowed = grace
+		allowed, longest = grace, longWait
 	}
 	for _, d := range r.domains {
 		for len(d.waiting) > 0 {
@@ -124,8 +126,13 @@ func (r *Recorder) gather(last bool) {
 			r.sink.Write(d.settle(c, end, allowed))
 			d.waiting = d.waiting[1:]
 		}
-		d.forget(now.Add(-2 * longest))
-		if len(d.waiting) > 0 && d.waiting[0].MinKHz+d.waiting[0].MaxKHz != 0 && d.byDriver.checked < probes {
+		// A change that is still on its way to us needs the latest reports.
+		needed := now.Add(-wait)
+		if len(d.waiting) > 0 {
+			needed = min(needed, d.waiting[0].Began)
+		}
+		d.forget(needed)
+		if len(d.waiting) > 0 && d.waiting[0].MinKHz+d.waiting[0].MaxKHz != 0 && d.byDriver.checked+len(d.probes) < probes {
 			if kHz := d.hardware.KHz(); kHz != 0 {
 				d.probes = append(d.probes, report{at: mono.Now(), kHz: kHz})
 			}

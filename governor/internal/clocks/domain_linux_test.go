@@ -1,0 +1,31 @@
+package clocks
+
+import (
+	"testing"
+
+	"leadfoot/recording"
+)
+
+func TestAppliedIsTheKernelsOwnReport(t *testing.T) {
+	capped, lifted := Range{600000, 900000}, Range{600000, 1800000}
+	for name, c := range map[string]struct {
+		heard       []report
+		synchronous bool
+		want        recording.Time
+	}{
+		"after the write":         {heard: []report{{at: 150, limits: capped}, {at: 160, limits: capped}}, want: 150},
+		"before it returned":      {heard: []report{{at: 105, limits: capped}}, want: 105},
+		"of an earlier cap":       {heard: []report{{at: 90, limits: capped}}},
+		"of a later cap":          {heard: []report{{at: 210, limits: capped}}},
+		"of the lift before":      {heard: []report{{at: 120, limits: lifted}}},
+		"set by the write":        {heard: []report{{at: 105, kHz: 900000}}, synchronous: true, want: 110},
+		"dropped by the driver":   {synchronous: true},
+		"a clock is not a report": {heard: []report{{at: 120, kHz: 900000}}},
+	} {
+		d := domain{heard: c.heard, kHzBefore: 1800000}
+		change := Change{Limit: recording.Limit{MaxKHz: 900000, Written: 110}, Began: 100, Effective: capped, Synchronous: c.synchronous}
+		if got := d.settle(change, 200, 0).Applied; got != c.want {
+			t.Errorf("%s: applied at %d, want %d", name, got, c.want)
+		}
+	}
+}
