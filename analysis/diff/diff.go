@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"leadfoot/analysis/internal/cct"
 	"leadfoot/analysis/internal/stackprof"
@@ -56,6 +57,8 @@ type Report struct {
 	Warnings []recording.Warning `json:"warnings"`
 
 	result *cct.Result
+	// partial names the recordings that hold only a part of their run.
+	partial []string
 }
 
 // A Side is one of the two things compared.
@@ -128,7 +131,7 @@ func Compare(a, b string, o Options) (*Report, error) {
 	if err := errors.Join(errA, errB); err != nil {
 		return nil, err
 	}
-	r.A, r.B = inA.Side, inB.Side
+	r.A, r.B, r.partial = inA.Side, inB.Side, slices.Compact(slices.Concat(inA.partial, inB.partial))
 	r.Warnings = append(append(r.Warnings, inA.warnings...), inB.warnings...)
 	if err := r.checkSources(); err != nil {
 		return nil, err

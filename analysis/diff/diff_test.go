@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"leadfoot/analysis/internal/cct"
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/analysis/internal/synthetic"
 	"leadfoot/recording"
@@ -165,6 +166,25 @@ func profiled(t *testing.T, source recording.Source) []byte {
 		recording.StackSamples{{At: synthetic.Start, Used: time.Millisecond, Stack: []uint32{1}}},
 	}
 	return run.Bytes(t)
+}
+
+func TestTruncationComesFirst(t *testing.T) {
+	t.Chdir(t.TempDir())
+	whole := profiled(t, recording.Simulated)
+	r := compare(t, save(t, "a.lfr", whole), save(t, "cut.lfr", append(slices.Clone(whole), whole[len(whole)/2:][:9]...)), Options{})
+	var text strings.Builder
+	if err := r.WriteText(&text, TextOptions{}); err != nil || !strings.HasPrefix(text.String(), "Warning: cut.lfr is cut short") {
+		t.Errorf("%v:\n%s", err, &text)
+	}
+}
+
+func TestWithinNoiseOnlyIfChanceExplainsIt(t *testing.T) {
+	for overlap, want := range map[float64]string{0.33: "is unexplained.", 0.6: "is within noise."} {
+		r := Report{ChanceOverlap: 0.53, Target: 0.9, Changes: []Change{{Overlap: overlap}}, result: &cct.Result{}}
+		if got := r.summary(); !strings.HasSuffix(got, want) {
+			t.Error(got)
+		}
+	}
 }
 
 func TestBadInput(t *testing.T) {

@@ -64,6 +64,9 @@ func (r *Report) WriteHTML(w io.Writer) error {
 			list("shape", "Shape alone", r.Shape.Changes, r.shapeSummary()),
 		},
 	}
+	if caution := r.caution(); caution != "" {
+		p.Answer, p.Detail = caution, p.Answer+". "+p.Detail
+	}
 	if b := r.B.Source; b != nil && *b == recording.Simulated {
 		p.Source = *b
 	}

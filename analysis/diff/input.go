@@ -21,6 +21,8 @@ type input struct {
 	Side
 	profiles []*profile.Profile
 	warnings []recording.Warning
+	// partial names the recordings that hold only a part of their run.
+	partial []string
 }
 
 func open(name string) (*input, error) {
@@ -122,6 +124,9 @@ func (in *input) export(path string) ([]byte, error) {
 			err = errors.Join(err, errors.New(damage.Message))
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(f.Damage) > 0 || slices.ContainsFunc(report.Warnings, func(w recording.Warning) bool { return w.Code == "cut_short" }) {
+		in.partial = append(in.partial, path)
 	}
 	for _, w := range report.Warnings {
 		matters := strings.HasPrefix(w.Code, "profile_") || w.Code == "cut_short" || slices.Contains(f.Damage, w)

@@ -33,6 +33,9 @@ func (r *Report) WriteText(w io.Writer, o TextOptions) error {
 	lines := slices.Concat(
 		wrap("A: ", r.A.Name+" ("+r.A.describe()+")"), wrap("B: ", r.B.Name+" ("+r.B.describe()+")"),
 		gap, figure.Table("lrrrr", totals))
+	if caution := r.caution(); caution != "" {
+		lines = slices.Concat(wrap("Warning: ", caution), gap, lines)
+	}
 	section := func(summary string, changes []Change) {
 		lines = slices.Concat(lines, gap, wrap("", summary), r.textChanges(changes))
 	}

@@ -86,6 +86,24 @@ func (r *Report) totals() [][]string {
 	return slices.Concat(rows, [][]string{row("  collector", collector.A, collector.B)}, parts)
 }
 
+// caution goes before all else, since it can make every change false.
+func (r *Report) caution() string {
+	if len(r.partial) == 0 {
+		return ""
+	}
+	verb := " is"
+	if len(r.partial) > 1 {
+		verb = " are"
+	}
+	return strings.Join(r.partial, ", ") + verb + " cut short or damaged, so the changes below may only be what is missing."
+}
+
+// withinNoise reports whether sampling alone could leave so little overlap.
+func (r *Report) withinNoise(overlap float64) bool {
+	const margin = 0.05 // ChanceOverlap is a mean, about which overlaps scatter.
+	return len(r.partial) == 0 && overlap >= r.ChanceOverlap-margin
+}
+
 func (r *Report) summary() string {
 	text := fmt.Sprintf("The trees overlap by %s.", figure.Percent(r.Overlap))
 	if r.Overlap < r.Target && r.ChanceOverlap < r.Target {
@@ -93,6 +111,9 @@ func (r *Report) summary() string {
 			figure.Percent(r.Overlap), figure.Percent(r.ChanceOverlap))
 	}
 	n := len(r.Changes)
+	if n == 0 && !r.Reached && !r.withinNoise(r.Overlap) {
+		return text + " No single change stands above noise, and the difference is unexplained."
+	}
 	if n == 0 {
 		return text + " No difference stands above noise."
 	}
@@ -106,8 +127,10 @@ func (r *Report) summary() string {
 		return text + " (target " + target + ")."
 	case r.result.Cut:
 		return text + "; the list ends there, short of " + target + "."
-	default:
+	case r.withinNoise(r.Changes[n-1].Overlap):
 		return text + "; what is missing to " + target + " is within noise."
+	default:
+		return text + "; no other single change stands above noise, and what is missing to " + target + " is unexplained."
 	}
 }
 
