@@ -41,6 +41,11 @@ type Experiment struct {
 	// Trials lists the runs in the order in which they were made.
 	Trials   []Trial             `json:"trials"`
 	Warnings []recording.Warning `json:"warnings"`
+
+	// facts holds each arm's runs by round.
+	facts [][]trialFacts
+	// mixedWork is set if counts of operations cannot be compared.
+	mixedWork bool
 }
 
 // A Basis is the energy on which verdicts rest. None is energy during
@@ -120,7 +125,7 @@ type Arm struct {
 	// means that the cap used less energy than the control.
 	VersusAlways *Comparison `json:"versus_always,omitempty"`
 	VersusRandom *Comparison `json:"versus_random,omitempty"`
-	// Prediction is for an arm with a policy on a simulated board.
+	// Prediction is for an arm with a policy and a verdict on a simulated board.
 	Prediction *Prediction `json:"prediction,omitempty"`
 	// Frontier is set if no other arm's estimates are better in both energy and
 	// time.
@@ -173,6 +178,8 @@ type Trial struct {
 	// File is the recording's name within the experiment's folder.
 	File    string    `json:"file"`
 	Started time.Time `json:"started,omitzero"`
+	// Program is a digest of the command's file, if it could be read.
+	Program string `json:"program,omitempty"`
 	// LeftOut says why the run does not count, and is empty if it does. Output is
 	// the end of what a failed run printed.
 	LeftOut string `json:"left_out,omitempty"`
@@ -196,10 +203,10 @@ type EqualWindow struct {
 
 // Sensitivity says what an arm's noise lets an experiment see.
 type Sensitivity struct {
-	// Detectable is the smallest change of energy that an experiment like this
-	// one finds four times in five.
+	// Detectable is the smallest saving of energy that an experiment like this
+	// one finds four times in five. The smallest cost is Detectable/(1-Detectable).
 	Detectable float64 `json:"detectable"`
-	// RoundsNeeded is how many rounds would do that for the change Smaller.
+	// RoundsNeeded is how many rounds would do that for the saving Smaller.
 	Smaller      float64 `json:"smaller"`
 	RoundsNeeded int     `json:"rounds_needed"`
 }

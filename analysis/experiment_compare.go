@@ -134,6 +134,8 @@ func (e *Experiment) compare(g trialGrid, base, arm, family int) Comparison {
 		c.Withheld = "energy is not known"
 	case c.EnergyChange == nil || float64(e.Rounds-len(energy)) > mostLostPairs*float64(e.Rounds):
 		c.Withheld = fmt.Sprintf("only %d of %d rounds count", len(energy), e.Rounds)
+	default:
+		c.Withheld = e.whyUnfair(base, arm)
 	}
 	c.Verdict = c.EnergyChange.verdict(c.Withheld)
 	return c
@@ -155,12 +157,12 @@ func (e *Experiment) judge(p *plan.Plan, g trialGrid, replays []trialGrid) {
 		if e.Basis != PerOperation {
 			a.EqualWindow = e.equalWindow(g, i, family)
 		}
-		if a.PolicyName != "" && len(replays) > 0 {
+		if a.PolicyName != "" && a.Withheld == "" && len(replays) > 0 {
 			a.Prediction = &Prediction{Holds: true}
 			for end, replay := range replays {
 				c := e.compare(replay, 0, i, family)
 				a.Prediction.Ends = append(a.Prediction.Ends, PredictionEnd{p.Waits[end], c})
-				a.Prediction.Holds = a.Prediction.Holds && c.Verdict == a.Verdict
+				a.Prediction.Holds = a.Prediction.Holds && c.Withheld == "" && c.Verdict == a.Verdict
 			}
 		}
 	}
@@ -227,9 +229,13 @@ func (e *Experiment) compareWithControls(g trialGrid) {
 		c := e.compare(g, control, capped, len(controls))
 		if e.Arms[control].Control == plan.ControlAlways {
 			e.Arms[capped].VersusAlways = &c
-		} else {
-			e.Arms[capped].VersusRandom = &c
+			continue
 		}
+		if c.Withheld == "" {
+			c.Withheld = e.whyUnmatched(control, capped)
+			c.Verdict = c.EnergyChange.verdict(c.Withheld)
+		}
+		e.Arms[capped].VersusRandom = &c
 	}
 }
 

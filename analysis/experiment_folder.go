@@ -88,7 +88,7 @@ func newGathering(p *plan.Plan) *gathering {
 	}
 	for _, a := range p.Arms {
 		g.Arms = append(g.Arms, Arm{Name: a.Name, Policy: a.Policy, Env: a.Env, Command: a.Command, Control: a.Control, ControlOf: a.ControlOf})
-		g.clocks = append(g.clocks, map[[2]int]float64{})
+		g.clocks, g.facts = append(g.clocks, map[[2]int]float64{}), append(g.facts, make([]trialFacts, p.Rounds))
 	}
 	return g
 }
@@ -97,6 +97,7 @@ func (g *gathering) add(t plan.Trial, r *trialReading) {
 	a := &g.Arms[t.Arm]
 	r.Round, r.Arm, r.File = t.Round, a.Name, g.plan.Path(t)
 	g.Trials = append(g.Trials, r.Trial)
+	g.facts[t.Arm][t.Round-1] = trialFacts{r.note, r.LeftOut == "", r.limitedS}
 	if report := r.report; report != nil {
 		g.Source, g.Rail, g.Board = report.Source, report.Rail, report.Board
 		g.addWarnings(a.Name, report.Warnings)
@@ -142,6 +143,7 @@ func (g *gathering) addWarnings(arm string, warnings []recording.Warning) {
 func (g *gathering) finish(planned int) *Experiment {
 	e := &g.Experiment
 	e.Complete = len(e.Trials) == planned
+	g.dropMixedCounts()
 	if len(g.idleW) > 0 {
 		e.IdleW = new(medianOf(g.idleW))
 	}

@@ -57,26 +57,34 @@ func changeCell(c *Change) page.Cell {
 	return page.Cell{Text: c.cell(), Value: &c.Estimate}
 }
 
+func controlCell(c *Comparison) page.Cell {
+	if c.Withheld != "" {
+		return page.Cell{Text: noVerdict}
+	}
+	return changeCell(c.EnergyChange)
+}
+
 func countCell(n int) page.Cell { return page.Cell{Text: fmt.Sprint(n), Value: new(float64(n))} }
 
 func (e *Experiment) armsSection() page.Section {
-	t := &page.Table{Sortable: true, Head: []string{"Arm", "Runs", "Energy", "Time", "Per operation", "Change of " + e.Basis.String(), "Change of " + e.timeName(), "Verdict"}}
+	// A narrow screen shows only the first columns.
+	t := &page.Table{Sortable: true, Head: []string{"Arm", "Verdict", "Change of\n" + e.Basis.String(), "Change of\n" + e.timeName(), "Runs", "Energy", "Time", "Per operation"}}
 	s := page.Section{ID: "arms", Title: "Arms", Table: t, Notes: []string{"Energy and time are means. Intervals hold for all arms at once, with 95% confidence."}}
 	for i, a := range e.Arms {
-		name, verdict, path := plaintext.Terminal(a.Name), string(a.Verdict), fmt.Sprintf("arms.%d.", i)
+		name, verdict, path := plaintext.Terminal(a.Name), a.verdictWord(), fmt.Sprintf("arms.%d.", i)
 		if a.Prediction != nil && !a.Prediction.Holds {
 			verdict += "?"
 			s.Notes = append(s.Notes, "? "+name+": "+a.Prediction.String())
 		}
 		t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{
 			{Text: name},
+			{Text: verdict},
+			fielded(changeCell(a.EnergyChange), path+"energy_change.estimate"),
+			fielded(changeCell(a.TimeChange), path+"time_change.estimate"),
 			fielded(countCell(a.Runs), path+"runs"),
 			fielded(knownCell(a.EnergyJ, inUnit("J")), path+"energy_j"),
 			fielded(timeCell(a.TimeS), path+"time_s"),
 			fielded(knownCell(a.EnergyPerOperationJ, inUnit("J")), path+"energy_per_operation_j"),
-			fielded(changeCell(a.EnergyChange), path+"energy_change.estimate"),
-			fielded(changeCell(a.TimeChange), path+"time_change.estimate"),
-			{Text: verdict},
 		}})
 	}
 	t.Trim()
@@ -88,7 +96,7 @@ func (e *Experiment) controlsSection() page.Section {
 	t := &page.Table{Head: []string{"Arm", "Energy against the cap throughout", "Against the cap at random times"}}
 	for _, a := range e.Arms {
 		if finding, name := a.ControlFinding(), plaintext.Terminal(a.Name); finding != "" {
-			t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{{Text: name}, changeCell(a.VersusAlways.EnergyChange), changeCell(a.VersusRandom.EnergyChange)}})
+			t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{{Text: name}, controlCell(a.VersusAlways), controlCell(a.VersusRandom)}})
 			s.Table, s.Notes = t, append(s.Notes, name+": "+finding)
 		}
 	}

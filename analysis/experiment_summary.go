@@ -93,7 +93,7 @@ func (p *Prediction) String() string {
 	}
 	var verdicts []string
 	for _, end := range p.Ends {
-		verdicts = append(verdicts, fmt.Sprintf("%s at %.0f%%", end.Verdict, 100*end.CollectorWait))
+		verdicts = append(verdicts, fmt.Sprintf("%s at %.0f%%", end.verdictWord(), 100*end.CollectorWait))
 	}
 	return fmt.Sprintf("The verdict is a prediction, and depends on how much the collector waits on memory: %s.", strings.Join(verdicts, ", "))
 }
@@ -107,14 +107,34 @@ func (p *Prediction) sameWhether() string {
 }
 
 // ControlFinding says whether capping during collections beat simply running
-// slower. It is empty for an arm without controls.
+// slower. It is empty for an arm without controls, and leaves out a comparison
+// that is withheld.
 func (a *Arm) ControlFinding() string {
 	if a.VersusAlways == nil || a.VersusRandom == nil {
 		return ""
 	}
 	words := map[Verdict]string{Saves: "beat", Costs: "lost to", Inconclusive: "could not be told from"}
-	return fmt.Sprintf("Capping during collections %s running slower throughout, and %s capping for as long at random times.",
-		words[a.VersusAlways.Verdict], words[a.VersusRandom.Verdict])
+	var parts []string
+	if c := a.VersusAlways; c.Withheld == "" {
+		parts = append(parts, words[c.Verdict]+" running slower throughout")
+	}
+	if c := a.VersusRandom; c.Withheld == "" {
+		parts = append(parts, words[c.Verdict]+" capping for as long at random times")
+	}
+	if parts == nil {
+		return ""
+	}
+	return "Capping during collections " + strings.Join(parts, ", and ") + "."
+}
+
+const noVerdict = "no verdict"
+
+// verdictWord tells a verdict that is withheld from one that is inconclusive.
+func (c *Comparison) verdictWord() string {
+	if c.Withheld != "" {
+		return noVerdict
+	}
+	return string(c.Verdict)
 }
 
 // warn adds what a reader must know about the experiment as a whole.
@@ -133,9 +153,18 @@ func (e *Experiment) warn() {
 		if a.Withheld != "" && e.Complete && e.Source != recording.NoSource {
 			add("verdict_withheld", fmt.Sprintf("%s has no verdict: %s; remove the cause and repeat the experiment", a.Name, a.Withheld))
 		}
+		for i, c := range []*Comparison{a.VersusAlways, a.VersusRandom} {
+			if c != nil && c.Withheld != "" && a.Withheld == "" {
+				control := []string{plan.ControlAlways, plan.ControlRandom}[i]
+				add("control_withheld", fmt.Sprintf("%s has no verdict against its control %q: %s", a.Name, control, c.Withheld))
+			}
+		}
 	}
 	if left > 0 {
 		add("runs_left_out", fmt.Sprintf("%d of %d runs do not count, by the rule fixed beforehand; each is listed with its reason", left, len(e.Trials)))
+	}
+	if e.mixedWork {
+		add("benchmarks_mixed", "several Go benchmarks ran, for numbers of iterations that vary between runs, so there are no figures per operation; fix the numbers with -benchtime=Nx, or run one benchmark")
 	}
 	if e.Basis == PerOperation {
 		add("work_differs", "runs did different numbers of operations, so verdicts rest on energy per operation, which favours the faster arm; to compare at the same load, fix the count or the rate")

@@ -114,7 +114,7 @@ func (e *Experiment) textVerdicts() []string {
 		return nil
 	}
 	return e.armTable("rrl", []string{"Change", e.Basis.String(), timeHead, "verdict"}, func(a *Arm) []string {
-		verdict := string(a.Verdict)
+		verdict := a.verdictWord()
 		if a.Prediction != nil && !a.Prediction.Holds {
 			verdict += "?"
 		}
@@ -149,8 +149,9 @@ func (e *Experiment) textNotes() []string {
 		}
 	}
 	if noisiest != nil && noisiest.Detectable > 0 {
-		notes = append(notes, fmt.Sprintf("These rounds can see a change of %s in any arm; %s would need %s.",
-			figure.Percent(noisiest.Detectable), figure.Percent(noisiest.Smaller), figure.Count(int64(noisiest.RoundsNeeded), "round")))
+		notes = append(notes, fmt.Sprintf("These rounds can see a saving of %s or a cost of %s in any arm; a saving of %s would need %s.",
+			figure.Percent(noisiest.Detectable), figure.Percent(noisiest.Detectable/(1-noisiest.Detectable)),
+			figure.Percent(noisiest.Smaller), figure.Count(int64(noisiest.RoundsNeeded), "round")))
 	}
 	return figure.Fill(notes)
 }
@@ -158,10 +159,16 @@ func (e *Experiment) textNotes() []string {
 func (e *Experiment) textControls() (lines []string) {
 	rows := [][]string{{"Energy against", "the cap throughout", "", "the cap at random", ""}}
 	words := map[Verdict]string{Saves: "beats", Costs: "loses", Inconclusive: "unclear"}
+	cells := func(c *Comparison) []string {
+		if c.Withheld != "" {
+			return []string{"", noVerdict}
+		}
+		return []string{c.EnergyChange.cell(), words[c.Verdict]}
+	}
 	var finding string
 	for _, a := range e.Arms {
-		if always, random := a.VersusAlways, a.VersusRandom; a.ControlFinding() != "" {
-			rows = append(rows, []string{plaintext.Terminal(a.Name), always.EnergyChange.cell(), words[always.Verdict], random.EnergyChange.cell(), words[random.Verdict]})
+		if a.ControlFinding() != "" {
+			rows = append(rows, slices.Concat([]string{plaintext.Terminal(a.Name)}, cells(a.VersusAlways), cells(a.VersusRandom)))
 			if finding == "" || a.Name == e.Best {
 				finding = a.Name + ": " + a.ControlFinding()
 			}

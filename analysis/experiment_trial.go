@@ -16,6 +16,8 @@ type trialReading struct {
 	Trial
 	note   recording.Trial
 	report *Report
+	// limitedS is the time under a policy's limit, summed over domains.
+	limitedS float64
 }
 
 // readTrial analyses a run, or a service's run from the start of its load to
@@ -36,7 +38,8 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 	note, _, noteErr := recording.Last[recording.Trial](f)
 	marks, marksErr := recording.All[recording.LoadMark](f)
 	counters, _, countersErr := recording.Last[recording.Counters](f)
-	if err := cmp.Or(noteErr, marksErr, countersErr); err != nil {
+	limits, limitsErr := recording.All[recording.Limit](f)
+	if err := cmp.Or(noteErr, marksErr, countersErr, limitsErr); err != nil {
 		return nil, err
 	}
 	if len(marks) == 2 {
@@ -49,13 +52,24 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 		return nil, err
 	}
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(w recording.Warning) bool { return slices.Contains(unsaidInExperiments, w.Code) })
+	for i, w := range r.Warnings {
+		// A wrapper can die of the signal to stop sooner than its service does.
+		if w.Code == "wrapper_left" && len(marks) == 2 {
+			r.Warnings[i] = recording.Warning{Code: "wrapper_followed", Message: "Cycles are those of the first Go program that the command started."}
+		}
+	}
 	if note.Warm {
 		r.warn("started_warm", "the board had not cooled when the run started; cool it better, or raise --cool-wait")
 	}
 
 	t := &trialReading{note: note, report: r}
 	t.Started, t.Output, t.LeftOut = f.Header.Created, note.Output, whyLeftOut(r, note, keepThrottled)
-	t.Metrics = metrics
+	t.Metrics, t.Program = metrics, note.Program
+	for _, d := range f.Header.Board.Domains {
+		for _, s := range r.limitsOf(d.ID, limits) {
+			t.limitedS += s.end.Sub(s.start).Seconds()
+		}
+	}
 	if h := r.Health; h != nil {
 		t.TemperatureC, t.Throttled = h.PeakTemperatureC, h.Throttled
 	}
@@ -94,7 +108,7 @@ func trialMetrics(f *recording.File) (metrics []TrialMetric, err error) {
 var unsaidInExperiments = []string{"totals_only", "cpu_use_coarse", "simulated_policy", "program_failed", "program_signalled"}
 
 // whyLeftOut is the rule for which runs count. It never looks at how much
-// energy or time a run took.
+// energy a run took, and at its time only through the plan's timeout.
 func whyLeftOut(r *Report, note recording.Trial, keepThrottled bool) string {
 	switch h := r.Health; {
 	case note.Failure != "":

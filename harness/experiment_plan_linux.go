@@ -35,6 +35,9 @@ func planExperiment(e Experiment) (_ *experiment, err error) {
 	if err := x.checkWork(); err != nil {
 		return nil, err
 	}
+	if e.Timeout > 0 {
+		x.plan.Timeout = e.Timeout.String()
+	}
 	if x.baseline, err = makePlan(x.options(abplan.Arm{})); err != nil {
 		return nil, err
 	}
@@ -78,7 +81,7 @@ func (x *experiment) checkWork() (err error) {
 func (x *experiment) options(arm abplan.Arm) Options {
 	o := x.Run
 	o.Command, o.Env, o.Policy = x.plan.CommandOf(arm), slices.Concat(o.Env, arm.Environ()), cmp.Or(arm.Policy, o.Policy)
-	o.AlwaysGovern = true
+	o.AlwaysGovern, o.ownGroup = true, true
 	o.Stdin, o.Replays, o.Signals, o.Progress = nil, nil, nil, nil
 	return o
 }
@@ -113,7 +116,7 @@ func (x *experiment) describeSetup() {
 		}
 	}
 	if x.Prepare != "" {
-		return // It may well build the program.
+		return // It may well build the program, so only each run's own digest counts.
 	}
 	for _, arm := range x.plan.Arms {
 		name := x.plan.CommandOf(arm)[0]

@@ -54,6 +54,7 @@ func (r *trialRun) perform(ctx context.Context, cool *cooler) error {
 	if err := r.hook(ctx, "--prepare", r.Prepare); err != nil {
 		return err
 	}
+	r.note.Program = programDigest(r.plan.CommandOf(r.plan.Arms[r.Arm])[0])
 	err := r.ready.Vacant(ctx)
 	if err == nil {
 		if r.Round > 0 {
@@ -62,7 +63,7 @@ func (r *trialRun) perform(ctx context.Context, cool *cooler) error {
 		err = r.measure(ctx)
 	}
 	if r.note.Failure != "" {
-		// Ctrl-C reaches the program too, and may end it before we hear of it.
+		// A shutdown signals the program too, and may end it before we hear of it.
 		pause(ctx, 200*time.Millisecond)
 	}
 	// After an interruption the clean-up still runs, but not for ever.
@@ -108,6 +109,7 @@ func (r *trialRun) hook(ctx context.Context, flag, line string) error {
 var (
 	errLoadOver = errors.New("the load is over")
 	errExited   = errors.New("the program exited")
+	errTimedOut = errors.New("it was not done within --timeout")
 )
 
 func (r *trialRun) measure(ctx context.Context) error {
@@ -133,7 +135,7 @@ func (r *trialRun) measure(ctx context.Context) error {
 		if r.Timeout > 0 {
 			serving.Go(func() {
 				if pause(running, r.Timeout) {
-					end(fmt.Errorf("it was not done within --timeout %v", r.Timeout))
+					end(fmt.Errorf("%w %v", errTimedOut, r.Timeout))
 				}
 			})
 		}
@@ -147,7 +149,7 @@ func (r *trialRun) measure(ctx context.Context) error {
 		return err
 	}
 	if failure := r.judge(result, context.Cause(running)); failure != nil {
-		r.note.Failure = failure.Error()
+		r.note.Failure, r.note.TimedOut = failure.Error(), errors.Is(failure, errTimedOut)
 		r.note.Output = strings.TrimSpace(r.printed.Tail() + "\n" + r.loadPrinted.Tail())
 	}
 	return nil
@@ -194,10 +196,11 @@ func (r *trialRun) serve(ctx context.Context, marks recording.Sink) error {
 	}
 	start := mono.Now()
 	marks.Write(recording.LoadMark{At: start})
-	if err := trial.Shell(ctx, r.Load, r.shellEnv(), &r.loadPrinted); err != nil {
+	end, err := trial.Load(ctx, r.Load, r.shellEnv(), &r.loadPrinted)
+	if err != nil {
 		return fmt.Errorf("the load failed: %w", err)
 	}
-	marks.Write(recording.LoadMark{At: mono.Now(), Ended: true})
+	marks.Write(recording.LoadMark{At: end, Ended: true})
 	return errLoadOver
 }
 
@@ -219,7 +222,7 @@ func (r *trialRun) judge(result Result, cause error) (err error) {
 	case result.Status != 0:
 		return fmt.Errorf("the program %s", ended)
 	}
-	r.note.Operations, err = r.counter.Count(counted)
+	r.note.Operations, r.note.Iterations, err = r.counter.Count(counted)
 	return err
 }
 

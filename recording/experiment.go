@@ -18,8 +18,15 @@ type Trial struct {
 	// its commands printed. Both are empty for a run that succeeded.
 	Failure string `json:"failure,omitempty"`
 	Output  string `json:"output,omitempty"`
-	// Operations is the count that the work reported, or zero.
-	Operations float64 `json:"operations,omitempty"`
+	// TimedOut is set if the failure was to take too long.
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Program is a digest of the command's file as the run found it, or empty if
+	// it could not be read.
+	Program string `json:"program,omitempty"`
+	// Operations is the count that the work reported, or zero. If it is a sum
+	// over several Go benchmarks, Iterations holds each one's part.
+	Operations float64   `json:"operations,omitempty"`
+	Iterations []float64 `json:"iterations,omitempty"`
 	// Cooled is how long the run waited for the board to cool, and Warm is set
 	// if it then started without the board having done so.
 	Cooled time.Duration `json:"cooled_ns,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"leadfoot/harness"
 	"leadfoot/internal/plaintext"
 	"leadfoot/internal/plan"
+	"leadfoot/recording"
 )
 
 func init() { commands = append(commands, abCommand) }
@@ -87,7 +89,7 @@ experiment is interrupted, the same command resumes it.`,
 		if err := harness.CheckExperiment(e); err != nil {
 			return usageError(err)
 		}
-		result, dir, err := conduct(cmd.Context(), e, cmd.ErrOrStderr())
+		result, dir, ran, err := conduct(cmd.Context(), e, cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}
@@ -95,12 +97,23 @@ experiment is interrupted, the same command resumes it.`,
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "\nRecorded in %s\n", plaintext.Terminal(dir))
-		if f.Changed("fail-above") {
-			return result.CheckCost(failAbove)
+		if !f.Changed("fail-above") {
+			return nil
 		}
-		return nil
+		if !ran && (e.Prepare != "" || !digestsCover(result)) {
+			return errors.New("--fail-above made no run, and with --prepare, a wrapper or an unreadable program it cannot tell that the old runs are of this program; delete the folder, or choose another with -o")
+		}
+		return result.CheckCost(failAbove)
 	}
 	return cmd
+}
+
+// digestsCover reports whether each run has a digest, and of the program itself
+// rather than of something that started it.
+func digestsCover(e *analysis.Experiment) bool {
+	wrapped := []string{"not_go", "go_command", "wrapper_followed", "wrapper_left"}
+	return !slices.ContainsFunc(e.Trials, func(t analysis.Trial) bool { return t.Program == "" && t.LeftOut == "" }) &&
+		!slices.ContainsFunc(e.Warnings, func(w recording.Warning) bool { return slices.Contains(wrapped, w.Code) })
 }
 
 // applyPlanFile sets the flags that the command line left alone, and returns the
@@ -116,8 +129,8 @@ func applyPlanFile(cmd *cobra.Command, path string) ([]string, error) {
 }
 
 // conduct runs an experiment, showing its progress on w, until it is done or a
-// signal comes, and returns its figures and its folder.
-func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (*analysis.Experiment, string, error) {
+// signal comes, and returns its figures, its folder and whether it made a run.
+func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (result *analysis.Experiment, dir string, ran bool, err error) {
 	signals, release := catchSignals()
 	defer release()
 	ctx, cancel := context.WithCancel(ctx)
@@ -131,16 +144,16 @@ func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (*analysis.
 	}()
 	view := newRoundsView(w, e.Rounds)
 	e.Progress = view.show
-	dir, err := harness.RunExperiment(ctx, e)
+	dir, err = harness.RunExperiment(ctx, e)
 	view.clear()
 	if err != nil {
-		return nil, dir, err
+		return nil, dir, false, err
 	}
-	if view.round < 0 {
+	if ran = view.round >= 0; !ran {
 		fmt.Fprintf(w, "This experiment is already finished. To repeat it, choose another folder with -o.\n\n")
 	}
-	result, err := analysis.AnalyzeExperiment(dir)
-	return result, dir, err
+	result, err = analysis.AnalyzeExperiment(dir)
+	return result, dir, ran, err
 }
 
 // A percentFlag holds a fraction that is written as "5%" or "5".

@@ -78,8 +78,8 @@ func awaitFor(t *testing.T, what string, done func() bool) {
 }
 
 func TestABResumes(t *testing.T) {
-	// The job logs each start, and its fourth hangs.
-	const job = `echo $$ >>starts; [ $(wc -l <starts) != 4 ] || exec sleep 600`
+	// The job logs each start, and its fourth waits for a child that hangs.
+	const job = `sleep 600 & echo $! >>starts; [ $(wc -l <starts) != 4 ] || wait`
 	args := []string{"--rounds=3", "--warmup=0", "--arm=A=1", "--", "sh", "-c", job}
 	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		t.Run(sig.String(), func(t *testing.T) {

@@ -68,25 +68,41 @@ func NewCounter(pattern string) (Counter, error) {
 // as a decimal mark.
 var wholeCount = regexp.MustCompile(`^(\d{1,3}(,\d{3})+|[^,]+)$`)
 
-// Count returns zero if there is no pattern and no benchmark line.
-func (c Counter) Count(o *Output) (float64, error) {
+// Count returns zero if there is no pattern and no benchmark line. If the count
+// is a sum over several benchmarks, parts holds each one's iterations.
+func (c Counter) Count(o *Output) (count float64, parts []float64, err error) {
 	if c.pattern == nil {
-		sum := 0.0
-		for lines := benchfmt.NewReader(bytes.NewReader(o.bytes()), ""); lines.Scan(); {
-			if result, ok := lines.Result().(*benchfmt.Result); ok && result.Iters > 0 {
-				sum += float64(result.Iters)
-			}
-		}
-		return sum, nil
+		count, parts = iterations(o.bytes())
+		return count, parts, nil
 	}
 	matches := c.pattern.FindAllSubmatch(o.bytes(), -1)
 	if matches == nil {
-		return 0, fmt.Errorf("nothing that was printed matches --ops %s", strings.TrimPrefix(c.pattern.String(), "(?m)"))
+		return 0, nil, fmt.Errorf("nothing that was printed matches --ops %s", strings.TrimPrefix(c.pattern.String(), "(?m)"))
 	}
 	text := strings.TrimSpace(string(matches[len(matches)-1][1]))
-	count, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
+	count, err = strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
 	if err != nil || !wholeCount.MatchString(text) || !(count > 0) || math.IsInf(count, 0) {
-		return 0, fmt.Errorf("--ops found %q, which is not a count above zero", text)
+		return 0, nil, fmt.Errorf("--ops found %q, which is not a count above zero", text)
 	}
-	return count, nil
+	return count, nil, nil
+}
+
+func iterations(text []byte) (sum float64, parts []float64) {
+	place := map[string]int{}
+	for lines := benchfmt.NewReader(bytes.NewReader(text), ""); lines.Scan(); {
+		result, ok := lines.Result().(*benchfmt.Result)
+		if !ok || result.Iters <= 0 {
+			continue
+		}
+		name := result.GetConfig("pkg") + " " + result.Name.String()
+		if _, seen := place[name]; !seen {
+			place[name], parts = len(parts), append(parts, 0)
+		}
+		parts[place[name]] += float64(result.Iters)
+		sum += float64(result.Iters)
+	}
+	if len(parts) < 2 {
+		return sum, nil
+	}
+	return sum, parts
 }

@@ -7,11 +7,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"leadfoot/internal/mono"
 )
 
 func printed(text string) *Output {
@@ -34,7 +37,7 @@ func TestCount(t *testing.T) {
 		counter, err := NewCounter(c.pattern)
 		count := 0.0
 		if err == nil {
-			count, err = counter.Count(printed(c.text))
+			count, _, err = counter.Count(printed(c.text))
 		}
 		if err == nil && fmt.Sprint(count) != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q in %q: got %v, %v; want %s", c.pattern, c.text, count, err, c.want)
@@ -124,6 +127,29 @@ func TestTether(t *testing.T) {
 		}
 		if err := errors.Join(input.Close(), program.Wait()); (err == nil) != released {
 			t.Errorf("released %v: the program ended with %v", released, err)
+		}
+	}
+}
+
+func TestCountKeepsBenchmarksApart(t *testing.T) {
+	const same = "BenchmarkA-4 100 5 ns/op\nBenchmarkA-4 50 5 ns/op\n"
+	for text, want := range map[string]string{same: "[]", same + "BenchmarkB-4 20 7 ns/op\n": "[150 20]"} {
+		if _, parts, err := (Counter{}).Count(printed(text)); err != nil || fmt.Sprint(parts) != want {
+			t.Errorf("%q: got %v, %v", text, parts, err)
+		}
+	}
+}
+
+func TestLoadEndsWithItsShell(t *testing.T) {
+	var out Output
+	began := mono.Now()
+	ended, err := Load(t.Context(), "sleep 600 & echo $!", nil, &out)
+	if err != nil || ended < began || ended > mono.Now() || out.Tail() == "" {
+		t.Fatalf("from %v to %v, printing %q: %v", began, ended, out.Tail(), err)
+	}
+	for deadline := time.Now().Add(time.Minute); err == nil; time.Sleep(time.Millisecond) {
+		if _, err = os.Readlink("/proc/" + out.Tail() + "/exe"); time.Now().After(deadline) {
+			t.Fatal("the load's child is still running")
 		}
 	}
 }

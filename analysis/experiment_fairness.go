@@ -1,0 +1,91 @@
+package analysis
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"leadfoot/analysis/internal/figure"
+	"leadfoot/recording"
+)
+
+// sameLimitedTime is how far the random control's time under the cap may be
+// from the capped arm's, as a share of the latter.
+const sameLimitedTime = 0.2
+
+// trialFacts say whether a run is like the others. They are zero for a run that
+// was not made.
+type trialFacts struct {
+	recording.Trial
+	counts   bool
+	limitedS float64
+}
+
+// whyUnfair says why the runs that count do not stand for the two arms, and is
+// empty if they do.
+func (e *Experiment) whyUnfair(base, arm int) string {
+	for _, i := range []int{arm, base} {
+		programs := map[string]bool{}
+		for _, run := range e.facts[i] {
+			if run.counts && run.Program != "" {
+				programs[run.Program] = true
+			}
+		}
+		if len(programs) > 1 {
+			return fmt.Sprintf("the runs of %s are of %d different builds of the program", e.Arms[i].Name, len(programs))
+		}
+	}
+	var failed, timedOut int64
+	for round, b := range e.facts[base] {
+		switch a := e.facts[arm][round]; {
+		case a.Failure != "" && b.Failure == "":
+			failed++
+		case b.TimedOut && a.Failure == "":
+			timedOut++
+		}
+	}
+	switch name, baseName := e.Arms[arm].Name, e.Arms[base].Name; {
+	case failed > 0:
+		return fmt.Sprintf("%s failed or timed out in %s in which %s did not", name, figure.Count(failed, "round"), baseName)
+	case timedOut > 0:
+		return fmt.Sprintf("%s timed out in %s in which %s did not", baseName, figure.Count(timedOut, "round"), name)
+	case e.mixedWork:
+		return "the runs did different mixes of benchmarks"
+	}
+	return ""
+}
+
+// whyUnmatched says so if the random control was not capped for about as long
+// as its arm. Their difference is then not one of timing alone.
+func (e *Experiment) whyUnmatched(control, capped int) string {
+	var controlS, cappedS, rounds float64
+	for round, c := range e.facts[control] {
+		if a := e.facts[capped][round]; a.counts && c.counts {
+			controlS, cappedS, rounds = controlS+c.limitedS, cappedS+a.limitedS, rounds+1
+		}
+	}
+	if math.Abs(controlS-cappedS) <= sameLimitedTime*cappedS {
+		return ""
+	}
+	return fmt.Sprintf("the control was capped for %s a run and the arm for %s, so more than the timing differs",
+		figure.Seconds(controlS/rounds), figure.Seconds(cappedS/rounds))
+}
+
+// dropMixedCounts forgets counts of operations that are sums over several
+// benchmarks in changing numbers, since one's iteration is not another's.
+func (g *gathering) dropMixedCounts() {
+	runs := slices.DeleteFunc(slices.Concat(g.facts...), func(run trialFacts) bool { return !run.counts })
+	g.mixedWork = slices.ContainsFunc(runs, func(run trialFacts) bool { return !slices.Equal(run.Iterations, runs[0].Iterations) })
+	if !g.mixedWork {
+		return
+	}
+	all := slices.Concat(g.grid...)
+	for i := range g.Trials {
+		all = append(all, &g.Trials[i].TrialFigures)
+	}
+	for _, run := range all {
+		if run != nil {
+			run.Operations, run.EnergyPerOperationJ = nil, nil
+		}
+	}
+}
