@@ -3,6 +3,7 @@ package governor
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"golang.org/x/sys/unix"
 
@@ -40,6 +41,9 @@ func openActuator(tree cpufreq.Tree, spec Spec, id int, h holding) (a *actuator,
 		}
 		if err = cpufreq.Write(tree.Path(dir, cpufreq.Governor), viaUserspace+"\n"); err == nil {
 			err = a.ceiling.SetKHz(h.Own.Max)
+		} else if errors.Is(err, unix.EINVAL) {
+			// Only writing tells, since that makes the kernel load the module.
+			err = fmt.Errorf(`domain %d has no userspace governor; run "modprobe cpufreq_userspace", or leave via=userspace out`, id)
 		}
 	case spec.name != nameBoost:
 		a.ceiling, err = cpufreq.Open(tree.Path(dir, cpufreq.Ceiling), unix.O_WRONLY)

@@ -319,7 +319,7 @@ func TestPrepareRefuses(t *testing.T) {
 	}{
 		{"cap:900MHz", map[string]string{cooler + "type": "thermal-cpufreq-0", cooler + "cur_state": "2"}, "let the board cool"},
 		{"cap:900MHz,domains=1", map[string]string{"policy1/affected_cpus": ""}, "domain 1 is offline"},
-		{"cap:900MHz,via=userspace", map[string]string{"policy1/scaling_available_governors": "ondemand"}, "modprobe cpufreq_userspace"},
+		{"cap:900MHz", map[string]string{"policy1/scaling_driver": "qcom-cpufreq-hw", "policy1/scaling_max_freq": "1200000"}, "limiter on domain 1"},
 		{"cap:900MHz", map[string]string{"policy0/scaling_max_freq": "fast"}, `holds "fast"`},
 		{"cap:3GHz", nil, "out of range"},
 	} {

@@ -124,6 +124,15 @@ func (p *Policy) Governed() recording.Governed {
 	return g
 }
 
+func (p *Policy) narrows() bool {
+	for i, table := range p.tables {
+		if table != nil && p.kHz[i] < table.Top() {
+			return true
+		}
+	}
+	return false
+}
+
 // Warnings says, after the last step, why the policy did nothing, if so.
 func (p *Policy) Warnings() []recording.Warning {
 	var why string
@@ -140,7 +149,7 @@ func (p *Policy) Warnings() []recording.Warning {
 		return nil
 	case name == nameAdaptive:
 		why = fmt.Sprintf("capped no cycle: they were too few, shorter than %v, or too costly for the budget", policy.ShortestCycle)
-	case name == nameRandom && p.cycles < 3:
+	case name == nameRandom && p.narrows():
 		why = "had placed no cap when the program ended; run it for longer"
 	default:
 		why = "asked for no limit narrower than the board's own range; choose another frequency"

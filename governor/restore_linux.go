@@ -44,7 +44,9 @@ func restore(tree cpufreq.Tree, patience time.Duration) ([]Setting, error) {
 	written, err := journal.Restore(tree)
 	var settings []Setting
 	for _, s := range written {
-		settings = append(settings, Setting{tree.Path(s.Path), strings.TrimSpace(s.Value)})
+		if value := strings.TrimSpace(s.Value); value != "<unsupported>" {
+			settings = append(settings, Setting{tree.Path(s.Path), value})
+		}
 	}
 	return settings, errors.Join(err, lock.Close())
 }

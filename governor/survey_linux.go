@@ -1,11 +1,11 @@
 package governor
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +39,7 @@ func (g *Governor) survey() error {
 		if err := g.read(); err != nil {
 			return err
 		}
+		cooling = cmp.Or(cooling, g.hardwareLimiter())
 		narrowed := slices.ContainsFunc(g.holdings, func(h holding) bool {
 			table := g.policy.tables[h.Index]
 			return h.Own != clocks.Range{Min: table[0], Max: table.Top()}
@@ -56,6 +57,18 @@ func (g *Governor) survey() error {
 			return fmt.Errorf("something else keeps changing %s; stop it and try again", cpufreq.Ceiling)
 		}
 	}
+}
+
+// hardwareLimiter names what may be behind a lowered ceiling on a Snapdragon,
+// whose thermal limiter is no cooling device and looks just like a user's limit.
+func (g *Governor) hardwareLimiter() string {
+	for _, h := range g.holdings {
+		id := g.policy.domains[h.Index].ID
+		if driver, _ := g.tree.Text(g.tree.Domain(id), "scaling_driver"); driver == "qcom-cpufreq-hw" && h.Own.Max < g.policy.tables[h.Index].Top() {
+			return fmt.Sprintf("the hardware's thermal limiter on domain %d (or a %s of your own, which must be raised first)", id, cpufreq.Ceiling)
+		}
+	}
+	return ""
 }
 
 func (g *Governor) read() error {
@@ -88,9 +101,6 @@ func (g *Governor) read() error {
 			paths = append(paths, filepath.Join(dir, cpufreq.Floor))
 		}
 		if g.policy.spec.userspace {
-			if offered, err := g.tree.Text(dir, cpufreq.Governors); err == nil && !slices.Contains(strings.Fields(offered), viaUserspace) {
-				return fmt.Errorf(`domain %d offers no userspace governor, only %s; run "modprobe cpufreq_userspace", or leave via=userspace out`, id, offered)
-			}
 			// A governor forgets its tunables when it is left.
 			paths = append(paths, filepath.Join(dir, cpufreq.Governor), filepath.Join(dir, cpufreq.SetSpeed))
 			paths = append(paths, g.tree.Tunables(id, g.policy.domains[i].Governor)...)
@@ -109,7 +119,8 @@ func (g *Governor) read() error {
 	return nil
 }
 
-// checkReach warns of a policy that the board's own settings leave no room.
+// checkReach warns of a policy that the board's own settings leave no room,
+// and of a lowered ceiling, which is taken for the user's.
 func (g *Governor) checkReach() {
 	for _, h := range g.holdings {
 		id, kHz := g.policy.domains[h.Index].ID, g.policy.kHz[h.Index]
@@ -118,6 +129,9 @@ func (g *Governor) checkReach() {
 			g.policy.spec.name != nameBoost && h.Own.Max < table.Top() && h.Own.Max <= kHz:
 			g.warn("already_limited", fmt.Sprintf("domain %d was already held between %s and %s, and the policy's %s does not narrow that; widen %s and %s, or choose another frequency",
 				id, megahertz(h.Own.Min), megahertz(h.Own.Max), megahertz(kHz), cpufreq.Floor, cpufreq.Ceiling))
+		case h.Own.Max < table.Top():
+			g.warn("ceiling_found", fmt.Sprintf("domain %d had a ceiling of %s, which was kept and put back; if it was not yours, write %d to its %s",
+				id, megahertz(h.Own.Max), table.Top(), cpufreq.Ceiling))
 		}
 	}
 }

@@ -17,11 +17,10 @@ const CPUDir = "sys/devices/system/cpu"
 
 // The attributes of a domain.
 const (
-	Floor     = "scaling_min_freq"
-	Ceiling   = "scaling_max_freq"
-	Governor  = "scaling_governor"
-	Governors = "scaling_available_governors"
-	SetSpeed  = "scaling_setspeed"
+	Floor    = "scaling_min_freq"
+	Ceiling  = "scaling_max_freq"
+	Governor = "scaling_governor"
+	SetSpeed = "scaling_setspeed"
 	// Clock is the last frequency that the kernel set, and HardwareClock is what
 	// the driver reads back. Only root may read the second.
 	Clock         = "scaling_cur_freq"

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +41,8 @@ type Journal struct {
 func (j *Journal) Note(tree cpufreq.Tree, path string) error {
 	value, err := os.ReadFile(tree.Path(path))
 	if err == nil {
+		// A tunable that domains share goes after the last of their governors.
+		j.Settings = slices.DeleteFunc(j.Settings, func(s Setting) bool { return s.Path == path })
 		j.Settings = append(j.Settings, Setting{path, string(value)})
 	}
 	return err

@@ -40,8 +40,6 @@ func NewRandom(kHz []int, seed uint64) *Random {
 // Step implements [Machine].
 func (r *Random) Step(e recording.Edge, _ []int, w *Wish) {
 	switch {
-	case r.lastEnd == 0 && e.Kind == recording.Tick:
-		r.lastEnd = e.At
 	case e.Kind == recording.CycleStart:
 		r.start = e.At
 	case e.Kind == recording.CycleEnd && r.start != 0:
@@ -70,7 +68,7 @@ func (r *Random) owe(end recording.Time) {
 	length := max(end.Sub(r.start), 1)
 	gap := max(r.start.Sub(r.lastEnd), 0)
 	if r.lastEnd == 0 {
-		gap = length
+		gap = length // Start-up says nothing of the period.
 	}
 	r.start, r.lastEnd = 0, end
 	r.period = follow(r.period, float64(length+gap))
