@@ -17,8 +17,8 @@ const sameLimitedTime = 0.2
 // was not made.
 type trialFacts struct {
 	recording.Trial
-	counts   bool
-	limitedS float64
+	counts  bool
+	limited float64
 }
 
 // whyUnfair says why the runs that count do not stand for the two arms, and is
@@ -56,19 +56,20 @@ func (e *Experiment) whyUnfair(base, arm int) string {
 }
 
 // whyUnmatched says so if the random control was not capped for about as long
-// as its arm. Their difference is then not one of timing alone.
+// as its arm. Their difference is then not one of timing alone. It goes by
+// shares of each run, so that a slow run is no mismatch.
 func (e *Experiment) whyUnmatched(control, capped int) string {
-	var controlS, cappedS, rounds float64
+	var ofControl, ofCapped, rounds float64
 	for round, c := range e.facts[control] {
 		if a := e.facts[capped][round]; a.counts && c.counts {
-			controlS, cappedS, rounds = controlS+c.limitedS, cappedS+a.limitedS, rounds+1
+			ofControl, ofCapped, rounds = ofControl+c.limited, ofCapped+a.limited, rounds+1
 		}
 	}
-	if math.Abs(controlS-cappedS) <= sameLimitedTime*cappedS {
+	if math.Abs(ofControl-ofCapped) <= sameLimitedTime*ofCapped {
 		return ""
 	}
-	return fmt.Sprintf("the control was capped for %s a run and the arm for %s, so more than the timing differs",
-		figure.Seconds(controlS/rounds), figure.Seconds(cappedS/rounds))
+	return fmt.Sprintf("the control was capped for %s of its time and the arm for %s, so more than the timing differs",
+		figure.Percent(ofControl/rounds), figure.Percent(ofCapped/rounds))
 }
 
 // dropMixedCounts forgets counts of operations that are sums over several

@@ -76,23 +76,23 @@ func TestFindingsNeedAFairAndFinishedComparison(t *testing.T) {
 	p := planOf(1, 6, 1)
 	p.Arms, _ = plan.Arms([]string{"policy=cap:900MHz"}, nil, true, nil)
 	p.Waits = []float64{0.15, 0.42}
-	text := func(missing int, randomS float64) string {
+	text := func(missing int, random float64) string {
 		return flatText(t, halving(p, missing, func(t plan.Trial, r *trialReading) {
 			if arm := p.Arms[t.Arm]; arm.Policy != "" {
-				r.report.Governor, r.limitedS = &Governor{Policy: arm.Policy}, 1
+				r.report.Governor, r.limited = &Governor{Policy: arm.Policy}, 0.4
 				if arm.Control == plan.ControlRandom {
-					r.limitedS = randomS
+					r.limited = random
 				}
 			}
 		}))
 	}
-	if got := text(0, 1.15); !strings.Contains(got, "at random times") || !strings.Contains(got, "prediction") {
+	if got := text(0, 0.46); !strings.Contains(got, "at random times") || !strings.Contains(got, "prediction") {
 		t.Errorf("with a matched control: %s", got)
 	}
-	if got := text(0, 0.7); strings.Contains(got, "at random times") || !strings.Contains(got, "slower throughout.") || !strings.Contains(got, "capped for 700 ms") {
+	if got := text(0, 0.28); strings.Contains(got, "at random times") || !strings.Contains(got, "slower throughout.") || !strings.Contains(got, "capped for 28%") {
 		t.Errorf("with a control that was capped for less: %s", got)
 	}
-	if got := text(1, 1); strings.Contains(got, "Capping during") || strings.Contains(got, "prediction") {
+	if got := text(1, 0.4); strings.Contains(got, "Capping during") || strings.Contains(got, "prediction") {
 		t.Errorf("unfinished: %s", got)
 	}
 }

@@ -97,7 +97,7 @@ func (g *gathering) add(t plan.Trial, r *trialReading) {
 	a := &g.Arms[t.Arm]
 	r.Round, r.Arm, r.File = t.Round, a.Name, g.plan.Path(t)
 	g.Trials = append(g.Trials, r.Trial)
-	g.facts[t.Arm][t.Round-1] = trialFacts{r.note, r.LeftOut == "", r.limitedS}
+	g.facts[t.Arm][t.Round-1] = trialFacts{r.note, r.LeftOut == "", r.limited}
 	if report := r.report; report != nil {
 		g.Source, g.Rail, g.Board = report.Source, report.Rail, report.Board
 		g.addWarnings(a.Name, report.Warnings)

@@ -16,8 +16,9 @@ type trialReading struct {
 	Trial
 	note   recording.Trial
 	report *Report
-	// limitedS is the time under a policy's limit, summed over domains.
-	limitedS float64
+	// limited is the share of the run in which a policy's limit held, in the
+	// domain where it held longest.
+	limited float64
 }
 
 // readTrial analyses a run, or a service's run from the start of its load to
@@ -66,9 +67,11 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 	t.Started, t.Output, t.LeftOut = f.Header.Created, note.Output, whyLeftOut(r, note, keepThrottled)
 	t.Metrics, t.Program = metrics, note.Program
 	for _, d := range f.Header.Board.Domains {
+		share := 0.0
 		for _, s := range r.limitsOf(d.ID, limits) {
-			t.limitedS += s.end.Sub(s.start).Seconds()
+			share += s.end.Sub(s.start).Seconds() / r.DurationS
 		}
+		t.limited = max(t.limited, share)
 	}
 	if h := r.Health; h != nil {
 		t.TemperatureC, t.Throttled = h.PeakTemperatureC, h.Throttled
