@@ -56,7 +56,6 @@ type reply struct {
 }
 
 func governorMain([]string) int {
-	_ = os.WriteFile("/proc/self/comm", []byte("leadfoot-gov"), 0) // Or ps shows "exe".
 	signal.Ignore(unix.SIGPIPE)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGILL, unix.SIGTRAP, unix.SIGABRT,

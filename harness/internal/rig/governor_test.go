@@ -187,9 +187,16 @@ func checkCappedCycles(t *testing.T, cycles []recording.Cycle, events []cpufreqE
 			if e.kHz != 0 {
 				kHz = e.kHz
 			}
-			if i > on && e.kHz > rigCap {
-				t.Errorf("%d kHz, %v into the cap of cycle %d", e.kHz, e.at.Sub(events[on].at), c.Number)
+			if i <= on || e.kHz <= rigCap {
+				continue
 			}
+			// The kernel traces a transition at its end, once for each of the domain's
+			// two CPUs, and finishes one that began before the limit came.
+			report := t.Errorf
+			if i-on <= 2 && (i-on == 1 || events[i-1].kHz == e.kHz) {
+				report = t.Logf
+			}
+			report("%d kHz, %v into the cap of cycle %d", e.kHz, e.at.Sub(events[on].at), c.Number)
 		}
 		if kHz > rigCap {
 			t.Errorf("the clock stayed at %d kHz through cycle %d", kHz, c.Number)
