@@ -63,8 +63,9 @@ func TestRigProfile(t *testing.T) {
 	for _, shortCut := range []string{"main.tree runtime.mallocgc", "runtime.newobject runtime.mallocgcSmall", "runtime.newobject runtime.newobject"} {
 		for stack, n := range app {
 			// The frame that the kernel makes for a signal holds whatever the link
-			// register did, which may be stale.
-			if strings.Contains(stack, shortCut) && !strings.Contains(stack, "runtime.sigtramp") {
+			// register did, which may be stale. morestack is called before its caller
+			// has a frame, so there that caller's own caller is not on record.
+			if strings.Contains(stack, shortCut) && !strings.Contains(stack, "runtime.sigtramp") && !strings.Contains(stack, "runtime.morestack") {
 				t.Errorf("%d samples have the call %q: %s", n, shortCut, stack)
 			}
 		}
