@@ -49,6 +49,7 @@ type background struct {
 	*exec.Cmd
 	input  io.WriteCloser
 	output *bufio.Reader
+	stderr strings.Builder
 }
 
 // start returns the command's first line, or with a prefix the first that has it.
@@ -59,12 +60,12 @@ func start(prefix string, command ...string) (*background, string) {
 	check(err)
 	output, err := b.StdoutPipe()
 	check(err)
-	b.Stderr, b.output = os.Stderr, bufio.NewReader(output)
+	b.Stderr, b.output = &b.stderr, bufio.NewReader(output)
 	check(b.Start())
 	for {
 		line, err := b.output.ReadString('\n')
 		if err != nil {
-			log.Fatalf("%s ended before it was ready: %v", b.Cmd, b.Wait())
+			log.Fatalf("%s ended before it was ready: %v\n%s", b.Cmd, b.Wait(), &b.stderr)
 		}
 		if strings.HasPrefix(line, prefix) {
 			return b, strings.TrimSpace(line)
@@ -76,7 +77,9 @@ func (b *background) finish() figures {
 	check(b.input.Close())
 	rest, err := io.ReadAll(b.output)
 	check(err)
-	check(b.Wait())
+	if err := b.Wait(); err != nil {
+		log.Fatalf("%s: %v\n%s", b.Cmd, err, &b.stderr)
+	}
 	return parseFigures(string(rest))
 }
 
