@@ -17,7 +17,7 @@ import (
 )
 
 func TestRunScripts(t *testing.T) {
-	runScripts(t, "run", "CHURN="+testtarget.Churn(t, testtarget.Options{}), "GORACE=atexit_sleep_ms=0")
+	runScripts(t, "run", "CHURN="+testtarget.Churn(t, testtarget.Options{}))
 }
 
 func TestASignalReachesTheProgramOnce(t *testing.T) {

@@ -23,6 +23,7 @@ func runScripts(t *testing.T, dir string, env ...string) {
 		UpdateScripts:       os.Getenv("LEADFOOT_UPDATE") != "",
 		Setup: func(e *testscript.Env) error {
 			e.Vars = append(e.Vars, env...)
+			e.Setenv("GORACE", "atexit_sleep_ms=0") // By default every exit waits a second.
 			e.Setenv("LEADFOOT_CONFIG_DIR", filepath.Join(e.WorkDir, ".config"))
 			return nil
 		},
