@@ -12,11 +12,14 @@ import (
 )
 
 // WriteJSON writes the report as one JSON object.
-func (r *Report) WriteJSON(w io.Writer) error {
+func (r *Report) WriteJSON(w io.Writer) error { return jsonEncoder(w).Encode(r) }
+
+// jsonEncoder indents, and leaves <, > and & in users' text as they are.
+func jsonEncoder(w io.Writer) *json.Encoder {
 	e := json.NewEncoder(w)
 	e.SetIndent("", "  ")
 	e.SetEscapeHTML(false)
-	return e.Encode(r)
+	return e
 }
 
 // WriteCSV writes a heading and a row for each cycle. What is not known is an
