@@ -15,18 +15,18 @@ import (
 	"leadfoot/recording"
 )
 
-// A Board is a profile together with what was found on a machine.
+// A Board is a profile together with what was found on a machine. It does not
+// change.
 type Board struct {
-	// Profile is zero for a machine that no profile matches.
-	Profile
-
-	found recording.Board
+	// profile is zero for a machine that no profile matches.
+	profile profile
+	found   recording.Board
 }
 
 // Detect examines the machine under root. A machine without a profile, a
 // device tree or cpufreq is not an error.
 func Detect(root string) (*Board, error) {
-	profiles, err := Profiles()
+	profiles, err := allProfiles()
 	if err != nil {
 		return nil, err
 	}
@@ -34,33 +34,45 @@ func Detect(root string) (*Board, error) {
 	for _, compatible := range tree(root).deviceTree("compatible") {
 		for _, p := range profiles {
 			if slices.Contains(p.Compatible, compatible) {
-				return p.On(root)
+				return p.on(root)
 			}
 		}
 	}
-	return Profile{}.On(root)
+	return profile{}.on(root)
 }
 
 // Lookup returns the board with the named profile, looking at no machine. Its
 // domains are those of its model, if it has one.
 func Lookup(name string) (*Board, error) {
-	profiles, err := Profiles()
+	profiles, err := allProfiles()
 	if err != nil {
 		return nil, err
 	}
 	var names []string
 	for _, p := range profiles {
-		if p.Name == name {
+		if p.name == name {
 			return p.board(), nil
 		}
-		names = append(names, p.Name)
+		names = append(names, p.name)
 	}
 	slices.Sort(names)
 	return nil, fmt.Errorf("no board profile is named %q: choose from %s, or add one as docs/boards.md describes", name, strings.Join(names, ", "))
 }
 
-func (p Profile) board() *Board {
-	b := &Board{Profile: p, found: recording.Board{Name: p.Name, Model: p.Title}}
+// All returns what [Lookup] does for every profile: first the user's, from the
+// boards folder among their settings, and then the built-in ones that those do
+// not replace.
+func All() ([]*Board, error) {
+	profiles, err := allProfiles()
+	var all []*Board
+	for _, p := range profiles {
+		all = append(all, p.board())
+	}
+	return all, err
+}
+
+func (p profile) board() *Board {
+	b := &Board{profile: p, found: recording.Board{Name: p.name, Model: p.Title}}
 	if p.Model != nil {
 		b.found.Domains = p.Model.Domains()
 		for _, d := range b.found.Domains {
@@ -70,9 +82,11 @@ func (p Profile) board() *Board {
 	return b
 }
 
-// On examines the machine under root, taking it for a board with this profile
+// On examines the machine under root, taking it for a board with b's profile
 // whatever its device tree says.
-func (p Profile) On(root string) (*Board, error) {
+func (b *Board) On(root string) (*Board, error) { return b.profile.on(root) }
+
+func (p profile) on(root string) (*Board, error) {
 	t := tree(root)
 	if info, err := os.Stat(t.path()); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the root %s is not a folder: name the one that holds sys and proc", t.path())
@@ -81,7 +95,7 @@ func (p Profile) On(root string) (*Board, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := recording.Board{Name: p.Name, Model: p.Title, Domains: domains, Cores: t.cores(domains)}
+	found := recording.Board{Name: p.name, Model: p.Title, Domains: domains, Cores: t.cores(domains)}
 	if model := t.deviceTree("model"); len(model) > 0 {
 		found.Model = model[0]
 	} else if found.Model == "" {
@@ -90,11 +104,16 @@ func (p Profile) On(root string) (*Board, error) {
 	if found.Kernel, err = t.text("proc/sys/kernel/osrelease"); err != nil {
 		found.Kernel, _ = tree("").text("proc/sys/kernel/osrelease") // A container shares our kernel.
 	}
-	return &Board{Profile: p, found: found}, nil
+	return &Board{profile: p, found: found}, nil
 }
 
-// Describe returns the board as a recording's header holds it.
+// Describe returns the board as a recording's header holds it. The caller must
+// not change its slices.
 func (b *Board) Describe() recording.Board { return b.found }
+
+// Profile returns the text of the board's profile, in the TOML that
+// docs/boards.md describes. It is empty for a machine that no profile matches.
+func (b *Board) Profile() string { return b.profile.text }
 
 // HasDeviceTree reports whether the machine under root has a device tree, as
 // ARM boards do and PCs do not.

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"leadfoot/boards"
+	"leadfoot/internal/boardfile"
 	"leadfoot/recording"
 )
 
@@ -138,10 +139,10 @@ func TestUsersProfiles(t *testing.T) {
 		"boards/pi4.toml":    "title = \"Mine\"\n",
 		"boards/._rock.toml": "\x00\x05",
 	}.write(t, t.TempDir()))
-	if b := (files{"proc/device-tree/compatible": "pine64,rockpro64\x00"}).detect(t); b.Name != "rock" || b.SupplyVolts != 12 {
-		t.Errorf("detected %+v", b.Profile)
+	if b := (files{"proc/device-tree/compatible": "pine64,rockpro64\x00"}).detect(t); b.Describe().Name != "rock" || !strings.Contains(b.Profile(), "supply_volts = 12") {
+		t.Errorf("detected %+v", b)
 	}
-	if b, err := boards.Lookup("pi4"); err != nil || b.Title != "Mine" {
+	if b, err := boards.Lookup("pi4"); err != nil || b.Describe().Model != "Mine" {
 		t.Errorf("got %+v, %v", b, err)
 	}
 }
@@ -172,7 +173,7 @@ func TestEveryCoefficientHasItsProvenance(t *testing.T) {
 	seen := 0
 	var walk func(path string, v reflect.Value)
 	walk = func(path string, v reflect.Value) {
-		if p, ok := reflect.TypeAssert[boards.Provenance](v); ok {
+		if p, ok := reflect.TypeAssert[boardfile.Provenance](v); ok {
 			if seen++; (p.Source == "") == (p.Assumed == "") {
 				t.Errorf("%s needs a source, or else a reason to assume it", path)
 			}
@@ -202,6 +203,11 @@ func TestHealth(t *testing.T) {
 		thermal = "sys/class/thermal/"
 		flags   = "sys/devices/platform/soc/soc:firmware/get_throttled"
 	)
+	t.Setenv("LEADFOOT_CONFIG_DIR", files{"boards/warm.toml": "throttle_c = 80\n"}.write(t, t.TempDir()))
+	board, err := boards.Lookup("warm")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, tc := range map[string]struct {
 		// The sensors are opened on files, and read after then has been written.
 		files, then files
@@ -226,11 +232,13 @@ func TestHealth(t *testing.T) {
 		},
 	} {
 		root := tc.files.write(t, t.TempDir())
-		sensors := boards.Profile{ThrottleC: 80}.Sensors(root)
+		sensors := board.Sensors(root)
 		tc.then.write(t, root)
 		if diff := cmp.Diff(tc.want, sensors.Read()); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
-		sensors.Close()
+		if err := sensors.Close(); err != nil {
+			t.Error(err)
+		}
 	}
 }

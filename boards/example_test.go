@@ -12,7 +12,7 @@ func ExampleLookup() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(board.Title)
+	fmt.Println(board.Describe().Model)
 	for _, d := range board.Describe().Domains {
 		fmt.Println(d.CPUs, "up to", d.StepsKHz[len(d.StepsKHz)-1], "kHz")
 	}

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"leadfoot/boards"
+	"leadfoot/internal/boardfile"
 	"leadfoot/internal/testenv"
 )
 
@@ -59,13 +60,17 @@ func fitPowers(t *testing.T, ghz, watts []float64, powers ...float64) []float64 
 	return x.RawVector().Data
 }
 
-func model(t *testing.T, name string) *boards.Model {
+func model(t *testing.T, name string) *boardfile.Model {
 	t.Helper()
 	b, err := boards.Lookup(name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return b.Model
+	p, err := boardfile.Parse(b.Profile())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p.Model
 }
 
 // agree allows for the rounding of a profile's figures.
@@ -90,7 +95,7 @@ func TestPi4PowerIsFittedToTheData(t *testing.T) {
 		watts = append(watts, meanWatts(fmt.Sprintf("cm4-build-%dMHz.csv", mhz))-meanWatts(fmt.Sprintf("cm4-idle-%dMHz.csv", mhz)))
 	}
 	fit := fitPowers(t, ghz, watts, 1, 3)
-	one := boards.Curve{WPerGHz: fit[0], WPerGHz3: fit[1]}.Watts(1_500_000)
+	one := boardfile.Curve{WPerGHz: fit[0], WPerGHz3: fit[1]}.Watts(1_500_000)
 	const four = (1.2 - 0.6) * 5.1
 	share := (four - one) / 3 / one
 

@@ -1,6 +1,7 @@
 package boards
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -30,9 +31,9 @@ type Sensors struct {
 
 // Sensors opens those of the board's sensors that exist under root. The caller
 // closes them.
-func (p Profile) Sensors(root string) *Sensors {
+func (b *Board) Sensors(root string) *Sensors {
 	t := tree(root)
-	s := &Sensors{throttleC: p.ThrottleC}
+	s := &Sensors{throttleC: b.profile.ThrottleC}
 	zones := t.nodes("sys/class/thermal", "thermal_zone")
 	if s.zones = t.openLabelled(zones, "type", "temp", "cpu", "soc", "x86_pkg"); len(s.zones) == 0 && len(zones) > 0 {
 		s.zones = t.openLabelled(zones[:1], "type", "temp", "")
@@ -126,8 +127,9 @@ func (s *Sensors) files() []*os.File {
 }
 
 // Close releases the files.
-func (s *Sensors) Close() {
+func (s *Sensors) Close() (err error) {
 	for _, f := range s.files() {
-		_ = f.Close() // Nothing was written.
+		err = errors.Join(err, f.Close())
 	}
+	return err
 }

@@ -32,7 +32,7 @@ func (s Spec) Check(board recording.Board, events string) error {
 		err = errors.New("no collections can be seen in this program, so there is nothing to act on; use always:F or stock")
 	case known && s.NeedsWorkers() && events != "ebpf":
 		err = fmt.Errorf("only ebpf sees which thread is a mark worker, and events come from %s; use --events ebpf (root, and a kernel with uprobes) or cap", events)
-	case known && s.NeedsSweep() && events != "ebpf":
+	case known && s.sweep && events != "ebpf":
 		err = fmt.Errorf("only ebpf sees the end of sweep, and events come from %s; use --events ebpf (root, and a kernel with uprobes) or drop the sweep option", events)
 	}
 	return s.blame(err)

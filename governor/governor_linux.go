@@ -148,12 +148,23 @@ func (g *Governor) warnRestored() {
 }
 
 // Start writes the journal and governs the process pid, which should be held
-// until Start returns. source and files are what its event source handed over,
-// and Start closes the files. source is nil for a policy that needs no edges.
-// Given one, stock runs the same process and writes nothing, so that an
-// experiment's baseline bears the same cost.
-func (g *Governor) Start(pid int, source *trigger.Plan, files []*os.File) error {
-	defer closeAll(files)
+// until Start returns. edges comes from its source of GC events, and Start
+// closes it. It may be nil unless [Spec.NeedsEdges]. Given edges, stock runs the
+// same process and writes nothing, so that an experiment's baseline bears the
+// same cost.
+func (g *Governor) Start(pid int, edges *recording.EdgeFeed) error {
+	if edges == nil {
+		return g.start(pid, nil, nil)
+	}
+	defer func() { _ = edges.Close() }() // The governor's process has its own copies.
+	source, err := trigger.PlanOf(edges)
+	if err != nil {
+		return err
+	}
+	return g.start(pid, &source, edges.Files)
+}
+
+func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	spec := g.policy.spec
@@ -166,7 +177,7 @@ func (g *Governor) Start(pid int, source *trigger.Plan, files []*os.File) error 
 		return nil
 	case source != nil && spec.NeedsWorkers() && !source.Workers:
 		return spec.blame(fmt.Errorf("%s does not see this program's mark workers; use --events ebpf, or cap", source.Source))
-	case source != nil && spec.NeedsSweep() && !source.Sweeps:
+	case source != nil && spec.sweep && !source.Sweeps:
 		return spec.blame(fmt.Errorf("%s does not see the end of this program's sweep; use --events ebpf and a newer Go, or drop the sweep option", source.Source))
 	}
 	if err := g.startChild(pid, source, files); err != nil {

@@ -102,7 +102,7 @@ func checkBack(tb testing.TB, root string, found map[string]string) {
 // follow starts churn, and returns its PID and its source of events.
 func follow(tb testing.TB, churn string, o gc.Options, sink recording.Sink, env ...string) (int, *gc.Source) {
 	tb.Helper()
-	if o.Trigger = true; o.Source == trigger.EBPF {
+	if o.Edges = true; o.Source == trigger.EBPF {
 		testenv.NeedRoot(tb, "eBPF")
 	}
 	cmd := exec.Command(churn, "-stdin")
@@ -127,9 +127,9 @@ func follow(tb testing.TB, churn string, o gc.Options, sink recording.Sink, env 
 func (s session) govern(tb testing.TB, churn string, o gc.Options, env ...string) int {
 	tb.Helper()
 	pid, source := follow(tb, churn, o, s.tape, env...)
-	plan, files, err := source.Trigger()
+	edges, err := source.Edges()
 	must(tb, err)
-	must(tb, s.Start(pid, &plan, files))
+	must(tb, s.Start(pid, edges))
 	return pid
 }
 
@@ -208,9 +208,9 @@ func TestGoverningAProgram(t *testing.T) {
 
 	t.Run("edges that will not come", func(t *testing.T) {
 		s := prepare(t, testboard.New(t), "cap:900MHz,sweep")
-		wantError(t, "no source", s.Start(0, nil, nil), "nothing to act on")
-		wantError(t, "no sweeps", s.Start(0, &trigger.Plan{Source: trigger.Watch}, nil), "end of this program's sweep")
-		wantError(t, "no descriptors", s.Start(0, &trigger.Plan{Source: trigger.EBPF, Sweeps: true}, nil), "0 descriptors")
+		wantError(t, "no source", s.Start(0, nil), "nothing to act on")
+		wantError(t, "no sweeps", s.Start(0, trigger.Plan{Source: trigger.Watch}.Feed(nil)), "end of this program's sweep")
+		wantError(t, "no descriptors", s.Start(0, trigger.Plan{Source: trigger.EBPF, Sweeps: true}.Feed(nil)), "0 descriptors")
 		if must(t, s.Stop()); s.warning("policy_idle") == "" {
 			t.Error("a policy that never started says nothing")
 		}
@@ -219,7 +219,7 @@ func TestGoverningAProgram(t *testing.T) {
 
 func TestStockRecordsClocksAndNeedsNothing(t *testing.T) {
 	bare := prepare(t, t.TempDir(), "stock")
-	if must(t, errors.Join(bare.Start(0, nil, nil), bare.Stop(), bare.Stop())); len(bare.events) > 0 {
+	if must(t, errors.Join(bare.Start(0, nil), bare.Stop(), bare.Stop())); len(bare.events) > 0 {
 		t.Errorf("without cpufreq: %v", bare.events)
 	}
 
@@ -240,7 +240,7 @@ func TestUserspacePutsTunablesBack(t *testing.T) {
 	root := testboard.New(t)
 	testboard.Set(t, root, "policy1/ondemand/sampling_down_factor", "50")
 	s := prepare(t, root, "always:900MHz,via=userspace")
-	must(t, s.Start(0, nil, nil))
+	must(t, s.Start(0, nil))
 	if got := testboard.Get(root, "policy0/scaling_governor") + " " + testboard.Get(root, "policy0/scaling_setspeed"); got != "userspace 900000" {
 		t.Errorf("while governed: %s", got)
 	}
@@ -254,7 +254,7 @@ func TestTheBoardsOwnLimitsAreRespected(t *testing.T) {
 	testboard.Set(t, root, "policy0/scaling_max_freq", "720000")
 	testboard.Set(t, root, "policy1/scaling_min_freq", "1200000")
 	s := prepare(t, root, "always:900MHz")
-	must(t, s.Start(0, nil, nil))
+	must(t, s.Start(0, nil))
 	for name, want := range map[string]string{"policy0/scaling_max_freq": "720000", "policy1/scaling_min_freq": "900000", "policy1/scaling_max_freq": "900000"} {
 		if got := testboard.Get(root, name); got != want {
 			t.Errorf("%s holds %s, want %s", name, got, want)
@@ -275,7 +275,7 @@ func TestIgnoredLimitsAreFlagged(t *testing.T) {
 			testboard.Set(t, root, "policy0/scaling_cur_freq", c.kernel)
 			testboard.Set(t, root, "policy0/cpuinfo_cur_freq", c.hardware)
 			s := prepare(t, root, "always:900MHz,domains=0")
-			must(t, s.Start(0, nil, nil))
+			must(t, s.Start(0, nil))
 			testboard.Await(t, "the limit", func() bool { return len(all[recording.Limit](s.tape)) > 0 })
 			must(t, s.Stop())
 			if got := s.warning("limit_ignored"); !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
@@ -304,7 +304,7 @@ func TestAThermalLimitIsWaitedOut(t *testing.T) {
 		testboard.Set(t, root, cooler+"cur_state", "0")
 	})
 	s := prepare(t, root, "always:600MHz")
-	must(t, errors.Join(s.Start(0, nil, nil), s.Stop()))
+	must(t, errors.Join(s.Start(0, nil), s.Stop()))
 	if got := testboard.Get(root, "policy0/scaling_max_freq"); got != "1200000" {
 		t.Errorf("the ceiling was left at %s", got)
 	}
@@ -342,7 +342,7 @@ func TestAFanAndAnUnchosenOfflineDomainAreNoObstacle(t *testing.T) {
 	testboard.Set(t, root, cooler+"cur_state", "3")
 	testboard.Set(t, root, "policy1/affected_cpus", "")
 	s := prepare(t, root, "always:900MHz")
-	must(t, s.Start(0, nil, nil))
+	must(t, s.Start(0, nil))
 	if testboard.Get(root, "policy1/scaling_max_freq") != "1800000" || s.warning("domain_offline") == "" {
 		t.Errorf("settings %v, warnings %v", testboard.Settings(root), all[recording.Warning](s.tape))
 	}
@@ -352,7 +352,7 @@ func TestASecondInstanceIsRefused(t *testing.T) {
 	set(t, &lockPatience, 0)
 	root := testboard.New(t)
 	first := prepare(t, root, "always:900MHz")
-	must(t, first.Start(0, nil, nil))
+	must(t, first.Start(0, nil))
 
 	_, err := Prepare(Options{Root: root, Spec: mustParse(t, "boost")}, &tape{})
 	wantError(t, "a second policy", err, fmt.Sprintf("another leadfoot is governing this board (process %d)", os.Getpid()))
@@ -375,7 +375,7 @@ func TestTheGovernorsDeathIsUndoneAndFlagged(t *testing.T) {
 			root := testboard.New(t)
 			found := testboard.Settings(root)
 			s := prepare(t, root, "always:900MHz,domains=0")
-			must(t, s.Start(0, nil, nil))
+			must(t, s.Start(0, nil))
 			must(t, s.child.cmd.Process.Signal(signal))
 			if signal == syscall.SIGSTOP {
 				set(t, &stopPatience, 50*time.Millisecond)

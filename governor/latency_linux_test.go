@@ -65,21 +65,21 @@ func BenchmarkStartToWrite(b *testing.B) {
 	root := testboard.New(b)
 	var ours, bare []time.Duration
 	for b.Loop() {
-		_, files, err := source.Trigger()
+		theirs, err := source.Edges()
 		must(b, err)
 		cmd := selfexec.Command("bare-reader")
-		cmd.Env, cmd.ExtraFiles, cmd.Stderr = []string{"GOGC=off", "GOMAXPROCS=2"}, files[1:], os.Stderr
+		cmd.Env, cmd.ExtraFiles, cmd.Stderr = []string{"GOGC=off", "GOMAXPROCS=2"}, theirs.Files[1:], os.Stderr
 		text, err := cmd.Output()
 		must(b, err)
-		closeAll(files)
+		must(b, theirs.Close())
 		var delays []time.Duration
 		must(b, json.Unmarshal(text, &delays))
 		bare = append(bare, delays...)
 
 		s := prepare(b, root, "cap:900MHz,domains=0")
-		plan, files, err := source.Trigger()
+		edges, err := source.Edges()
 		must(b, err)
-		must(b, s.Start(pid, &plan, files))
+		must(b, s.Start(pid, edges))
 		for len(all[recording.Limit](s.tape)) < 2*(turn+1) {
 			time.Sleep(100 * time.Millisecond)
 		}

@@ -158,8 +158,5 @@ func (s Spec) Name() string { return cmp.Or(s.name, nameStock) }
 // NeedsEdges says whether the policy must hear of cycles as they happen.
 func (s Spec) NeedsEdges() bool { return s.Name() != nameStock && s.name != nameAlways }
 
-// NeedsSweep says whether it must hear of the end of sweep.
-func (s Spec) NeedsSweep() bool { return s.sweep }
-
-// NeedsWorkers says whether it must hear of dedicated mark workers.
+// NeedsWorkers says whether the policy must hear of dedicated mark workers.
 func (s Spec) NeedsWorkers() bool { return s.name == nameSteer }

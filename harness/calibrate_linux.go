@@ -80,9 +80,22 @@ func (o CalibrateOptions) currents() (currents []knownCurrent, err error) {
 	case o.Decimal != "" && o.Decimal != "point" && o.Decimal != "comma":
 		return nil, errors.New("--decimal is point or comma")
 	case o.Meter != "":
-		_, err = meter.Calibrating(o.Meter)
+		_, err = o.target()
 	}
 	return currents, err
+}
+
+// target describes the meter, if it is one that can be calibrated.
+func (o CalibrateOptions) target() (meter.Info, error) {
+	info, err := meter.Inspect(o.Meter)
+	switch {
+	case err != nil:
+	case !info.ReadsCurrent:
+		err = fmt.Errorf("this %s meter reads power, not current, so it cannot be calibrated against a known current", info.Kind)
+	case info.CalibrationFile == "" && o.File == "":
+		err = errors.New("there is no settings folder to keep a calibration in; set HOME or LEADFOOT_CONFIG_DIR, or name a file with --file")
+	}
+	return info, err
 }
 
 var (
@@ -133,13 +146,13 @@ func Calibrate(o CalibrateOptions) error {
 	if err != nil {
 		return err
 	}
-	var target meter.Calibratable
+	var target meter.Info
 	if o.Meter != "" {
-		if target, err = meter.Calibrating(o.Meter); err != nil {
+		if target, err = o.target(); err != nil {
 			return err
 		}
 	}
-	path := cmp.Or(o.File, target.Path)
+	path := cmp.Or(o.File, target.CalibrationFile)
 	var stored calibration.Calibration
 	if o.Check {
 		if stored, err = calibration.Load(path); errors.Is(err, fs.ErrNotExist) {
@@ -169,7 +182,7 @@ func Calibrate(o CalibrateOptions) error {
 	return o.store(result.Calibration, target, path)
 }
 
-func (o CalibrateOptions) gather(currents []knownCurrent, target *meter.Calibratable) (points []calibration.Point, err error) {
+func (o CalibrateOptions) gather(currents []knownCurrent, target *meter.Info) (points []calibration.Point, err error) {
 	var live []float64
 	for _, c := range currents {
 		if c.file == "" {
@@ -227,7 +240,7 @@ func (o CalibrateOptions) check(c calibration.Calibration, points []calibration.
 }
 
 // store saves the calibration, unless it cannot be this meter's.
-func (o CalibrateOptions) store(c calibration.Calibration, target meter.Calibratable, path string) error {
+func (o CalibrateOptions) store(c calibration.Calibration, target meter.Info, path string) error {
 	switch ratio := c.Scale.Gain / target.DataSheet.Gain; {
 	case target.DataSheet.Gain == 0:
 	case math.Abs(ratio) > 4 || math.Abs(ratio) < 0.25:
@@ -243,7 +256,7 @@ func (o CalibrateOptions) store(c calibration.Calibration, target meter.Calibrat
 		return err
 	}
 	fmt.Fprintf(o.Out, "Stored in %s\n", plaintext.Terminal(path))
-	if path == target.Path {
+	if path == target.CalibrationFile {
 		fmt.Fprintln(o.Out, "Every run with this meter now uses it.")
 	} else {
 		fmt.Fprintf(o.Out, "To use it, add calibration=%s to the meter's settings.\n", plaintext.Terminal(path))

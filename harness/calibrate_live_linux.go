@@ -33,12 +33,12 @@ currents across the board's own range are best.
 type calibrationDialogue struct {
 	CalibrateOptions
 	answers *bufio.Scanner
-	target  *meter.Calibratable
+	target  *meter.Info
 	points  []calibration.Point
 }
 
 // measureLive measures the given currents, or those that the user types.
-func (o CalibrateOptions) measureLive(currents []float64, target *meter.Calibratable) ([]calibration.Point, error) {
+func (o CalibrateOptions) measureLive(currents []float64, target *meter.Info) ([]calibration.Point, error) {
 	d := &calibrationDialogue{CalibrateOptions: o, answers: bufio.NewScanner(o.Answers), target: target}
 	// A meter that does not open is better known before anything is rewired.
 	m, err := d.open()

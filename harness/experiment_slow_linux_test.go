@@ -13,15 +13,15 @@ import (
 	"time"
 
 	"leadfoot/analysis"
-	"leadfoot/boards"
 	"leadfoot/harness/internal/sim"
 	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/internal/boardfile"
 	"leadfoot/internal/plan"
 	"leadfoot/recording"
 )
 
 // simulatedTrial records a job of the given relative size on a model.
-func simulatedTrial(model boards.Model, seed uint64, size float64, note recording.Trial) ([]byte, error) {
+func simulatedTrial(model boardfile.Model, seed uint64, size float64, note recording.Trial) ([]byte, error) {
 	board, err := sim.New(sim.Options{Board: "pi4", Model: &model, Seed: seed, Start: workload.Start, Idle: 20 * time.Millisecond})
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func simulatedTrial(model boards.Model, seed uint64, size float64, note recordin
 // This follows fewer the whole way, through the simulated sensor and the files.
 func TestSlowPlantedSavingSurvivesTheInstrument(t *testing.T) {
 	const experiments, effect = 100, -0.03
-	pi, err := boards.Lookup("pi4")
+	pi, err := sim.Profile("pi4")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -118,8 +118,8 @@ func (r *trialRun) measure(ctx context.Context) error {
 	o := r.options(r.plan.Arms[r.Arm])
 	o.Seed, o.Output = r.Seed>>11, &r.recorded // 53 bits are exact in any reader of JSON.
 	for _, wait := range r.plan.Waits {
-		replay := new(bytes.Buffer)
-		r.replays, o.Replays = append(r.replays, replay), append(o.Replays, Replay{CollectorWait: wait, Output: replay})
+		played := new(bytes.Buffer)
+		r.replays, o.replays = append(r.replays, played), append(o.replays, replay{collectorWait: wait, output: played})
 	}
 	var marks recording.Sink
 	var serving sync.WaitGroup
@@ -262,6 +262,6 @@ func (c *cooler) wait(ctx context.Context) (waited time.Duration, warm bool) {
 
 func (c *cooler) close() {
 	if c.sensors != nil {
-		c.sensors.Close()
+		_ = c.sensors.Close() // They were only read.
 	}
 }

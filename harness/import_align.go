@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"leadfoot/analysis/align"
+	"leadfoot/harness/internal/align"
 	"leadfoot/harness/internal/powerfile"
 	"leadfoot/recording"
 )

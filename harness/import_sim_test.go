@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/analysis/align"
 	"leadfoot/harness"
+	"leadfoot/harness/internal/align"
 	"leadfoot/harness/internal/sim"
 	"leadfoot/harness/internal/sim/workload"
 	"leadfoot/recording"

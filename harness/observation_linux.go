@@ -55,7 +55,7 @@ func (r *run) observeCycles(o *observation, held bool) (err error) {
 	if traced {
 		sourceSink = stamps
 	}
-	options := gc.Options{Source: r.Events, Trigger: r.wantsEdges(), Workers: r.wantsEdges() && r.policy.NeedsWorkers()}
+	options := gc.Options{Source: r.Events, Edges: r.wantsEdges(), Workers: r.wantsEdges() && r.policy.NeedsWorkers()}
 	source, err := gc.Open(sampler.Target{PID: int(o.process), Held: held}, options, sourceSink)
 	if err != nil {
 		return err

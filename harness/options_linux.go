@@ -71,8 +71,6 @@ type Options struct {
 
 	// Output receives the recording.
 	Output io.Writer
-	// Replays are further recordings of the same run on a simulated board.
-	Replays []Replay
 
 	// Signals carries signals that the caller caught. Each is passed to the
 	// command, unless it went to the whole process group and so reached it
@@ -88,13 +86,15 @@ type Options struct {
 	marks func(recording.Sink)
 	// ownGroup leaves nothing of the command running, for a trial that others follow.
 	ownGroup bool
+	// replays are further recordings of the same run on a simulated board.
+	replays []replay
 }
 
-// A Replay is a run as the simulated board plays it under another assumption.
-type Replay struct {
-	// CollectorWait is the share of the collector's time that waits on memory.
-	CollectorWait float64
-	Output        io.Writer
+// A replay is a run as the simulated board plays it under another assumption.
+type replay struct {
+	// collectorWait is the share of the collector's time that waits on memory.
+	collectorWait float64
+	output        io.Writer
 }
 
 const (
@@ -181,15 +181,13 @@ func (p *plan) chooseBoard() (err error) {
 		return p.chooseModel(model)
 	}
 	switch {
-	case len(p.Replays) > 0:
-		return errors.New("only a run on a simulated board can be replayed")
 	case p.Meter == "":
 		return errors.New(`no meter is named, and a real board is never simulated unasked. Choose one of:
   --meter ads1115:bus=1,sensor=acs714,volts=5.1   a meter that you connected; "leadfoot doctor" checks it
   --meter none                                    record and govern, without energy
   --board sim:pi4                                 simulate the energy`)
 	case p.Meter != noMeter:
-		if err := meter.CheckSpec(p.Meter); err != nil {
+		if _, err := meter.Inspect(p.Meter); err != nil {
 			return err
 		}
 	}

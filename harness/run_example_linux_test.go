@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"time"
 
 	"leadfoot/analysis"
 	"leadfoot/harness"
@@ -15,7 +14,7 @@ import (
 func ExampleRun() {
 	var stored bytes.Buffer
 	result, err := harness.Run(context.Background(), harness.Options{
-		Command: harness.Demos()[0].Command(100 * time.Millisecond),
+		Command: []string{"go", "version"},
 		Board:   "sim:pi4",
 		Output:  &stored,
 	})

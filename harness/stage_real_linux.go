@@ -92,14 +92,14 @@ func (s *realStage) govern(o *observation) error {
 			return nil // If this is a wrapper, its Go program is yet to come.
 		}
 		s.governed = true
-		return s.governor.Start(int(o.process), nil, nil)
+		return s.governor.Start(int(o.process), nil)
 	}
-	edges, files, err := o.cycles.Trigger()
+	edges, err := o.cycles.Edges()
 	if err != nil {
 		return err
 	}
 	s.governed = true
-	return s.governor.Start(int(o.process), &edges, files)
+	return s.governor.Start(int(o.process), edges)
 }
 
 // wantsEdges reports whether a governor process will wait for collections.

@@ -55,8 +55,8 @@ func (r *run) openSimulated() (stage, error) {
 	if err := add(r.Output, nil); err != nil {
 		return nil, err
 	}
-	for _, replay := range r.Replays {
-		if err := add(replay.Output, &replay.CollectorWait); err != nil {
+	for _, replay := range r.replays {
+		if err := add(replay.output, &replay.collectorWait); err != nil {
 			return nil, errors.Join(err, s.close())
 		}
 	}

@@ -1,6 +1,10 @@
 package recording
 
-import "time"
+import (
+	"errors"
+	"os"
+	"time"
+)
 
 // EdgeKind says what an [Edge] announces.
 type EdgeKind uint8
@@ -39,4 +43,23 @@ type Edge struct {
 	// CPU is the program's CPU time so far, for CycleStart and CycleEnd, or
 	// zero when not known.
 	CPU time.Duration
+}
+
+// An EdgeFeed lets a governor's process wait for a source's edges itself, so
+// that nothing is relayed. Package sampler/gc makes one, and package governor
+// takes it.
+type EdgeFeed struct {
+	// Plan describes Files. Its form is private to the running executable: pass it
+	// on unchanged, and do not store it.
+	Plan  []byte
+	Files []*os.File
+}
+
+// Close closes the files.
+func (f *EdgeFeed) Close() (err error) {
+	for _, file := range f.Files {
+		err = errors.Join(err, file.Close())
+	}
+	f.Files = nil
+	return err
 }

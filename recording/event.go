@@ -19,15 +19,6 @@ type SinkFunc func(Event)
 // Write calls f.
 func (f SinkFunc) Write(e Event) { f(e) }
 
-// A Retimer is an event that a simulated board moves to its own clock without
-// interpreting it. Retimed returns a copy with every instant passed through
-// the given non-decreasing function, and Latest returns the last such instant.
-type Retimer interface {
-	Event
-	Latest() Time
-	Retimed(func(Time) Time) Event
-}
-
 // A kind numbers an event type in the file. Numbers are never reused. Each is
 // declared beside its type, in these ranges:
 //

@@ -42,12 +42,3 @@ type LoadMark struct {
 }
 
 func (LoadMark) kind() kind { return kindLoadMark }
-
-// Latest implements [Retimer].
-func (m LoadMark) Latest() Time { return m.At }
-
-// Retimed implements [Retimer].
-func (m LoadMark) Retimed(move func(Time) Time) Event {
-	m.At = move(m.At)
-	return m
-}

@@ -103,7 +103,10 @@ func (f *File) Close() error {
 // Events streams the events of type E, as in Events[Cycle](f). It stops after
 // yielding an error. The storage of a batch such as [Samples] is reused for the
 // next one, so memory does not grow with the recording.
-func Events[E Event, P pointer[E]](f *File) iter.Seq2[E, error] {
+func Events[E Event, P interface {
+	*E
+	Event
+}](f *File) iter.Seq2[E, error] {
 	return func(yield func(E, error) bool) {
 		var event, none E
 		var stored, records []byte
@@ -128,7 +131,10 @@ func Events[E Event, P pointer[E]](f *File) iter.Seq2[E, error] {
 
 // All collects the events of type E. It is not for batches, whose storage
 // [Events] reuses.
-func All[E Event, P pointer[E]](f *File) ([]E, error) {
+func All[E Event, P interface {
+	*E
+	Event
+}](f *File) ([]E, error) {
 	var all []E
 	for e, err := range Events[E, P](f) {
 		if err != nil {
@@ -140,7 +146,10 @@ func All[E Event, P pointer[E]](f *File) ([]E, error) {
 }
 
 // Last returns the last event of type E, and whether there is one.
-func Last[E Event, P pointer[E]](f *File) (last E, ok bool, err error) {
+func Last[E Event, P interface {
+	*E
+	Event
+}](f *File) (last E, ok bool, err error) {
 	for last, err = range Events[E, P](f) {
 		ok = err == nil
 	}

@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"math"
 	"time"
 )
 
@@ -35,7 +34,7 @@ type Metric struct {
 func (Metric) kind() kind { return kindMetric }
 
 // A MetricValue is what a metric gained over a stretch, or a sampled one's level
-// at its end. A metric's stretches touch. It is a [Retimer].
+// at its end. A metric's stretches touch.
 type MetricValue struct {
 	ID    int   `json:"id"`
 	Start Time  `json:"start_ns"`
@@ -50,16 +49,3 @@ type MetricValue struct {
 }
 
 func (MetricValue) kind() kind { return kindMetricValue }
-
-// Latest returns the end of the stretch.
-func (v MetricValue) Latest() Time { return v.End }
-
-// Retimed returns v on another clock, where a timer stretches with the time.
-func (v MetricValue) Retimed(retime func(Time) Time) Event {
-	before := v.End - v.Start
-	v.Start, v.End = retime(v.Start), retime(v.End)
-	if v.Timer && before > 0 {
-		v.Value = int64(math.Round(float64(v.Value) * float64(v.End-v.Start) / float64(before)))
-	}
-	return v
-}

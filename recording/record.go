@@ -31,14 +31,11 @@ func appendRecord(b []byte, e Event) ([]byte, error) {
 	return append(append(b, line...), '\n'), nil
 }
 
-// pointer is the pointer type of the event type E.
-type pointer[E Event] interface {
+// readRecord decodes the next record into e.
+func readRecord[E Event, P interface {
 	*E
 	Event
-}
-
-// readRecord decodes the next record into e.
-func readRecord[E Event, P pointer[E]](d *decoder, e P) error {
+}](d *decoder, e P) error {
 	if u, packed := Event(e).(unpacker); packed {
 		u.readRecord(d)
 		return d.err

@@ -54,31 +54,10 @@ type StackSample struct {
 }
 
 // StackSamples is a batch of samples with rising At, none of which is earlier
-// than a sample of an earlier batch. It is a [Retimer].
+// than a sample of an earlier batch.
 type StackSamples []StackSample
 
 func (StackSamples) kind() kind { return kindStackSamples }
-
-// Latest returns the time of the last sample.
-func (s StackSamples) Latest() Time {
-	if len(s) == 0 {
-		return 0
-	}
-	return s[len(s)-1].At
-}
-
-// Retimed returns a copy on another clock, in which each sample's CPU time has
-// stretched with the moments before it.
-func (s StackSamples) Retimed(retime func(Time) Time) Event {
-	out := make(StackSamples, len(s))
-	for i, x := range s {
-		from := retime(x.At.Add(-x.Used))
-		x.At = retime(x.At)
-		x.Used, x.Stack = x.At.Sub(from), slices.Clone(x.Stack)
-		out[i] = x
-	}
-	return out
-}
 
 func (s StackSamples) appendRecord(b []byte) []byte {
 	b = binary.AppendUvarint(b, uint64(len(s)))

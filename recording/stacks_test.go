@@ -19,12 +19,3 @@ func TestStackSamplesRoundTrip(t *testing.T) {
 		}
 	}
 }
-
-func TestStackSamplesStretchWithTheClock(t *testing.T) {
-	halfSpeedFrom100 := func(at Time) Time { return at + max(at-100, 0) }
-	var before Retimer = StackSamples{{At: 50, Used: 10}, {At: 105, Used: 10}, {At: 200, Used: 10}}
-	want := StackSamples{{At: 50, Used: 10}, {At: 110, Used: 15}, {At: 300, Used: 20}}
-	if diff := cmp.Diff(Event(want), before.Retimed(halfSpeedFrom100)); diff != "" || before.Latest() != 200 {
-		t.Errorf("the original ends at %d (-want +got):\n%s", before.Latest(), diff)
-	}
-}

@@ -7,24 +7,26 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"leadfoot/analysis"
 	"leadfoot/harness"
+	"leadfoot/internal/workload"
 )
 
 // experiment ends the demo with 18 runs of a fifth of a second each.
 func (d *demo) experiment(ctx context.Context) (err error) {
-	const workload, each = "json", 200 * time.Millisecond
-	programs := harness.Demos()
-	program := programs[slices.IndexFunc(programs, func(p harness.Demo) bool { return p.Name == workload })]
+	const each = 200 * time.Millisecond
+	program, err := workload.Find("json")
+	if err != nil {
+		return err
+	}
 	steps, err := d.stepsIn(ctx, program, each)
 	if err != nil {
 		return err
 	}
 	e := harness.Experiment{Run: d.options, Dir: filepath.Join(d.dir, "experiment"), Arms: []string{"GOGC=400", "policy=cap:60%"}, Rounds: 6, Budget: 0.05}
-	e.Run.Command, e.Run.Idle = program.Job(steps), min(e.Run.Idle, each/8)
+	e.Run.Command, e.Run.Idle = program.Command(workload.Size{Steps: steps}), min(e.Run.Idle, each/8)
 	// Setting a real board's clock takes root and cpufreq.
 	if (e.Run.Meter != "" && os.Geteuid() != 0) || harness.CheckExperiment(e) != nil {
 		e.Arms[1] = "GOGC=25"
@@ -45,19 +47,19 @@ func (d *demo) experiment(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	result.Command = []string{workload}
+	result.Command = []string{program.Name}
 	return result.WriteText(d.out, analysis.ExperimentTextOptions{Brief: true})
 }
 
 // stepsIn finds how much work this machine does in the given time, which also
 // warms it up.
-func (d *demo) stepsIn(ctx context.Context, program harness.Demo, duration time.Duration) (steps int64, err error) {
+func (d *demo) stepsIn(ctx context.Context, program workload.Workload, duration time.Duration) (steps int64, err error) {
 	printed, stdout, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
 	o := d.options
-	o.Command, o.Stdout, o.Output, o.Idle = program.Command(duration), stdout, io.Discard, 0
+	o.Command, o.Stdout, o.Output, o.Idle = program.Command(workload.Size{Duration: duration}), stdout, io.Discard, 0
 	_, err = harness.Run(ctx, o)
 	if err = errors.Join(err, stdout.Close()); err == nil {
 		if _, err = fmt.Fscan(printed, &steps); err != nil {

@@ -20,6 +20,7 @@ import (
 	"leadfoot/analysis"
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
+	"leadfoot/internal/workload"
 	"leadfoot/recording"
 )
 
@@ -62,7 +63,7 @@ short experiment. It takes under 15 seconds and needs neither root nor a board.`
 }
 
 func (d *demo) run(ctx context.Context) error {
-	programs := harness.Demos()
+	programs := workload.All
 	reports := make([]*analysis.Report, len(programs))
 	for i, program := range programs {
 		fmt.Fprintf(d.out, "Running %s: %s\n", program.Name, program.About)
@@ -82,10 +83,10 @@ func (d *demo) run(ctx context.Context) error {
 	return d.experiment(ctx)
 }
 
-func (d *demo) measure(ctx context.Context, program harness.Demo) (*analysis.Report, error) {
+func (d *demo) measure(ctx context.Context, program workload.Workload) (*analysis.Report, error) {
 	var stored bytes.Buffer
 	o := d.options
-	o.Command, o.Output = program.Command(demoTime), &stored
+	o.Command, o.Output = program.Command(workload.Size{Duration: demoTime}), &stored
 	result, err := harness.Run(ctx, o)
 	switch {
 	case ctx.Err() != nil:
@@ -128,7 +129,7 @@ func (d *demo) keep(name string, data []byte) error {
 }
 
 // compareDemos prints a row for each workload.
-func compareDemos(w io.Writer, programs []harness.Demo, reports []*analysis.Report) error {
+func compareDemos(w io.Writer, programs []workload.Workload, reports []*analysis.Report) error {
 	ratio := func(format string, scale float64, a *float64, b float64) string {
 		if a == nil || b == 0 {
 			return "-"

@@ -4,7 +4,14 @@
 // itself, so that nothing is relayed between a cycle's start and the governor.
 package trigger
 
-import "leadfoot/internal/gcstate"
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"leadfoot/internal/gcstate"
+	"leadfoot/recording"
+)
 
 // The sources that can drive a governor.
 const (
@@ -26,4 +33,18 @@ type Plan struct {
 	Sweeps, Workers bool
 	// RingBytes holds the size of each perf ring.
 	RingBytes []int
+}
+
+// Feed returns the plan and its files in the form that public packages pass on.
+func (p Plan) Feed(files []*os.File) *recording.EdgeFeed {
+	text, _ := json.Marshal(p) // It holds only numbers and strings.
+	return &recording.EdgeFeed{Plan: text, Files: files}
+}
+
+// PlanOf undoes [Plan.Feed].
+func PlanOf(feed *recording.EdgeFeed) (p Plan, err error) {
+	if err := json.Unmarshal(feed.Plan, &p); err != nil {
+		return p, fmt.Errorf("the feed of edges did not come from an event source: %w", err)
+	}
+	return p, nil
 }

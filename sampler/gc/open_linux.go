@@ -32,8 +32,8 @@ type Options struct {
 	// Source is "ebpf", "watch", "poll" or "gctrace". Empty or "auto" takes the
 	// first of these that works.
 	Source string
-	// Trigger says that a governor will need edges, which rules out gctrace.
-	Trigger bool
+	// Edges says that a governor will need edges, which rules out gctrace.
+	Edges bool
 	// Workers adds the edges of dedicated mark workers, which takes ebpf.
 	Workers bool
 }
@@ -45,7 +45,7 @@ func (o Options) Validate() error {
 		return fmt.Errorf("unknown event source %q; use auto, ebpf, watch, poll or gctrace", name)
 	case o.Workers && name != auto && name != trigger.EBPF:
 		return fmt.Errorf("the event source %s cannot tell which thread is a mark worker; use ebpf", name)
-	case o.Trigger && name == gctrace:
+	case o.Edges && name == gctrace:
 		return errors.New("gctrace reports a cycle only after its end, too late to govern it; use ebpf, watch or poll")
 	}
 	return nil
@@ -58,7 +58,7 @@ func Open(t sampler.Target, o Options, sink recording.Sink) (*Source, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	o.Source, o.Trigger = cmp.Or(o.Source, auto), o.Trigger || o.Workers
+	o.Source, o.Edges = cmp.Or(o.Source, auto), o.Edges || o.Workers
 	s := &Source{options: o, ledger: ledger{sink: sink}}
 	file, err := gobin.OpenProcess(t.PID)
 	layoutErr, unknown := errors.AsType[*gobin.LayoutError](err)
@@ -172,7 +172,7 @@ func (s *Source) choose(file *gobin.File, unreadable error) error {
 		return &refusal{source: o.Source, cause: err}
 	case o.Workers:
 		return fmt.Errorf("only the event source ebpf can tell which thread is a mark worker: %w", err)
-	case o.Trigger:
+	case o.Edges:
 		return fmt.Errorf("no event source that can drive a governor works here: %w", err)
 	default:
 		s.name = gctrace

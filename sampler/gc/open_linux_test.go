@@ -31,7 +31,7 @@ func TestUnverifiedRuntimeFallsBack(t *testing.T) {
 		len(seen.warnings) != 1 || seen.warnings[0].Code != "unverified_runtime" {
 		t.Errorf("%s for %s (%s), with warnings %v", s.Name(), s.GoVersion(), s.Note(), seen.warnings)
 	}
-	for _, o := range []Options{{Source: trigger.EBPF}, {Source: trigger.Watch}, {Source: trigger.Poll}, {Trigger: true}} {
+	for _, o := range []Options{{Source: trigger.EBPF}, {Source: trigger.Watch}, {Source: trigger.Poll}, {Edges: true}} {
 		if _, err := Open(p.running(), o, seen); !errors.Is(err, gcstate.ErrUnverified) {
 			t.Errorf("%+v: %v", o, err)
 		}

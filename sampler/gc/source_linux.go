@@ -111,13 +111,14 @@ func (s *Source) Settled() recording.Time {
 	return mono.Now()
 }
 
-// Trigger returns what a governor's process needs to wait on this source. The
-// caller closes the files.
-func (s *Source) Trigger() (trigger.Plan, []*os.File, error) {
+// Edges returns what a governor's process needs to wait on this source, which
+// must have been opened with [Options.Edges]. The caller closes the feed, or
+// gives it to a governor.
+func (s *Source) Edges() (*recording.EdgeFeed, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.options.Trigger || s.feed == nil {
-		return trigger.Plan{}, nil, errors.New("the event source is stopped, or was not opened for a governor")
+	if !s.options.Edges || s.feed == nil {
+		return nil, errors.New("the event source is stopped, or was not opened for a governor")
 	}
 	plan := trigger.Plan{Source: s.name, Process: s.memory.Process, Workers: s.options.Workers}
 	var files []*os.File
@@ -127,11 +128,11 @@ func (s *Source) Trigger() (trigger.Plan, []*os.File, error) {
 			for _, f := range files {
 				err = errors.Join(err, f.Close())
 			}
-			return trigger.Plan{}, nil, fmt.Errorf("sharing the event source: %w", err)
+			return nil, fmt.Errorf("sharing the event source: %w", err)
 		}
 		files = append(files, os.NewFile(uintptr(fd), s.name))
 	}
-	return plan, files, nil
+	return plan.Feed(files), nil
 }
 
 // start begins observing once the feed is in place, so that it sees all of

@@ -129,7 +129,7 @@ func checkAttaching(t *testing.T, source string, times int) {
 	var initTime recording.Time
 	for range times {
 		began := mono.Now()
-		s, seen := open(t, p.running(), Options{Source: source, Trigger: true})
+		s, seen := open(t, p.running(), Options{Source: source, Edges: true})
 		eventually(t, "a cycle is seen", func() bool {
 			initTime, _, _ = s.Progress()
 			seen.mu.Lock()
@@ -235,7 +235,7 @@ func TestBadTargets(t *testing.T) {
 	if _, err := Open(target, Options{}, &log{}); !errors.Is(err, os.ErrProcessDone) {
 		t.Errorf("a process that is gone: %v", err)
 	}
-	for _, o := range []Options{{Source: "ebpff"}, {Source: gctrace, Trigger: true}, {Source: trigger.Watch, Workers: true}} {
+	for _, o := range []Options{{Source: "ebpff"}, {Source: gctrace, Edges: true}, {Source: trigger.Watch, Workers: true}} {
 		if _, err := Open(target, o, &log{}); err == nil || !strings.Contains(err.Error(), "; use ") || errors.Is(err, os.ErrProcessDone) {
 			t.Errorf("%+v: %v", o, err)
 		}

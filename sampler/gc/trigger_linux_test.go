@@ -1,7 +1,6 @@
 package gc
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"slices"
@@ -17,17 +16,13 @@ import (
 // follow opens a reader as a governor's process would.
 func follow(tb testing.TB, s *Source) *trigger.Reader {
 	tb.Helper()
-	sent, files, err := s.Trigger()
+	feed, err := s.Edges()
 	must(tb, err)
-	text, err := json.Marshal(sent)
+	plan, err := trigger.PlanOf(feed)
 	must(tb, err)
-	var plan trigger.Plan
-	must(tb, json.Unmarshal(text, &plan))
-	r, err := trigger.Open(plan, files)
+	r, err := trigger.Open(plan, feed.Files)
 	must(tb, err)
-	for _, f := range files {
-		must(tb, f.Close())
-	}
+	must(tb, feed.Close())
 	tb.Cleanup(func() { must(tb, r.Close()) })
 	return r
 }
@@ -50,7 +45,7 @@ func TestEdgesMatchTheRecordedCycles(t *testing.T) {
 	each(t, exact, func(t *testing.T, source string) {
 		t.Helper()
 		p := startPuppet(t, path, "GOMAXPROCS=2")
-		s, seen := open(t, p.running(), Options{Source: source, Trigger: true})
+		s, seen := open(t, p.running(), Options{Source: source, Edges: true})
 		r := follow(t, s)
 		last := p.tell("force", 0) + 20
 		p.send("churn", 20)
@@ -120,7 +115,7 @@ func TestReaderTicksWakesAndDoesNotAllocate(t *testing.T) {
 	each(t, exact, func(t *testing.T, source string) {
 		t.Helper()
 		p := startPuppet(t, path)
-		s, _ := open(t, p.running(), Options{Source: source, Trigger: true})
+		s, _ := open(t, p.running(), Options{Source: source, Edges: true})
 		numGC := p.tell("force", 1)
 		r := follow(t, s)
 		deadline := mono.Now().Add(5 * time.Millisecond)
@@ -157,7 +152,7 @@ func TestCycleEndsWhenItsProgramIsKilled(t *testing.T) {
 	each(t, exact, func(t *testing.T, source string) {
 		t.Helper()
 		p := startPuppet(t, path)
-		s, _ := open(t, p.running(), Options{Source: source, Trigger: true})
+		s, _ := open(t, p.running(), Options{Source: source, Edges: true})
 		r := follow(t, s)
 		p.send("force", 1_000_000)
 		await(t, r, func(e recording.Edge) bool { return e.Kind == recording.CycleStart })

@@ -28,12 +28,12 @@ type watchFeed struct {
 }
 
 func openWatch(s *Source) (feed, error) {
-	set, err := gcprobe.Watch(s.arch, s.memory.Process, s.options.Trigger)
+	set, err := gcprobe.Watch(s.arch, s.memory.Process, s.options.Edges)
 	if err != nil {
 		return nil, err
 	}
 	f := &watchFeed{set: set, hits: gcprobe.NewHits(s.memory.Process, set.Rings), nudge: -1}
-	if s.options.Trigger {
+	if s.options.Edges {
 		if f.nudge, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err != nil {
 			return nil, errors.Join(fmt.Errorf("making an eventfd: %w", err), set.Close())
 		}

@@ -55,7 +55,7 @@ func start(root string, sink recording.Sink, every time.Duration) (*Observer, er
 		close(quit)
 		reader.Wait()
 		o.record()
-		o.sensors.Close()
+		_ = o.sensors.Close() // They were only read.
 	})
 	return o, nil
 }

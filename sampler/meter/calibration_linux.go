@@ -15,37 +15,6 @@ import (
 	"leadfoot/recording"
 )
 
-// Calibratable is what calibrating a meter needs to know of it. A reading is a
-// chip's counts, or the number that a serial meter prints.
-type Calibratable struct {
-	// Path is the file in which [Open] looks for the calibration.
-	Path string
-	// RawPerReading is Sample.Raw for a reading of 1.
-	RawPerReading float64
-	// DataSheet maps a reading to amperes without a calibration. Its Gain is zero
-	// if only the open device can tell.
-	DataSheet recording.Line
-}
-
-// Calibrating describes the calibration of the meter that spec names, without
-// touching it. It fails for a meter that reads no current.
-func Calibrating(spec string) (Calibratable, error) {
-	p, err := newPlan(spec)
-	if err != nil {
-		return Calibratable{}, err
-	}
-	if p.identity == "" {
-		return Calibratable{}, fmt.Errorf("this %s meter reads power, not current, so it cannot be calibrated against a known current", p.Kind)
-	}
-	c := Calibratable{RawPerReading: cmp.Or(p.rawPerReading, 1)}
-	if p.scale.Gain != 0 {
-		c.DataSheet = p.describe(recording.Meter{Scale: p.scale}).Scale
-		c.DataSheet.Gain *= c.RawPerReading
-	}
-	c.Path, err = p.calibrationPath()
-	return c, err
-}
-
 func (p *plan) calibrationPath() (string, error) {
 	if p.calibration != "" {
 		return p.calibration, nil

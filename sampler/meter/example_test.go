@@ -9,13 +9,10 @@ import (
 	"leadfoot/sampler/meter"
 )
 
-type steady float64
-
-func (s steady) MeanAmps(_, _ recording.Time) float64 { return float64(s) }
-
 func ExampleSimulate() {
 	start := recording.Time(time.Second)
-	m, err := meter.Simulate(meter.SimOptions{Start: start, Volts: 5}, steady(0.8))
+	amps := func(_, _ recording.Time) float64 { return 0.8 }
+	m, err := meter.Simulate(meter.SimOptions{Start: start, Volts: 5}, amps)
 	if err != nil {
 		log.Fatal(err)
 	}

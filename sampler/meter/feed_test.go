@@ -57,7 +57,7 @@ func TestReversedSensorGivesNoSamples(t *testing.T) {
 }
 
 func TestNoiseAroundZeroIsNotReversal(t *testing.T) {
-	m, err := Simulate(SimOptions{Start: simStart, Volts: 5, NoiseW: 0.5, Rail: "GPU"}, &spyLoad{})
+	m, err := Simulate(SimOptions{Start: simStart, Volts: 5, NoiseW: 0.5, Rail: "GPU"}, new(spyLoad).MeanAmps)
 	var got events
 	for at := simStart; err == nil && at < 10*simStart; at = at.Add(1500 * time.Microsecond) {
 		err = m.Advance(at, &got)

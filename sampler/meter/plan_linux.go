@@ -15,21 +15,10 @@ import (
 	"leadfoot/sampler/meter/internal/spec"
 )
 
-// A Location says where a spec's meter is attached.
-type Location struct {
-	// Kind is the spec's first word, such as "ads1115".
-	Kind string
-	// Device is the file that is opened, such as /dev/i2c-1. It is empty for a
-	// meter that is found by name when it is opened.
-	Device string
-	// Bus and Addr place a chip on an I2C bus. Addr is zero for other meters.
-	Bus  int
-	Addr uint16
-}
-
 // A plan is a checked spec: all that is known before a device is touched.
 type plan struct {
-	Location
+	// Info has only the kind and the place filled in.
+	Info
 	spec, rail string
 	// volts is the rail's voltage, or zero if the meter measures it.
 	volts float64
@@ -80,10 +69,10 @@ func newPlan(text string) (*plan, error) {
 			text, s.Kind, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	}
 	p := &plan{
-		Location: Location{Kind: s.Kind},
-		spec:     strings.TrimSpace(text),
-		rail:     s.Text("rail", ""),
-		lag:      s.Duration("lag", 0, 0, time.Second),
+		Info: Info{Kind: s.Kind},
+		spec: strings.TrimSpace(text),
+		rail: s.Text("rail", ""),
+		lag:  s.Duration("lag", 0, 0, time.Second),
 	}
 	if fill(s, p); p.identity != "" {
 		p.calibration = s.Text("calibration", "")
@@ -154,19 +143,4 @@ func (p *plan) connect(o Options) (device.Device, recording.Meter, error) {
 		p.calibrate(&about, stored)
 	}
 	return d, about, nil
-}
-
-// CheckSpec reports what is wrong with a spec, without touching a device.
-func CheckSpec(spec string) error {
-	_, err := newPlan(spec)
-	return err
-}
-
-// Locate returns where a spec's meter is attached, without touching it.
-func Locate(spec string) (Location, error) {
-	p, err := newPlan(spec)
-	if err != nil {
-		return Location{}, err
-	}
-	return p.Location, nil
 }

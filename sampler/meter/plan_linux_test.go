@@ -35,7 +35,7 @@ func TestBadSpecsSayWhatToWrite(t *testing.T) {
 		"iio:channel=../../x":         "a channel such as voltage1",
 		"powercap:period=10":          "a time with its unit",
 	} {
-		if err := CheckSpec(spec); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Inspect(spec); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", spec, err, want)
 		}
 	}
@@ -107,7 +107,7 @@ func TestMissingDevicesSayWhatToDo(t *testing.T) {
 	}
 }
 
-func FuzzCheckSpec(f *testing.F) {
+func FuzzInspect(f *testing.F) {
 	for kind := range kinds {
 		f.Add(kind + ":sensor=acs714,volts=5,shunt=1,channel=a0")
 	}

@@ -16,13 +16,6 @@ import (
 	"leadfoot/sampler/meter/internal/i2csim"
 )
 
-// A Load is what draws current through a simulated meter.
-type Load interface {
-	// MeanAmps returns the mean current between two instants. Successive calls
-	// move forward in time.
-	MeanAmps(from, to recording.Time) float64
-}
-
 // SimOptions describes a simulated meter. Only Start and Volts are required.
 type SimOptions struct {
 	// Seed draws the noise, and this unit's offset, gain and oscillator.
@@ -59,8 +52,10 @@ const (
 	simPollTime = 500 * time.Microsecond
 )
 
-// Simulate returns a meter that is ready to read the load from o.Start.
-func Simulate(o SimOptions, load Load) (*Simulated, error) {
+// Simulate returns a meter that is ready to read a load from o.Start. The load
+// returns the mean current in amperes between two instants, and successive
+// calls of it move forward in time.
+func Simulate(o SimOptions, load func(from, to recording.Time) float64) (*Simulated, error) {
 	if o.Start <= 0 || !(o.Volts > 0) || !(o.NoiseW >= 0) {
 		return nil, errors.New("a simulated meter needs a start after zero, a positive voltage and noise that is not negative")
 	}
@@ -79,7 +74,7 @@ func Simulate(o SimOptions, load Load) (*Simulated, error) {
 	chip := ads1x15.NewSimulator(ads1x15.ADS1115, 1+within(0.1), func(_ ads1x15.Input, from, to recording.Time) float64 {
 		amps := rng.NormFloat64() * noiseW / o.Volts
 		if from, to = max(from.Add(-lag), o.Start), to.Add(-lag); to > from {
-			amps += load.MeanAmps(from, to)
+			amps += load(from, to)
 		}
 		return zero + slope*amps
 	})

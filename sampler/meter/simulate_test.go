@@ -42,10 +42,14 @@ func (l *spyLoad) MeanAmps(_, to recording.Time) float64 {
 
 const simStart = recording.Time(time.Second)
 
-func simulate(tb testing.TB, o SimOptions, load Load, d time.Duration) (recording.Meter, *events) {
+type meanAmps interface {
+	MeanAmps(from, to recording.Time) float64
+}
+
+func simulate(tb testing.TB, o SimOptions, load meanAmps, d time.Duration) (recording.Meter, *events) {
 	tb.Helper()
 	o.Start, o.Volts = simStart, 5.1
-	m, err := Simulate(o, load)
+	m, err := Simulate(o, load.MeanAmps)
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -173,9 +173,9 @@ func TestStoredCalibrationIsApplied(t *testing.T) {
 	if w := about.Watts(got.samples[0]); math.Abs(w-5) > 1e-9 || !slices.Equal(got.codes(), []string{"meter_uncalibrated"}) || about.OffsetErrorW < 1 {
 		t.Errorf("uncalibrated: %v W, %v, %+v", w, got.warnings, about)
 	}
-	target, err := Calibrating(spec)
+	target, err := Inspect(spec)
 	if err == nil {
-		err = calibration.Calibration{Scale: recording.Line{Gain: 5, Offset: -12.625}, NoiseA: 0.02}.Save(target.Path)
+		err = calibration.Calibration{Scale: recording.Line{Gain: 5, Offset: -12.625}, NoiseA: 0.02}.Save(target.CalibrationFile)
 	}
 	if err != nil {
 		t.Fatal(err)

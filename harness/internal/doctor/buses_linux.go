@@ -17,7 +17,7 @@ const (
 
 // checkHeader looks at the ways in which a meter could be connected.
 func (e *exam) checkHeader() {
-	if volts := e.board.LogicVolts; volts != 0 && volts < 3 {
+	if volts := e.profile.LogicVolts; volts != 0 && volts < 3 {
 		e.report(Finding{
 			Level: Warn, Topic: "header", Text: fmt.Sprintf("The header's pins are %g V. An ADS1115 or INA chip needs more, and its pull-ups would damage the board.", volts),
 			Fix: "put an I2C level shifter between them, or use a USB meter.",
@@ -31,7 +31,7 @@ func (e *exam) checkHeader() {
 		digits, isBus := strings.CutPrefix(name, "i2c-")
 		bus, _ := strconv.Atoi(digits)
 		// A profile tells the header's buses from those of displays and power chips.
-		if isBus && (e.board.I2CBuses == nil || slices.Contains(e.board.I2CBuses, bus)) {
+		if isBus && (e.profile.I2CBuses == nil || slices.Contains(e.profile.I2CBuses, bus)) {
 			buses = append(buses, bus)
 		}
 	}
@@ -39,8 +39,8 @@ func (e *exam) checkHeader() {
 		e.report(checkAccess(e.path(fmt.Sprint("dev/i2c-", bus)), Warn))
 		e.checkBusSpeed(bus)
 	}
-	if len(buses) == 0 && len(e.board.I2CBuses) > 0 {
-		e.report(e.missingBus(e.board.I2CBuses[0], Warn))
+	if len(buses) == 0 && len(e.profile.I2CBuses) > 0 {
+		e.report(e.missingBus(e.profile.I2CBuses[0], Warn))
 	}
 	for _, name := range e.list("dev") {
 		if strings.HasPrefix(name, "ttyACM") || strings.HasPrefix(name, "ttyUSB") {
@@ -51,13 +51,13 @@ func (e *exam) checkHeader() {
 
 func (e *exam) missingBus(bus int, level Level) Finding {
 	f := Finding{Level: level, Topic: "i2c", Text: fmt.Sprintf("There is no /dev/i2c-%d for an I2C meter.", bus)}
-	switch onHeader := slices.Contains(e.board.I2CBuses, bus); {
+	switch onHeader := slices.Contains(e.profile.I2CBuses, bus); {
 	case e.exists(i2cDevices, fmt.Sprint("i2c-", bus)):
 		f.Fix, f.Type = "the kernel has the bus, so load its device driver:", []string{"sudo modprobe i2c-dev"}
-	case onHeader && len(e.board.ConfigFilters) > 0:
+	case onHeader && len(e.profile.ConfigFilters) > 0:
 		f = e.addToConfig(f, "dtparam=i2c_arm=on,i2c_arm_baudrate=400000")
-	case !onHeader && len(e.board.I2CBuses) > 0:
-		f.Fix = fmt.Sprintf("this board's header has bus %s; name that in --meter.", ranges(slices.Clone(e.board.I2CBuses)))
+	case !onHeader && len(e.profile.I2CBuses) > 0:
+		f.Fix = fmt.Sprintf("this board's header has bus %s; name that in --meter.", ranges(slices.Clone(e.profile.I2CBuses)))
 	default:
 		f.Fix, f.Type = "enable the bus in the device tree, or choose one of those that this lists:", []string{"ls -d /sys/bus/i2c/devices/i2c-*"}
 	}
@@ -73,7 +73,7 @@ func (e *exam) checkBusSpeed(bus int) {
 		Level: Warn, Topic: "i2c", Text: fmt.Sprintf("Bus %d runs at %d kHz, which limits a meter's rate and blurs its timing.", bus, binary.BigEndian.Uint32(cell)/1000),
 		Fix: "set the bus's clock-frequency to 400000 in the device tree.",
 	}
-	if len(e.board.ConfigFilters) > 0 {
+	if len(e.profile.ConfigFilters) > 0 {
 		f = e.addToConfig(f, "dtparam=i2c_arm_baudrate=400000")
 	}
 	e.report(f)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"leadfoot/boards"
+	"leadfoot/internal/boardfile"
 )
 
 // Options says what to examine. All of it may be empty.
@@ -23,8 +24,9 @@ type Options struct {
 // An exam is the state that the checks share.
 type exam struct {
 	Options
-	board  *boards.Board
-	report func(Finding)
+	board   *boards.Board
+	profile boardfile.Profile
+	report  func(Finding)
 }
 
 // Examine runs every check, and reports each finding as it is made. An error
@@ -53,6 +55,9 @@ func newExam(o Options, report func(Finding)) (*exam, error) {
 		e.board, err = boards.Detect(e.Root)
 	} else if e.board, err = boards.Lookup(o.Board); err == nil {
 		e.board, err = e.board.On(e.Root)
+	}
+	if err == nil {
+		e.profile, err = boardfile.Parse(e.board.Profile())
 	}
 	return e, err
 }
@@ -97,14 +102,14 @@ func (e *exam) checkBoard() {
 	if strings.HasPrefix(e.Board, "sim:") {
 		e.report(Finding{Level: Note, Topic: "board", Text: e.Board + " is simulated and needs no checks. These are of the machine that runs the program."})
 	}
-	for _, note := range e.board.Notes {
+	for _, note := range e.profile.Notes {
 		e.report(Finding{Level: Note, Topic: "board", Text: note})
 	}
 }
 
 func (e *exam) checkHealth() {
 	sensors := e.board.Sensors(e.Root)
-	defer sensors.Close()
+	defer func() { _ = sensors.Close() }() // They are only read.
 	h := sensors.Read()
 	f := Finding{Level: OK, Topic: "health", Text: "No temperature sensor."}
 	if h.TemperatureC != nil {

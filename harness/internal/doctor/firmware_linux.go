@@ -57,7 +57,7 @@ func (e *exam) readConfig(c *config, path string, depth int) {
 		case filter == "all":
 			c.otherModel, c.otherCondition = false, false
 		case strings.HasPrefix(filter, "pi") || strings.HasPrefix(filter, "cm"):
-			c.otherModel = !slices.Contains(e.board.ConfigFilters, filter)
+			c.otherModel = !slices.Contains(e.profile.ConfigFilters, filter)
 		default:
 			c.otherCondition = true
 		}
@@ -65,7 +65,7 @@ func (e *exam) readConfig(c *config, path string, depth int) {
 }
 
 func (e *exam) checkFirmware() {
-	if e.board.I2CCoreMHz == 0 && !e.board.NeedsDVFS {
+	if e.profile.I2CCoreMHz == 0 && !e.profile.NeedsDVFS {
 		return
 	}
 	c := config{values: map[string]int{}}
@@ -75,8 +75,8 @@ func (e *exam) checkFirmware() {
 	} else {
 		unless = " (No config.txt was found, so its defaults are assumed.)"
 	}
-	if e.board.I2CCoreMHz != 0 {
-		core := cmp.Or(c.values["core_freq"], e.board.I2CCoreMHz)
+	if e.profile.I2CCoreMHz != 0 {
+		core := cmp.Or(c.values["core_freq"], e.profile.I2CCoreMHz)
 		f := Finding{Level: OK, Topic: "firmware", Text: "The core clock is fixed, so the I2C clock is steady."}
 		if c.values["core_freq_min"] < core && c.values["force_turbo"] == 0 {
 			f.Level, f.Text = Warn, "The I2C clock follows the core clock, so an I2C meter is read more slowly whenever the CPU is slow."+unless
@@ -84,7 +84,7 @@ func (e *exam) checkFirmware() {
 		}
 		e.report(f)
 	}
-	if e.board.NeedsDVFS {
+	if e.profile.NeedsDVFS {
 		f := Finding{Level: OK, Topic: "firmware", Text: "dvfs=1: the CPU's voltage falls with its clock."}
 		if c.values["dvfs"] != 1 {
 			f.Level, f.Text = Warn, "Without dvfs=1 the CPU's voltage stays up at a low clock, so a cap saves little."+unless

@@ -29,7 +29,7 @@ func (e *exam) checkMeter() {
 		e.report(Finding{Level: Note, Topic: meterTopic, Text: "None, as asked: runs record cycles but no energy."})
 		return
 	}
-	place, err := meter.Locate(e.Meter)
+	place, err := meter.Inspect(e.Meter)
 	if err == nil && !e.reachable(place) {
 		return
 	}
@@ -42,7 +42,7 @@ func (e *exam) checkMeter() {
 		return
 	}
 	// A meter that measures the voltage, or sits on another rail, has no such trap.
-	if want, got := e.board.SupplyVolts, t.about.Volts; want != 0 && got != 0 && t.about.SupplyScale == nil && t.about.Rail == "board input" && math.Abs(got/want-1) > 0.15 {
+	if want, got := e.profile.SupplyVolts, t.about.Volts; want != 0 && got != 0 && t.about.SupplyScale == nil && t.about.Rail == "board input" && math.Abs(got/want-1) > 0.15 {
 		e.report(Finding{
 			Level: Warn, Topic: meterTopic, Text: fmt.Sprintf("The meter says volts=%g, but this board's usual supply is %g V. Every energy scales with it.", got, want),
 			Fix: "give the real supply's voltage in --meter.",
@@ -63,11 +63,11 @@ func (e *exam) noMeter() Finding {
 		f.Text += " The kernel lists " + strings.Join(listed, ", ") + "."
 	}
 	bus, volts := 1, 5.1
-	if len(e.board.I2CBuses) > 0 {
-		bus = e.board.I2CBuses[0]
+	if len(e.profile.I2CBuses) > 0 {
+		bus = e.profile.I2CBuses[0]
 	}
-	if e.board.SupplyVolts != 0 {
-		volts = e.board.SupplyVolts
+	if e.profile.SupplyVolts != 0 {
+		volts = e.profile.SupplyVolts
 	}
 	f.Fix = "connect a meter (docs/meters.md) and name it, for example"
 	f.Type = []string{fmt.Sprintf("--meter ads1115:bus=%d,addr=0x48,sensor=acs714,volts=%g", bus, volts)}
@@ -92,7 +92,7 @@ func (e *exam) kernelMeters() []string {
 }
 
 // reachable checks the way to the meter's device before anything is opened.
-func (e *exam) reachable(place meter.Location) bool {
+func (e *exam) reachable(place meter.Info) bool {
 	if place.Addr == 0 {
 		// Opening says best what is wrong with a device that is not there.
 		if place.Device == "" || !(&exam{}).exists(place.Device) {

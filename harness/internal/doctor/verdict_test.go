@@ -40,7 +40,7 @@ func simulatedTrial(t *testing.T, seed uint64, lag time.Duration, s supply) *tri
 	for range 16 {
 		s.pulses = append(s.pulses, recording.Pulse{Start: next(), End: next()})
 	}
-	m, err := meter.Simulate(meter.SimOptions{Seed: seed, Start: start, Volts: 5.1, Lag: lag}, s)
+	m, err := meter.Simulate(meter.SimOptions{Seed: seed, Start: start, Volts: 5.1, Lag: lag}, s.MeanAmps)
 	if err != nil {
 		t.Fatal(err)
 	}

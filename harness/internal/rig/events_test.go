@@ -76,13 +76,12 @@ func eventsObserve(t *testing.T, program string, o gc.Options) (*eventsRun, erro
 		_ = cmd.Wait() // It was killed.
 		return nil, err
 	}
-	plan, files, err := r.source.Trigger()
+	feed, err := r.source.Edges()
 	eventsMust(t, err)
-	reader, err := trigger.Open(plan, files)
+	plan, err := trigger.PlanOf(feed)
 	eventsMust(t, err)
-	for _, f := range files {
-		eventsMust(t, f.Close())
-	}
+	reader, err := trigger.Open(plan, feed.Files)
+	eventsMust(t, err, feed.Close())
 	exited, err := unix.PidfdOpen(pid, 0)
 	eventsMust(t, err, reader.WakeOn(exited), unix.PtraceDetach(pid))
 	for deadline := mono.Now().Add(5 * time.Minute); ; {
@@ -107,7 +106,7 @@ func eventsObserve(t *testing.T, program string, o gc.Options) (*eventsRun, erro
 
 func eventsCheck(t *testing.T, program string, o gc.Options, want string, noteHas ...string) *eventsRun {
 	t.Helper()
-	o.Trigger = true
+	o.Edges = true
 	r, err := eventsObserve(t, program, o)
 	eventsMust(t, err)
 	s, seen := r.source, int64(len(r.cycles))

@@ -1,12 +1,14 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"leadfoot/boards"
+	"leadfoot/internal/boardfile"
 	"leadfoot/recording"
 )
 
@@ -36,7 +38,7 @@ type Options struct {
 	// The rest is for tests.
 
 	// Model stands in for the profile's.
-	Model   *boards.Model
+	Model   *boardfile.Model
 	Physics Physics
 	// KeepTruth makes [Board.Truth] available, and memory grow with the run.
 	KeepTruth bool
@@ -53,7 +55,7 @@ type Options struct {
 // A setup is what the board's name and settings come to.
 type setup struct {
 	name, title   string
-	model         *boards.Model
+	model         *boardfile.Model
 	governor      string
 	collectorWait float64
 }
@@ -62,13 +64,11 @@ func (o Options) setup() (setup, error) {
 	fields := strings.Split(strings.TrimPrefix(o.Board, "sim:"), ",")
 	s := setup{name: fields[0], title: fields[0], model: o.Model, governor: performance}
 	if s.model == nil {
-		board, err := boards.Lookup(s.name)
-		if err != nil || board.Model == nil {
+		profile, err := Profile(s.name)
+		if err != nil || profile.Model == nil {
 			return s, noModel(s.name)
 		}
-		if s.model = board.Model; board.Title != "" {
-			s.title = board.Title
-		}
+		s.model, s.title = profile.Model, cmp.Or(profile.Title, s.name)
 	}
 	s.collectorWait = s.model.CollectorWait.Value
 	for _, field := range fields[1:] {
@@ -92,15 +92,24 @@ func (o Options) setup() (setup, error) {
 	return s, fmt.Errorf("the collector's waiting share is %g%%: give one from 0 to 100%%", 100*s.collectorWait)
 }
 
+// Profile returns the profile of the named board.
+func Profile(name string) (boardfile.Profile, error) {
+	board, err := boards.Lookup(name)
+	if err != nil {
+		return boardfile.Profile{}, err
+	}
+	return boardfile.Parse(board.Profile())
+}
+
 func noModel(name string) error {
-	profiles, err := boards.Profiles()
+	all, err := boards.All()
 	if err != nil {
 		return err
 	}
 	var names []string
-	for _, p := range profiles {
-		if p.Model != nil {
-			names = append(names, "sim:"+p.Name)
+	for _, board := range all {
+		if p, err := boardfile.Parse(board.Profile()); err == nil && p.Model != nil {
+			names = append(names, "sim:"+board.Describe().Name)
 		}
 	}
 	return fmt.Errorf("there is no simulated board %q: choose from %s", "sim:"+name, strings.Join(names, ", "))

@@ -5,14 +5,14 @@ import (
 	"math"
 	"slices"
 
-	"leadfoot/boards"
+	"leadfoot/internal/boardfile"
 )
 
 // Physics is the form of the power model.
 type Physics int
 
 const (
-	// Additive is the form that [boards.Model] describes.
+	// Additive is the form that [boardfile.Model] describes.
 	Additive Physics = iota
 	// Saturating is for testing estimators against a form that they do not
 	// fit. Power above idle grows as the number of busy cores to the power of
@@ -28,7 +28,7 @@ const (
 
 // A core is one CPU of the model at its present frequency.
 type core struct {
-	cluster *boards.Cluster
+	cluster *boardfile.Cluster
 	domain  int
 	// class is 0 for the fastest cores, and higher for slower ones.
 	class int
@@ -53,7 +53,7 @@ func (p pace) of(share float64) float64 { return p.application + share*(p.collec
 
 // A chip turns what is running into speed and power.
 type chip struct {
-	model         *boards.Model
+	model         *boardfile.Model
 	physics       Physics
 	collectorWait float64
 	// fastest is the work per second of the fastest core at its top.
@@ -70,9 +70,9 @@ type chip struct {
 	celsius, restingC float64
 }
 
-func newChip(m *boards.Model, physics Physics, collectorWait float64) *chip {
+func newChip(m *boardfile.Model, physics Physics, collectorWait float64) *chip {
 	c := &chip{model: m, physics: physics, collectorWait: collectorWait}
-	speed := func(cl *boards.Cluster) float64 { return cl.WorkPerClock.Value * float64(slices.Max(cl.StepsKHz)) }
+	speed := func(cl *boardfile.Cluster) float64 { return cl.WorkPerClock.Value * float64(slices.Max(cl.StepsKHz)) }
 	for i := range m.Clusters {
 		cl := &m.Clusters[i]
 		c.fastest = max(c.fastest, speed(cl))

@@ -33,10 +33,10 @@ type player struct {
 	tick, health recording.Time
 
 	// What is yet to be played, besides the scheduler's slices.
-	cycles   []recording.Cycle
-	sweeps   []recording.Sweep
-	loads    []recording.Load
-	retimers []recording.Retimer
+	cycles  []recording.Cycle
+	sweeps  []recording.Sweep
+	loads   []recording.Load
+	carried []carried
 
 	// sliced is set once slices have been seen. Until then loads stand in.
 	sliced bool
@@ -89,8 +89,8 @@ func (p *player) play(until recording.Time) {
 		p.piece(nextT, nextV)
 	}
 	p.scheduler.flush(p.out, p.v)
-	for ; len(p.retimers) > 0 && p.retimers[0].Latest() <= p.t; p.retimers = p.retimers[1:] {
-		event := p.retimers[0].Retimed(p.warp.at)
+	for ; len(p.carried) > 0 && p.carried[0].latest <= p.t; p.carried = p.carried[1:] {
+		event := p.carried[0].retimed(p.warp.at)
 		// A sample is charged at the rate of the core that it names.
 		if samples, ok := event.(recording.StackSamples); ok {
 			for i, s := range samples {
@@ -206,8 +206,8 @@ func (p *player) lastObserved() recording.Time {
 	for _, l := range p.loads {
 		last = max(last, l.Start, l.End)
 	}
-	for _, r := range p.retimers {
-		last = max(last, r.Latest())
+	for _, r := range p.carried {
+		last = max(last, r.latest)
 	}
 	for _, r := range p.scheduler.running {
 		last = max(last, r.End)

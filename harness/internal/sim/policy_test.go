@@ -6,20 +6,20 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/boards"
 	"leadfoot/harness/internal/sim"
 	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/internal/boardfile"
 	"leadfoot/recording"
 )
 
 // paperModel has four cores at 1 or 2 GHz that switch at once. Half of the
 // collector's time waits on memory, so marking takes 1.5 times as long at
 // 1 GHz, and the application takes twice as long.
-func paperModel(idleW float64, core boards.Curve) *boards.Model {
-	value := func(v float64) boards.Coefficient { return boards.Coefficient{Value: v} }
-	return &boards.Model{
+func paperModel(idleW float64, core boardfile.Curve) *boardfile.Model {
+	value := func(v float64) boardfile.Coefficient { return boardfile.Coefficient{Value: v} }
+	return &boardfile.Model{
 		Rail: "paper", Volts: value(5), IdleW: value(idleW), CollectorPower: value(1), CollectorWait: value(0.5),
-		Clusters: []boards.Cluster{{CPUs: []int{0, 1, 2, 3}, StepsKHz: []int{1e6, 2e6}, WorkPerClock: value(1), Core: core}},
+		Clusters: []boardfile.Cluster{{CPUs: []int{0, 1, 2, 3}, StepsKHz: []int{1e6, 2e6}, WorkPerClock: value(1), Core: core}},
 	}
 }
 
@@ -31,17 +31,17 @@ func TestAnswersWorkedOutOnPaper(t *testing.T) {
 	seen := workload.Spec{Cycles: 10, Threads: 2, Workers: 2, Mark: 100 * ms, Gap: 100 * ms}.Observe()
 	type answer struct{ seconds, joules, collectorJ float64 }
 	for name, tc := range map[string]struct {
-		model      *boards.Model
+		model      *boardfile.Model
 		stock, cap answer
 	}{
 		// A core draws 2 W at 2 GHz and 0.25 W at 1 GHz.
 		"the cap saves": {
-			paperModel(0.5, boards.Curve{WPerGHz3: 0.25}),
+			paperModel(0.5, boardfile.Curve{WPerGHz3: 0.25}),
 			answer{2.1, 0.5*2.1 + 2*6.2, 2 * 2}, answer{2.85, 0.5*2.85 + 2*2.2 + 0.25*7, 0.25 * 3},
 		},
 		// A core draws 1 W at 2 GHz and 0.5 W at 1 GHz.
 		"the cap costs": {
-			paperModel(4, boards.Curve{WPerGHz: 0.5}),
+			paperModel(4, boardfile.Curve{WPerGHz: 0.5}),
 			answer{2.1, 4*2.1 + 1*6.2, 1 * 2}, answer{2.85, 4*2.85 + 1*2.2 + 0.5*7, 0.5 * 3},
 		},
 	} {

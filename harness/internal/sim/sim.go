@@ -100,7 +100,7 @@ func New(o Options) (*Board, error) {
 	b.meter, err = meter.Simulate(meter.SimOptions{
 		Seed: o.Seed, Start: powerOn, Volts: s.model.Volts.Value, Rail: s.model.Rail,
 		NoiseW: o.NoiseW, Uncalibrated: o.Uncalibrated,
-	}, rail{&b.player.truth, s.model.Volts.Value})
+	}, rail{&b.player.truth, s.model.Volts.Value}.MeanAmps)
 	if err != nil {
 		return nil, err
 	}
@@ -176,11 +176,12 @@ func (b *Board) Write(event recording.Event) {
 		b.exit = &e
 	case recording.Samples, recording.Gap, recording.Idle, recording.Health, recording.Frequency, recording.Governed, recording.Limit:
 		// These would describe the host.
-	case recording.Retimer:
-		// Retiming is the one way to copy it.
-		if copied, ok := e.Retimed(func(t recording.Time) recording.Time { return t }).(recording.Retimer); ok {
-			p.retimers = append(p.retimers, copied)
-		}
+	case recording.LoadMark:
+		p.carried = append(p.carried, carryMark(e))
+	case recording.MetricValue:
+		p.carried = append(p.carried, carryValue(e))
+	case recording.StackSamples:
+		p.carried = append(p.carried, carrySamples(e))
 	default:
 		p.out.Write(e)
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"leadfoot/analysis/align"
+	"leadfoot/harness/internal/align"
 )
 
 func ExampleFind() {

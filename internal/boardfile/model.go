@@ -1,4 +1,4 @@
-package boards
+package boardfile
 
 import (
 	"errors"

@@ -1,0 +1,53 @@
+package sim
+
+import (
+	"math"
+	"slices"
+
+	"leadfoot/recording"
+)
+
+// A carried event is moved to the board's clock without being played.
+type carried struct {
+	// latest is the event's last instant, as observed.
+	latest recording.Time
+	// retimed returns the event with every instant passed through move, which
+	// must not decrease.
+	retimed func(move func(recording.Time) recording.Time) recording.Event
+}
+
+func carryMark(m recording.LoadMark) carried {
+	return carried{m.At, func(move func(recording.Time) recording.Time) recording.Event {
+		return recording.LoadMark{At: move(m.At), Ended: m.Ended}
+	}}
+}
+
+// carryValue stretches a timer with the time.
+func carryValue(observed recording.MetricValue) carried {
+	return carried{observed.End, func(move func(recording.Time) recording.Time) recording.Event {
+		v := observed
+		v.Start, v.End = move(v.Start), move(v.End)
+		if before := observed.End - observed.Start; v.Timer && before > 0 {
+			v.Value = int64(math.Round(float64(v.Value) * float64(v.End-v.Start) / float64(before)))
+		}
+		return v
+	}}
+}
+
+// carrySamples copies the batch, which its observer reuses. Each sample's CPU
+// time stretches with the moments before it.
+func carrySamples(batch recording.StackSamples) carried {
+	var latest recording.Time
+	observed := slices.Clone(batch)
+	for i, s := range observed {
+		latest, observed[i].Stack = s.At, slices.Clone(s.Stack)
+	}
+	return carried{latest, func(move func(recording.Time) recording.Time) recording.Event {
+		samples := slices.Clone(observed)
+		for i, s := range observed {
+			from, at := move(s.At.Add(-s.Used)), move(s.At)
+			samples[i].At, samples[i].Used = at, at.Sub(from)
+		}
+		return samples
+	}}
+}

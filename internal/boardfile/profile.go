@@ -1,0 +1,62 @@
+// Package boardfile reads a board's profile: the facts that its kernel cannot
+// tell, and the physics of its model. docs/boards.md lists the keys.
+package boardfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// A Profile holds what a board's kernel cannot tell us. Zero is not known.
+type Profile struct {
+	Title string `toml:"title"`
+	// Compatible lists the device-tree names that identify the board.
+	Compatible []string `toml:"compatible"`
+	// SupplyVolts is the usual supply, and LogicVolts the header's level.
+	SupplyVolts float64 `toml:"supply_volts"`
+	LogicVolts  float64 `toml:"logic_volts"`
+	// I2CBuses lists the buses on the header.
+	I2CBuses []int `toml:"i2c_buses"`
+	// ThrottleC is the temperature from which firmware lowers the clock
+	// without telling the kernel.
+	ThrottleC float64 `toml:"throttle_c"`
+	// ConfigFilters lists the sections of a Pi's config.txt that apply to the
+	// board, such as "pi4". Other boards have none.
+	ConfigFilters []string `toml:"config_filters"`
+	// I2CCoreMHz is the usual core_freq of a Pi whose I2C clock is divided from
+	// it, and so slows down with the CPU.
+	I2CCoreMHz int `toml:"i2c_core_mhz"`
+	// NeedsDVFS is set where the voltage stays up at a low clock unless
+	// config.txt says dvfs=1.
+	NeedsDVFS bool `toml:"needs_dvfs"`
+	// Notes are cautions that "leadfoot doctor" prints.
+	Notes []string `toml:"notes"`
+	// Model is nil for a board that cannot be simulated.
+	Model *Model `toml:"model"`
+}
+
+// Parse reads and checks the text of a profile. No text is the zero Profile.
+func Parse(text string) (p Profile, err error) {
+	err = p.decode([]byte(strings.TrimPrefix(text, "\ufeff")))
+	return p, err
+}
+
+func (p *Profile) decode(data []byte) error {
+	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(p)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("line %d: unknown key %q", line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := syntax.Position()
+		return fmt.Errorf("line %d: %w", line, err)
+	}
+	if err != nil || p.Model == nil {
+		return err
+	}
+	return p.Model.check()
+}
