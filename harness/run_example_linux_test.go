@@ -14,7 +14,7 @@ import (
 func ExampleRun() {
 	var stored bytes.Buffer
 	result, err := harness.Run(context.Background(), harness.Options{
-		Command: []string{"go", "version"},
+		Command: []string{"gofmt", "-l", "."},
 		Board:   "sim:pi4",
 		Output:  &stored,
 	})
