@@ -51,12 +51,14 @@ experiment (DIR:ARM), or a folder that holds repeated runs.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return q.run(cmd.OutOrStdout(), args[0], args[1]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&q.format, "format", "", "write this `format`: "+strings.Join(diffFormats, ", ")+" (default: by the extension of -o, or text)")
-	flags.StringVar(&q.view, "view", "both", "in text, list changes of this `sort`: "+strings.Join(diffViews, ", "))
-	flags.StringVar(&q.target, "target", fmt.Sprintf("%g%%", 100*diff.DefaultTarget), "list changes until the trees have this `overlap`")
-	flags.StringVar(&q.sample, "sample", "", "compare this sample `type`, such as cpu (default: energy, or the profiles' own)")
-	flags.StringVarP(&q.output, "output", "o", "", "write to this `file`, not to standard output")
+	flags.StringVar(&q.format, "format", "", "write this `FORMAT`: "+strings.Join(diffFormats, ", ")+" (default: by the extension of -o, or text)")
+	flags.StringVar(&q.view, "view", "both", "in text, list changes of this `SORT`: "+strings.Join(diffViews, ", "))
+	flags.StringVar(&q.target, "target", fmt.Sprintf("%g%%", 100*diff.DefaultTarget), "list changes until the trees have this `OVERLAP`")
+	flags.StringVar(&q.sample, "sample", "", "compare this sample `TYPE`, such as cpu (default: energy, or the profiles' own)")
+	flags.StringVarP(&q.output, "output", "o", "", "write to this `FILE`, not to standard output")
 	flags.BoolVar(&q.force, "force", false, "replace the output file if it exists")
+	completeWith(cmd, "format", diffFormats...)
+	completeWith(cmd, "view", diffViews...)
 	for flag, values := range map[string][]string{"format": diffFormats, "view": diffViews} {
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // The flags exist.
 	}

@@ -12,12 +12,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"leadfoot/internal/plaintext"
+	"leadfoot/internal/version"
 )
 
 func main() {
 	shedRuntimeSettings()
 	os.Exit(execute(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
+
+const (
+	overview = `Leadfoot measures what each garbage collection of an unmodified Go program costs
+in joules, and whether slowing the CPU during collection saves energy. On a PC
+without a meter it simulates a Raspberry Pi 4 around the program, and says so.`
+
+	firstSteps = `  leadfoot demo
+  leadfoot run -o run.lfr -- ./app
+  leadfoot report run.lfr -o run.html
+  leadfoot ab --arm GOGC=400 --arm policy=cap:900MHz -- ./app`
+)
 
 // commands is filled by each command's file, since which of them exist depends
 // on the operating system.
@@ -52,6 +64,11 @@ const (
 // usageError marks err as a mistake in the command line.
 func usageError(err error) error { return exitError{statusUsage, err} }
 
+// completeWith has shells offer these values for a flag that cmd has.
+func completeWith(cmd *cobra.Command, flag string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+}
+
 // execute runs one command line and returns the exit status.
 func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	// What fails before a command has started is the command line.
@@ -59,6 +76,9 @@ func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "leadfoot",
 		Short:         "Measure what each garbage collection of a Go program costs in joules",
+		Long:          overview,
+		Example:       firstSteps,
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -72,6 +92,7 @@ func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 			return nil
 		},
 	}
+	root.Flags().Bool("version", false, "name this build")
 	for _, command := range commands {
 		root.AddCommand(command())
 	}

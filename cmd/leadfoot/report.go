@@ -116,14 +116,14 @@ and writes them to standard output. It needs no board and no meter.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&name, "format", "", "write this `format`: "+strings.Join(names, ", ")+" (default: by the extension of -o, or text)")
-	flags.StringVarP(&output, "output", "o", "", "write to this `file`, not to standard output")
+	flags.StringVar(&name, "format", "", "write this `FORMAT`: "+strings.Join(names, ", ")+" (default: by the extension of -o, or text)")
+	flags.StringVarP(&output, "output", "o", "", "write to this `FILE`, not to standard output")
 	flags.BoolVar(&force, "force", false, "replace the output file if it exists")
 	flags.BoolVar(&q.allCycles, "cycles", false, "list every cycle in the text, not only the costliest")
-	flags.StringVar(&q.plot.Name, "plot", "", "for svg and png, the `plot` of a run (timeline, cycle, heap, split) or of an\nexperiment (change, cap, frontier, mmu, frequency, order); the first by default")
-	flags.DurationVar(&q.plot.From, "from", 0, "start a timeline plot at this `time`, such as 1.5s")
-	flags.DurationVar(&q.plot.To, "to", 0, "end a timeline plot at this `time`")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	flags.StringVar(&q.plot.Name, "plot", "", "for svg and png, the `PLOT` of a run (timeline, cycle, heap, split) or of an\nexperiment (change, cap, frontier, mmu, frequency, order); the first by default")
+	flags.DurationVar(&q.plot.From, "from", 0, "start a timeline plot at this `TIME`, such as 1.5s")
+	flags.DurationVar(&q.plot.To, "to", 0, "end a timeline plot at this `TIME`")
+	completeWith(cmd, "format", names...)
 	return cmd
 }
 

@@ -47,6 +47,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.BoolVar(&r.asRoot, "as-root", false, "under sudo, run the program as root and leave the files root's")
 	f.DurationVar(&r.Idle, "idle", 500*time.Millisecond, "how long a real meter reads the idle board before and after")
 	f.Uint64Var(&r.Seed, "seed", 0, "seed `N` for all that is random (default: a new one, which is recorded)")
+	completeWith(cmd, "events", "auto", "ebpf", "watch", "poll", "gctrace")
 	return &r
 }
 
