@@ -6,7 +6,7 @@ section: devel
 priority: optional
 maintainer: Leadfoot maintainers
 description: |
-  Measure what each garbage collection of a Go program costs in joules
+  energy meter for the garbage collector of Go programs
   Leadfoot pairs a power meter's readings with the GC phases of an unmodified
   Go program, governs the CPU frequency during collection, and runs A/B
   experiments on the result.
@@ -16,5 +16,4 @@ contents:
   - {src: "${STAGE}/completion.bash", dst: /usr/share/bash-completion/completions/leadfoot, expand: true}
   - {src: "${STAGE}/completion.zsh", dst: /usr/share/zsh/vendor-completions/_leadfoot, expand: true}
   - {src: "${STAGE}/completion.fish", dst: /usr/share/fish/vendor_completions.d/leadfoot.fish, expand: true}
-  - {src: README.md, dst: /usr/share/doc/leadfoot/README.md}
-  - {src: docs, dst: /usr/share/doc/leadfoot/docs, type: tree}
+  - {src: "${STAGE}/doc", dst: /usr/share/doc/leadfoot, expand: true, type: tree}
