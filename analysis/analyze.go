@@ -64,7 +64,7 @@ func outline(run *observed.Run) *Report {
 		out := &r.Cycles[i]
 		*out = Cycle{
 			Number: c.Number, StartS: run.Seconds(c.SweepTermination), DurationS: c.End.Sub(c.SweepTermination).Seconds(),
-			Forced: c.Forced, Late: c.Late, Heap: c.Heap,
+			Forced: c.Forced, Late: c.Late, Heap: heapOf(c.Heap),
 		}
 		if w := c.Work; w != nil {
 			out.MarkCPUS = new((w.Assist + w.Background + w.Idle).Seconds())

@@ -26,8 +26,8 @@ type Experiment struct {
 	Complete bool `json:"complete"`
 	// Basis is what each arm's EnergyChange and Verdict compare.
 	Basis Basis `json:"basis"`
-	// IdleW is the median idle power, with which the faster arm is padded.
-	IdleW *float64 `json:"idle_w"`
+	// IdlePowerW is the median idle power, with which the faster arm is padded.
+	IdlePowerW *float64 `json:"idle_power_w"`
 
 	// Summary is the outcome in a sentence or two.
 	Summary string `json:"summary"`
@@ -100,10 +100,10 @@ type Arm struct {
 	Policy  string            `json:"policy,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
 	Command []string          `json:"command,omitempty"`
-	// PolicyName is the kind of policy, such as "cap", and CapKHz its frequency
-	// on the fastest domain that it governed. Each is zero without one.
+	// PolicyName is the kind of policy, such as "cap", and PolicyKHz its frequency
+	// on the fastest domain that it governed. They are empty and nil without one.
 	PolicyName string `json:"policy_name,omitempty"`
-	CapKHz     int    `json:"cap_khz,omitempty"`
+	PolicyKHz  *int   `json:"policy_khz"`
 	// Control is "always", "random" or "baseline" for an arm that was added as a
 	// control, and ControlOf names the capped arm that it goes with.
 	Control   string `json:"control,omitempty"`
@@ -117,10 +117,10 @@ type Arm struct {
 	Comparison
 	// EnergyDelayChange is that of the product of energy and time.
 	EnergyDelayChange *Change `json:"energy_delay_change"`
-	// PerOperationChange is that of energy per operation.
-	PerOperationChange *Change      `json:"per_operation_change"`
-	EqualWindow        *EqualWindow `json:"equal_window"`
-	Sensitivity        *Sensitivity `json:"sensitivity"`
+	// EnergyPerOperationChange is that of energy per operation.
+	EnergyPerOperationChange *Change      `json:"energy_per_operation_change"`
+	EqualWindow              *EqualWindow `json:"equal_window"`
+	Sensitivity              *Sensitivity `json:"sensitivity"`
 	// VersusAlways and VersusRandom compare a cap with its two controls: Saves
 	// means that the cap used less energy than the control.
 	VersusAlways *Comparison `json:"versus_always,omitempty"`
@@ -146,7 +146,8 @@ type TrialFigures struct {
 	Operations          *float64 `json:"operations"`
 	EnergyPerOperationJ *float64 `json:"energy_per_operation_j"`
 
-	Collections   *float64 `json:"collections"`
+	// CycleCount counts garbage collections, missed ones included.
+	CycleCount    *float64 `json:"cycle_count"`
 	PausedS       *float64 `json:"paused_s"`
 	LongestPauseS *float64 `json:"longest_pause_s"`
 	// HeapVolumeMiB2 is the heap goal integrated over the bytes allocated.
@@ -178,15 +179,15 @@ type Trial struct {
 	// File is the recording's name within the experiment's folder.
 	File    string    `json:"file"`
 	Started time.Time `json:"started,omitzero"`
-	// Program is a digest of the command's file, if it could be read.
-	Program string `json:"program,omitempty"`
-	// LeftOut says why the run does not count, and is empty if it does. Output is
+	// ProgramDigest is a digest of the command's file, if it could be read.
+	ProgramDigest string `json:"program_digest,omitempty"`
+	// LeftOutReason says why the run does not count, and is empty if it does. Output is
 	// the end of what a failed run printed.
-	LeftOut string `json:"left_out,omitempty"`
-	Output  string `json:"output,omitempty"`
-	// TemperatureC is the highest that was seen.
-	TemperatureC *float64 `json:"temperature_c"`
-	Throttled    bool     `json:"throttled"`
+	LeftOutReason string `json:"left_out_reason,omitempty"`
+	Output        string `json:"output,omitempty"`
+	// PeakTemperatureC and Throttled are as in [Health].
+	PeakTemperatureC *float64 `json:"peak_temperature_c"`
+	Throttled        *bool    `json:"throttled"`
 	TrialFigures
 }
 
@@ -203,12 +204,12 @@ type EqualWindow struct {
 
 // Sensitivity says what an arm's noise lets an experiment see.
 type Sensitivity struct {
-	// Detectable is the smallest saving of energy that an experiment like this
-	// one finds four times in five. The smallest cost is Detectable/(1-Detectable).
-	Detectable float64 `json:"detectable"`
-	// RoundsNeeded is how many rounds would do that for the saving Smaller.
-	Smaller      float64 `json:"smaller"`
-	RoundsNeeded int     `json:"rounds_needed"`
+	// DetectableSaving is the smallest saving of energy that an experiment like this
+	// one finds four times in five. The smallest cost is DetectableSaving/(1-DetectableSaving).
+	DetectableSaving float64 `json:"detectable_saving"`
+	// RoundsNeeded is how many rounds would do that for the saving SmallerSaving.
+	SmallerSaving float64 `json:"smaller_saving"`
+	RoundsNeeded  int     `json:"rounds_needed"`
 }
 
 // A Prediction tests a simulated verdict against the model's chief assumption,

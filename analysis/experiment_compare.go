@@ -109,10 +109,10 @@ func (e *Experiment) energyDelayMeasure(run, _ *TrialFigures) *float64 {
 }
 
 func (e *Experiment) padded(run, other *TrialFigures) *float64 {
-	if e.IdleW == nil || run.EnergyJ == nil {
+	if e.IdlePowerW == nil || run.EnergyJ == nil {
 		return nil
 	}
-	return new(*run.EnergyJ + *e.IdleW*max(*other.TimeS-*run.TimeS, 0))
+	return new(*run.EnergyJ + *e.IdlePowerW*max(*other.TimeS-*run.TimeS, 0))
 }
 
 func quotient(x, y *float64) *float64 {
@@ -151,7 +151,7 @@ func (e *Experiment) judge(p *plan.Plan, g trialGrid, replays []trialGrid) {
 		a.Comparison = e.compare(g, 0, i, family)
 		product, _ := g.pairs(0, i, e.energyDelayMeasure)
 		each, _ := g.pairs(0, i, func(run, _ *TrialFigures) *float64 { return run.EnergyPerOperationJ })
-		a.EnergyDelayChange, a.PerOperationChange = changeOf(product, family), changeOf(each, family)
+		a.EnergyDelayChange, a.EnergyPerOperationChange = changeOf(product, family), changeOf(each, family)
 		energy, _ := g.pairs(0, i, e.energyMeasure)
 		a.Sensitivity = sensitivityOf(energy, family)
 		if e.Basis != PerOperation {
@@ -175,14 +175,14 @@ func sensitivityOf(energy paired.Sample, family int) *Sensitivity {
 	if len(energy) < plan.MinRounds {
 		return nil
 	}
-	s := &Sensitivity{Detectable: energy.Detectable(len(energy), family)}
-	s.Smaller = s.Detectable / 2
+	s := &Sensitivity{DetectableSaving: energy.Detectable(len(energy), family)}
+	s.SmallerSaving = s.DetectableSaving / 2
 	for _, round := range []float64{0.005, 0.01, 0.02, 0.05, 0.1} {
-		if round < 0.75*s.Detectable {
-			s.Smaller = round
+		if round < 0.75*s.DetectableSaving {
+			s.SmallerSaving = round
 		}
 	}
-	s.RoundsNeeded = max(energy.Rounds(s.Smaller, family), len(energy))
+	s.RoundsNeeded = max(energy.Rounds(s.SmallerSaving, family), len(energy))
 	return s
 }
 

@@ -27,7 +27,7 @@ func judged(p *plan.Plan, run func(plan.Trial) (joules, seconds float64)) *Exper
 		joules, seconds := run(t)
 		r := &trialReading{report: &Report{Source: "measured", Events: "none", IdlePowerW: new(2.0)}}
 		if r.EnergyJ, r.TimeS = &joules, &seconds; joules == 0 {
-			r.LeftOut = "it failed"
+			r.LeftOutReason = "it failed"
 		}
 		g.add(t, r)
 	}
@@ -132,7 +132,7 @@ func TestControls(t *testing.T) {
 	p.Arms, _ = plan.Arms([]string{"policy=cap:900MHz"}, nil, true, nil)
 	e := exact(p, [2]float64{10, 1}, [2]float64{9, 1}, [2]float64{8, 2}, [2]float64{9.5, 1}, [2]float64{11, 1})
 	const want = "Capping during collections lost to running slower throughout, and beat capping for as long at random times."
-	if got := e.Arms[1].ControlFinding(); got != want {
+	if got := e.Arms[1].controlFinding(); got != want {
 		t.Errorf("got %q", got)
 	}
 	if len(e.Warnings) != 1 || e.Warnings[0].Code != "baselines_differ" || e.CheckCost(0) != nil {

@@ -21,13 +21,13 @@ func (e *Experiment) WriteJSON(w io.Writer) error { return jsonEncoder(w).Encode
 // were made, with the changes and the verdict of the run's arm beside it. What
 // is not known is an empty cell.
 func (e *Experiment) WriteCSV(w io.Writer) error {
-	rows := [][]string{slices.Concat([]string{"round", "arm", "left_out"}, trialColumns, []string{
-		"temperature_c", "arm_energy_change", "arm_energy_change_low", "arm_energy_change_high",
+	rows := [][]string{slices.Concat([]string{"round", "arm", "left_out_reason"}, trialColumns, []string{
+		"peak_temperature_c", "arm_energy_change", "arm_energy_change_low", "arm_energy_change_high",
 		"arm_time_change", "arm_time_change_low", "arm_time_change_high", "arm_verdict", "source", "rail", "file",
 	})}
 	for _, t := range e.Trials {
-		row := []string{strconv.Itoa(t.Round), plaintext.Cell(t.Arm), plaintext.Cell(t.LeftOut)}
-		for _, field := range append(t.all(), &t.TemperatureC) {
+		row := []string{strconv.Itoa(t.Round), plaintext.Cell(t.Arm), plaintext.Cell(t.LeftOutReason)}
+		for _, field := range append(t.all(), &t.PeakTemperatureC) {
 			row = append(row, numberCell(*field))
 		}
 		a := e.Arms[slices.IndexFunc(e.Arms, func(a Arm) bool { return a.Name == t.Arm })]
@@ -71,7 +71,7 @@ func (e *Experiment) WriteBench(w io.Writer) error {
 		}
 		taken[name] = true
 		for _, t := range e.Trials {
-			if t.Arm != a.Name || t.LeftOut != "" {
+			if t.Arm != a.Name || t.LeftOutReason != "" {
 				continue
 			}
 			if err := out.Write(t.benchResult(name, config)); err != nil {
@@ -80,8 +80,8 @@ func (e *Experiment) WriteBench(w io.Writer) error {
 		}
 	}
 	for _, t := range e.Trials {
-		if t.LeftOut != "" {
-			if _, err := fmt.Fprintln(w, plaintext.Terminal(fmt.Sprintf("# left out, round %d of %s: %s", t.Round, t.Arm, t.LeftOut))); err != nil {
+		if t.LeftOutReason != "" {
+			if _, err := fmt.Fprintln(w, plaintext.Terminal(fmt.Sprintf("# left out, round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason))); err != nil {
 				return err
 			}
 		}
@@ -113,7 +113,7 @@ func (t *Trial) benchResult(name string, config []benchfmt.Config) *benchfmt.Res
 	}
 	add(t.TimeS, 1e9/ops, "ns/op")
 	add(t.EnergyJ, 1/ops, "J/op")
-	add(t.Collections, 1/ops, "GCs/op")
+	add(t.CycleCount, 1/ops, "GCs/op")
 	add(t.LongestPauseS, 1e9, "longest-pause-ns")
 	add(t.PeakMemoryBytes, 1, "peak-RSS-bytes")
 	return r

@@ -27,8 +27,8 @@ func (e *Experiment) whyUnfair(base, arm int) string {
 	for _, i := range []int{arm, base} {
 		programs := map[string]bool{}
 		for _, run := range e.facts[i] {
-			if run.counts && run.Program != "" {
-				programs[run.Program] = true
+			if run.counts && run.ProgramDigest != "" {
+				programs[run.ProgramDigest] = true
 			}
 		}
 		if len(programs) > 1 {

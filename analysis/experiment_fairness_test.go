@@ -15,7 +15,7 @@ func halving(p *plan.Plan, missing int, edit func(plan.Trial, *trialReading)) *E
 		r := &trialReading{report: &Report{Source: "measured", Events: "none"}}
 		r.EnergyJ, r.TimeS = new(10-5*float64(min(t.Arm, 1))+0.01*float64(t.Round)), new(1.0)
 		edit(t, r)
-		r.LeftOut = r.note.Failure
+		r.LeftOutReason = r.note.Failure
 		g.add(t, r)
 		for _, replay := range g.replays {
 			replay[t.Arm][t.Round-1] = &r.TrialFigures
@@ -27,7 +27,7 @@ func halving(p *plan.Plan, missing int, edit func(plan.Trial, *trialReading)) *E
 func flatText(t *testing.T, e *Experiment) string {
 	t.Helper()
 	var text strings.Builder
-	if err := e.WriteText(&text, ExperimentTextOptions{}); err != nil {
+	if err := e.WriteText(&text, TextOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	return strings.Join(strings.Fields(text.String()), " ")
@@ -51,8 +51,8 @@ func TestUnfairComparisonsAreWithheld(t *testing.T) {
 		edit func(plan.Trial, *trialReading)
 		want string
 	}{
-		"rebuilt":            {func(t plan.Trial, r *trialReading) { r.note.Program = "ab"[t.Round/5:] }, "2 different builds"},
-		"a build an arm":     {func(t plan.Trial, r *trialReading) { r.note.Program = "ab"[t.Arm:] }, ""},
+		"rebuilt":            {func(t plan.Trial, r *trialReading) { r.note.ProgramDigest = "ab"[t.Round/5:] }, "2 different builds"},
+		"a build an arm":     {func(t plan.Trial, r *trialReading) { r.note.ProgramDigest = "ab"[t.Arm:] }, ""},
 		"arm fails":          {failing(1, false), "arm1 failed or timed out in 1 round"},
 		"baseline times out": {failing(0, true), "baseline timed out in 1 round"},
 		"baseline fails":     {failing(0, false), ""},
@@ -99,7 +99,7 @@ func TestFindingsNeedAFairAndFinishedComparison(t *testing.T) {
 
 func TestDetectableCostAndVerdictFirst(t *testing.T) {
 	e := halving(planOf(2, 3, 1), 0, func(plan.Trial, *trialReading) {})
-	e.Arms[1].Sensitivity.Detectable = 0.2
+	e.Arms[1].Sensitivity.DetectableSaving = 0.2
 	if got := flatText(t, e); !strings.Contains(got, "a saving of 20% or a cost of 25%") {
 		t.Error(got)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,14 +45,14 @@ func AnalyzeExperiment(dir string) (*Experiment, error) {
 		case errors.Is(err, fs.ErrPermission), errors.Is(err, recording.ErrNewerFormat):
 			return nil, err
 		case err != nil:
-			r = &trialReading{Trial: Trial{LeftOut: fmt.Sprintf("the recording cannot be used (%v); %s", err, runAgain)}}
+			r = &trialReading{Trial: Trial{LeftOutReason: fmt.Sprintf("the recording cannot be used (%v); %s", err, runAgain)}}
 		}
-		if g.add(t, r); r.LeftOut != "" {
+		if g.add(t, r); r.LeftOutReason != "" {
 			continue
 		}
 		for end, wait := range p.Waits {
 			// A replay that cannot be read costs its end of the range a round.
-			if replay, err := read(p.ReplayPath(t, wait), t); err == nil && replay.LeftOut == "" {
+			if replay, err := read(p.ReplayPath(t, wait), t); err == nil && replay.LeftOutReason == "" {
 				g.replays[end][t.Arm][t.Round-1] = new(replay.TrialFigures)
 			}
 		}
@@ -97,12 +96,12 @@ func (g *gathering) add(t plan.Trial, r *trialReading) {
 	a := &g.Arms[t.Arm]
 	r.Round, r.Arm, r.File = t.Round, a.Name, g.plan.Path(t)
 	g.Trials = append(g.Trials, r.Trial)
-	g.facts[t.Arm][t.Round-1] = trialFacts{r.note, r.LeftOut == "", r.limited}
+	g.facts[t.Arm][t.Round-1] = trialFacts{r.note, r.LeftOutReason == "", r.limited}
 	if report := r.report; report != nil {
 		g.Source, g.Rail, g.Board = report.Source, report.Rail, report.Board
 		g.addWarnings(a.Name, report.Warnings)
 	}
-	if r.LeftOut != "" {
+	if r.LeftOutReason != "" {
 		a.LeftOut++
 		return
 	}
@@ -117,11 +116,11 @@ func (g *gathering) add(t plan.Trial, r *trialReading) {
 			a.PolicyName = strings.ToLower(strings.TrimSpace(governor.Policy[:strings.IndexAny(governor.Policy+":", ":,")]))
 		}
 		for _, d := range governor.Domains {
-			if d.PolicyHz != nil {
-				a.CapKHz = max(a.CapKHz, int(math.Round(*d.PolicyHz/1e3)))
+			if d.PolicyKHz != nil && (a.PolicyKHz == nil || *d.PolicyKHz > *a.PolicyKHz) {
+				a.PolicyKHz = d.PolicyKHz
 			}
 			for _, f := range d.Frequencies {
-				g.clocks[t.Arm][[2]int{d.ID, int(math.Round(f.Hz / 1e3))}] += f.TimeS
+				g.clocks[t.Arm][[2]int{d.ID, f.KHz}] += f.DurationS
 			}
 		}
 	}
@@ -145,7 +144,7 @@ func (g *gathering) finish(planned int) *Experiment {
 	e.Complete = len(e.Trials) == planned
 	g.dropMixedCounts()
 	if len(g.idleW) > 0 {
-		e.IdleW = new(medianOf(g.idleW))
+		e.IdlePowerW = new(medianOf(g.idleW))
 	}
 	for i := range e.Arms {
 		a := &e.Arms[i]
@@ -170,13 +169,13 @@ func (g *gathering) finish(planned int) *Experiment {
 // all lists the figures in the order of trialColumns.
 func (f *TrialFigures) all() []**float64 {
 	return []**float64{
-		&f.EnergyJ, &f.TimeS, &f.EnergyDelayJS, &f.Operations, &f.EnergyPerOperationJ, &f.Collections, &f.PausedS,
+		&f.EnergyJ, &f.TimeS, &f.EnergyDelayJS, &f.Operations, &f.EnergyPerOperationJ, &f.CycleCount, &f.PausedS,
 		&f.LongestPauseS, &f.HeapVolumeMiB2, &f.PeakMemoryBytes, &f.Migrations, &f.ContextSwitches, &f.CollectorCPI,
 	}
 }
 
 var trialColumns = []string{
-	"energy_j", "time_s", "energy_delay_js", "operations", "energy_per_operation_j", "collections", "paused_s",
+	"energy_j", "time_s", "energy_delay_js", "operations", "energy_per_operation_j", "cycle_count", "paused_s",
 	"longest_pause_s", "heap_volume_mib2", "peak_memory_bytes", "migrations", "context_switches", "collector_cpi",
 }
 

@@ -71,7 +71,7 @@ func TestExperimentFigures(t *testing.T) {
 	truth := synthetic.Usual()
 	truth.Cycles = 10
 	near(t, "energy", base.EnergyJ, truth.TotalJ(*base.TimeS), 0.005)
-	near(t, "idle", e.IdleW, synthetic.IdleW, 0.01)
+	near(t, "idle", e.IdlePowerW, synthetic.IdleW, 0.01)
 	near(t, "paused", base.PausedS, 20*synthetic.Pause.Seconds(), 1e-9)
 	near(t, "longest pause", base.LongestPauseS, synthetic.Pause.Seconds(), 1e-9)
 	near(t, "heap volume", base.HeapVolumeMiB2, 6*(8+9*5), 1e-9)
@@ -103,8 +103,8 @@ func TestServiceCountsOnlyItsLoad(t *testing.T) {
 	a := e.Arms[1]
 	near(t, "joules a request", a.EnergyPerOperationJ, 0.3*(synthetic.IdleW+synthetic.CoreW)/200, 0.003)
 	near(t, "time a request", new(1+a.TimeChange.Estimate), 0.5, 1e-9)
-	if e.Basis != analysis.PerOperation || a.Verdict != analysis.Saves || *a.Collections != 0 {
-		t.Errorf("%s, with %v collections", e.Summary, *a.Collections)
+	if e.Basis != analysis.PerOperation || a.Verdict != analysis.Saves || *a.CycleCount != 0 {
+		t.Errorf("%s, with %v collections", e.Summary, *a.CycleCount)
 	}
 }
 
@@ -130,7 +130,7 @@ func TestRunsAreLeftOutByRule(t *testing.T) {
 	}
 	e := analyzeExperiment(t, dir)
 	var text strings.Builder
-	if err := e.WriteText(&text, analysis.ExperimentTextOptions{}); err != nil {
+	if err := e.WriteText(&text, analysis.TextOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
@@ -158,7 +158,7 @@ func TestUnfinishedExperimentHasNoVerdict(t *testing.T) {
 		}
 		e := analyzeExperiment(t, dir)
 		var out bytes.Buffer
-		err := errors.Join(e.WriteText(&out, analysis.ExperimentTextOptions{}), e.WriteJSON(&out), e.WriteCSV(&out), e.WriteBench(&out))
+		err := errors.Join(e.WriteText(&out, analysis.TextOptions{}), e.WriteJSON(&out), e.WriteCSV(&out), e.WriteBench(&out))
 		if err != nil || e.Complete || e.Arms[1].Verdict != analysis.Inconclusive || e.Warnings[0].Code != "experiment_unfinished" {
 			t.Fatalf("with %d runs: %v\n%s", len(e.Trials), err, &out)
 		}
@@ -169,7 +169,7 @@ func TestArmNamesStayText(t *testing.T) {
 	const name = "=cmd() \x1b[2J\nBenchmarkX 1 1 ns/op a/b-4"
 	e := analyzeExperiment(t, experimentFolder(t, twoArms(name), nil))
 	var text, table, bench bytes.Buffer
-	if err := errors.Join(e.WriteText(&text, analysis.ExperimentTextOptions{}), e.WriteCSV(&table), e.WriteBench(&bench)); err != nil {
+	if err := errors.Join(e.WriteText(&text, analysis.TextOptions{}), e.WriteCSV(&table), e.WriteBench(&bench)); err != nil {
 		t.Fatal(err)
 	}
 	if strings.Contains(text.String()+table.String()+bench.String(), "\x1b") {

@@ -68,13 +68,13 @@ func countCell(n int) page.Cell { return page.Cell{Text: fmt.Sprint(n), Value: n
 
 func (e *Experiment) armsSection() page.Section {
 	// A narrow screen shows only the first columns.
-	t := &page.Table{Sortable: true, Head: []string{"Arm", "Verdict", "Change of\n" + e.Basis.String(), "Change of\n" + e.timeName(), "Runs", "Energy", "Time", "Per operation"}}
+	t := &page.Table{Sortable: true, Head: []string{"Arm", "Verdict", "Change of\n" + e.Basis.words(), "Change of\n" + e.timeName(), "Runs", "Energy", "Time", "Per operation"}}
 	s := page.Section{ID: "arms", Title: "Arms", Table: t, Notes: []string{"Energy and time are means. Intervals hold for all arms at once, with 95% confidence."}}
 	for i, a := range e.Arms {
 		name, verdict, path := plaintext.Terminal(a.Name), a.verdictWord(), fmt.Sprintf("arms.%d.", i)
 		if a.Prediction != nil && !a.Prediction.Holds {
 			verdict += "?"
-			s.Notes = append(s.Notes, "? "+name+": "+a.Prediction.String())
+			s.Notes = append(s.Notes, "? "+name+": "+a.Prediction.sentence())
 		}
 		t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{
 			{Text: name},
@@ -95,7 +95,7 @@ func (e *Experiment) controlsSection() page.Section {
 	s := page.Section{ID: "controls", Title: "Does knowing about GC matter?"}
 	t := &page.Table{Head: []string{"Arm", "Energy against the cap throughout", "Against the cap at random times"}}
 	for _, a := range e.Arms {
-		if finding, name := a.ControlFinding(), plaintext.Terminal(a.Name); finding != "" {
+		if finding, name := a.controlFinding(), plaintext.Terminal(a.Name); finding != "" {
 			t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{{Text: name}, controlCell(a.VersusAlways), controlCell(a.VersusRandom)}})
 			s.Table, s.Notes = t, append(s.Notes, name+": "+finding)
 		}
@@ -113,9 +113,9 @@ func (e *Experiment) trialsSection() page.Section {
 		s.Table.Rows = append(s.Table.Rows, page.Row{Cells: []page.Cell{
 			{Text: plaintext.Terminal(t.Arm)}, countCell(n + 1), countCell(t.Round),
 			fielded(knownCell(t.EnergyJ, inUnit("J")), fmt.Sprintf("trials.%d.energy_j", n)), timeCell(t.TimeS),
-			knownCell(t.Collections, func(n float64) string { return figure.Count(int64(n), "") }), timeCell(t.LongestPauseS),
-			knownCell(t.TemperatureC, func(c float64) string { return fmt.Sprintf("%.1f °C", c) }),
-			{Text: plaintext.Terminal(t.LeftOut)},
+			knownCell(t.CycleCount, func(n float64) string { return figure.Count(int64(n), "") }), timeCell(t.LongestPauseS),
+			knownCell(t.PeakTemperatureC, func(c float64) string { return fmt.Sprintf("%.1f °C", c) }),
+			{Text: plaintext.Terminal(t.LeftOutReason)},
 		}})
 	}
 	if s.Table.Trim(); len(e.Trials) > tableCycles {
@@ -130,8 +130,8 @@ func (e *Experiment) methodSection() page.Section {
 		{Name: "Design", Value: fmt.Sprintf("%s, each running every arm once in random order; seed %d", figure.Count(int64(e.Rounds), "round"), e.Seed)},
 		{Name: "Load", Value: plaintext.Terminal(e.Load)},
 		{Name: "In every arm", Value: plaintext.Terminal(strings.Join(e.Shared, " "))},
-		{Name: "Verdicts on", Value: e.Basis.String()},
-		{Name: "Idle power", Value: phrase("%s", e.IdleW, watts)},
+		{Name: "Verdicts on", Value: e.Basis.words()},
+		{Name: "Idle power", Value: phrase("%s", e.IdlePowerW, watts)},
 	}
 	// The mark of the frontier belongs to the text's table.
 	unmarked := *e

@@ -78,7 +78,7 @@ func (e *Experiment) changeFigure() *chart.Figure {
 	chart.Rows(p, names)
 	chart.Pad(&p.X, 0.08)
 	var key []chart.Entry
-	for i, name := range []string{e.Basis.String(), e.timeName()} {
+	for i, name := range []string{e.Basis.words(), e.timeName()} {
 		if shown[i] {
 			key = append(key, chart.Named(name, i))
 		}
@@ -110,8 +110,8 @@ func (e *Experiment) capFigure() *chart.Figure {
 	members := map[string][]Arm{}
 	lowest, highest := math.Inf(1), 0.0
 	for _, a := range e.Arms {
-		if name := a.family(); a.CapKHz > 0 && a.TimeChange != nil {
-			lowest, highest = min(lowest, float64(a.CapKHz)), max(highest, float64(a.CapKHz))
+		if name := a.family(); a.PolicyKHz != nil && a.TimeChange != nil {
+			lowest, highest = min(lowest, float64(*a.PolicyKHz)), max(highest, float64(*a.PolicyKHz))
 			if members[name] = append(members[name], a); len(members[name]) == 1 {
 				families = append(families, name)
 			}
@@ -122,7 +122,7 @@ func (e *Experiment) capFigure() *chart.Figure {
 	}
 	f := e.figureOf([]chart.Entry{{Name: "baseline", Color: chart.Grey, Line: true, Dashes: chart.Dashed}})
 	for i, name := range families {
-		slices.SortFunc(members[name], func(a, b Arm) int { return a.CapKHz - b.CapKHz })
+		slices.SortFunc(members[name], func(a, b Arm) int { return *a.PolicyKHz - *b.PolicyKHz })
 		f.Key = append(f.Key, chart.Named(name, i))
 	}
 	for q, label := range []string{"Energy change (%)", "Time change (%)"} {
@@ -135,7 +135,7 @@ func (e *Experiment) capFigure() *chart.Figure {
 			var points []chart.Point
 			for _, a := range members[name] {
 				if c := []*Change{a.EnergyChange, a.TimeChange}[q]; c != nil {
-					points, drawn = append(points, c.percent((float64(a.CapKHz)+aside)/1e3)), true
+					points, drawn = append(points, c.percent((float64(*a.PolicyKHz)+aside)/1e3)), true
 				}
 			}
 			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: chart.Glyph(i).Color, Width: 1}}, chart.Dots{Points: points, Glyph: chart.Glyph(i), Bars: chart.Glyph(i).Color})
@@ -291,13 +291,13 @@ func (e *Experiment) orderFigure() *chart.Figure {
 			}
 		}
 		i := slices.IndexFunc(arms, of)
-		if t.LeftOut != "" {
+		if t.LeftOutReason != "" {
 			i, at.Y = len(arms)+1, 0
 		} else if i < 0 {
 			i = len(arms)
 		}
-		if dots[i].Points = append(dots[i].Points, at); t.TemperatureC != nil {
-			heat = append(heat, chart.Point{X: at.X, Y: *t.TemperatureC})
+		if dots[i].Points = append(dots[i].Points, at); t.PeakTemperatureC != nil {
+			heat = append(heat, chart.Point{X: at.X, Y: *t.PeakTemperatureC})
 		}
 	}
 	if len(e.Trials) == 0 {

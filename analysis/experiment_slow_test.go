@@ -39,10 +39,10 @@ func TestSlowPower(t *testing.T) {
 	// What is called detectable is found about four times in five.
 	s := Sensitivity{}
 	for seed := range uint64(200) {
-		s.Detectable += noisyExperiment(2, 20, seed, 0).Arms[1].Sensitivity.Detectable / 200
+		s.DetectableSaving += noisyExperiment(2, 20, seed, 0).Arms[1].Sensitivity.DetectableSaving / 200
 	}
-	got = shareOf(seededExperiments, 2, 20, -s.Detectable, saves)
-	if t.Logf("the detectable saving of %.1f%% is found in %.1f%%", 100*s.Detectable, 100*got); math.Abs(got-0.8) > 0.05 {
+	got = shareOf(seededExperiments, 2, 20, -s.DetectableSaving, saves)
+	if t.Logf("the detectable saving of %.1f%% is found in %.1f%%", 100*s.DetectableSaving, 100*got); math.Abs(got-0.8) > 0.05 {
 		t.Error("that is not near 80%")
 	}
 }

@@ -28,8 +28,8 @@ func (c *Change) digits() int {
 	return 1
 }
 
-// String names the energy that is compared, as in "energy to finish".
-func (b Basis) String() string {
+// words names the energy that is compared, as in "energy to finish".
+func (b Basis) words() string {
 	switch b {
 	case PerOperation:
 		return "energy per operation"
@@ -63,7 +63,7 @@ func (e *Experiment) summary(planned int) string {
 		return a.EnergyChange.Estimate
 	}
 	a := slices.MinFunc(judged, func(a, b Arm) int { return cmp.Compare(rank(a), rank(b)) })
-	figures := fmt.Sprintf("%s %s, time %s", e.Basis, a.EnergyChange, a.TimeChange)
+	figures := fmt.Sprintf("%s %s, time %s", e.Basis.words(), a.EnergyChange, a.TimeChange)
 	var s string
 	switch {
 	case a.Name == e.Best:
@@ -81,13 +81,13 @@ func (e *Experiment) summary(planned int) string {
 		s = "On the simulated board: " + s
 	}
 	if a.Prediction != nil {
-		s += " " + a.Prediction.String()
+		s += " " + a.Prediction.sentence()
 	}
 	return s
 }
 
-// String says in a sentence whether the verdict holds at both ends.
-func (p *Prediction) String() string {
+// sentence says whether the verdict holds at both ends.
+func (p *Prediction) sentence() string {
 	if p.Holds {
 		return "The verdict is a prediction, and is " + p.sameWhether()
 	}
@@ -106,10 +106,10 @@ func (p *Prediction) sameWhether() string {
 	return fmt.Sprintf("the same whether the collector waits on memory for %s of its time.", strings.Join(shares, " or "))
 }
 
-// ControlFinding says whether capping during collections beat simply running
+// controlFinding says whether capping during collections beat simply running
 // slower. It is empty for an arm without controls, and leaves out a comparison
 // that is withheld.
-func (a *Arm) ControlFinding() string {
+func (a *Arm) controlFinding() string {
 	if a.VersusAlways == nil || a.VersusRandom == nil {
 		return ""
 	}

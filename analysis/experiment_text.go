@@ -12,15 +12,9 @@ import (
 	"leadfoot/recording"
 )
 
-// ExperimentTextOptions chooses what [Experiment.WriteText] shows.
-type ExperimentTextOptions struct {
-	// Brief leaves out the collector's measures and the clocks.
-	Brief bool
-}
-
 // WriteText writes the experiment for a terminal. Text that came from the user
 // or the program is made inert.
-func (e *Experiment) WriteText(w io.Writer, o ExperimentTextOptions) error {
+func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
 	parts := [][]string{e.textHeading(), inertLines("", e.Summary), e.textVerdicts(), e.textNotes(), e.textControls()}
 	if !o.Brief {
 		parts = append(parts, e.textCosts(), e.textCollector(), e.textKernel(), e.textClocks(), e.textMetrics())
@@ -113,7 +107,7 @@ func (e *Experiment) textVerdicts() []string {
 	if !slices.ContainsFunc(e.Arms, func(a Arm) bool { return a.TimeChange != nil }) {
 		return nil
 	}
-	return e.armTable("rrl", []string{"Change", e.Basis.String(), timeHead, "verdict"}, func(a *Arm) []string {
+	return e.armTable("rrl", []string{"Change", e.Basis.words(), timeHead, "verdict"}, func(a *Arm) []string {
 		verdict := a.verdictWord()
 		if a.Prediction != nil && !a.Prediction.Holds {
 			verdict += "?"
@@ -144,14 +138,14 @@ func (e *Experiment) textNotes() []string {
 	}
 	var noisiest *Sensitivity
 	for _, a := range e.Arms {
-		if s := a.Sensitivity; s != nil && (noisiest == nil || s.Detectable > noisiest.Detectable) {
+		if s := a.Sensitivity; s != nil && (noisiest == nil || s.DetectableSaving > noisiest.DetectableSaving) {
 			noisiest = s
 		}
 	}
-	if noisiest != nil && noisiest.Detectable > 0 {
+	if noisiest != nil && noisiest.DetectableSaving > 0 {
 		notes = append(notes, fmt.Sprintf("These rounds can see a saving of %s or a cost of %s in any arm; a saving of %s would need %s.",
-			figure.Percent(noisiest.Detectable), figure.Percent(noisiest.Detectable/(1-noisiest.Detectable)),
-			figure.Percent(noisiest.Smaller), figure.Count(int64(noisiest.RoundsNeeded), "round")))
+			figure.Percent(noisiest.DetectableSaving), figure.Percent(noisiest.DetectableSaving/(1-noisiest.DetectableSaving)),
+			figure.Percent(noisiest.SmallerSaving), figure.Count(int64(noisiest.RoundsNeeded), "round")))
 	}
 	return figure.Fill(notes)
 }
@@ -167,10 +161,10 @@ func (e *Experiment) textControls() (lines []string) {
 	}
 	var finding string
 	for _, a := range e.Arms {
-		if a.ControlFinding() != "" {
+		if a.controlFinding() != "" {
 			rows = append(rows, slices.Concat([]string{plaintext.Terminal(a.Name)}, cells(a.VersusAlways), cells(a.VersusRandom)))
 			if finding == "" || a.Name == e.Best {
-				finding = a.Name + ": " + a.ControlFinding()
+				finding = a.Name + ": " + a.controlFinding()
 			}
 		}
 	}
@@ -200,7 +194,7 @@ func (e *Experiment) textCollector() []string {
 		if i := slices.IndexFunc(a.Utilisation, func(u Utilisation) bool { return u.WindowS == windowS }); i >= 0 {
 			utilisation = figure.Percent(a.Utilisation[i].Pauses)
 		}
-		return []string{ifKnown(a.Collections, figure.Number), ifKnown(a.PausedS, figure.Seconds), ifKnown(a.LongestPauseS, figure.Seconds), utilisation,
+		return []string{ifKnown(a.CycleCount, figure.Number), ifKnown(a.PausedS, figure.Seconds), ifKnown(a.LongestPauseS, figure.Seconds), utilisation,
 			ifKnown(a.HeapVolumeMiB2, func(x float64) string { return figure.Number(x) + " MB²" }), ifKnown(a.CollectorCPI, figure.Number)}
 	})
 }
@@ -259,10 +253,10 @@ func (e *Experiment) textMetrics() (lines []string) {
 
 func (e *Experiment) textLeftOut() (lines []string) {
 	for _, t := range e.Trials {
-		if t.LeftOut == "" {
+		if t.LeftOutReason == "" {
 			continue
 		}
-		lines = append(lines, inertLines("Left out: ", fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOut))...)
+		lines = append(lines, inertLines("Left out: ", fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason))...)
 		if t.Output != "" {
 			last := t.Output[strings.LastIndexByte(t.Output, '\n')+1:]
 			lines = append(lines, figure.Shorten("  > "+plaintext.Terminal(last), figure.Columns))

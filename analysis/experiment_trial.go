@@ -64,8 +64,8 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 	}
 
 	t := &trialReading{note: note, report: r}
-	t.Started, t.Output, t.LeftOut = f.Header.Created, note.Output, whyLeftOut(r, note, keepThrottled)
-	t.Metrics, t.Program = metrics, note.Program
+	t.Started, t.Output, t.LeftOutReason = f.Header.Created, note.Output, whyLeftOut(r, note, keepThrottled)
+	t.Metrics, t.ProgramDigest = metrics, note.ProgramDigest
 	for _, d := range f.Header.Board.Domains {
 		share := 0.0
 		for _, s := range r.limitsOf(d.ID, limits) {
@@ -74,7 +74,7 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 		t.limited = max(t.limited, share)
 	}
 	if h := r.Health; h != nil {
-		t.TemperatureC, t.Throttled = h.PeakTemperatureC, h.Throttled
+		t.PeakTemperatureC, t.Throttled = h.PeakTemperatureC, &h.Throttled
 	}
 	t.TimeS, t.EnergyJ, t.Operations = &r.DurationS, r.EnergyJ, unlessZero(note.Operations)
 	if t.EnergyJ != nil {
@@ -150,7 +150,7 @@ func (t *trialReading) addCollections(run *observed.Run) {
 		}
 		live = float64(c.Heap.LiveBytes) / mib
 	}
-	t.Collections, t.PausedS, t.LongestPauseS = new(float64(int64(len(run.Cycles))+run.Missed)), &paused, &longest
+	t.CycleCount, t.PausedS, t.LongestPauseS = new(float64(int64(len(run.Cycles))+run.Missed)), &paused, &longest
 	if heapKnown {
 		t.HeapVolumeMiB2 = &volume
 	}

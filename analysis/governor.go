@@ -26,9 +26,9 @@ type Governor struct {
 	// write, and ApplyDelay to when the kernel reported it.
 	WriteDelay *Delay `json:"write_delay"`
 	ApplyDelay *Delay `json:"apply_delay"`
-	// MarkCapped is the part of marking in which a limit was in force and the
+	// MarkCappedShare is the part of marking in which a limit was in force and the
 	// clock, where known, obeyed it. For a raised floor it is the same.
-	MarkCapped *float64 `json:"mark_capped"`
+	MarkCappedShare *float64 `json:"mark_capped_share"`
 	// SlowedApplication is set when a ceiling held on cores that also ran the
 	// application.
 	SlowedApplication bool     `json:"slowed_application"`
@@ -46,8 +46,8 @@ type Delay struct {
 type Domain struct {
 	ID   int   `json:"id"`
 	CPUs []int `json:"cpus"`
-	// PolicyHz is the policy's frequency, snapped to the domain's table.
-	PolicyHz *float64 `json:"policy_hz"`
+	// PolicyKHz is the policy's frequency, snapped to the domain's table.
+	PolicyKHz *int `json:"policy_khz"`
 	// Transitions counts changes of frequency. If Polled is set the clock was
 	// looked at now and then, and there may have been more.
 	Transitions *int `json:"transitions"`
@@ -58,8 +58,8 @@ type Domain struct {
 
 // Residency is the time that a domain spent at one frequency.
 type Residency struct {
-	Hz    float64 `json:"hz"`
-	TimeS float64 `json:"time_s"`
+	KHz       int     `json:"khz"`
+	DurationS float64 `json:"duration_s"`
 }
 
 // A stretch is a span of time with a frequency, or with limits to it.
@@ -104,7 +104,7 @@ func (r *Report) addGovernor() error {
 		}
 	}
 	if g.Policy != "stock" {
-		g.MarkCapped = r.partOfMarking(held)
+		g.MarkCappedShare = r.partOfMarking(held)
 		r.judgePolicy(governed.Policy, len(held) > 0, bit)
 	}
 	return nil
@@ -230,7 +230,7 @@ func obeying(limits, clock []stretch) []stretch {
 }
 
 func (r *Report) describeDomain(d recording.Domain, clock []stretch, policyKHz int) Domain {
-	out := Domain{ID: d.ID, CPUs: d.CPUs, PolicyHz: unlessZero(1e3 * float64(policyKHz)), Frequencies: []Residency{}}
+	out := Domain{ID: d.ID, CPUs: d.CPUs, PolicyKHz: unlessZero(policyKHz), Frequencies: []Residency{}}
 	if len(clock) == 0 {
 		return out
 	}
@@ -244,7 +244,7 @@ func (r *Report) describeDomain(d recording.Domain, clock []stretch, policyKHz i
 		times[s.maxKHz] += s.end.Sub(s.start)
 	}
 	for _, kHz := range slices.Sorted(maps.Keys(times)) {
-		out.Frequencies = append(out.Frequencies, Residency{1e3 * float64(kHz), times[kHz].Seconds()})
+		out.Frequencies = append(out.Frequencies, Residency{kHz, times[kHz].Seconds()})
 	}
 	return out
 }
@@ -288,9 +288,9 @@ func (r *Report) judgePolicy(name string, held, bit bool) {
 		r.warn(code, "the clock never followed the policy's limits"+same+"; the cycles may be too short, or the kernel ignores requests (see \"leadfoot doctor\")")
 	case !bit:
 		r.warn(code, "the clock was within the policy's limits anyway"+same+"; choose another frequency, or another kernel governor")
-	case wholeCycles && g.MarkCapped != nil && *g.MarkCapped < 0.5:
+	case wholeCycles && g.MarkCappedShare != nil && *g.MarkCappedShare < 0.5:
 		r.warn("policy_late", fmt.Sprintf("the limit held for only %s of marking; these cycles are short beside the time that a change of frequency takes",
-			figure.Percent(*g.MarkCapped)))
+			figure.Percent(*g.MarkCappedShare)))
 	}
 }
 
@@ -301,8 +301,8 @@ func (g *Governor) policySentence() string {
 	}
 	var snapped []string
 	for _, d := range g.Domains {
-		if d.PolicyHz != nil && !slices.Contains(snapped, figure.Hertz(*d.PolicyHz)) {
-			snapped = append(snapped, figure.Hertz(*d.PolicyHz))
+		if d.PolicyKHz != nil && !slices.Contains(snapped, figure.Hertz(1e3*float64(*d.PolicyKHz))) {
+			snapped = append(snapped, figure.Hertz(1e3*float64(*d.PolicyKHz)))
 		}
 	}
 	s := g.Policy
@@ -316,8 +316,8 @@ func (g *Governor) policySentence() string {
 		}
 		s += fmt.Sprintf(", %s after %s (p99 %s)", verb, figure.Seconds(delay.MedianS), figure.Seconds(delay.P99S))
 	}
-	if g.MarkCapped != nil {
-		s += ", and held for " + figure.Percent(*g.MarkCapped) + " of marking"
+	if g.MarkCappedShare != nil {
+		s += ", and held for " + figure.Percent(*g.MarkCappedShare) + " of marking"
 	}
 	if g.SlowedApplication {
 		return s + ". It slowed the application's cores too."
@@ -332,12 +332,12 @@ func (d Domain) clockSentence() string {
 	}
 	var total float64
 	for _, f := range d.Frequencies {
-		total += f.TimeS
+		total += f.DurationS
 	}
-	most := slices.SortedStableFunc(slices.Values(d.Frequencies), func(a, b Residency) int { return cmp.Compare(b.TimeS, a.TimeS) })
+	most := slices.SortedStableFunc(slices.Values(d.Frequencies), func(a, b Residency) int { return cmp.Compare(b.DurationS, a.DurationS) })
 	var parts []string
 	for _, f := range most[:min(3, len(most))] {
-		parts = append(parts, figure.Percent(f.TimeS/total)+" at "+figure.Hertz(f.Hz))
+		parts = append(parts, figure.Percent(f.DurationS/total)+" at "+figure.Hertz(1e3*float64(f.KHz)))
 	}
 	count := figure.Count(int64(*d.Transitions), "transition")
 	if d.Polled {

@@ -39,10 +39,10 @@ func capped(t *testing.T, kHz int, delay time.Duration) synthetic.Run {
 func TestGovernor(t *testing.T) {
 	r := analyze(t, capped(t, 900_000, 2*time.Millisecond+synthetic.Pause))
 	g, d := r.Governor, r.Governor.Domains[0]
-	near(t, "marking capped", g.MarkCapped, 0.9, 1e-9)
+	near(t, "marking capped", g.MarkCappedShare, 0.9, 1e-9)
 	near(t, "delay of the write", &g.WriteDelay.P99S, 50e-6, 1e-9)
-	near(t, "time at the cap", &d.Frequencies[0].TimeS, 40*0.0181, 1e-9)
-	near(t, "time at any frequency", new(d.Frequencies[0].TimeS+d.Frequencies[1].TimeS), r.DurationS, 1e-9)
+	near(t, "time at the cap", &d.Frequencies[0].DurationS, 40*0.0181, 1e-9)
+	near(t, "time at any frequency", new(d.Frequencies[0].DurationS+d.Frequencies[1].DurationS), r.DurationS, 1e-9)
 	if d.Polled || slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return strings.HasPrefix(w.Code, "policy") }) {
 		t.Errorf("%+v, %v", d, r.Warnings)
 	}

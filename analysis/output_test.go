@@ -157,7 +157,7 @@ func TestPlots(t *testing.T) {
 			t.Errorf("%s lacks its axis or its source: %q", name, text)
 		}
 	}
-	image := written(t, func(w io.Writer) error { return r.WritePlot(w, analysis.PlotOptions{Name: "split", PNG: true}) })
+	image := written(t, func(w io.Writer) error { return r.WritePlot(w, analysis.PlotOptions{Name: "split", Format: "png"}) })
 	if c, err := png.DecodeConfig(bytes.NewReader(image)); err != nil || c.Width < 1000 {
 		t.Errorf("PNG: %+v, %v", c, err)
 	}
@@ -171,7 +171,7 @@ func TestPlots(t *testing.T) {
 
 func TestExperimentPlots(t *testing.T) {
 	e := analyzeExperiment(t, experimentFolder(t, twoArms(markup), nil))
-	e.Arms[1].PolicyName, e.Arms[1].CapKHz, e.Arms[1].Frequencies = "cap", 900_000, []analysis.FrequencyShare{{KHz: 900_000, Share: 1}}
+	e.Arms[1].PolicyName, e.Arms[1].PolicyKHz, e.Arms[1].Frequencies = "cap", new(900_000), []analysis.FrequencyShare{{KHz: 900_000, Share: 1}}
 	for name, want := range map[string]string{
 		"change": "=1+1</script>", "cap": "(MHz)", "frontier": "Time change (%)", "mmu": "10 ms", "frequency": "900 MHz", "order": "arm's mean (%)",
 	} {

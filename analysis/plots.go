@@ -33,8 +33,8 @@ type PlotOptions struct {
 	// From and To narrow a timeline, counted from the start of the program. A To
 	// of zero is its end.
 	From, To time.Duration
-	// PNG asks for that and not for SVG.
-	PNG bool
+	// Format is "svg" or "png". Empty is "svg".
+	Format string
 }
 
 // WritePlot writes one plot, which says on it whether it is simulated or
@@ -78,10 +78,12 @@ func writeFigure(w io.Writer, f *chart.Figure, o PlotOptions, needs string) erro
 	switch {
 	case f == nil:
 		return fmt.Errorf("this plot needs %s, which the report lacks; its text says why", needs)
-	case o.PNG:
+	case o.Format == "png":
 		return f.WritePNG(w)
+	case o.Format == "svg" || o.Format == "":
+		return f.WriteSVG(w)
 	}
-	return f.WriteSVG(w)
+	return fmt.Errorf("a plot has no format %q; choose svg or png", o.Format)
 }
 
 // staticPoints is about twice the points of a plot's width.

@@ -150,9 +150,9 @@ type Cycle struct {
 	// Late is set when a wake-up's time stands in for one of the runtime's stamps.
 	Late bool `json:"late,omitempty"`
 	// MarkCPUS is the time of mark workers and assists, summed over threads.
-	MarkCPUS *float64        `json:"mark_cpu_s"`
-	Heap     *recording.Heap `json:"heap"`
-	Phases   Phases          `json:"phases"`
+	MarkCPUS *float64 `json:"mark_cpu_s"`
+	Heap     *Heap    `json:"heap"`
+	Phases   Phases   `json:"phases"`
 }
 
 // Split says where a run's joules went. Its fields add up to the run's energy.
@@ -166,4 +166,19 @@ type Split struct {
 	// OtherJ is other processes and what the fit leaves over. It can be a
 	// little below zero.
 	OtherJ float64 `json:"other_j"`
+}
+
+// Heap holds a cycle's heap sizes. From gctrace they are whole mebibytes.
+type Heap struct {
+	StartBytes int64  `json:"start_bytes"`
+	EndBytes   int64  `json:"end_bytes"`
+	LiveBytes  int64  `json:"live_bytes"`
+	GoalBytes  *int64 `json:"goal_bytes"`
+}
+
+func heapOf(h *recording.Heap) *Heap {
+	if h == nil {
+		return nil
+	}
+	return &Heap{h.StartBytes, h.EndBytes, h.LiveBytes, unlessZero(h.GoalBytes)}
 }

@@ -13,10 +13,12 @@ import (
 	"leadfoot/recording"
 )
 
-// TextOptions chooses what [Report.WriteText] shows.
+// TextOptions chooses what [Report.WriteText] and [Experiment.WriteText] show.
 type TextOptions struct {
-	// AllCycles lists every cycle in order, and not only the costliest.
+	// AllCycles lists every cycle of a run in order, and not only the costliest.
 	AllCycles bool
+	// Brief leaves the collector's measures and the clocks out of an experiment.
+	Brief bool
 }
 
 const (

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -41,10 +42,12 @@ type CalibrateOptions struct {
 	Check bool
 	// Force replaces a stored calibration.
 	Force bool
-	// Answers is where the user's answers come from, and Out gets the dialogue
-	// and the result.
+	// Answers is where the user's answers come from, a line each. Live
+	// measurements need it.
 	Answers io.Reader
-	Out     io.Writer
+
+	// out gets the dialogue and the result.
+	out io.Writer
 }
 
 // A knownCurrent is a parsed point. file is empty for a live one.
@@ -74,7 +77,9 @@ func (o CalibrateOptions) currents() (currents []knownCurrent, err error) {
 	case o.Check && o.Meter == "" && o.File == "":
 		return nil, errors.New("--check needs --meter or --file, to find the calibration")
 	case live && o.Duration <= 0:
-		return nil, errors.New("--time must be positive")
+		return nil, errors.New("--duration must be positive")
+	case live && o.Answers == nil:
+		return nil, errors.New("a live measurement asks the user to set each current: set CalibrateOptions.Answers")
 	case !(o.Accuracy >= 0 && o.Accuracy < 0.5):
 		return nil, errors.New("--accuracy is a percentage from 0 to 50")
 	case o.Decimal != "" && o.Decimal != "point" && o.Decimal != "comma":
@@ -140,8 +145,10 @@ func parseKnownCurrent(text string) (knownCurrent, error) {
 }
 
 // Calibrate fits a meter's line to known currents, prints how well it fits, and
-// stores it where the meter will find it.
-func Calibrate(o CalibrateOptions) error {
+// stores it where the meter will find it. Its questions and its result go to w.
+// If ctx ends, nothing is stored; a read of o.Answers is not interrupted.
+func Calibrate(ctx context.Context, w io.Writer, o CalibrateOptions) error {
+	o.out = w
 	currents, err := o.currents()
 	if err != nil {
 		return err
@@ -164,8 +171,8 @@ func Calibrate(o CalibrateOptions) error {
 		return fmt.Errorf("%s already holds a calibration; pass --force to replace it, or --check to test it", path)
 	}
 
-	points, err := o.gather(currents, &target)
-	if err != nil {
+	points, err := o.gather(ctx, currents, &target)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}
 	if o.Check {
@@ -176,13 +183,13 @@ func Calibrate(o CalibrateOptions) error {
 		return err
 	}
 	result.Meter, result.Made = o.Meter, time.Now().UTC().Truncate(time.Second)
-	if err := printCalibration(o.Out, result); err != nil {
+	if err := printCalibration(o.out, result); err != nil {
 		return err
 	}
 	return o.store(result.Calibration, target, path)
 }
 
-func (o CalibrateOptions) gather(currents []knownCurrent, target *meter.Info) (points []calibration.Point, err error) {
+func (o CalibrateOptions) gather(ctx context.Context, currents []knownCurrent, target *meter.Info) (points []calibration.Point, err error) {
 	var live []float64
 	for _, c := range currents {
 		if c.file == "" {
@@ -198,7 +205,7 @@ func (o CalibrateOptions) gather(currents []knownCurrent, target *meter.Info) (p
 	if len(live) == 0 && len(points) > 0 {
 		return points, nil
 	}
-	measured, err := o.measureLive(live, target)
+	measured, err := o.measureLive(ctx, live, target)
 	return append(points, measured...), err
 }
 
@@ -213,7 +220,7 @@ func (o CalibrateOptions) readPoint(c knownCurrent) (calibration.Point, error) {
 		return calibration.Point{}, err
 	}
 	if skipped.Count > 0 {
-		printAdvice(o.Out, fmt.Sprintf("Warning: %s: left out %v", c.file, skipped))
+		printAdvice(o.out, fmt.Sprintf("Warning: %s: left out %v", c.file, skipped))
 	}
 	return calibration.NewPoint(c.amps, readings)
 }
@@ -223,7 +230,7 @@ func (o CalibrateOptions) check(c calibration.Calibration, points []calibration.
 	if len(points) == 0 {
 		return errors.New("no current was measured, so nothing was checked")
 	}
-	if err := printResiduals(o.Out, c, points); err != nil {
+	if err := printResiduals(o.out, c, points); err != nil {
 		return err
 	}
 	var misses []string
@@ -235,7 +242,7 @@ func (o CalibrateOptions) check(c calibration.Calibration, points []calibration.
 	if misses != nil {
 		return fmt.Errorf("the calibration does not hold: %s. Calibrate again with --force, across the board's own range", strings.Join(misses, "; "))
 	}
-	fmt.Fprintln(o.Out, "\nThe calibration holds: every current reads within its stated errors.")
+	fmt.Fprintln(o.out, "\nThe calibration holds: every current reads within its stated errors.")
 	return nil
 }
 
@@ -246,20 +253,20 @@ func (o CalibrateOptions) store(c calibration.Calibration, target meter.Info, pa
 	case math.Abs(ratio) > 4 || math.Abs(ratio) < 0.25:
 		return fmt.Errorf("the gain is %.3g times the data sheet's, so nothing was stored; readings must be raw, as the meter gives them: a chip's counts, not volts or amperes", ratio)
 	case math.Abs(math.Abs(ratio)-1) > 0.15:
-		printAdvice(o.Out, fmt.Sprintf("Warning: the gain is %.2f times the data sheet's; check that the meter's settings name the right sensor or shunt.", ratio))
+		printAdvice(o.out, fmt.Sprintf("Warning: the gain is %.2f times the data sheet's; check that the meter's settings name the right sensor or shunt.", ratio))
 	}
 	if path == "" {
-		printAdvice(o.Out, "Nothing was stored: name the meter with --meter, or a file with --file.")
+		printAdvice(o.out, "Nothing was stored: name the meter with --meter, or a file with --file.")
 		return nil
 	}
 	if err := c.Save(path); err != nil {
 		return err
 	}
-	fmt.Fprintf(o.Out, "Stored in %s\n", plaintext.Terminal(path))
+	fmt.Fprintf(o.out, "Stored in %s\n", plaintext.Terminal(path))
 	if path == target.CalibrationFile {
-		fmt.Fprintln(o.Out, "Every run with this meter now uses it.")
+		fmt.Fprintln(o.out, "Every run with this meter now uses it.")
 	} else {
-		fmt.Fprintf(o.Out, "To use it, add calibration=%s to the meter's settings.\n", plaintext.Terminal(path))
+		fmt.Fprintf(o.out, "To use it, add calibration=%s to the meter's settings.\n", plaintext.Terminal(path))
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func TestCalibrateRealHallSensor(t *testing.T) {
 	if err != nil || len(currents) != 9 {
 		t.Fatal(currents, err)
 	}
-	all, err := o.gather(currents, nil)
+	all, err := o.gather(t.Context(), currents, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +68,7 @@ func TestCalibrateOnTwoRealCurrentsStatesItsGainOrRefuses(t *testing.T) {
 	files, _ := filepath.Glob(testenv.Data(t, "hall-calibration", "*mA.csv"))
 	o := CalibrateOptions{Points: files, Column: "2"}
 	currents, _ := o.currents()
-	all, err := o.gather(currents, nil)
+	all, err := o.gather(t.Context(), currents, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,10 +2,11 @@ package harness
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"leadfoot/internal/calibration"
 	"leadfoot/recording"
@@ -38,7 +39,7 @@ type calibrationDialogue struct {
 }
 
 // measureLive measures the given currents, or those that the user types.
-func (o CalibrateOptions) measureLive(currents []float64, target *meter.Info) ([]calibration.Point, error) {
+func (o CalibrateOptions) measureLive(ctx context.Context, currents []float64, target *meter.Info) ([]calibration.Point, error) {
 	d := &calibrationDialogue{CalibrateOptions: o, answers: bufio.NewScanner(o.Answers), target: target}
 	// A meter that does not open is better known before anything is rewired.
 	m, err := d.open()
@@ -50,16 +51,16 @@ func (o CalibrateOptions) measureLive(currents []float64, target *meter.Info) ([
 	if err := m.Stop(); err != nil {
 		return nil, err
 	}
-	fmt.Fprint(o.Out, bypassGuide)
+	fmt.Fprint(o.out, bypassGuide)
 	if len(currents) == 0 {
-		d.askForCurrents()
+		d.askForCurrents(ctx)
 	}
 	for _, amps := range currents {
-		if err := d.askToSet(amps); err != nil {
+		if err := d.askToSet(ctx, amps); err != nil {
 			return nil, err
 		}
 	}
-	fmt.Fprint(o.Out, "\nTo put the sensor back, remove the resistor, close ╳, and then remove the bypass.\n\n")
+	fmt.Fprint(o.out, "\nTo put the sensor back, remove the resistor, close ╳, and then remove the bypass.\n\n")
 	return d.points, nil
 }
 
@@ -68,44 +69,44 @@ func (d *calibrationDialogue) open() (*meter.Meter, error) {
 }
 
 func (d *calibrationDialogue) ask(prompt string) (answer string, ok bool) {
-	fmt.Fprint(d.Out, prompt)
+	fmt.Fprint(d.out, prompt)
 	if ok = d.answers.Scan(); !ok {
-		fmt.Fprintln(d.Out)
+		fmt.Fprintln(d.out)
 	}
 	return strings.TrimSpace(d.answers.Text()), ok
 }
 
 // askForCurrents goes on until an empty answer. A slip costs only its own point.
-func (d *calibrationDialogue) askForCurrents() {
-	for {
+func (d *calibrationDialogue) askForCurrents(ctx context.Context) {
+	for ctx.Err() == nil {
 		answer, _ := d.ask("Current through the sensor now (such as 0 or 500mA; Enter to finish): ")
 		if answer == "" {
 			return
 		}
 		amps, err := parseCurrent(answer)
 		if err == nil {
-			err = d.measure(amps)
+			err = d.measure(ctx, amps)
 		}
 		if err != nil {
-			printAdvice(d.Out, "Not taken: "+err.Error())
+			printAdvice(d.out, "Not taken: "+err.Error())
 		}
 	}
 }
 
-func (d *calibrationDialogue) askToSet(amps float64) error {
+func (d *calibrationDialogue) askToSet(ctx context.Context, amps float64) error {
 	failure := errors.New("there was no answer, so nothing was stored")
 	for {
 		if _, ok := d.ask(fmt.Sprintf("Put %s through the sensor, and press Enter: ", calibration.Milliamps(amps))); !ok {
 			return failure
 		}
-		if failure = d.measure(amps); failure == nil {
-			return nil
+		if failure = d.measure(ctx, amps); failure == nil || ctx.Err() != nil {
+			return failure
 		}
-		printAdvice(d.Out, "Not taken: "+failure.Error())
+		printAdvice(d.out, "Not taken: "+failure.Error())
 	}
 }
 
-func (d *calibrationDialogue) measure(amps float64) error {
+func (d *calibrationDialogue) measure(ctx context.Context, amps float64) error {
 	m, err := d.open()
 	if err != nil {
 		return err
@@ -131,8 +132,8 @@ func (d *calibrationDialogue) measure(amps float64) error {
 			}
 		}
 	}))
-	time.Sleep(d.Duration)
-	if err := m.Stop(); err != nil {
+	pause(ctx, d.Duration)
+	if err := cmp.Or(m.Stop(), context.Cause(ctx)); err != nil {
 		return err
 	}
 	if len(faults) > 0 {
@@ -141,7 +142,7 @@ func (d *calibrationDialogue) measure(amps float64) error {
 	p, err := calibration.NewPoint(amps, readings)
 	if err == nil {
 		d.points = append(d.points, p)
-		fmt.Fprintf(d.Out, "  %d readings; uncalibrated, they say %.1f mA\n", p.Count, 1e3*d.target.DataSheet.At(p.Mean))
+		fmt.Fprintf(d.out, "  %d readings; uncalibrated, they say %.1f mA\n", p.Count, 1e3*d.target.DataSheet.At(p.Mean))
 	}
 	return err
 }

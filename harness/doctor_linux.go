@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -21,11 +22,11 @@ type DoctorOptions struct {
 
 // Doctor checks a machine for whatever would spoil a measurement, and writes
 // each finding and its fix to w. It changes no setting. Warnings are not an
-// error, and a failed check is.
-func Doctor(w io.Writer, o DoctorOptions) error {
+// error, and a failed check is. If ctx ends, it stops after the check under way.
+func Doctor(ctx context.Context, w io.Writer, o DoctorOptions) error {
 	count := map[doctor.Level]int{}
 	var writeErr error
-	err := doctor.Examine(doctor.Options(o), func(f doctor.Finding) {
+	err := doctor.Examine(ctx, doctor.Options(o), func(f doctor.Finding) {
 		if count[f.Level]++; writeErr == nil {
 			writeErr = f.Print(w)
 		}

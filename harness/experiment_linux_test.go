@@ -31,8 +31,8 @@ func TestExperimentReplaysPoliciesAtBothEnds(t *testing.T) {
 	if least.CollectorWait != 0.15 || most.CollectorWait != 0.42 || least.TimeChange.Estimate <= most.TimeChange.Estimate {
 		t.Errorf("%+v and %+v", least, most)
 	}
-	if capped.CapKHz != 600_000 || !strings.Contains(result.Summary, "prediction") {
-		t.Errorf("a cap of %d kHz: %s", capped.CapKHz, result.Summary)
+	if *capped.PolicyKHz != 600_000 || !strings.Contains(result.Summary, "prediction") {
+		t.Errorf("a cap of %d kHz: %s", *capped.PolicyKHz, result.Summary)
 	}
 
 	// A program that was built again does not join the old one's runs.

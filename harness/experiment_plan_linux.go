@@ -81,7 +81,7 @@ func (x *experiment) checkWork() (err error) {
 func (x *experiment) options(arm abplan.Arm) Options {
 	o := x.Run
 	o.Command, o.Env, o.Policy = x.plan.CommandOf(arm), slices.Concat(o.Env, arm.Environ()), cmp.Or(arm.Policy, o.Policy)
-	o.AlwaysGovern, o.ownGroup = true, true
+	o.alwaysGovern, o.ownGroup = true, true
 	o.Stdin, o.Signals, o.Progress = nil, nil, nil
 	return o
 }

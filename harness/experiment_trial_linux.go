@@ -54,7 +54,7 @@ func (r *trialRun) perform(ctx context.Context, cool *cooler) error {
 	if err := r.hook(ctx, "--prepare", r.Prepare); err != nil {
 		return err
 	}
-	r.note.Program = programDigest(r.plan.CommandOf(r.plan.Arms[r.Arm])[0])
+	r.note.ProgramDigest = programDigest(r.plan.CommandOf(r.plan.Arms[r.Arm])[0])
 	err := r.ready.Vacant(ctx)
 	if err == nil {
 		if r.Round > 0 {

@@ -44,20 +44,26 @@ type ImportOptions struct {
 	Align  string
 }
 
-// A PowerTable settles what a power file does not say, or says wrongly. Columns
-// are named by heading or by number from 1, and units as in "mA" or "us".
+// A PowerTable settles what a power file does not say, or says wrongly. What is
+// left zero is read from the file.
 type PowerTable struct {
-	TimeColumn, TimeUnit       string
-	PowerColumn, PowerUnit     string
-	CurrentColumn, CurrentUnit string
-	VoltageColumn, VoltageUnit string
-	// Sensor turns a column into amperes: the name of a Hall sensor, such as
-	// "acs714", or a line, such as "gain=0.0003,offset=-0.02".
-	Sensor, SensorColumn, SensorUnit string
-	// Rate, in rows a second, and Volts take the place of columns.
-	Rate, Volts float64
+	// Sensor is the column that holds the output of a current sensor.
+	Time, Power, Current, Voltage, Sensor Column
+	// SensorCurve turns that output into amperes: the name of a Hall sensor, such
+	// as "acs714", or a line, such as "gain=0.0003,offset=-0.02".
+	SensorCurve string
+	// RateHz, in rows a second, and Volts take the place of columns.
+	RateHz, Volts float64
 	// Decimal is "point" or "comma".
 	Decimal string
+}
+
+// A Column is one of a power file's. Either field may be empty.
+type Column struct {
+	// Name is its heading, or its number from 1.
+	Name string
+	// Unit is written as in "mA" or "us".
+	Unit string
 }
 
 // An importer holds an import between reading and writing.

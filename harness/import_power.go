@@ -18,12 +18,12 @@ import (
 // options also returns the Hall sensor, if one is named.
 func (t PowerTable) options() (powerfile.Options, *hall.Sensor, error) {
 	o := powerfile.Options{
-		Time:    powerfile.Column{Name: t.TimeColumn, Unit: t.TimeUnit},
-		Power:   powerfile.Column{Name: t.PowerColumn, Unit: t.PowerUnit},
-		Current: powerfile.Column{Name: t.CurrentColumn, Unit: t.CurrentUnit},
-		Voltage: powerfile.Column{Name: t.VoltageColumn, Unit: t.VoltageUnit},
-		Sensor:  powerfile.Column{Name: t.SensorColumn, Unit: t.SensorUnit},
-		Rate:    t.Rate, Volts: t.Volts,
+		Time:    powerfile.Column(t.Time),
+		Power:   powerfile.Column(t.Power),
+		Current: powerfile.Column(t.Current),
+		Voltage: powerfile.Column(t.Voltage),
+		Sensor:  powerfile.Column(t.Sensor),
+		Rate:    t.RateHz, Volts: t.Volts,
 		DecimalMark: map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}[t.Decimal],
 	}
 	if t.Decimal != "" && o.DecimalMark == 0 {
@@ -31,14 +31,14 @@ func (t PowerTable) options() (powerfile.Options, *hall.Sensor, error) {
 	}
 	var sensor *hall.Sensor
 	switch {
-	case strings.Contains(t.Sensor, "="):
-		line, err := parseSensorLine(t.Sensor)
+	case strings.Contains(t.SensorCurve, "="):
+		line, err := parseSensorLine(t.SensorCurve)
 		if err != nil {
 			return o, nil, err
 		}
 		o.Curve = &line
-	case t.Sensor != "":
-		s, err := hall.Lookup(t.Sensor)
+	case t.SensorCurve != "":
+		s, err := hall.Lookup(t.SensorCurve)
 		if err != nil {
 			return o, nil, fmt.Errorf("--sensor: %w, or give a line as gain=AMPS_PER_UNIT,offset=AMPS", err)
 		}

@@ -53,9 +53,6 @@ type Options struct {
 	Events string
 	// Policy is a frequency policy, such as "cap:900MHz". Empty is stock.
 	Policy string
-	// AlwaysGovern runs the governor's process under every policy, so that a
-	// baseline bears the same cost as what it is compared with.
-	AlwaysGovern bool
 	// Profile samples the program's stacks.
 	Profile bool
 	// Metrics, if not nil, are put into the program.
@@ -86,6 +83,9 @@ type Options struct {
 	marks func(recording.Sink)
 	// ownGroup leaves nothing of the command running, for a trial that others follow.
 	ownGroup bool
+	// alwaysGovern runs the governor's process under every policy, so that a
+	// baseline bears the same cost as what it is compared with.
+	alwaysGovern bool
 	// replays are further recordings of the same run on a simulated board.
 	replays []replay
 }

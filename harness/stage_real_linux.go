@@ -104,7 +104,7 @@ func (s *realStage) govern(o *observation) error {
 
 // wantsEdges reports whether a governor process will wait for collections.
 func (p *plan) wantsEdges() bool {
-	return p.model == "" && (p.policy.NeedsEdges() || p.AlwaysGovern)
+	return p.model == "" && (p.policy.NeedsEdges() || p.alwaysGovern)
 }
 
 func (*realStage) advance(recording.Time) {}

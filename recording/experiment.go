@@ -20,9 +20,9 @@ type Trial struct {
 	Output  string `json:"output,omitempty"`
 	// TimedOut is set if the failure was to take too long.
 	TimedOut bool `json:"timed_out,omitempty"`
-	// Program is a digest of the command's file as the run found it, or empty if
+	// ProgramDigest is a digest of the command's file as the run found it, or empty if
 	// it could not be read.
-	Program string `json:"program,omitempty"`
+	ProgramDigest string `json:"program_digest,omitempty"`
 	// Operations is the count that the work reported, or zero. If it is a sum
 	// over several Go benchmarks, Iterations holds each one's part.
 	Operations float64   `json:"operations,omitempty"`

@@ -107,7 +107,7 @@ func (Exit) kind() kind { return kindExit }
 type Usage struct {
 	CPU time.Duration `json:"cpu_ns"`
 	// PeakMemoryBytes is zero when not known.
-	PeakMemoryBytes int64 `json:"peak_memory_bytes"`
+	PeakMemoryBytes int64 `json:"peak_memory_bytes,omitempty"`
 	ContextSwitches int64 `json:"context_switches"`
 }
 

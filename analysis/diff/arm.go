@@ -43,7 +43,7 @@ func armFiles(dir, arm string) (paths []string, err error) {
 		return nil, fmt.Errorf("%s is an experiment; name one of its arms, as in %s:%s. It has: %s", dir, dir, arms[0], strings.Join(arms, ", "))
 	}
 	for _, t := range e.Trials {
-		if t.Arm == arm && t.LeftOut == "" {
+		if t.Arm == arm && t.LeftOutReason == "" {
 			paths = append(paths, filepath.Join(dir, t.File))
 		}
 	}

@@ -27,14 +27,14 @@ type Options struct {
 }
 
 // A Report says how B differs from A. Its fields are those of the JSON report.
-// Weights are in Unit, and are means where a side has several runs.
+// Weights are in Units, and are means where a side has several runs.
 type Report struct {
 	Format int    `json:"format"`
 	A      Side   `json:"a"`
 	B      Side   `json:"b"`
 	Sample string `json:"sample"`
-	// Unit is "joules", "seconds", or as the profiles name it.
-	Unit  string  `json:"unit"`
+	// Units is "joules", "seconds", or as the profiles name it.
+	Units string  `json:"units"`
 	Delta float64 `json:"delta"`
 
 	// Overlap sums, over all paths of calls, the smaller of the two sides'
@@ -149,7 +149,7 @@ func Compare(a, b string, o Options) (*Report, error) {
 		return nil, err
 	}
 	r.Sample = sample.Type
-	r.Unit, _ = baseUnit(sample.Unit)
+	r.Units, _ = baseUnit(sample.Unit)
 	r.fill(cct.Compare(runsA, runsB, cct.Options{Target: r.Target, Erratic: erratic}))
 	r.Roles = roles(runsA, runsB)
 	return r, nil

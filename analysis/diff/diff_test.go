@@ -223,8 +223,8 @@ func TestBadInput(t *testing.T) {
 		t.Errorf("asking for energy: %v", err)
 	}
 	for other, want := range map[string]string{"sim.lfr": "joules", "cpu": "seconds"} {
-		if r := compare(t, "sim.lfr", other, Options{}); r.Unit != want || r.Overlap != 1 {
-			t.Errorf("a recording against %s: overlap %v in %s", other, r.Overlap, r.Unit)
+		if r := compare(t, "sim.lfr", other, Options{}); r.Units != want || r.Overlap != 1 {
+			t.Errorf("a recording against %s: overlap %v in %s", other, r.Overlap, r.Units)
 		}
 	}
 }

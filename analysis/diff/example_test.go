@@ -13,6 +13,6 @@ func Example() {
 		log.Fatal(err)
 	}
 	for _, c := range r.Changes {
-		fmt.Printf("%s %v: %+.3g %s\n", c.Kind, c.Path, c.Delta, r.Unit)
+		fmt.Printf("%s %v: %+.3g %s\n", c.Kind, c.Path, c.Delta, r.Units)
 	}
 }

@@ -13,7 +13,7 @@ import (
 // The wording that the text and the page share.
 
 func (r *Report) weight(x float64) string {
-	switch r.Unit {
+	switch r.Units {
 	case "joules":
 		return figure.SI(x, "J")
 	case "seconds":

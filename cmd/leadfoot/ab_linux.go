@@ -93,7 +93,7 @@ experiment is interrupted, the same command resumes it.`,
 		if err != nil {
 			return err
 		}
-		if err := result.WriteText(cmd.OutOrStdout(), analysis.ExperimentTextOptions{}); err != nil {
+		if err := result.WriteText(cmd.OutOrStdout(), analysis.TextOptions{}); err != nil {
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "\nRecorded in %s\n", plaintext.Terminal(dir))
@@ -112,7 +112,7 @@ experiment is interrupted, the same command resumes it.`,
 // rather than of something that started it.
 func digestsCover(e *analysis.Experiment) bool {
 	wrapped := []string{"not_go", "go_command", "wrapper_followed", "wrapper_left"}
-	return !slices.ContainsFunc(e.Trials, func(t analysis.Trial) bool { return t.Program == "" && t.LeftOut == "" }) &&
+	return !slices.ContainsFunc(e.Trials, func(t analysis.Trial) bool { return t.ProgramDigest == "" && t.LeftOutReason == "" }) &&
 		!slices.ContainsFunc(e.Warnings, func(w recording.Warning) bool { return slices.Contains(wrapped, w.Code) })
 }
 

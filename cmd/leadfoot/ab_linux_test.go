@@ -52,7 +52,7 @@ func TestABGivesJoulesPerRequest(t *testing.T) {
 		"--load="+service+" load url 150", `--ops=(\d+) requests done`, "--", service, "serve", "url")
 	for _, run := range e.Trials {
 		whole, err := analyzeRecording(filepath.Join(dir, "out", run.File))
-		if err != nil || run.LeftOut != "" {
+		if err != nil || run.LeftOutReason != "" {
 			t.Fatalf("%+v: %v", run, err)
 		}
 		// The service sleeps for 0.2 s before it listens, and the simulated Pi 4 idles at 3 W.
@@ -63,7 +63,7 @@ func TestABGivesJoulesPerRequest(t *testing.T) {
 			t.Errorf("%s: %v J a request, of %v J", run.File, *run.EnergyPerOperationJ, *run.EnergyJ)
 		}
 	}
-	if e.Basis != analysis.OverEqualWindow || e.Arms[1].PerOperationChange == nil || *e.Arms[1].Collections <= *e.Arms[0].Collections {
+	if e.Basis != analysis.OverEqualWindow || e.Arms[1].EnergyPerOperationChange == nil || *e.Arms[1].CycleCount <= *e.Arms[0].CycleCount {
 		t.Errorf("basis %s, arms %+v", e.Basis, e.Arms)
 	}
 }
@@ -145,7 +145,7 @@ func TestDemoExperiment(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if capped := e.Arms[2]; capped.Runs != 6 || capped.CapKHz != 900_000 || len(capped.Prediction.Ends) != 2 || !strings.Contains(out.String(), "prediction") {
+	if capped := e.Arms[2]; capped.Runs != 6 || *capped.PolicyKHz != 900_000 || len(capped.Prediction.Ends) != 2 || !strings.Contains(out.String(), "prediction") {
 		t.Errorf("%+v", capped)
 	}
 }

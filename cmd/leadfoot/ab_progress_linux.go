@@ -64,9 +64,9 @@ func (v *roundsView) reviewFirstRound(dir string) {
 	if err != nil {
 		return // The report at the end will meet it too.
 	}
-	lost := slices.DeleteFunc(soFar.Trials, func(t analysis.Trial) bool { return t.LeftOut == "" })
+	lost := slices.DeleteFunc(soFar.Trials, func(t analysis.Trial) bool { return t.LeftOutReason == "" })
 	if len(lost) > 0 {
-		fmt.Fprintf(v.w, "Of the first round's %d runs, %d will not count: %s\n", len(soFar.Arms), len(lost), plaintext.Terminal(lost[0].LeftOut))
+		fmt.Fprintf(v.w, "Of the first round's %d runs, %d will not count: %s\n", len(soFar.Arms), len(lost), plaintext.Terminal(lost[0].LeftOutReason))
 	}
 }
 

@@ -26,7 +26,7 @@ func TestSlowABRanksGofmtAndFeedsBenchstat(t *testing.T) {
 	e := experimentIn(t, dir, "--rounds=10", "--sweep=GOGC=25,100,400", "--",
 		filepath.Join(root, "bin", "gofmt"), "-l", filepath.Join(root, "src", "go", "types"))
 	low, usual, high := e.Arms[1], e.Arms[2], e.Arms[3]
-	if !(*low.Collections > *usual.Collections && *usual.Collections > *high.Collections) || *high.PeakMemoryBytes <= *low.PeakMemoryBytes {
+	if !(*low.CycleCount > *usual.CycleCount && *usual.CycleCount > *high.CycleCount) || *high.PeakMemoryBytes <= *low.PeakMemoryBytes {
 		t.Error("a higher GOGC does not trade memory for collections")
 	}
 	// On a busy host, waiting for a core adds idle energy to any run at random.

@@ -11,8 +11,7 @@ import (
 func init() { commands = append(commands, calibrateCommand) }
 
 func calibrateCommand() *cobra.Command {
-	var o harness.CalibrateOptions
-	var percent float64
+	o := harness.CalibrateOptions{Accuracy: 0.01}
 	cmd := &cobra.Command{
 		Use:   "calibrate [--meter SPEC] [CURRENT | CURRENT=FILE | FILE]...",
 		Short: "Fit a current sensor to known currents",
@@ -29,18 +28,18 @@ counts, or the numbers that a serial meter prints.`,
   leadfoot calibrate --file bench.json --column 2 --check 600mA.csv`,
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.Points, o.Accuracy, o.Answers, o.Out = args, percent/100, cmd.InOrStdin(), cmd.OutOrStdout()
+			o.Points, o.Answers = args, cmd.InOrStdin()
 			if err := o.Validate(); err != nil {
 				return usageError(err)
 			}
-			return harness.Calibrate(o)
+			return harness.Calibrate(cmd.Context(), cmd.OutOrStdout(), o)
 		},
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&o.Meter, "meter", "", "the meter's `SPEC`, as for run")
-	f.DurationVar(&o.Duration, "time", 4*time.Second, "measure each current for `D`")
-	f.Float64Var(&percent, "accuracy", 1, "the known currents are good to `PERCENT`")
+	f.DurationVar(&o.Duration, "duration", 4*time.Second, "measure each current for `D`")
+	f.Var((*percentFlag)(&o.Accuracy), "accuracy", "the known currents are good to `PERCENT`")
 	f.StringVar(&o.Column, "column", "", "the files' `COLUMN` of readings, by heading or number from 1")
 	f.StringVar(&o.Decimal, "decimal", "", "the files' decimal `MARK`: point or comma")
 	f.StringVar(&o.File, "file", "", "keep the calibration in `FILE`, not in the settings folder")

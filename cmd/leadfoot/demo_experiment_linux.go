@@ -48,7 +48,7 @@ func (d *demo) experiment(ctx context.Context) (err error) {
 		return err
 	}
 	result.Command = []string{program.Name}
-	return result.WriteText(d.out, analysis.ExperimentTextOptions{Brief: true})
+	return result.WriteText(d.out, analysis.TextOptions{Brief: true})
 }
 
 // stepsIn finds how much work this machine does in the given time, which also

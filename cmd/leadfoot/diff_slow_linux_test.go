@@ -27,7 +27,7 @@ func TestSlowDiffBlamesTheCollector(t *testing.T) {
 			collector += role.Delta
 		}
 	}
-	t.Logf("%.2f of the %.2f more %s are the collector's", collector, r.Delta, r.Unit)
+	t.Logf("%.2f of the %.2f more %s are the collector's", collector, r.Delta, r.Units)
 	if r.Delta <= 0 || collector < r.Delta/2 || len(r.Changes) == 0 || r.Changes[0].Role == "application" {
 		t.Errorf("changes: %+v", r.Changes)
 	}

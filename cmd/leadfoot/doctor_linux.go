@@ -23,7 +23,7 @@ The exit status is 1 if a check is marked FAIL. Warnings leave it at 0.`,
 		Example: `  leadfoot doctor
   leadfoot doctor --meter ads1115:bus=1,addr=0x48,sensor=acs714,volts=5.1`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return harness.Doctor(cmd.OutOrStdout(), o) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return harness.Doctor(cmd.Context(), cmd.OutOrStdout(), o) },
 	}
 	cmd.Flags().StringVar(&o.Meter, "meter", "", "try out the meter `SPEC`")
 	cmd.Flags().StringVar(&o.Board, "board", "", "use the profile `NAME` in place of the detected one")

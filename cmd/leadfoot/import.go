@@ -67,20 +67,20 @@ what it leaves open. A column is named by its heading or its number from 1.`,
 	f.Func("volts", "the supply's voltage `V`, for a file of currents",
 		measureFlag(&t.Volts, map[string]float64{"": 1, "v": 1, "volts": 1, "mv": 1e-3}, "a voltage above zero, such as 5, 5.1V or 3300mV"))
 	f.Func("rate", "rows come evenly at `HZ`, whatever times the file has",
-		measureFlag(&t.Rate, map[string]float64{"": 1, "hz": 1, "sps": 1, "k": 1e3, "khz": 1e3, "ksps": 1e3}, "a rate above zero, such as 500, 500Hz or 10kHz"))
-	f.StringVar(&t.Sensor, "sensor", "", "`CURVE` of a current sensor: a part such as acs714, or gain=AMPS_PER_UNIT,offset=AMPS")
+		measureFlag(&t.RateHz, map[string]float64{"": 1, "hz": 1, "sps": 1, "k": 1e3, "khz": 1e3, "ksps": 1e3}, "a rate above zero, such as 500, 500Hz or 10kHz"))
+	f.StringVar(&t.SensorCurve, "sensor", "", "`CURVE` of a current sensor: a part such as acs714, or gain=AMPS_PER_UNIT,offset=AMPS")
 	for _, c := range []struct {
 		flag, holds, units string
-		column, unit       *string
+		column             *harness.Column
 	}{
-		{"time", "times", "s, ms, us or ns", &t.TimeColumn, &t.TimeUnit},
-		{"power", "power", "W, mW or uW", &t.PowerColumn, &t.PowerUnit},
-		{"current", "current", "A, mA or uA", &t.CurrentColumn, &t.CurrentUnit},
-		{"voltage", "the supply's voltage", "V or mV", &t.VoltageColumn, &t.VoltageUnit},
-		{"sensor", "the sensor's output", "V or mV", &t.SensorColumn, &t.SensorUnit},
+		{"time", "times", "s, ms, us or ns", &t.Time},
+		{"power", "power", "W, mW or uW", &t.Power},
+		{"current", "current", "A, mA or uA", &t.Current},
+		{"voltage", "the supply's voltage", "V or mV", &t.Voltage},
+		{"sensor", "the sensor's output", "V or mV", &t.Sensor},
 	} {
-		f.StringVar(c.column, c.flag+"-column", "", "the `COLUMN` that holds "+c.holds)
-		f.StringVar(c.unit, c.flag+"-unit", "", "its `UNIT`: "+c.units)
+		f.StringVar(&c.column.Name, c.flag+"-column", "", "the `COLUMN` that holds "+c.holds)
+		f.StringVar(&c.column.Unit, c.flag+"-unit", "", "its `UNIT`: "+c.units)
 	}
 	f.StringVar(&t.Decimal, "decimal", "", "the decimal `MARK`, point or comma, for numbers such as 1,234")
 	return cmd

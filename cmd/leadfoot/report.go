@@ -111,7 +111,7 @@ and writes them to standard output. It needs no board and no meter.`,
 			if q.plot != (analysis.PlotOptions{}) && name != "svg" && name != "png" {
 				return usageError(errors.New("--plot, --from and --to choose a single plot; add --format svg or --format png"))
 			}
-			q.plot.PNG = name == "png"
+			q.plot.Format = name
 			return report(cmd.OutOrStdout(), q, name, output, force)
 		},
 	}

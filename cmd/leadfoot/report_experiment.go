@@ -9,7 +9,7 @@ import (
 func init() {
 	reportFormats = append(reportFormats,
 		reportFormat{name: "text", folder: ofExperiment(func(e *analysis.Experiment, w io.Writer) error {
-			return e.WriteText(w, analysis.ExperimentTextOptions{})
+			return e.WriteText(w, analysis.TextOptions{})
 		})},
 		reportFormat{name: "json", folder: ofExperiment((*analysis.Experiment).WriteJSON)},
 		reportFormat{name: "csv", folder: ofExperiment((*analysis.Experiment).WriteCSV)},

@@ -67,7 +67,7 @@ type Plan struct {
 	Setup map[string]string `json:"setup,omitempty"`
 	// Waits lists the collector's waiting shares at which each simulated run is
 	// also replayed.
-	Waits []float64 `json:"waits,omitempty"`
+	Waits []float64 `json:"collector_waits,omitempty"`
 
 	// Budget is the slowdown, as a fraction, within which the best arm is chosen.
 	// It bears on no run, so it is no part of the plan's identity.

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,19 +32,19 @@ type exam struct {
 
 // Examine runs every check, and reports each finding as it is made. An error
 // means that the machine could not be examined at all.
-func Examine(o Options, report func(Finding)) error {
+func Examine(ctx context.Context, o Options, report func(Finding)) error {
 	e, err := newExam(o, report)
 	if err != nil {
 		return err
 	}
-	e.checkBoard()
-	e.checkHealth()
-	e.checkCpufreq()
-	e.checkFirmware()
-	e.checkEvents()
-	e.checkTracing()
-	e.checkHeader()
-	e.checkMeter()
+	for _, check := range []func(){
+		e.checkBoard, e.checkHealth, e.checkCpufreq, e.checkFirmware, e.checkEvents, e.checkTracing, e.checkHeader, e.checkMeter,
+	} {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		check()
+	}
 	return nil
 }
 

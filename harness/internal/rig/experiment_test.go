@@ -49,7 +49,7 @@ func TestRigExperiment(t *testing.T) {
 	if slow[0] != 0 || slow[1] == 0 || slow[1] == 1 || slowTicks() <= before {
 		t.Errorf("shares of the time at 900 MHz: %v; the kernel counts %d ticks", slow, slowTicks()-before)
 	}
-	if e.Source != "measured" || !e.Complete || e.Arms[1].CapKHz != 900_000 {
+	if e.Source != "measured" || !e.Complete || *e.Arms[1].PolicyKHz != 900_000 {
 		t.Errorf("%s: %s", e.Source, e.Summary)
 	}
 	eventually(t, "the board's own ceiling", func() bool { return readSys(t, policy, "scaling_max_freq") == "1800000" })

@@ -280,7 +280,7 @@ func TestRigMeterCalibratedLive(t *testing.T) {
 	sensor := func(amps float64) float64 { return 2.53 + 0.181*amps }
 	setAIN(t, 0, sensor(0))
 	setChip(t, "ads_noise_uv", 2000)
-	cmd := leadfootCommand(t, "calibrate", "--meter", meterHall, "--time", "1s")
+	cmd := leadfootCommand(t, "calibrate", "--meter", meterHall, "--duration", "1s")
 	cmd.Stderr = os.Stderr
 	answers, inErr := cmd.StdinPipe()
 	printed, outErr := cmd.StdoutPipe()
