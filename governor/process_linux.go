@@ -16,6 +16,7 @@ import (
 	"leadfoot/internal/mono"
 	"leadfoot/internal/perfevent"
 	"leadfoot/internal/selfexec"
+	"leadfoot/internal/timerslack"
 	"leadfoot/internal/trigger"
 	"leadfoot/recording"
 )
@@ -103,6 +104,7 @@ func serve(o orders, signals <-chan os.Signal, replies *json.Encoder) (warnings 
 		return nil, err
 	}
 	var ready reply
+	defer timerslack.Tighten()()
 	if err := takeRealTime(); err != nil {
 		ready.NoRealTime = err.Error()
 	}

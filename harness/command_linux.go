@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/harness/internal/join"
 	"leadfoot/harness/internal/launch"
 	"leadfoot/harness/internal/proc"
 	"leadfoot/harness/internal/relay"
@@ -116,6 +117,10 @@ func (c *commandRun) visit(e launch.Exec) (follow bool) {
 
 	if o.joiner != nil {
 		c.traced.Store(o)
+	}
+	// With gctrace alone, a child's line is told by the program's count as it arrives.
+	if o.givesEdges() {
+		c.relay.Batch(join.BatchDelay)
 	}
 	if first {
 		c.cpuBefore, c.relayCPUBefore = o.process.CPUTime(), proc.Process(c.relay.PID).CPUTime()

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"leadfoot/internal/timerslack"
 )
 
 // shedRuntimeSettings keeps variables that are meant for the measured program
@@ -26,4 +28,12 @@ func shedRuntimeSettings() {
 	}
 	debug.SetGCPercent(100)
 	debug.SetMemoryLimit(math.MaxInt64)
+}
+
+// quietRuntime is for a command that records, whose own wake-ups are in the reading.
+func quietRuntime() {
+	// The meter, the event source, three readers of perf rings, the recording's
+	// writer and the wait for the program.
+	const waiters = 7
+	timerslack.Loosen(waiters)
 }

@@ -36,18 +36,22 @@ type Line struct {
 // ErrLegacy is the error for a line of Go 1.4 or earlier.
 var ErrLegacy = errors.New("this is the gctrace format of Go 1.4 or earlier, which does not say when a cycle began; Go 1.5 or later is needed")
 
-// The limits on digits keep every sum within an int64 of nanoseconds or bytes.
 const (
-	millis = `\d{1,11}(?:\.\d{1,3})?`
-	mebi   = `(\d{1,14})`
+	millis = `\d+(?:\.\d{1,3})?`
+	mebi   = `(\d+)`
 )
 
+// mostDigits bounds the whole numbers in each group of linePattern, which keeps
+// every sum within an int64 of nanoseconds or bytes. In the pattern itself these
+// bounds would make matching several times slower.
+var mostDigits = [...]int{1: 10, 9, 11, 11, 11, 11, 11, 14, 14, 14, 14, 6}
+
 var (
-	linePattern = regexp.MustCompile(`^gc #?(\d{1,10}) @(\d{1,9}\.\d{3})s -?\d+%(?: \([^()]*\))?: ` +
+	linePattern = regexp.MustCompile(`^gc #?(\d+) @(\d+\.\d{3})s -?\d+%(?: \([^()]*\))?: ` +
 		`(` + millis + `(?:\+` + millis + `)+) ms clock, ` +
 		`(` + millis + `(?:\+` + millis + `)*)\+(` + millis + `)/(` + millis + `)/(` + millis + `)\+` + millis + ` ms cpu, ` +
 		mebi + `->` + mebi + `->` + mebi + ` MB, (?:` + mebi + ` MB goal, )?(?:\d+ MB stacks, )?(?:\d+ MB globals, )?` +
-		`(\d{1,6}) P( \(forced\))?$`)
+		`(\d+) P( \(forced\))?$`)
 	legacyPattern = regexp.MustCompile(`^gc\d+\(\d+\): \d+(?:\+\d+)+ [mu]s,`)
 )
 
@@ -55,7 +59,7 @@ var (
 func Parse(line string) (Line, error) {
 	line = strings.TrimRight(line, " \t\r\n")
 	m := linePattern.FindStringSubmatch(line)
-	if m == nil {
+	if m == nil || !bounded(m) {
 		if legacyPattern.MatchString(line) {
 			return Line{}, ErrLegacy
 		}
@@ -93,7 +97,18 @@ func Parse(line string) (Line, error) {
 	return l, nil
 }
 
-// whole converts digits that the pattern has bounded. No digits give zero.
+func bounded(groups []string) bool {
+	for i := 1; i < len(mostDigits); i++ {
+		for number := range strings.SplitSeq(groups[i], "+") {
+			if units, _, _ := strings.Cut(number, "."); len(units) > mostDigits[i] {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// whole converts digits that are bounded. No digits give zero.
 func whole(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n

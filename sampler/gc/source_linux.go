@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"leadfoot/internal/gcstate"
 	"leadfoot/internal/mono"
+	"leadfoot/internal/timerslack"
 	"leadfoot/internal/trigger"
 	"leadfoot/recording"
 	"leadfoot/sampler"
@@ -163,9 +163,8 @@ func (s *Source) start(t sampler.Target) error {
 
 // run steps until the first descriptor is readable.
 func (s *Source) run(fds []int, period time.Duration) error {
+	defer timerslack.Tighten()()
 	if s.name == trigger.Poll || s.name == trigger.Watch {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
 		// A watchpoint wakes us while the world is stopped, where taking the
 		// program's CPU by force would lengthen the pause.
 		defer hurry(s.name == trigger.Poll)()

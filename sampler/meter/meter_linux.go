@@ -4,15 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/mono"
+	"leadfoot/internal/timerslack"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 	"leadfoot/sampler/meter/internal/device"
@@ -85,8 +84,7 @@ func (p *plan) start(o Options) (*Meter, error) {
 // claimThread makes the calling goroutine's thread wake on time on a busy board,
 // as far as the user's privileges allow. The thread ends with the goroutine.
 func claimThread() {
-	runtime.LockOSThread()
-	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
+	timerslack.Tighten()
 	if unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0) != nil {
 		// Since Linux 6.12, anyone may trade a short slice for an early turn.
 		if attr, err := unix.SchedGetAttr(0, 0); err == nil {
@@ -129,14 +127,6 @@ func isGone(err error) bool {
 	return errno == unix.ENXIO || errno == unix.ENODEV || errno == unix.EIO || errno == unix.EREMOTEIO || errno == unix.ETIMEDOUT
 }
 
-// doze sleeps without telling the Go scheduler, whose monitor thread would wake
-// up to take the processor back and then poll for a while. The scheduler may
-// interrupt it and hold the thread up, so it suits only a buffered device.
-func doze(until recording.Time) {
-	ts := unix.NsecToTimespec(int64(until))
-	_, _, _ = unix.RawSyscall6(unix.SYS_CLOCK_NANOSLEEP, unix.CLOCK_MONOTONIC, unix.TIMER_ABSTIME, uintptr(unsafe.Pointer(&ts)), 0, 0, 0)
-}
-
 // retryAfter is the rest that a failing device gets between attempts.
 const retryAfter = 10 * time.Millisecond
 
@@ -145,13 +135,11 @@ func (m *Meter) read() {
 	started := false
 	// overdue is how long a sample can be on its way before it counts as missing.
 	overdue := sampler.Interval + (missedPeriods+1)*m.about.Period
-	flushAt, sleepUntil := mono.Now(), mono.SleepUntil
-	if _, buffered := m.device.(device.Clocked); buffered && runtime.GOMAXPROCS(0) > 1 {
-		sleepUntil = doze
-	}
+	flushAt := mono.Now()
 	for {
-		if wake := min(m.device.Due(), flushAt); wake > mono.Now() {
-			sleepUntil(wake)
+		// A flush can wait a little for the device's next turn, and so needs none of its own.
+		if wake := min(m.device.Due(), flushAt.Add(flushEvery/2)); wake > mono.Now() {
+			mono.SleepUntil(wake)
 		}
 		stopAt := recording.Time(m.stopAt.Load())
 		if next := m.next.Swap(nil); next != nil {

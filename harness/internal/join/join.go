@@ -15,8 +15,11 @@ import (
 )
 
 const (
-	// patience is how long a cycle waits for its line, or a line for a rival.
+	// patience is how long a line may take to reach the relay, and how long it
+	// waits for a rival.
 	patience = 150 * time.Millisecond
+	// BatchDelay is how long [Stamps] lets a line be held back after that.
+	BatchDelay = 50 * time.Millisecond
 	// truncation covers the whole milliseconds of a line's start and mark time.
 	truncation = 2 * time.Millisecond
 	// maxLines bounds the lines that are kept while their owner is in doubt.

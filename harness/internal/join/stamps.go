@@ -74,7 +74,7 @@ func (s *Stamps) Advance(now recording.Time) recording.Time {
 	defer s.mu.Unlock()
 	for len(s.cycles) > 0 {
 		c := s.cycles[0]
-		if s.find(c) < 0 && now.Sub(c.End) < patience {
+		if s.find(c) < 0 && now.Sub(c.End) < patience+BatchDelay {
 			return c.SweepTermination
 		}
 		s.writeFirst()

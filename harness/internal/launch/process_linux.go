@@ -14,6 +14,7 @@ import (
 
 	"leadfoot/internal/caller"
 	"leadfoot/internal/selfexec"
+	"leadfoot/internal/timerslack"
 )
 
 // A Spec describes a command to start.
@@ -66,7 +67,7 @@ func Start(s Spec) (*Process, error) {
 	return nil, fmt.Errorf("starting %s: %w", s.Command[0], errors.Join(err, p.gate.Close()))
 }
 
-func forkGate(s Spec, control int) (int, error) {
+func forkGate(s Spec, control int) (pid int, err error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return 0, err
@@ -82,7 +83,11 @@ func forkGate(s Spec, control int) (int, error) {
 	files = append(withInherited(files), uintptr(control))
 	cmd := selfexec.Command(gateRole, strconv.Itoa(len(files)-1))
 	defer runtime.KeepAlive(s)
-	return syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: gateEnv, Files: files, Sys: &syscall.SysProcAttr{Setpgid: s.OwnGroup}})
+	err = timerslack.Shield(func() error {
+		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: gateEnv, Files: files, Sys: &syscall.SysProcAttr{Setpgid: s.OwnGroup}})
+		return err
+	})
+	return pid, err
 }
 
 // withInherited adds the descriptors above 2 that our own parent passed on, as

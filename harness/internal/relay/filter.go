@@ -30,7 +30,7 @@ const (
 // newline just where the runtime writes one, the filter can only take the
 // likelier of the two.
 type filter struct {
-	// pass receives the program's output, in order.
+	// pass receives the program's output, in order. Like found, it must not keep it.
 	pass func([]byte)
 	// found receives each whole line and the time of its first write.
 	found func(text []byte, at recording.Time)
@@ -45,6 +45,11 @@ type filter struct {
 	midLine bool
 	// end is a newline that finished a gctrace line while midLine was set.
 	end *write
+	// The first writes and the first line since nothing was in doubt are kept
+	// here, so that an undisturbed line allocates nothing.
+	writes [64]write
+	used   int
+	first  line
 }
 
 type verdict uint8
@@ -87,11 +92,34 @@ func (f *filter) write(packet []byte, now recording.Time) {
 		f.pass(packet)
 		return
 	}
-	w := &write{data: slices.Clone(packet), at: now}
+	w := f.newWrite(packet, now)
 	if f.held = append(f.held, w); !f.claim(t, w) {
 		f.output(t, w)
 	}
 	f.release()
+}
+
+func (f *filter) newWrite(packet []byte, now recording.Time) *write {
+	if len(f.held) == 0 && len(f.open) == 0 {
+		f.used = 0
+	}
+	if f.used == len(f.writes) || len(packet) > longestToken {
+		return &write{data: slices.Clone(packet), at: now}
+	}
+	w := &f.writes[f.used]
+	*w = write{data: append(w.data[:0], packet...), at: now}
+	f.used++
+	return w
+}
+
+// newLine returns a line that a write opens.
+func (f *filter) newLine(w *write) *line {
+	l := &f.first
+	if len(f.open) > 0 {
+		l = new(line)
+	}
+	*l = line{at: w.at, text: append(l.text[:0], w.data...), numbers: l.numbers[:0], candidates: l.candidates[:0], start: append(l.start[:0], w)}
+	return l
 }
 
 // output takes a write that no line has a place for.
@@ -111,8 +139,7 @@ func (f *filter) output(t token, w *write) {
 // claim gives a write to a line, or reports false.
 func (f *filter) claim(t token, w *write) bool {
 	if t == opening {
-		l := &line{at: w.at, text: slices.Clone(w.data), start: []*write{w}}
-		if f.open = append(f.open, l); f.open[0].mixed {
+		if f.open = append(f.open, f.newLine(w)); f.open[0].mixed {
 			f.mix()
 		}
 		return true
@@ -136,9 +163,9 @@ func (f *filter) claim(t token, w *write) bool {
 	switch wantsNumber := places[l.place].number != noNumber; {
 	case l.mixed:
 		w.verdict = isTrace
-	case t == number && wantsNumber && (l.candidates == nil || !wanted):
+	case t == number && wantsNumber && (len(l.candidates) == 0 || !wanted):
 		l.candidates = append(l.candidates, w)
-	case follows && wantsNumber == (l.candidates != nil):
+	case follows && wantsNumber == (len(l.candidates) > 0):
 		f.advance(l, next, w)
 	case wanted:
 		f.mix()
@@ -164,19 +191,19 @@ func (f *filter) endsMidLine() bool {
 
 // advance adds a piece of text to a line, after the number that precedes it.
 func (f *filter) advance(l *line, next int, w *write) {
-	if l.candidates != nil {
+	if len(l.candidates) > 0 {
 		chosen := f.choose(l)
 		value, _ := strconv.ParseFloat(string(chosen.data), 64) // Only likeness depends on it.
-		l.text, l.numbers, l.candidates = append(l.text, chosen.data...), append(l.numbers, value), nil
+		l.text, l.numbers, l.candidates = append(l.text, chosen.data...), append(l.numbers, value), l.candidates[:0]
 	}
 	decide(isTrace, l.start...)
-	l.text, l.place, l.start = append(l.text, w.data...), next, nil
+	l.text, l.place, l.start = append(l.text, w.data...), next, l.start[:0]
 	if next < len(places) {
 		w.verdict = isTrace
 		return
 	}
-	if l.numbers != nil {
-		f.last = l.numbers
+	if len(l.numbers) > 0 {
+		f.last = append(f.last[:0], l.numbers...)
 		f.found(l.text, l.at)
 	}
 	if f.end != nil {
@@ -231,10 +258,10 @@ func (f *filter) expire(now recording.Time) {
 	}
 	f.open = slices.DeleteFunc(f.open, func(l *line) bool {
 		switch overdue := crowded || now.Sub(l.at) >= doubtFor; {
-		case overdue && l.start != nil:
+		case overdue && len(l.start) > 0:
 			decide(isOutput, slices.Concat(l.start, l.candidates)...)
 			return true
-		case overdue && l.candidates != nil && !l.mixed:
+		case overdue && len(l.candidates) > 0 && !l.mixed:
 			l.candidates = []*write{f.choose(l)}
 		}
 		return now.Sub(l.at) >= forgetAfter
@@ -252,9 +279,11 @@ func (f *filter) flush(now recording.Time) []byte {
 }
 
 func (f *filter) release() {
-	for ; len(f.held) > 0 && f.held[0].verdict != doubtful; f.held = f.held[1:] {
-		if f.held[0].verdict == isOutput {
-			f.pass(f.held[0].data)
+	n := 0
+	for ; n < len(f.held) && f.held[n].verdict != doubtful; n++ {
+		if f.held[n].verdict == isOutput {
+			f.pass(f.held[n].data)
 		}
 	}
+	f.held = slices.Delete(f.held, 0, n)
 }

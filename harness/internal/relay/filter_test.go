@@ -123,3 +123,20 @@ func TestDoubtEnds(t *testing.T) {
 		t.Errorf("after the wait the output is %q", output)
 	}
 }
+
+func TestAnUndisturbedLineAllocatesNothing(t *testing.T) {
+	lines := 0
+	f := filter{found: func([]byte, recording.Time) { lines++ }}
+	var packets [][]byte
+	for _, w := range writes(go126) {
+		packets = append(packets, []byte(w))
+	}
+	allocations := testing.AllocsPerRun(10, func() {
+		for _, p := range packets {
+			f.write(p, 1)
+		}
+	})
+	if allocations > 0 || lines != 11 {
+		t.Errorf("%v allocations for each of %d lines", allocations, lines)
+	}
+}

@@ -3,6 +3,7 @@ package relay
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -13,7 +14,7 @@ type token uint8
 const (
 	other token = iota // not part of any gctrace line
 	number
-	opening // "gc "
+	opening
 	atSign
 	seconds
 	percent
@@ -30,17 +31,22 @@ const (
 	newline
 )
 
+const (
+	openingText  = "gc "
+	longestToken = 48
+)
+
 func classify(packet []byte) token {
-	const longest = 48
-	if len(packet) == 0 || len(packet) > longest {
+	if len(packet) == 0 || len(packet) > longestToken {
 		return other
+	}
+	if packet[0] != '.' && !slices.ContainsFunc(packet, func(c byte) bool { return c != '.' && (c < '0' || c > '9') }) {
+		return number
 	}
 	if t, ok := fixedText[string(packet)]; ok {
 		return t
 	}
 	switch {
-	case packet[0] != '.' && len(bytes.TrimLeft(packet, "0123456789.")) == 0:
-		return number
 	case bytes.HasPrefix(packet, []byte(" MB")) && bytes.HasSuffix(packet, []byte(", ")):
 		return megabytes
 	case bytes.HasPrefix(packet, []byte(" (")) && bytes.HasSuffix(packet, []byte(")")):
@@ -50,7 +56,7 @@ func classify(packet []byte) token {
 }
 
 var fixedText = map[string]token{
-	"gc ": opening, " @": atSign, "s ": seconds, "%": percent, ": ": colon, "%: ": percentColon, "+": plus, "/": slash,
+	openingText: opening, " @": atSign, "s ": seconds, "%": percent, ": ": colon, "%: ": percentColon, "+": plus, "/": slash,
 	" ms clock, ": msClock, " ms cpu, ": msCPU, "->": arrow, " P": procs, "\n": newline,
 }
 

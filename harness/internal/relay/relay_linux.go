@@ -8,11 +8,13 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/caller"
 	"leadfoot/internal/selfexec"
+	"leadfoot/internal/timerslack"
 	"leadfoot/recording"
 )
 
@@ -87,7 +89,7 @@ func Start(o Options) (_ *Relay, err error) {
 	if o.Stderr != nil {
 		cmd.Stderr = o.Stderr
 	}
-	if err := cmd.Start(); err != nil {
+	if err := timerslack.Shield(cmd.Start); err != nil {
 		return nil, err
 	}
 	go cmd.Wait() //nolint:errcheck // It ends with the last of the program's children, perhaps long after us.
@@ -134,6 +136,12 @@ func (o Options) dispatch(report string) {
 	case report[0] == reportSignal:
 		o.Signal(syscall.Signal(n))
 	}
+}
+
+// Batch lets lines be held back from now on, by up to 255 ms, which spares us a
+// wake-up for each. The program's own output is never delayed.
+func (r *Relay) Batch(delay time.Duration) {
+	_, _ = r.control.Write([]byte{byte(delay.Milliseconds())}) // A relay that has died reports nothing either way.
 }
 
 // Finish returns when all that was written so far has been passed on and
