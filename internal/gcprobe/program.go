@@ -95,8 +95,8 @@ func cycleStart(process gcstate.Process) *program {
 	return p
 }
 
-// cycleEnd runs whenever the world is about to restart, and reports the first
-// time after a cycle's last stamp. reported holds the last such cycle's number;
+// cycleEnd runs when the world is about to restart, and reports the first time
+// after a cycle's last stamp. reported holds the last such cycle's number;
 // the runtime's own lock keeps two runs from overlapping.
 func cycleEnd(process gcstate.Process, reported *ebpf.Map) *program {
 	p, l := newProgram(process), process.Layout

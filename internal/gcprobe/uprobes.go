@@ -117,7 +117,7 @@ func (u *Uprobes) place(f *gobin.File, process gcstate.Process, w Wanted) error 
 		return u.attach(f, process.PID, site, code)
 	}
 	// Ends come before starts, so that no start goes without its end.
-	if err := enter("runtime.startTheWorldWithSema", cycleEnd(process, u.reported).finish(u.edges, u.records)); err != nil {
+	if err := enter(gcstate.EndFunc(f), cycleEnd(process, u.reported).finish(u.edges, u.records)); err != nil {
 		return err
 	}
 	if site := gcstate.SweepSite(f); site != 0 {

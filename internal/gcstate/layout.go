@@ -209,6 +209,24 @@ func (c code) only(kind gobin.RefKind, fits func(addr uint64) bool) uint64 {
 	return found
 }
 
+// EndFunc names a function that runs after a cycle's last stamp, before the
+// world restarts. That is the literal in which mark termination restarts it, or
+// failing that the restart itself, which every other pause goes through too.
+func EndFunc(f *gobin.File) string {
+	const restart = "runtime.startTheWorldWithSema"
+	callee, _ := f.Func(restart)
+	calls := slices.DeleteFunc(closures(f, "runtime.gcMarkTermination"), func(r gobin.Ref) bool {
+		return r.Kind != gobin.Call || r.Addr != callee.Entry
+	})
+	if len(calls) == 1 {
+		literal, _ := f.FuncAt(calls[0].PC)
+		if _, err := f.ProbeSite(literal); err == nil {
+			return literal.Name
+		}
+	}
+	return restart
+}
+
 // SweepSite returns an instruction that runs once when a sweep ends, or zero.
 func SweepSite(f *gobin.File) uint64 {
 	// From Go 1.25 the last sweeper queues the cleanups. Before, the one that

@@ -89,6 +89,9 @@ func checkLayout(t *testing.T, o testtarget.Options) {
 	if diff := cmp.Diff(fromSymbols(t, path), got); diff != "" {
 		t.Errorf("%s: symbols (-) and decoding (+) differ:\n%s", f.GoVersion, diff)
 	}
+	if name := EndFunc(f); !strings.HasPrefix(name, "runtime.gcMarkTermination.func") {
+		t.Errorf("the end of a cycle would be probed in %s", name)
+	}
 	if SweepSite(f) == 0 {
 		t.Errorf("%s: no site for the end of sweep", f.GoVersion)
 	}
