@@ -35,39 +35,41 @@ func (Samples) kind() kind { return kindSamples }
 // change of the step, so that a steady meter compresses to its noise.
 func (s Samples) appendRecord(b []byte) []byte {
 	b = binary.AppendUvarint(b, uint64(len(s)))
-	var last Sample
-	var lastStep Time
-	for _, x := range s {
-		step := x.End - last.End
-		window := int64(x.Window-last.Window) << 1
+	var end, step Time
+	var window time.Duration
+	var raw, aux int64
+	for i := range s {
+		x := &s[i]
+		flagged := int64(x.Window-window) << 1
 		if x.Clipped {
-			window |= 1
+			flagged |= 1
 		}
-		b = binary.AppendVarint(b, int64(step-lastStep))
-		b = binary.AppendVarint(b, window)
-		b = binary.AppendVarint(b, x.Raw-last.Raw)
-		b = binary.AppendVarint(b, x.Aux-last.Aux)
-		last, lastStep = x, step
+		b = binary.AppendVarint(b, int64(x.End-end-step))
+		b = binary.AppendVarint(b, flagged)
+		b = binary.AppendVarint(b, x.Raw-raw)
+		b = binary.AppendVarint(b, x.Aux-aux)
+		end, step, window, raw, aux = x.End, x.End-end, x.Window, x.Raw, x.Aux
 	}
 	return b
 }
 
 func (s *Samples) readRecord(d *decoder) {
+	const fields, atOnce = 4, 64
 	n := d.count()
-	out := slices.Grow((*s)[:0], n)[:n]
-	var last Sample
-	var step Time
-	for i := range out {
-		step += Time(d.varint())
-		window := d.varint()
-		last.End += step
-		last.Window += time.Duration(window >> 1)
-		last.Clipped = window&1 != 0
-		last.Raw += d.varint()
-		last.Aux += d.varint()
-		out[i] = last
+	*s = slices.Grow((*s)[:0], n)[:n]
+	var changes [fields * atOnce]int64
+	var end, step, window, raw, aux int64
+	for rest := *s; len(rest) > 0; {
+		part := rest[:min(len(rest), atOnce)]
+		d.varints(changes[:fields*len(part)])
+		for i := range part {
+			c, x := (*[fields]int64)(changes[fields*i:]), &part[i]
+			step += c[0]
+			end, window, raw, aux = end+step, window+c[1]>>1, raw+c[2], aux+c[3]
+			x.End, x.Window, x.Raw, x.Aux, x.Clipped = Time(end), time.Duration(window), raw, aux, c[1]&1 != 0
+		}
+		rest = rest[len(part):]
 	}
-	*s = out
 }
 
 // A Gap is a stretch for which the meter gave no reading that can be trusted.

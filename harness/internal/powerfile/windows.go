@@ -132,7 +132,10 @@ func (w *windower) add(t, raw, aux int64) error {
 	}
 	w.stamp = t
 	w.open++
-	w.batch = append(w.batch, recording.Sample{Raw: raw, Aux: aux})
+	// Filling the sample in place saves a copy that stalls the processor.
+	w.batch = append(w.batch, recording.Sample{})
+	s := &w.batch[len(w.batch)-1]
+	s.Raw, s.Aux = raw, aux
 	return nil
 }
 
