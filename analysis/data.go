@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
@@ -12,7 +13,37 @@ import (
 )
 
 // WriteJSON writes the report as one JSON object.
-func (r *Report) WriteJSON(w io.Writer) error { return jsonEncoder(w).Encode(r) }
+func (r *Report) WriteJSON(w io.Writer) error {
+	if len(r.Cycles) == 0 {
+		return jsonEncoder(w).Encode(r)
+	}
+	// The cycles go out one by one: the encoder would take 7 kB for each.
+	withoutCycles := struct {
+		*Report
+		Cycles struct{} `json:"cycles,omitzero"`
+	}{Report: r}
+	var b bytes.Buffer
+	e := jsonEncoder(&b)
+	if err := e.Encode(withoutCycles); err != nil {
+		return err
+	}
+	b.Truncate(b.Len() - len("\n}\n"))
+	e.SetIndent("    ", "  ")
+	before := ",\n  \"cycles\": [\n    "
+	for i := range r.Cycles {
+		b.WriteString(before)
+		if err := e.Encode(&r.Cycles[i]); err != nil {
+			return err
+		}
+		b.Truncate(b.Len() - len("\n"))
+		if _, err := b.WriteTo(w); err != nil {
+			return err
+		}
+		before = ",\n    "
+	}
+	_, err := io.WriteString(w, "\n  ]\n}\n")
+	return err
+}
 
 // jsonEncoder indents, and leaves <, > and & in users' text as they are.
 func jsonEncoder(w io.Writer) *json.Encoder {
