@@ -252,3 +252,14 @@ func TestMetricsAreInEveryFormat(t *testing.T) {
 		t.Errorf("without cycles the CSV is %q: %v", rows, err)
 	}
 }
+
+func TestStreamedJSONIsThatOfTheWholeReport(t *testing.T) {
+	r := analyze(t, synthetic.Usual())
+	for _, cycles := range []int{40, 1, 0} {
+		r.Cycles = r.Cycles[:cycles]
+		want, err := json.MarshalIndent(r, "", "  ")
+		if got := written(t, r.WriteJSON); err != nil || string(got) != string(want)+"\n" {
+			t.Errorf("with %d cycles (%v):\n%s\nwant:\n%s", cycles, err, got, want)
+		}
+	}
+}

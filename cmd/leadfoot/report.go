@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -54,10 +55,17 @@ var reportFormats = []reportFormat{
 
 func writePlot(r *analysis.Report, w io.Writer, q reportRequest) error { return r.WritePlot(w, q.plot) }
 
+// analyze has our own collector run sooner from here on. A long run's figures
+// take a kilobyte a cycle, and a small board cannot spare as much again.
+func analyze(f *recording.File) (*analysis.Report, error) {
+	debug.SetGCPercent(25)
+	return analysis.Analyze(f)
+}
+
 // analysed makes a format's run from a writer of the recording's figures.
 func analysed(write func(*analysis.Report, io.Writer, reportRequest) error) func(io.Writer, *recording.File, reportRequest) error {
 	return func(w io.Writer, f *recording.File, q reportRequest) error {
-		r, err := analysis.Analyze(f)
+		r, err := analyze(f)
 		if err != nil {
 			return fmt.Errorf("%s: %w", q.path, err)
 		}

@@ -169,6 +169,6 @@ func analyzeRecording(path string) (*analysis.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report, err := analysis.Analyze(f)
+	report, err := analyze(f)
 	return report, errors.Join(err, f.Close())
 }
