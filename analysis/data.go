@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
-	"encoding/json"
 	"io"
 	"strconv"
 	"strings"
@@ -15,7 +14,7 @@ import (
 // WriteJSON writes the report as one JSON object.
 func (r *Report) WriteJSON(w io.Writer) error {
 	if len(r.Cycles) == 0 {
-		return jsonEncoder(w).Encode(r)
+		return plaintext.JSON(w).Encode(r)
 	}
 	// The cycles go out one by one: the encoder would take 7 kB for each.
 	withoutCycles := struct {
@@ -23,7 +22,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 		Cycles struct{} `json:"cycles,omitzero"`
 	}{Report: r}
 	var b bytes.Buffer
-	e := jsonEncoder(&b)
+	e := plaintext.JSON(&b)
 	if err := e.Encode(withoutCycles); err != nil {
 		return err
 	}
@@ -43,14 +42,6 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, "\n  ]\n}\n")
 	return err
-}
-
-// jsonEncoder indents, and leaves <, > and & in users' text as they are.
-func jsonEncoder(w io.Writer) *json.Encoder {
-	e := json.NewEncoder(w)
-	e.SetIndent("", "  ")
-	e.SetEscapeHTML(false)
-	return e
 }
 
 // WriteCSV writes a heading and a row for each cycle. What is not known is an

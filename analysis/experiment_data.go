@@ -15,7 +15,7 @@ import (
 )
 
 // WriteJSON writes the experiment as one JSON object.
-func (e *Experiment) WriteJSON(w io.Writer) error { return jsonEncoder(w).Encode(e) }
+func (e *Experiment) WriteJSON(w io.Writer) error { return plaintext.JSON(w).Encode(e) }
 
 // WriteCSV writes a heading and a row for each run, in the order in which they
 // were made, with the changes and the verdict of the run's arm beside it. What

@@ -59,6 +59,8 @@ func (r *Report) WritePprof(w io.Writer) error {
 	}
 	if !p.Charged {
 		out.Comments = append(out.Comments, "Energy is not known; \"leadfoot report\" says why")
+	} else if r.CollectorJ == nil {
+		out.Comments = append(out.Comments, stackprof.UndividedComment)
 	}
 	if !p.Kernel {
 		out.Comments = append(out.Comments, "Time in the kernel was not sampled; that needs sudo")

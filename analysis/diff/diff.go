@@ -108,11 +108,12 @@ type Change struct {
 }
 
 // A Role is the weight of the application, or of one part of the collector.
+// Its energy is nil on a side with a run whose collector_j is not known.
 type Role struct {
-	Name  string  `json:"name"`
-	A     float64 `json:"a"`
-	B     float64 `json:"b"`
-	Delta float64 `json:"delta"`
+	Name  string   `json:"name"`
+	A     *float64 `json:"a"`
+	B     *float64 `json:"b"`
+	Delta *float64 `json:"delta"`
 }
 
 // Compare compares two inputs. Each is a recording made with a profile, a pprof
@@ -151,7 +152,8 @@ func Compare(a, b string, o Options) (*Report, error) {
 	r.Sample = sample.Type
 	r.Units, _ = baseUnit(sample.Unit)
 	r.fill(cct.Compare(runsA, runsB, cct.Options{Target: r.Target, Erratic: erratic}))
-	r.Roles = roles(runsA, runsB)
+	energy := sample.Type == stackprof.EnergyType
+	r.addRoles(runsA, runsB, energy && inA.undivided, energy && inB.undivided)
 	return r, nil
 }
 
@@ -196,37 +198,4 @@ func (r *Report) fill(result *cct.Result) {
 		}
 		view.Changes = append(view.Changes, change)
 	}
-}
-
-func roles(a, b []cct.Run) []Role {
-	means := func(runs []cct.Run) map[stackprof.Role]float64 {
-		mean := map[stackprof.Role]float64{}
-		for _, run := range runs {
-			plain := make([]bool, len(run.Names))
-			for i, name := range run.Names {
-				plain[i] = stackprof.Application.Enter(name) == stackprof.Application
-			}
-			for _, s := range run.Samples {
-				role := stackprof.Application
-				for _, name := range s.Stack {
-					if !plain[name] {
-						role = role.Enter(run.Names[name])
-					}
-				}
-				mean[role] += s.Weight / float64(len(runs))
-			}
-		}
-		return mean
-	}
-	inA, inB := means(a), means(b)
-	all := []Role{}
-	for _, role := range stackprof.Roles {
-		if inA[role]+inB[role] > 0 {
-			all = append(all, Role{string(role), inA[role], inB[role], inB[role] - inA[role]})
-		}
-	}
-	if len(all) == 1 && all[0].Name == string(stackprof.Application) {
-		return all[:0]
-	}
-	return all
 }

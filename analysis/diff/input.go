@@ -23,6 +23,8 @@ type input struct {
 	warnings []recording.Warning
 	// partial names the recordings that hold only a part of their run.
 	partial []string
+	// undivided is set if a run's energy could not be divided among roles.
+	undivided bool
 }
 
 func open(name string) (*input, error) {
@@ -77,6 +79,7 @@ func (in *input) read(path string) error {
 	if err != nil {
 		return fmt.Errorf("%s is neither a recording nor a pprof profile, or is damaged (%w); copy it again, or make one with \"leadfoot run --profile\"", path, err)
 	}
+	in.undivided = in.undivided || slices.Contains(p.Comments, stackprof.UndividedComment)
 	var source *recording.Source
 	for _, comment := range p.Comments {
 		if s, ok := strings.CutPrefix(comment, stackprof.SourceComment); ok {

@@ -66,24 +66,40 @@ func (s Side) describe() string {
 
 // totals is a table of the whole and of each role, under a heading.
 func (r *Report) totals() [][]string {
-	row := func(name string, a, b float64) []string {
-		return []string{name, r.weight(a), r.weight(b), r.signed(b - a), relative(a, b)}
+	row := func(name string, a, b *float64) []string {
+		cells := []string{name, figure.Unknown, figure.Unknown, figure.Unknown, ""}
+		if a != nil {
+			cells[1] = r.weight(*a)
+		}
+		if b != nil {
+			cells[2] = r.weight(*b)
+		}
+		if a != nil && b != nil {
+			cells[3], cells[4] = r.signed(*b-*a), relative(*a, *b)
+		}
+		return cells
 	}
-	rows := [][]string{{"", "A", "B", "Change", ""}, row(r.quantity(), r.A.Total, r.B.Total)}
-	var collector Role
+	plus := func(sum, x *float64) *float64 {
+		if sum == nil || x == nil {
+			return nil
+		}
+		return new(*sum + *x)
+	}
+	rows := [][]string{{"", "A", "B", "Change", ""}, row(r.quantity(), &r.A.Total, &r.B.Total)}
+	collectorA, collectorB := new(0.0), new(0.0)
 	var parts [][]string
 	for _, role := range r.Roles {
 		if role.Name == string(stackprof.Application) {
 			rows = append(rows, row("  application", role.A, role.B))
 			continue
 		}
-		collector.A, collector.B = collector.A+role.A, collector.B+role.B
+		collectorA, collectorB = plus(collectorA, role.A), plus(collectorB, role.B)
 		parts = append(parts, row("    "+strings.ReplaceAll(role.Name, "_", " "), role.A, role.B))
 	}
 	if parts == nil {
 		return rows
 	}
-	return slices.Concat(rows, [][]string{row("  collector", collector.A, collector.B)}, parts)
+	return slices.Concat(rows, [][]string{row("  collector", collectorA, collectorB)}, parts)
 }
 
 // caution goes before all else, since it can make every change false.

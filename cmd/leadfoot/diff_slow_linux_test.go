@@ -20,11 +20,15 @@ func TestSlowDiffBlamesTheCollector(t *testing.T) {
 	}
 	root := strings.TrimSpace(string(out))
 	gofmt := []string{filepath.Join(root, "bin", "gofmt"), "-l", filepath.Join(root, "src", "net"), filepath.Join(root, "src", "runtime")}
-	r := diffOf(t, profileOf(t, []string{"GOGC=400"}, gofmt...), profileOf(t, []string{"GOGC=25"}, gofmt...))
+	a, b := profileOf(t, []string{"GOGC=400"}, gofmt...), profileOf(t, []string{"GOGC=25"}, gofmt...)
+	r := diffOf(t, a, b)
+	if len(r.Roles) > 0 && r.Roles[0].Delta == nil { // A busy host leaves the collector's energy unknown.
+		r = diffOf(t, a, b, "--sample", "cpu")
+	}
 	var collector float64
 	for _, role := range r.Roles {
 		if role.Name != "application" {
-			collector += role.Delta
+			collector += *role.Delta
 		}
 	}
 	t.Logf("%.2f of the %.2f more %s are the collector's", collector, r.Delta, r.Units)

@@ -3,6 +3,8 @@
 package plaintext
 
 import (
+	"encoding/json"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -30,6 +32,14 @@ func Cell(s string) string {
 		return "'" + s
 	}
 	return s
+}
+
+// JSON returns an encoder that indents, and leaves <, > and & as they are.
+func JSON(w io.Writer) *json.Encoder {
+	e := json.NewEncoder(w)
+	e.SetIndent("", "  ")
+	e.SetEscapeHTML(false)
+	return e
 }
 
 // Command joins a command's words on one line, quoted as a shell needs them.

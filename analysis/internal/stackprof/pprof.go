@@ -19,6 +19,9 @@ const (
 	RailComment   = "Leadfoot rail: "
 )
 
+// UndividedComment marks a profile whose energy is known only in sum.
+const UndividedComment = "The collector's share of the energy is not known, so all code is charged at one price"
+
 // Pprof returns the profile in pprof's form, for a program of the given name.
 func (p *Profile) Pprof(program string) *profile.Profile {
 	cpu := &profile.ValueType{Type: "cpu", Unit: "nanoseconds"}

@@ -1,0 +1,68 @@
+package diff
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"leadfoot/analysis/internal/synthetic"
+	"leadfoot/recording"
+)
+
+// collecting saves a recording with a sample of each of two roles. Without mark
+// times its power can be fitted, and the collector's share is not known.
+func collecting(t *testing.T, path string, markTimes bool) string {
+	t.Helper()
+	run := synthetic.Usual()
+	run.Edit = func(e recording.Event) recording.Event {
+		if c, ok := e.(recording.Cycle); ok && !markTimes {
+			c.Work = nil
+			return c
+		}
+		return e
+	}
+	run.More = []recording.Event{
+		recording.Profiling{Period: time.Millisecond, Callers: true},
+		recording.Location{ID: 1, Frames: []recording.Frame{{Function: "main.main"}}},
+		recording.Location{ID: 2, Frames: []recording.Frame{{Function: "runtime.gcBgMarkWorker"}}},
+		recording.StackSamples{
+			{At: synthetic.Start + 1, Used: time.Millisecond, Stack: []uint32{1}},
+			{At: synthetic.Start + 2, Used: time.Millisecond, Stack: []uint32{2}},
+		},
+	}
+	return save(t, path, run.Bytes(t))
+}
+
+func TestRolesHaveNoEnergyWhereTheCollectorHasNone(t *testing.T) {
+	t.Chdir(t.TempDir())
+	known, unknown := collecting(t, "known.lfr", true), collecting(t, "unknown.lfr", false)
+	for _, c := range []struct {
+		a, b, sample string
+		hasA, hasB   bool
+		row          string
+	}{
+		{known, known, "energy", true, true, `\S+ .J +\S+ .J +0 J`},
+		{known, unknown, "energy", true, false, `\S+ .J +- +-`},
+		{unknown, known, "energy", false, true, `- +\S+ .J +-`},
+		{unknown, unknown, "cpu", true, true, `1.00 ms +1.00 ms +0 s`},
+	} {
+		r := compare(t, c.a, c.b, Options{Sample: c.sample})
+		both := c.hasA && c.hasB
+		if len(r.Roles) != 2 || r.A.Total <= 0 || r.B.Total <= 0 {
+			t.Fatalf("%+v: %+v", c, r)
+		}
+		for _, role := range r.Roles {
+			if (role.A != nil) != c.hasA || (role.B != nil) != c.hasB || (role.Delta != nil) != both {
+				t.Errorf("%+v: %+v", c, role)
+			}
+		}
+		warned := slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return w.Code == "collector_unknown" })
+		var text strings.Builder
+		err := r.WriteText(&text, TextOptions{})
+		if err != nil || warned == both || !regexp.MustCompile(`\n +collector +`+c.row).MatchString(text.String()) {
+			t.Errorf("%+v: %v:\n%s", c, err, &text)
+		}
+	}
+}
