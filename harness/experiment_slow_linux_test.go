@@ -14,7 +14,7 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/harness/internal/sim"
-	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/harness/internal/sim/simtest"
 	"leadfoot/internal/boardfile"
 	"leadfoot/internal/plan"
 	"leadfoot/recording"
@@ -22,7 +22,7 @@ import (
 
 // simulatedTrial records a job of the given relative size on a model.
 func simulatedTrial(model boardfile.Model, seed uint64, size float64, note recording.Trial) ([]byte, error) {
-	board, err := sim.New(sim.Options{Board: "pi4", Model: &model, Seed: seed, Start: workload.Start, Idle: 20 * time.Millisecond})
+	board, err := sim.New(sim.Options{Board: "pi4", Model: &model, Seed: seed, Start: simtest.Start, Idle: 20 * time.Millisecond})
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func simulatedTrial(model boardfile.Model, seed uint64, size float64, note recor
 	}
 	board.Begin(w)
 	w.Write(note)
-	job := workload.Spec{Seed: seed, Cycles: 2, Threads: 1, Mark: time.Duration(size * 20e6)}
+	job := simtest.Spec{Seed: seed, Cycles: 2, Threads: 1, Mark: time.Duration(size * 20e6)}
 	err = errors.Join(job.Observe().Feed(board), board.Close(), w.Close())
 	return file.Bytes(), err
 }

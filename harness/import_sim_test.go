@@ -11,7 +11,7 @@ import (
 	"leadfoot/harness"
 	"leadfoot/harness/internal/align"
 	"leadfoot/harness/internal/sim"
-	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/harness/internal/sim/simtest"
 	"leadfoot/recording"
 )
 
@@ -34,10 +34,10 @@ func asPrinted(d time.Duration) string {
 }
 
 // saveSimulatedRun starts the meter up to most before the program.
-func saveSimulatedRun(t *testing.T, spec workload.Spec, most time.Duration) savedRun {
+func saveSimulatedRun(t *testing.T, spec simtest.Spec, most time.Duration) savedRun {
 	t.Helper()
 	r := rand.New(rand.NewPCG(spec.Seed, 7))
-	b, err := sim.New(sim.Options{Board: "pi4", Seed: spec.Seed, Start: workload.Start, Idle: time.Duration(1e8 + r.Int64N(int64(most)))})
+	b, err := sim.New(sim.Options{Board: "pi4", Seed: spec.Seed, Start: simtest.Start, Idle: time.Duration(1e8 + r.Int64N(int64(most)))})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,9 +77,9 @@ func saveSimulatedRun(t *testing.T, spec workload.Spec, most time.Duration) save
 }
 
 // irregularProgram leaves a core free for the collector, so that it shows.
-func irregularProgram(seed uint64) workload.Spec {
+func irregularProgram(seed uint64) simtest.Spec {
 	r := rand.New(rand.NewPCG(seed, 8))
-	return workload.Spec{Seed: seed, Cycles: 200, Mark: time.Duration(4e6 + r.Int64N(30e6)), Jitter: 0.7, Threads: 1 + r.IntN(2), Duty: 0.6 + 0.4*r.Float64()}
+	return simtest.Spec{Seed: seed, Cycles: 200, Mark: time.Duration(4e6 + r.Int64N(30e6)), Jitter: 0.7, Threads: 1 + r.IntN(2), Duty: 0.6 + 0.4*r.Float64()}
 }
 
 // checkAutoAlignment returns the larger miss of the run's two ends.
@@ -107,7 +107,7 @@ func TestImportAlignsSimulatedRun(t *testing.T) {
 }
 
 func TestImportRefusesRegularSimulatedRun(t *testing.T) {
-	run := saveSimulatedRun(t, workload.Spec{Seed: 1, Cycles: 60, Threads: 1}, time.Second)
+	run := saveSimulatedRun(t, simtest.Spec{Seed: 1, Cycles: 60, Threads: 1}, time.Second)
 	_, _, err := importAndAnalyze(t, harness.ImportOptions{GCTrace: run.log, Power: run.power, Align: "auto"})
 	if !errors.Is(err, align.ErrAmbiguous) || !strings.Contains(err.Error(), "--sync-pattern") {
 		t.Error(err)

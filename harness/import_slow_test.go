@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"leadfoot/harness"
-	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/harness/internal/sim/simtest"
 )
 
 func TestSlowImportAlignsSimulatedRuns(t *testing.T) {
@@ -33,7 +33,7 @@ func TestSlowImportNeverMisaligns(t *testing.T) {
 	const runs = 100
 	aligned := 0
 	for seed := range uint64(runs) {
-		spec := workload.Random(seed)
+		spec := simtest.Random(seed)
 		spec.Cycles = 20 + int(seed)
 		run := saveSimulatedRun(t, spec, 2*time.Second)
 		imported, _, err := importAndAnalyze(t, harness.ImportOptions{GCTrace: run.log, Power: run.power, Align: "auto"})

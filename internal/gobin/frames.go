@@ -2,11 +2,7 @@
 
 package gobin
 
-import (
-	"encoding/binary"
-
-	"leadfoot/recording"
-)
+import "leadfoot/recording"
 
 // Where the runtime keeps what a traceback needs, from Go 1.20 to 1.26.
 const (
@@ -87,29 +83,4 @@ func (s Symbolizer) StackUsed(pc uint64) int64 {
 		return -1
 	}
 	return s.f.valueAt(le.Uint32(s.f.record(fn.index)[recordPCSP:]), fn, pc)
-}
-
-// valueAt looks pc up in one of a function's tables, and returns -1 if it has
-// no entry. A table is pairs of a change of value and the length of code that
-// the value then holds for. It ends with a change of zero after the first.
-func (f *File) valueAt(table uint32, fn Func, pc uint64) int64 {
-	if table == 0 {
-		return -1
-	}
-	b := tail(f.pcln.pctab, uint64(table))
-	for value, end := int64(-1), fn.Entry; end < fn.End; {
-		change, n := binary.Varint(b)
-		if n <= 0 || change == 0 && end != fn.Entry {
-			break
-		}
-		length, m := binary.Uvarint(b[n:])
-		if m <= 0 {
-			break
-		}
-		b, value, end = b[n+m:], value+change, end+length*f.pcln.quantum
-		if pc < end {
-			return value
-		}
-	}
-	return -1
 }

@@ -4,29 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"leadfoot/internal/settings"
+	"leadfoot/internal/textfile"
 )
 
 // ReadFile reads an experiment that a user wrote in TOML, and returns it as the
 // command line that it stands for: the command, if it names one, and the flags.
 // Each [[arm]] table is an --arm, and each key of [sweep] a --sweep.
 func ReadFile(path string) (command []string, flags []settings.Setting, err error) {
-	raw, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, nil, err
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	r := &fileReader{path: path}
 	r.parser.Reset(text)

@@ -4,12 +4,11 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"leadfoot/internal/textfile"
 )
 
 // A Setting is one key and its value as it would stand on a command line.
@@ -26,13 +25,9 @@ type Setting struct {
 
 // Read returns a file's settings in their order.
 func Read(path string) ([]Setting, error) {
-	raw, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	var p unstable.Parser
 	p.Reset(text)

@@ -10,8 +10,8 @@ import (
 
 	"leadfoot/internal/gobin"
 	"leadfoot/internal/plaintext"
-	"leadfoot/sampler/metrics/internal/plan"
 	"leadfoot/sampler/metrics/internal/probe"
+	"leadfoot/sampler/metrics/internal/probeplan"
 )
 
 // assumedRate is how often a second a point is taken to be reached before the
@@ -23,12 +23,12 @@ const assumedRate = 100
 var typicalCost = probe.Cost{Emulated: 2 * time.Microsecond, Stepped: 7 * time.Microsecond}
 
 // expand returns an instance for each metric and focus.
-func (s *Set) expand(f *gobin.File) ([]*plan.Instance, error) {
-	program, err := plan.NewProgram(f)
+func (s *Set) expand(f *gobin.File) ([]*probeplan.Instance, error) {
+	program, err := probeplan.NewProgram(f)
 	if err != nil {
 		return nil, err
 	}
-	var instances []*plan.Instance
+	var instances []*probeplan.Instance
 	points := 0
 	for _, m := range s.metrics {
 		for _, focus := range s.foci {
@@ -39,14 +39,14 @@ func (s *Set) expand(f *gobin.File) ([]*plan.Instance, error) {
 			instances, points = append(instances, in), points+len(in.Points)
 		}
 	}
-	if points > plan.MaxPoints {
-		return nil, fmt.Errorf("these metrics need %d probes together, and the limit is %d; ask for fewer metrics or a narrower focus", points, plan.MaxPoints)
+	if points > probeplan.MaxPoints {
+		return nil, fmt.Errorf("these metrics need %d probes together, and the limit is %d; ask for fewer metrics or a narrower focus", points, probeplan.MaxPoints)
 	}
 	return instances, nil
 }
 
 // predict returns the share of one core that an instance is expected to cost.
-func predict(in *plan.Instance, cost probe.Cost) float64 {
+func predict(in *probeplan.Instance, cost probe.Cost) float64 {
 	var hits probe.Totals
 	for _, p := range in.Points {
 		if p.Emulated {
@@ -99,7 +99,7 @@ func (s *Set) DryRun(w io.Writer, executable string) (err error) {
 	return out.Flush()
 }
 
-func inlinedMessage(in *plan.Instance) string {
+func inlinedMessage(in *probeplan.Instance) string {
 	what := in.Inlined[0] + " was"
 	if len(in.Inlined) > 1 {
 		what = fmt.Sprintf("%s and %d more were", in.Inlined[0], len(in.Inlined)-1)

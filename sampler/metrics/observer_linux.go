@@ -10,8 +10,8 @@ import (
 	"leadfoot/internal/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler"
-	"leadfoot/sampler/metrics/internal/plan"
 	"leadfoot/sampler/metrics/internal/probe"
+	"leadfoot/sampler/metrics/internal/probeplan"
 )
 
 const (
@@ -46,7 +46,7 @@ type Observer struct {
 // A meter is one instance at work. probes is nil once it is taken out.
 type meter struct {
 	id       int
-	instance *plan.Instance
+	instance *probeplan.Instance
 	probes   *probe.Probes
 	// last is what was recorded up to lastAt.
 	last   probe.Totals

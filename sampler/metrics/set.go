@@ -13,11 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"leadfoot/internal/textfile"
 	"leadfoot/sampler/metrics/internal/mdl"
-	"leadfoot/sampler/metrics/internal/plan"
+	"leadfoot/sampler/metrics/internal/probeplan"
 )
 
 //go:embed library.mdl
@@ -42,7 +40,7 @@ type Request struct {
 type Set struct {
 	definitions *mdl.Definitions
 	metrics     []*mdl.Metric
-	foci        []plan.Focus
+	foci        []probeplan.Focus
 	budget      float64
 }
 
@@ -76,13 +74,9 @@ func read(path string) (*mdl.File, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > most {
 		return nil, fmt.Errorf("%s is over 1 MB, which is too large for a file of MDL", path)
 	}
-	raw, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading MDL: %w; a built-in metric is named with --metric", err)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	source := string(text)
 	if !strings.Contains(source, "\n") {
@@ -118,7 +112,7 @@ func (s *Set) choose(names []string, files []*mdl.File) error {
 
 func (s *Set) focus(texts []string) error {
 	for _, text := range texts {
-		f, err := plan.ParseFocus(text)
+		f, err := probeplan.ParseFocus(text)
 		if err != nil {
 			return err
 		}
@@ -132,7 +126,7 @@ func (s *Set) focus(texts []string) error {
 		}
 	}
 	if s.foci == nil {
-		s.foci = []plan.Focus{{}}
+		s.foci = []probeplan.Focus{{}}
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/harness/internal/sim"
-	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/harness/internal/sim/simtest"
 	"leadfoot/recording"
 )
 
@@ -31,12 +31,12 @@ func check(tb testing.TB, err error) {
 // play runs a program on a board, by default a Pi 4, which draws about 4 W with
 // a core busy. Its sensor is calibrated and has 0.1 W of noise at 860 samples a
 // second, give or take a tenth.
-func play(tb testing.TB, program *workload.Observation, o sim.Options) outcome {
+func play(tb testing.TB, program *simtest.Observation, o sim.Options) outcome {
 	tb.Helper()
 	if o.Board == "" {
 		o.Board = "pi4"
 	}
-	o.Start, o.KeepTruth, o.NoiseW, o.Idle = workload.Start, true, 0.1, time.Second
+	o.Start, o.KeepTruth, o.NoiseW, o.Idle = simtest.Start, true, 0.1, time.Second
 	board, err := sim.New(o)
 	check(tb, err)
 	var file bytes.Buffer
@@ -71,12 +71,12 @@ func (o outcome) collectorJ() float64 { return o.truth.CollectorJ(o.start, o.end
 func covers(i *analysis.Interval, x float64) bool { return i[0] <= x && x <= i[1] }
 
 // trace loads a real program's observation.
-func trace(tb testing.TB, name string) *workload.Observation {
+func trace(tb testing.TB, name string) *simtest.Observation {
 	tb.Helper()
 	f, err := recording.Open(filepath.Join("testdata", name+".lfr"))
 	check(tb, err)
 	defer func() { check(tb, f.Close()) }()
-	var o workload.Observation
+	var o simtest.Observation
 	o.Cycles, err = recording.All[recording.Cycle](f)
 	check(tb, err)
 	o.Loads, err = recording.All[recording.Load](f)

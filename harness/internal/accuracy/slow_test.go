@@ -11,7 +11,7 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/harness/internal/sim"
-	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/harness/internal/sim/simtest"
 )
 
 var forms = []struct {
@@ -68,7 +68,7 @@ func TestSlowCycleEnergy(t *testing.T) {
 	t.Parallel()
 	var long, nearTen, resolved, unresolved, withoutCPU, runs, during, pauses score
 	for seed := range uint64(2000) {
-		spec := workload.Random(seed)
+		spec := simtest.Random(seed)
 		spec.Cycles, spec.NoSlices = min(spec.Cycles, 12), seed%4 == 0
 		o := play(t, spec.Observe(), sim.Options{Seed: seed, Physics: forms[seed/4%2].physics})
 		runs.add(o.EnergyJ, o.EnergyCIJ, o.truth.EnergyJ(o.start, o.end))
@@ -109,7 +109,7 @@ func TestSlowShortCycles(t *testing.T) {
 	var means score
 	for seed := range uint64(24) {
 		// With its two pauses a cycle lasts 0.5 ms.
-		spec := workload.Spec{
+		spec := simtest.Spec{
 			Seed: seed, Cycles: 2000, Mark: 380 * time.Microsecond, Gap: time.Duration(2+seed%5) * time.Millisecond, Jitter: 0.5,
 			Threads: int(seed % 2), Workers: 2, NoSlices: seed%4 >= 2,
 		}
@@ -168,7 +168,7 @@ func TestSlowCollectorIsRightOrUnknown(t *testing.T) {
 			var told score
 			const seeds = 100
 			for o.Seed = range uint64(seeds) {
-				spec := workload.Random(o.Seed)
+				spec := simtest.Random(o.Seed)
 				spec.Others, o.Physics = 0.1, forms[o.Seed%2].physics
 				out := play(t, spec.Observe(), o)
 				if out.CollectorJ != nil {

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/harness/internal/textfile"
 	"leadfoot/internal/gctrace"
+	"leadfoot/internal/textfile"
 	"leadfoot/recording"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/harness/internal/textfile"
 	"leadfoot/internal/gctrace"
+	"leadfoot/internal/textfile"
 )
 
 const (

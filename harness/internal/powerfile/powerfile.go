@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"leadfoot/harness/internal/stamp"
-	"leadfoot/harness/internal/textfile"
+	"leadfoot/internal/textfile"
 	"leadfoot/recording"
 )
 

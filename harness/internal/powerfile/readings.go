@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"leadfoot/harness/internal/textfile"
+	"leadfoot/internal/textfile"
 )
 
 // Readings returns the numbers in one column of a table, as they stand, and the

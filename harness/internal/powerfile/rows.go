@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/harness/internal/textfile"
+	"leadfoot/internal/textfile"
 )
 
 // The places of a row's numbers.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"leadfoot/harness/internal/sim"
-	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/harness/internal/sim/simtest"
 	"leadfoot/internal/boardfile"
 	"leadfoot/recording"
 )
@@ -28,7 +28,7 @@ func paperModel(idleW float64, core boardfile.Curve) *boardfile.Model {
 // them. At 1 GHz the cycles take (2 + 1.5) / 2 = 1.75 times as long, so the run
 // takes 2.85 s, and they hold 7 core-seconds, 3 of them the collector's.
 func TestAnswersWorkedOutOnPaper(t *testing.T) {
-	seen := workload.Spec{Cycles: 10, Threads: 2, Workers: 2, Mark: 100 * ms, Gap: 100 * ms}.Observe()
+	seen := simtest.Spec{Cycles: 10, Threads: 2, Workers: 2, Mark: 100 * ms, Gap: 100 * ms}.Observe()
 	type answer struct{ seconds, joules, collectorJ float64 }
 	for name, tc := range map[string]struct {
 		model      *boardfile.Model
@@ -60,7 +60,7 @@ func TestAnswersWorkedOutOnPaper(t *testing.T) {
 }
 
 func TestEveryPolicyOnEveryBoard(t *testing.T) {
-	seen := workload.Spec{Threads: 3, Duty: 0.6, Jitter: 0.5, Assist: 0.1, Cycles: 8}.Observe()
+	seen := simtest.Spec{Threads: 3, Duty: 0.6, Jitter: 0.5, Assist: 0.1, Cycles: 8}.Observe()
 	for _, board := range []string{"pi4", "db845c", "apq8074"} {
 		for _, policy := range []string{"cap:60%", "cap:60%,via=userspace", "midpoint:50%", "steer:50%", "adaptive:10%", "boost", "always:60%", "random:60%"} {
 			if board == "pi4" && policy == "steer:50%" {
@@ -91,7 +91,7 @@ func TestEveryPolicyOnEveryBoard(t *testing.T) {
 
 func TestCapLandsAfterTheTransitionDelay(t *testing.T) {
 	const delay = 355 * time.Microsecond
-	seen := workload.Spec{Cycles: 3}.Observe()
+	seen := simtest.Spec{Cycles: 3}.Observe()
 	r := play(t, sim.Options{Board: "pi4", Policy: "cap:950MHz"}, seen)
 	want := []recording.Frequency{r.out.clocks[0]}
 	for i, c := range r.out.cycles {
@@ -107,7 +107,7 @@ func TestCapLandsAfterTheTransitionDelay(t *testing.T) {
 }
 
 func TestWaitingShareSetsHowMarkingStretches(t *testing.T) {
-	seen := workload.Spec{Cycles: 1}.Observe()
+	seen := simtest.Spec{Cycles: 1}.Observe()
 	for wait, o := range map[float64]sim.Options{
 		0.285: {Board: "pi4"},
 		0.15:  {Board: "pi4", CollectorWait: new(sim.LeastCollectorWait)},
@@ -124,7 +124,7 @@ func TestWaitingShareSetsHowMarkingStretches(t *testing.T) {
 }
 
 func TestSteerKeepsTheWorkerOnTheCappedDomain(t *testing.T) {
-	r := play(t, sim.Options{Board: "db845c", Policy: "steer:50%"}, workload.Spec{Threads: 2, Cycles: 3}.Observe())
+	r := play(t, sim.Options{Board: "db845c", Policy: "steer:50%"}, simtest.Spec{Threads: 2, Cycles: 3}.Observe())
 	var little, marking time.Duration
 	for _, s := range r.out.slices {
 		if s.CPU < 4 {
@@ -145,7 +145,7 @@ func TestSteerKeepsTheWorkerOnTheCappedDomain(t *testing.T) {
 }
 
 func TestCapThroughSweep(t *testing.T) {
-	seen := workload.Spec{Threads: 1, Cycles: 1}.Observe()
+	seen := simtest.Spec{Threads: 1, Cycles: 1}.Observe()
 	r := begin(t, sim.Options{Board: "pi4", Policy: "cap:600MHz,sweep"})
 	r.Write(recording.Sweep{Number: 1, End: seen.Cycles[0].End.Add(10 * ms)})
 	must(t, seen.Feed(r))
@@ -158,7 +158,7 @@ func TestCapThroughSweep(t *testing.T) {
 }
 
 func TestOnlyTheCeilingHasTheKernelsGovernorBeneathIt(t *testing.T) {
-	seen := workload.Spec{Threads: 1, Duty: 0.1, Cycles: 2}.Observe()
+	seen := simtest.Spec{Threads: 1, Duty: 0.1, Cycles: 2}.Observe()
 	for policy, lowest := range map[string]int{"cap:1.2GHz": 600_000, "cap:1.2GHz,via=userspace": 1_200_000} {
 		r := play(t, sim.Options{Board: "pi4,governor=ondemand", Policy: policy}, seen)
 		if got := slices.MinFunc(r.out.clocks, func(a, b recording.Frequency) int { return a.KHz - b.KHz }); got.KHz != lowest {
@@ -168,7 +168,7 @@ func TestOnlyTheCeilingHasTheKernelsGovernorBeneathIt(t *testing.T) {
 }
 
 func TestPolicyThatCannotActSaysSo(t *testing.T) {
-	seen := workload.Spec{Procs: 2, Threads: 1, Cycles: 2}.Observe()
+	seen := simtest.Spec{Procs: 2, Threads: 1, Cycles: 2}.Observe()
 	for _, o := range []sim.Options{{Board: "pi4", Policy: "boost"}, {Board: "apq8074", Policy: "steer:50%"}} {
 		if r := play(t, o, seen); !slices.Equal(r.out.warnings, []string{"simulated_policy", "policy_idle"}) {
 			t.Errorf("%s: warnings %v", o.Policy, r.out.warnings)
@@ -182,7 +182,7 @@ func checkAdaptive(t *testing.T, board string, seeds uint64) {
 	t.Helper()
 	var held, acted, total, worst float64
 	for seed := range seeds {
-		seen := workload.Random(seed).Observe()
+		seen := simtest.Random(seed).Observe()
 		o := sim.Options{Board: board, Seed: seed, CollectorWait: new([]float64{0, sim.LeastCollectorWait, sim.MostCollectorWait}[seed%3])}
 		stock := play(t, o, seen)
 		o.Policy = "adaptive:5%"

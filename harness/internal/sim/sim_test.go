@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"leadfoot/harness/internal/sim"
-	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/harness/internal/sim/simtest"
 	"leadfoot/recording"
 )
 
@@ -73,7 +73,7 @@ type run struct {
 
 func begin(tb testing.TB, o sim.Options) run {
 	tb.Helper()
-	o.Start, o.KeepTruth, o.Idle = workload.Start, true, 100*ms
+	o.Start, o.KeepTruth, o.Idle = simtest.Start, true, 100*ms
 	b, err := sim.New(o)
 	if err != nil {
 		tb.Fatal(err)
@@ -83,7 +83,7 @@ func begin(tb testing.TB, o sim.Options) run {
 	return r
 }
 
-func play(tb testing.TB, o sim.Options, seen *workload.Observation) run {
+func play(tb testing.TB, o sim.Options, seen *simtest.Observation) run {
 	tb.Helper()
 	r := begin(tb, o)
 	must(tb, seen.Feed(r))
@@ -159,7 +159,7 @@ func (r run) checkOrder(t *testing.T) {
 func TestAtTheTopFrequencyTimeIsAsObserved(t *testing.T) {
 	for _, board := range []string{"pi4", "db845c", "apq8074"} {
 		for seed := range uint64(6) {
-			spec := workload.Random(seed)
+			spec := simtest.Random(seed)
 			spec.Cycles, spec.NoSlices = 8, seed%3 == 0
 			seen := spec.Observe()
 			r := play(t, sim.Options{Board: board, Seed: seed}, seen)
@@ -175,7 +175,7 @@ func TestAtTheTopFrequencyTimeIsAsObserved(t *testing.T) {
 }
 
 func TestPi4DrawsItsDocumentedCurrent(t *testing.T) {
-	r := play(t, sim.Options{Board: "sim:pi4"}, workload.Spec{Threads: 4, Cycles: 1, Mark: ms, Gap: time.Second}.Observe())
+	r := play(t, sim.Options{Board: "sim:pi4"}, simtest.Spec{Threads: 4, Cycles: 1, Mark: ms, Gap: time.Second}.Observe())
 	near(t, "power under load", r.meanWatts(r.out.program.Start, r.out.exit.At), 1.2*5.1, 0.005)
 	for _, idle := range r.out.idles {
 		near(t, "idle power", r.meanWatts(idle.Start, idle.End), 0.6*5.1, 0.015)
@@ -187,7 +187,7 @@ func TestPi4DrawsItsDocumentedCurrent(t *testing.T) {
 
 func TestLoadsStandInForSlices(t *testing.T) {
 	for _, policy := range []string{"stock", "cap:900MHz"} {
-		spec := workload.Spec{Threads: 2, Jitter: 0.5, Assist: 0.1}
+		spec := simtest.Spec{Threads: 2, Jitter: 0.5, Assist: 0.1}
 		fine := play(t, sim.Options{Board: "pi4", Policy: policy}, spec.Observe())
 		spec.NoSlices = true
 		coarse := play(t, sim.Options{Board: "pi4", Policy: policy}, spec.Observe())
@@ -203,7 +203,7 @@ func TestLoadsStandInForSlices(t *testing.T) {
 
 func TestHostWithMoreCores(t *testing.T) {
 	for _, noSlices := range []bool{false, true} {
-		seen := workload.Spec{Procs: 16, Threads: 16, Cycles: 5, NoSlices: noSlices}.Observe()
+		seen := simtest.Spec{Procs: 16, Threads: 16, Cycles: 5, NoSlices: noSlices}.Observe()
 		r := play(t, sim.Options{Board: "pi4", HostCores: 16}, seen)
 		r.checkOrder(t)
 		near(t, "CPU time", r.out.exit.Usage.CPU.Seconds(), 4*r.seconds(), 0.01)
@@ -216,7 +216,7 @@ func TestHostWithMoreCores(t *testing.T) {
 }
 
 func TestOtherProcesses(t *testing.T) {
-	seen := workload.Spec{Threads: 1, Others: 0.5}.Observe()
+	seen := simtest.Spec{Threads: 1, Others: 0.5}.Observe()
 	alone, shared := play(t, sim.Options{Board: "pi4"}, seen), play(t, sim.Options{Board: "pi4", Others: true}, seen)
 	var others time.Duration
 	for i, l := range shared.out.loads {
@@ -231,7 +231,7 @@ func TestOtherProcesses(t *testing.T) {
 
 func TestSaturatingPhysicsIsNotAdditive(t *testing.T) {
 	watts := func(threads int) float64 {
-		r := play(t, sim.Options{Board: "pi4", Physics: sim.Saturating}, workload.Spec{Threads: threads, Cycles: 1, Mark: 1, Gap: 100 * ms}.Observe())
+		r := play(t, sim.Options{Board: "pi4", Physics: sim.Saturating}, simtest.Spec{Threads: threads, Cycles: 1, Mark: 1, Gap: 100 * ms}.Observe())
 		return r.joules() / r.seconds()
 	}
 	if second, fourth := watts(2)-watts(1), watts(4)-watts(3); fourth > 0.9*second {
@@ -240,13 +240,13 @@ func TestSaturatingPhysicsIsNotAdditive(t *testing.T) {
 }
 
 func TestCycleThatArrivesAfterItsStartWasPlayed(t *testing.T) {
-	seen := workload.Spec{Threads: 1, Cycles: 1, Mark: time.Second, Gap: 100 * ms}.Observe()
+	seen := simtest.Spec{Threads: 1, Cycles: 1, Mark: time.Second, Gap: 100 * ms}.Observe()
 	c := seen.Cycles[0]
 	c.Work = nil
 	r := begin(t, sim.Options{Board: "pi4"})
-	r.Write(recording.Program{Start: workload.Start, Events: "gctrace"})
+	r.Write(recording.Program{Start: simtest.Start, Events: "gctrace"})
 	r.Write(seen.Slices)
-	r.Write(recording.Load{Start: workload.Start, End: seen.End})
+	r.Write(recording.Load{Start: simtest.Start, End: seen.End})
 	must(t, r.Advance(c.Mark.Add(700*ms)))
 	r.Write(c)
 	r.Write(recording.Exit{At: seen.End})
@@ -260,7 +260,7 @@ func TestCycleThatArrivesAfterItsStartWasPlayed(t *testing.T) {
 }
 
 func TestStackSamplesMoveToTheBoardsClockAndCores(t *testing.T) {
-	seen := workload.Spec{Threads: 1, Cycles: 1}.Observe()
+	seen := simtest.Spec{Threads: 1, Cycles: 1}.Observe()
 	c := seen.Cycles[0]
 	r := begin(t, sim.Options{Board: "db845c", Policy: "steer:50%"})
 	batch := recording.StackSamples{
@@ -287,7 +287,7 @@ func TestStackSamplesMoveToTheBoardsClockAndCores(t *testing.T) {
 // The process's CPU clock moves only at the scheduler's ticks, so a load can
 // show more time than the host has, and the next one too little.
 func TestLateCPUClockLosesNoWork(t *testing.T) {
-	seen := workload.Spec{Threads: 4, Cycles: 3, NoSlices: true}.Observe()
+	seen := simtest.Spec{Threads: 4, Cycles: 3, NoSlices: true}.Observe()
 	smooth := play(t, sim.Options{Board: "pi4"}, seen)
 	for i := 0; i+9 < len(seen.Loads); i += 2 {
 		late := seen.Loads[i].Program / 2
@@ -318,21 +318,21 @@ func (w *watcher) Advance(until recording.Time) error {
 
 func TestOutputKeepsUpWithTheObservation(t *testing.T) {
 	w := &watcher{run: begin(t, sim.Options{Board: "pi4"})}
-	must(t, workload.Spec{Threads: 2, Cycles: 30}.Observe().Feed(w))
-	if w.behind > 105*ms || len(w.out.cycles) < 29 || w.out.program.Start != workload.Start {
+	must(t, simtest.Spec{Threads: 2, Cycles: 30}.Observe().Feed(w))
+	if w.behind > 105*ms || len(w.out.cycles) < 29 || w.out.program.Start != simtest.Start {
 		t.Errorf("before Close the output was up to %v behind, with %d of 30 cycles and %+v", w.behind, len(w.out.cycles), w.out.program)
 	}
 }
 
 func TestSameSeedSameRecording(t *testing.T) {
 	record := func(seed uint64, keep bool) recording.Samples {
-		b, err := sim.New(sim.Options{Board: "db845c", Policy: "random:50%", Seed: seed, Start: workload.Start, KeepTruth: keep, Idle: 50 * ms})
+		b, err := sim.New(sim.Options{Board: "db845c", Policy: "random:50%", Seed: seed, Start: simtest.Start, KeepTruth: keep, Idle: 50 * ms})
 		must(t, err)
 		var file bytes.Buffer
 		w, err := recording.NewWriter(&file, recording.Header{Source: recording.Simulated, Board: b.Describe(), Meter: new(b.Meter())})
 		must(t, err)
 		b.Begin(w)
-		must(t, workload.Spec{Threads: 3, Duty: 0.5}.Observe().Feed(b))
+		must(t, simtest.Spec{Threads: 3, Duty: 0.5}.Observe().Feed(b))
 		must(t, b.Close())
 		must(t, w.Close())
 		f, err := recording.NewFile(bytes.NewReader(file.Bytes()), int64(file.Len()))
@@ -382,7 +382,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func BenchmarkTenSeconds(b *testing.B) {
-	seen := workload.Spec{Threads: 4, Duty: 0.5, Cycles: 100}.Observe()
+	seen := simtest.Spec{Threads: 4, Duty: 0.5, Cycles: 100}.Observe()
 	for b.Loop() {
 		play(b, sim.Options{Board: "pi4", Policy: "cap:900MHz"}, seen)
 	}

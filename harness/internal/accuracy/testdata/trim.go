@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"leadfoot/harness/internal/sim/workload"
+	"leadfoot/harness/internal/sim/simtest"
 	"leadfoot/recording"
 )
 
@@ -22,7 +22,7 @@ func main() {
 	check(err)
 	move := func(instants ...*recording.Time) {
 		for _, t := range instants {
-			*t = workload.Start.Add(max(0, t.Sub(program.Start).Round(time.Microsecond)))
+			*t = simtest.Start.Add(max(0, t.Sub(program.Start).Round(time.Microsecond)))
 		}
 	}
 	for c, err := range recording.Events[recording.Cycle](f) {

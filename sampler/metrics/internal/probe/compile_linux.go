@@ -4,20 +4,20 @@ import (
 	"github.com/cilium/ebpf/asm"
 
 	"leadfoot/sampler/metrics/internal/mdl"
-	"leadfoot/sampler/metrics/internal/plan"
+	"leadfoot/sampler/metrics/internal/probeplan"
 )
 
 // A compiler makes one program of an instance.
 type compiler struct {
 	assembler
 	*tables
-	instance *plan.Instance
+	instance *probeplan.Instance
 	abi      abi
 	bias     uint64
 }
 
 // compilePoint compiles the steps of a point.
-func (c compiler) compilePoint(p plan.Point) asm.Instructions {
+func (c compiler) compilePoint(p probeplan.Point) asm.Instructions {
 	end := c.label()
 	c.add(
 		asm.Mov.Reg(rContext, asm.R1),
@@ -59,7 +59,7 @@ func (c *compiler) locate() {
 }
 
 // depth loads the depth for a step. At a call site it is the callee's.
-func (c *compiler) depth(r asm.Register, s plan.Step) {
+func (c *compiler) depth(r asm.Register, s probeplan.Step) {
 	if c.load(r, stackDepth); s.AtCall {
 		c.add(asm.Add.Imm(r, c.abi.pushed))
 	}
@@ -71,28 +71,28 @@ func (c *compiler) slotKey(slot int) {
 	c.add(asm.StoreImm(asm.RFP, stackKey+8, int64(slot), asm.Word), asm.StoreImm(asm.RFP, stackKey+12, 0, asm.Word))
 }
 
-func (c *compiler) callKey(note plan.Variable) {
+func (c *compiler) callKey(note probeplan.Variable) {
 	c.slotKey(callMark + note.Index)
 	c.load(asm.R1, stackDepth)
 	c.add(asm.StoreMem(asm.RFP, stackKey+12, asm.R1, asm.Word))
 }
 
-func (c *compiler) step(s plan.Step) {
+func (c *compiler) step(s probeplan.Step) {
 	done := c.label()
 	for _, guard := range s.Guards {
 		c.expr(guard, stackValues)
 		c.add(asm.JEq.Imm(asm.R0, 0, done))
 	}
 	switch s.Op {
-	case plan.Set, plan.Add:
+	case probeplan.Set, probeplan.Add:
 		c.assign(s, done)
-	case plan.Enter:
+	case probeplan.Enter:
 		c.enter(s, done)
-	case plan.Leave, plan.Drop:
+	case probeplan.Leave, probeplan.Drop:
 		c.leave(s, done)
-	case plan.Suspend:
+	case probeplan.Suspend:
 		c.suspend()
-	case plan.Resume:
+	case probeplan.Resume:
 		c.suspend()
 		c.add(asm.LoadMem(asm.R1, rContext, c.abi.arguments[0], asm.DWord))
 		c.load(rKept, stackG)
@@ -101,23 +101,23 @@ func (c *compiler) step(s plan.Step) {
 		c.store(stackG, rKept)
 		c.find(c.slots, stackKey, done)
 		c.resume()
-	case plan.MarkCall:
+	case probeplan.MarkCall:
 		c.callKey(s.Variable)
 		c.add(asm.Mov.Imm(rKept, 1))
 		c.create(s, done)
-	case plan.EndCall:
+	case probeplan.EndCall:
 		c.callKey(s.Variable)
 		c.onMap(asm.FnMapDeleteElem, c.slots, stackKey)
 	}
 	c.mark(done)
 }
 
-func (c *compiler) assign(s plan.Step, done string) {
+func (c *compiler) assign(s probeplan.Step, done string) {
 	c.expr(s.Value, stackValues)
 	switch {
 	case s.Variable.InSlot:
 		c.assignSlot(s, done)
-	case s.Op == plan.Add:
+	case s.Op == probeplan.Add:
 		c.total(wordCounters+s.Variable.Index, asm.R0)
 	default:
 		c.add(asm.StoreMem(rTotals, counterOffset(s.Variable), asm.R0, asm.DWord))
@@ -125,10 +125,10 @@ func (c *compiler) assign(s plan.Step, done string) {
 }
 
 // assignSlot changes a goroutine's flag by R0. A flag of zero is not stored.
-func (c *compiler) assignSlot(s plan.Step, done string) {
+func (c *compiler) assignSlot(s probeplan.Step, done string) {
 	c.add(asm.Mov.Reg(rKept, asm.R0))
 	c.slotKey(s.Variable.Index)
-	if s.Op == plan.Add {
+	if s.Op == probeplan.Add {
 		c.slotCount()
 		c.add(asm.Add.Reg(rKept, asm.R0))
 	}
@@ -138,7 +138,7 @@ func (c *compiler) assignSlot(s plan.Step, done string) {
 }
 
 // create stores a slot with the count in rKept, or goes to failed.
-func (c *compiler) create(s plan.Step, failed string) {
+func (c *compiler) create(s probeplan.Step, failed string) {
 	c.store(stackState+stateCount, rKept)
 	c.depth(asm.R0, s)
 	c.store(stackState+stateDepth, asm.R0)
@@ -153,7 +153,7 @@ func (c *compiler) create(s plan.Step, failed string) {
 }
 
 // ifNested goes to a label if the step is deeper than the slot in rState.
-func (c *compiler) ifNested(s plan.Step, label string) {
+func (c *compiler) ifNested(s probeplan.Step, label string) {
 	c.depth(asm.R1, s)
 	c.add(asm.LoadMem(asm.R2, rState, stateDepth, asm.DWord), asm.JGT.Reg(asm.R1, asm.R2, label))
 }
@@ -163,7 +163,7 @@ func (c *compiler) nest(by int32) {
 	c.add(asm.LoadMem(asm.R1, rState, stateCount, asm.DWord), asm.Add.Imm(asm.R1, by), asm.StoreMem(rState, stateCount, asm.R1, asm.DWord))
 }
 
-func (c *compiler) enter(s plan.Step, done string) {
+func (c *compiler) enter(s probeplan.Step, done string) {
 	slot, off := c.instance.Slots[s.Variable.Index], c.label()
 	c.slotKey(s.Variable.Index)
 	c.find(c.slots, stackKey, off)
@@ -181,12 +181,12 @@ func (c *compiler) enter(s plan.Step, done string) {
 	}
 }
 
-func (c *compiler) leave(s plan.Step, done string) {
+func (c *compiler) leave(s probeplan.Step, done string) {
 	slot := c.instance.Slots[s.Variable.Index]
 	c.slotKey(s.Variable.Index)
 	c.find(c.slots, stackKey, done)
 	switch {
-	case s.Op == plan.Drop:
+	case s.Op == probeplan.Drop:
 	case slot.Scoped:
 		c.ifNested(s, done)
 	default:

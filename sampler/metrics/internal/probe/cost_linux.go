@@ -14,7 +14,7 @@ import (
 
 	"leadfoot/internal/gobin"
 	"leadfoot/sampler/metrics/internal/mdl"
-	"leadfoot/sampler/metrics/internal/plan"
+	"leadfoot/sampler/metrics/internal/probeplan"
 )
 
 // A Cost is the CPU time of one hit. Nearly all of it is the trap, so it hardly
@@ -65,8 +65,8 @@ func specimen(depth int) int {
 
 func timeHits(f *gobin.File, site gobin.Site) (time.Duration, error) {
 	const calls = 200
-	p, err := Insert(f, os.Getpid(), &plan.Instance{Kind: mdl.Counter, Counters: 1, Points: []plan.Point{{
-		Addr: site.Addr, Where: "a function of Leadfoot's own", Steps: []plan.Step{{Op: plan.Add, Value: plan.Expr{Value: 1}}},
+	p, err := Insert(f, os.Getpid(), &probeplan.Instance{Kind: mdl.Counter, Counters: 1, Points: []probeplan.Point{{
+		Addr: site.Addr, Where: "a function of Leadfoot's own", Steps: []probeplan.Step{{Op: probeplan.Add, Value: probeplan.Expr{Value: 1}}},
 	}}})
 	if err != nil {
 		return 0, err

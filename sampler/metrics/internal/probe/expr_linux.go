@@ -3,36 +3,36 @@ package probe
 import (
 	"github.com/cilium/ebpf/asm"
 
-	"leadfoot/sampler/metrics/internal/plan"
+	"leadfoot/sampler/metrics/internal/probeplan"
 )
 
 // expr computes e into R0, with the stack free from the given place down.
 //
 // Operators compile without branches. The verifier follows every path through a
 // program, and would give up on a snippet with many comparisons.
-func (c *compiler) expr(e plan.Expr, free int16) {
+func (c *compiler) expr(e probeplan.Expr, free int16) {
 	switch e.Form {
-	case plan.Constant:
+	case probeplan.Constant:
 		c.add(asm.LoadImm(asm.R0, e.Value, asm.DWord))
-	case plan.Address:
+	case probeplan.Address:
 		c.add(asm.LoadImm(asm.R0, e.Value+int64(c.bias), asm.DWord))
-	case plan.Register:
+	case probeplan.Register:
 		c.add(asm.LoadMem(asm.R0, rContext, c.abi.arguments[e.Value], asm.DWord))
-	case plan.Memory:
+	case probeplan.Memory:
 		c.expr(e.Operands[0], free)
 		c.add(asm.Mov.Reg(asm.R3, asm.R0))
 		c.readWord()
-	case plan.Called:
+	case probeplan.Called:
 		c.callKey(e.Variable)
 		c.slotCount()
-	case plan.Load:
+	case probeplan.Load:
 		if e.Variable.InSlot {
 			c.slotKey(e.Variable.Index)
 			c.slotCount()
 		} else {
 			c.add(asm.LoadMem(asm.R0, rTotals, counterOffset(e.Variable), asm.DWord))
 		}
-	case plan.Apply:
+	case probeplan.Apply:
 		if c.expr(e.Operands[0], free); len(e.Operands) == 1 {
 			c.unary(e.Operator)
 			return
@@ -45,7 +45,7 @@ func (c *compiler) expr(e plan.Expr, free int16) {
 	}
 }
 
-func counterOffset(v plan.Variable) int16 { return int16(8 * (wordCounters + v.Index)) }
+func counterOffset(v probeplan.Variable) int16 { return int16(8 * (wordCounters + v.Index)) }
 
 // slotCount loads the count of the slot whose key is on the stack, or zero.
 func (c *compiler) slotCount() {

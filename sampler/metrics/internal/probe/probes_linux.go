@@ -17,7 +17,7 @@ import (
 	"leadfoot/internal/gobin"
 	"leadfoot/recording"
 	"leadfoot/sampler/metrics/internal/mdl"
-	"leadfoot/sampler/metrics/internal/plan"
+	"leadfoot/sampler/metrics/internal/probeplan"
 )
 
 // Probes are one instance in one process.
@@ -41,7 +41,7 @@ func Usable(devices string) error {
 
 // Insert places an instance's probes in a process that runs f. They do nothing
 // until [Probes.Start]. The caller closes them.
-func Insert(f *gobin.File, pid int, in *plan.Instance) (*Probes, error) {
+func Insert(f *gobin.File, pid int, in *probeplan.Instance) (*Probes, error) {
 	bias, err := f.Bias(pid)
 	if err != nil {
 		return nil, err
@@ -125,9 +125,9 @@ func (p *Probes) attachPoints(f *gobin.File, pid int) error {
 	if err != nil {
 		return err
 	}
-	var distinct []plan.Point
+	var distinct []probeplan.Point
 	offsets := map[string][]uint64{}
-	likeness := func(point plan.Point) string { return fmt.Sprint(point.Emulated, point.Steps) }
+	likeness := func(point probeplan.Point) string { return fmt.Sprint(point.Emulated, point.Steps) }
 	for _, point := range p.compiler.instance.Points {
 		offset, ok := f.Offset(point.Addr)
 		if !ok {

@@ -9,7 +9,7 @@ import (
 
 	"leadfoot/recording"
 	"leadfoot/sampler/metrics/internal/mdl"
-	"leadfoot/sampler/metrics/internal/plan"
+	"leadfoot/sampler/metrics/internal/probeplan"
 )
 
 const (
@@ -30,7 +30,7 @@ type tables struct {
 	words          []int64
 }
 
-func newTables(in *plan.Instance) (_ *tables, err error) {
+func newTables(in *probeplan.Instance) (_ *tables, err error) {
 	t := &tables{words: make([]int64, wordCounters+in.Counters)}
 	create := func(kind ebpf.MapType, keySize, valueSize int, entries uint32) (m *ebpf.Map) {
 		if err == nil {
@@ -39,8 +39,8 @@ func newTables(in *plan.Instance) (_ *tables, err error) {
 		return m
 	}
 	t.running, t.totals = create(ebpf.Array, 4, 4, 1), create(ebpf.Array, 4, binary.Size(t.words), 1)
-	marksCall := func(p plan.Point) bool {
-		return slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Op == plan.MarkCall })
+	marksCall := func(p probeplan.Point) bool {
+		return slices.ContainsFunc(p.Steps, func(s probeplan.Step) bool { return s.Op == probeplan.MarkCall })
 	}
 	if len(in.Slots) > 0 || slices.ContainsFunc(in.Points, marksCall) {
 		t.slots = create(ebpf.Hash, binary.Size(slotKey{}), binary.Size(slotState{}), MaxSlots)

@@ -1,4 +1,4 @@
-package plan
+package probeplan
 
 // Compute applies an operator to constants, as a snippet would. Dividing by zero
 // gives zero and leaves the dividend as the remainder, and a shift takes its

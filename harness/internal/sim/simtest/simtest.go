@@ -1,6 +1,6 @@
-// Package workload makes up observations of Go programs, for testing what is
+// Package simtest makes up observations of Go programs, for testing what is
 // built on the simulated board.
-package workload
+package simtest
 
 import (
 	"cmp"

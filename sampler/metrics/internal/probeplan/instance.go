@@ -1,6 +1,6 @@
-// Package plan expands checked MDL against a program. The result is plain data:
+// Package probeplan expands checked MDL against a program. The result is plain data:
 // loop-free steps at addresses, which package probe carries out.
-package plan
+package probeplan
 
 import "leadfoot/sampler/metrics/internal/mdl"
 

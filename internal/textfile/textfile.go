@@ -1,4 +1,4 @@
-// Package textfile turns a saved file into lines of UTF-8.
+// Package textfile turns a saved file into UTF-8, whole or line by line.
 package textfile
 
 import (
@@ -7,12 +7,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
+
+// Read returns the whole of a small file that a person wrote. It follows a
+// byte-order mark.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(decoded(file))
+	return text, errors.Join(err, file.Close())
+}
+
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
 
 // headSize is how much of a file Head can show.
 const headSize = 2 << 20
@@ -44,7 +60,7 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 		}
 		r = unzipped
 	}
-	l := &Lines{in: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), buffer: make([]byte, 4096), ending: '\n', maxBytes: maxBytes}
+	l := &Lines{in: decoded(r), buffer: make([]byte, 4096), ending: '\n', maxBytes: maxBytes}
 	for l.err == nil && len(l.unread) < headSize {
 		l.fill()
 	}
