@@ -16,7 +16,6 @@ import (
 	"leadfoot/internal/mono"
 	"leadfoot/internal/perfevent"
 	"leadfoot/internal/selfexec"
-	"leadfoot/internal/timerslack"
 	"leadfoot/internal/trigger"
 	"leadfoot/recording"
 )
@@ -67,9 +66,15 @@ func governorMain([]string) int {
 		return 1 // The harness died first, and nothing has been changed.
 	}
 	replies := json.NewEncoder(os.Stdout)
-	warnings, err := serve(o, signals, replies)
-	last := reply{Warnings: warnings}
-	if err != nil {
+	var last reply
+	served := make(chan error)
+	// This goroutine is locked to its thread, and the reader of edges should not be.
+	go func() {
+		var err error
+		last.Warnings, err = serve(o, signals, replies)
+		served <- err
+	}()
+	if err := <-served; err != nil {
 		last.Error = err.Error()
 	}
 	_ = replies.Encode(last) // The harness may be dead.
@@ -104,7 +109,6 @@ func serve(o orders, signals <-chan os.Signal, replies *json.Encoder) (warnings 
 		return nil, err
 	}
 	var ready reply
-	defer timerslack.Tighten()()
 	if err := takeRealTime(); err != nil {
 		ready.NoRealTime = err.Error()
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -96,14 +97,19 @@ func (m *Memory) FD() int { return m.fd }
 // Close releases the descriptor.
 func (m *Memory) Close() error { return unix.Close(m.fd) }
 
+// read does not tell the scheduler of its system call, since that would wake
+// the monitor thread at every poll. Unlike pread, preadv takes its offset in the
+// same way on every architecture.
 func (m *Memory) read(into []byte, addr uint64) error {
+	vector, at := unix.Iovec{Base: &into[0]}, addr+m.Bias
+	vector.SetLen(len(into))
 	for {
-		n, err := unix.Pread(m.fd, into, int64(addr+m.Bias))
+		n, _, errno := unix.RawSyscall6(unix.SYS_PREADV, uintptr(m.fd), uintptr(unsafe.Pointer(&vector)), 1, uintptr(at), uintptr(at>>32), 0)
 		switch {
-		case errors.Is(err, unix.EINTR):
-		case err != nil:
-			return err
-		case n < len(into):
+		case errno == unix.EINTR:
+		case errno != 0:
+			return errno
+		case int(n) < len(into):
 			return ErrGone
 		default:
 			return nil

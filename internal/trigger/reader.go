@@ -3,10 +3,12 @@
 package trigger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -30,7 +32,8 @@ type feed interface {
 
 // A Reader yields the edges of one program, from the moment it is opened. Each
 // CycleStart is followed by one CycleEnd, even if the program ends or is
-// replaced first. One goroutine uses it.
+// replaced first. One goroutine uses it, which wakes sooner if it is not locked
+// to a thread.
 type Reader struct {
 	memory   *gcstate.Memory
 	snapshot gcstate.Snapshot
@@ -42,6 +45,12 @@ type Reader struct {
 	epoll, timer int
 	timerAt      recording.Time
 	events       [16]unix.EpollEvent
+	// polled owns epoll, and wait calls attempt whenever that is ready.
+	polled *os.File
+	wait   func() error
+	// deadline and failure belong to the call of Next that is under way.
+	deadline recording.Time
+	failure  error
 
 	queue []recording.Edge
 	next  int
@@ -63,7 +72,7 @@ func Open(plan Plan, files []*os.File) (*Reader, error) {
 	if !known || len(files) != want {
 		return nil, fmt.Errorf("cannot take edges from the source %q with %d descriptors", plan.Source, len(files))
 	}
-	r := &Reader{epoll: -1, timer: -1, queue: make([]recording.Edge, 0, 1024)}
+	r := &Reader{timer: -1, queue: make([]recording.Edge, 0, 1024)}
 	if err := r.start(plan, files); err != nil {
 		return nil, errors.Join(fmt.Errorf("waiting on %s: %w", plan.Source, err), r.Close())
 	}
@@ -78,7 +87,7 @@ func (r *Reader) start(plan Plan, files []*os.File) error {
 		return err
 	}
 	r.memory = gcstate.AdoptMemory(plan.Process, fd)
-	if r.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+	if err := r.openEpoll(); err != nil {
 		return err
 	}
 	if r.timer, err = unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_CLOEXEC); err != nil {
@@ -96,6 +105,21 @@ func (r *Reader) start(plan Plan, files []*os.File) error {
 	}
 	r.startPoll()
 	return nil
+}
+
+// openEpoll has the runtime's poller do the waiting. Waiting in a system call
+// would set the runtime's monitor thread polling for a millisecond after each
+// edge, at the governor's real-time priority.
+func (r *Reader) openEpoll() (err error) {
+	if r.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+		return err
+	}
+	err = unix.SetNonblock(r.epoll, true)
+	r.polled = os.NewFile(uintptr(r.epoll), "epoll")
+	conn, connErr := r.polled.SyscallConn()
+	attempt := r.attempt
+	r.wait = func() error { return conn.Read(attempt) }
+	return errors.Join(err, connErr)
 }
 
 // listen adds a descriptor to wait on. Our own wake us once for each change:
@@ -116,30 +140,38 @@ func (r *Reader) WakeOn(fd int) error { return r.listen(fd, fromCaller) }
 // Next waits for an edge. If there is none by the deadline it returns a Tick;
 // a zero deadline never comes. It does not allocate.
 func (r *Reader) Next(deadline recording.Time) (recording.Edge, error) {
-	woken, timedOut := false, false
-	for r.next == len(r.queue) {
-		r.queue, r.next = r.queue[:0], 0
-		if timedOut && r.period == 0 {
-			r.look()
-		}
-		r.feed.collect(r)
-		now := mono.Now()
-		r.endOrphan(now)
-		switch {
-		case len(r.queue) > 0:
-		case woken:
-			return recording.Edge{}, ErrWoken
-		case timedOut && deadline != 0 && now >= deadline:
-			return r.tick(now), nil
-		default:
-			var err error
-			if woken, timedOut, err = r.wait(r.alarm(now, deadline)); err != nil {
-				return recording.Edge{}, err
-			}
+	if r.next == len(r.queue) {
+		r.queue, r.next, r.deadline, r.failure = r.queue[:0], 0, deadline, nil
+		if err := cmp.Or(r.wait(), r.failure); err != nil {
+			return recording.Edge{}, err
 		}
 	}
 	r.next++
 	return r.queue[r.next-1], nil
+}
+
+// attempt fills the queue or sets failure, or else sets the timer and reports
+// false. It asks the feed whatever epoll says, since a perf ring announces its
+// records only once, and that may have been to the runtime's poller.
+func (r *Reader) attempt(uintptr) (done bool) {
+	woken, timedOut := r.ready()
+	if timedOut && r.period == 0 {
+		r.look()
+	}
+	r.feed.collect(r)
+	now := mono.Now()
+	r.endOrphan(now)
+	switch {
+	case len(r.queue) > 0:
+	case woken:
+		r.failure = ErrWoken
+	case timedOut && r.deadline != 0 && now >= r.deadline:
+		r.queue = append(r.queue, r.tick(now))
+	default:
+		r.failure = r.setTimer(r.alarm(now, r.deadline))
+		return r.failure != nil
+	}
+	return true
 }
 
 // endOrphan ends a cycle whose own end will not be reported, because the program
@@ -168,19 +200,23 @@ func (r *Reader) alarm(now, deadline recording.Time) recording.Time {
 	return at
 }
 
-func (r *Reader) wait(until recording.Time) (woken, timedOut bool, err error) {
-	if until != 0 && until != r.timerAt {
-		spec := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(until))}
-		if err := unix.TimerfdSettime(r.timer, unix.TFD_TIMER_ABSTIME, &spec, nil); err != nil {
-			return false, false, fmt.Errorf("setting a timer: %w", err)
-		}
-		r.timerAt = until
+func (r *Reader) setTimer(at recording.Time) error {
+	if at == 0 || at == r.timerAt {
+		return nil
 	}
-	n, err := unix.EpollWait(r.epoll, r.events[:], -1)
-	if errors.Is(err, unix.EINTR) {
-		return false, false, nil
-	} else if err != nil {
-		return false, false, fmt.Errorf("waiting for a collection: %w", err)
+	spec := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(at))}
+	if err := unix.TimerfdSettime(r.timer, unix.TFD_TIMER_ABSTIME, &spec, nil); err != nil {
+		return fmt.Errorf("setting a timer: %w", err)
+	}
+	r.timerAt = at
+	return nil
+}
+
+// ready says which descriptors have something to say, without waiting.
+func (r *Reader) ready() (woken, timedOut bool) {
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(r.epoll), uintptr(unsafe.Pointer(&r.events)), uintptr(len(r.events)), 0, 0, 0)
+	if errno != 0 {
+		return false, false // It cannot fail for our own descriptor and no timeout.
 	}
 	for _, event := range r.events[:n] {
 		switch event.Fd {
@@ -190,7 +226,7 @@ func (r *Reader) wait(until recording.Time) (woken, timedOut bool, err error) {
 			timedOut, r.timerAt = true, 0
 		}
 	}
-	return woken, timedOut, nil
+	return woken, timedOut
 }
 
 // look reads the program's memory into the snapshot.
@@ -249,10 +285,11 @@ func (r *Reader) Close() error {
 	if r.memory != nil {
 		errs = append(errs, r.memory.Close())
 	}
-	for _, fd := range []int{r.epoll, r.timer} {
-		if fd >= 0 {
-			errs = append(errs, unix.Close(fd))
-		}
+	if r.polled != nil {
+		errs = append(errs, r.polled.Close())
+	}
+	if r.timer >= 0 {
+		errs = append(errs, unix.Close(r.timer))
 	}
 	return errors.Join(errs...)
 }
