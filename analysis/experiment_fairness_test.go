@@ -107,3 +107,20 @@ func TestDetectableCostAndVerdictFirst(t *testing.T) {
 		t.Errorf("%+v", table)
 	}
 }
+
+func TestAnExperimentWithoutCollectionsSaysSo(t *testing.T) {
+	none, some := new(0.0), new(3.0)
+	for name, c := range map[string]struct {
+		cycles [2]*float64
+		warns  bool
+	}{
+		"neither arm collects": {[2]*float64{none, none}, true},
+		"one arm collects":     {[2]*float64{some, none}, false},
+		"not known":            {},
+	} {
+		e := halving(planOf(2, 8, 1), 0, func(t plan.Trial, r *trialReading) { r.CycleCount = c.cycles[t.Arm] })
+		if text := flatText(t, e); strings.Contains(text, "no garbage collection was seen") != c.warns {
+			t.Errorf("%s: %s", name, text)
+		}
+	}
+}

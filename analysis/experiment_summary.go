@@ -163,6 +163,9 @@ func (e *Experiment) warn() {
 	if left > 0 {
 		add("runs_left_out", fmt.Sprintf("%d of %d runs do not count, by the rule fixed beforehand; each is listed with its reason", left, len(e.Trials)))
 	}
+	if e.neverCollected() {
+		add("no_cycles", "no garbage collection was seen in any run, so the arms say nothing about the collector; give the program more work, or set GOGC lower")
+	}
 	if e.mixedWork {
 		add("benchmarks_mixed", "several Go benchmarks ran, for numbers of iterations that vary between runs, so there are no figures per operation; fix the numbers with -benchtime=Nx, or run one benchmark")
 	}
@@ -173,4 +176,19 @@ func (e *Experiment) warn() {
 	if e.Warnings == nil {
 		e.Warnings = []recording.Warning{}
 	}
+}
+
+// neverCollected reports whether runs were watched for cycles and none had any.
+// One arm without them, as with GOGC=off, is a fair question to ask.
+func (e *Experiment) neverCollected() bool {
+	watched := false
+	for _, t := range e.Trials {
+		if t.CycleCount != nil && t.LeftOutReason == "" {
+			watched = true
+		}
+		if t.CycleCount != nil && *t.CycleCount > 0 {
+			return false
+		}
+	}
+	return watched
 }
