@@ -74,6 +74,12 @@ func wantSorting(t *testing.T, tab *browser.Tab, section string, column int) {
 func wantPhoneFit(t *testing.T, tab *browser.Tab, name string) {
 	t.Helper()
 	tab.Screenshot(name + "-wide")
+	for _, width := range []int{1100, 900} {
+		tab.Resize(width)
+		if browser.Eval[bool](tab, `[...document.querySelectorAll(".half .scroll")].some(e => e.scrollWidth > e.clientWidth)`) {
+			t.Errorf("a table does not fit its half of a window of %d pixels", width)
+		}
+	}
 	tab.Resize(360)
 	if width := browser.Eval[float64](tab, `document.documentElement.scrollWidth`); width > 360 {
 		t.Errorf("the page is %g pixels wide on a screen of 360", width)

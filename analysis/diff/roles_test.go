@@ -66,3 +66,12 @@ func TestRolesHaveNoEnergyWhereTheCollectorHasNone(t *testing.T) {
 		}
 	}
 }
+
+func TestSummarySaysThatRolesAreNotTested(t *testing.T) {
+	t.Chdir(t.TempDir())
+	a := saveCounts(t, "a", map[string]int64{"main.main": 50, "runtime.gcBgMarkWorker": 1})
+	b := saveCounts(t, "b", map[string]int64{"main.main": 50, "runtime.gcBgMarkWorker": 3})
+	if text := compare(t, a, b, Options{}).summary(); !strings.HasSuffix(text, "the totals by role are not tested.") {
+		t.Error(text)
+	}
+}

@@ -130,6 +130,9 @@ func (r *Report) summary() string {
 	if n == 0 && !r.Reached && !r.withinNoise(r.Overlap) {
 		return text + " No single change stands above noise, and the difference is unexplained."
 	}
+	if n == 0 && len(r.Roles) > 0 && r.Overlap < 1 {
+		return text + " No difference stands above noise in any one function; the totals by role are not tested."
+	}
 	if n == 0 {
 		return text + " No difference stands above noise."
 	}
