@@ -9,14 +9,11 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/vcio"
 )
 
-const (
-	// ioctlProperty is _IOWR(100, 0, char *), so it depends on a pointer's size.
-	ioctlProperty = 3<<30 | unsafe.Sizeof(uintptr(0))<<16 | 100<<8
-	tagCommand    = 0x00030080
-	replied       = 0x80000000
-)
+const tagCommand = 0x00030080
 
 // A message is the mailbox's buffer. The reply replaces the command in text.
 type message struct {
@@ -50,11 +47,11 @@ func (b *mailbox) Ask(command string) (string, error) {
 	m := &b.message
 	*m = message{size: uint32(unsafe.Sizeof(*m)), tag: tagCommand, capacity: uint32(len(m.text))}
 	copy(m.text[:], command)
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, b.Fd(), ioctlProperty, uintptr(unsafe.Pointer(m))); errno != 0 {
-		return "", fmt.Errorf("asking the firmware through %s: %w", b.Name(), errno)
+	if err := vcio.Exchange(b.File, unsafe.Pointer(m)); err != nil {
+		return "", fmt.Errorf("asking the firmware through %s: %w", b.Name(), err)
 	}
 	reply := unix.ByteSliceToString(m.text[:])
-	if m.status != replied || m.failure != 0 {
+	if m.status != vcio.Replied || m.failure != 0 {
 		return "", fmt.Errorf("the firmware refuses %s, which only a Raspberry Pi 5 knows; it says %.60q", command, reply)
 	}
 	return reply, nil
