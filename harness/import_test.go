@@ -1,7 +1,6 @@
 package harness_test
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -205,38 +203,4 @@ func TestInterruptedImportKeepsTheOldFile(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || string(kept) != "precious" || len(left) != 1 {
 		t.Errorf("%v; the old file holds %q, in %v", err, kept, left)
 	}
-}
-
-// BenchmarkImport sets an import of ten million rows beside mawk summing one column.
-func BenchmarkImport(b *testing.B) {
-	path := saveForImport(b, "")
-	f, err := os.Create(path)
-	if err != nil {
-		b.Fatal(err)
-	}
-	w, r := bufio.NewWriter(f), rand.New(rand.NewPCG(1, 1))
-	fmt.Fprintln(w, "Time (s),Current (A),Voltage (V)")
-	for i := range 10_000_000 {
-		fmt.Fprintf(w, "%d.%05d,0.%d,5.0%d\n", i/20000, i%20000*5, 60000+r.IntN(10000), 500+r.IntN(200))
-	}
-	if err := errors.Join(w.Flush(), f.Close()); err != nil {
-		b.Fatal(err)
-	}
-	b.Run("leadfoot", func(b *testing.B) {
-		for b.Loop() {
-			if _, err := harness.Import(b.Context(), harness.ImportOptions{Power: path, Output: path + ".lfr"}); err != nil || os.Remove(path+".lfr") != nil {
-				b.Fatal(err)
-			}
-		}
-	})
-	b.Run("mawk", func(b *testing.B) {
-		if _, err := exec.LookPath("mawk"); err != nil {
-			b.Skip(err)
-		}
-		for b.Loop() {
-			if err := exec.Command("mawk", "-F,", "{s += $2} END {print s}", path).Run(); err != nil {
-				b.Fatal(err)
-			}
-		}
-	})
 }

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"slices"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -18,7 +16,6 @@ import (
 	"leadfoot/internal/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/powersensor"
-	"leadfoot/sampler/meter/internal/tty"
 )
 
 // TestMain keeps the user's own calibrations out of the tests.
@@ -218,47 +215,3 @@ func checkPowerSensor(t *testing.T, span time.Duration) {
 }
 
 func TestPowerSensorLosesNoSample(t *testing.T) { checkPowerSensor(t, 2*time.Second) }
-
-// BenchmarkPowerSensor reports the share of a core that reading the stream takes,
-// beside cat's. Each reader is a process of its own, and one iteration is 5 s.
-func BenchmarkPowerSensor(b *testing.B) {
-	const span = 5 * time.Second
-	if path := os.Getenv("LEADFOOT_BENCH_DEVICE"); path != "" {
-		m, err := Open("powersensor3:dev="+path, Options{})
-		if err != nil {
-			b.Fatal(err)
-		}
-		m.Start(recording.SinkFunc(func(recording.Event) {}))
-		time.Sleep(time.Hour) // Until it is killed.
-	}
-	for _, reader := range []string{"cat", "leadfoot"} {
-		b.Run(reader, func(b *testing.B) {
-			path := plugPowerSensor(b)
-			cmd := exec.Command(os.Args[0], "-test.run=^$", "-test.bench=^BenchmarkPowerSensor$")
-			cmd.Env = append(os.Environ(), "LEADFOOT_BENCH_DEVICE="+path)
-			if reader == "cat" {
-				port, err := tty.Open(path, 115200)
-				if err != nil {
-					b.Fatal(err)
-				}
-				b.Cleanup(func() { _ = port.Close() })
-				if _, err := port.Write([]byte("S")); err != nil {
-					b.Fatal(err)
-				}
-				cmd = exec.Command("cat", path)
-			}
-			if err := cmd.Start(); err != nil {
-				b.Fatal(err)
-			}
-			for b.Loop() {
-				time.Sleep(span)
-			}
-			_ = cmd.Process.Kill()
-			if _ = cmd.Wait(); cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
-				b.Fatalf("%s ended early: %v", reader, cmd.ProcessState)
-			}
-			b.ReportMetric(100*(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()/b.Elapsed().Seconds(), "%core")
-			b.ReportMetric(0, "ns/op")
-		})
-	}
-}

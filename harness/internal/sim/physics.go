@@ -29,7 +29,6 @@ const (
 // A core is one CPU of the model at its present frequency.
 type core struct {
 	cluster *boardfile.Cluster
-	domain  int
 	// class is 0 for the fastest cores, and higher for slower ones.
 	class int
 	// reserved is set while a steered mark worker has the core.
@@ -90,7 +89,7 @@ func newChip(m *boardfile.Model, physics Physics, collectorWait float64) *chip {
 		c.domains, c.sharedW = append(c.domains, d.CPUs), append(c.sharedW, 0)
 		c.setClock(i, slices.Max(d.StepsKHz))
 		for _, cpu := range d.CPUs {
-			c.cores[cpu].domain, c.cores[cpu].top = i, c.cores[cpu].now
+			c.cores[cpu].top = c.cores[cpu].now
 		}
 	}
 	c.sortCores()

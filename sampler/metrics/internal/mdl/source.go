@@ -1,5 +1,5 @@
 // Package mdl parses and checks the Metric Description Language. It knows
-// nothing of any program; package plan expands its definitions against one.
+// nothing of any program; package probeplan expands its definitions against one.
 package mdl
 
 import (

@@ -43,32 +43,3 @@ func TestMemoryIsFlatInSamples(t *testing.T) {
 		t.Errorf("a report allocates %d bytes for 200,000 samples and %d for 1,200,000", few, many)
 	}
 }
-
-// BenchmarkTextReport reports on ten million samples. The baseline only decodes
-// them.
-func BenchmarkTextReport(b *testing.B) {
-	for _, c := range []struct {
-		name   string
-		cycles int
-		edit   func(recording.Event) recording.Event
-	}{
-		{"baseline", 1000, nil},
-		{"power", 1000, without[recording.Slices]()},
-		{"fitted", 1000, nil},
-		{"fitted,cycles=100000", 100_000, nil},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			run := long(10e6, c.cycles)
-			run.Edit = c.edit
-			f := run.Record(b)
-			b.ReportAllocs()
-			for b.Loop() {
-				if c.name != "baseline" {
-					textReport(b, f)
-				} else if _, _, err := recording.Last[recording.Samples](f); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}
