@@ -21,6 +21,8 @@ import (
 	"leadfoot/internal/perfevent"
 )
 
+const governorName = "lf-governor"
+
 // A Kill is one run of "leadfoot run" that ends badly.
 type Kill struct {
 	// Leadfoot and Churn are the paths of the two programs.
@@ -54,6 +56,9 @@ func (k Kill) Run(tb testing.TB, r *rand.Rand) (leftChanged bool) {
 	cmd.Stdin, cmd.Stderr = stdin, words
 	must(tb, cmd.Start())
 	defer func() {
+		if pid := cmd.Process.Pid; tb.Failed() {
+			tb.Log(describe(pid, ChildOf(pid, governorName), ChildOf(pid, k.Churn)), Settings(k.Root))
+		}
 		must(tb, feed.Close())
 		_ = cmd.Process.Kill() // It may have ended.
 		_ = cmd.Wait()         // Any status will do.
@@ -65,7 +70,7 @@ func (k Kill) Run(tb testing.TB, r *rand.Rand) (leftChanged bool) {
 	}()
 
 	harness, governor := cmd.Process.Pid, 0
-	Await(tb, "the governor's process", func() bool { governor = ChildOf(harness, "lf-governor"); return governor != 0 || ended(harness) })
+	Await(tb, "the governor's process", func() bool { governor = ChildOf(harness, governorName); return governor != 0 || ended(harness) })
 	if !k.Early {
 		Await(tb, "a limit", func() bool { return limited(k.Root, found) || ended(harness) })
 	}
@@ -144,19 +149,23 @@ func Moved(pid int) (moved []int) {
 
 // ChildOf returns the child of a process that has the given argument 0, or zero.
 func ChildOf(parent int, name string) int {
-	entries, _ := os.ReadDir("/proc")
-	for _, e := range slices.Backward(entries) {
-		pid, err := strconv.Atoi(e.Name())
-		if err != nil {
-			continue
-		}
-		if fields := stat(pid); len(fields) > 1 && fields[1] == strconv.Itoa(parent) {
-			if args, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); bytes.HasPrefix(args, []byte(name+"\x00")) {
+	threads, _ := perfevent.Threads(parent) // One that has ended has none.
+	for _, tid := range threads {
+		children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", parent, tid))
+		for child := range strings.FieldsSeq(string(children)) {
+			if pid, _ := strconv.Atoi(child); nameOf(pid) == name {
 				return pid
 			}
 		}
 	}
 	return 0
+}
+
+// nameOf returns a process's argument 0.
+func nameOf(pid int) string {
+	args, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	name, _, _ := strings.Cut(string(args), "\x00")
+	return name
 }
 
 // stat returns the fields of /proc/PID/stat that follow the name.
