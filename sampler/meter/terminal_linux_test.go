@@ -89,7 +89,8 @@ func (p *printer) play(_ []byte, now recording.Time) (text []byte) {
 	return text
 }
 
-// record runs a meter until it has accounted for so much time.
+// record runs a meter until it has accounted for so much time, half of it after
+// the call of halfway.
 func record(tb testing.TB, spec string, span time.Duration, halfway func()) (recording.Meter, *events) {
 	tb.Helper()
 	m, err := Open(spec, Options{})
@@ -98,14 +99,19 @@ func record(tb testing.TB, spec string, span time.Duration, halfway func()) (rec
 	}
 	var got events
 	m.Start(&got)
-	for began := mono.Now(); m.Settled().Sub(began) < span; time.Sleep(50 * time.Millisecond) {
-		if halfway != nil && m.Settled().Sub(began) > span/2 {
-			halfway()
-		}
-		if mono.Now().Sub(began) > span+time.Minute {
-			tb.Fatal("the meter does not settle")
+	settle := func(span time.Duration) {
+		for began := mono.Now(); m.Settled().Sub(began) < span; time.Sleep(50 * time.Millisecond) {
+			if mono.Now().Sub(began) > span+time.Minute {
+				tb.Fatal("the meter does not settle")
+			}
 		}
 	}
+	if halfway != nil {
+		span /= 2
+		settle(span)
+		halfway()
+	}
+	settle(span)
 	stopped := mono.Now()
 	if err := errors.Join(m.Stop(), m.Stop()); err != nil || m.Settled() < stopped {
 		tb.Fatalf("stopping: %v", err)
@@ -133,9 +139,13 @@ func checkAlignment(t *testing.T, span time.Duration) {
 }
 
 // The device's clock also wraps during the run.
-func TestSerialMeterIsAligned(t *testing.T) { checkAlignment(t, 3*time.Second) }
+func TestSerialMeterIsAligned(t *testing.T) {
+	t.Parallel()
+	checkAlignment(t, 3*time.Second)
+}
 
 func TestSerialMeterUnplugged(t *testing.T) {
+	t.Parallel()
 	path, unplug := plug(t, (&printer{value: func(int64) string { return "1" }}).play)
 	about, got := record(t, "serial:dev="+path, time.Second, unplug)
 	last := got.samples[len(got.samples)-1]
@@ -148,6 +158,7 @@ func TestSerialMeterUnplugged(t *testing.T) {
 }
 
 func TestSerialMeterFallsSilent(t *testing.T) {
+	t.Parallel()
 	p, quiet := &printer{value: func(int64) string { return "1" }}, make(chan struct{})
 	path, _ := plug(t, func(heard []byte, now recording.Time) []byte {
 		select {
@@ -157,7 +168,7 @@ func TestSerialMeterFallsSilent(t *testing.T) {
 			return p.play(heard, now)
 		}
 	})
-	if _, got := record(t, "serial:dev="+path, time.Second, sync.OnceFunc(func() { close(quiet) })); !slices.Equal(got.codes(), []string{"meter_silent"}) || got.inGaps() < time.Second {
+	if _, got := record(t, "serial:dev="+path, time.Second, func() { close(quiet) }); !slices.Equal(got.codes(), []string{"meter_silent"}) || got.inGaps() < time.Second {
 		t.Errorf("%v in gaps, %v", got.inGaps(), got.warnings)
 	}
 }

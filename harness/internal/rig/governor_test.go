@@ -55,10 +55,10 @@ func traceCPUFreq(t *testing.T, run func()) (events []cpufreqEvent) {
 	return events
 }
 
-func useKernelGovernor(t *testing.T, name string) {
+func useKernelGovernors(t *testing.T, domain0, domain2 string) {
 	t.Helper()
-	setSys(t, cpufreqDir+"/policy0/scaling_governor", name)
-	setSys(t, cpufreqDir+"/policy2/scaling_governor", name)
+	setSys(t, cpufreqDir+"/policy0/scaling_governor", domain0)
+	setSys(t, cpufreqDir+"/policy2/scaling_governor", domain2)
 }
 
 func governorEvents[E recording.Event](t *testing.T, path string, all func(*recording.File) ([]E, error)) []E {
@@ -86,19 +86,19 @@ func checkGovernorWarnings(t *testing.T, path string) {
 
 const rigCap = 900000
 
+// Each domain has a kernel governor of its own and is checked by itself, so one
+// run holds a source to both ondemand and schedutil.
 func TestRigGovernorCapsEachCycle(t *testing.T) {
 	for _, c := range []struct {
-		events, kernel, policy string
-		capped                 []int
+		events, domain0, domain2, policy string
+		capped                           []int
 	}{
-		{"ebpf", "ondemand", "cap:900MHz", []int{0, 2}},
-		{"ebpf", "schedutil", "cap:900MHz", []int{0, 2}},
-		{"watch", "ondemand", "cap:900MHz", []int{0, 2}},
-		{"watch", "schedutil", "cap:900MHz", []int{0, 2}},
-		{"ebpf", "ondemand", "steer:900MHz,domains=2", []int{2}},
+		{"ebpf", "ondemand", "schedutil", "cap:900MHz", []int{0, 2}},
+		{"watch", "schedutil", "ondemand", "cap:900MHz", []int{0, 2}},
+		{"ebpf", "ondemand", "ondemand", "steer:900MHz,domains=2", []int{2}},
 	} {
-		t.Run(c.events+"/"+c.kernel+"/"+c.policy, func(t *testing.T) {
-			useKernelGovernor(t, c.kernel)
+		t.Run(c.events+"/"+c.policy, func(t *testing.T) {
+			useKernelGovernors(t, c.domain0, c.domain2)
 			out, steered := filepath.Join(t.TempDir(), "run.lfr"), false
 			trace := traceCPUFreq(t, func() {
 				cmd := leadfootCommand(t, "run", "-o", out, "--meter", "none", "--events", c.events, "--policy", c.policy, "--", target("longmark"))
@@ -227,7 +227,7 @@ func checkRecordedLimits(t *testing.T, path string, cycles []recording.Cycle, do
 }
 
 func TestRigGovernorActuators(t *testing.T) {
-	useKernelGovernor(t, "powersave")
+	useKernelGovernors(t, "powersave", "powersave")
 	for policy, want := range map[string]int{"boost,domains=2": 1800000, "cap:1200MHz,domains=2,via=userspace": 1200000} {
 		out := filepath.Join(t.TempDir(), "run.lfr")
 		trace := traceCPUFreq(t, func() {
@@ -255,7 +255,7 @@ func TestRigGovernorActuators(t *testing.T) {
 }
 
 func TestRigGovernorKills(t *testing.T) {
-	useKernelGovernor(t, "ondemand")
+	useKernelGovernors(t, "ondemand", "ondemand")
 	setSys(t, cpufreqDir+"/ondemand/up_threshold", "50")
 	setSys(t, cpufreqDir+"/ondemand/sampling_down_factor", "50")
 	setSys(t, cpufreqDir+"/policy0/scaling_min_freq", "720000")

@@ -268,8 +268,14 @@ func TestRigMeterFaultsLeaveGapsAndNoWrongNumber(t *testing.T) {
 				r.await(t, "a gap for the missing chip", gap("no such device"))
 			})
 			r.wantWatts(t, 100, 4.08)
-			if err := r.Stop(); err != nil || slices.Min(r.watts) < 4.07 || slices.Max(r.watts) > 4.09 || r.codes[len(r.codes)-1] != "meter_error" {
-				t.Errorf("from %v to %v W; %v, %v", slices.Min(r.watts), slices.Max(r.watts), r.codes, err)
+			if err := r.Stop(); err != nil || slices.Min(r.watts) < 4.07 || slices.Max(r.watts) > 4.09 {
+				t.Errorf("from %v to %v W; %v", slices.Min(r.watts), slices.Max(r.watts), err)
+			}
+			// The emulated bus is as fast as the host lets it be, and a driver that
+			// has to slow down for it rightly says so.
+			faults := slices.DeleteFunc(slices.Clone(r.codes), func(code string) bool { return code == "meter_timing" || code == "meter_uncalibrated" })
+			if !slices.Equal(faults, []string{"meter_error"}) {
+				t.Errorf("the warnings are %v; want the faults told once", r.codes)
 			}
 		})
 	}

@@ -197,7 +197,8 @@ func handling() {
 	}
 }
 
-// focus goes on from handling to call tick until three cycles have passed.
+// focus goes on from handling to call tick until 20 cycles have passed. On a busy
+// machine a few cycles can pass while the caller has no CPU.
 func focus() {
 	handling()
 	type node struct{ next *node }
@@ -210,7 +211,7 @@ func focus() {
 	}
 	var done atomic.Bool
 	go func() {
-		for i := 0; i < 3; i++ {
+		for i := 0; i < 20; i++ {
 			runtime.GC()
 		}
 		done.Store(true)
