@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"leadfoot/analysis"
-	"leadfoot/harness"
 	"leadfoot/internal/testtarget"
 )
 
@@ -26,7 +25,7 @@ func leadfootIn(t *testing.T, dir string, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "leadfoot", args...)
 	cmd.Dir, cmd.Stderr = dir, t.Output()
-	cmd.Env = append(cmd.Environ(), "LEADFOOT_CONFIG_DIR="+dir, "LEADFOOT_AS_ROOT=1")
+	cmd.Env = append(cmd.Environ(), "LEADFOOT_CONFIG_DIR="+dir, "LEADFOOT_AS_ROOT=1", promptExit)
 	return cmd
 }
 
@@ -132,20 +131,4 @@ func recordingsIn(t *testing.T, dir string) map[string][]byte {
 		t.Fatal(err)
 	}
 	return all
-}
-
-func TestDemoExperiment(t *testing.T) {
-	var out strings.Builder
-	d := demo{options: harness.Options{Board: "sim:pi4", Seed: 1}, dir: t.TempDir(), out: &out}
-	if err := d.experiment(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	t.Log(out.String())
-	e, err := analysis.AnalyzeExperiment(filepath.Join(d.dir, "experiment"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if capped := e.Arms[2]; capped.Runs != 6 || *capped.PolicyKHz != 900_000 || len(capped.Prediction.Ends) != 2 || !strings.Contains(out.String(), "prediction") {
-		t.Errorf("%+v", capped)
-	}
 }

@@ -33,7 +33,7 @@ func invoke(t *testing.T, args ...string) *invocation {
 	t.Helper()
 	v := &invocation{Cmd: exec.Command("leadfoot", append([]string{"run", "-o", "run.lfr"}, args...)...), t: t}
 	v.Dir, v.Stdout, v.Stderr = testtarget.PublicDir(t), &v.stdout, &v.stderr
-	v.Env = append(os.Environ(), "LEADFOOT_CONFIG_DIR="+v.Dir, "SUDO_UID=", "GODEBUG=", "GORACE=atexit_sleep_ms=0")
+	v.Env = append(os.Environ(), "LEADFOOT_CONFIG_DIR="+v.Dir, "SUDO_UID=", "GODEBUG=", promptExit)
 	v.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return v
 }

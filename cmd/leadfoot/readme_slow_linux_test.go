@@ -38,7 +38,7 @@ func TestSlowDemoNeedsNoRootAndLeavesNoFiles(t *testing.T) {
 	v.Args = []string{"leadfoot", "demo"}
 	v.asOrdinaryUser()
 	v.finish(0)
-	for _, want := range []string{`(?m)^ +shuffled +[1-9]\d* .* mJ`, `\(simulated\)`, `GC cycles`, `saves|costs|inconclusive`} {
+	for _, want := range []string{`(?m)^ +shuffled +[1-9]\d* .* mJ`, `\(simulated\)`, `GC cycles`, `3 arms, 6 rounds`, `cap:60%`, `saves|costs|inconclusive`, `prediction`} {
 		if !regexp.MustCompile(want).Match(v.stdout.Bytes()) {
 			t.Errorf("no %s in:\n%s", want, &v.stdout)
 		}

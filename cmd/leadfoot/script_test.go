@@ -8,6 +8,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
+// promptExit spares each run of a binary with the race detector a second's wait.
+const promptExit = "GORACE=atexit_sleep_ms=0"
+
 // TestMain puts this binary on the PATH as "leadfoot".
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"leadfoot": main})
@@ -22,8 +25,7 @@ func runScripts(t *testing.T, dir string, env ...string) {
 		RequireExplicitExec: true,
 		UpdateScripts:       os.Getenv("LEADFOOT_UPDATE") != "",
 		Setup: func(e *testscript.Env) error {
-			e.Vars = append(e.Vars, env...)
-			e.Setenv("GORACE", "atexit_sleep_ms=0") // By default every exit waits a second.
+			e.Vars = append(append(e.Vars, promptExit), env...)
 			e.Setenv("LEADFOOT_CONFIG_DIR", filepath.Join(e.WorkDir, ".config"))
 			return nil
 		},

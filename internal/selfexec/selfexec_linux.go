@@ -5,6 +5,7 @@ package selfexec
 import (
 	"os"
 	"os/exec"
+	"syscall"
 )
 
 // prefix is short so that "pkill leadfoot" reaches only the harness, which then
@@ -18,7 +19,8 @@ const prefix = "lf-"
 func Handle(role string, main func(args []string) int) {
 	if len(os.Args) > 0 && os.Args[0] == prefix+role {
 		_ = os.WriteFile("/proc/self/comm", []byte(os.Args[0]), 0) // Or ps would call it "exe".
-		os.Exit(main(os.Args[1:]))
+		// Under the race detector os.Exit waits a second, with the program's streams open.
+		syscall.Exit(main(os.Args[1:]))
 	}
 }
 

@@ -3,10 +3,13 @@ package testtarget
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -33,10 +36,38 @@ func Churn(tb testing.TB, o Options) string {
 
 // Build compiles the main package in dir, which imports only the standard
 // library, and returns the executable's path. Every user may run it, and it is
-// removed when the test ends.
+// removed when the test ends. A folder is compiled once for each set of options.
 func Build(tb testing.TB, dir string, o Options) string {
 	tb.Helper()
 	out := filepath.Join(PublicDir(tb), filepath.Base(dir))
+	key := fmt.Sprintf("%s %+v", dir, o)
+	built.Lock()
+	defer built.Unlock()
+	image, ok := built.images[key]
+	var err error
+	if ok {
+		syscall.ForkLock.RLock() // A fork with the file open would make it "text file busy".
+		err = os.WriteFile(out, image, 0o755)
+		syscall.ForkLock.RUnlock()
+	} else {
+		compile(tb, dir, out, o)
+		built.images[key], err = os.ReadFile(out)
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return out
+}
+
+// built spares linking a program again. Each test gets a copy, which it may
+// change or remove.
+var built = struct {
+	sync.Mutex
+	images map[string][]byte
+}{images: map[string][]byte{}}
+
+func compile(tb testing.TB, dir, out string, o Options) {
+	tb.Helper()
 	args, ldflags, cgo := []string{"build", "-o", out}, "", "0"
 	if o.Stripped {
 		ldflags += " -s -w"
@@ -64,7 +95,6 @@ func Build(tb testing.TB, dir string, o Options) string {
 	if text, err := cmd.CombinedOutput(); err != nil {
 		tb.Fatalf("building %s: %v\n%s", dir, err, text)
 	}
-	return out
 }
 
 // PublicDir returns a temporary folder that every user can read and write, for
