@@ -151,7 +151,7 @@ func (t *trialReading) addCollections(run *observed.Run) {
 		live = float64(c.Heap.LiveBytes) / mib
 	}
 	t.CycleCount, t.PausedS, t.LongestPauseS = new(float64(int64(len(run.Cycles))+run.Missed)), &paused, &longest
-	if heapKnown {
+	if heapKnown && (len(run.Cycles) > 1 || run.Cycles[0].Number == 1) {
 		t.HeapVolumeMiB2 = &volume
 	}
 }
