@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"log"
+	"net/http"
 	"time"
 
 	"leadfoot/analysis"
@@ -53,4 +54,36 @@ func ExampleAnalyze() {
 	// run: 0.320 J
 	// cycle 1: 0.080 J
 	// true collector_unknown
+}
+
+func ExampleAnalyzeExperiment() {
+	e, err := analysis.AnalyzeExperiment("../internal/compat/testdata/format1/experiment")
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, arm := range e.Arms[1:] {
+		fmt.Printf("%s (%s): %s, energy %v\n", arm.Name, e.Source, arm.Verdict, arm.EnergyChange)
+	}
+	fmt.Println("costs over 5%:", e.CheckCost(0.05) != nil)
+	// Output:
+	// slow (simulated): inconclusive, energy +0.6% (-3.2% to +4.6%)
+	// costs over 5%: false
+}
+
+func ExampleReport_WritePlot() {
+	f, err := recording.Open("../internal/compat/testdata/format1/run.lfr")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = f.Close() }() // A plot reads the recording again.
+	report, err := analysis.Analyze(f)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var plot bytes.Buffer
+	if err := report.WritePlot(&plot, analysis.PlotOptions{Name: "timeline", To: 200 * time.Millisecond, Format: "png"}); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(http.DetectContentType(plot.Bytes()))
+	// Output: image/png
 }

@@ -6,7 +6,9 @@ import (
 	"leadfoot/recording"
 )
 
-// An Experiment holds the figures of an A/B experiment. Nil is not known.
+// An Experiment holds the figures of an A/B experiment. Its fields are those of
+// the JSON report. Nil is not known. Its methods are for one that
+// [AnalyzeExperiment] returned.
 type Experiment struct {
 	Format  int              `json:"format"`
 	Source  recording.Source `json:"source"`
@@ -48,8 +50,8 @@ type Experiment struct {
 	mixedWork bool
 }
 
-// A Basis is the energy on which verdicts rest. None is energy during
-// collections alone.
+// A Basis is the energy on which verdicts rest. It is always that of the whole
+// work, and never that during collections alone.
 type Basis string
 
 // The bases.

@@ -10,7 +10,8 @@ import (
 const reportFormat = 1
 
 // A Report holds the figures of one run. Its fields are those of the JSON
-// report, whose names carry their unit. Nil is not known.
+// report, whose names carry their unit. Nil is not known. Its methods are for
+// one that [Analyze] returned.
 type Report struct {
 	Format int              `json:"format"`
 	Source recording.Source `json:"source"`

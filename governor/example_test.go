@@ -14,7 +14,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	domains := []recording.Domain{{CPUs: []int{0, 1, 2, 3}, StepsKHz: []int{600000, 900000, 1500000}}}
-	policy, err := governor.New(spec, domains, 0)
+	policy, err := governor.NewPolicy(spec, domains, 0)
 	if err != nil {
 		log.Fatal(err)
 	}

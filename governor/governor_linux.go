@@ -92,7 +92,7 @@ func (g *Governor) prepareToObserve() (err error) {
 		g.warnRestored()
 	}
 	domains, _ := boards.Domains(string(g.tree)) // Observing does without.
-	g.policy, err = New(Spec{}, domains, 0)
+	g.policy, err = NewPolicy(Spec{}, domains, 0)
 	return err
 }
 
@@ -111,7 +111,7 @@ func (g *Governor) prepareToGovern(spec Spec) error {
 				return spec.blame(fmt.Errorf("every CPU of domain %d is offline; bring one online, or choose others with domains=", id))
 			}
 		}
-		g.policy, err = New(spec, domains, g.seed)
+		g.policy, err = NewPolicy(spec, domains, g.seed)
 		return err
 	}
 	err := fit()

@@ -34,7 +34,7 @@ func newLoop(o orders, log int) (*loop, error) {
 		return nil, err
 	}
 	l := &loop{log: log, clockKHz: make([]int, len(o.Domains)), changes: make([]clocks.Change, 0, len(o.Domains))}
-	if l.policy, err = New(spec, o.Domains, o.Seed); err != nil {
+	if l.policy, err = NewPolicy(spec, o.Domains, o.Seed); err != nil {
 		return nil, err
 	}
 	for _, h := range o.Holdings {

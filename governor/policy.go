@@ -12,7 +12,7 @@ import (
 const Home = policy.Home
 
 // A Decision is what a policy wants from now on. Its slices are indexed like
-// the domains given to [New], and are overwritten by the next step.
+// the domains given to [NewPolicy], and are overwritten by the next step.
 type Decision struct {
 	// MinKHz and MaxKHz are each domain's floor and ceiling, from its table.
 	// Zero is the board's own setting. With the userspace actuator a governed
@@ -46,8 +46,8 @@ type Policy struct {
 	limited, moved bool
 }
 
-// New fits a policy to a board's domains. seed drives the random policy.
-func New(spec Spec, domains []recording.Domain, seed uint64) (*Policy, error) {
+// NewPolicy fits a policy to a board's domains. seed drives the random policy.
+func NewPolicy(spec Spec, domains []recording.Domain, seed uint64) (*Policy, error) {
 	tables, kHz, err := spec.fit(domains)
 	if err != nil {
 		return nil, spec.blame(err)

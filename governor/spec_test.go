@@ -29,7 +29,7 @@ func mustParse(tb testing.TB, text string) Spec {
 
 func mustNew(tb testing.TB, text string, board recording.Board, seed uint64) *Policy {
 	tb.Helper()
-	p, err := New(mustParse(tb, text), board.Domains, seed)
+	p, err := NewPolicy(mustParse(tb, text), board.Domains, seed)
 	if err != nil {
 		tb.Fatal(err)
 	}

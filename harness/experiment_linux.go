@@ -63,8 +63,9 @@ type Experiment struct {
 
 // ExperimentProgress tells of the run that is about to be made.
 type ExperimentProgress struct {
+	// Dir is the experiment's folder, which can be analysed as it stands.
 	Dir string
-	// Round is zero in the warm-up.
+	// Round counts from 1, and is zero in the warm-up.
 	Round int
 	Arm   string
 	// Done counts the runs of the rounds, and Resumed those of them that were

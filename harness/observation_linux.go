@@ -98,13 +98,13 @@ func (r *run) observeUse(o *observation, held bool) error {
 		o.metrics = inserted
 	}
 	if r.Profile && o.cycles != nil {
-		profile, err := stacks.Start(target, r.stage)
+		profile, err := stacks.Start(target, stacks.Options{}, r.stage)
 		if err != nil {
 			return err
 		}
 		o.others = append(o.others, profile)
 	}
-	use, err := cpu.Start(target, r.stage)
+	use, err := cpu.Start(target, cpu.Options{}, r.stage)
 	if err != nil {
 		return err
 	}

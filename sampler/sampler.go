@@ -28,6 +28,6 @@ type Observer interface {
 	Settled() recording.Time
 	// Stop writes what remains and releases everything, leaving the target as
 	// it was. A target that has exited is not yet reaped when Stop is called,
-	// but its memory is gone.
+	// but its memory is gone. Call it once.
 	Stop() error
 }

@@ -43,6 +43,10 @@ var loadModule = sync.OnceValues(func() (m module, err error) {
 			if err != nil {
 				return m, err
 			}
+			// Reading its folder tells the go command what a cached result depends on.
+			if _, err := os.ReadDir("../../" + strings.TrimPrefix(path, "leadfoot/")); err != nil {
+				return m, err
+			}
 			m.public = append(m.public, p)
 		}
 	}

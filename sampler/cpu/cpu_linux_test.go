@@ -168,7 +168,7 @@ func spin(t *testing.T, pid int, ticks int64) {
 func TestRunningProgram(t *testing.T) {
 	target := spinner(t)
 	var got observed
-	o, err := Start(target, &got)
+	o, err := Start(target, Options{}, &got)
 	if err != nil {
 		t.Fatal(err)
 	}

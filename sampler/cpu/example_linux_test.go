@@ -13,7 +13,7 @@ import (
 
 func Example() {
 	var used time.Duration
-	observer, err := cpu.Start(sampler.Target{PID: os.Getpid()}, recording.SinkFunc(func(e recording.Event) {
+	observer, err := cpu.Start(sampler.Target{PID: os.Getpid()}, cpu.Options{}, recording.SinkFunc(func(e recording.Event) {
 		if load, ok := e.(recording.Load); ok {
 			used += load.Program
 		}

@@ -30,10 +30,13 @@ type Observer struct {
 	settled  atomic.Int64
 }
 
+// Options says how to observe. It has no settings in this release.
+type Options struct{}
+
 // Start writes [recording.Slices] and [recording.Load] until it is stopped, and
 // then [recording.Counters]. Where perf is forbidden it writes a warning with
 // the code cpu_use_coarse, and shorter loads in place of slices.
-func Start(t sampler.Target, sink recording.Sink) (*Observer, error) {
+func Start(t sampler.Target, _ Options, sink recording.Sink) (*Observer, error) {
 	return start(t, sink, perfevent.Open)
 }
 

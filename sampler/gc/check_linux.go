@@ -33,8 +33,9 @@ func collectOnRequest([]string) int {
 
 // A Verdict says whether an event source works.
 type Verdict struct {
+	// Source is a value of [Options.Source].
 	Source string
-	// Err is nil if it does, and otherwise names the cause and the way out.
+	// Err is nil if it works, and otherwise names the cause and the way out.
 	Err error
 }
 

@@ -32,3 +32,12 @@ func Example() {
 	fmt.Println("forced:", *c.Forced, "took time:", c.End > c.SweepTermination)
 	// Output: forced: true took time: true
 }
+
+// Which sources work depends on the kernel and on the user.
+func ExampleCheck() {
+	for _, v := range gc.Check() {
+		if v.Err != nil {
+			fmt.Println(v.Source, "does not work:", v.Err)
+		}
+	}
+}

@@ -3,15 +3,28 @@ package health_test
 import (
 	"fmt"
 	"log"
+	"os"
+	"testing/fstest"
 
 	"leadfoot/recording"
 	"leadfoot/sampler/health"
 )
 
 func ExampleStart() {
-	observer, err := health.Start("/", recording.SinkFunc(func(e recording.Event) {
-		if h, ok := e.(recording.Health); ok && h.UnderVoltage {
-			fmt.Println("the supply is too weak")
+	// A folder stands in for the machine.
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := os.CopyFS(dir, fstest.MapFS{"sys/class/thermal/thermal_zone0/temp": {Data: []byte("48500\n")}}); err != nil {
+		log.Fatal(err)
+	}
+
+	var peakC float64
+	observer, err := health.Start(health.Options{Root: dir}, recording.SinkFunc(func(e recording.Event) {
+		if h, ok := e.(recording.Health); ok && h.TemperatureC != nil {
+			peakC = max(peakC, *h.TemperatureC)
 		}
 	}))
 	if err != nil {
@@ -21,4 +34,6 @@ func ExampleStart() {
 	if err := observer.Stop(); err != nil {
 		log.Fatal(err)
 	}
+	fmt.Println(peakC, "°C")
+	// Output: 48.5 °C
 }

@@ -23,9 +23,15 @@ type Observer struct {
 	mu sync.Mutex
 }
 
-// Start records the health of the machine under root: now, every second, and
+// Options says which machine to observe.
+type Options struct {
+	// Root is where sys and proc are looked up. Empty is "/".
+	Root string
+}
+
+// Start records the health of the machine: now, every second, and
 // when it is stopped. On a machine without sensors it records nothing.
-func Start(root string, sink recording.Sink) (*Observer, error) { return start(root, sink, period) }
+func Start(o Options, sink recording.Sink) (*Observer, error) { return start(o.Root, sink, period) }
 
 func start(root string, sink recording.Sink, every time.Duration) (*Observer, error) {
 	board, err := boards.Detect(root)

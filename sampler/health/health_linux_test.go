@@ -56,7 +56,7 @@ func TestRecordsThroughARun(t *testing.T) {
 }
 
 func TestRecordsNothingWithoutSensors(t *testing.T) {
-	o, err := Start(t.TempDir(), recording.SinkFunc(func(e recording.Event) { t.Errorf("got %+v", e) }))
+	o, err := Start(Options{Root: t.TempDir()}, recording.SinkFunc(func(e recording.Event) { t.Errorf("got %+v", e) }))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func Example() {
-	observer, err := stacks.Start(sampler.Target{PID: os.Getpid()}, recording.SinkFunc(func(e recording.Event) {
+	observer, err := stacks.Start(sampler.Target{PID: os.Getpid()}, stacks.Options{}, recording.SinkFunc(func(e recording.Event) {
 		if location, ok := e.(recording.Location); ok {
 			fmt.Println("seen:", location.Frames[0].Function)
 		}

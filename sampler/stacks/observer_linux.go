@@ -43,10 +43,13 @@ type Observer struct {
 	replaced recording.Time
 }
 
+// Options says how to sample. It has no settings in this release.
+type Options struct{}
+
 // Start writes [recording.Profiling], and then [recording.StackSamples] and
 // their locations until it is stopped or the process runs another executable.
 // It fails for a program that is not Go, and where perf is forbidden.
-func Start(t sampler.Target, sink recording.Sink) (*Observer, error) {
+func Start(t sampler.Target, _ Options, sink recording.Sink) (*Observer, error) {
 	file, err := gobin.OpenProcess(t.PID)
 	if err != nil {
 		return nil, fmt.Errorf("cannot profile process %d: %w", t.PID, err)

@@ -87,7 +87,7 @@ func New(o Options) (*Board, error) {
 	if err := b.spec.Check(b.about, ""); err != nil {
 		return nil, err
 	}
-	if b.player.policy, err = governor.New(b.spec, b.about.Domains, o.Seed); err != nil {
+	if b.player.policy, err = governor.NewPolicy(b.spec, b.about.Domains, o.Seed); err != nil {
 		return nil, err
 	}
 	// Between caps, the userspace actuator holds its domains at the top.
