@@ -20,8 +20,8 @@ func ExampleImport() {
 		log.Fatal(err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	// One cycle of 20 ms, and a made-up meter's log that began a second earlier.
-	const trace = "gc 1 @0.500s 1%: 0.1+19.8+0.1 ms clock, 0.4+1/19/0+0.4 ms cpu, 4->4->1 MB, 4 MB goal, 0 MB stacks, 0 MB globals, 4 P\n"
+	// One cycle, and a made-up meter's log that began a second earlier.
+	const trace = "gc 1 @0.500s 1%: 0.10+19+0.10 ms clock, 0.40+1.0/19/0+0.40 ms cpu, 4->4->1 MB, 4 MB goal, 0 MB stacks, 0 MB globals, 4 P\n"
 	table := []byte("time_s,current_a\n")
 	for ms := range 2000 {
 		table = fmt.Appendf(table, "%.3f,0.6\n", float64(ms)/1000)
@@ -53,8 +53,9 @@ func ExampleImport() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("during the cycle: %.3f J\n", *report.Cycles[0].EnergyJ)
+	c := report.Cycles[0]
+	fmt.Printf("%.1f ms, %.0f mJ\n", 1e3*c.DurationS, 1e3**c.EnergyJ)
 	// Output:
 	// aligned by offset
-	// during the cycle: 0.060 J
+	// 19.7 ms, 59 mJ
 }

@@ -93,7 +93,7 @@ func TestEveryFormatReportsOnFormat1(t *testing.T) {
 	t.Setenv("LEADFOOT_CONFIG_DIR", t.TempDir())
 	want := map[string]string{
 		"run.lfr text": "16 GC cycles", "run.lfr json": `"gc_starts"`, "run.lfr csv": "\n16,1.25", "run.lfr html": "gc_starts",
-		"run.lfr perfetto": "gc 16", "run.lfr svg": "sim:pi4", "run.lfr png": "wide: true", "run.lfr pprof": "runtime.gcDrain",
+		"run.lfr perfetto": `"number":16`, "run.lfr svg": "sim:pi4", "run.lfr png": "wide: true", "run.lfr pprof": "runtime.gcDrain",
 		"experiment text": "2 arms, 3 rounds", "experiment json": `"inconclusive"`, "experiment csv": "\n3,slow,", "experiment html": "100 requests",
 		"experiment bench": "arm=slow", "experiment svg": "slow", "experiment png": "wide: true",
 	}

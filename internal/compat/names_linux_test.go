@@ -83,7 +83,11 @@ func (s *surface) add(name, what string, t types.Type) {
 func (s *surface) addObject(name string, o types.Object) {
 	switch o := o.(type) {
 	case *types.Const:
-		s.add(name, "const "+o.Val().ExactString()+" ", o.Type())
+		value := o.Val().ExactString() + " "
+		if name == "recording.Format" || name == "sampler.Interval" {
+			value = "" // These describe the release at hand.
+		}
+		s.add(name, "const "+value, o.Type())
 	case *types.Var:
 		s.add(name, "var ", o.Type())
 	case *types.Func:
