@@ -41,7 +41,8 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Measure built-in workloads, on a simulated board if there is no meter",
 		Long: `Demo measures four built-in workloads with different heaps, and ends with a
-short experiment. It takes under 15 seconds and needs neither root nor a board.`,
+short experiment. It needs neither root nor a board, and takes under 15 seconds
+on a quiet PC. With a meter it measures; without one it simulates a Pi 4.`,
 		Args: cobra.NoArgs,
 	}
 	run := addRunFlags(cmd)
