@@ -58,6 +58,11 @@ type decoder struct {
 }
 
 func (d *decoder) uvarint() uint64 {
+	if len(d.rest) > 0 && d.rest[0] < 0x80 {
+		x := d.rest[0]
+		d.rest = d.rest[1:]
+		return uint64(x)
+	}
 	x, n := binary.Uvarint(d.rest)
 	if n <= 0 {
 		d.rest, d.err = nil, errRecord
@@ -71,33 +76,15 @@ func (d *decoder) varint() int64 { return unzigzag(d.uvarint()) }
 
 func unzigzag(x uint64) int64 { return int64(x>>1) ^ -int64(x&1) }
 
-// varints fills into. It takes a number of up to eight bytes from one word,
-// since a loop over the bytes of noisy readings defeats branch prediction.
-func (d *decoder) varints(into []int64) {
-	const continues = 0x8080808080808080
-	rest, at := d.rest, 0
-	for i := range into {
-		if at+8 <= len(rest) {
-			x := binary.LittleEndian.Uint64(rest[at : at+8])
-			if x&0x80 == 0 {
-				into[i] = unzigzag(x & 0x7f)
-				at++
-				continue
-			}
-			if ends := ^x & continues; ends != 0 {
-				at += bits.TrailingZeros64(ends)/8 + 1
-				x &= ends ^ (ends - 1)
-				x = x&0x007f007f007f007f | x&0x7f007f007f007f00>>1
-				x = x&0x00003fff00003fff | x&0x3fff00003fff0000>>2
-				into[i] = unzigzag(x&0x0fffffff | x>>32<<28)
-				continue
-			}
-		}
-		d.rest = rest[at:]
-		into[i] = d.varint()
-		rest, at = d.rest, 0
-	}
-	d.rest = rest[at:]
+// shortVarint decodes the varint in the low bytes of a word. Its length is above
+// four if it does not end there. A loop over the bytes of noisy readings would
+// defeat branch prediction.
+func shortVarint(x uint32) (value int64, length int) {
+	ends := ^x & 0x80808080
+	x &= ends ^ (ends - 1)
+	x = x&0x007f007f | x&0x7f007f00>>1
+	x = x&0x3fff | x>>16<<14
+	return unzigzag(uint64(x)), bits.TrailingZeros32(ends)>>3 + 1
 }
 
 // count reads the length of a list whose elements take at least a byte each,

@@ -54,22 +54,50 @@ func (s Samples) appendRecord(b []byte) []byte {
 }
 
 func (s *Samples) readRecord(d *decoder) {
-	const fields, atOnce = 4, 64
 	n := d.count()
-	*s = slices.Grow((*s)[:0], n)[:n]
-	var changes [fields * atOnce]int64
-	var end, step, window, raw, aux int64
-	for rest := *s; len(rest) > 0; {
-		part := rest[:min(len(rest), atOnce)]
-		d.varints(changes[:fields*len(part)])
-		for i := range part {
-			c, x := (*[fields]int64)(changes[fields*i:]), &part[i]
-			step += c[0]
-			end, window, raw, aux = end+step, window+c[1]>>1, raw+c[2], aux+c[3]
-			x.End, x.Window, x.Raw, x.Aux, x.Clipped = Time(end), time.Duration(window), raw, aux, c[1]&1 != 0
-		}
-		rest = rest[len(part):]
+	out := slices.Grow((*s)[:0], n)[:n]
+	last, step := new(Sample), Time(0)
+	for i := 0; i < n; i++ {
+		step += Time(d.varint())
+		window, x := d.varint(), &out[i]
+		x.End, x.Window, x.Clipped = last.End+step, last.Window+time.Duration(window>>1), window&1 != 0
+		x.Raw = last.Raw + d.varint()
+		x.Aux = last.Aux + d.varint()
+		i += d.steadySamples(out[i:], &step)
+		last = &out[i]
 	}
+	*s = out
+}
+
+// steadySamples is the quick way through the records of a fast meter, whose
+// times change by a byte and whose readings by up to four. It fills out from the
+// second element on, and returns how many it read.
+func (d *decoder) steadySamples(out Samples, lastStep *Time) int {
+	const longest = 1 + 1 + 4 + 4
+	rest, at, step := d.rest, 0, *lastStep
+	i := 1
+	for ; i < len(out) && at+longest <= len(rest); i++ {
+		b := (*[longest]byte)(rest[at:])
+		raw, n := shortVarint(binary.LittleEndian.Uint32(b[2:]))
+		if b[0]|b[1] >= 0x80 || n > 4 {
+			break
+		}
+		aux, m := shortVarint(binary.LittleEndian.Uint32(b[2+n:]))
+		if m > 4 {
+			break
+		}
+		at += 2 + n + m
+		var window int64
+		if b[0]|b[1] != 0 {
+			step += Time(unzigzag(uint64(b[0])))
+			window = unzigzag(uint64(b[1]))
+		}
+		last, x := &out[i-1], &out[i]
+		x.End, x.Window, x.Clipped = last.End+step, last.Window+time.Duration(window>>1), window&1 != 0
+		x.Raw, x.Aux = last.Raw+raw, last.Aux+aux
+	}
+	d.rest, *lastStep = rest[at:], step
+	return i - 1
 }
 
 // A Gap is a stretch for which the meter gave no reading that can be trusted.

@@ -1,6 +1,7 @@
 package rail
 
 import (
+	"slices"
 	"sort"
 	"time"
 
@@ -21,7 +22,9 @@ func (c curve) extended(cells []Cell) curve {
 	if len(c) == 0 {
 		c = append(c, knot{at: cells[0].Start})
 	}
-	k := c[len(c)-1]
+	n := len(c)
+	k := c[n-1]
+	c = slices.Grow(c, len(cells))[:n+len(cells)]
 	for i := range cells {
 		cell := &cells[i]
 		length := cell.End.Sub(k.at)
@@ -36,9 +39,10 @@ func (c curve) extended(cells []Cell) curve {
 		case Clipped:
 			k.clipped += length
 		}
-		c = append(c, k)
+		c[n] = k
+		n++
 	}
-	return c
+	return c[:n]
 }
 
 // since drops what is not needed for instants from t on.
