@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"math/bits"
 )
 
 // A block's payload is a run of records of one kind. A record is a line of
@@ -75,17 +74,6 @@ func (d *decoder) uvarint() uint64 {
 func (d *decoder) varint() int64 { return unzigzag(d.uvarint()) }
 
 func unzigzag(x uint64) int64 { return int64(x>>1) ^ -int64(x&1) }
-
-// shortVarint decodes the varint in the low bytes of a word. Its length is above
-// four if it does not end there. A loop over the bytes of noisy readings would
-// defeat branch prediction.
-func shortVarint(x uint32) (value int64, length int) {
-	ends := ^x & 0x80808080
-	x &= ends ^ (ends - 1)
-	x = x&0x007f007f | x&0x7f007f00>>1
-	x = x&0x3fff | x>>16<<14
-	return unzigzag(uint64(x)), bits.TrailingZeros32(ends)>>3 + 1
-}
 
 // count reads the length of a list whose elements take at least a byte each,
 // which keeps a false length from exhausting memory.

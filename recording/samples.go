@@ -2,6 +2,7 @@ package recording
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"time"
 )
@@ -78,15 +79,22 @@ func (d *decoder) steadySamples(out Samples, lastStep *Time) int {
 	i := 1
 	for ; i < len(out) && at+longest <= len(rest); i++ {
 		b := (*[longest]byte)(rest[at:])
-		raw, n := shortVarint(binary.LittleEndian.Uint32(b[2:]))
-		if b[0]|b[1] >= 0x80 || n > 4 {
+		// Both readings come from one word, without branches, which noise would
+		// defeat. A varint ends with the first byte whose top bit is clear.
+		word := binary.LittleEndian.Uint64(b[2:])
+		ends := ^word & 0x8080808080808080
+		later := ends & (ends - 1)
+		first, both := bits.TrailingZeros64(ends)+1, bits.TrailingZeros64(later)+1
+		if b[0]|b[1] >= 0x80 || first > 32 || both-first > 32 {
 			break
 		}
-		aux, m := shortVarint(binary.LittleEndian.Uint32(b[2+n:]))
-		if m > 4 {
-			break
-		}
-		at += 2 + n + m
+		at += 2 + both>>3
+		// Give each a half of the word, and close up its groups of seven bits.
+		word &= later ^ (later - 1)
+		word = word&(ends^(ends-1)) | word>>(first&63)<<32
+		word = word&0x007f007f007f007f | word&0x7f007f007f007f00>>1
+		word = word&0x00003fff00003fff | word&0x3fff00003fff0000>>2
+
 		var window int64
 		if b[0]|b[1] != 0 {
 			step += Time(unzigzag(uint64(b[0])))
@@ -94,7 +102,7 @@ func (d *decoder) steadySamples(out Samples, lastStep *Time) int {
 		}
 		last, x := &out[i-1], &out[i]
 		x.End, x.Window, x.Clipped = last.End+step, last.Window+time.Duration(window>>1), window&1 != 0
-		x.Raw, x.Aux = last.Raw+raw, last.Aux+aux
+		x.Raw, x.Aux = last.Raw+unzigzag(word&0xffffffff), last.Aux+unzigzag(word>>32)
 	}
 	d.rest, *lastStep = rest[at:], step
 	return i - 1
