@@ -99,7 +99,7 @@ func (r *rowReader) scanPlain(line []byte, numbers *[unusedSlot]int64) bool {
 			}
 			if slot == timeSlot {
 				numbers[slot], ok = r.timebase.fromNumber(d)
-			} else if numbers[slot], ok = d.scaled(c.shift); ok {
+			} else if numbers[slot], ok = d.scaled(c.shift); ok && !r.screens[slot].spans(numbers[slot]) {
 				ok = r.screens[slot].admits(d, numbers[slot])
 			}
 		}
@@ -107,23 +107,18 @@ func (r *rowReader) scanPlain(line []byte, numbers *[unusedSlot]int64) bool {
 			return false
 		}
 	}
-	if !r.plainRest(line, i) {
+	cells := len(r.slots)
+	if i < len(line) {
+		rest := bytes.TrimRight(line[i:], string(rune(sep)))
+		cells += min(1, len(rest)) + bytes.Count(rest, []byte{sep})
+	}
+	if cells < len(r.table.shapes) || cells > r.table.width {
 		return false
 	}
 	if r.timebase.column == nil {
 		numbers[timeSlot] = r.timebase.next()
 	}
 	return true
-}
-
-// plainRest reports whether the cells from line[i] on complete a row.
-func (r *rowReader) plainRest(line []byte, i int) bool {
-	cells := len(r.slots)
-	if i < len(line) {
-		rest := bytes.TrimRight(line[i:], string(rune(r.table.sep)))
-		cells += min(1, len(rest)) + bytes.Count(rest, []byte{byte(r.table.sep)})
-	}
-	return cells >= len(r.table.shapes) && cells <= r.table.width
 }
 
 func (r *rowReader) readOdd(line string) error {

@@ -81,12 +81,11 @@ func (f *file) newScreen(c *column) screen {
 	return s
 }
 
+// spans reports whether n lies among the readings so far.
+func (s *screen) spans(n int64) bool { return s.low <= n && n <= s.high }
+
 // admits reports whether a number is ordinary, and learns only from one that is.
 func (s *screen) admits(d decimal, n int64) bool {
-	return s.low <= n && n <= s.high || s.admitsOutlier(d, n)
-}
-
-func (s *screen) admitsOutlier(d decimal, n int64) bool {
 	trial := *s
 	if trial.judge(d, n) != ordinary {
 		return false
@@ -97,7 +96,7 @@ func (s *screen) admitsOutlier(d decimal, n int64) bool {
 
 // judge takes a cell's number, and the integer that is kept of it.
 func (s *screen) judge(d decimal, n int64) verdict {
-	if s.low <= n && n <= s.high {
+	if s.spans(n) {
 		return ordinary
 	}
 	x, low, high := float64(n), float64(s.low), float64(s.high)
