@@ -287,6 +287,9 @@ func (r *Report) notes() (notes []string) {
 	}
 	if r.MeanPowerW != nil {
 		s := "± is a 95% interval; calibration error is not known."
+		if r.EnergyJ == nil {
+			s = "± is a 95% interval."
+		}
 		if r.Source == recording.Simulated && r.Meter.Calibrated {
 			s = "± is a 95% interval; the simulated sensor's calibration is exact."
 		}
