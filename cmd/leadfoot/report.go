@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -26,65 +24,6 @@ type reportRequest struct {
 	path      string
 	allCycles bool
 	plot      analysis.PlotOptions
-}
-
-// A reportFormat is a value of --format. Exactly one of run and folder is set;
-// a name that suits both a recording and an experiment is listed twice.
-type reportFormat struct {
-	name string
-	// extensions are those of -o that choose the format without --format.
-	extensions []string
-	// binary output is kept off a terminal.
-	binary bool
-	run    func(w io.Writer, f *recording.File, q reportRequest) error
-	folder func(w io.Writer, q reportRequest) error
-}
-
-// reportFormats grows in the init of each file that adds a format.
-var reportFormats = []reportFormat{
-	{name: "text", run: analysed(func(r *analysis.Report, w io.Writer, q reportRequest) error {
-		return r.WriteText(w, analysis.TextOptions{AllCycles: q.allCycles})
-	})},
-	{name: "json", extensions: []string{".json"}, run: plain((*analysis.Report).WriteJSON)},
-	{name: "csv", extensions: []string{".csv"}, run: plain((*analysis.Report).WriteCSV)},
-	{name: "html", extensions: []string{".html", ".htm"}, run: plain((*analysis.Report).WriteHTML)},
-	{name: "perfetto", run: plain((*analysis.Report).WritePerfetto)},
-	{name: "svg", extensions: []string{".svg"}, run: analysed(writePlot)},
-	{name: "png", extensions: []string{".png"}, binary: true, run: analysed(writePlot)},
-}
-
-func writePlot(r *analysis.Report, w io.Writer, q reportRequest) error { return r.WritePlot(w, q.plot) }
-
-// analyze has our own collector run sooner from here on. A long run's figures
-// take a kilobyte a cycle, and a small board cannot spare as much again.
-func analyze(f *recording.File) (*analysis.Report, error) {
-	debug.SetGCPercent(25)
-	return analysis.Analyze(f)
-}
-
-// analysed makes a format's run from a writer of the recording's figures.
-func analysed(write func(*analysis.Report, io.Writer, reportRequest) error) func(io.Writer, *recording.File, reportRequest) error {
-	return func(w io.Writer, f *recording.File, q reportRequest) error {
-		r, err := analyze(f)
-		if err != nil {
-			return fmt.Errorf("%s: %w", q.path, err)
-		}
-		return write(r, w, q)
-	}
-}
-
-// plain is analysed for a writer without options.
-func plain(write func(*analysis.Report, io.Writer) error) func(io.Writer, *recording.File, reportRequest) error {
-	return analysed(func(r *analysis.Report, w io.Writer, _ reportRequest) error { return write(r, w) })
-}
-
-func formatNames(keep func(reportFormat) bool) (names []string) {
-	for _, f := range reportFormats {
-		if keep(f) && !slices.Contains(names, f.name) {
-			names = append(names, f.name)
-		}
-	}
-	return names
 }
 
 func reportCommand() *cobra.Command {
@@ -133,15 +72,6 @@ and writes them to standard output. It needs no board and no meter.`,
 	flags.DurationVar(&q.plot.To, "to", 0, "end a timeline plot at this `TIME`")
 	completeWith(cmd, "format", names...)
 	return cmd
-}
-
-func formatOfOutput(path string) string {
-	for _, f := range reportFormats {
-		if slices.Contains(f.extensions, strings.ToLower(filepath.Ext(path))) {
-			return f.name
-		}
-	}
-	return "text"
 }
 
 func report(stdout io.Writer, q reportRequest, name, output string, force bool) (err error) {
