@@ -65,8 +65,10 @@ func TestGaps(t *testing.T) {
 				near(t, "energy", r.EnergyJ, run.TotalJ(r.DurationS), 0.01)
 			} else if r.EnergyJ != nil || r.CollectorJ != nil || r.DuringGC.EnergyJ != nil {
 				t.Error("a total is given")
-			} else if text := textOf(t, r, analysis.TextOptions{}); strings.Contains(text, "calibration error") {
-				t.Errorf("the error of no total is spoken of:\n%s", text)
+			}
+			r.Source = recording.Measured
+			if text := strings.Join(strings.Fields(textOf(t, r, analysis.TextOptions{})), " "); strings.Contains(text, "calibration") != c.totalIsKnown {
+				t.Errorf("calibration is to be spoken of only with a total: %s", text)
 			}
 			for _, cycle := range r.Cycles {
 				inside := min(cycle.StartS+cycle.DurationS, 1+c.length.Seconds()) - max(cycle.StartS, 1)
