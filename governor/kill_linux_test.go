@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -38,10 +39,11 @@ func TestSlowKillsLeaveEverySettingAsFound(t *testing.T) {
 	// The kills after the first 200 come during start-up.
 	const kills, early, boards = 200, 30, 4
 	var made, journalled atomic.Int32
-	t.Run("board", func(t *testing.T) {
-		for board := range boards {
+	// A kill is mostly waiting, so all boards go at once, however few the cores.
+	var running sync.WaitGroup
+	for board := range boards {
+		running.Go(func() {
 			t.Run(fmt.Sprint(board), func(t *testing.T) {
-				t.Parallel()
 				root, r := testboard.New(t), rand.New(rand.NewPCG(uint64(board), 5))
 				for i := board; i < kills+early; i += boards {
 					k := testboard.Kill{
@@ -54,8 +56,9 @@ func TestSlowKillsLeaveEverySettingAsFound(t *testing.T) {
 					made.Add(1)
 				}
 			})
-		}
-	})
+		})
+	}
+	running.Wait()
 	t.Logf("%d kills; after %d, only the journal could put the board back", made.Load(), journalled.Load())
 	if journalled.Load() == 0 {
 		t.Error("no kill of both processes left a setting changed")
