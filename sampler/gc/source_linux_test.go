@@ -21,6 +21,9 @@ func checkAgainstRuntime(t *testing.T, path, source string, cycles int) float64 
 	t.Helper()
 	p := preparePuppet(t, path)
 	s, seen := p.observe(Options{Source: source})
+	if source == trigger.Poll {
+		p.tell("pace", 10) // Polling is made for about 100 cycles a second, and a fast machine does more.
+	}
 	p.tell("churn", cycles)
 	p.tell("stats", 20)
 	numGC := p.tell("force", 1)

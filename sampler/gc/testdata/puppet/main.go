@@ -3,6 +3,7 @@
 // Go 1.21.
 //
 //	churn N   allocate on new threads until N more cycles are done
+//	pace N    make churn take at least N milliseconds a cycle, from now on
 //	force N   call runtime.GC N times
 //	quit N    the same, and exit at once
 //	execute 0 run this program afresh in the same process
@@ -18,6 +19,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"syscall"
+	"time"
 )
 
 type link struct {
@@ -49,7 +51,7 @@ func count() int64 {
 	return stats.NumGC
 }
 
-func churn(until int64) {
+func churn(until int64, pace time.Duration) {
 	debug.SetGCPercent(100)
 	var wg sync.WaitGroup
 	for i := 0; i < 2; i++ {
@@ -57,7 +59,12 @@ func churn(until int64) {
 		go func() {
 			defer wg.Done()
 			runtime.LockOSThread() // The thread ends with the goroutine.
-			for count() < until {
+			seen, at := count(), time.Now()
+			for n := seen; n < until; n = count() {
+				if n != seen {
+					time.Sleep(pace - time.Since(at))
+					seen, at = n, time.Now()
+				}
 				for j := 0; j < 10; j++ {
 					work()
 				}
@@ -79,6 +86,7 @@ func main() {
 	for i := range live {
 		live[i] = list(1000)
 	}
+	var pace time.Duration
 	for {
 		var verb string
 		var n int64
@@ -88,7 +96,9 @@ func main() {
 		}
 		switch verb {
 		case "churn":
-			churn(count() + n)
+			churn(count()+n, pace)
+		case "pace":
+			pace = time.Duration(n) * time.Millisecond
 		case "force", "quit":
 			for ; n > 0; n-- {
 				runtime.GC()
@@ -102,7 +112,7 @@ func main() {
 			fmt.Println(count())
 			panic(syscall.Exec(os.Args[0], os.Args, os.Environ()))
 		case "busy":
-			go churn(1 << 62)
+			go churn(1<<62, 0)
 		case "stats":
 			for ; n > 0; n-- {
 				runtime.ReadMemStats(new(runtime.MemStats))
