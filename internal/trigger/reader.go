@@ -44,7 +44,8 @@ type Reader struct {
 
 	epoll, timer int
 	timerAt      recording.Time
-	events       [16]unix.EpollEvent
+	// events has room for every descriptor.
+	events []unix.EpollEvent
 	// polled owns epoll, and wait calls attempt whenever that is ready.
 	polled *os.File
 	wait   func() error
@@ -130,6 +131,7 @@ func (r *Reader) listen(fd int, from int32) error {
 	if from != fromCaller {
 		event.Events |= unix.EPOLLET
 	}
+	r.events = append(r.events, event)
 	return unix.EpollCtl(r.epoll, unix.EPOLL_CTL_ADD, fd, &event)
 }
 
@@ -212,9 +214,10 @@ func (r *Reader) setTimer(at recording.Time) error {
 	return nil
 }
 
-// ready says which descriptors have something to say, without waiting.
+// ready says which descriptors have something to say, without waiting. It takes
+// every event, since the runtime's poller does not announce one twice.
 func (r *Reader) ready() (woken, timedOut bool) {
-	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(r.epoll), uintptr(unsafe.Pointer(&r.events)), uintptr(len(r.events)), 0, 0, 0)
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(r.epoll), uintptr(unsafe.Pointer(&r.events[0])), uintptr(len(r.events)), 0, 0, 0)
 	if errno != 0 {
 		return false, false // It cannot fail for our own descriptor and no timeout.
 	}
