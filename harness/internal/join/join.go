@@ -92,16 +92,18 @@ func (s *sequence) write(c recording.Cycle) {
 	s.last = c
 }
 
-// writeEstimated writes a cycle from gctrace, moved so as not to begin before
-// the last one ended.
-func (s *sequence) writeEstimated(c recording.Cycle) {
-	if early := s.last.End - c.SweepTermination; early > 0 {
-		c.SweepTermination += early
-		c.Mark += early
-		c.MarkTermination += early
-		c.End += early
-	}
-	s.write(c)
+// afterLast moves a cycle from gctrace so as not to begin before the last one
+// ended.
+func (s *sequence) afterLast(c recording.Cycle) recording.Cycle {
+	return moved(c, max(0, s.last.End-c.SweepTermination))
+}
+
+func moved(c recording.Cycle, by recording.Time) recording.Cycle {
+	c.SweepTermination += by
+	c.Mark += by
+	c.MarkTermination += by
+	c.End += by
+	return c
 }
 
 // skipTo counts the cycles up to number as missed.

@@ -148,3 +148,27 @@ func TestLateAndLostLinesOfALoneProgram(t *testing.T) {
 	l.Close()
 	out.check(t, "1@100/2", "missed 2+1", "3@300/2", "missed 4+1", "5@500/2", "missed 6+1", "gctrace_unreadable")
 }
+
+func TestCyclesFromLinesStayBetweenTheirNeighbours(t *testing.T) {
+	// Cycles follow each other far more closely than a line can say.
+	for _, period := range []time.Duration{4105 * time.Microsecond, 4200 * time.Microsecond, 4400 * time.Microsecond} {
+		var out log
+		s := NewStamps(&program{readable: true, finished: 100}, &out)
+		for n := range int64(100) {
+			c := cycle(n+1, time.Duration(n)*period)
+			line(s, n+1, c.SweepTermination.Sub(origin).Truncate(ms), 0, 2)
+			if n%3 == 0 {
+				s.Write(c)
+			}
+		}
+		s.Close()
+		if len(out.cycles) != 100 {
+			t.Fatalf("every %v: %v", period, out.entries)
+		}
+		for i, c := range out.cycles[1:] {
+			if before := out.cycles[i]; c.SweepTermination < before.End || c.End.Sub(c.SweepTermination) < 4*ms {
+				t.Fatalf("every %v: %+v follows %+v", period, c, before)
+			}
+		}
+	}
+}

@@ -130,7 +130,7 @@ func (l *Lines) writeUntil(t recording.Time) {
 		if !known {
 			c.StartError = quadrature(c.StartError, originError)
 		}
-		l.out.writeEstimated(c)
+		l.out.write(l.out.afterLast(c))
 	}
 }
 

@@ -147,18 +147,33 @@ func completed(c, line recording.Cycle) recording.Cycle {
 // fill writes, from their lines, the cycles up to number that the source did
 // not see. They ended before the given instant.
 func (s *Stamps) fill(number int64, before recording.Time) {
-	for s.origin != 0 {
+	var found []recording.Cycle
+	for last := s.out.last; s.origin != 0; found = append(found, last) {
 		i := slices.IndexFunc(s.lines, func(a arrival) bool {
 			start := s.origin.Add(a.At)
-			return a.Number > s.out.last.Number && a.Number <= number && a.latestOrigin().Sub(s.origin) < patience &&
-				start.Add(truncation) > s.out.last.End && start.Add(a.length()) < before.Add(truncation)
+			return a.Number > last.Number && a.Number <= number && a.latestOrigin().Sub(s.origin) < patience &&
+				start.Add(truncation) > last.End && start.Add(a.length()) < before.Add(truncation)
 		})
 		if i < 0 {
-			return
+			break
 		}
-		s.out.writeEstimated(s.take(i).Cycle(s.origin))
-		s.filled++
+		last = s.take(i).Cycle(s.origin)
 	}
+	// A line's start is good to a millisecond, and cycles may be closer than that.
+	next := before
+	for i, c := range slices.Backward(found) {
+		found[i] = moved(c, min(0, next-c.End))
+		next = found[i].SweepTermination
+	}
+	for _, c := range found {
+		c = s.out.afterLast(c)
+		// Its rounded phases may still add up to more than there is room for.
+		for _, stamp := range []*recording.Time{&c.SweepTermination, &c.Mark, &c.MarkTermination, &c.End} {
+			*stamp = min(*stamp, before)
+		}
+		s.out.write(c)
+	}
+	s.filled += len(found)
 }
 
 // Close implements [Joiner].
