@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"leadfoot/internal/timerslack"
+	"leadfoot/internal/wakeup"
 )
 
 // shedRuntimeSettings keeps variables that are meant for the measured program
@@ -35,5 +35,5 @@ func quietRuntime() {
 	// The meter, the event source, three readers of perf rings, the recording's
 	// writer and the wait for the program.
 	const waiters = 7
-	timerslack.Loosen(waiters)
+	wakeup.Calm(waiters)
 }

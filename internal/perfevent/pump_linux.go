@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/timerslack"
+	"leadfoot/internal/wakeup"
 )
 
 // A Pump calls a function that reads rings, from a goroutine of its own.
@@ -34,7 +34,7 @@ func StartPump(rings []*Ring, interval time.Duration, drain func()) (*Pump, erro
 }
 
 func pump(fds []unix.PollFd, interval time.Duration, drain func()) error {
-	defer timerslack.Tighten()()
+	defer wakeup.OnTime()()
 	for {
 		if _, err := unix.Poll(fds, int(interval.Milliseconds())); err != nil && !errors.Is(err, unix.EINTR) {
 			return fmt.Errorf("waiting for perf records: %w", err)

@@ -12,8 +12,8 @@ import (
 
 	"leadfoot/internal/gcstate"
 	"leadfoot/internal/mono"
-	"leadfoot/internal/timerslack"
 	"leadfoot/internal/trigger"
+	"leadfoot/internal/wakeup"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )
@@ -163,11 +163,12 @@ func (s *Source) start(t sampler.Target) error {
 
 // run steps until the first descriptor is readable.
 func (s *Source) run(fds []int, period time.Duration) error {
-	defer timerslack.Tighten()()
 	if s.name == trigger.Poll || s.name == trigger.Watch {
 		// A watchpoint wakes us while the world is stopped, where taking the
 		// program's CPU by force would lengthen the pause.
-		defer hurry(s.name == trigger.Poll)()
+		defer wakeup.Hurry(s.name == trigger.Poll)()
+	} else {
+		defer wakeup.OnTime()()
 	}
 	waits := make([]unix.PollFd, len(fds))
 	for i, fd := range fds {
@@ -194,20 +195,6 @@ func (s *Source) run(fds []int, period time.Duration) error {
 		}
 	}
 	return nil
-}
-
-// hurry asks that the calling thread run promptly when it wakes, as far as this
-// user may ask, and returns a function that undoes it.
-func hurry(realTime bool) (undo func()) {
-	before, err := unix.SchedGetAttr(0, 0)
-	if err != nil || before.Policy != unix.SCHED_NORMAL {
-		return func() {}
-	}
-	if !realTime || unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1}, 0) != nil {
-		// From Linux 6.12 a short time slice gets a thread to the CPU sooner.
-		_ = unix.SchedSetAttr(0, &unix.SchedAttr{Nice: before.Nice, Runtime: uint64(100 * time.Microsecond)}, 0)
-	}
-	return func() { _ = unix.SchedSetAttr(0, &unix.SchedAttr{Nice: before.Nice}, 0) }
 }
 
 // look brings the snapshot up to date, or leaves it and sets gone.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/mono"
-	"leadfoot/internal/timerslack"
+	"leadfoot/internal/wakeup"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 	"leadfoot/sampler/meter/internal/device"
@@ -68,7 +68,7 @@ func (p *plan) start(o Options) (*Meter, error) {
 	opened := make(chan error)
 	go func() {
 		defer close(m.done)
-		claimThread()
+		defer wakeup.Hurry(true)()
 		var err error
 		m.device, m.about, err = p.connect(o)
 		if opened <- err; err == nil {
@@ -79,19 +79,6 @@ func (p *plan) start(o Options) (*Meter, error) {
 		return nil, err
 	}
 	return m, nil
-}
-
-// claimThread makes the calling goroutine's thread wake on time on a busy board,
-// as far as the user's privileges allow. The thread ends with the goroutine.
-func claimThread() {
-	timerslack.Tighten()
-	if unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0) != nil {
-		// Since Linux 6.12, anyone may trade a short slice for an early turn.
-		if attr, err := unix.SchedGetAttr(0, 0); err == nil {
-			attr.Runtime = uint64(100 * time.Microsecond)
-			_ = unix.SchedSetAttr(0, attr, 0)
-		}
-	}
 }
 
 // Description says how to read the samples.

@@ -14,6 +14,7 @@ import (
 
 	"leadfoot/internal/calibration"
 	"leadfoot/internal/mono"
+	"leadfoot/internal/wakeup"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/powersensor"
 )
@@ -41,7 +42,7 @@ func plug(tb testing.TB, play func(heard []byte, now recording.Time) []byte) (pa
 	stop, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		claimThread() // A real device does not wait for our scheduler.
+		defer wakeup.Hurry(true)() // A real device does not wait for our scheduler.
 		var backlog []byte
 		heard := make([]byte, 64)
 		// The step is a little off, so that it keeps no fixed phase to a device's clock.

@@ -14,7 +14,7 @@ import (
 
 	"leadfoot/internal/caller"
 	"leadfoot/internal/selfexec"
-	"leadfoot/internal/timerslack"
+	"leadfoot/internal/wakeup"
 )
 
 // A Spec describes a command to start.
@@ -83,7 +83,7 @@ func forkGate(s Spec, control int) (pid int, err error) {
 	files = append(withInherited(files), uintptr(control))
 	cmd := selfexec.Command(gateRole, strconv.Itoa(len(files)-1))
 	defer runtime.KeepAlive(s)
-	err = timerslack.Shield(func() error {
+	err = wakeup.Shield(func() error {
 		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: gateEnv, Files: files, Sys: &syscall.SysProcAttr{Setpgid: s.OwnGroup}})
 		return err
 	})

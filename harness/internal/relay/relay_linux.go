@@ -14,7 +14,7 @@ import (
 
 	"leadfoot/internal/caller"
 	"leadfoot/internal/selfexec"
-	"leadfoot/internal/timerslack"
+	"leadfoot/internal/wakeup"
 	"leadfoot/recording"
 )
 
@@ -89,7 +89,7 @@ func Start(o Options) (_ *Relay, err error) {
 	if o.Stderr != nil {
 		cmd.Stderr = o.Stderr
 	}
-	if err := timerslack.Shield(cmd.Start); err != nil {
+	if err := wakeup.Shield(cmd.Start); err != nil {
 		return nil, err
 	}
 	go cmd.Wait() //nolint:errcheck // It ends with the last of the program's children, perhaps long after us.
