@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -120,7 +119,7 @@ func stream() {
 			cat := exec.Command("sh", "-c", `exec <>"$0" >stream.bin && printf S >&0 && exec cat`, path)
 			check(cat.Start())
 			f := watchFor(watchSpan, cat.Process.Pid)
-			check(cat.Process.Signal(os.Interrupt))
+			check(cat.Process.Kill())
 			_ = cat.Wait() // It ends by our signal.
 			return f
 		},
