@@ -75,6 +75,11 @@ func churn(until int64, pace time.Duration) {
 	debug.SetGCPercent(-1) // This waits for a cycle under way.
 }
 
+// awaitTrace returns once the last cycle's gctrace line is whole. The runtime
+// prints it after runtime.GC may have returned, but before the world can be
+// stopped again.
+func awaitTrace() { runtime.ReadMemStats(new(runtime.MemStats)) }
+
 func init() {
 	runtime.GC()
 	runtime.LockOSThread()
@@ -92,6 +97,7 @@ func main() {
 		var n int64
 		if _, err := fmt.Scanln(&verb, &n); err != nil {
 			runtime.KeepAlive(live)
+			awaitTrace()
 			return
 		}
 		switch verb {
@@ -104,6 +110,7 @@ func main() {
 				runtime.GC()
 			}
 			if verb == "quit" {
+				awaitTrace()
 				os.Exit(0)
 			}
 		case "shrink":
