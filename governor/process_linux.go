@@ -14,7 +14,7 @@ import (
 	"leadfoot/governor/internal/journal"
 	"leadfoot/governor/internal/steering"
 	"leadfoot/internal/mono"
-	"leadfoot/internal/perfevent"
+	"leadfoot/internal/proc"
 	"leadfoot/internal/selfexec"
 	"leadfoot/internal/trigger"
 	"leadfoot/recording"
@@ -183,7 +183,7 @@ const priority = 40
 // own threads hold its locks, so ours must never be left waiting for one of
 // them at ordinary priority.
 func takeRealTime() error {
-	threads, err := perfevent.Threads(os.Getpid())
+	threads, err := proc.Process(os.Getpid()).Threads()
 	for _, tid := range threads {
 		if err == nil {
 			err = unix.SchedSetAttr(tid, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: priority}, 0)

@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
-	"leadfoot/harness/internal/proc"
 	"leadfoot/internal/mono"
+	"leadfoot/internal/proc"
 	"leadfoot/recording"
 	"leadfoot/sampler/gc"
 )

@@ -13,10 +13,10 @@ import (
 
 	"leadfoot/harness/internal/join"
 	"leadfoot/harness/internal/launch"
-	"leadfoot/harness/internal/proc"
 	"leadfoot/harness/internal/relay"
 	"leadfoot/internal/caller"
 	"leadfoot/internal/mono"
+	"leadfoot/internal/proc"
 	"leadfoot/recording"
 	"leadfoot/sampler/gc"
 )
@@ -123,7 +123,8 @@ func (c *commandRun) visit(e launch.Exec) (follow bool) {
 		c.relay.Batch(join.BatchDelay)
 	}
 	if first {
-		c.cpuBefore, c.relayCPUBefore = o.process.CPUTime(), proc.Process(c.relay.PID).CPUTime()
+		c.cpuBefore, _ = o.process.CPUTime()
+		c.relayCPUBefore, _ = proc.Process(c.relay.PID).CPUTime()
 		c.begin(e.PID)
 	}
 	c.watching = o
@@ -159,7 +160,10 @@ func (c *commandRun) checkPrivileges(o *observation) {
 
 // finish closes a run whose command has exited.
 func (c *commandRun) finish(ended recording.Time) error {
-	helpers := c.stage.ungovern() + max(0, proc.Process(c.relay.PID).CPUTime()-c.relayCPUBefore)
+	helpers := c.stage.ungovern()
+	if used, ok := proc.Process(c.relay.PID).CPUTime(); ok {
+		helpers += used - c.relayCPUBefore
+	}
 	err := c.relay.Finish()
 	o := c.watching
 	if c.relay.Guesses > 0 {

@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"leadfoot/harness/internal/launch"
-	"leadfoot/harness/internal/proc"
 	"leadfoot/internal/gobin"
+	"leadfoot/internal/proc"
 )
 
 // DryRun lists the points that o.Metrics would probe in the program, and their

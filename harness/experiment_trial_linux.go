@@ -12,10 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"leadfoot/harness/internal/proc"
 	"leadfoot/harness/internal/trial"
 	"leadfoot/internal/mono"
 	abplan "leadfoot/internal/plan"
+	"leadfoot/internal/proc"
 	"leadfoot/recording"
 )
 

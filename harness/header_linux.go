@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"leadfoot/harness/internal/proc"
 	"leadfoot/internal/mono"
+	"leadfoot/internal/proc"
 	"leadfoot/internal/version"
 	"leadfoot/recording"
 )

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"leadfoot/harness/internal/join"
-	"leadfoot/harness/internal/proc"
 	"leadfoot/internal/mono"
+	"leadfoot/internal/proc"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 	"leadfoot/sampler/cpu"
@@ -37,7 +36,6 @@ type observation struct {
 	// other observers were being set up.
 	since      atomic.Int64
 	peakMemory int64
-	nextLook   recording.Time
 }
 
 // observeCycles opens the source of a Go program's cycles. It returns
@@ -144,20 +142,8 @@ func (o *observation) settle() recording.Time {
 	for _, other := range o.others {
 		settled = min(settled, other.Settled())
 	}
-	o.lookAtMemory()
+	o.peakMemory = max(o.peakMemory, o.process.PeakMemory())
 	return settled
-}
-
-// lookAtMemory reads the peak at every call while it rises, and otherwise once
-// a second, since the kernel composes a whole status file for it.
-func (o *observation) lookAtMemory() {
-	if now := mono.Now(); now >= o.nextLook {
-		if peak := o.process.PeakMemory(); peak > o.peakMemory {
-			o.peakMemory = peak
-		} else {
-			o.nextLook = now.Add(time.Second)
-		}
-	}
 }
 
 // stop ends the observers. Every gctrace line must have been delivered.

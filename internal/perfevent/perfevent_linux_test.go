@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/mono"
+	"leadfoot/internal/proc"
 	"leadfoot/internal/testenv"
 	"leadfoot/internal/testtarget"
 	"leadfoot/recording"
@@ -100,7 +101,7 @@ func TestRunningProcess(t *testing.T) {
 			}
 		}
 	}
-	threads, err := Threads(cmd.Process.Pid)
+	threads, err := proc.Process(cmd.Process.Pid).Threads()
 	if err := errors.Join(err, set.Close()); err != nil {
 		t.Fatal(err)
 	}

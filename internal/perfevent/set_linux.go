@@ -13,6 +13,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/proc"
 )
 
 // bitInheritThread keeps an event out of child processes. It needs Linux 5.13.
@@ -59,7 +61,9 @@ func Open(pid int, spec Spec) (*Set, error) {
 	// last attempt stands: a missing thread does less harm than a doubled one.
 	const attempts = 8
 	for attempt := 1; ; attempt++ {
-		threads, err := Threads(pid)
+		// The main thread comes first and so owns the rings, whose descriptors hang
+		// up when their thread ends.
+		threads, err := proc.Process(pid).Threads()
 		if err != nil {
 			return nil, fmt.Errorf("opening %s: %w", spec.What, err)
 		}
@@ -67,7 +71,7 @@ func Open(pid int, spec Spec) (*Set, error) {
 		if err := s.open(spec, threads, cpus); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
-		after, _ := Threads(pid) // A process that has just ended has no new threads.
+		after, _ := proc.Process(pid).Threads() // A process that has just ended has no new threads.
 		isNew := func(tid int) bool { return !slices.Contains(threads, tid) }
 		if attempt == attempts || !slices.ContainsFunc(after, isNew) {
 			return s, nil
@@ -146,22 +150,6 @@ func (s *Set) Close() error {
 	}
 	s.members, s.Rings = nil, nil
 	return errors.Join(errs...)
-}
-
-// Threads lists a process's threads, the main one first. That one owns the
-// rings, since a ring's descriptor hangs up when its thread ends.
-func Threads(pid int) ([]int, error) {
-	entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
-	if err != nil {
-		return nil, fmt.Errorf("listing the threads of process %d: %w", pid, err)
-	}
-	threads := []int{pid}
-	for _, e := range entries {
-		if tid, err := strconv.Atoi(e.Name()); err == nil && tid != pid {
-			threads = append(threads, tid)
-		}
-	}
-	return threads, nil
 }
 
 func onlineCPUs() ([]int, error) {

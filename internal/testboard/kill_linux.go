@@ -1,7 +1,6 @@
 package testboard
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -9,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/perfevent"
+	"leadfoot/internal/proc"
 )
 
 const governorName = "lf-governor"
@@ -138,7 +136,7 @@ func limited(root string, found map[string]string) bool {
 func Moved(pid int) (moved []int) {
 	var own, its unix.CPUSet
 	_ = unix.SchedGetaffinity(0, &own)
-	threads, _ := perfevent.Threads(pid) // One that has ended has none.
+	threads, _ := proc.Process(pid).Threads() // One that has ended has none.
 	for _, tid := range threads {
 		if unix.SchedGetaffinity(tid, &its) == nil && its != own {
 			moved = append(moved, tid)
@@ -149,34 +147,17 @@ func Moved(pid int) (moved []int) {
 
 // ChildOf returns the child of a process that has the given argument 0, or zero.
 func ChildOf(parent int, name string) int {
-	threads, _ := perfevent.Threads(parent) // One that has ended has none.
-	for _, tid := range threads {
-		children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", parent, tid))
-		for child := range strings.FieldsSeq(string(children)) {
-			if pid, _ := strconv.Atoi(child); nameOf(pid) == name {
-				return pid
-			}
+	children, _ := proc.Process(parent).Children() // One that has ended has none.
+	for _, child := range children {
+		if args := child.Command(); len(args) > 0 && args[0] == name {
+			return int(child)
 		}
 	}
 	return 0
 }
 
-// nameOf returns a process's argument 0.
-func nameOf(pid int) string {
-	args, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-	name, _, _ := strings.Cut(string(args), "\x00")
-	return name
-}
-
-// stat returns the fields of /proc/PID/stat that follow the name.
-func stat(pid int) []string {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	return strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:]))
-}
-
 // ended says whether every thread of a process is gone, and with them its files.
 func ended(pid int) bool {
-	const threads = 17
-	fields := stat(pid)
-	return len(fields) <= threads || fields[0] == "Z" && fields[threads] == "1"
+	s, ok := proc.Process(pid).Stat()
+	return !ok || s.State == 'Z' && s.Threads == 1
 }

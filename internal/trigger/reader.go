@@ -14,6 +14,7 @@ import (
 
 	"leadfoot/internal/gcstate"
 	"leadfoot/internal/mono"
+	"leadfoot/internal/proc"
 	"leadfoot/recording"
 )
 
@@ -257,26 +258,17 @@ func (r *Reader) push(edge recording.Edge) {
 		if r.open.Kind != 0 {
 			r.push(recording.Edge{Kind: recording.CycleEnd, At: edge.At, Number: r.open.Number})
 		}
-		edge.CPU = r.cpuTime()
+		edge.CPU, _ = proc.Process(r.memory.PID).CPUTime()
 		r.open = edge
 	case recording.CycleEnd:
 		if r.open.Kind == 0 {
 			return
 		}
-		edge.CPU, edge.Procs = r.cpuTime(), r.open.Procs
+		edge.CPU, _ = proc.Process(r.memory.PID).CPUTime()
+		edge.Procs = r.open.Procs
 		r.open = recording.Edge{}
 	}
 	r.queue = append(r.queue, edge)
-}
-
-// cpuTime reads the program's CPU clock, or returns zero.
-func (r *Reader) cpuTime() time.Duration {
-	const scheduledTime = 2 // CPUCLOCK_SCHED
-	var ts unix.Timespec
-	if unix.ClockGettime(int32(^r.memory.PID<<3|scheduledTime), &ts) != nil {
-		return 0
-	}
-	return time.Duration(ts.Nano())
 }
 
 // Close releases the reader's descriptors.

@@ -14,6 +14,7 @@ import (
 
 	"leadfoot/internal/mono"
 	"leadfoot/internal/perfevent"
+	"leadfoot/internal/proc"
 	"leadfoot/internal/testenv"
 	"leadfoot/internal/testtarget"
 	"leadfoot/recording"
@@ -154,12 +155,12 @@ func spinner(t *testing.T) sampler.Target {
 }
 
 // spin waits until the process has used so many more ticks of CPU time.
-func spin(t *testing.T, pid int, ticks int64) {
+func spin(t *testing.T, pid int, ticks uint64) {
 	t.Helper()
-	before, _ := readThread(pid, int32(pid))
-	for now := before; now.ticks < before.ticks+ticks; time.Sleep(20 * time.Millisecond) {
+	before, _ := proc.Process(pid).ThreadStat(pid)
+	for now := before; now.UserTicks+now.SystemTicks < before.UserTicks+before.SystemTicks+ticks; time.Sleep(20 * time.Millisecond) {
 		var ok bool
-		if now, ok = readThread(pid, int32(pid)); !ok {
+		if now, ok = proc.Process(pid).ThreadStat(pid); !ok {
 			t.Fatal("the process has ended")
 		}
 	}
@@ -186,9 +187,10 @@ func TestThreadThatNeverSwitches(t *testing.T) {
 	var got observed
 	// A set without rings is one in which no record ever arrives.
 	const start = recording.Time(1000)
-	state, _ := readThread(target.PID, int32(target.PID))
-	s := switches{pid: target.PID, sink: &got, set: &perfevent.Set{}, turns: newTurns(start, 4096),
-		silent: map[int32]threadState{int32(target.PID): state}}
+	process := proc.Process(target.PID)
+	state, _ := process.ThreadStat(target.PID)
+	s := switches{process: process, sink: &got, set: &perfevent.Set{}, turns: newTurns(start, 4096),
+		silent: map[int32]proc.Stat{int32(target.PID): state}}
 	spin(t, target.PID, 2)
 	s.flush(start + 10)
 	s.flush(start + 20)

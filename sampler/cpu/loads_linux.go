@@ -9,9 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"leadfoot/internal/mono"
+	"leadfoot/internal/proc"
 	"leadfoot/recording"
 )
 
@@ -21,7 +20,7 @@ const statTick = 10 * time.Millisecond
 // loads turns the kernel's accounts into [recording.Load] events.
 type loads struct {
 	sink    recording.Sink
-	clock   int32
+	process proc.Process
 	machine *machine
 	// pending has the loads since written, without their Others.
 	pending       []recording.Load
@@ -32,15 +31,13 @@ type loads struct {
 }
 
 func newLoads(pid int, sink recording.Sink) (*loads, error) {
-	// This is how clock_getcpuclockid(3) names a process's scheduler clock.
-	l := &loads{sink: sink, clock: int32(^pid<<3 | 2)}
-	var ts unix.Timespec
-	err := unix.ClockGettime(l.clock, &ts)
-	if err != nil {
-		return nil, fmt.Errorf("reading the CPU clock of process %d, which may have ended: %w", pid, err)
+	used, ok := proc.Process(pid).CPUTime()
+	if !ok {
+		return nil, fmt.Errorf("reading the CPU clock of process %d: %w", pid, os.ErrProcessDone)
 	}
-	l.used, l.last = time.Duration(ts.Nano()), mono.Now()
-	l.written = l.last
+	now := mono.Now()
+	l := &loads{sink: sink, process: proc.Process(pid), used: used, written: now, last: now}
+	var err error
 	if l.machine, err = openMachine(); err != nil {
 		return nil, fmt.Errorf("reading the machine's CPU use: %w", err)
 	}
@@ -52,12 +49,8 @@ func (l *loads) read(now recording.Time) {
 	if now <= l.last {
 		return
 	}
-	used := l.used
-	var ts unix.Timespec
-	// The clock fails only once another parent has reaped the process.
-	if unix.ClockGettime(l.clock, &ts) == nil {
-		used = max(used, time.Duration(ts.Nano()))
-	}
+	used, _ := l.process.CPUTime() // It is zero once another parent has reaped the process.
+	used = max(used, l.used)
 	l.pending = append(l.pending, recording.Load{Start: l.last, End: now, Program: used - l.used})
 	l.last, l.used = now, used
 }

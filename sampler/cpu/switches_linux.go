@@ -1,30 +1,26 @@
 package cpu
 
 import (
-	"fmt"
-	"os"
-	"strconv"
-	"strings"
-
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/mono"
 	"leadfoot/internal/perfevent"
+	"leadfoot/internal/proc"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )
 
 // switches reads perf's context-switch records.
 type switches struct {
-	pid   int
-	sink  recording.Sink
-	set   *perfevent.Set
-	turns *turns
-	lost  bool
+	process proc.Process
+	sink    recording.Sink
+	set     *perfevent.Set
+	turns   *turns
+	lost    bool
 	// silent has the threads of a running process that have yet to leave a
 	// record, as they were when observation began. One of them may have been on
 	// a CPU then, and may stay there for minutes.
-	silent map[int32]threadState
+	silent map[int32]proc.Stat
 }
 
 func newSwitches(t sampler.Target, sink recording.Sink, open opener) (*switches, error) {
@@ -41,12 +37,12 @@ func newSwitches(t sampler.Target, sink recording.Sink, open opener) (*switches,
 	if err != nil {
 		return nil, err
 	}
-	s := &switches{pid: t.PID, sink: sink, set: set, turns: newTurns(mono.Now(), set.Rings[len(set.Rings)-1].CPU+1)}
+	s := &switches{process: proc.Process(t.PID), sink: sink, set: set, turns: newTurns(mono.Now(), set.Rings[len(set.Rings)-1].CPU+1)}
 	if !t.Held {
-		s.silent = map[int32]threadState{}
-		threads, _ := perfevent.Threads(t.PID) // A process that has ended has none.
+		s.silent = map[int32]proc.Stat{}
+		threads, _ := s.process.Threads() // A process that has ended has none.
 		for _, tid := range threads {
-			if state, ok := readThread(t.PID, int32(tid)); ok && state.runnable {
+			if state, ok := s.process.ThreadStat(tid); ok && state.State == 'R' {
 				s.silent[int32(tid)] = state
 			}
 		}
@@ -103,32 +99,9 @@ func (s *switches) advanced() map[int32]int {
 	}
 	cpus := map[int32]int{}
 	for tid, before := range s.silent {
-		if now, ok := readThread(s.pid, tid); ok && now.runnable && now.ticks > before.ticks {
-			cpus[tid] = now.cpu
+		if now, ok := s.process.ThreadStat(int(tid)); ok && now.State == 'R' && now.UserTicks+now.SystemTicks > before.UserTicks+before.SystemTicks {
+			cpus[tid] = now.CPU
 		}
 	}
 	return cpus
-}
-
-type threadState struct {
-	runnable bool
-	ticks    int64
-	cpu      int
-}
-
-// readThread reports false for a thread that has ended.
-func readThread(pid int, tid int32) (threadState, bool) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/stat", pid, tid))
-	// The fields are numbered as in proc(5). The second is a name in brackets,
-	// which may itself hold spaces and brackets.
-	const state, utime, stime, processor = 3, 14, 15, 39
-	fields := strings.Fields(string(text[strings.LastIndexByte(string(text), ')')+1:]))
-	if err != nil || len(fields) <= processor-state {
-		return threadState{}, false
-	}
-	number := func(field int) int64 {
-		n, _ := strconv.ParseInt(fields[field-state], 10, 64) // The kernel prints numbers here.
-		return n
-	}
-	return threadState{fields[0] == "R", number(utime) + number(stime), int(number(processor))}, true
 }

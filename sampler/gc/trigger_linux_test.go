@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"leadfoot/internal/mono"
-	"leadfoot/internal/perfevent"
+	"leadfoot/internal/proc"
 	"leadfoot/internal/trigger"
 	"leadfoot/recording"
 )
@@ -89,7 +89,7 @@ func TestWorkerEdgesNameTheirThreads(t *testing.T) {
 	s, _ := open(t, p.running(), Options{Workers: true})
 	r := follow(t, s)
 	last := p.tell("force", 20)
-	threads, err := perfevent.Threads(p.cmd.Process.Pid)
+	threads, err := proc.Process(p.cmd.Process.Pid).Threads()
 	must(t, err)
 	var working int32
 	turns := 0

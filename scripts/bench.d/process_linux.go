@@ -8,12 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"leadfoot/internal/proc"
 )
 
 // measure runs a command, and returns its wall time, its peak memory and every
@@ -86,15 +85,10 @@ func (b *background) finish() figures {
 // family returns a process and those of its children that are not the target.
 func family(pid int) []int {
 	pids := []int{pid}
-	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	check(err)
-	for _, list := range lists {
-		children, _ := os.ReadFile(list) // A thread may have ended.
-		for child := range strings.FieldsSeq(string(children)) {
-			name, _ := os.ReadFile("/proc/" + child + "/comm")
-			if id, err := strconv.Atoi(child); err == nil && string(name) != "churn\n" {
-				pids = append(pids, id)
-			}
+	children, _ := proc.Process(pid).Children()
+	for _, child := range children {
+		if filepath.Base(child.Program()) != "churn" {
+			pids = append(pids, int(child))
 		}
 	}
 	return pids
@@ -105,9 +99,8 @@ func family(pid int) []int {
 func usage(pids []int) figures {
 	f := figures{}
 	for _, pid := range pids {
-		var ts unix.Timespec
-		check(unix.ClockGettime(^int32(pid)<<3|2, &ts))
-		f["cpu"] += time.Duration(ts.Nano()).Seconds()
+		used, _ := proc.Process(pid).CPUTime() // If it is gone, the reads below fail.
+		f["cpu"] += used.Seconds()
 		for _, name := range []string{"status", "smaps_rollup"} {
 			text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
 			check(err)

@@ -2,18 +2,15 @@
 package steering
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/perfevent"
+	"leadfoot/internal/proc"
 )
 
 // A Plan says where a program's threads belong. Whether one has been moved is
@@ -21,7 +18,7 @@ import (
 type Plan struct {
 	PID int `json:"pid"`
 	// Started tells the program from a later one with the same PID.
-	Started string `json:"started"`
+	Started uint64 `json:"started"`
 	// Domain lists the CPUs that threads are moved to.
 	Domain []int `json:"domain"`
 	// Homes holds each thread's own CPUs. Threads born later belong with PID.
@@ -30,7 +27,7 @@ type Plan struct {
 
 // NewPlan notes the affinities of a program whose threads are to be moved.
 func NewPlan(pid int, domain []int) (*Plan, error) {
-	threads, err := perfevent.Threads(pid)
+	threads, err := proc.Process(pid).Threads()
 	if err != nil {
 		return nil, err
 	}
@@ -52,14 +49,10 @@ func NewPlan(pid int, domain []int) (*Plan, error) {
 	return p, nil
 }
 
-// started returns a process's start time in ticks, or "" if it is gone.
-func started(pid int) string {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	const startTime = 19 // Counted from the field after the name, which may hold anything.
-	if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > startTime {
-		return fields[startTime]
-	}
-	return ""
+// started returns a process's start time in ticks, or zero if it is gone.
+func started(pid int) uint64 {
+	s, _ := proc.Process(pid).Stat()
+	return s.StartTicks
 }
 
 type place struct{ home, away unix.CPUSet }

@@ -1,8 +1,7 @@
-// Package proc reads what the harness needs to know about a process.
+// Package proc reads what the kernel tells about a process and its threads.
 package proc
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -44,50 +43,61 @@ func (p Process) list(name string) []string {
 	return strings.Split(strings.TrimSuffix(string(text), "\x00"), "\x00")
 }
 
-// CPUTime returns the CPU time of all its threads, or zero once it is reaped.
-func (p Process) CPUTime() time.Duration {
+// CPUTime returns the CPU time of all its threads, or zero and false once it is
+// reaped. It does not allocate.
+func (p Process) CPUTime() (time.Duration, bool) {
 	const schedClock = 2 // CPUCLOCK_SCHED, as clock_getcpuclockid encodes it
 	var ts unix.Timespec
 	if unix.ClockGettime(^int32(p)<<3|schedClock, &ts) != nil {
-		return 0
+		return 0, false
 	}
-	return time.Duration(ts.Nano())
+	return time.Duration(ts.Nano()), true
 }
 
-// stat returns a numeric field of /proc/PID/stat, numbered as in proc(5).
-func (p Process) stat(field int) (uint64, bool) {
-	text, err := os.ReadFile(p.path("stat"))
+// Threads lists its threads, the main one first.
+func (p Process) Threads() ([]int, error) {
+	entries, err := os.ReadDir(p.path("task"))
 	if err != nil {
-		return 0, false
+		return nil, fmt.Errorf("listing the threads of process %d: %w", p, err)
 	}
-	// The second field is the name, which may hold spaces and brackets.
-	fields := strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:]))
-	if field-3 >= len(fields) {
-		return 0, false
+	threads := []int{int(p)}
+	for _, e := range entries {
+		if tid, err := strconv.Atoi(e.Name()); err == nil && tid != int(p) {
+			threads = append(threads, tid)
+		}
 	}
-	n, err := strconv.ParseUint(fields[field-3], 10, 64)
-	return n, err == nil
+	return threads, nil
+}
+
+// Children lists the children of all its threads. It reports false if the
+// process is gone, or the kernel keeps no such lists.
+func (p Process) Children() (children []Process, ok bool) {
+	lists, _ := filepath.Glob(p.path("task/*/children"))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // A thread that has ended has none.
+		for word := range strings.FieldsSeq(string(text)) {
+			if pid, err := strconv.Atoi(word); err == nil {
+				children = append(children, Process(pid))
+			}
+		}
+	}
+	return children, len(lists) > 0
 }
 
 // Running reports whether the process exists and still has its memory.
 func (p Process) Running() bool {
-	const virtualSize = 23
-	size, ok := p.stat(virtualSize)
-	return ok && size > 0
+	s, ok := p.Stat()
+	return ok && s.VirtualBytes > 0
 }
 
 // HasForked reports whether the process has a child or has waited for one. It
 // says true if it cannot tell.
 func (p Process) HasForked() bool {
-	lists, _ := filepath.Glob(p.path("task/*/children"))
-	for _, list := range lists {
-		if children, _ := os.ReadFile(list); len(children) > 0 {
-			return true
-		}
+	if children, ok := p.Children(); !ok || len(children) > 0 {
+		return true
 	}
-	const childMinorFaults = 11
-	faults, ok := p.stat(childMinorFaults)
-	return !ok || faults > 0 || len(lists) == 0
+	s, ok := p.Stat()
+	return !ok || s.ChildFaults > 0
 }
 
 // PeakMemory returns the most resident memory, in bytes, that the current
