@@ -89,6 +89,7 @@ experiment is interrupted, the same command resumes it.`,
 		if err := harness.CheckExperiment(e); err != nil {
 			return usageError(err)
 		}
+		quietRuntime()
 		result, dir, ran, err := conduct(cmd.Context(), e, cmd.ErrOrStderr())
 		if err != nil {
 			return err

@@ -41,8 +41,9 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Measure built-in workloads, on a simulated board if there is no meter",
 		Long: `Demo measures four built-in workloads with different heaps, and ends with a
-short experiment. It needs neither root nor a board, and takes under 15 seconds
-on a quiet PC. With a meter it measures; without one it simulates a Pi 4.`,
+short experiment. It needs neither root nor a board. On a quiet PC it takes under
+15 seconds, or a few more as root. With a meter it measures; without one it
+simulates a Pi 4.`,
 		Args: cobra.NoArgs,
 	}
 	run := addRunFlags(cmd)
@@ -56,6 +57,7 @@ on a quiet PC. With a meter it measures; without one it simulates a Pi 4.`,
 			d.options.Board = "sim:pi4"
 		}
 		d.out, d.options.Stderr, d.options.Idle = cmd.OutOrStdout(), os.Stderr, min(run.Idle, 200*time.Millisecond)
+		quietRuntime()
 		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		return d.run(ctx)

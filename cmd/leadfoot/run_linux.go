@@ -71,6 +71,7 @@ and 127 one that was not found.`,
 		if o.PID == 0 && fromSettings(f.Lookup("duration")) {
 			o.Duration = 0
 		}
+		quietRuntime()
 		o.Stdin, o.Stdout, o.Stderr = os.Stdin, os.Stdout, os.Stderr
 		var result harness.Result
 		if *dryRun {

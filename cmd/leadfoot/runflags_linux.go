@@ -69,7 +69,6 @@ func (r *runFlags) options(command []string) (o harness.Options, err error) {
 	if o.Seed == 0 {
 		o.Seed = uint64(1 + rand.Int32N(1<<31-1)) // Short enough to type, and exact in JSON.
 	}
-	quietRuntime()
 	if r.asRoot {
 		return o, caller.KeepRoot()
 	}
