@@ -50,8 +50,8 @@ Values for any flag. The command line beats them.
 A second leadfoot.toml, which the first beats; calibrations; board profiles.
 Under sudo it is the calling user's.
 .TP
-.I /run/leadfoot/journal.json
-The settings that a policy has changed, until they are put back.
+.I /run/leadfoot
+The settings that a policy or an iio meter has changed, until they are put back.
 .SH SEE ALSO
 The full manual starts at /usr/share/doc/leadfoot/README.md.
 `

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"leadfoot/governor"
+	"leadfoot/internal/iiodev"
 	"leadfoot/internal/plaintext"
 )
 
@@ -15,17 +18,25 @@ func restoreCommand() *cobra.Command {
 	var root string
 	cmd := &cobra.Command{
 		Use:   "restore",
-		Short: "Put back the frequency settings that a killed run left changed",
+		Short: "Put back the settings that a killed run left changed",
 		Long: `Restore puts back the kernel's governor, its tunables, the frequency limits and
-the program's affinities from the journal in /run/leadfoot. It is needed only
+the program's affinities from the journal in /run/leadfoot. That is needed only
 when both leadfoot and its governor process were killed outright, and the next
-run does the same by itself.`,
+run does the same by itself.
+
+It also ends the capture of an iio meter whose run was killed, and puts the
+device's settings back, as the next run with that meter does.`,
 		Example: "  sudo leadfoot restore",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			settings, err := governor.Restore(root)
+			captures, captureErr := iiodev.Restore(cmp.Or(root, "/"))
+			for _, s := range captures {
+				settings = append(settings, governor.Setting(s))
+			}
+			err = errors.Join(err, captureErr)
 			for _, s := range settings {
-				fmt.Fprintln(cmd.OutOrStdout(), plaintext.Terminal(fmt.Sprintf("Restored %s to %s", s.Path, s.Value)))
+				fmt.Fprintln(cmd.OutOrStdout(), plaintext.Terminal(fmt.Sprintf("Restored %s to %s", s.Path, cmp.Or(s.Value, "nothing"))))
 			}
 			if err == nil && len(settings) == 0 {
 				fmt.Fprintln(cmd.OutOrStdout(), "Nothing to restore: no run has left a setting changed.")

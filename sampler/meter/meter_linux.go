@@ -19,7 +19,7 @@ import (
 
 // Options says how to open a meter.
 type Options struct {
-	// Root is where sys is looked up. Empty means "/".
+	// Root is where sys and run/leadfoot are looked up. Empty means "/".
 	Root string
 	// Uncalibrated ignores the stored calibration, and keeps readings of no
 	// current, as making a new one needs.

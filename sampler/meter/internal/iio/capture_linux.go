@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/internal/iiodev"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/sysfs"
@@ -31,7 +32,6 @@ const batch = 20 * time.Millisecond
 
 type capture struct {
 	settings
-	fd    int
 	clock device.Clock
 	about recording.Meter
 	due   recording.Time
@@ -48,7 +48,7 @@ type capture struct {
 
 // Open starts a capture. Close puts every setting back.
 func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
-	dirs, _ := filepath.Glob(filepath.Join(root, "sys/bus/iio/devices/iio:device*"))
+	dirs := iiodev.List(root)
 	dir, err := sysfs.Find(dirs, "device", o.Device)
 	if err != nil && o.Device == "ads1115" {
 		dir, err = sysfs.Find(dirs, "device", "ads1015") // The driver's name for both parts.
@@ -59,14 +59,11 @@ func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
 	if !sysfs.Exists(dir, "scan_elements") {
 		return nil, fmt.Errorf("the driver of %s has no buffer to capture from", sysfs.Text(dir, "name"))
 	}
-	// Only one process can open the node, so a buffer that is still enabled was
-	// left by one that died.
-	node := filepath.Join(root, "dev", filepath.Base(dir))
-	fd, err := unix.Open(node, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	held, err := iiodev.Open(root, dir)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; it needs sudo, and no other program may be capturing from it", node, err)
+		return nil, err
 	}
-	c := &capture{settings: settings{dir: dir}, fd: fd, clock: clock}
+	c := &capture{settings: settings{held}, clock: clock}
 	c.about.Name = "IIO " + sysfs.Text(dir, "name")
 	if err := c.start(root, o); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -75,7 +72,8 @@ func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
 }
 
 func (c *capture) start(root string, o Opts) error {
-	if err := write(filepath.Join(c.dir, "buffer/enable"), "0"); err != nil {
+	// We hold the node, so a buffer that is still enabled has no reader.
+	if err := iiodev.Write(filepath.Join(c.Dir, "buffer/enable"), "0"); err != nil {
 		return err
 	}
 	if err := c.selectChannels(o); err != nil {
@@ -86,7 +84,7 @@ func (c *capture) start(root string, o Opts) error {
 	}
 	// Stamps are on the wall clock unless the driver is told otherwise.
 	for _, setting := range [][2]string{{"current_timestamp_clock", "monotonic"}, {"buffer/length", "4096"}, {"buffer/enable", "1"}} {
-		if err := c.set(setting[0], setting[1]); err != nil {
+		if err := c.Set(setting[0], setting[1]); err != nil {
 			if o.Supply != "" && errors.Is(err, unix.EINVAL) {
 				return fmt.Errorf("%w; this driver may capture only one channel at a time, so give volts in place of supply", err)
 			}
@@ -98,7 +96,7 @@ func (c *capture) start(root string, o Opts) error {
 
 func (c *capture) selectChannels(o Opts) (err error) {
 	for _, channel := range c.channels() {
-		if err := c.set("scan_elements/in_"+channel+"_en", "0"); err != nil {
+		if err := c.Set("scan_elements/in_"+channel+"_en", "0"); err != nil {
 			return err
 		}
 	}
@@ -145,32 +143,30 @@ func (c *capture) pace(root, channel string) error {
 	}
 	c.window = time.Duration(1e9 / rate)
 	c.about.Period, c.about.TimingError = c.window, time.Duration(float64(c.window)/math.Sqrt(12))
-	name := "leadfoot-" + strings.TrimPrefix(filepath.Base(c.dir), "iio:")
-	if trigger := sysfs.Text(c.dir, "trigger/current_trigger"); !sysfs.Exists(c.dir, "trigger/current_trigger") || trigger != "" && trigger != name {
+	if trigger := sysfs.Text(c.Dir, "trigger/current_trigger"); !sysfs.Exists(c.Dir, "trigger/current_trigger") || trigger != "" && trigger != c.TimerName() {
 		return nil
 	}
-	// A timer of that name was left by a run that was killed.
-	if err := write(filepath.Join(c.dir, "trigger/current_trigger"), ""); err != nil {
+	// Our timer is still there if a killed run's journal was deleted.
+	if err := iiodev.Write(filepath.Join(c.Dir, "trigger/current_trigger"), ""); err != nil {
 		return err
 	}
 	rate = max(math.Floor(min(rate*0.8, 2000)), 1)
 	c.about.Period, c.age, c.apart = time.Duration(1e9/rate), c.window/2, c.window*10/9
-	return c.timer(root, name, rate)
+	return c.timer(root, rate)
 }
 
 func (c *capture) Describe() recording.Meter { return c.about }
 func (c *capture) Due() recording.Time       { return c.due }
-func (c *capture) Close() error              { return errors.Join(c.restore(), unix.Close(c.fd)) }
 
 func (c *capture) Poll(out device.Output) error {
 	c.due = c.clock.Now().Add(batch)
 	room := c.buffer[:len(c.buffer)/c.scanSize*c.scanSize]
 	for {
-		n, err := unix.Read(c.fd, room)
+		n, err := unix.Read(c.FD, room)
 		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("reading the capture of %s: %w", filepath.Base(c.dir), err)
+			return fmt.Errorf("reading the capture of %s: %w", filepath.Base(c.Dir), err)
 		}
 		now := c.clock.Now()
 		for scans := room[:n]; len(scans) >= c.scanSize; scans = scans[c.scanSize:] {

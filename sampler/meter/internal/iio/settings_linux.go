@@ -1,64 +1,19 @@
 package iio
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
+	"leadfoot/internal/iiodev"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/sysfs"
 )
 
-// settings changes a device's attributes, and can put them back.
-type settings struct {
-	dir  string
-	undo []func() error
-}
-
-func write(path, value string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
-	if err == nil {
-		_, err = file.WriteString(value + "\n")
-		err = errors.Join(err, file.Close())
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%w; setting up a capture needs root, so use sudo", err)
-	}
-	return err
-}
-
-// set gives an attribute a value until restore. name is relative to the device.
-func (s *settings) set(name, value string) error {
-	path := filepath.Join(s.dir, name)
-	old := sysfs.Text(path)
-	if old == value {
-		return nil
-	}
-	if err := write(path, value); err != nil {
-		return fmt.Errorf("setting %s to %s: %w", name, value, err)
-	}
-	s.undo = append(s.undo, func() error {
-		// A buffer that was never used has a length that the kernel does not take.
-		if err := write(path, old); err != nil && old != "0" {
-			return err
-		}
-		return nil
-	})
-	return nil
-}
-
-func (s *settings) restore() (err error) {
-	for _, undo := range slices.Backward(s.undo) {
-		err = errors.Join(err, undo())
-	}
-	s.undo = nil
-	return err
-}
+// settings finds and changes a device's attributes by channel.
+type settings struct{ *iiodev.Device }
 
 // attribute returns the name under which a channel's property is kept: its own,
 // its type's or the device's. It is "" if there is none.
@@ -70,7 +25,7 @@ func (s *settings) attribute(channel, property string) string {
 		return r
 	}, channel)
 	for _, name := range []string{"in_" + channel + "_" + property, "in_" + kind + "_" + property, "in_" + property, property} {
-		if sysfs.Exists(s.dir, name) {
+		if sysfs.Exists(s.Dir, name) {
 			return name
 		}
 	}
@@ -79,7 +34,7 @@ func (s *settings) attribute(channel, property string) string {
 
 // number returns a channel's property, or zero.
 func (s *settings) number(channel, property string) float64 {
-	x, _ := strconv.ParseFloat(sysfs.Text(s.dir, s.attribute(channel, property)), 64)
+	x, _ := strconv.ParseFloat(sysfs.Text(s.Dir, s.attribute(channel, property)), 64)
 	return x
 }
 
@@ -87,13 +42,13 @@ func (s *settings) number(channel, property string) float64 {
 // rank below zero rules a choice out.
 func (s *settings) choose(channel, property string, rank func(float64) float64) error {
 	best, bestRank := "", 0.0
-	for choice := range strings.FieldsSeq(sysfs.Text(s.dir, s.attribute(channel, property+"_available"))) {
+	for choice := range strings.FieldsSeq(sysfs.Text(s.Dir, s.attribute(channel, property+"_available"))) {
 		if x, err := strconv.ParseFloat(choice, 64); err == nil && rank(x) > bestRank {
 			best, bestRank = choice, rank(x)
 		}
 	}
 	if name := s.attribute(channel, property); name != "" && best != "" {
-		return s.set(name, best)
+		return s.Set(name, best)
 	}
 	return nil
 }
@@ -110,21 +65,21 @@ func (s *settings) scale(channel string) (recording.Line, error) {
 // enable puts a channel in the scan.
 func (s *settings) enable(channel string) (*element, error) {
 	prefix := "scan_elements/in_" + channel
-	if !sysfs.Exists(s.dir, prefix+"_en") {
+	if !sysfs.Exists(s.Dir, prefix+"_en") {
 		return nil, fmt.Errorf("it cannot capture a channel %q; it has %s", channel, strings.Join(s.channels(), ", "))
 	}
-	e, err := parseElement(sysfs.Text(s.dir, prefix+"_type"))
+	e, err := parseElement(sysfs.Text(s.Dir, prefix+"_type"))
 	if err == nil {
-		e.index, err = strconv.Atoi(sysfs.Text(s.dir, prefix+"_index"))
+		e.index, err = strconv.Atoi(sysfs.Text(s.Dir, prefix+"_index"))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("channel %s: %w", channel, err)
 	}
-	return &e, s.set(prefix+"_en", "1")
+	return &e, s.Set(prefix+"_en", "1")
 }
 
 func (s *settings) channels() (names []string) {
-	entries, _ := os.ReadDir(filepath.Join(s.dir, "scan_elements"))
+	entries, _ := os.ReadDir(filepath.Join(s.Dir, "scan_elements"))
 	for _, entry := range entries {
 		if name, ok := strings.CutSuffix(entry.Name(), "_en"); ok {
 			names = append(names, strings.TrimPrefix(name, "in_"))
@@ -134,19 +89,18 @@ func (s *settings) channels() (names []string) {
 }
 
 // timer makes a trigger that fires so many times a second, and attaches it.
-func (s *settings) timer(root, name string, rate float64) error {
-	dir := filepath.Join(root, "sys/kernel/config/iio/triggers/hrtimer", name)
-	if err := os.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("it needs a timer to trigger it: %w; use sudo, after \"sudo modprobe iio-trig-hrtimer\"", err)
+func (s *settings) timer(root string, rate float64) error {
+	if err := s.MakeTimer(); err != nil {
+		return err
 	}
-	s.undo = append(s.undo, func() error { return os.Remove(dir) })
+	name := s.TimerName()
 	triggers, _ := filepath.Glob(filepath.Join(root, "sys/bus/iio/devices/trigger*"))
 	trigger, err := sysfs.Find(triggers, "trigger", name)
 	if err != nil {
 		return fmt.Errorf("finding the timer %s: %w", name, err)
 	}
-	if err := write(filepath.Join(trigger, "sampling_frequency"), strconv.Itoa(int(rate))); err != nil {
+	if err := iiodev.Write(filepath.Join(trigger, "sampling_frequency"), strconv.Itoa(int(rate))); err != nil {
 		return err
 	}
-	return s.set("trigger/current_trigger", name)
+	return s.Set("trigger/current_trigger", name)
 }
