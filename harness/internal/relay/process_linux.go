@@ -137,7 +137,14 @@ func (s *server) obey() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.drain()
+	// A writer that is still there may have just begun a line, whose start would
+	// pass for output if the doubt were cut short.
+	giveUp := mono.Now().Add(doubtFor)
+	for s.drain(); !s.ended && len(s.filter.held) > 0 && mono.Now() < giveUp; s.drain() {
+		s.mu.Unlock()
+		time.Sleep(time.Millisecond)
+		s.mu.Lock()
+	}
 	if cut := s.filter.flush(mono.Now()); cut != nil {
 		s.found(append(slices.Clip(cut), '\n'), mono.Now())
 	}
