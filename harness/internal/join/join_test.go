@@ -172,3 +172,22 @@ func TestCyclesFromLinesStayBetweenTheirNeighbours(t *testing.T) {
 		}
 	}
 }
+
+func TestALateLineStandsInOnlyForALoneProgram(t *testing.T) {
+	for shared, want := range map[bool][]string{
+		false: {"1@100/2", "2@200/2", "3@300/2", "4@400/2", "cycles_from_gctrace"},
+		true:  {"1@100/2", "missed 2+1", "3@300/2", "other_go_processes"},
+	} {
+		var out log
+		s := NewStamps(&program{readable: true, shared: shared, finished: 3}, &out)
+		s.Write(cycle(1, 100*ms))
+		s.Write(recording.Missed{First: 2, Count: 1})
+		s.Write(cycle(3, 300*ms))
+		for n := range int64(4) {
+			line(s, n+1, time.Duration(n+1)*100*ms, 2*patience, 2)
+		}
+		s.Advance(origin.Add(time.Second))
+		s.Close()
+		out.check(t, want...)
+	}
+}

@@ -26,6 +26,9 @@ type Stamps struct {
 	// rise, which shows a second runtime.
 	lastLine  int64
 	restarted bool
+	// gap is set from the source's missing a cycle until the program is next asked
+	// whether it is alone on its standard error.
+	gap, alone bool
 
 	filled, disputed int
 }
@@ -44,7 +47,7 @@ func (s *Stamps) Write(e recording.Event) {
 		s.cycles = append(s.cycles, e)
 		s.known = max(s.known, e.Number)
 	case recording.Missed:
-		s.known = max(s.known, e.First+e.Count-1)
+		s.known, s.gap = max(s.known, e.First+e.Count-1), true
 	default:
 		s.out.sink.Write(e)
 	}
@@ -70,6 +73,7 @@ func (s *Stamps) Line(text string, at recording.Time) {
 // Advance implements [Joiner].
 func (s *Stamps) Advance(now recording.Time) recording.Time {
 	s.learnOrigin()
+	s.learnCompany()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.cycles) > 0 {
@@ -90,6 +94,27 @@ func (s *Stamps) learnOrigin() {
 		defer s.mu.Unlock()
 		s.origin = origin
 	}
+}
+
+// learnCompany asks only when a line will have to stand in, since asking is
+// costly. Like learnOrigin, it asks outside the lock.
+func (s *Stamps) learnCompany() {
+	s.mu.Lock()
+	gap := s.gap
+	s.gap = false
+	s.mu.Unlock()
+	if gap {
+		shared := s.program.SharesStderr()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.alone = !shared
+	}
+}
+
+// couldBeOwn reports whether a line can be the program's. One that came late
+// looks like that of a younger process, if there can be any.
+func (s *Stamps) couldBeOwn(a arrival) bool {
+	return s.alone && !s.restarted || a.latestOrigin().Sub(s.origin) < patience
 }
 
 // find returns the index of c's line, or -1.
@@ -151,7 +176,7 @@ func (s *Stamps) fill(number int64, before recording.Time) {
 	for last := s.out.last; s.origin != 0; found = append(found, last) {
 		i := slices.IndexFunc(s.lines, func(a arrival) bool {
 			start := s.origin.Add(a.At)
-			return a.Number > last.Number && a.Number <= number && a.latestOrigin().Sub(s.origin) < patience &&
+			return a.Number > last.Number && a.Number <= number && s.couldBeOwn(a) &&
 				start.Add(truncation) > last.End && start.Add(a.length()) < before.Add(truncation)
 		})
 		if i < 0 {
@@ -183,6 +208,7 @@ func (s *Stamps) Close() {
 	shared := s.program.SharesStderr()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.alone = !shared
 	for len(s.cycles) > 0 {
 		s.writeFirst()
 	}
