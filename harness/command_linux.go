@@ -100,6 +100,8 @@ func (c *commandRun) visit(e launch.Exec) (follow bool) {
 		return true
 	} else if !isGo {
 		err, follow = nil, !c.NoFollow
+	} else if !first && o.cycles == nil && !o.process.Running() {
+		return true // It was killed before its first instruction.
 	}
 
 	c.mu.Lock()
