@@ -12,7 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"leadfoot/analysis"
 	"leadfoot/internal/testtarget"
@@ -67,21 +66,13 @@ func TestABGivesJoulesPerRequest(t *testing.T) {
 	}
 }
 
-func awaitFor(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
 func TestABResumes(t *testing.T) {
 	// The job logs each start, and its fourth waits for a child that hangs.
 	const job = `sleep 600 & echo $! >>starts; [ $(wc -l <starts) != 4 ] || wait`
 	args := []string{"--rounds=3", "--warmup=0", "--arm=A=1", "--", "sh", "-c", job}
 	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		t.Run(sig.String(), func(t *testing.T) {
+			unignore(t, syscall.SIGINT)
 			dir := t.TempDir()
 			starts := func() []string {
 				text, _ := os.ReadFile(filepath.Join(dir, "starts")) // None before the first.

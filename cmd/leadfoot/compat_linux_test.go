@@ -125,7 +125,10 @@ func TestSettingsOfFormat1(t *testing.T) {
 	}
 	t.Setenv("LEADFOOT_CONFIG_DIR", settings)
 	path := filepath.Join(settings, "run.lfr")
-	outputOf(t, "run", "-o", path, "--no-gctrace", "--no-follow", "--", "sleep", "0.1")
+	// A run changes its process's timer slack for good, which other tests' commands would inherit.
+	if err := leadfootIn(t, settings, "run", "-o", path, "--no-gctrace", "--no-follow", "--", "sleep", "0.1").Run(); err != nil {
+		t.Fatal(err)
+	}
 	var r analysis.Report
 	if err := json.Unmarshal([]byte(outputOf(t, "report", path)), &r); err != nil {
 		t.Fatal(err)

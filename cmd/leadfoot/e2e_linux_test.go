@@ -8,12 +8,14 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"leadfoot/internal/testtarget"
 )
@@ -96,6 +98,23 @@ func (v *invocation) startUntilReady() (io.WriteCloser, *bufio.Reader) {
 		v.t.Fatalf("the program printed %q, %v; leadfoot ended with %v\n%s", line, err, v.Wait(), &v.stderr)
 	}
 	return input, lines
+}
+
+func awaitFor(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// unignore gives the test's children a signal's default action, which they get
+// for any that we catch, even if we were told to ignore it.
+func unignore(t *testing.T, sig os.Signal) {
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, sig)
+	t.Cleanup(func() { signal.Stop(caught) })
 }
 
 // runJSON holds the fields of a run's report that these tests look at.

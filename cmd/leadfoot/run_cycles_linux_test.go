@@ -71,15 +71,34 @@ func TestEveryCycleIsCountedAndStderrArrivesWhole(t *testing.T) {
 	})
 }
 
+// runFamily runs testdata/programs/family under a source, and returns its output.
+func runFamily(t *testing.T, source string, command ...string) (v *invocation, stdout string) {
+	t.Helper()
+	v = invoke(t, append([]string{"--quiet", "--events", source, "--"}, command...)...)
+	input, output := v.startUntilReady()
+	// These two must read the program's count while it is there. Where standard
+	// error is shared, nothing else says whose the last line is.
+	if source == "poll" || source == "gctrace" {
+		awaitFor(t, "the fifth cycle", func() bool {
+			r := v.report()
+			return len(r.Cycles)+r.MissedCycles >= 5
+		})
+	}
+	if err := input.Close(); err != nil {
+		t.Fatal(err)
+	}
+	v.finish(0)
+	return v, readAll(t, output)
+}
+
 func TestChildrensCyclesAreNotCounted(t *testing.T) {
 	churn, family := testtarget.Churn(t, testtarget.Options{}), testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
 		t.Helper()
-		v := invoke(t, "--quiet", "--events", source, "--", family, churn, "-cycles", "10")
-		v.finish(0)
+		v, stdout := runFamily(t, source, family, churn, "-cycles", "10")
 		r := v.report()
-		if len(r.Cycles) != printed(t, v.stdout.String(), "numgc") || r.MissedCycles != 0 || !r.warns("other_go_processes") || v.stderr.Len() > 0 {
-			t.Errorf("%+v\n%s%s", r, &v.stdout, &v.stderr)
+		if len(r.Cycles) != printed(t, stdout, "numgc") || r.MissedCycles != 0 || !r.warns("other_go_processes") || v.stderr.Len() > 0 {
+			t.Errorf("%+v\n%s%s", r, stdout, &v.stderr)
 		}
 		for _, c := range r.Cycles {
 			if !c.Forced {
@@ -93,8 +112,7 @@ func TestAProgramThatBecomesAnotherIsNamed(t *testing.T) {
 	churn, family := testtarget.Churn(t, testtarget.Options{}), testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
 		t.Helper()
-		v := invoke(t, "--quiet", "--events", source, "--", family, "-exec", churn, "-cycles", "50")
-		v.finish(0)
+		v, _ := runFamily(t, source, family, "-exec", churn, "-cycles", "50")
 		if r := v.report(); len(r.Cycles) != 5 || r.MissedCycles != 0 || !r.warns("program_replaced") || v.stderr.Len() > 0 {
 			t.Errorf("%d cycles, %d missed, %v\n%s", len(r.Cycles), r.MissedCycles, r.Warnings, &v.stderr)
 		}

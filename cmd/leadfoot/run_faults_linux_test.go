@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -25,10 +24,8 @@ func TestASignalReachesTheProgramOnce(t *testing.T) {
 	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP, syscall.SIGTERM} {
 		for to, sign := range map[string]int{"leadfoot": 1, "group": -1} {
 			t.Run(unix.SignalName(sig)+" to "+to, func(t *testing.T) {
-				if signal.Ignored(sig) {
-					t.Skip("this signal is ignored, as under nohup, and so it is for the program")
-				}
 				t.Parallel()
+				unignore(t, sig)
 				v := invoke(t, "--quiet", "--", program)
 				_, output := v.startUntilReady()
 				if err := syscall.Kill(sign*v.Process.Pid, sig); err != nil {
@@ -50,7 +47,21 @@ func TestTheProgramAndItsRecordingSurviveOurDeath(t *testing.T) {
 	churn := testtarget.Churn(t, testtarget.Options{})
 	v := invoke(t, "--", churn, "-stdin", "-stderr", "-workers", "1")
 	input, output := v.startUntilReady()
-	time.Sleep(2500 * time.Millisecond)
+	// A kill is to cost at most a second. No recorder keeps to that while the
+	// machine stalls, so it has to for a stretch of several writes.
+	began := time.Now()
+	behind, held := began, 0.0
+	awaitFor(t, "the recording to keep within a second of the program", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		now, r := time.Now(), v.report()
+		if n := len(r.Cycles); n > 0 {
+			held = r.Cycles[n-1].StartS
+		}
+		if now.Sub(began).Seconds()-held > 1 {
+			behind = now
+		}
+		return now.Sub(began) > 2500*time.Millisecond && now.Sub(behind) > 1500*time.Millisecond
+	})
 	if err := v.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
@@ -68,8 +79,8 @@ func TestTheProgramAndItsRecordingSurviveOurDeath(t *testing.T) {
 	if len(r.Cycles) == 0 || r.EnergyJ == nil || len(r.Warnings) == 0 {
 		t.Fatalf("%+v", r)
 	}
-	if r.DurationS < 1.5 || r.Cycles[len(r.Cycles)-1].StartS < 1.5 {
-		t.Errorf("of at least 2.5 s the recording holds %.2f s", r.DurationS)
+	if r.DurationS < held || r.Cycles[len(r.Cycles)-1].StartS < held {
+		t.Errorf("the recording held %.2f s before the kill, and holds %.2f s", held, r.DurationS)
 	}
 }
 

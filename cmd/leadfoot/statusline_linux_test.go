@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"regexp"
 	"syscall"
 	"testing"
@@ -32,10 +31,7 @@ func TestOnATerminalCtrlCEndsTheProgramAndTheStatusLineIsRemoved(t *testing.T) {
 	v := invoke(t, "--", testtarget.Churn(t, testtarget.Options{}), "-duration", "2m", "-workers", "1")
 	v.Stdin, v.Stdout, v.Stderr, v.Env = line, line, line, append(v.Env, "TERM=xterm")
 	v.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	// A signal that we catch is at its default in the child, even if we were told to ignore it.
-	caught := make(chan os.Signal, 1)
-	signal.Notify(caught, syscall.SIGINT)
-	defer signal.Stop(caught)
+	unignore(t, syscall.SIGINT)
 	if err := errors.Join(v.Start(), line.Close()); err != nil {
 		t.Fatal(err)
 	}
