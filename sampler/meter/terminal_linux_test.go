@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -39,6 +40,12 @@ func plug(tb testing.TB, play func(heard []byte, now recording.Time) []byte) (pa
 	if err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetTermios(fd, unix.TCSETS, &unix.Termios{Cflag: unix.CS8})); err != nil {
 		tb.Fatal(err)
 	}
+	// A meter opens its path again after an unplugging, and by then the terminal's
+	// number may be somebody else's.
+	path = filepath.Join(tb.TempDir(), "tty")
+	if err := os.Symlink(fmt.Sprintf("/dev/pts/%d", number), path); err != nil {
+		tb.Fatal(err)
+	}
 	stop, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -61,11 +68,14 @@ func plug(tb testing.TB, play func(heard []byte, now recording.Time) []byte) (pa
 		}
 	}()
 	unplug = sync.OnceFunc(func() {
+		if err := os.Remove(path); err != nil {
+			tb.Error(err)
+		}
 		close(stop)
 		<-done
 	})
 	tb.Cleanup(unplug)
-	return fmt.Sprintf("/dev/pts/%d", number), unplug
+	return path, unplug
 }
 
 // A printer prints a line each millisecond of a clock that runs 100 ppm fast.
@@ -84,7 +94,9 @@ func (p *printer) play(_ []byte, now recording.Time) (text []byte) {
 	if p.began == 0 {
 		p.began = now
 	}
-	for ; p.end(p.next) <= now; p.next++ {
+	// No reader can tell a line that is printed late from one that was taken late.
+	mono.SleepUntil(p.end(p.next))
+	for now = mono.Now(); p.end(p.next) <= now; p.next++ {
 		text = fmt.Appendf(text, "%d,5.0,%s\r\n", uint32(1<<32-3_000_000+1000*p.next), p.value(p.next))
 	}
 	return text
@@ -100,6 +112,10 @@ func record(tb testing.TB, spec string, span time.Duration, halfway func()) (rec
 	}
 	var got events
 	m.Start(&got)
+	// A read that was under way at the start still goes nowhere.
+	for m.next.Load() != nil {
+		time.Sleep(time.Millisecond)
+	}
 	settle := func(span time.Duration) {
 		for began := mono.Now(); m.Settled().Sub(began) < span; time.Sleep(50 * time.Millisecond) {
 			if mono.Now().Sub(began) > span+time.Minute {
@@ -153,7 +169,9 @@ func TestSerialMeterUnplugged(t *testing.T) {
 	if !slices.Equal(got.codes(), []string{"meter_error"}) || about.Watts(last) != 5 {
 		t.Errorf("%v W, %v", about.Watts(last), got.warnings)
 	}
-	if g := got.gaps[0]; g.Start != last.End || g.Reason != path+" was unplugged" {
+	// A reader that was held up at the start leaves a gap there too.
+	gaps := slices.DeleteFunc(got.gaps, func(g recording.Gap) bool { return g.End < got.samples[0].End })
+	if g := gaps[0]; g.Start != last.End || g.Reason != path+" was unplugged" {
 		t.Errorf("after %+v comes %+v", last, g)
 	}
 }
