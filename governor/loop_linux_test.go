@@ -23,7 +23,11 @@ func TestActingDoesNotAllocate(t *testing.T) {
 		must(t, s.journal.Save(s.tree))
 		threads, err := steering.NewPlan(os.Getpid(), []int{0})
 		must(t, err)
-		l, err := newLoop(orders{Tree: s.tree, Spec: spec, Domains: s.policy.domains, Holdings: s.holdings, Threads: threads}, int(s.log.write.Fd()))
+		// Every goroutine's allocations are counted, and the session's own log has a
+		// reader that allocates.
+		unread, err := openChangeLog()
+		must(t, err)
+		l, err := newLoop(orders{Tree: s.tree, Spec: spec, Domains: s.policy.domains, Holdings: s.holdings, Threads: threads}, int(unread.write.Fd()))
 		must(t, err)
 		at, thread, changes := mono.Now(), int32(unix.Gettid()), 0
 		allocs := testing.AllocsPerRun(50, func() {
@@ -38,6 +42,6 @@ func TestActingDoesNotAllocate(t *testing.T) {
 		if err != nil || allocs != 0 || changes == 0 {
 			t.Errorf("%s: %v allocations a cycle, %d changes; %v", spec, allocs, changes, err)
 		}
-		must(t, errors.Join(s.putBack(), s.Stop()))
+		must(t, errors.Join(unread.close(), s.putBack(), s.Stop()))
 	}
 }
