@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -20,11 +21,18 @@ import (
 	"leadfoot/sampler/meter/internal/powersensor"
 )
 
-// TestMain keeps the user's own calibrations out of the tests.
+// TestMain keeps the user's own calibrations out of the tests, and the runtime
+// out of the way of their real-time threads.
 func TestMain(m *testing.M) {
 	if err := os.Setenv("LEADFOOT_CONFIG_DIR", "testdata/no-settings"); err != nil {
 		panic(err)
 	}
+	// One that wakes while the monitor or the collector is looking at it spins until
+	// that is done, and can keep it from its CPU for a second.
+	const threadsPerTest, parallelTests = 2, 3
+	wakeup.Calm(threadsPerTest * parallelTests)
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(256 << 20)
 	m.Run()
 }
 
@@ -106,11 +114,13 @@ func (p *printer) play(_ []byte, now recording.Time) (text []byte) {
 // the call of halfway.
 func record(tb testing.TB, spec string, span time.Duration, halfway func()) (recording.Meter, *events) {
 	tb.Helper()
+	// Growing would hold the reader up, to copy tens of megabytes.
+	const shortestPeriod = 50 * time.Microsecond
+	got := events{samples: make(recording.Samples, 0, (span+time.Second)/shortestPeriod)}
 	m, err := Open(spec, Options{})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	var got events
 	m.Start(&got)
 	// A read that was under way at the start still goes nowhere.
 	for m.next.Load() != nil {
