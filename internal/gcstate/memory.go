@@ -146,16 +146,17 @@ func (m *Memory) Refresh(s *Snapshot) error {
 	return nil
 }
 
-// Read fills s, or leaves it alone if it fails. The stamps are read before and
-// after the rest, so that all of it belongs to one phase.
+// Read fills s, or leaves it alone if it fails. s is zero or an earlier reading
+// of this program. The count and the stamps are read before and after the rest,
+// so that all of it belongs to one phase.
 func (m *Memory) Read(s *Snapshot) error {
 	l := &m.Layout
 	workAt := cmp.Or(l.Forced, l.Cycles)
 	work := m.work[:max(l.Stamps+40, l.Heap+24)-workAt]
 	controllerAt := cmp.Or(l.Goal, l.MarkTimes)
 	controller := m.controller[:l.MarkTimes+40-controllerAt]
-	stamps := m.again[:32]
-	if err := m.read(stamps, l.Stamps); err != nil {
+	phase := m.again[:l.Stamps+32-l.Cycles]
+	if err := m.read(phase, l.Cycles); err != nil {
 		return err
 	}
 	var at recording.Time
@@ -169,11 +170,12 @@ func (m *Memory) Read(s *Snapshot) error {
 		if err := m.read(work, workAt); err != nil {
 			return err
 		}
-		settled = bytes.Equal(stamps, work[l.Stamps-workAt:][:32])
-		copy(stamps, work[l.Stamps-workAt:])
+		settled = bytes.Equal(phase, work[l.Cycles-workAt:][:len(phase)])
+		copy(phase, work[l.Cycles-workAt:])
 	}
 
 	word := func(b []byte, i int) int64 { return int64(le.Uint64(b[8*i:])) }
+	earlierMark, earlierCycles := s.Stamps[Mark], s.Cycles
 	*s = Snapshot{
 		At:     at,
 		Halves: l.Stores[0].Size < 8,
@@ -182,7 +184,7 @@ func (m *Memory) Read(s *Snapshot) error {
 		Procs:  int32(le.Uint32(work[l.Cycles+8-workAt:])),
 	}
 	for i := range s.Stamps {
-		s.Stamps[i] = recording.Time(word(stamps, i))
+		s.Stamps[i] = recording.Time(word(work[l.Stamps-workAt:], i))
 	}
 	if l.Forced != 0 {
 		s.Forced = work[0]
@@ -201,5 +203,9 @@ func (m *Memory) Read(s *Snapshot) error {
 		s.MarkStart = recording.Time(word(times, 4))
 	}
 	s.Shift(m.Ahead)
+	// The runtime raises the count just before it notes the start of marking.
+	if !s.counted() && s.Stamps[Mark] == earlierMark {
+		s.Cycles = earlierCycles
+	}
 	return nil
 }

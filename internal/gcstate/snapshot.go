@@ -69,7 +69,8 @@ func (s *Snapshot) counted() bool {
 }
 
 // Number returns the number of the latest cycle, finished or not. While that is
-// Starting it can be one too high, for a few instructions.
+// Starting it can be one too high for a few instructions, unless [Memory.Read]
+// saw the cycle before it.
 func (s *Snapshot) Number() int64 {
 	if s.counted() {
 		return int64(s.Cycles)

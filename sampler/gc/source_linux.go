@@ -248,8 +248,9 @@ func (s *Source) step() {
 }
 
 // certainlyDone returns a number of cycles that have finished and that the feed
-// has had its chance to see. The latest cycle's probe may be yet to fire.
-func (s *Source) certainlyDone() int64 { return s.snapshot.Number() - 1 }
+// has had its chance to see. The latest cycle's probe may be yet to fire, and
+// the runtime's own count is never too high.
+func (s *Source) certainlyDone() int64 { return int64(s.snapshot.Cycles) - 1 }
 
 // Stop implements [sampler.Observer]. A cycle still under way is left out.
 func (s *Source) Stop() error {
