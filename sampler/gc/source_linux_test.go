@@ -21,12 +21,19 @@ func checkAgainstRuntime(t *testing.T, path, source string, cycles int) float64 
 	t.Helper()
 	p := preparePuppet(t, path)
 	s, seen := p.observe(Options{Source: source})
+	// The runtime notes a cycle's cause some microseconds before anything shows
+	// that it is starting, so the source must be up to date when the cause changes.
+	p.tell("force", 0)
+	s.Progress()
 	if source == trigger.Poll {
-		p.tell("pace", 10) // Polling is made for about 100 cycles a second, and a fast machine does more.
+		churnForPolling(p, seen, cycles)
+	} else {
+		p.tell("churn", cycles)
 	}
-	p.tell("churn", cycles)
+	s.Progress()
 	p.tell("stats", 20)
-	numGC := p.tell("force", 1)
+	p.tell("force", 1)
+	numGC := p.tell("stats", 1) // The last sweeper may reach its probe after runtime.GC has returned.
 	must(t, s.Stop())
 	initTime, done, ok := s.Progress()
 	if !ok || done != numGC || s.Name() != source || s.Note() != "" || s.Lost() != nil || len(seen.warnings) > 0 {
@@ -45,6 +52,22 @@ func checkAgainstRuntime(t *testing.T, path, source string, cycles int) float64 
 	t.Logf("%s, %s: %d of %d cycles, %d in full, %.0f a second", s.GoVersion(), source, len(seen.cycles), numGC, seen.detailed(),
 		float64(numGC)/seen.cycles[len(seen.cycles)-1].End.Sub(initTime).Seconds())
 	return float64(len(seen.cycles)) / float64(numGC)
+}
+
+// churnForPolling collects at the 100 cycles a second that polling is made for,
+// in pairs. A poller that is too slow misses the first of every pair, while a
+// stall of any length costs one cycle.
+func churnForPolling(p *puppet, seen *log, cycles int) {
+	p.tb.Helper()
+	p.tell("pace", 10)
+	for range cycles / 2 {
+		numGC := p.tell("churn", 2)
+		eventually(p.tb, "the poller has caught up", func() bool {
+			seen.mu.Lock()
+			defer seen.mu.Unlock()
+			return seen.last == numGC
+		})
+	}
 }
 
 func checkSweeps(t *testing.T, seen *log) {

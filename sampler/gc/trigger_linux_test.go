@@ -114,7 +114,7 @@ func TestReaderTicksWakesAndDoesNotAllocate(t *testing.T) {
 	path := buildPuppet(t)
 	each(t, exact, func(t *testing.T, source string) {
 		t.Helper()
-		p := startPuppet(t, path)
+		p := startPuppet(t, path, "GODEBUG=") // Keeping its gctrace lines would allocate.
 		s, _ := open(t, p.running(), Options{Source: source, Edges: true})
 		numGC := p.tell("force", 1)
 		r := follow(t, s)
