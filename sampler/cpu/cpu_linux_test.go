@@ -97,24 +97,26 @@ func observe(tb testing.TB, open opener, command ...string) (*observed, time.Dur
 	return &got, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
-// within allows slices to be long by the time that a hypervisor took away.
-func within(t *testing.T, what string, got, want time.Duration, low, high float64) {
+// within requires got to lie between a share of least and a share of most. Slices
+// are longer than CPU time by what a hypervisor took away, which sets the two apart.
+func within(t *testing.T, what string, got, least, most time.Duration, low, high float64) {
 	t.Helper()
-	if ratio := float64(got) / float64(want); ratio < low || ratio > high {
-		t.Errorf("%s hold %v of the program's %v", what, got, want)
+	if float64(got) < low*float64(least) || float64(got) > high*float64(most) {
+		t.Errorf("%s hold %v of the program's %v to %v", what, got, least, most)
 	} else {
-		t.Logf("%s hold %.3f of the program's %v", what, ratio, want)
+		t.Logf("%s hold %v of the program's %v to %v", what, got, least, most)
 	}
 }
 
 func TestHeldProgram(t *testing.T) {
 	churn := testtarget.Churn(t, testtarget.Options{})
 	t.Run("slices add up to its CPU time", func(t *testing.T) {
+		before := testenv.Stolen()
 		got, used := observe(t, perfevent.Open, churn, "-cycles=50")
 		got.needPerf(t)
 		sliced, loaded := got.totals(t)
-		within(t, "slices", sliced, used, 0.9, 1.5)
-		within(t, "loads", loaded, used, 0.95, 1.01)
+		within(t, "slices", sliced, used, used+testenv.Stolen()-before, 0.9, 1.5)
+		within(t, "loads", loaded, used, used, 0.95, 1.01)
 		if got.counters.Migrations == nil || len(got.warnings) > 0 {
 			t.Errorf("counters %+v, warnings %v", got.counters, got.warnings)
 		}
@@ -123,13 +125,13 @@ func TestHeldProgram(t *testing.T) {
 		got, used := observe(t, perfevent.Open, "/bin/sh", "-c", churn+" -cycles=50; true")
 		got.needPerf(t)
 		sliced, _ := got.totals(t)
-		within(t, "the shell's slices", sliced, used, 0, 0.3)
+		within(t, "the shell's slices", sliced, used, used, 0, 0.3)
 	})
 	t.Run("without perf", func(t *testing.T) {
 		refuse := func(int, perfevent.Spec) (*perfevent.Set, error) { return nil, errors.New("the reason") }
 		got, used := observe(t, refuse, churn, "-cycles=50")
 		sliced, loaded := got.totals(t)
-		within(t, "loads", loaded, used, 0.95, 1.01)
+		within(t, "loads", loaded, used, used, 0.95, 1.01)
 		if sliced != 0 || got.counters != (recording.Counters{}) {
 			t.Errorf("slices of %v and counters %+v came from nowhere", sliced, got.counters)
 		}
@@ -169,17 +171,23 @@ func spin(t *testing.T, pid int, ticks uint64) {
 func TestRunningProgram(t *testing.T) {
 	target := spinner(t)
 	var got observed
+	before := testenv.Stolen()
 	o, err := Start(target, Options{}, &got)
 	if err != nil {
 		t.Fatal(err)
 	}
+	// Loads also hold what the program used while the perf events were opened.
+	began, _ := proc.Process(target.PID).CPUTime()
 	spin(t, target.PID, 30)
+	ended, _ := proc.Process(target.PID).CPUTime()
 	if err := o.Stop(); err != nil {
 		t.Fatal(err)
 	}
 	got.needPerf(t)
 	sliced, loaded := got.totals(t)
-	within(t, "slices", sliced, loaded, 0.9, 1.5)
+	within(t, "slices", sliced, ended-began, loaded+testenv.Stolen()-before, 0.9, 1.5)
+	total, _ := proc.Process(target.PID).CPUTime()
+	within(t, "loads", loaded, ended-began, total, 1, 1)
 }
 
 func TestThreadThatNeverSwitches(t *testing.T) {
@@ -245,6 +253,7 @@ func TestCountersCoverOnlyCollections(t *testing.T) {
 		t.Fatal(err)
 	}
 	spin(t, target.PID, 15)
+	before := testenv.Stolen()
 	cycle := recording.Cycle{SweepTermination: mono.Now()}
 	spin(t, target.PID, 15)
 	cycle.End = mono.Now()
@@ -261,13 +270,15 @@ func TestCountersCoverOnlyCollections(t *testing.T) {
 	for _, s := range got.slices {
 		inside += max(0, min(s.End, cycle.End).Sub(max(s.Start, cycle.SweepTermination)))
 	}
-	within(t, "cycles", time.Duration(*got.counters.MarkCycles/countPeriod*cycleNS), inside, 0.6, 1.1)
-	within(t, "instructions", time.Duration(*got.counters.MarkInstructions/countPeriod*instructionNS), inside, 0.6, 1.1)
+	running := inside - (testenv.Stolen() - before)
+	within(t, "cycles", time.Duration(*got.counters.MarkCycles/countPeriod*cycleNS), running, inside, 0.6, 1.1)
+	within(t, "instructions", time.Duration(*got.counters.MarkInstructions/countPeriod*instructionNS), running, inside, 0.6, 1.1)
 }
 
 func TestOthersIncludeAnotherProcess(t *testing.T) {
 	other := spinner(t)
 	var got observed
+	before := testenv.Stolen()
 	l, err := newLoads(os.Getpid(), &got)
 	if err != nil {
 		t.Fatal(err)
@@ -279,7 +290,9 @@ func TestOthersIncludeAnotherProcess(t *testing.T) {
 		t.Error(err)
 	}
 	load := got.loads[0]
-	if most := load.End.Sub(load.Start) * time.Duration(l.machine.cpus); load.Others < 10*statTick || load.Others > most {
+	// The kernel counts time stolen from an idle CPU both as idle and as stolen.
+	least := 10*statTick - (testenv.Stolen() - before)
+	if most := load.End.Sub(load.Start) * time.Duration(l.machine.cpus); load.Others < least || load.Others > most {
 		t.Errorf("others used %v while one of them used 150ms; the machine had %v", load.Others, most)
 	}
 }

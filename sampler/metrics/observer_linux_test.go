@@ -1,13 +1,13 @@
 package metrics
 
 import (
-	"math"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"leadfoot/internal/testenv"
 	"leadfoot/internal/testtarget"
 	"leadfoot/sampler"
 )
@@ -20,11 +20,10 @@ func TestCallsAreCountedExactlyThroughRecursionAndGrowingStacks(t *testing.T) {
 	}
 }
 
-func near(t *testing.T, what string, got, want int64, tolerance float64) {
+func near(t *testing.T, what string, got, least, most int64, tolerance float64) {
 	t.Helper()
-	off := float64(got)/float64(want) - 1
-	t.Logf("%s: %v against the program's own %v (%+.2f%%)", what, time.Duration(got), time.Duration(want), 100*off)
-	if !(math.Abs(off) <= tolerance) {
+	t.Logf("%s: %v against the program's own %v to %v", what, time.Duration(got), time.Duration(least), time.Duration(most))
+	if least <= 0 || float64(got) < (1-tolerance)*float64(least) || float64(got) > (1+tolerance)*float64(most) {
 		t.Errorf("%s is off by more than %g%%", what, 100*tolerance)
 	}
 }
@@ -44,17 +43,21 @@ func TestWallTimersSurviveRecursionPanicsAndGoexit(t *testing.T) {
 			  }
 			}`),
 	})
-	near(t, "entry to return", got["wall_time"], own["waited"], 0.02)
-	near(t, "around the call", got["around"], own["waited"], 0.02)
+	// A thread can lose its CPU between a probe and the program's reading of the
+	// clock, so the program reads it on both sides of the probes.
+	near(t, "entry to return", got["wall_time"], own["waited"], own["survived"], 0.02)
+	near(t, "around the call", got["around"], own["waited"], own["survived"], 0.02)
 }
 
 func TestProcessTimersFollowGoroutinesAcrossThreadsAndLeaveOutWaiting(t *testing.T) {
-	got, own := play(t, subject(t, testtarget.Options{Stripped: true}), "cpu", "", Request{
+	program := subject(t, testtarget.Options{Stripped: true})
+	before := testenv.Stolen()
+	got, own := play(t, program, "cpu", "", Request{
 		Names: []string{"cpu_time", "wall_time"}, Foci: []string{"function=main.crunch"},
 	})
 	// The program's figure also holds the scheduler's own work. The probes' clock
 	// also runs during interrupts, and while a hypervisor has taken the CPU.
-	near(t, "CPU time", got["cpu_time"], own["cpu"], 0.1)
+	near(t, "CPU time", got["cpu_time"], own["cpu"], own["cpu"]+int64(testenv.Stolen()-before), 0.1)
 	if slept := int64(8 * 5 * 20 * time.Millisecond); got["wall_time"] < got["cpu_time"]+slept {
 		t.Errorf("wall time %d does not exceed CPU time %d by the sleep", got["wall_time"], got["cpu_time"])
 	}

@@ -80,9 +80,10 @@ func profile(t *testing.T, path, mode string) (*sampled, time.Duration) {
 func TestStrippedPIE(t *testing.T) {
 	path := testtarget.Build(t, "testdata/leaf", testtarget.Options{Stripped: true, PIE: true})
 	t.Run("no frame is missing", func(t *testing.T) {
+		before := testenv.Stolen()
 		got, used := profile(t, path, "leaf")
-		if ratio := float64(got.used) / float64(used); ratio < 0.8 || ratio > 1.5 {
-			t.Errorf("samples stand for %v of %v", got.used, used)
+		if stolen := testenv.Stolen() - before; got.used < used*8/10 || got.used > used*3/2+stolen {
+			t.Errorf("samples stand for %v of %v, with %v stolen", got.used, used, stolen)
 		}
 		const want = "runtime.goexit runtime.main main.main main.caller main.inlined main.framed main.frameless"
 		if n := len(got.with(want)); n < len(got.stacks)/2 {

@@ -63,8 +63,9 @@ func calls() {
 	fmt.Println("calls", parsed.Load())
 }
 
-// waited is the time within outermost calls of wait.
-var waited atomic.Int64
+// waited is the time within outermost calls of wait, and survived the time
+// around the calls of survive that make them.
+var waited, survived atomic.Int64
 
 var goroutines, nap = 20, 20 * time.Millisecond
 
@@ -100,6 +101,11 @@ func survive(how int) {
 	wait(3, true, how)
 }
 
+func timeSurvival(how int) {
+	defer func(start time.Time) { survived.Add(int64(time.Since(start))) }(time.Now())
+	survive(how)
+}
+
 // deeper calls f below a frame of its own.
 //
 //go:noinline
@@ -112,12 +118,13 @@ func deeper(f func()) {
 func timers() {
 	together(goroutines, func(i int) {
 		for _, how := range []int{plain, panicking, plain, i % 3} {
-			deeper(func() { survive(how) })
-			survive(panicking)
+			deeper(func() { timeSurvival(how) })
+			timeSurvival(panicking)
 			time.Sleep(30 * time.Millisecond)
 		}
 	})
 	fmt.Println("waited", waited.Load())
+	fmt.Println("survived", survived.Load())
 }
 
 func cpuTime(clock uintptr) int64 {
