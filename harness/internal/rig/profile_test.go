@@ -4,6 +4,7 @@ package rig
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,12 @@ func samplesWith(stacks map[string]int64, text string) (n int64) {
 	return n
 }
 
+// The frame that the kernel makes for a signal holds whatever the link register
+// did, which may be stale. That frame lies under the handler, and then under the
+// vDSO's code that returns from it. morestack is called before its caller has a
+// frame, so there that caller's own caller is not on record.
+var mayMisplaceCaller = regexp.MustCompile(`runtime\.sigtramp|\[not Go]|runtime\.morestack`)
+
 func TestRigProfile(t *testing.T) {
 	byRole, comments := profileStacks(t, "churn-pie", "12")
 	t.Log(comments)
@@ -62,10 +69,7 @@ func TestRigProfile(t *testing.T) {
 	}
 	for _, shortCut := range []string{"main.tree runtime.mallocgc", "runtime.newobject runtime.mallocgcSmall", "runtime.newobject runtime.newobject"} {
 		for stack, n := range app {
-			// The frame that the kernel makes for a signal holds whatever the link
-			// register did, which may be stale. morestack is called before its caller
-			// has a frame, so there that caller's own caller is not on record.
-			if strings.Contains(stack, shortCut) && !strings.Contains(stack, "runtime.sigtramp") && !strings.Contains(stack, "runtime.morestack") {
+			if strings.Contains(stack, shortCut) && !mayMisplaceCaller.MatchString(stack) {
 				t.Errorf("%d samples have the call %q: %s", n, shortCut, stack)
 			}
 		}
