@@ -221,6 +221,12 @@ func checkRecordedLimits(t *testing.T, path string, cycles []recording.Cycle, do
 			t.Errorf("the recording has %d caps applied in %+v, want %d: %+v", applied, c, domains, limits)
 		}
 	}
+	// The program waits for each lift, so the trace cannot show what prompted it.
+	if !slices.ContainsFunc(limits, func(l recording.Limit) bool {
+		return l.MaxKHz == 0 && slices.ContainsFunc(cycles, func(c recording.Cycle) bool { return isLong(c) && c.End == l.Asked })
+	}) {
+		t.Errorf("no lift was asked for by the end of a cycle: %+v", limits)
+	}
 	if !slices.ContainsFunc(governorEvents(t, path, recording.All[recording.Frequency]), func(f recording.Frequency) bool { return !f.Polled && f.KHz == rigCap }) {
 		t.Error("no frequency has the kernel's own time stamp")
 	}
