@@ -263,6 +263,8 @@ func TestRigMeterFaultsLeaveGapsAndNoWrongNumber(t *testing.T) {
 			r.wantWatts(t, 20, 4.08)
 			setChip(t, "fail_next", 3)
 			r.await(t, "a gap for the bus errors", gap("remote I/O error"))
+			// A gap keeps its first reason until a sample ends it.
+			r.wantWatts(t, 1, 4.08)
 			t.Run("unplugged", func(t *testing.T) {
 				setChip(t, absent, 1)
 				r.await(t, "a gap for the missing chip", gap("no such device"))
