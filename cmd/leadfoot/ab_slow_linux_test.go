@@ -23,8 +23,11 @@ func TestSlowABRanksGofmtAndFeedsBenchstat(t *testing.T) {
 		return strings.TrimSpace(string(text))
 	}
 	root, dir := tool("env", "GOROOT"), t.TempDir()
-	e := experimentIn(t, dir, "--rounds=10", "--sweep=GOGC=25,100,400", "--",
-		filepath.Join(root, "bin", "gofmt"), "-l", filepath.Join(root, "src", "go", "types"))
+	// A small program's peak memory is read ten times a second, so a run must last
+	// for several readings.
+	types := filepath.Join(root, "src", "go", "types")
+	e := experimentIn(t, dir, "--rounds=8", "--warmup=0", "--sweep=GOGC=25,100,400", "--",
+		filepath.Join(root, "bin", "gofmt"), "-l", types, types, types, types)
 	low, usual, high := e.Arms[1], e.Arms[2], e.Arms[3]
 	if !(*low.CycleCount > *usual.CycleCount && *usual.CycleCount > *high.CycleCount) || *high.PeakMemoryBytes <= *low.PeakMemoryBytes {
 		t.Error("a higher GOGC does not trade memory for collections")
@@ -41,7 +44,7 @@ func TestSlowABRanksGofmtAndFeedsBenchstat(t *testing.T) {
 	}
 	table := tool("run", "golang.org/x/perf/cmd/benchstat", "-col", "/arm", filepath.Join(dir, "gofmt.bench"))
 	t.Log(table)
-	for _, want := range []string{"source: simulated", `baseline .*GOGC=25 .*GOGC=100 .*GOGC=400`, `sec/op +vs base`, `J/op +vs base`, `GCs/op .*\nRun .*\+[\d.]+% \(p=0.000 n=10\)`} {
+	for _, want := range []string{"source: simulated", `baseline .*GOGC=25 .*GOGC=100 .*GOGC=400`, `sec/op +vs base`, `J/op +vs base`, `GCs/op .*\nRun .*\+[\d.]+% \(p=0.000 n=8\)`} {
 		if !regexp.MustCompile(want).MatchString(table) {
 			t.Errorf("benchstat printed no %s", want)
 		}

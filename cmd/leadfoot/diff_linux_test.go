@@ -81,8 +81,9 @@ func TestDiffOfRealPrograms(t *testing.T) {
 			// On a busy machine the joules of so short a run depend on the neighbours.
 			r := diffOf(t, "--sample", "cpu", before, profileOf(t, nil, editedPhases(t, tc.edits...)))
 			got := ""
-			if len(r.Changes) > 0 {
-				c := r.Changes[0]
+			// The kernel does work for the neighbours in whichever thread it interrupts.
+			if i := slices.IndexFunc(r.Changes, func(c diff.Change) bool { return !slices.Contains(c.Path, "[kernel]") }); i >= 0 {
+				c := r.Changes[i]
 				got = c.Kind + " " + strings.Join(c.Path[slices.Index(c.Path, "main.main")+1:], " ")
 			}
 			if got != tc.want {

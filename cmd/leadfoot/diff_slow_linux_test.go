@@ -19,8 +19,9 @@ func TestSlowDiffBlamesTheCollector(t *testing.T) {
 		t.Fatal(err)
 	}
 	root := strings.TrimSpace(string(out))
-	gofmt := []string{filepath.Join(root, "bin", "gofmt"), "-l", filepath.Join(root, "src", "net"), filepath.Join(root, "src", "runtime")}
-	a, b := profileOf(t, []string{"GOGC=400"}, gofmt...), profileOf(t, []string{"GOGC=25"}, gofmt...)
+	gofmt := []string{filepath.Join(root, "bin", "gofmt"), "-l", filepath.Join(root, "src", "net")}
+	// The collector then outweighs the application, even if the host's speed doubles between the runs.
+	a, b := profileOf(t, []string{"GOGC=400"}, gofmt...), profileOf(t, []string{"GOGC=10"}, gofmt...)
 	r := diffOf(t, a, b)
 	if len(r.Roles) > 0 && r.Roles[0].Delta == nil { // A busy host leaves the collector's energy unknown.
 		r = diffOf(t, a, b, "--sample", "cpu")
