@@ -207,6 +207,17 @@ func TestThreadThatNeverSwitches(t *testing.T) {
 	}
 }
 
+func TestFirstTurnOfAThreadThatMoves(t *testing.T) {
+	s := switches{turns: newTurns(100, 2), silent: map[int32]proc.Stat{7: {}}}
+	// Rings are read one after the other, so the later turn comes first.
+	s.apply(0, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Thread: 7, Time: 160})
+	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Misc: unix.PERF_RECORD_MISC_SWITCH_OUT, Thread: 7, Time: 150})
+	want := recording.Slices{{Start: 100, End: 150, CPU: 1, Thread: 7}, {Start: 160, End: 200, CPU: 0, Thread: 7}}
+	if diff := cmp.Diff(want, s.turns.take(200)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestTurns(t *testing.T) {
 	turns := newTurns(100, 2)
 	take := func(until recording.Time, want ...recording.Slice) {

@@ -72,7 +72,8 @@ func (s *switches) flush(until recording.Time) {
 func (s *switches) apply(cpu int, r perfevent.Record) {
 	switch r.Type {
 	case unix.PERF_RECORD_SWITCH, unix.PERF_RECORD_EXIT:
-		_, first := s.silent[r.Thread]
+		// A CPU's first record ends any turn that was under way when we came.
+		first := s.silent != nil && !s.turns.known[cpu]
 		delete(s.silent, r.Thread)
 		if r.Type == unix.PERF_RECORD_SWITCH && r.Misc&unix.PERF_RECORD_MISC_SWITCH_OUT == 0 {
 			s.turns.enter(cpu, r.Thread, r.Time)
