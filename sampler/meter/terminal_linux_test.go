@@ -104,7 +104,7 @@ func (p *printer) play(_ []byte, now recording.Time) (text []byte) {
 	}
 	// No reader can tell a line that is printed late from one that was taken late.
 	mono.SleepUntil(p.end(p.next))
-	for now = mono.Now(); p.end(p.next) <= now; p.next++ {
+	for now = max(now, p.end(p.next)); p.end(p.next) <= now; p.next++ {
 		text = fmt.Appendf(text, "%d,5.0,%s\r\n", uint32(1<<32-3_000_000+1000*p.next), p.value(p.next))
 	}
 	return text
