@@ -5,20 +5,26 @@ package rig
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
 // metricsOf runs a scene of the stripped subject, and returns the metrics'
-// values and the first figure that the program printed itself.
-func metricsOf(t *testing.T, scene string, flags ...string) (values []float64, own float64) {
+// values and the figures that the program printed itself.
+func metricsOf(t *testing.T, scene string, flags ...string) (values []float64, own map[string]float64) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "run.lfr")
 	args := append([]string{"run", "-q", "-o", path, "--meter", "none", "--metric-budget", "off"}, flags...)
 	printed := leadfoot(t, append(args, "--", target("subject-stripped"), scene)...).stdout
-	if _, err := fmt.Sscan(printed, new(string), &own); err != nil {
-		t.Fatalf("the program printed %q", printed)
+	own = map[string]float64{}
+	for line := range strings.Lines(printed) {
+		var name string
+		var figure float64
+		if _, err := fmt.Sscan(line, &name, &figure); err != nil {
+			t.Fatalf("the program printed %q", printed)
+		}
+		own[name] = figure
 	}
 	var report struct{ Metrics []struct{ Value float64 } }
 	if err := json.Unmarshal([]byte(leadfoot(t, "report", "--format", "json", path).stdout), &report); err != nil {
@@ -32,15 +38,17 @@ func metricsOf(t *testing.T, scene string, flags ...string) (values []float64, o
 }
 
 func TestRigMetricsCountEveryCall(t *testing.T) {
-	got, calls := metricsOf(t, "calls", "--metric", "calls,cpu_time", "--focus", "function=main.parse")
-	if got[0] != calls || calls < 10_000 || got[1] <= 0 {
+	got, own := metricsOf(t, "calls", "--metric", "calls,cpu_time", "--focus", "function=main.parse")
+	if got[0] != own["calls"] || own["calls"] < 10_000 || got[1] <= 0 {
 		t.Error("the count is not the program's own, or no CPU time was seen")
 	}
 }
 
 func TestRigMetricsTimeThroughPanics(t *testing.T) {
-	got, ns := metricsOf(t, "slow-timers", "--metric", "wall_time", "--focus", "function=main.wait")
-	if math.Abs(got[0]*1e9/ns-1) > 0.02 {
+	got, own := metricsOf(t, "slow-timers", "--metric", "wall_time", "--focus", "function=main.wait")
+	// The guest can stall between a probe and the program's reading of the clock,
+	// so the program reads it on both sides of the probes.
+	if ns := got[0] * 1e9; own["waited"] <= 0 || ns < 0.98*own["waited"] || ns > 1.02*own["survived"] {
 		t.Error("the timer is not within 2% of the program's own")
 	}
 }
