@@ -112,6 +112,7 @@ func awaitFor(t *testing.T, what string, done func() bool) {
 // unignore gives the test's children a signal's default action, which they get
 // for any that we catch, even if we were told to ignore it.
 func unignore(t *testing.T, sig os.Signal) {
+	t.Helper()
 	caught := make(chan os.Signal, 1)
 	signal.Notify(caught, sig)
 	t.Cleanup(func() { signal.Stop(caught) })
