@@ -8,6 +8,10 @@ import (
 
 // Hurry is like [OnTime], and also asks that the thread get a CPU as soon as it
 // wakes, as far as this user may ask. With realTime it takes that CPU by force.
+//
+// A real-time thread that wakes while the runtime's monitor or collector is
+// looking at it spins until that is done. If it took the looker's CPU, that lasts
+// until the kernel has moved the looker to another. [Calm] makes it rarer.
 func Hurry(realTime bool) (undo func()) {
 	unlock := OnTime()
 	before, err := unix.SchedGetAttr(0, 0)
