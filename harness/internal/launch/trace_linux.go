@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -57,11 +58,12 @@ func (p *Process) Release(visit func(Exec) (follow bool)) error {
 }
 
 // onOwnThread runs f on a thread that ends with it, which detaches whatever f
-// traces and leaves their pending signals in place.
+// traces and leaves their pending signals in place. It returns when the thread is
+// gone, since until then a wait in any thread would take a tracee's stop for news.
 func onOwnThread(f func()) {
-	done := make(chan struct{})
+	ending := make(chan int, 1)
 	go func() {
-		defer close(done)
+		defer close(ending)
 		runtime.LockOSThread()
 		if unix.Gettid() == os.Getpid() { // The first thread never ends.
 			defer runtime.UnlockOSThread()
@@ -69,8 +71,13 @@ func onOwnThread(f func()) {
 			return
 		}
 		f()
+		ending <- unix.Gettid()
 	}()
-	<-done
+	if tid, ok := <-ending; ok {
+		for unix.Tgkill(os.Getpid(), tid, 0) == nil {
+			time.Sleep(100 * time.Microsecond)
+		}
+	}
 }
 
 func (p *Process) seize() error {
