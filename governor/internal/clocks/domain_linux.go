@@ -64,13 +64,9 @@ func (d *domain) nearest(kHz int) int {
 // settle returns a change's limit with the time at which it was applied, given
 // that it stood until end. The clock gets grace to follow.
 func (d *domain) settle(c Change, end recording.Time, grace time.Duration) recording.Limit {
-	kHz := d.kHzBefore
+	kHz := d.reportedBefore(end)
 	for _, r := range d.heard {
-		switch {
-		case r.at >= end:
-		case r.kHz != 0:
-			kHz = r.kHz
-		case c.Applied == 0 && r.at >= c.Began && r.limits == c.Effective:
+		if c.Applied == 0 && r.at >= c.Began && r.at < end && r.limits == c.Effective {
 			c.Applied = r.at
 		}
 	}
@@ -79,7 +75,9 @@ func (d *domain) settle(c Change, end recording.Time, grace time.Duration) recor
 			d.byKernel.add(c.Effective.admits(kHz))
 		}
 		for _, p := range d.probes {
-			if p.at < end && p.at.Sub(c.Written) >= grace {
+			// The hardware cannot follow a limit that the kernel has yet to apply.
+			told := d.reportedBefore(p.at.Add(-grace))
+			if p.at < end && p.at.Sub(c.Written) >= grace && (told == 0 || c.Effective.admits(told)) {
 				d.byDriver.add(c.Effective.admits(p.kHz))
 			}
 		}
@@ -89,6 +87,17 @@ func (d *domain) settle(c Change, end recording.Time, grace time.Duration) recor
 		c.Applied = c.Written
 	}
 	return c.Limit
+}
+
+// reportedBefore returns the kernel's last word on the clock, or zero.
+func (d *domain) reportedBefore(at recording.Time) int {
+	kHz := d.kHzBefore
+	for _, r := range d.heard {
+		if r.at < at && r.kHz != 0 {
+			kHz = r.kHz
+		}
+	}
+	return kHz
 }
 
 // forget drops the reports from before an instant.
