@@ -62,7 +62,8 @@ type monitor struct {
 	// that instant is known well.
 	began  recording.Time
 	placed bool
-	due    recording.Time
+	// The chip is asked at due, and must be ready by overdue.
+	due, overdue recording.Time
 }
 
 // New checks that the chip is what o says. The bus stays the caller's to close.
@@ -184,6 +185,7 @@ func (m *monitor) begin() error {
 	// The word arrives at the end of the transfer, unless we were held up.
 	slack := max(after.Sub(before)-m.transfer*3/4, 0)
 	m.began, m.placed, m.due = after.Add(wakeUp-slack/2), slack < m.pace.window/2, after.Add(m.wait())
+	m.overdue = after.Add(wakeUp + 2*m.pace.total)
 	return err
 }
 
@@ -206,7 +208,7 @@ func (m *monitor) step(out device.Output) error {
 	switch {
 	case err != nil:
 		return err
-	case flags&m.Model.ready == 0 && asked.Sub(m.began) > 2*m.pace.total:
+	case flags&m.Model.ready == 0 && asked > m.overdue:
 		return errStalled
 	case flags&m.Model.ready == 0:
 		m.due = m.clock.Now().Add(m.pace.total / 16)

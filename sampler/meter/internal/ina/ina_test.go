@@ -129,6 +129,21 @@ func TestResultsThatMayHaveBeenReplacedAreDropped(t *testing.T) {
 	}
 }
 
+func TestOurOwnStallIsNotBlamedOnASlowChip(t *testing.T) {
+	bus, _ := newBus("INA226", 0.92, 400, func(_, _ recording.Time) float64 { return 1 })
+	d := open(t, bus, INA226)
+	calls := 0
+	bus.Delay = func() time.Duration {
+		if calls++; calls%37 == 0 {
+			return 20 * time.Millisecond
+		}
+		return 0
+	}
+	if samples, err := run(d, bus, 5*time.Second); err != nil || len(samples) < 100 {
+		t.Errorf("%d samples, %v", len(samples), err)
+	}
+}
+
 type rom struct{}
 
 func (rom) Write(recording.Time, []byte)    {}
