@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -81,8 +82,11 @@ func (p *Plan) Restore() error {
 	} else if err != nil {
 		return err
 	}
-	// A thread that was being born during the first pass inherited the old mask.
-	if err := errors.Join(m.AllHome(), m.AllHome(), m.Close()); err != nil {
+	// A thread that is being born has inherited the old mask and is not yet listed.
+	const birth = 20 * time.Millisecond
+	err = m.AllHome()
+	time.Sleep(birth)
+	if err := errors.Join(err, m.AllHome(), m.Close()); err != nil {
 		return fmt.Errorf("restoring the affinities of process %d: %w", p.PID, err)
 	}
 	return nil
