@@ -3,6 +3,7 @@ package ina
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"syscall"
 	"testing"
@@ -130,11 +131,11 @@ func TestResultsThatMayHaveBeenReplacedAreDropped(t *testing.T) {
 }
 
 func TestOurOwnStallIsNotBlamedOnASlowChip(t *testing.T) {
-	bus, _ := newBus("INA226", 0.92, 400, func(_, _ recording.Time) float64 { return 1 })
+	bus, _ := newBus("INA226", 0.9, 400, func(_, _ recording.Time) float64 { return 1 })
 	d := open(t, bus, INA226)
-	calls := 0
+	r := rand.New(rand.NewPCG(1, 2))
 	bus.Delay = func() time.Duration {
-		if calls++; calls%37 == 0 {
+		if r.IntN(40) == 0 {
 			return 20 * time.Millisecond
 		}
 		return 0
