@@ -191,3 +191,13 @@ func TestALateLineStandsInOnlyForALoneProgram(t *testing.T) {
 		out.check(t, want...)
 	}
 }
+
+func TestAnOrphansLinesAreNotThoseOfAProgramThatNeverCollected(t *testing.T) {
+	var out log
+	s := NewStamps(&program{readable: true}, &out)
+	for n := range int64(3) {
+		line(s, n+1, time.Duration(n+1)*100*ms, 2*patience, 2)
+	}
+	s.Close()
+	out.check(t, "other_go_processes")
+}

@@ -208,7 +208,8 @@ func (s *Stamps) Close() {
 	shared := s.program.SharesStderr()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.alone = !shared
+	// A child that outlives the program shows only by a second "gc 1", or by its age.
+	s.alone = !shared && max(s.known, finished) > 0
 	for len(s.cycles) > 0 {
 		s.writeFirst()
 	}
@@ -216,7 +217,7 @@ func (s *Stamps) Close() {
 	if len(s.lines) > 0 {
 		// The last cycles can end between the source's last look and the exit.
 		latest := s.lines[len(s.lines)-1]
-		if !shared {
+		if shared = shared || s.origin != 0 && !s.couldBeOwn(latest); !shared {
 			s.known = max(s.known, latest.Number)
 		}
 		s.fill(s.known, latest.at)
