@@ -168,6 +168,20 @@ func spin(t *testing.T, pid int, ticks uint64) {
 	}
 }
 
+// outspinSteal spins for 15 ticks more than a hypervisor takes meanwhile, which
+// it returns.
+func outspinSteal(t *testing.T, pid int) (stolen time.Duration) {
+	t.Helper()
+	before := testenv.Stolen()
+	spin(t, pid, 15)
+	for spun := time.Duration(0); ; spun += 5 * statTick {
+		if stolen = testenv.Stolen() - before; spun >= stolen {
+			return stolen
+		}
+		spin(t, pid, 5)
+	}
+}
+
 func TestRunningProgram(t *testing.T) {
 	target := spinner(t)
 	var got observed
@@ -208,7 +222,10 @@ func TestThreadThatNeverSwitches(t *testing.T) {
 }
 
 func TestFirstTurnOfAThreadThatMoves(t *testing.T) {
-	s := switches{turns: newTurns(100, 2), silent: map[int32]proc.Stat{7: {}}}
+	s := switches{turns: newTurns(100, 2), unseen: map[int]bool{0: true, 1: true}}
+	// Events are opened thread by thread, so another's may have begun earlier.
+	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Thread: 6, Time: 80})
+	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Misc: unix.PERF_RECORD_MISC_SWITCH_OUT, Thread: 6, Time: 90})
 	// Rings are read one after the other, so the later turn comes first.
 	s.apply(0, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Thread: 7, Time: 160})
 	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Misc: unix.PERF_RECORD_MISC_SWITCH_OUT, Thread: 7, Time: 150})
@@ -264,9 +281,8 @@ func TestCountersCoverOnlyCollections(t *testing.T) {
 		t.Fatal(err)
 	}
 	spin(t, target.PID, 15)
-	before := testenv.Stolen()
 	cycle := recording.Cycle{SweepTermination: mono.Now()}
-	spin(t, target.PID, 15)
+	stolen := outspinSteal(t, target.PID)
 	cycle.End = mono.Now()
 	spin(t, target.PID, 15)
 	o.Collected(cycle)
@@ -281,7 +297,7 @@ func TestCountersCoverOnlyCollections(t *testing.T) {
 	for _, s := range got.slices {
 		inside += max(0, min(s.End, cycle.End).Sub(max(s.Start, cycle.SweepTermination)))
 	}
-	running := inside - (testenv.Stolen() - before)
+	running := inside - stolen
 	within(t, "cycles", time.Duration(*got.counters.MarkCycles/countPeriod*cycleNS), running, inside, 0.6, 1.1)
 	within(t, "instructions", time.Duration(*got.counters.MarkInstructions/countPeriod*instructionNS), running, inside, 0.6, 1.1)
 }
@@ -289,21 +305,18 @@ func TestCountersCoverOnlyCollections(t *testing.T) {
 func TestOthersIncludeAnotherProcess(t *testing.T) {
 	other := spinner(t)
 	var got observed
-	before := testenv.Stolen()
 	l, err := newLoads(os.Getpid(), &got)
 	if err != nil {
 		t.Fatal(err)
 	}
-	spin(t, other.PID, 15)
+	outspinSteal(t, other.PID) // The kernel counts time stolen from an idle CPU both as idle and as stolen.
 	l.read(mono.Now())
 	l.flush()
 	if err := l.machine.close(); err != nil {
 		t.Error(err)
 	}
 	load := got.loads[0]
-	// The kernel counts time stolen from an idle CPU both as idle and as stolen.
-	least := 10*statTick - (testenv.Stolen() - before)
-	if most := load.End.Sub(load.Start) * time.Duration(l.machine.cpus); load.Others < least || load.Others > most {
+	if most := load.End.Sub(load.Start) * time.Duration(l.machine.cpus); load.Others < 10*statTick || load.Others > most {
 		t.Errorf("others used %v while one of them used 150ms; the machine had %v", load.Others, most)
 	}
 }

@@ -21,6 +21,9 @@ type switches struct {
 	// record, as they were when observation began. One of them may have been on
 	// a CPU then, and may stay there for minutes.
 	silent map[int32]proc.Stat
+	// unseen has the CPUs on which a turn from before we came may be under way. The
+	// next record there tells.
+	unseen map[int]bool
 }
 
 func newSwitches(t sampler.Target, sink recording.Sink, open opener) (*switches, error) {
@@ -39,7 +42,10 @@ func newSwitches(t sampler.Target, sink recording.Sink, open opener) (*switches,
 	}
 	s := &switches{process: proc.Process(t.PID), sink: sink, set: set, turns: newTurns(mono.Now(), set.Rings[len(set.Rings)-1].CPU+1)}
 	if !t.Held {
-		s.silent = map[int32]proc.Stat{}
+		s.silent, s.unseen = map[int32]proc.Stat{}, map[int]bool{}
+		for _, ring := range set.Rings {
+			s.unseen[ring.CPU] = true
+		}
 		threads, _ := s.process.Threads() // A process that has ended has none.
 		for _, tid := range threads {
 			if state, ok := s.process.ThreadStat(tid); ok && state.State == 'R' {
@@ -62,6 +68,7 @@ func (s *switches) flush(until recording.Time) {
 		if _, silent := s.silent[tid]; silent && cpu < len(s.turns.open) {
 			s.turns.enter(cpu, tid, s.turns.cut)
 			delete(s.silent, tid)
+			delete(s.unseen, cpu)
 		}
 	}
 	if batch := s.turns.take(until); len(batch) > 0 {
@@ -72,8 +79,10 @@ func (s *switches) flush(until recording.Time) {
 func (s *switches) apply(cpu int, r perfevent.Record) {
 	switch r.Type {
 	case unix.PERF_RECORD_SWITCH, unix.PERF_RECORD_EXIT:
-		// A CPU's first record ends any turn that was under way when we came.
-		first := s.silent != nil && !s.turns.known[cpu]
+		first := s.unseen[cpu] && r.Time > s.turns.cut
+		if first {
+			delete(s.unseen, cpu)
+		}
 		delete(s.silent, r.Thread)
 		if r.Type == unix.PERF_RECORD_SWITCH && r.Misc&unix.PERF_RECORD_MISC_SWITCH_OUT == 0 {
 			s.turns.enter(cpu, r.Thread, r.Time)
@@ -85,6 +94,7 @@ func (s *switches) apply(cpu int, r perfevent.Record) {
 		s.turns.leave(cpu, r.Time)
 	case unix.PERF_RECORD_LOST:
 		s.turns.forget(cpu)
+		delete(s.unseen, cpu)
 		if !s.lost {
 			s.lost = true
 			s.sink.Write(recording.Warning{Code: "cpu_use_lost", Message: "The program switched threads faster than " +

@@ -13,8 +13,6 @@ type turns struct {
 	cut recording.Time
 	// open has the turn under way on each CPU; its Thread is zero for none.
 	open []recording.Slice
-	// known is set for a CPU once a turn has begun or ended on it.
-	known []bool
 	// ended has the slices not handed out, after the first taken ones.
 	ended      recording.Slices
 	taken      int
@@ -23,7 +21,7 @@ type turns struct {
 }
 
 func newTurns(start recording.Time, cpus int) *turns {
-	return &turns{cut: start, open: make([]recording.Slice, cpus), known: make([]bool, cpus), lastCPU: map[int32]int32{}}
+	return &turns{cut: start, open: make([]recording.Slice, cpus), lastCPU: map[int32]int32{}}
 }
 
 // enter begins a turn. A moment that is reported after a later cut, as happens
@@ -42,7 +40,7 @@ func (t *turns) leave(cpu int, at recording.Time) {
 }
 
 // forget drops a turn whose end will never be known.
-func (t *turns) forget(cpu int) { t.open[cpu].Thread, t.known[cpu] = 0, true }
+func (t *turns) forget(cpu int) { t.open[cpu].Thread = 0 }
 
 // take cuts the turns under way, and returns all slices that start before
 // until. They are valid until the next call.
