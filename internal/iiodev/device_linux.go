@@ -2,8 +2,8 @@
 // puts back what was changed on it, even after a kill.
 //
 // The kernel keeps a capture running when its reader dies. So each change is
-// first noted in a journal under /run, which goes at a reboot as the settings
-// do. Only one process can open a device's node, and that guards its journal.
+// first noted in a journal, which is guarded by the device's node: only one
+// process can open that.
 package iiodev
 
 import (
@@ -73,9 +73,9 @@ func (d *Device) instance() uint64 {
 
 // Set gives an attribute a value until Close. name is relative to Dir.
 func (d *Device) Set(name, value string) error {
-	old := d.read(name)
-	if old == value {
-		return nil
+	old, err := d.read(name)
+	if err != nil || old == value {
+		return err
 	}
 	d.journal.Settings = append(d.journal.Settings, Setting{name, old})
 	if err := d.save(); err != nil {
@@ -111,10 +111,10 @@ func (d *Device) Close() error {
 	return errors.Join(err, unix.Close(d.FD))
 }
 
-func (d *Device) read(name string) string {
-	text, _ := os.ReadFile(filepath.Join(d.Dir, name)) // Writing it reports any trouble.
+func (d *Device) read(name string) (string, error) {
+	text, err := os.ReadFile(filepath.Join(d.Dir, name))
 	// The kernel ends current_timestamp_clock with a NUL.
-	return strings.Trim(string(text), " \n\x00")
+	return strings.Trim(string(text), " \n\x00"), err
 }
 
 // Write sets an attribute for good.

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-)
 
-const journalsDir = "run/leadfoot"
+	"leadfoot/internal/rundir"
+)
 
 // A Setting is a file and what it held.
 type Setting struct {
@@ -27,10 +27,15 @@ type journal struct {
 	Settings []Setting `json:"settings"`
 }
 
+// Journals returns a file for each capture that is under way, or whose run was killed.
+func Journals(root string) []string {
+	paths, _ := filepath.Glob(filepath.Join(root, rundir.Path, "iio:device*.json"))
+	return paths
+}
+
 // Restore puts back what killed runs left changed on any device, and returns that.
 func Restore(root string) (restored []Setting, err error) {
-	journals, _ := filepath.Glob(filepath.Join(root, journalsDir, "iio:device*.json"))
-	for _, path := range journals {
+	for _, path := range Journals(root) {
 		settings, failure := newDevice(root, strings.TrimSuffix(filepath.Base(path), ".json")).restore()
 		restored, err = append(restored, settings...), errors.Join(err, failure)
 	}
@@ -49,21 +54,13 @@ func (d *Device) restore() ([]Setting, error) {
 }
 
 func (d *Device) journalPath() string {
-	return filepath.Join(d.root, journalsDir, filepath.Base(d.Dir)+".json")
+	return filepath.Join(d.root, rundir.Path, filepath.Base(d.Dir)+".json")
 }
 
-// save stores the journal, all at once or not at all.
 func (d *Device) save() error {
-	path := d.journalPath()
 	text, err := json.MarshalIndent(d.journal, "", "\t")
 	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o755)
-	}
-	if err == nil {
-		err = os.WriteFile(path+".new", append(text, '\n'), 0o644)
-	}
-	if err == nil {
-		err = os.Rename(path+".new", path)
+		err = rundir.Save(d.journalPath(), text)
 	}
 	if err != nil {
 		return fmt.Errorf("noting how to put the device back: %w", needRoot(err))
@@ -97,10 +94,10 @@ func (d *Device) undo() (restored []Setting, err error) {
 	}
 	found := map[string]string{}
 	for _, s := range settings {
-		found[s.Path] = d.read(s.Path)
+		found[s.Path], _ = d.read(s.Path) // Writing it reports any trouble.
 	}
 	for _, s := range slices.Backward(settings) {
-		if d.read(s.Path) == s.Value {
+		if d.holds(s) {
 			continue
 		}
 		// A buffer that was never used has a length that the kernel does not take.
@@ -109,7 +106,7 @@ func (d *Device) undo() (restored []Setting, err error) {
 		}
 	}
 	for _, s := range settings {
-		if was, first := found[s.Path]; first && was != s.Value && d.read(s.Path) == s.Value {
+		if was, first := found[s.Path]; first && was != s.Value && d.holds(s) {
 			restored = append(restored, Setting{filepath.Join(d.Dir, s.Path), s.Value})
 		}
 		delete(found, s.Path)
@@ -121,6 +118,11 @@ func (d *Device) undo() (restored []Setting, err error) {
 		return restored, fmt.Errorf("putting the settings of %s back: %w\nrun \"leadfoot restore\" as root, or reload the device's driver", filepath.Base(d.Dir), err)
 	}
 	return restored, nil
+}
+
+func (d *Device) holds(s Setting) bool {
+	value, err := d.read(s.Path)
+	return err == nil && value == s.Value
 }
 
 func remove(path string) error {

@@ -1,6 +1,5 @@
-// Package journal keeps what is needed to put a board back, where it outlives
-// every process of ours. It lives under /run, so it goes at a reboot, as the
-// settings do. Callers hold the [Lock].
+// Package journal keeps what is needed to undo a policy, where it outlives every
+// process of ours. Callers hold the [Lock].
 package journal
 
 import (
@@ -16,11 +15,11 @@ import (
 
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/governor/internal/steering"
+	"leadfoot/internal/rundir"
 )
 
 const (
-	stateDir = "run/leadfoot"
-	file     = stateDir + "/journal.json"
+	file = rundir.Path + "/journal.json"
 	// landing is the time allowed for the kernel's worker to apply a limit.
 	landing = 2 * time.Second
 )
@@ -54,17 +53,7 @@ func (j *Journal) Save(tree cpufreq.Tree) error {
 	if err != nil {
 		return err
 	}
-	draft := tree.Path(file + ".new")
-	_ = os.Remove(draft) // One is left only by a kill, and creating it reports any trouble.
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(append(text, '\n'))
-	if err = errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft, tree.Path(file))
+	return rundir.Save(tree.Path(file), text)
 }
 
 // Exists says whether there is a journal. It needs no lock.

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/internal/rundir"
 	"leadfoot/recording"
 )
 
@@ -25,7 +26,7 @@ func (e *exam) checkCpufreq() {
 			Fix: "bring each one online, as with", Type: []string{fmt.Sprintf("echo 1 | sudo tee /sys/devices/system/cpu/cpu%d/online", offline[0])},
 		})
 	}
-	if e.exists("run/leadfoot/journal.json") {
+	if e.exists(rundir.Path + "/journal.json") {
 		e.report(Finding{
 			Level: Warn, Topic: "cpufreq", Text: "A policy is running now, or a killed one has left its settings on the board.",
 			Fix: "if no run is under way, put them back with", Type: []string{"sudo leadfoot restore"},

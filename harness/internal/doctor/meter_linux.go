@@ -9,6 +9,7 @@ import (
 
 	"leadfoot/boards"
 	"leadfoot/harness/internal/beacon"
+	"leadfoot/internal/iiodev"
 	"leadfoot/internal/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter"
@@ -21,6 +22,12 @@ const (
 )
 
 func (e *exam) checkMeter() {
+	if len(iiodev.Journals(e.Root)) > 0 {
+		e.report(Finding{
+			Level: Warn, Topic: meterTopic, Text: "An iio meter is being read now, or a killed run has left its capture going.",
+			Fix: "if no run is under way, end it with", Type: []string{"sudo leadfoot restore"},
+		})
+	}
 	switch e.Meter {
 	case "":
 		e.report(e.noMeter())
