@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 	"testing"
 
 	"leadfoot/internal/testboard"
+	"leadfoot/internal/testenv"
 	"leadfoot/internal/testtarget"
 )
 
@@ -24,13 +24,7 @@ func TestSlowKillsLeaveEverySettingAsFound(t *testing.T) {
 		t.Fatalf("%v\n%s", err, text)
 	}
 	t.Setenv("LEADFOOT_CONFIG_DIR", t.TempDir())
-	// Children inherit a signal that is ignored, as under nohup, but not one that is caught.
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
-		if signal.Ignored(sig) {
-			signal.Notify(make(chan os.Signal, 1), sig)
-			defer signal.Ignore(sig)
-		}
-	}
+	testenv.Unignore(t, syscall.SIGINT, syscall.SIGHUP)
 	var (
 		victims = []string{"harness", "governor", "both"}
 		// SIGKILL is there more often, since only it needs the journal.

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -107,15 +106,6 @@ func awaitFor(t *testing.T, what string, done func() bool) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
-}
-
-// unignore gives the test's children a signal's default action, which they get
-// for any that we catch, even if we were told to ignore it.
-func unignore(t *testing.T, sig os.Signal) {
-	t.Helper()
-	caught := make(chan os.Signal, 1)
-	signal.Notify(caught, sig)
-	t.Cleanup(func() { signal.Stop(caught) })
 }
 
 // runJSON holds the fields of a run's report that these tests look at.
