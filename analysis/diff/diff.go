@@ -92,7 +92,7 @@ type Change struct {
 	Was string `json:"was,omitempty"`
 	// Callees says whether Delta covers what the function calls.
 	Callees bool `json:"callees"`
-	// Role is that of Path.
+	// Role is that of Path, or of a callee that holds nearly all of Delta.
 	Role string `json:"role"`
 	// A and B are the weights concerned, once earlier changes are made. Delta is
 	// what the change adds to the total: nothing for a rename, and its own cost
@@ -187,7 +187,7 @@ func (r *Report) fill(result *cct.Result) {
 	for i, c := range result.Changes {
 		change := Change{
 			Kind: string(c.Kind), Path: c.Path, Contexts: c.Contexts, Was: c.Was, Callees: c.Callees,
-			Role: string(stackprof.RoleOf(c.Path)), A: c.A, B: c.B, Delta: c.Delta, Moved: c.Moved, Overlap: c.Overlap,
+			Role: string(stackprof.RoleOf(c.Core)), A: c.A, B: c.B, Delta: c.Delta, Moved: c.Moved, Overlap: c.Overlap,
 		}
 		if i < result.Needed {
 			r.Changes = append(r.Changes, change)

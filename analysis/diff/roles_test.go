@@ -75,3 +75,35 @@ func TestSummarySaysThatRolesAreNotTested(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+// The runtime enters its collector through functions that have no role, and a
+// side that seldom collects may have no sample in them.
+func TestAChangeHasTheRoleOfWhereItsWeightLies(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const (
+		parse  = "main.main;main.parse;runtime.mallocgc"
+		format = "main.main;main.format;runtime.mallocgc"
+		credit = ";runtime.deductAssistCredit"
+		assist = credit + ";runtime.gcAssistAlloc"
+	)
+	a := saveCounts(t, "a", map[string]int64{parse: 2000, format: 2000})
+	for name, c := range map[string]struct {
+		more map[string]int64
+		want []string
+	}{
+		"assists":      {map[string]int64{parse + assist: 500, format + assist: 400, parse + credit: 20}, []string{"assist"}},
+		"half of it":   {map[string]int64{parse + assist: 300, format + assist: 200, parse + credit: 200, format + credit: 200}, []string{"application"}},
+		"own code":     {map[string]int64{parse + credit: 80, format + credit: 70}, []string{"application"}},
+		"just a burst": {map[string]int64{parse + assist: 80, format + assist: 70}, nil},
+	} {
+		c.more[parse], c.more[format] = 2000, 2000
+		r := compare(t, a, saveCounts(t, name, c.more), Options{Target: 1})
+		var roles []string
+		for _, change := range r.Changes {
+			roles = append(roles, change.Role)
+		}
+		if !slices.Equal(roles, c.want) {
+			t.Errorf("%s: roles %q, want %q: %+v", name, roles, c.want, r.Changes)
+		}
+	}
+}

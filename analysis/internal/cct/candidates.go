@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// nearlyAll is the share of a delta at which one part stands for the whole.
+const nearlyAll = 0.9
+
 // A candidate is a possible change of weight: to a function's own code or with
 // its callees, in one context or in all.
 type candidate struct {
@@ -96,6 +99,37 @@ func (f *flat) heaviest(c *candidate) *node {
 	return f.order[slices.MaxFunc(c.contexts, func(i, j int32) int { return cmp.Compare(share(i), share(j)) })]
 }
 
+// byCallee splits what a candidate's contexts call, by function.
+func (f *flat) byCallee(c *candidate) (parts []candidate) {
+	index := map[function]int{}
+	for _, i := range c.contexts {
+		for child := i + 1; child < f.span(c, i); child = f.end[child] {
+			fn := f.functions[child]
+			if _, ok := index[fn]; !ok {
+				index[fn], parts = len(parts), append(parts, candidate{callees: true})
+			}
+			part := &parts[index[fn]]
+			part.contexts = append(part.contexts, child)
+			part.amount.add(f.subtree(child))
+		}
+	}
+	return parts
+}
+
+// core follows a candidate down while one callee holds nearly all of its delta,
+// and returns the heaviest context there.
+func (f *flat) core(c *candidate) *node {
+	least := nearlyAll * c.amount.delta()
+	for {
+		parts := f.byCallee(c)
+		i := slices.IndexFunc(parts, func(part candidate) bool { return part.amount.delta()/least >= 1 })
+		if i < 0 {
+			return f.heaviest(c)
+		}
+		c = &parts[i]
+	}
+}
+
 // score returns how much difference a candidate explains: its delta, less what
 // scaling all its nodes alike would get wrong. It is zero where the runs spread
 // too widely, and where one part of the candidate is the better explanation.
@@ -108,27 +142,22 @@ func (f *flat) score(c *candidate) float64 {
 
 func (f *flat) rescore(c *candidate) float64 {
 	var contexts, callees []amount
-	byCallee := map[function]int{}
-	addCallee := func(fn function, a amount) {
-		if _, ok := byCallee[fn]; !ok {
-			byCallee[fn], callees = len(callees), append(callees, amount{})
-		}
-		callees[byCallee[fn]].add(a)
-	}
+	var own amount
 	for _, i := range c.contexts {
 		contexts = append(contexts, f.part(c, i))
-		if c.callees && !c.stray {
-			addCallee(0, f.now[i])
-			for child := i + 1; child < f.end[i]; child = f.end[child] {
-				addCallee(f.functions[child], f.subtree(child))
-			}
+		own.add(f.now[i])
+	}
+	if c.callees && !c.stray {
+		callees = append(callees, own)
+		for _, part := range f.byCallee(c) {
+			callees = append(callees, part.amount)
 		}
 	}
 	if len(contexts) > 1 && !c.stray && f.dominated(c.amount, contexts) || f.dominated(c.amount, callees) || !f.holdsAcrossRuns(c) {
 		return 0
 	}
 	size := math.Abs(c.amount.delta())
-	if f.couldBeBurst(f.heaviest(c), size) {
+	if f.couldBeBurst(f.core(c), size) {
 		return 0
 	}
 	if c.stray || c.amount.pair[sideA] == 0 {
@@ -182,7 +211,6 @@ func (f *flat) functionMisfit(c *candidate, scale float64) (misfit float64) {
 
 // dominated reports whether one part has changed and the rest hardly has.
 func (f *flat) dominated(whole amount, parts []amount) bool {
-	const nearlyAll = 0.9
 	for _, part := range parts {
 		share := part.delta() / whole.delta()
 		if share > 0.5 && f.noise.differs(part) && (share >= nearlyAll || !f.noise.differs(whole.minus(part))) {

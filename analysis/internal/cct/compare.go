@@ -41,6 +41,9 @@ type Change struct {
 	// for a change of everything at once.
 	Path     []string
 	Contexts int
+	// Core leads to the deepest function that holds nearly all of the change,
+	// which is Path's or one below it.
+	Core []string
 	// Was is a renamed function's old name.
 	Was string
 	// Callees says whether the change covers what the function calls.

@@ -87,8 +87,9 @@ func (f *flat) best(candidates []*candidate) (best *candidate) {
 func (f *flat) makeEdit(e *edit) Change {
 	e.made = true
 	f.match()
+	path := f.path(e.first)
 	return Change{
-		Kind: e.kind, Path: f.path(e.first), Contexts: e.contexts, Was: f.names.shown[e.was],
+		Kind: e.kind, Path: path, Core: path, Contexts: e.contexts, Was: f.names.shown[e.was],
 		A: e.total[sideA], B: e.total[sideB], Delta: e.own[sideB] - e.own[sideA], Moved: e.moved,
 	}
 }
@@ -101,7 +102,7 @@ func (f *flat) makeWeight(c *candidate) Change {
 			change.Kind = Insert
 		}
 	}
-	change.Path = f.path(f.heaviest(c))
+	change.Path, change.Core = f.path(f.heaviest(c)), f.path(f.core(c))
 	for _, first := range c.contexts {
 		for i := first; i < f.span(c, first); i++ {
 			// The delta is shared out as the heavier side's weight is. The lighter
