@@ -41,7 +41,7 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Measure built-in workloads, on a simulated board if there is no meter",
 		Long: `Demo measures four built-in workloads with different heaps, and ends with a
-short experiment. It needs neither root nor a board. On a quiet PC it takes under
+short experiment. It needs neither root nor a board. On a quiet PC it takes about
 15 seconds, or a few more as root. With a meter it measures; without one it
 simulates a Pi 4.`,
 		Args: cobra.NoArgs,
