@@ -16,8 +16,8 @@ const (
 )
 
 type program struct {
-	readable, shared bool
-	finished         int64
+	readable, shared, exited bool
+	finished                 int64
 }
 
 func (p *program) Progress() (recording.Time, int64, bool) {
@@ -26,7 +26,7 @@ func (p *program) Progress() (recording.Time, int64, bool) {
 	}
 	return origin, p.finished, true
 }
-func (*program) Running() bool        { return true }
+func (p *program) Running() bool      { return !p.exited }
 func (p *program) SharesStderr() bool { return p.shared }
 
 // log notes cycles as "NUMBER@START_MS/PROCS".
@@ -179,7 +179,7 @@ func TestALateLineStandsInOnlyForALoneProgram(t *testing.T) {
 		true:  {"1@100/2", "missed 2+1", "3@300/2", "other_go_processes"},
 	} {
 		var out log
-		s := NewStamps(&program{readable: true, shared: shared, finished: 3}, &out)
+		s := NewStamps(&program{readable: true, shared: shared, exited: true, finished: 3}, &out)
 		s.Write(cycle(1, 100*ms))
 		s.Write(recording.Missed{First: 2, Count: 1})
 		s.Write(cycle(3, 300*ms))
@@ -198,6 +198,18 @@ func TestAnOrphansLinesAreNotThoseOfAProgramThatNeverCollected(t *testing.T) {
 	for n := range int64(3) {
 		line(s, n+1, time.Duration(n+1)*100*ms, 2*patience, 2)
 	}
+	s.Close()
+	out.check(t, "other_go_processes")
+}
+
+func TestAnOrphanBornAtOnceShowsByRunningAheadOfTheProgram(t *testing.T) {
+	var out log
+	p := &program{readable: true}
+	s := NewStamps(p, &out)
+	line(s, 1, 100*ms, 5*ms, 2)
+	s.Advance(origin.Add(150 * ms))
+	line(s, 2, 200*ms, 5*ms, 2)
+	p.exited = true
 	s.Close()
 	out.check(t, "other_go_processes")
 }

@@ -22,10 +22,10 @@ type Stamps struct {
 	origin recording.Time
 	// known is the highest number that the source has mentioned.
 	known int64
-	// lastLine is the latest line's number. restarted is set once one failed to
-	// rise, which shows a second runtime.
-	lastLine  int64
-	restarted bool
+	// lastLine is the latest line's number. rival is set once one has shown a
+	// second runtime, by failing to rise or by being ahead of the program's count.
+	lastLine int64
+	rival    bool
 	// gap is set from the source's missing a cycle until the program is next asked
 	// whether it is alone on its standard error.
 	gap, alone bool
@@ -61,7 +61,7 @@ func (s *Stamps) Line(text string, at recording.Time) {
 	if !ok {
 		return
 	}
-	s.restarted = s.restarted || a.Number <= s.lastLine
+	s.rival = s.rival || a.Number <= s.lastLine
 	s.lastLine = a.Number
 	if len(s.lines) == maxLines {
 		s.lines = s.lines[1:]
@@ -72,7 +72,7 @@ func (s *Stamps) Line(text string, at recording.Time) {
 
 // Advance implements [Joiner].
 func (s *Stamps) Advance(now recording.Time) recording.Time {
-	s.learnOrigin()
+	s.learnRival()
 	s.learnCompany()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -86,18 +86,33 @@ func (s *Stamps) Advance(now recording.Time) recording.Time {
 	return now
 }
 
-// learnOrigin runs outside the lock, since the source may hold its own while it
+// look notes the origin, and returns the program's count of cycles if it can be
+// read. It asks outside the lock, since the source may hold its own while it
 // calls Write.
-func (s *Stamps) learnOrigin() {
-	if origin, _, ok := s.program.Progress(); ok && origin != 0 {
+func (s *Stamps) look() (finished int64, ok bool) {
+	origin, finished, ok := s.program.Progress()
+	if ok = ok && origin != 0; ok {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.origin = origin
 	}
+	return finished, ok
+}
+
+// learnRival relies on the runtime counting a cycle before it prints it.
+func (s *Stamps) learnRival() {
+	s.mu.Lock()
+	printed, rival := s.lastLine, s.rival
+	s.mu.Unlock()
+	if finished, ok := s.look(); ok && !rival && printed > finished && s.program.Running() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.rival = true
+	}
 }
 
 // learnCompany asks only when a line will have to stand in, since asking is
-// costly. Like learnOrigin, it asks outside the lock.
+// costly. Like look, it asks outside the lock.
 func (s *Stamps) learnCompany() {
 	s.mu.Lock()
 	gap := s.gap
@@ -114,7 +129,7 @@ func (s *Stamps) learnCompany() {
 // couldBeOwn reports whether a line can be the program's. One that came late
 // looks like that of a younger process, if there can be any.
 func (s *Stamps) couldBeOwn(a arrival) bool {
-	return s.alone && !s.restarted || a.latestOrigin().Sub(s.origin) < patience
+	return s.alone && !s.rival || a.latestOrigin().Sub(s.origin) < patience
 }
 
 // find returns the index of c's line, or -1.
@@ -203,17 +218,16 @@ func (s *Stamps) fill(number int64, before recording.Time) {
 
 // Close implements [Joiner].
 func (s *Stamps) Close() {
-	s.learnOrigin()
-	_, finished, _ := s.program.Progress()
+	finished, _ := s.look()
 	shared := s.program.SharesStderr()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// A child that outlives the program shows only by a second "gc 1", or by its age.
+	// A child that outlives the program shows only as a rival, or by its age.
 	s.alone = !shared && max(s.known, finished) > 0
 	for len(s.cycles) > 0 {
 		s.writeFirst()
 	}
-	s.known, shared = max(s.known, finished), shared || s.restarted
+	s.known, shared = max(s.known, finished), shared || s.rival
 	if len(s.lines) > 0 {
 		// The last cycles can end between the source's last look and the exit.
 		latest := s.lines[len(s.lines)-1]
