@@ -92,7 +92,8 @@ type Change struct {
 	Was string `json:"was,omitempty"`
 	// Callees says whether Delta covers what the function calls.
 	Callees bool `json:"callees"`
-	// Role is that of Path, or of a callee that holds nearly all of Delta.
+	// Role is that of Path. If the collector and the kernel hold nearly all of
+	// Delta, it is the role with most of it.
 	Role string `json:"role"`
 	// A and B are the weights concerned, once earlier changes are made. Delta is
 	// what the change adds to the total: nothing for a rename, and its own cost
@@ -157,10 +158,15 @@ func Compare(a, b string, o Options) (*Report, error) {
 	return r, nil
 }
 
-// erratic is true of the collector, whose work falls to workers or to assists as
-// the threads happen to be scheduled, and of the kernel's page faults and I/O.
-func erratic(path []string) bool {
-	return stackprof.RoleOf(path) != stackprof.Application || len(path) > 0 && path[len(path)-1] == "[kernel]"
+// erratic returns the role of a path in the collector, whose work falls to
+// workers or to assists as the threads happen to be scheduled, or in the kernel,
+// with its page faults and I/O.
+func erratic(path []string) string {
+	role := stackprof.RoleOf(path)
+	if role != stackprof.Application || len(path) > 0 && path[len(path)-1] == "[kernel]" {
+		return string(role)
+	}
+	return ""
 }
 
 func (r *Report) warn(code, message string) {
@@ -187,7 +193,7 @@ func (r *Report) fill(result *cct.Result) {
 	for i, c := range result.Changes {
 		change := Change{
 			Kind: string(c.Kind), Path: c.Path, Contexts: c.Contexts, Was: c.Was, Callees: c.Callees,
-			Role: string(stackprof.RoleOf(c.Core)), A: c.A, B: c.B, Delta: c.Delta, Moved: c.Moved, Overlap: c.Overlap,
+			Role: cmp.Or(c.Erratic, string(stackprof.Application)), A: c.A, B: c.B, Delta: c.Delta, Moved: c.Moved, Overlap: c.Overlap,
 		}
 		if i < result.Needed {
 			r.Changes = append(r.Changes, change)

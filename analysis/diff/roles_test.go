@@ -85,16 +85,23 @@ func TestAChangeHasTheRoleOfWhereItsWeightLies(t *testing.T) {
 		format = "main.main;main.format;runtime.mallocgc"
 		credit = ";runtime.deductAssistCredit"
 		assist = credit + ";runtime.gcAssistAlloc"
+		forced = "main.main;runtime.GC"
+		start  = ";runtime.gcStart"
+		write  = "main.main;main.audit;syscall.write;[kernel]"
 	)
 	a := saveCounts(t, "a", map[string]int64{parse: 2000, format: 2000})
 	for name, c := range map[string]struct {
 		more map[string]int64
 		want []string
 	}{
-		"assists":      {map[string]int64{parse + assist: 500, format + assist: 400, parse + credit: 20}, []string{"assist"}},
-		"half of it":   {map[string]int64{parse + assist: 300, format + assist: 200, parse + credit: 200, format + credit: 200}, []string{"application"}},
-		"own code":     {map[string]int64{parse + credit: 80, format + credit: 70}, []string{"application"}},
-		"just a burst": {map[string]int64{parse + assist: 80, format + assist: 70}, nil},
+		"assists":          {map[string]int64{parse + assist: 500, format + assist: 400, parse + credit: 20}, []string{"assist"}},
+		"half of it":       {map[string]int64{parse + assist: 300, format + assist: 200, parse + credit: 200, format + credit: 200}, []string{"application"}},
+		"own code":         {map[string]int64{parse + credit: 80, format + credit: 70}, []string{"application"}},
+		"just a burst":     {map[string]int64{parse + assist: 80, format + assist: 70}, nil},
+		"two roles":        {map[string]int64{forced + start: 300, forced + ";runtime.sweepone": 200, forced + start + ";runtime.sweepone": 200}, []string{"sweep"}},
+		"a burst of two":   {map[string]int64{"main.main;runtime.mallocgc" + assist: 110, "main.main;runtime.mallocgc" + start: 40}, nil},
+		"kernel":           {map[string]int64{write: 300}, []string{"application"}},
+		"a kernel's burst": {map[string]int64{write: 150}, nil},
 	} {
 		c.more[parse], c.more[format] = 2000, 2000
 		r := compare(t, a, saveCounts(t, name, c.more), Options{Target: 1})

@@ -116,20 +116,6 @@ func (f *flat) byCallee(c *candidate) (parts []candidate) {
 	return parts
 }
 
-// core follows a candidate down while one callee holds nearly all of its delta,
-// and returns the heaviest context there.
-func (f *flat) core(c *candidate) *node {
-	least := nearlyAll * c.amount.delta()
-	for {
-		parts := f.byCallee(c)
-		i := slices.IndexFunc(parts, func(part candidate) bool { return part.amount.delta()/least >= 1 })
-		if i < 0 {
-			return f.heaviest(c)
-		}
-		c = &parts[i]
-	}
-}
-
 // score returns how much difference a candidate explains: its delta, less what
 // scaling all its nodes alike would get wrong. It is zero where the runs spread
 // too widely, and where one part of the candidate is the better explanation.
@@ -157,7 +143,7 @@ func (f *flat) rescore(c *candidate) float64 {
 		return 0
 	}
 	size := math.Abs(c.amount.delta())
-	if f.couldBeBurst(f.core(c), size) {
+	if f.couldBeBurst(size) && f.erraticKind(c) != "" {
 		return 0
 	}
 	if c.stray || c.amount.pair[sideA] == 0 {

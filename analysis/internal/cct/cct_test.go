@@ -284,7 +284,12 @@ func TestRepeatsFindWhatOneRunCannot(t *testing.T) {
 }
 
 func TestErraticCodeNeedsMore(t *testing.T) {
-	o := Options{Target: 1, Erratic: func(path []string) bool { return slices.Contains(path, "gc") }}
+	o := Options{Target: 1, Erratic: func(path []string) string {
+		if slices.Contains(path, "gc") {
+			return "gc"
+		}
+		return ""
+	}}
 	a := exact("m f 1, m g 97, gc idle scan 2")
 	for b, want := range map[string][]string{
 		"m f 4, m g 97, gc fractional scan 2": {"weight m f +3"},

@@ -41,9 +41,9 @@ type Change struct {
 	// for a change of everything at once.
 	Path     []string
 	Contexts int
-	// Core leads to the deepest function that holds nearly all of the change,
-	// which is Path's or one below it.
-	Core []string
+	// Erratic is the kind of erratic code that the change lies in, at Path or
+	// below it, if it does.
+	Erratic string
 	// Was is a renamed function's old name.
 	Was string
 	// Callees says whether the change covers what the function calls.
@@ -84,9 +84,10 @@ type Result struct {
 type Options struct {
 	// Target is an overlap from 0 to 1.
 	Target float64
-	// Erratic, unless nil, reports whether the weight at a path comes in bursts
-	// that depend on scheduling. Without repeats, a change there must be larger.
-	Erratic func(path []string) bool
+	// Erratic, unless nil, names the kind of code at a path if its weight comes
+	// in bursts that depend on scheduling, and otherwise returns "". Without
+	// repeats, a change there must be larger.
+	Erratic func(path []string) string
 }
 
 // Compare explains how the runs b differ from the runs a. Each side needs some

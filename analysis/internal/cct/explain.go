@@ -53,7 +53,7 @@ func (f *flat) rankedEdits() (edits []*edit) {
 				e.score = min(e.score, up.edit.score)
 			}
 		}
-		if f.noise.visible(e.score) && !f.couldBeBurst(e.first, e.score) {
+		if f.noise.visible(e.score) && (!f.couldBeBurst(e.score) || f.kindAt(e.first) == "") {
 			edits = append(edits, e)
 		}
 	}
@@ -87,9 +87,8 @@ func (f *flat) best(candidates []*candidate) (best *candidate) {
 func (f *flat) makeEdit(e *edit) Change {
 	e.made = true
 	f.match()
-	path := f.path(e.first)
 	return Change{
-		Kind: e.kind, Path: path, Core: path, Contexts: e.contexts, Was: f.names.shown[e.was],
+		Kind: e.kind, Path: f.path(e.first), Erratic: f.kindAt(e.first), Contexts: e.contexts, Was: f.names.shown[e.was],
 		A: e.total[sideA], B: e.total[sideB], Delta: e.own[sideB] - e.own[sideA], Moved: e.moved,
 	}
 }
@@ -102,7 +101,7 @@ func (f *flat) makeWeight(c *candidate) Change {
 			change.Kind = Insert
 		}
 	}
-	change.Path, change.Core = f.path(f.heaviest(c)), f.path(f.core(c))
+	change.Path, change.Erratic = f.path(f.heaviest(c)), f.erraticKind(c)
 	for _, first := range c.contexts {
 		for i := first; i < f.span(c, first); i++ {
 			// The delta is shared out as the heavier side's weight is. The lighter

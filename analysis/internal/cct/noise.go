@@ -73,12 +73,6 @@ func (n noise) leastFinding() float64 {
 	return mishap * n.total
 }
 
-// couldBeBurst reports whether a change of this size at a node may be no more
-// than erratic code on two occasions.
-func (t *tree) couldBeBurst(n *node, size float64) bool {
-	return t.erratic != nil && !t.noise.repeated() && size < burst*t.noise.total && t.erratic(t.path(n))
-}
-
 // chanceOverlap is the overlap to be expected if the samples in each node had
 // been dealt to the two sides at random. Where most nodes have few samples it
 // is far below 1.

@@ -128,7 +128,7 @@ type tree struct {
 	nodes   []*node
 	names   *names
 	noise   noise
-	erratic func(path []string) bool
+	erratic func(path []string) string
 }
 
 func build(a, b []Run) *tree {
