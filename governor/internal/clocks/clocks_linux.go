@@ -28,8 +28,10 @@ const (
 	// kernel's report may yet come: its worker can be starved for seconds.
 	wait     = time.Second
 	longWait = 10 * time.Second
-	// probes is how often the driver is asked. On a Pi that calls the firmware.
-	probes = 8
+	// probes is how many usable readings are wanted of the driver, which is asked
+	// at most mostProbes times. On a Pi that calls the firmware.
+	probes     = 8
+	mostProbes = 64
 )
 
 // A Recorder is at work from [Start] until it is stopped.
@@ -132,7 +134,8 @@ func (r *Recorder) gather(last bool) {
 			needed = min(needed, d.waiting[0].Began)
 		}
 		d.forget(needed)
-		if len(d.waiting) > 0 && d.waiting[0].MinKHz+d.waiting[0].MaxKHz != 0 && d.byDriver.checked+len(d.probes) < probes {
+		if d.needsProbe() {
+			d.asked++
 			if kHz := d.hardware.KHz(); kHz != 0 {
 				d.probes = append(d.probes, report{at: mono.Now(), kHz: kHz})
 			}

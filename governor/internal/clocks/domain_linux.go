@@ -50,6 +50,8 @@ type domain struct {
 	// kHzBefore is the frequency before the first of heard.
 	kHzBefore          int
 	byKernel, byDriver tally
+	// asked counts all readings of the driver, usable or not.
+	asked int
 }
 
 // nearest snaps a polled frequency to the table, so that a driver that measures
@@ -59,6 +61,12 @@ func (d *domain) nearest(kHz int) int {
 		return kHz
 	}
 	return slices.MinFunc(d.StepsKHz, func(a, b int) int { return max(a-kHz, kHz-a) - max(b-kHz, kHz-b) })
+}
+
+// needsProbe reports whether the driver should be asked for the clock now.
+func (d *domain) needsProbe() bool {
+	limited := len(d.waiting) > 0 && d.waiting[0].MinKHz+d.waiting[0].MaxKHz != 0
+	return limited && d.byDriver.checked+len(d.probes) < probes && d.asked < mostProbes
 }
 
 // settle returns a change's limit with the time at which it was applied, given

@@ -2,7 +2,9 @@ package clocks
 
 import (
 	"testing"
+	"time"
 
+	"leadfoot/internal/mono"
 	"leadfoot/recording"
 )
 
@@ -37,5 +39,17 @@ func TestALateKernelIsNotHeldAgainstTheHardware(t *testing.T) {
 		if d.settle(change, 200, 5); d.byDriver != want {
 			t.Errorf("a reading at %d counts as %+v, want %+v", at, d.byDriver, want)
 		}
+	}
+}
+
+func TestTheDriverIsNotAskedForEver(t *testing.T) {
+	// No reading of this driver is usable, and the limit is too new to be recorded.
+	d := &domain{waiting: []Change{{Limit: recording.Limit{MaxKHz: 900000, Written: mono.Now().Add(time.Hour)}}}}
+	r := Recorder{domains: []*domain{d}, changes: func() []Change { return nil }}
+	for range 2 * mostProbes {
+		r.gather(false)
+	}
+	if d.asked != mostProbes {
+		t.Errorf("asked %d times, want %d", d.asked, mostProbes)
 	}
 }
