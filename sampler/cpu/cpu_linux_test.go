@@ -178,6 +178,9 @@ func outspinSteal(t *testing.T, pid int) (stolen time.Duration) {
 		if stolen = testenv.Stolen() - before; spun >= stolen {
 			return stolen
 		}
+		if spun > 20*time.Second {
+			testenv.Unavailable(t, "a hypervisor takes more time than it leaves a busy process")
+		}
 		spin(t, pid, 5)
 	}
 }
