@@ -24,7 +24,7 @@ func TestSlowKillsLeaveEverySettingAsFound(t *testing.T) {
 		t.Fatalf("%v\n%s", err, text)
 	}
 	t.Setenv("LEADFOOT_CONFIG_DIR", t.TempDir())
-	testenv.Unignore(t, syscall.SIGINT, syscall.SIGHUP)
+	testenv.Unignore(syscall.SIGINT, syscall.SIGHUP)
 	var (
 		victims = []string{"harness", "governor", "both"}
 		// SIGKILL is there more often, since only it needs the journal.

@@ -73,7 +73,7 @@ func TestABResumes(t *testing.T) {
 	args := []string{"--rounds=3", "--warmup=0", "--arm=A=1", "--", "sh", "-c", job}
 	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		t.Run(sig.String(), func(t *testing.T) {
-			testenv.Unignore(t, syscall.SIGINT)
+			testenv.Unignore(syscall.SIGINT)
 			dir := t.TempDir()
 			starts := func() []string {
 				text, _ := os.ReadFile(filepath.Join(dir, "starts")) // None before the first.

@@ -25,7 +25,7 @@ func TestASignalReachesTheProgramOnce(t *testing.T) {
 		for to, sign := range map[string]int{"leadfoot": 1, "group": -1} {
 			t.Run(unix.SignalName(sig)+" to "+to, func(t *testing.T) {
 				t.Parallel()
-				testenv.Unignore(t, sig)
+				testenv.Unignore(sig)
 				v := invoke(t, "--quiet", "--", program)
 				_, output := v.startUntilReady()
 				if err := syscall.Kill(sign*v.Process.Pid, sig); err != nil {

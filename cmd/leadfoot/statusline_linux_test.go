@@ -32,7 +32,7 @@ func TestOnATerminalCtrlCEndsTheProgramAndTheStatusLineIsRemoved(t *testing.T) {
 	v := invoke(t, "--", testtarget.Churn(t, testtarget.Options{}), "-duration", "2m", "-workers", "1")
 	v.Stdin, v.Stdout, v.Stderr, v.Env = line, line, line, append(v.Env, "TERM=xterm")
 	v.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	testenv.Unignore(t, syscall.SIGINT)
+	testenv.Unignore(syscall.SIGINT)
 	if err := errors.Join(v.Start(), line.Close()); err != nil {
 		t.Fatal(err)
 	}

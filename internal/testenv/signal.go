@@ -3,14 +3,20 @@ package testenv
 import (
 	"os"
 	"os/signal"
-	"testing"
+	"sync"
 )
 
-// Unignore gives the test's children the signals' default actions, even under
-// nohup. They inherit a signal that is ignored, but not one that is caught.
-func Unignore(tb testing.TB, signals ...os.Signal) {
-	tb.Helper()
-	caught := make(chan os.Signal, 1)
-	signal.Notify(caught, signals...)
-	tb.Cleanup(func() { signal.Stop(caught) })
+var unignoring sync.Mutex
+
+// Unignore gives the tests' children the signals' default actions from now on,
+// even under nohup. They inherit a signal that is ignored, but not one that is
+// caught and dropped.
+func Unignore(signals ...os.Signal) {
+	unignoring.Lock()
+	defer unignoring.Unlock()
+	for _, sig := range signals {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 }
