@@ -100,17 +100,15 @@ func (f *flat) heaviest(c *candidate) *node {
 }
 
 // byCallee splits what a candidate's contexts call, by function.
-func (f *flat) byCallee(c *candidate) (parts []candidate) {
+func (f *flat) byCallee(c *candidate) (parts []amount) {
 	index := map[function]int{}
 	for _, i := range c.contexts {
 		for child := i + 1; child < f.span(c, i); child = f.end[child] {
 			fn := f.functions[child]
 			if _, ok := index[fn]; !ok {
-				index[fn], parts = len(parts), append(parts, candidate{callees: true})
+				index[fn], parts = len(parts), append(parts, amount{})
 			}
-			part := &parts[index[fn]]
-			part.contexts = append(part.contexts, child)
-			part.amount.add(f.subtree(child))
+			parts[index[fn]].add(f.subtree(child))
 		}
 	}
 	return parts
@@ -134,10 +132,7 @@ func (f *flat) rescore(c *candidate) float64 {
 		own.add(f.now[i])
 	}
 	if c.callees && !c.stray {
-		callees = append(callees, own)
-		for _, part := range f.byCallee(c) {
-			callees = append(callees, part.amount)
-		}
+		callees = append([]amount{own}, f.byCallee(c)...)
 	}
 	if len(contexts) > 1 && !c.stray && f.dominated(c.amount, contexts) || f.dominated(c.amount, callees) || !f.holdsAcrossRuns(c) {
 		return 0
