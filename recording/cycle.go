@@ -6,6 +6,7 @@ const (
 	kindCycle kind = 16 + iota
 	kindSweep
 	kindMissed
+	kindSettings
 )
 
 // A Cycle is one finished garbage collection. Cycles are recorded in order.
