@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"leadfoot/recording"
 	"leadfoot/sampler"
@@ -22,6 +21,7 @@ type feed struct {
 	// from is the earliest start of a sample that is wanted.
 	from recording.Time
 
+	check
 	batch recording.Samples
 	// covered is the instant up to which samples and gaps account for the time,
 	// or zero before the first sample.
@@ -56,7 +56,13 @@ func (f *feed) Sample(s recording.Sample) {
 	if start < f.from || start < f.covered.Add(-s.Window/2) || !f.poweredRight(s) || f.sensor != nil && !f.sensor.screen(&s, f) {
 		return
 	}
-	if s.Clipped && !slices.Contains(f.warned, "meter_clipped") {
+	f.screen(s)
+}
+
+// keep adds a sample to the batch, after a gap if readings are missing before it.
+func (f *feed) keep(s recording.Sample) {
+	start := s.End.Add(-s.Window)
+	if s.Clipped && !f.hasWarned("meter_clipped") {
 		f.Warn("meter_clipped", fmt.Sprintf("the %s reached the end of its range, so those readings are too low; %s", f.about.Name, f.widerRange()))
 	}
 	if f.covered == 0 && start.Sub(f.from) > sampler.Interval+missedPeriods*f.about.Period {
@@ -93,13 +99,20 @@ func (f *feed) widerRange() string {
 }
 
 func (f *feed) Lose(reason string) {
+	f.endDoubt()
+	f.lose(reason)
+}
+
+func (f *feed) lose(reason string) {
 	if f.lost == "" {
 		f.lost = reason
 	}
 }
 
+func (f *feed) hasWarned(code string) bool { return slices.Contains(f.warned, code) }
+
 func (f *feed) Warn(code, message string) {
-	if !slices.Contains(f.warned, code) {
+	if !f.hasWarned(code) {
 		f.warned = append(f.warned, code)
 		f.sink.Write(recording.Warning{Code: code, Message: message})
 	}
@@ -127,17 +140,12 @@ func (f *feed) gapUntil(end recording.Time) {
 	f.covered = end
 }
 
-// flush writes the batch, or a gap in its place if the current runs backwards.
+// flush writes the batch.
 func (f *feed) flush() {
 	if len(f.batch) == 0 {
 		return
 	}
-	if f.judgeBatch(); f.reversed {
-		f.Warn("meter_reversed", fmt.Sprintf("the %s reads a negative current, so those readings are left out; swap the two wires that carry the board's current through it", f.about.Name))
-		f.leaveOut(f.batch, "the current reads negative")
-	} else {
-		f.writeFed()
-	}
+	f.writeForward(f.batch)
 	f.batch = f.batch[:0]
 }
 
@@ -145,22 +153,4 @@ func (f *feed) flush() {
 func (f *feed) leaveOut(samples recording.Samples, reason string) {
 	first, last := samples[0], samples[len(samples)-1]
 	f.sink.Write(recording.Gap{Start: first.End.Add(-first.Window), End: last.End, Reason: reason})
-}
-
-// judgeBatch sets reversed if the batch is negative by more than offset and
-// noise explain, and clears it if the batch is positive.
-func (f *feed) judgeBatch() {
-	var sum, squares float64
-	for _, s := range f.batch {
-		w := f.about.Watts(s)
-		sum, squares = sum+w, squares+w*w
-	}
-	n := float64(len(f.batch))
-	mean := sum / n
-	noise := max(math.Sqrt(max(squares/n-mean*mean, 0)), f.about.NoiseW)
-	if n < 16 && f.about.Period < 5*time.Millisecond {
-		noise = max(noise, 0.2) // Too few to show their own noise, so assume a poor sensor's.
-	}
-	doubt := 0.05 + f.about.OffsetErrorW + 5*noise/math.Sqrt(n)
-	f.reversed = mean < -doubt || f.reversed && mean < 0
 }

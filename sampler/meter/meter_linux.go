@@ -137,6 +137,7 @@ func (m *Meter) read() {
 		}
 		now := mono.Now()
 		if stopAt != 0 && (!started || f.covered >= stopAt || now.Sub(stopAt) > overdue) {
+			f.endDoubt()
 			if f.flush(); started && f.covered < stopAt {
 				f.silentUntil(stopAt)
 			}
@@ -160,6 +161,7 @@ func (m *Meter) read() {
 
 // silentUntil marks a gap that no sample has yet come to end.
 func (f *feed) silentUntil(end recording.Time) {
+	f.endDoubt()
 	if f.lost == "" && end.Sub(max(f.covered, f.from)) > time.Second/2+missedPeriods*f.about.Period {
 		f.Lose("the meter sent nothing")
 		f.Warn("meter_silent", fmt.Sprintf("the %s stopped giving readings; that time is marked as a gap. Check its cable and its power", f.about.Name))

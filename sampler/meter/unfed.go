@@ -16,20 +16,23 @@ const (
 	zeroSlackW = 0.05
 )
 
-// writeFed writes the batch, with a gap for each stretch in which no current
+// writeFed writes samples, with a gap for each stretch in which no current
 // flows. A whole board never draws nothing, so it was fed some other way. One
 // rail may, and an uncalibrated sensor cannot tell.
-func (f *feed) writeFed() {
-	low := func(s recording.Sample) bool { return math.Abs(f.about.Watts(s)) < leastBoardW }
-	if f.zeroIsReal || f.about.Rail != defaultRail || f.sensor != nil && !f.about.Calibrated || !f.unfed && !slices.ContainsFunc(f.batch, low) {
-		f.sink.Write(f.batch)
+func (f *feed) writeFed(samples recording.Samples) {
+	if len(samples) == 0 {
 		return
 	}
-	noise, slack, written := f.noiseOfBatch(), zeroSlackW+f.about.OffsetErrorW, 0
-	for from := 0; from < len(f.batch); {
+	low := func(s recording.Sample) bool { return math.Abs(f.about.Watts(s)) < leastBoardW }
+	if f.zeroIsReal || f.about.Rail != defaultRail || f.sensor != nil && !f.about.Calibrated || !f.unfed && !slices.ContainsFunc(samples, low) {
+		f.sink.Write(samples)
+		return
+	}
+	noise, slack, written := f.noiseOf(samples), zeroSlackW+f.about.OffsetErrorW, 0
+	for from := 0; from < len(samples); {
 		to, sum := from, 0.0
-		for ; to < len(f.batch) && math.Abs(f.about.Watts(f.batch[to])) <= slack+5*noise; to++ {
-			sum += f.about.Watts(f.batch[to])
+		for ; to < len(samples) && math.Abs(f.about.Watts(samples[to])) <= slack+5*noise; to++ {
+			sum += f.about.Watts(samples[to])
 		}
 		if to == from {
 			f.unfed, from = false, from+1
@@ -40,32 +43,32 @@ func (f *feed) writeFed() {
 		mean, doubt := math.Abs(sum/n), noise/math.Sqrt(n)
 		if f.unfed = mean <= slack+5*doubt && (f.unfed || mean+3*doubt < leastBoardW); f.unfed {
 			if from > written {
-				f.sink.Write(f.batch[written:from])
+				f.sink.Write(samples[written:from])
 			}
 			f.Warn("meter_no_current", fmt.Sprintf("the %s sees almost no current, which a running board cannot be drawing, so those readings are left out; "+
 				"is the bypass still fitted, or does the board have another supply? If the meter feeds only a part of it, name that with rail", f.about.Name))
-			f.leaveOut(f.batch[from:to], "the meter sees no current")
+			f.leaveOut(samples[from:to], "the meter sees no current")
 			written = to
 		}
 		from = to
 	}
-	if written < len(f.batch) {
-		f.sink.Write(f.batch[written:])
+	if written < len(samples) {
+		f.sink.Write(samples[written:])
 	}
 }
 
-// noiseOfBatch returns one sample's noise in watts. The median change between
+// noiseOf returns one sample's noise in watts. The median change between
 // neighbours is about that, and a step of the load does not move it.
-func (f *feed) noiseOfBatch() float64 {
-	if len(f.batch) < 8 {
+func (f *feed) noiseOf(samples recording.Samples) float64 {
+	if len(samples) < 8 {
 		if f.about.NoiseW == 0 && f.about.Period < 5*time.Millisecond {
 			return 0.1 // Too few to show their own, so assume a Hall sensor's.
 		}
 		return f.about.NoiseW
 	}
-	changes := make([]float64, len(f.batch)-1)
+	changes := make([]float64, len(samples)-1)
 	for i := range changes {
-		changes[i] = math.Abs(f.about.Watts(f.batch[i+1]) - f.about.Watts(f.batch[i]))
+		changes[i] = math.Abs(f.about.Watts(samples[i+1]) - f.about.Watts(samples[i]))
 	}
 	slices.Sort(changes)
 	return max(changes[len(changes)/2], f.about.NoiseW)

@@ -4,6 +4,8 @@
 package device
 
 import (
+	"time"
+
 	"leadfoot/recording"
 )
 
@@ -31,10 +33,34 @@ type Clocked interface {
 type Output interface {
 	// Sample takes a separate conversion that is later than all before it.
 	Sample(recording.Sample)
+	// Mean takes a sample that the driver has made of several readings.
+	Mean(end recording.Time, window time.Duration, m Mean)
 	// Lose says that readings since the last sample are missing, and why.
 	Lose(reason string)
 	// Warn passes on the first warning with each code.
 	Warn(code, message string)
+}
+
+// A Mean gathers readings that are to make one sample.
+type Mean struct {
+	Count int64
+	// Lowest and Highest are raw readings.
+	Lowest, Highest int64
+	rawSum, auxSum  int64
+}
+
+// Add takes one more reading.
+func (m *Mean) Add(raw, aux int64) {
+	if m.Count == 0 {
+		m.Lowest, m.Highest = raw, raw
+	}
+	m.Lowest, m.Highest = min(m.Lowest, raw), max(m.Highest, raw)
+	m.rawSum, m.auxSum, m.Count = m.rawSum+raw, m.auxSum+aux, m.Count+1
+}
+
+// Sample returns the mean of the readings, of which there must be at least one.
+func (m Mean) Sample(end recording.Time, window time.Duration) recording.Sample {
+	return recording.Sample{End: end, Window: window, Raw: m.rawSum / m.Count, Aux: m.auxSum / m.Count}
 }
 
 // A Clock is CLOCK_MONOTONIC or a simulation's.
@@ -62,6 +88,11 @@ type Capture struct {
 
 // Sample keeps s.
 func (c *Capture) Sample(s recording.Sample) { c.Samples = append(c.Samples, s) }
+
+// Mean keeps the sample.
+func (c *Capture) Mean(end recording.Time, window time.Duration, m Mean) {
+	c.Sample(m.Sample(end, window))
+}
 
 // Lose keeps the reason.
 func (c *Capture) Lose(reason string) { c.Losses = append(c.Losses, reason) }

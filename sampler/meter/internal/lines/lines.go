@@ -39,10 +39,6 @@ type reader struct {
 	refused []byte
 	// volts is the last supply reading, whether or not it was believed.
 	volts int64
-	// recent holds the sizes of the last two readings, the newer last. They are
-	// valid once readings has reached 2.
-	recent   [2]int64
-	readings int
 
 	// take gets each reading, and arrived is called after each read.
 	take    func(record, device.Output)
@@ -200,27 +196,10 @@ func (r *reader) line(line []byte, out device.Output) {
 		ok = before == 0 || max(rec.aux-before, before-rec.aux) <= max(before, -before)/4
 	}
 	if ok {
-		r.watchForSpike(rec.raw, out)
 		r.take(rec, out)
 	} else {
 		r.refuse(line, out)
 	}
-}
-
-// watchForSpike warns of one reading that towers over both of its neighbours, as
-// a changed first digit does. It may be real, so it is kept.
-func (r *reader) watchForSpike(raw int64, out device.Output) {
-	size := max(raw, -raw)
-	around, middle := max(r.recent[0], size), r.recent[1]
-	least := 1.0 // In amperes or watts.
-	if r.parser.Value == Watts {
-		least = 5
-	}
-	if r.readings == 2 && r.parser.Value <= Watts && r.parser.unsummed == 0 && middle > 3*around && r.about.Scale.At(float64(middle-around)) > least {
-		out.Warn("meter_spikes", fmt.Sprintf("the serial meter printed %g between readings of at most %g; such lone spikes are counted, so if they are noise on the line the energy is too high. "+
-			"End each line with a checksum to tell", float64(middle)/RawPerUnit, float64(around)/RawPerUnit))
-	}
-	r.recent, r.readings = [2]int64{middle, size}, min(r.readings+1, 2)
 }
 
 func (r *reader) refuse(line []byte, out device.Output) {
@@ -239,22 +218,21 @@ func warnOfNoise(out device.Output) {
 type unstamped struct {
 	// longest is the most time that such a sample can speak for.
 	longest time.Duration
-	sum     record
-	count   int64
+	lines   device.Mean
 	last    recording.Time
 }
 
 func (u *unstamped) take(rec record, _ device.Output) {
-	u.sum.raw, u.sum.aux, u.count = u.sum.raw+rec.raw, u.sum.aux+rec.aux, u.count+1
+	u.lines.Add(rec.raw, rec.aux)
 }
 
 func (u *unstamped) arrived(now recording.Time, out device.Output) {
 	window := now.Sub(u.last)
-	if u.count == 0 || window < batch/2 {
+	if u.lines.Count == 0 || window < batch/2 {
 		return
 	}
 	if window <= u.longest {
-		out.Sample(recording.Sample{End: now, Window: window, Raw: u.sum.raw / u.count, Aux: u.sum.aux / u.count})
+		out.Mean(now, window, u.lines)
 	}
 	*u = unstamped{longest: u.longest, last: now}
 }

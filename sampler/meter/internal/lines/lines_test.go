@@ -303,20 +303,3 @@ func TestUnevenDeviceMakesNoGaps(t *testing.T) {
 	}
 	b.wantUnbroken(t, DefaultColumns)
 }
-
-func TestLoneSpikeIsSaid(t *testing.T) {
-	for width, want := range map[int64]bool{0: false, 1: true, 2: false} {
-		b := newBench(time.Millisecond, 0)
-		b.print = func(n int64) string {
-			if n%100 < width {
-				return fmt.Sprintf("%d,5.000,8.8000\n", b.micros(n))
-			}
-			return fmt.Sprintf("%d,5.000,0.8000\n", b.micros(n))
-		}
-		d := b.mustOpen(t, DefaultColumns)
-		var got device.Capture
-		if err := device.Run(d, &b.clock, b.clock.At.Add(time.Second), &got); err != nil || warned(got, "meter_spikes") != want {
-			t.Errorf("%d lines wide: %v, %v", width, got.Warnings, err)
-		}
-	}
-}

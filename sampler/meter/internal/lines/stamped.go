@@ -31,9 +31,8 @@ type stamped struct {
 	// though nothing was damaged. damaged is set from a refused line to the next.
 	longSteps uint64
 	damaged   bool
-	// tied sums the readings that repeat the last stamp, and ties counts them.
-	tied record
-	ties int64
+	// tied gathers the readings that repeat the last stamp.
+	tied device.Mean
 	// queue holds the readings of the present read, with elapsed as their stamp.
 	queue []queued
 	// lateSince is when readings began to arrive far behind their stamps, or zero.
@@ -41,7 +40,8 @@ type stamped struct {
 }
 
 type queued struct {
-	record
+	stamp time.Duration
+	lines device.Mean
 	// step is the time since the reading before, or zero if some are missing.
 	step time.Duration
 }
@@ -71,7 +71,7 @@ func rhythm(stamps []time.Duration, unit time.Duration) (period, tick time.Durat
 
 func (s *stamped) restart() {
 	s.running, s.doubting, s.queue, s.lateSince = false, false, s.queue[:0], 0
-	s.tied, s.ties = record{}, 0
+	s.tied = device.Mean{}
 	s.timeline.Reset()
 }
 
@@ -112,7 +112,7 @@ func (s *stamped) take(rec record, out device.Output) {
 	step := s.since(s.last, rec.stamp)
 	if s.running && !s.doubting && step == 0 && s.period < 2*s.tick {
 		// Lines come faster than the clock ticks, so this one joins the next.
-		s.tied.raw, s.tied.aux, s.ties = s.tied.raw+rec.raw, s.tied.aux+rec.aux, s.ties+1
+		s.tied.Add(rec.raw, rec.aux)
 		return
 	}
 	if s.doubting {
@@ -147,13 +147,12 @@ func (s *stamped) take(rec record, out device.Output) {
 
 func (s *stamped) accept(rec record, step time.Duration, follows bool) {
 	s.last, s.elapsed = rec.stamp, s.elapsed+step
-	if rec.stamp = s.elapsed; !follows {
-		step = 0
-	} else {
-		rec.raw, rec.aux = (rec.raw+s.tied.raw)/(s.ties+1), (rec.aux+s.tied.aux)/(s.ties+1)
+	if !follows {
+		step, s.tied = 0, device.Mean{}
 	}
-	s.tied, s.ties = record{}, 0
-	s.queue = append(s.queue, queued{rec, step})
+	s.tied.Add(rec.raw, rec.aux)
+	s.queue = append(s.queue, queued{s.elapsed, s.tied, step})
+	s.tied = device.Mean{}
 }
 
 func (s *stamped) lostTrack(out device.Output) {
@@ -193,7 +192,7 @@ func (s *stamped) arrived(now recording.Time, out device.Output) {
 				step = s.period
 			}
 			end, window := s.timeline.Place(q.stamp, step, q.step != 0)
-			out.Sample(recording.Sample{End: end, Window: window, Raw: q.raw, Aux: q.aux})
+			out.Mean(end, window, q.lines)
 		}
 	}
 	s.queue = s.queue[:0]
