@@ -21,14 +21,6 @@ const (
 // count.
 type trialGrid [][]*TrialFigures
 
-func newTrialGrid(p *plan.Plan) trialGrid {
-	grid := make(trialGrid, len(p.Arms))
-	for arm := range grid {
-		grid[arm] = make([]*TrialFigures, p.Rounds)
-	}
-	return grid
-}
-
 // A pairMeasure gives the quantity to compare for a run, which can depend on
 // the run that it is paired with. Nil is not known.
 type pairMeasure func(run, other *TrialFigures) *float64
@@ -153,7 +145,9 @@ func (e *Experiment) judge(p *plan.Plan, g trialGrid, replays []trialGrid) {
 		each, _ := g.pairs(0, i, func(run, _ *TrialFigures) *float64 { return run.EnergyPerOperationJ })
 		a.EnergyDelayChange, a.EnergyPerOperationChange = changeOf(product, family), changeOf(each, family)
 		energy, _ := g.pairs(0, i, e.energyMeasure)
-		a.Sensitivity = sensitivityOf(energy, family)
+		if e.whyUnfair(0, i) == "" { // More rounds do not help an unfair comparison.
+			a.Sensitivity = sensitivityOf(energy, family)
+		}
 		if e.Basis != PerOperation {
 			a.EqualWindow = e.equalWindow(g, i, family)
 		}

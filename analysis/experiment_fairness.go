@@ -17,22 +17,31 @@ const sameLimitedTime = 0.2
 // was not made.
 type trialFacts struct {
 	recording.Trial
-	counts  bool
-	limited float64
+	counts   bool
+	limited  float64
+	settings heldSettings
+	// build is the digest of the executable that was observed.
+	build string
 }
 
 // whyUnfair says why the runs that count do not stand for the two arms, and is
 // empty if they do.
 func (e *Experiment) whyUnfair(base, arm int) string {
 	for _, i := range []int{arm, base} {
-		programs := map[string]bool{}
+		if reason, _ := e.whyIgnored(i); reason != "" {
+			return reason
+		}
+		// Behind a wrapper, the command's file and the observed program are two.
+		commands, programs := map[string]bool{}, map[string]bool{}
 		for _, run := range e.facts[i] {
-			if run.counts && run.ProgramDigest != "" {
-				programs[run.ProgramDigest] = true
+			if run.counts {
+				commands[run.ProgramDigest], programs[run.build] = true, true
 			}
 		}
-		if len(programs) > 1 {
-			return fmt.Sprintf("the runs of %s are of %d different builds of the program", e.Arms[i].Name, len(programs))
+		delete(commands, "")
+		delete(programs, "")
+		if builds := max(len(commands), len(programs)); builds > 1 {
+			return fmt.Sprintf("the runs of %s are of %d different builds of the program", e.Arms[i].Name, builds)
 		}
 	}
 	var failed, timedOut int64

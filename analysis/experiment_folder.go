@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,8 +24,11 @@ func AnalyzeExperiment(dir string) (*Experiment, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := newGathering(p)
-	trials, id := p.Trials(), p.ID()
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	g, id := newGathering(p), p.ID()
 	read := func(name string, t plan.Trial) (*trialReading, error) {
 		f, err := recording.Open(filepath.Join(dir, name))
 		if err != nil {
@@ -33,17 +37,19 @@ func AnalyzeExperiment(dir string) (*Experiment, error) {
 		defer f.Close() //nolint:errcheck // It is only read.
 		r, err := readTrial(f, p.KeepThrottled)
 		if err == nil && (r.note.Plan != id || r.note.Arm != p.Arms[t.Arm].Name || r.note.Round != t.Round) && len(f.Damage) == 0 {
-			return nil, errors.New("it is not this run of this plan")
+			return nil, errOtherRun
 		}
 		return r, err
 	}
-	for _, t := range trials {
+	for _, t := range p.Stored(files) {
 		r, err := read(p.Path(t), t)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
 		case errors.Is(err, fs.ErrPermission), errors.Is(err, recording.ErrNewerFormat):
 			return nil, err
+		case errors.Is(err, errOtherRun):
+			r = &trialReading{Trial: Trial{LeftOutReason: err.Error()}}
 		case err != nil:
 			r = &trialReading{Trial: Trial{LeftOutReason: fmt.Sprintf("the recording cannot be used (%v); %s", err, runAgain)}}
 		}
@@ -53,12 +59,14 @@ func AnalyzeExperiment(dir string) (*Experiment, error) {
 		for end, wait := range p.Waits {
 			// A replay that cannot be read costs its end of the range a round.
 			if replay, err := read(p.ReplayPath(t, wait), t); err == nil && replay.LeftOutReason == "" {
-				g.replays[end][t.Arm][t.Round-1] = new(replay.TrialFigures)
+				g.replays[end][t.Arm][g.column] = new(replay.TrialFigures)
 			}
 		}
 	}
-	return g.finish(len(trials)), nil
+	return g.finish(p.Runs()), nil
 }
+
+var errOtherRun = errors.New("the recording is not this run of this plan; move it away, and " + runAgain)
 
 // A gathering is an experiment whose runs are being read, one at a time.
 type gathering struct {
@@ -67,6 +75,9 @@ type gathering struct {
 	grid    trialGrid
 	replays []trialGrid
 	idleW   []float64
+	// The grids and the facts have a column for each round that has a run. These
+	// are the latest round and its column.
+	round, column int
 	// For each arm: its runs' curves, and the seconds at each domain and kHz.
 	curves [][][]Utilisation
 	clocks []map[[2]int]float64
@@ -80,23 +91,39 @@ func newGathering(p *plan.Plan) *gathering {
 			Format: reportFormat, Source: recording.NoSource, Command: p.Command, Load: p.Load, Shared: p.Shared,
 			Rounds: p.Rounds, Seed: p.Seed, Budget: p.Budget, Trials: []Trial{},
 		},
-		plan: p, grid: newTrialGrid(p), curves: make([][][]Utilisation, len(p.Arms)), warned: map[string][]string{},
+		plan: p, grid: make(trialGrid, len(p.Arms)), curves: make([][][]Utilisation, len(p.Arms)), warned: map[string][]string{},
 	}
 	for range p.Waits {
-		g.replays = append(g.replays, newTrialGrid(p))
+		g.replays = append(g.replays, make(trialGrid, len(p.Arms)))
 	}
 	for _, a := range p.Arms {
 		g.Arms = append(g.Arms, Arm{Name: a.Name, Policy: a.Policy, Env: a.Env, Command: a.Command, Control: a.Control, ControlOf: a.ControlOf})
-		g.clocks, g.facts = append(g.clocks, map[[2]int]float64{}), append(g.facts, make([]trialFacts, p.Rounds))
+		g.clocks, g.facts = append(g.clocks, map[[2]int]float64{}), append(g.facts, nil)
 	}
 	return g
 }
 
+func (g *gathering) beginRound(round int) {
+	g.round, g.column = round, len(g.facts[0])
+	for arm := range g.Arms {
+		g.grid[arm], g.facts[arm] = append(g.grid[arm], nil), append(g.facts[arm], trialFacts{})
+		for _, replay := range g.replays {
+			replay[arm] = append(replay[arm], nil)
+		}
+	}
+}
+
+// add takes the runs in the plan's order.
 func (g *gathering) add(t plan.Trial, r *trialReading) {
+	if t.Round != g.round {
+		g.beginRound(t.Round)
+	}
 	a := &g.Arms[t.Arm]
 	r.Round, r.Arm, r.File = t.Round, a.Name, g.plan.Path(t)
 	g.Trials = append(g.Trials, r.Trial)
-	g.facts[t.Arm][t.Round-1] = trialFacts{r.note, r.LeftOutReason == "", r.limited}
+	g.facts[t.Arm][g.column] = trialFacts{
+		Trial: r.note, counts: r.LeftOutReason == "", limited: r.limited, settings: r.settings, build: r.build,
+	}
 	if report := r.report; report != nil {
 		g.Source, g.Rail, g.Board = report.Source, report.Rail, report.Board
 		g.addWarnings(a.Name, report.Warnings)
@@ -106,7 +133,7 @@ func (g *gathering) add(t plan.Trial, r *trialReading) {
 		return
 	}
 	a.Runs++
-	g.grid[t.Arm][t.Round-1] = new(r.TrialFigures)
+	g.grid[t.Arm][g.column] = new(r.TrialFigures)
 	g.curves[t.Arm] = append(g.curves[t.Arm], r.utilisation())
 	if idle := r.report.IdlePowerW; idle != nil {
 		g.idleW = append(g.idleW, *idle)

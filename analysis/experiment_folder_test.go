@@ -5,8 +5,10 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -191,5 +193,26 @@ func TestArmNamesStayText(t *testing.T) {
 	}
 	if len(runs) != 2 || runs["/arm=baseline"] != 8 {
 		t.Errorf("benchmark results: %v", runs)
+	}
+}
+
+func TestAHugePlanCostsOnlyItsStoredRuns(t *testing.T) {
+	p := twoArms("half")
+	for len(p.Arms) < 1000 {
+		p.Arms = append(p.Arms, plan.Arm{Name: fmt.Sprint("arm", len(p.Arms))})
+	}
+	p.Rounds = 100_000
+	dir := t.TempDir()
+	text, err := json.Marshal(p)
+	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, plan.File), text, 0o600),
+		os.WriteFile(filepath.Join(dir, p.Path(plan.Trial{Round: 70, Arm: 3})), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	e := analyzeExperiment(t, dir)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; used > 100<<20 || !strings.Contains(e.Summary, "1 of 100000000 runs") {
+		t.Errorf("with %d bytes: %s", used, e.Summary)
 	}
 }

@@ -144,6 +144,9 @@ func (e *Experiment) warn() {
 	if !e.Complete {
 		add("experiment_unfinished", "verdicts wait for the last round, because stopping when the figures look good makes false ones; repeat the \"leadfoot ab\" command to resume")
 	}
+	for _, message := range e.ignoredSettings() {
+		add("setting_ignored", message)
+	}
 	left := 0
 	for _, a := range e.Arms {
 		left += a.LeftOut

@@ -18,7 +18,10 @@ type trialReading struct {
 	report *Report
 	// limited is the share of the run in which a policy's limit held, in the
 	// domain where it held longest.
-	limited float64
+	limited  float64
+	settings heldSettings
+	// build is the digest of the executable that was observed.
+	build string
 }
 
 // readTrial analyses a run, or a service's run from the start of its load to
@@ -64,6 +67,9 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 	}
 
 	t := &trialReading{note: note, report: r}
+	if t.settings, err = readSettings(f, run.Start, run.End); err != nil {
+		return nil, err
+	}
 	t.Started, t.Output, t.LeftOutReason = f.Header.Created, note.Output, whyLeftOut(r, note, keepThrottled)
 	t.Metrics, t.ProgramDigest = metrics, note.ProgramDigest
 	for _, d := range f.Header.Board.Domains {
@@ -130,7 +136,7 @@ func whyLeftOut(r *Report, note recording.Trial, keepThrottled bool) string {
 	return "the meter gave no energy"
 }
 
-const runAgain = "delete it and resume the experiment to make the run again"
+const runAgain = `repeat the "leadfoot ab" command to make the run again`
 
 func (t *trialReading) seesCycles() bool { return t.report.Events != "none" }
 

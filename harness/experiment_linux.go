@@ -1,11 +1,11 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"time"
 
@@ -17,12 +17,16 @@ import (
 // An Experiment describes an A/B experiment: rounds in which a baseline and each
 // arm run once, in random order. It needs Run.Command, Rounds, and an arm.
 type Experiment struct {
-	// Run holds what all arms share. Its streams, outputs and callbacks are not
-	// used. A zero Seed is that of the experiment in Dir, or else a new one.
+	// Run holds what all arms share. A file as its Stdin is read anew by each run,
+	// and a pipe with data is refused. Its outputs and callbacks are not used. A
+	// zero Seed is that of the experiment in Dir, or else a new one.
 	Run Options
 	// Dir receives the plan and the recordings. If it already holds the same
 	// plan, the experiment resumes. Empty is a name made from the plan.
 	Dir string
+	// Fresh is for a check that must not rest on old runs. It refuses a Dir that
+	// holds any, and for an empty Dir chooses a name that is not in use.
+	Fresh bool
 
 	// Arms holds settings such as "name=slow policy=cap:900MHz GOGC=200".
 	Arms []string
@@ -45,7 +49,8 @@ type Experiment struct {
 	// Operations is a pattern whose group is the count of operations in what the
 	// load, or a batch job, prints. Without it, Go benchmark lines are counted.
 	Operations string
-	// Timeout, unless zero, fails a run that takes longer.
+	// Timeout, unless zero, fails a run that takes longer. It also limits Prepare
+	// and Cleanup, each on its own.
 	Timeout time.Duration
 
 	// Each run waits up to CoolWait for a real board to cool to CoolC. Zero is a
@@ -86,23 +91,34 @@ func CheckExperiment(e Experiment) error {
 
 // RunExperiment makes the runs that the folder still lacks, and returns the
 // folder, also with an error if it may hold runs. A run that fails is recorded
-// as such, except in the warm-up, where it is an error. Cancelling ctx abandons
-// the run under way and keeps the others.
+// as such, except in the warm-up, where it is an error. So is a run for which
+// the meter was of no use. Cancelling ctx abandons the run under way and keeps
+// the others.
 func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
 	x, err := planExperiment(e)
 	if err != nil {
 		return "", err
 	}
-	x.Dir = cmp.Or(x.Dir, "leadfoot-ab-"+x.plan.ID())
+	if x.Dir == "" {
+		x.Dir = x.defaultDir()
+	}
 	folder, err := trial.OpenFolder(x.Dir, x.plan, uint64(1+rand.Int32N(1<<31-1)))
 	if err != nil {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
 
-	all := x.plan.Trials()
-	left := slices.DeleteFunc(slices.Clone(all), folder.Has)
-	progress := ExperimentProgress{Dir: x.Dir, Done: len(all) - len(left), Resumed: len(all) - len(left), Total: len(all)}
+	finished, err := folder.Finished()
+	if err != nil {
+		return x.Dir, err
+	}
+	if x.Fresh && len(finished) > 0 {
+		return x.Dir, fmt.Errorf("--fail-above made no run: it judges only runs that it makes, and %s holds %d from before; "+
+			"delete the folder, or choose another with -o", x.Dir, len(finished))
+	}
+	left := slices.DeleteFunc(x.plan.Trials(), func(t abplan.Trial) bool { _, done := finished[t]; return done })
+	progress := ExperimentProgress{Dir: x.Dir, Done: len(finished), Resumed: len(finished), Total: x.plan.Runs()}
+	review := newReview(finished)
 	queue := append(x.warmup(left, progress.Resumed > 0), left...)
 	cool := x.newCooler()
 	defer cool.close()
@@ -117,6 +133,9 @@ func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
 		}
 		run := &trialRun{experiment: x, Trial: t, note: recording.Trial{Plan: id, Arm: arm.Name, Round: t.Round}}
 		err := run.perform(ctx, cool)
+		if err == nil {
+			err = review.check(run)
+		}
 		switch progress.Failure = run.note.Failure; {
 		case ctx.Err() != nil:
 			err = errors.New("interrupted")
@@ -128,13 +147,28 @@ func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
 			}
 		}
 		if err != nil {
-			return x.Dir, stoppedAt(progress, err)
+			return x.Dir, x.stoppedAt(progress, err)
 		}
 	}
 	return x.Dir, nil
 }
 
-func stoppedAt(p ExperimentProgress, err error) error {
+// defaultDir names a folder after the plan.
+func (x *experiment) defaultDir() string {
+	name := "leadfoot-ab-" + x.plan.ID()
+	dir := name
+	for n := 2; x.Fresh && exists(dir); n++ {
+		dir = fmt.Sprint(name, "-", n)
+	}
+	return dir
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (x *experiment) stoppedAt(p ExperimentProgress, err error) error {
 	where := fmt.Sprintf("round %d", p.Round)
 	if p.Round == 0 {
 		where = "the warm-up"
@@ -142,7 +176,10 @@ func stoppedAt(p ExperimentProgress, err error) error {
 	if err = fmt.Errorf("%s of %s: %w", where, p.Arm, err); p.Done == 0 {
 		return err
 	}
-	return fmt.Errorf("%w\n%d of %d runs are kept in %s; repeat the command to resume", err, p.Done, p.Total, p.Dir)
+	if err = fmt.Errorf("%w\n%d of %d runs are kept in %s", err, p.Done, p.Total, p.Dir); x.Fresh {
+		return err
+	}
+	return fmt.Errorf("%w; repeat the command to resume", err)
 }
 
 // warmup lists the runs that go before those that are left. At first every arm

@@ -25,6 +25,7 @@ type experiment struct {
 	baseline plan
 	ready    trial.Ready
 	counter  trial.Counter
+	input    *trial.Input
 }
 
 func planExperiment(e Experiment) (_ *experiment, err error) {
@@ -44,10 +45,12 @@ func planExperiment(e Experiment) (_ *experiment, err error) {
 	if x.plan.Arms, err = abplan.Arms(e.Arms, e.Sweeps, e.Controls, capSteps(x.baseline.board.Describe())); err != nil {
 		return nil, err
 	}
-	if err := x.plan.Check(); err != nil {
+	if err := cmp.Or(x.plan.Check(), x.plan.CheckSize()); err != nil {
 		return nil, err
 	}
+	var words []string
 	for _, arm := range x.plan.Arms {
+		words = append(words, x.plan.CommandOf(arm)...)
 		run, err := makePlan(x.options(arm))
 		if err != nil {
 			return nil, fmt.Errorf("arm %q: %w", arm.Name, err)
@@ -55,6 +58,9 @@ func planExperiment(e Experiment) (_ *experiment, err error) {
 		if run.model != "" && run.policy.Name() != "stock" {
 			x.plan.Waits = []float64{sim.LeastCollectorWait, sim.MostCollectorWait}
 		}
+	}
+	if x.input, err = trial.NewInput(e.Run.Stdin, words); err != nil {
+		return nil, err
 	}
 	x.describeSetup()
 	return x, nil
@@ -116,7 +122,10 @@ func (x *experiment) describeSetup() {
 		}
 	}
 	if x.Prepare != "" {
-		return // It may well build the program, so only each run's own digest counts.
+		return // It may well build the program or write its input, so only each run's own digest counts.
+	}
+	if x.input.Replayed != nil {
+		x.plan.Setup[abplan.Input] = digest(x.input.Replayed)
 	}
 	for _, arm := range x.plan.Arms {
 		name := x.plan.CommandOf(arm)[0]
@@ -134,8 +143,13 @@ func programDigest(name string) string {
 		return ""
 	}
 	defer f.Close() //nolint:errcheck // It is only read.
+	return digest(f)
+}
+
+// digest is empty for what cannot be read.
+func digest(r io.Reader) string {
 	hash := sha256.New()
-	if _, err := io.Copy(hash, f); err != nil {
+	if _, err := io.Copy(hash, r); err != nil {
 		return ""
 	}
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil))

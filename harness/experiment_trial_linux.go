@@ -54,7 +54,7 @@ func (r *trialRun) perform(ctx context.Context, cool *cooler) error {
 		return err
 	}
 	r.note.ProgramDigest = programDigest(r.plan.CommandOf(r.plan.Arms[r.Arm])[0])
-	err := r.ready.Vacant(ctx)
+	err := cmp.Or(r.input.Rewind(), r.ready.Vacant(ctx))
 	if err == nil {
 		if r.Round > 0 {
 			r.note.Cooled, r.note.Warm = cool.wait(ctx)
@@ -98,8 +98,14 @@ func (r *trialRun) hook(ctx context.Context, flag, line string) error {
 	if line == "" {
 		return nil
 	}
+	if r.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("%w %v", errTimedOut, r.Timeout))
+		defer cancel()
+	}
 	var printed trial.Output
 	if err := trial.Shell(ctx, line, r.shellEnv(), &printed); err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
 		return errors.New(strings.TrimSpace(fmt.Sprintf("%s failed: %v\n%s", flag, err, printed.Tail())))
 	}
 	return nil
@@ -116,6 +122,7 @@ func (r *trialRun) measure(ctx context.Context) error {
 	defer stop(nil)
 	o := r.options(r.plan.Arms[r.Arm])
 	o.Seed, o.Output = r.Seed>>11, &r.recorded // 53 bits are exact in any reader of JSON.
+	o.Stdin = r.input.Stdin
 	for _, wait := range r.plan.Waits {
 		played := new(bytes.Buffer)
 		r.replays, o.replays = append(r.replays, played), append(o.replays, replay{collectorWait: wait, output: played})

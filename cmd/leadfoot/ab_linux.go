@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +17,6 @@ import (
 	"leadfoot/harness"
 	"leadfoot/internal/plaintext"
 	"leadfoot/internal/plan"
-	"leadfoot/recording"
 )
 
 func init() { commands = append(commands, abCommand) }
@@ -58,7 +57,7 @@ experiment is interrupted, the same command resumes it.`,
 	f.StringVar(&e.Ready, "ready", "", "`TEST` that the service is ready: an http URL, HOST:PORT, log:REGEXP or a shell command")
 	f.DurationVar(&e.ReadyTimeout, "ready-timeout", time.Minute, "how long the service may take to be ready")
 	f.StringVar(&e.Operations, "ops", "", "`REGEXP` whose group is the printed count of operations (default: Go benchmark lines)")
-	f.DurationVar(&e.Timeout, "timeout", 0, "fail a run that takes longer (default: no limit)")
+	f.DurationVar(&e.Timeout, "timeout", 0, "end a run, --prepare or --cleanup that takes longer (default: no limit)")
 	f.Float64Var(&e.CoolC, "cool", 0, "before each run, wait for the board to cool to `DEGREES` Celsius (default: 3 above the start)")
 	f.DurationVar(&e.CoolWait, "cool-wait", time.Minute, "the longest to wait for that; 0 does not wait")
 	f.BoolVar(&e.KeepThrottled, "keep-throttled", false, "count runs in which the board was throttled")
@@ -86,11 +85,13 @@ experiment is interrupted, the same command resumes it.`,
 			return err
 		}
 		e.Run.Seed = run.Seed // Without one, a resumed experiment keeps its own.
+		e.Run.Stdin, _ = cmd.InOrStdin().(*os.File)
+		e.Fresh = f.Changed("fail-above")
 		if err := harness.CheckExperiment(e); err != nil {
 			return usageError(err)
 		}
 		quietRuntime()
-		result, dir, ran, err := conduct(cmd.Context(), e, cmd.ErrOrStderr())
+		result, dir, err := conduct(cmd.Context(), e, cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}
@@ -98,23 +99,12 @@ experiment is interrupted, the same command resumes it.`,
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "\nRecorded in %s\n", plaintext.Terminal(dir))
-		if !f.Changed("fail-above") {
+		if !e.Fresh {
 			return nil
-		}
-		if !ran && (e.Prepare != "" || !digestsCover(result)) {
-			return errors.New("--fail-above made no run, and with --prepare, a wrapper or an unreadable program it cannot tell that the old runs are of this program; delete the folder, or choose another with -o")
 		}
 		return result.CheckCost(failAbove)
 	}
 	return cmd
-}
-
-// digestsCover reports whether each run has a digest, and of the program itself
-// rather than of something that started it.
-func digestsCover(e *analysis.Experiment) bool {
-	wrapped := []string{"not_go", "go_command", "wrapper_followed", "wrapper_left"}
-	return !slices.ContainsFunc(e.Trials, func(t analysis.Trial) bool { return t.ProgramDigest == "" && t.LeftOutReason == "" }) &&
-		!slices.ContainsFunc(e.Warnings, func(w recording.Warning) bool { return slices.Contains(wrapped, w.Code) })
 }
 
 // applyPlanFile sets the flags that the command line left alone, and returns the
@@ -130,8 +120,8 @@ func applyPlanFile(cmd *cobra.Command, path string) ([]string, error) {
 }
 
 // conduct runs an experiment, showing its progress on w, until it is done or a
-// signal comes, and returns its figures, its folder and whether it made a run.
-func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (result *analysis.Experiment, dir string, ran bool, err error) {
+// signal comes, and returns its figures and its folder.
+func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (result *analysis.Experiment, dir string, err error) {
 	signals, release := catchSignals()
 	defer release()
 	ctx, cancel := context.WithCancel(ctx)
@@ -148,13 +138,13 @@ func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (result *an
 	dir, err = harness.RunExperiment(ctx, e)
 	view.clear()
 	if err != nil {
-		return nil, dir, false, err
+		return nil, dir, err
 	}
-	if ran = view.round >= 0; !ran {
+	if view.round < 0 {
 		fmt.Fprintf(w, "This experiment is already finished. To repeat it, choose another folder with -o.\n\n")
 	}
 	result, err = analysis.AnalyzeExperiment(dir)
-	return result, dir, ran, err
+	return result, dir, err
 }
 
 // A percentFlag holds a fraction that is written as "5%" or "5".

@@ -57,12 +57,17 @@ func (v *roundsView) show(p harness.ExperimentProgress) {
 	v.round = p.Round
 }
 
-// reviewFirstRound tells of a hot board or a bad meter while there are still
-// hours to be saved.
+// reviewFirstRound tells of a hot board, a bad meter or an overridden setting
+// while there are still hours to be saved.
 func (v *roundsView) reviewFirstRound(dir string) {
 	soFar, err := analysis.AnalyzeExperiment(dir)
 	if err != nil {
 		return // The report at the end will meet it too.
+	}
+	for _, w := range soFar.Warnings {
+		if w.Code == "setting_ignored" {
+			fmt.Fprintln(v.w, "Warning:", plaintext.Terminal(w.Message))
+		}
 	}
 	lost := slices.DeleteFunc(soFar.Trials, func(t analysis.Trial) bool { return t.LeftOutReason == "" })
 	if len(lost) > 0 {

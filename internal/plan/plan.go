@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,10 +28,15 @@ const (
 	// Baseline is the name of the first arm, which has no settings.
 	Baseline = "baseline"
 
+	// Input is the key in a plan's Setup for the digest of standard input.
+	Input = "standard input"
+
 	// MinRounds is the least number of rounds that gives an interval of any use.
 	MinRounds = 3
 	maxRounds = 100_000
 	maxArms   = 1000
+	// maxRuns keeps the figures of all runs within a small board's memory.
+	maxRuns = 200_000
 )
 
 // The kinds of control. The first two are named after their policies.
@@ -128,6 +135,18 @@ func (p *Plan) Check() error {
 	return nil
 }
 
+// CheckSize refuses a new plan with too many runs. A stored one still opens.
+func (p *Plan) CheckSize() error {
+	if p.Runs() > maxRuns {
+		return fmt.Errorf("%d arms in %d rounds make %d runs, which is too many; use fewer of either, for at most %d runs",
+			len(p.Arms), p.Rounds, p.Runs(), maxRuns)
+	}
+	return nil
+}
+
+// Runs is the number of runs in all rounds.
+func (p *Plan) Runs() int { return len(p.Arms) * p.Rounds }
+
 // ID is a short digest that plans share if their runs belong together.
 func (p Plan) ID() string {
 	p.Budget = 0
@@ -185,20 +204,53 @@ type Trial struct {
 	Seed uint64
 }
 
-// Trials lists the runs in their order: in each round, every arm once. The
-// order is part of the format, so it rests on PCG's raw output alone.
-func (p *Plan) Trials() []Trial {
-	var all []Trial
-	random := rand.NewPCG(p.Seed, 0x726f756e6473)
-	for round := 1; round <= p.Rounds; round++ {
-		first := len(all)
-		for arm := range p.Arms {
-			all = append(all, Trial{round, arm, random.Uint64()})
-			other := first + int(random.Uint64()%uint64(arm+1))
-			all[first+arm], all[other] = all[other], all[first+arm]
-		}
+// Trials lists the runs in their order: in each round, every arm once.
+func (p *Plan) Trials() (all []Trial) {
+	for round := range p.eachRound() {
+		all = append(all, round...)
 	}
 	return all
+}
+
+// eachRound yields the runs of one round after another, in one slice that it
+// reuses. The order is part of the format, so it rests on PCG's raw output alone.
+func (p *Plan) eachRound() iter.Seq[[]Trial] {
+	return func(yield func([]Trial) bool) {
+		trials, random := make([]Trial, len(p.Arms)), rand.NewPCG(p.Seed, 0x726f756e6473)
+		for round := 1; round <= p.Rounds; round++ {
+			for arm := range trials {
+				trials[arm] = Trial{round, arm, random.Uint64()}
+				other := random.Uint64() % uint64(arm+1)
+				trials[arm], trials[other] = trials[other], trials[arm]
+			}
+			if !yield(trials) {
+				return
+			}
+		}
+	}
+}
+
+// Stored lists, in their order, the runs whose recordings are among the files
+// of a folder. Its memory grows with those, and not with the plan.
+func (p *Plan) Stored(files []fs.DirEntry) (stored []Trial) {
+	names, rounds, last := map[string]bool{}, map[int]bool{}, 0
+	for _, file := range files {
+		digits, _, _ := strings.Cut(strings.TrimPrefix(file.Name(), "round"), "-")
+		if round, err := strconv.Atoi(digits); err == nil {
+			names[file.Name()], rounds[round], last = true, true, max(last, round)
+		}
+	}
+	for trials := range p.eachRound() {
+		if trials[0].Round > last {
+			break
+		}
+		for _, t := range trials {
+			if rounds[t.Round] && names[p.Path(t)] {
+				stored = append(stored, t)
+			}
+		}
+	}
+	return stored
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9.]+`)

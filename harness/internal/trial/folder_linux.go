@@ -20,7 +20,8 @@ import (
 )
 
 // A Folder is an experiment's folder, held against other experiments until it
-// is closed. A run is finished exactly when its recording is there.
+// is closed. A run is finished when its recording is there, whole and
+// with readings.
 type Folder struct {
 	dir  *os.File
 	plan *plan.Plan
@@ -83,10 +84,48 @@ func (f *Folder) claim(newSeed uint64) error {
 // Close releases the folder.
 func (f *Folder) Close() error { return f.dir.Close() }
 
-// Has reports whether a run is finished.
-func (f *Folder) Has(t plan.Trial) bool {
-	_, err := os.Lstat(filepath.Join(f.dir.Name(), f.plan.Path(t)))
-	return err == nil
+// Finished returns the runs that need not be made again.
+func (f *Folder) Finished() (map[plan.Trial]Recorded, error) {
+	files, err := os.ReadDir(f.dir.Name())
+	if err != nil {
+		return nil, err
+	}
+	finished, id := map[plan.Trial]Recorded{}, f.plan.ID()
+	for _, t := range f.plan.Stored(files) {
+		switch found, err := f.inspect(t, id); {
+		case errors.Is(err, fs.ErrPermission), errors.Is(err, recording.ErrNewerFormat):
+			return nil, err
+		case err == nil && !found.Empty:
+			finished[t] = found
+		}
+	}
+	return finished, nil
+}
+
+func (f *Folder) inspect(t plan.Trial, id string) (found Recorded, err error) {
+	foreign := false
+	err = f.read(f.plan.Path(t), func(file *recording.File) error {
+		note, _, err := recording.Last[recording.Trial](file)
+		// A whole recording of something else is not ours to replace.
+		if foreign = note.Plan != id && checkWhole(file) == nil; err == nil && !foreign {
+			found, err = Inspect(file, note)
+		}
+		return err
+	})
+	for _, wait := range f.plan.Waits {
+		if err == nil && !foreign {
+			err = f.read(f.plan.ReplayPath(t, wait), checkWhole)
+		}
+	}
+	return found, err
+}
+
+func (f *Folder) read(name string, use func(*recording.File) error) error {
+	file, err := recording.Open(filepath.Join(f.dir.Name(), name))
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(file), file.Close())
 }
 
 // Store adds the note to a run's recording and to its replays, one for each of

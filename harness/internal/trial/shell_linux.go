@@ -45,7 +45,9 @@ func shellCommand(ctx context.Context, line string, env []string, out io.Writer)
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
 	cmd.Env = os.Environ()
 	cmd.Stdout, cmd.Stderr = out, out
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
+	// In a session of its own the command has no terminal, so a prompt for a
+	// password fails at once. In the background of ours it would wait for good.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 	if u := caller.Sudo(); u != nil {
 		who := &syscall.Credential{Uid: uint32(u.UID), Gid: uint32(u.GID)}
 		for _, group := range u.Groups {

@@ -1,0 +1,63 @@
+package trial
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"leadfoot/analysis"
+	"leadfoot/recording"
+)
+
+// Recorded is what an experiment needs to know of a run's recording to decide
+// whether to go on.
+type Recorded struct {
+	// Build identifies the executable that was observed, and is empty if not known.
+	Build string
+	// NoEnergy is not nil if there was a meter and the run has no energy. Empty is
+	// set if that is because most of the run has no usable reading.
+	NoEnergy error
+	Empty    bool
+}
+
+var errDamaged = errors.New("the recording is damaged")
+
+// checkWhole fails for a recording of which a part is lost.
+func checkWhole(f *recording.File) error {
+	_, ended, err := recording.Last[recording.Exit](f)
+	if err == nil && (!ended || len(f.Damage) > 0) {
+		return errDamaged
+	}
+	return err
+}
+
+// Inspect reads the recording of a run. A run whose work failed says nothing
+// about the build or the meter.
+func Inspect(f *recording.File, note recording.Trial) (Recorded, error) {
+	program, _, err := recording.Last[recording.Program](f)
+	if err := cmp.Or(err, checkWhole(f)); err != nil || note.Failure != "" {
+		return Recorded{}, err
+	}
+	found := Recorded{Build: programBuild(program)}
+	if f.Header.Meter == nil {
+		return found, nil
+	}
+	f.Header.Meter.TotalsOnly = true // The energy of each cycle is most of the work.
+	r, err := analysis.Analyze(f)
+	if err != nil || r.EnergyJ != nil {
+		return found, err
+	}
+	found.Empty = r.GapS == nil || r.ClippedS == nil || *r.GapS+*r.ClippedS > r.DurationS/2
+	var causes strings.Builder
+	for _, w := range r.Warnings {
+		if strings.HasPrefix(w.Code, "meter_") || w.Code == "power_not_positive" {
+			causes.WriteString("\n" + w.Message)
+		}
+	}
+	found.NoEnergy = fmt.Errorf("the meter gave no energy for this run of %.3g s; check it with \"leadfoot doctor\"%s",
+		r.DurationS, &causes)
+	return found, nil
+}
+
+func programBuild(recording.Program) string { return "" }
