@@ -1,0 +1,46 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	quotedValue = regexp.MustCompile(`^(?:"((?:\\[^\x00]|[^"\\\x00])*)"|'((?:'\\''|[^'\x00])*)'|\\"([^\x00]*?)\\")`)
+	shellWord   = regexp.MustCompile(`^(?:\\[^\x00]|` + wordChar + `)*`)
+	// nextParameter ends a value in a query or a connection string.
+	nextParameter = regexp.MustCompile(`[&;][\w. -]+=`)
+)
+
+// quoted returns what stands between the quotes that open at start, if any do.
+func quoted(text string, start int) (span, bool) {
+	m := quotedValue.FindStringSubmatchIndex(text[start:])
+	for i := 2; i < len(m); i += 2 {
+		if m[i] >= 0 {
+			return span{start + m[i], start + m[i+1]}, true
+		}
+	}
+	return span{}, false
+}
+
+// value returns the value that starts at start. What stands before its name,
+// which starts at name, tells where the value ends. In doubt it takes too much.
+func value(text string, name, start int) span {
+	before, rest := text[max(name-1, 0):name], text[start:]
+	if before == argumentEnd {
+		whole, _, _ := strings.Cut(rest, argumentEnd)
+		return span{start, start + len(whole)}
+	}
+	if s, ok := quoted(text, max(name-1, 0)); ok && name > 0 && s.end > start {
+		return span{start, s.end}
+	}
+	if s, ok := quoted(text, start); ok {
+		return s
+	}
+	word := shellWord.FindString(rest)
+	if next := nextParameter.FindStringIndex(rest); next != nil && strings.ContainsAny(before, "?&;") {
+		word = word[:min(next[0], len(word))]
+	}
+	// The word may close a quotation or a command that began before it.
+	return span{start, start + len(strings.TrimRight(word, `"';`))}
+}
