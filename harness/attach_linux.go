@@ -54,7 +54,7 @@ func (r *run) attach(ctx context.Context) error {
 	o.since.Store(int64(r.start))
 	r.watching = o
 
-	stopTicking := r.keepUp()
+	stopTicking := r.keepUp(func() {})
 	if exited := r.waitAttached(ctx, o.process); exited {
 		r.warn("program_exited", "The process exited while it was observed; the figures cover the time up to then.")
 	}

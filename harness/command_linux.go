@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"os"
@@ -21,13 +22,15 @@ import (
 	"leadfoot/sampler/gc"
 )
 
-// A commandRun is a run of a command that we start.
+// A commandRun is a run of a command that we start. It is a [launch.Visitor].
 type commandRun struct {
 	*run
-	relay   *relay.Relay
 	process *launch.Process
-	// traced is the observation that gctrace lines go to.
-	traced atomic.Pointer[observation]
+	// relay is nil unless gctrace was asked for.
+	relay *relay.Relay
+	// latest is r.watching, for those who must not wait for its lock.
+	latest atomic.Pointer[observation]
+	peak   peakMemory
 	// What the process had used before it became the command.
 	cpuBefore, relayCPUBefore time.Duration
 	// failure is what kept a program from being observed.
@@ -36,40 +39,45 @@ type commandRun struct {
 
 func (r *run) command(ctx context.Context) error {
 	c := &commandRun{run: r}
-	env, userTraces := r.environment()
-	forward := newForwarder(r.Signals)
-	var err error
-	c.relay, err = relay.Start(relay.Options{Stderr: r.Stderr, Keep: userTraces, Line: c.line, Signal: forward.witness})
-	if err != nil {
-		return err
-	}
-	streams := [3]*os.File{r.Stdin, r.Stdout, c.relay.Pipe}
-	if r.NoGCTrace {
-		streams[2] = r.Stderr
-	} else if sameLog(r.Stdout, r.Stderr) {
-		streams[1] = c.relay.Pipe
-	}
-	c.process, err = launch.Start(launch.Spec{Command: r.Command, Env: env, Streams: streams, User: caller.Sudo(), OwnGroup: r.ownGroup})
-	if err != nil {
-		return errors.Join(err, c.relay.Finish())
-	}
-	if r.model != "" {
-		c.process.Confine(r.board.Describe().Cores)
+	if err := c.prepare(); err != nil {
+		return errors.Join(err, c.finishRelay())
 	}
 	r.stage.rest(ctx)
 	if ctx.Err() != nil || len(r.Signals) > 0 {
 		_, _, err := c.process.Reap()
-		return errors.Join(fmt.Errorf("interrupted before %s started", r.Command[0]), err, c.relay.Finish())
+		return errors.Join(fmt.Errorf("interrupted before %s started", r.Command[0]), err, c.finishRelay())
 	}
 
-	stopForwarding, stopTicking := forward.to(ctx, c.process), r.keepUp()
-	err = errors.Join(c.process.Release(c.visit), c.process.Wait())
+	stopForwarding, stopTicking := c.process.Forward(r.Signals), r.keepUp(c.stopTracingIfNotNeeded)
+	defer context.AfterFunc(ctx, func() { c.process.Signal(unix.SIGTERM) })()
+	err := errors.Join(c.release(), c.process.Wait())
 	ended := mono.Now()
 	stopTicking()
 	err = errors.Join(err, c.failure, c.finish(ended))
 	stopForwarding()
 	if r.result.Started {
 		r.stage.rest(context.WithoutCancel(ctx))
+	}
+	return err
+}
+
+// prepare makes the command's process, which does not run yet.
+func (c *commandRun) prepare() (err error) {
+	env, userTraces := c.environment()
+	streams := [3]*os.File{c.Stdin, c.Stdout, c.Stderr}
+	if c.usesGCTrace() {
+		if c.relay, err = relay.Start(relay.Options{Stderr: c.Stderr, Keep: userTraces, Line: c.line}); err != nil {
+			return err
+		}
+		if streams[2] = c.relay.Pipe; sameLog(c.Stdout, c.Stderr) {
+			streams[1] = c.relay.Pipe
+		}
+	}
+	c.process, err = launch.Start(launch.Spec{
+		Command: c.Command, Env: env, Streams: streams, User: caller.Sudo(), OwnGroup: c.ownGroup,
+	})
+	if err == nil && c.model != "" {
+		c.process.Confine(c.board.Describe().Cores)
 	}
 	return err
 }
@@ -83,25 +91,66 @@ func sameLog(stdout, stderr *os.File) bool {
 }
 
 func (c *commandRun) line(text string, at recording.Time) {
-	if o := c.traced.Load(); o != nil {
+	if o := c.latest.Load(); o != nil && o.joiner != nil {
 		o.joiner.Line(text, at)
 	}
 }
 
-// visit looks at a program that the command has loaded, and reports whether to
-// go on looking for a Go program.
-func (c *commandRun) visit(e launch.Exec) (follow bool) {
-	o := &observation{process: proc.Process(e.PID), wrapped: e.PID != c.process.PID}
+// release runs the command. A Go program that cannot be held would lose its
+// first and last cycles, so it runs only with gctrace.
+func (c *commandRun) release() error {
+	notHeld := c.process.Release(c)
+	if !errors.Is(notHeld, launch.ErrNotHeld) {
+		return notHeld
+	}
+	if _, err := buildinfo.ReadFile(c.process.Path()); err == nil && !c.usesGCTrace() {
+		c.process.Signal(unix.SIGKILL)
+		return onlyGCTrace(c.Command[0], notHeld)
+	}
+	if err := c.process.ReleaseUnheld(); err != nil {
+		return err
+	}
+	c.visit(c.process.PID, false)
+	c.warn("not_held", fmt.Sprintf("The program started before it could be observed, and what it starts is not "+
+		"followed, because %v.", notHeld))
+	return nil
+}
+
+// Loaded implements [launch.Visitor].
+func (c *commandRun) Loaded(pid int) launch.Next { return c.visit(pid, true) }
+
+// Leaving implements [launch.Visitor].
+func (c *commandRun) Leaving(thread int) {
+	c.peak.leaving(proc.Process(thread))
+	if o := c.latest.Load(); o != nil && o.cycles != nil {
+		o.cycles.Look()
+	}
+}
+
+// stopTracingIfNotNeeded lets the program go once its exit has nothing to tell.
+func (c *commandRun) stopTracingIfNotNeeded() {
+	if o := c.latest.Load(); o != nil && o.cycles != nil && !o.cycles.NeedsLastLook() && c.peak.aboveOurs(o.process) {
+		c.process.StopTracing()
+	}
+}
+
+// visit looks at a program that the command has loaded. The first Go program is
+// the one that is measured.
+func (c *commandRun) visit(pid int, held bool) launch.Next {
+	o := &observation{process: proc.Process(pid), wrapped: pid != c.process.PID}
 	o.path = o.process.Program()
-	first := !c.result.Started
-	err := c.observeCycles(o, e.Unheld == nil)
-	if isGo := !errors.Is(err, gc.ErrNotGo); !isGo && !first {
+	first, next := !c.result.Started, launch.OnlyExit
+	err := c.observeCycles(o, held)
+	switch isGo := !errors.Is(err, gc.ErrNotGo); {
+	case !isGo && !first:
 		c.checkPrivileges(o)
-		return true
-	} else if !isGo {
-		err, follow = nil, !c.NoFollow
-	} else if !first && o.cycles == nil && !o.process.Running() {
-		return true // It was killed before its first instruction.
+		return launch.Everything
+	case !isGo && c.NoFollow:
+		err, next = nil, launch.Nothing
+	case !isGo:
+		err, next = nil, launch.Everything
+	case !first && o.cycles == nil && !o.process.Running():
+		return launch.Everything // It was killed before its first instruction.
 	}
 
 	c.mu.Lock()
@@ -110,31 +159,26 @@ func (c *commandRun) visit(e launch.Exec) (follow bool) {
 		err, c.watching = c.stop(c.watching), nil
 	}
 	if err == nil {
-		err = c.observeUse(o, e.Unheld == nil)
+		err = c.observeUse(o, held)
 	}
 	if err != nil {
-		c.giveUp(o, e.Unheld == nil, err)
-		return false
+		c.giveUp(o, held, err)
+		return launch.Nothing
 	}
 
-	if o.joiner != nil {
-		c.traced.Store(o)
-	}
+	c.latest.Store(o)
 	// With gctrace alone, a child's line is told by the program's count as it arrives.
-	if o.givesEdges() {
+	if c.relay != nil && o.givesEdges() {
 		c.relay.Batch(join.BatchDelay)
 	}
 	if first {
 		c.cpuBefore, _ = o.process.CPUTime()
-		c.relayCPUBefore, _ = proc.Process(c.relay.PID).CPUTime()
-		c.begin(e.PID)
+		c.relayCPUBefore = c.relayCPU()
+		c.begin(pid)
 	}
 	c.watching = o
 	c.stage.Write(o.describe(c.start))
-	if e.Unheld != nil {
-		c.warn("not_held", fmt.Sprintf("The program started before it could be observed, and what it starts is not followed: %v.", e.Unheld))
-	}
-	return follow
+	return next
 }
 
 // giveUp ends a program that cannot be observed as asked, if it has not yet run
@@ -162,16 +206,9 @@ func (c *commandRun) checkPrivileges(o *observation) {
 
 // finish closes a run whose command has exited.
 func (c *commandRun) finish(ended recording.Time) error {
-	helpers := c.stage.ungovern()
-	if used, ok := proc.Process(c.relay.PID).CPUTime(); ok {
-		helpers += used - c.relayCPUBefore
-	}
-	err := c.relay.Finish()
-	o := c.watching
-	if c.relay.Guesses > 0 {
-		c.warn("stderr_ambiguous", fmt.Sprintf("The program wrote bare numbers or newlines to standard error amid gctrace lines (%d times), and some may be misplaced; --no-gctrace avoids that.", c.relay.Guesses))
-	}
-	if o != nil {
+	helpers := c.stage.ungovern() + max(0, c.relayCPU()-c.relayCPUBefore)
+	err := c.finishRelay()
+	if o := c.watching; o != nil {
 		c.explainCommand(o)
 		err = errors.Join(err, c.stop(o))
 	}
@@ -183,22 +220,35 @@ func (c *commandRun) finish(ended recording.Time) error {
 		c.result.Status, c.result.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
 	}
 	c.explainStatus()
-	c.end(recording.Exit{At: ended, Status: &c.result.Status, Signal: c.result.Signal, Usage: c.usage(usage, o)}, helpers)
+	c.end(recording.Exit{At: ended, Status: &c.result.Status, Signal: c.result.Signal, Usage: c.usage(usage)}, helpers)
 	return err
 }
 
-func (c *commandRun) usage(kernel unix.Rusage, o *observation) *recording.Usage {
-	u := &recording.Usage{
+func (c *commandRun) relayCPU() (used time.Duration) {
+	if c.relay != nil {
+		used, _ = proc.Process(c.relay.PID).CPUTime()
+	}
+	return used
+}
+
+func (c *commandRun) finishRelay() error {
+	if c.relay == nil {
+		return nil
+	}
+	err := c.relay.Finish()
+	if c.relay.Guesses > 0 {
+		c.warn("stderr_ambiguous", fmt.Sprintf("The program wrote bare numbers or newlines to standard error amid "+
+			"gctrace lines (%d times), and some may be misplaced. A run without gctrace avoids that.", c.relay.Guesses))
+	}
+	return err
+}
+
+func (c *commandRun) usage(kernel unix.Rusage) *recording.Usage {
+	return &recording.Usage{
 		CPU:             max(0, time.Duration(kernel.Utime.Nano()+kernel.Stime.Nano())-c.cpuBefore),
-		PeakMemoryBytes: int64(kernel.Maxrss) << 10,                 //nolint:unconvert // 32 bits on ARM.
+		PeakMemoryBytes: c.peak.bytes(int64(kernel.Maxrss) << 10),   //nolint:unconvert // 32 bits on ARM.
 		ContextSwitches: int64(kernel.Nvcsw) + int64(kernel.Nivcsw), //nolint:unconvert // The same.
 	}
-	// A child inherits its parent's peak, so up to our own that figure says
-	// nothing, and the last look at the program has to do, if there was one.
-	if o != nil && u.PeakMemoryBytes <= proc.Process(os.Getpid()).PeakMemory() {
-		u.PeakMemoryBytes = o.peakMemory
-	}
-	return u
 }
 
 // explainCommand warns when what was observed may not be what was meant.

@@ -21,7 +21,7 @@ func TestAWrappersChildThatIsKilledAsItStartsIsPassedOver(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := &commandRun{run: &run{stage: &simStage{}, result: Result{Started: true}}, process: &launch.Process{PID: pid}}
-	if follow := c.visit(launch.Exec{PID: pid}); !follow || c.failure != nil {
-		t.Errorf("follow is %v, and the run fails with %v", follow, c.failure)
+	if next := c.Loaded(pid); next != launch.Everything || c.failure != nil {
+		t.Errorf("what is traced next is %v, and the run fails with %v", next, c.failure)
 	}
 }

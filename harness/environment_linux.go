@@ -29,7 +29,7 @@ func (p *plan) environment() (env []string, userTraces bool) {
 			userTraces = err == nil && level > 0
 		}
 	}
-	if userTraces || p.NoGCTrace {
+	if userTraces || !p.usesGCTrace() {
 		return env, userTraces
 	}
 	return withVariables(env, "GODEBUG="+strings.TrimPrefix(godebug+",gctrace=1", ",")), false

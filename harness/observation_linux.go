@@ -34,8 +34,7 @@ type observation struct {
 
 	// since leaves out the cycles of a running process that began while the
 	// other observers were being set up.
-	since      atomic.Int64
-	peakMemory int64
+	since atomic.Int64
 }
 
 // observeCycles opens the source of a Go program's cycles. It returns
@@ -49,30 +48,37 @@ func (r *run) observeCycles(o *observation, held bool) (err error) {
 		}
 		r.stage.Write(e)
 	}))
-	traced := r.PID == 0 && !r.NoGCTrace
+	traced := r.usesGCTrace()
 	stamps := join.NewStamps(o, sink)
 	sourceSink := sink
 	if traced {
 		sourceSink = stamps
 	}
-	options := gc.Options{Source: r.Events, Edges: r.wantsEdges(), Workers: r.wantsEdges() && r.policy.NeedsWorkers()}
+	options := gc.Options{Exact: !traced, Source: r.Events, Edges: r.wantsEdges(), Workers: r.wantsEdges() && r.policy.NeedsWorkers()}
 	source, err := gc.Open(sampler.Target{PID: int(o.process), Held: held}, options, sourceSink)
-	if err != nil {
+	if errors.Is(err, gc.ErrNoExactSource) && r.PID == 0 {
+		return onlyGCTrace(o.path, err)
+	} else if err != nil {
 		return err
 	}
 	o.cycles = source
-	switch {
-	case !traced && !o.givesEdges():
-		return fmt.Errorf("only gctrace can show the cycles of %s, and it needs a command that Leadfoot starts without --no-gctrace. %s", o.path, source.Note())
-	case traced && o.givesEdges():
+	if traced && o.givesEdges() {
 		o.joiner = stamps
-	case traced:
+	} else if traced {
 		o.joiner = join.NewLines(o, mono.Now(), sink)
 	}
 	if err := r.checkPolicy(source.Name()); err != nil {
 		return errors.Join(err, noteError(source.Note()))
 	}
 	return nil
+}
+
+// onlyGCTrace is the error for a Go program that can be observed only by
+// changing it.
+func onlyGCTrace(path string, cause error) error {
+	return fmt.Errorf("%s was not started: %w.\n"+
+		"--events gctrace measures it, to about 1 ms. That adds gctrace=1 to the GODEBUG of the program and its "+
+		"children, and passes its standard error through a pipe", path, cause)
 }
 
 func noteError(note string) error {
@@ -117,7 +123,7 @@ func (o *observation) givesEdges() bool { return o.cycles != nil && o.cycles.Nam
 func (o *observation) describe(start recording.Time) recording.Program {
 	p := recording.Program{Start: start, PID: int(o.process), Path: o.path, Events: "none"}
 	if o.cycles != nil {
-		p.GoVersion, p.Arch = o.cycles.GoVersion(), o.cycles.Arch()
+		p.GoVersion, p.Arch, p.Digest = o.cycles.GoVersion(), o.cycles.Arch(), o.cycles.Digest()
 		p.Events, p.EventsNote = o.cycles.Name(), o.cycles.Note()
 	}
 	return p
@@ -142,7 +148,6 @@ func (o *observation) settle() recording.Time {
 	for _, other := range o.others {
 		settled = min(settled, other.Settled())
 	}
-	o.peakMemory = max(o.peakMemory, o.process.PeakMemory())
 	return settled
 }
 

@@ -34,8 +34,10 @@ type Options struct {
 	Env []string
 	// Stdin, Stdout and Stderr are the command's streams. Nil is the null device.
 	Stdin, Stdout, Stderr *os.File
-	// NoGCTrace leaves GODEBUG and standard error untouched.
-	NoGCTrace bool
+	// WithGCTrace checks the event source against the runtime's gctrace lines. Like
+	// the event source gctrace, it adds gctrace=1 to GODEBUG and makes standard error
+	// a pipe. NoGCTrace makes either of them an error.
+	WithGCTrace, NoGCTrace bool
 	// NoFollow does not look for a Go program among what a wrapper starts.
 	NoFollow bool
 
@@ -142,13 +144,16 @@ func (p *plan) checkPolicy(events string) error {
 	return p.policy.Check(p.board.Describe(), events)
 }
 
+// usesGCTrace reports whether the user has let us change GODEBUG and standard error.
+func (o Options) usesGCTrace() bool { return o.WithGCTrace || o.Events == "gctrace" }
+
 func (p *plan) checkEvents() error {
 	switch {
 	case !slices.Contains(eventSources, p.Events):
 		return fmt.Errorf("there is no event source %q; choose from %s", p.Events, strings.Join(eventSources, ", "))
-	case p.Events == "gctrace" && p.NoGCTrace:
-		return errors.New("--events gctrace and --no-gctrace contradict each other; drop one")
-	case p.Events == "gctrace" && p.PID != 0:
+	case p.usesGCTrace() && p.NoGCTrace:
+		return errors.New("--no-gctrace contradicts --events gctrace and --with-gctrace; drop one")
+	case p.usesGCTrace() && p.PID != 0:
 		return errors.New("gctrace cannot be turned on in a running process; use --events auto, or read its log with \"leadfoot import\"")
 	}
 	return nil

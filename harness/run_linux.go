@@ -116,8 +116,9 @@ func ownCPUTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// keepUp moves what is observed along until the returned function is called.
-func (r *run) keepUp() (stop func()) {
+// keepUp moves what is observed along until the returned function is called. It
+// calls also each time.
+func (r *run) keepUp(also func()) (stop func()) {
 	done := make(chan struct{})
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
@@ -129,6 +130,7 @@ func (r *run) keepUp() (stop func()) {
 				return
 			case <-tick.C:
 				r.tick()
+				also()
 			}
 		}
 	})

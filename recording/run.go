@@ -77,6 +77,8 @@ type Program struct {
 	// GoVersion is empty for a program that is not Go, or for an import.
 	GoVersion string `json:"go_version,omitempty"`
 	Arch      string `json:"arch,omitempty"`
+	// Digest tells one build of a Go program from another. It is empty if unknown.
+	Digest string `json:"digest,omitempty"`
 	// Events names the source of cycles: ebpf, watch, poll, gctrace or none.
 	Events string `json:"events"`
 	// EventsNote says why a better source was passed over, and how to get it.

@@ -128,6 +128,9 @@ type runJSON struct {
 	Warnings []struct{ Code, Message string }
 }
 
+// counted includes the cycles that polling counted and did not see.
+func (r runJSON) counted() int { return len(r.Cycles) + r.MissedCycles }
+
 func (r runJSON) warns(code string) bool {
 	for _, w := range r.Warnings {
 		if w.Code == code {

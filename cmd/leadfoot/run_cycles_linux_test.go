@@ -38,13 +38,16 @@ func needSource(t *testing.T, source string) {
 
 var sourceVerdicts = sync.OnceValue(gc.Check)
 
-var everySource = []string{"ebpf", "watch", "poll", "gctrace"}
+var (
+	exactSources = []string{"ebpf", "watch", "poll"}
+	everySource  = []string{"ebpf", "watch", "poll", "gctrace"}
+)
 
-func TestEveryCycleIsCountedAndStderrArrivesWhole(t *testing.T) {
+func TestWithGCTraceEveryCycleIsSeenAndStderrArrivesWhole(t *testing.T) {
 	churn := testtarget.Churn(t, testtarget.Options{Stripped: true, PIE: true})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
 		t.Helper()
-		v := invoke(t, "--quiet", "--events", source, "--", churn, "-stderr", "-cycles", "100")
+		v := invoke(t, "--quiet", "--with-gctrace", "--events", source, "--", churn, "-stderr", "-cycles", "100")
 		v.finish(0)
 		var want strings.Builder
 		for n := range printed(t, v.stdout.String(), "lines") {
@@ -71,17 +74,17 @@ func TestEveryCycleIsCountedAndStderrArrivesWhole(t *testing.T) {
 	})
 }
 
-// runFamily runs testdata/programs/family under a source, and returns its output.
+// runFamily runs testdata/programs/family under a source and with gctrace, and
+// returns its output.
 func runFamily(t *testing.T, source string, command ...string) (v *invocation, stdout string) {
 	t.Helper()
-	v = invoke(t, append([]string{"--quiet", "--events", source, "--"}, command...)...)
+	v = invoke(t, append([]string{"--quiet", "--with-gctrace", "--events", source, "--"}, command...)...)
 	input, output := v.startUntilReady()
 	// These two must read the program's count while it is there. Where standard
 	// error is shared, nothing else says whose the last line is.
 	if source == "poll" || source == "gctrace" {
 		awaitFor(t, "the fifth cycle", func() bool {
-			r := v.report()
-			return len(r.Cycles)+r.MissedCycles >= 5
+			return v.report().counted() >= 5
 		})
 	}
 	if err := input.Close(); err != nil {
@@ -129,7 +132,7 @@ func TestWrappersAreFollowed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			v := invoke(t, "--quiet", "--", "sh", "-c", script, churn)
 			v.finish(0)
-			if r := v.report(); len(r.Cycles) != printed(t, v.stdout.String(), "numgc") || strings.Contains(v.stderr.String(), "gc ") {
+			if r := v.report(); r.counted() != printed(t, v.stdout.String(), "numgc") || v.stderr.Len() > len("done\n") {
 				t.Errorf("%d cycles, %v\n%s%s", len(r.Cycles), r.Warnings, &v.stdout, &v.stderr)
 			}
 		})
@@ -149,7 +152,7 @@ func TestAnOrdinaryUserGetsTheBestSourceLeft(t *testing.T) {
 	v := invoke(t, "--", testtarget.Churn(t, testtarget.Options{Stripped: true, PIE: true}), "-cycles", "20")
 	v.asOrdinaryUser()
 	v.finish(0)
-	if r := v.report(); r.Events != want || len(r.Cycles) != printed(t, v.stdout.String(), "numgc") || !strings.Contains(v.stderr.String(), "ebpf") {
+	if r := v.report(); r.Events != want || r.counted() != printed(t, v.stdout.String(), "numgc") || !strings.Contains(v.stderr.String(), "ebpf") {
 		t.Errorf("%d cycles from %s, want %s\n%s%s", len(r.Cycles), r.Events, want, &v.stdout, &v.stderr)
 	}
 }
@@ -169,7 +172,7 @@ func TestGoRunAndGoTestExec(t *testing.T) {
 		if text, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("go %s: %v\n%s", verb, err, text)
 		}
-		if r := v.report(); len(r.Cycles) != 3 {
+		if r := v.report(); r.counted() != 3 {
 			t.Errorf("go %s: %d cycles, %v", verb, len(r.Cycles), r.Warnings)
 		}
 	}
@@ -183,7 +186,7 @@ func TestARunningProcessIsMeasuredAfterItsBinaryIsGone(t *testing.T) {
 	if err := os.Remove(churn); err != nil {
 		t.Fatal(err)
 	}
-	forEachSource(t, []string{"ebpf", "watch", "poll"}, func(t *testing.T, source string) {
+	forEachSource(t, exactSources, func(t *testing.T, source string) {
 		t.Helper()
 		if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] != '0' {
 			testenv.NeedRoot(t, "reading a process that is not our child")

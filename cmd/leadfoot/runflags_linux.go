@@ -42,7 +42,9 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.StringSliceVar(&r.request.Names, "metric", nil, "measure the metric `NAME`, of a file or built in: assist_time, allocations, allocated_bytes, calls, wall_time, cpu_time, energy")
 	f.StringArrayVar(&r.request.Foci, "focus", nil, "narrow the metrics to a `FOCUS` such as package=P,function=F,phase=mark (repeatable)")
 	f.StringVar(&r.budget, "metric-budget", "25%", "`SHARE` of one core that a metric may cost before it is taken out, or off")
-	f.BoolVar(&r.NoGCTrace, "no-gctrace", false, "leave the program's GODEBUG and standard error untouched")
+	f.BoolVar(&r.WithGCTrace, "with-gctrace", false,
+		"check the cycles against gctrace, which changes the program's GODEBUG and makes its standard error a pipe")
+	f.BoolVar(&r.NoGCTrace, "no-gctrace", false, "the opposite of --with-gctrace, and the default")
 	f.BoolVar(&r.NoFollow, "no-follow", false, "do not trace a wrapper script to find its Go program")
 	f.BoolVar(&r.asRoot, "as-root", false, "under sudo, run the program as root and leave the files root's")
 	f.DurationVar(&r.Idle, "idle", 500*time.Millisecond, "how long a real meter reads the idle board before and after")
@@ -55,13 +57,17 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 func (r *runFlags) options(command []string) (o harness.Options, err error) {
 	o = r.Options
 	o.Command = command
-	// A meter and a simulated board exclude each other, and the command line wins.
-	if meter, board := fromSettings(r.flags.Lookup("meter")), fromSettings(r.flags.Lookup("board")); strings.HasPrefix(o.Board, "sim:") && o.Meter != "" {
-		if meter && !board {
+	if strings.HasPrefix(o.Board, "sim:") && o.Meter != "" {
+		if r.overrides("board", "meter") {
 			o.Meter = ""
-		} else if board && !meter {
+		} else if r.overrides("meter", "board") {
 			o.Board = ""
 		}
+	}
+	if r.overrides("no-gctrace", "with-gctrace") || r.overrides("pid", "with-gctrace") {
+		o.WithGCTrace = o.WithGCTrace && !o.NoGCTrace && o.PID == 0
+	} else if r.overrides("with-gctrace", "no-gctrace") || r.overrides("events", "no-gctrace") {
+		o.NoGCTrace = false
 	}
 	if o.Metrics, err = r.loadMetrics(); err != nil {
 		return o, err
@@ -73,6 +79,13 @@ func (r *runFlags) options(command []string) (o harness.Options, err error) {
 		return o, caller.KeepRoot()
 	}
 	return o, nil
+}
+
+// overrides settles two flags that exclude each other: one on the command line
+// beats one from a file of settings.
+func (r *runFlags) overrides(typed, stored string) bool {
+	flag := r.flags.Lookup(typed)
+	return flag != nil && flag.Changed && !fromSettings(flag) && fromSettings(r.flags.Lookup(stored))
 }
 
 // loadMetrics returns nil if no flag asks for any.

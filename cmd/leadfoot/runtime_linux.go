@@ -21,7 +21,8 @@ func shedRuntimeSettings() {
 	} else if value := os.Getenv("GODEBUG"); strings.Contains(value, "trace=") {
 		// Our own trace lines would pass for the program's. The runtime reads these
 		// settings only as it starts, so start again without them.
-		env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GODEBUG=") })
+		env := os.Environ()
+		env[slices.Index(env, "GODEBUG="+value)] = "GODEBUG=" // It keeps its place.
 		if self, err := os.Executable(); err == nil {
 			_ = syscall.Exec(self, os.Args, append(env, carrier+"="+value)) // It returns only if we must do without.
 		}

@@ -82,6 +82,11 @@ func (s *statusLine) show(p harness.Progress) {
 	if size == nil {
 		return
 	}
+	// A program that reads keys one by one may be drawing on the whole screen.
+	if mode, err := unix.IoctlGetTermios(int(s.terminal.Fd()), unix.TCGETS); err != nil || mode.Lflag&unix.ICANON == 0 {
+		s.erase()
+		return
+	}
 	text := fmt.Sprintf(" leadfoot  %s  %d cycles ", p.Elapsed.Truncate(time.Second), p.Cycles)
 	if p.Watts != nil {
 		text += fmt.Sprintf(" %.2f W %s ", *p.Watts, p.Source)

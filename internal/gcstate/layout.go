@@ -36,6 +36,8 @@ type Layout struct {
 	MarkTimes uint64
 	// Procs is gomaxprocs.
 	Procs uint64
+	// Settings is gcController.gcPercent. memoryLimit follows it, 8 bytes on.
+	Settings uint64
 
 	// Stores holds the instruction that writes each stamp.
 	Stores [4]gobin.Ref
@@ -108,7 +110,7 @@ func (l *Layout) decodeDetails(f *gobin.File, start, termination code) {
 	// gctrace prints the four times, and an assist adds to the first.
 	l.MarkTimes = codeOf(f, "runtime.gcAssistAlloc1").only(gobin.Address, func(addr uint64) bool {
 		for at := addr; at < addr+32; at += 8 {
-			if !termination.uses(gobin.Load, at, 8) && termination.index(gobin.Address, at) < 0 {
+			if !termination.reads(at, 8) {
 				return false
 			}
 		}
@@ -116,6 +118,12 @@ func (l *Layout) decodeDetails(f *gobin.File, start, termination code) {
 	})
 	l.Goal = codeOf(f, "runtime.(*gcControllerState).endCycle").only(gobin.Store, func(addr uint64) bool {
 		return within(addr, l.MarkTimes, controllerReach) && termination.uses(gobin.Load, addr, 8)
+	})
+
+	// GOGC is the controller's first field, so its address is also the receiver's.
+	trigger, commit := codeOf(f, "runtime.gcTrigger.test"), codeOf(f, "runtime.gcControllerCommit")
+	l.Settings = commit.only(gobin.Address, func(addr uint64) bool {
+		return within(addr, l.Goal, controllerReach) && trigger.reads(addr, 4) && commit.reads(addr+8, 8)
 	})
 }
 
@@ -193,6 +201,12 @@ func (c code) uses(kind gobin.RefKind, addr, size uint64) bool {
 	return c.index(kind, addr) >= 0 && c.index(kind, addr+size-1) >= 0
 }
 
+// reads is like uses for an atomic variable, whose address some architectures
+// put in a register first.
+func (c code) reads(addr, size uint64) bool {
+	return c.uses(gobin.Load, addr, size) || c.index(gobin.Address, addr) >= 0
+}
+
 // only returns the one address used in the given way that fits, or zero if
 // there is none or more than one.
 func (c code) only(kind gobin.RefKind, fits func(addr uint64) bool) uint64 {
@@ -243,7 +257,7 @@ func SweepSite(f *gobin.File) uint64 {
 	}
 	sweep, sysmon := codeOf(f, "runtime.sweepone"), codeOf(f, "runtime.sysmon")
 	flag := sweep.only(gobin.Address, func(addr uint64) bool {
-		return sysmon.index(gobin.Address, addr) >= 0 || sysmon.uses(gobin.Load, addr, 4)
+		return sysmon.reads(addr, 4)
 	})
 	if flag == 0 {
 		return 0

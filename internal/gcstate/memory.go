@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"time"
@@ -127,6 +128,25 @@ func (m *Memory) InitTime() (recording.Time, error) {
 		return 0, err
 	}
 	return recording.Time(le.Uint64(first)).Add(-m.Ahead), nil
+}
+
+// Settings returns the collector's settings. They mean something only once
+// [Memory.InitTime] is not zero, and if the layout has them.
+func (m *Memory) Settings() (recording.Settings, error) {
+	s, b := recording.Settings{At: mono.Now()}, m.work[:16]
+	if err := m.read(b, m.Layout.Settings); err != nil {
+		return s, err
+	}
+	s.GCPercent = int(int32(le.Uint32(b)))
+	if limit := int64(le.Uint64(b[8:])); limit != math.MaxInt64 {
+		s.MemoryLimitBytes = max(1, limit) // Zero would say that there is no limit.
+	}
+	if m.Layout.Procs == 0 {
+		return s, nil
+	}
+	err := m.read(b[:4], m.Layout.Procs)
+	s.Procs = int(int32(le.Uint32(b)))
+	return s, err
 }
 
 // Refresh brings s up to date if a stamp has changed, which takes one system

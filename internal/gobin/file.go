@@ -9,11 +9,13 @@ package gobin
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"debug/buildinfo"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -140,6 +142,20 @@ func (f *File) RunBy(pid int) (bool, error) {
 	}
 	ours, err := f.file.Stat()
 	return err == nil && os.SameFile(ours, theirs), err
+}
+
+// Digest tells this build from any other. It is a hash of the build ID that the go
+// command derives from the content, or else of the whole file, which takes longer.
+func (f *File) Digest() string {
+	if note := f.elf.Section(".note.go.buildid"); note != nil {
+		// A builder may put a fixed word there. The go command's has four parts.
+		if text, _ := note.Data(); bytes.Count(text, []byte("/")) >= 3 {
+			return fmt.Sprintf("%x", sha256.Sum256(text))
+		}
+	}
+	hash := sha256.New()
+	_, _ = io.Copy(hash, io.NewSectionReader(f.file, 0, int64(len(f.image)))) // The kernel could run it, so it reads.
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // segment returns the part of the file that a program header describes.

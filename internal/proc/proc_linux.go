@@ -102,16 +102,20 @@ func (p Process) HasForked() bool {
 
 // PeakMemory returns the most resident memory, in bytes, that the current
 // program has had, or zero if that cannot be read.
-func (p Process) PeakMemory() int64 { return p.status("VmHWM") << 10 }
+func (p Process) PeakMemory() int64 { return int64(p.status("VmHWM", "%d")) << 10 }
 
 // Leader returns the process of which p is a thread, or zero if there is none.
-func (p Process) Leader() Process { return Process(p.status("Tgid")) }
+func (p Process) Leader() Process { return Process(p.status("Tgid", "%d")) }
 
-func (p Process) status(key string) int64 {
+// SignalMask returns a set of signals from the status file, such as "SigIgn".
+// Signal 1 is the lowest bit.
+func (p Process) SignalMask(key string) uint64 { return p.status(key, "%x") }
+
+func (p Process) status(key, format string) uint64 {
 	text, _ := os.ReadFile(p.path("status"))
 	_, rest, _ := strings.Cut(string(text), "\n"+key+":")
-	var n int64
-	if _, err := fmt.Sscan(rest, &n); err != nil {
+	var n uint64
+	if _, err := fmt.Sscanf(rest, format, &n); err != nil {
 		return 0
 	}
 	return n

@@ -30,8 +30,19 @@ type Options struct {
 // Churn builds the standard target; testdata/churn/main.go lists its flags.
 func Churn(tb testing.TB, o Options) string {
 	tb.Helper()
+	return Build(tb, sourceOf("churn"), o)
+}
+
+// Brief builds a target that exits right after its last collection; see
+// testdata/brief/main.go.
+func Brief(tb testing.TB, o Options) string {
+	tb.Helper()
+	return Build(tb, sourceOf("brief"), o)
+}
+
+func sourceOf(target string) string {
 	_, here, _, _ := runtime.Caller(0)
-	return Build(tb, filepath.Join(filepath.Dir(here), "testdata", "churn"), o)
+	return filepath.Join(filepath.Dir(here), "testdata", target)
 }
 
 // Build compiles the main package in dir, which imports only the standard

@@ -19,6 +19,9 @@ import (
 // ErrNotGo says that the target does not run a Go program.
 var ErrNotGo = gobin.ErrNotGo
 
+// ErrNoExactSource says that only gctrace could show a program's cycles.
+var ErrNoExactSource = errors.New("its collections cannot be observed from outside")
+
 const (
 	auto    = "auto"
 	gctrace = "gctrace"
@@ -32,6 +35,8 @@ type Options struct {
 	// Source is "ebpf", "watch", "poll" or "gctrace". Empty or "auto" takes the
 	// first of these that works.
 	Source string
+	// Exact keeps "auto" from taking gctrace, and gives [ErrNoExactSource].
+	Exact bool
 	// Edges says that a governor will need edges, which rules out gctrace.
 	Edges bool
 	// Workers adds the edges of dedicated mark workers, which takes ebpf.
@@ -70,7 +75,7 @@ func Open(t sampler.Target, o Options, sink recording.Sink) (*Source, error) {
 	default:
 		// Only read, so closing it cannot lose anything.
 		defer func() { _ = file.Close() }()
-		s.goVersion, s.arch = file.GoVersion, file.Arch
+		s.goVersion, s.arch, s.digest = file.GoVersion, file.Arch, file.Digest()
 		err = s.openMemory(t, file)
 		unknown = errors.Is(err, gcstate.ErrUnverified)
 	}
@@ -174,6 +179,8 @@ func (s *Source) choose(file *gobin.File, unreadable error) error {
 		return fmt.Errorf("only the event source ebpf can tell which thread is a mark worker: %w", err)
 	case o.Edges:
 		return fmt.Errorf("no event source that can drive a governor works here: %w", err)
+	case o.Exact:
+		return fmt.Errorf("%w: %w", ErrNoExactSource, err)
 	default:
 		s.name = gctrace
 	}

@@ -24,8 +24,7 @@ const (
 	// storeSlack is allowed between the runtime reading the clock and storing
 	// the stamp, where its thread may lose the CPU.
 	storeSlack = 20 * time.Millisecond
-	// startupPeriod paces the search for the runtime's start time, which a
-	// short program would otherwise take with it.
+	// startupPeriod is the time between looks at a program that has just started.
 	startupPeriod = 2 * time.Millisecond
 )
 
@@ -46,8 +45,8 @@ type feed interface {
 // A Source observes one program. It is a [sampler.Observer], and its methods
 // may be called from any goroutine.
 type Source struct {
-	name, note, goVersion, arch string
-	options                     Options
+	name, note, goVersion, arch, digest string
+	options                             Options
 
 	settled atomic.Int64
 	stop    *os.File
@@ -62,6 +61,8 @@ type Source struct {
 	ledger   ledger
 	snapshot gcstate.Snapshot
 	initTime recording.Time
+	// settings is the latest reading, and is zero before the first.
+	settings recording.Settings
 	// gone is set once memory is not read any more.
 	gone bool
 	lost error
@@ -76,6 +77,9 @@ func (s *Source) Note() string { return s.note }
 
 // GoVersion returns the release that built the program, such as "go1.26.1".
 func (s *Source) GoVersion() string { return s.goVersion }
+
+// Digest returns what tells this build of the program from another, or "".
+func (s *Source) Digest() string { return s.digest }
 
 // Arch returns the program's GOARCH.
 func (s *Source) Arch() string { return s.arch }
@@ -92,6 +96,21 @@ func (s *Source) Progress() (initTime recording.Time, cycles int64, ok bool) {
 	}
 	return s.initTime, max(s.snapshot.Done(), s.ledger.last), s.initTime != 0
 }
+
+// Look reads the program's memory now. The caller that holds a program as it
+// exits calls it, so that nothing since the last reading is lost.
+func (s *Source) Look() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.memory != nil && !s.gone {
+		s.step()
+		s.readSettings()
+	}
+}
+
+// NeedsLastLook reports whether the cycles just before an exit are lost without
+// a call of [Source.Look].
+func (s *Source) NeedsLastLook() bool { return s.name != trigger.EBPF && s.name != trigger.Watch }
 
 // Lost returns why a process that is still there is no longer observed, or nil.
 // That happens when it runs another program, for which the caller may stop this
@@ -164,9 +183,7 @@ func (s *Source) start(t sampler.Target) error {
 // run steps until the first descriptor is readable.
 func (s *Source) run(fds []int, period time.Duration) error {
 	if s.name == trigger.Poll || s.name == trigger.Watch {
-		// A watchpoint wakes us while the world is stopped, where taking the
-		// program's CPU by force would lengthen the pause.
-		defer wakeup.Hurry(s.name == trigger.Poll)()
+		defer wakeup.Hurry()()
 	} else {
 		defer wakeup.OnTime()()
 	}
@@ -177,12 +194,13 @@ func (s *Source) run(fds []int, period time.Duration) error {
 	for waits[0].Revents == 0 {
 		s.mu.Lock()
 		s.step()
-		timeout := unix.NsecToTimespec(int64(period))
+		if s.snapshot.At.Sub(s.settings.At) >= s.settingsPeriod()/2 {
+			s.readSettings()
+		}
+		timeout := unix.NsecToTimespec(int64(min(period, s.settingsPeriod())))
 		limit := &timeout
 		if s.gone {
 			waits, limit = waits[:1], nil
-		} else if s.initTime == 0 {
-			timeout = unix.NsecToTimespec(int64(min(period, startupPeriod)))
 		}
 		s.mu.Unlock()
 		if _, err := unix.Ppoll(waits, limit, nil); err != nil && !errors.Is(err, unix.EINTR) {
@@ -213,6 +231,31 @@ func (s *Source) look() {
 	}
 	if err != nil {
 		s.lose(err)
+	}
+}
+
+// settingsPeriod grows with the program's age, so that a change at the top of
+// main is placed early even in a short run.
+func (s *Source) settingsPeriod() time.Duration {
+	if s.initTime == 0 {
+		return startupPeriod
+	}
+	return min(max(s.snapshot.At.Sub(s.initTime)/2, startupPeriod), sampler.Interval)
+}
+
+// readSettings writes the settings if they are not those of the last reading.
+func (s *Source) readSettings() {
+	if s.gone || s.initTime == 0 || s.memory.Layout.Settings == 0 {
+		return
+	}
+	now, err := s.memory.Settings()
+	if err != nil {
+		return // The next look finds out why.
+	}
+	first := s.settings.At == 0
+	if s.settings.At = now.At; first || now != s.settings {
+		s.settings = now
+		s.ledger.sink.Write(now)
 	}
 }
 
@@ -250,7 +293,12 @@ func (s *Source) step() {
 // certainlyDone returns a number of cycles that have finished and that the feed
 // has had its chance to see. The latest cycle's probe may be yet to fire, and
 // the runtime's own count is never too high.
-func (s *Source) certainlyDone() int64 { return int64(s.snapshot.Cycles) - 1 }
+func (s *Source) certainlyDone() int64 {
+	if s.name == trigger.Poll {
+		return s.snapshot.Done() // It has seen all that memory showed.
+	}
+	return int64(s.snapshot.Cycles) - 1
+}
 
 // Stop implements [sampler.Observer]. A cycle still under way is left out.
 func (s *Source) Stop() error {

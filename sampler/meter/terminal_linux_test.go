@@ -57,7 +57,7 @@ func plug(tb testing.TB, play func(heard []byte, now recording.Time) []byte) (pa
 	stop, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		defer wakeup.Hurry(true)() // A real device does not wait for our scheduler.
+		defer wakeup.Hurry()() // A real device does not wait for our scheduler.
 		var backlog []byte
 		heard := make([]byte, 64)
 		// The step is a little off, so that it keeps no fixed phase to a device's clock.

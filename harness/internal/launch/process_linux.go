@@ -26,8 +26,9 @@ type Spec struct {
 	Streams [3]*os.File
 	// User, if not nil, is who runs the command.
 	User *caller.User
-	// OwnGroup makes the command a process group. Signals then go to all of it,
-	// and what is left of it is killed when the command is reaped.
+	// OwnGroup makes the command a session, which is a process group without a
+	// terminal. Signals then go to all of it, and what is left of it is killed when
+	// the command is reaped.
 	OwnGroup bool
 }
 
@@ -40,8 +41,9 @@ type Process struct {
 	gate     *os.File
 	ownGroup bool
 
-	mu     sync.Mutex
-	reaped bool
+	mu          sync.Mutex
+	reaped      bool
+	stopTracing func()
 }
 
 // Start makes the command's process, which runs nothing of the command's until
@@ -84,7 +86,7 @@ func forkGate(s Spec, control int) (pid int, err error) {
 	cmd := selfexec.Command(gateRole, strconv.Itoa(len(files)-1))
 	defer runtime.KeepAlive(s)
 	err = wakeup.Shield(func() error {
-		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: gateEnv, Files: files, Sys: &syscall.SysProcAttr{Setpgid: s.OwnGroup}})
+		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: gateEnv, Files: files, Sys: &syscall.SysProcAttr{Setsid: s.OwnGroup}})
 		return err
 	})
 	return pid, err
@@ -128,6 +130,9 @@ func (p *Process) Confine(cpus int) {
 	_ = unix.SchedSetaffinity(p.PID, &set) // Whoever needs the limit can see that it was passed.
 }
 
+// Path returns the file that the command names.
+func (p *Process) Path() string { return p.order.Path }
+
 // open lets the gate run the command.
 func (p *Process) open() error { return gob.NewEncoder(p.gate).Encode(p.order) }
 
@@ -161,6 +166,7 @@ func (p *Process) kill(sig syscall.Signal) {
 // valid until [Process.Reap].
 func (p *Process) Wait() error {
 	_, err := peek(unix.P_PID, p.PID, 0)
+	p.StopTracing() // A wrapper may have left its program running.
 	return err
 }
 

@@ -3,81 +3,67 @@ package launch
 import (
 	"errors"
 	"fmt"
-	"math"
 	"os"
-	"runtime"
-	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/proc"
 )
 
-// An Exec is a process of the command that has just loaded a program.
-type Exec struct {
-	PID int
-	// Unheld says why the process could not be stopped first, and is nil if it
-	// stands before its first instruction. Nothing follows an unheld process.
-	Unheld error
+// ErrNotHeld says that a command cannot be stopped before its first instruction.
+var ErrNotHeld = errors.New("it cannot be held before its first instruction")
+
+// A Visitor is told what a traced command does. The process that a call is about
+// stands still until the call returns.
+type Visitor interface {
+	// Loaded is called for a process that has loaded a program and has not yet run
+	// an instruction of it.
+	Loaded(pid int) Next
+	// Leaving is called for a thread that is ending, while its program's memory
+	// can still be read. It may be called from any goroutine.
+	Leaving(thread int)
 }
 
-// Release runs the command and calls visit for its program. For as long as
-// visit returns true it is called again for each program that the command or
-// its descendants load. Release returns when visit returns false or the command
-// exits; after that nothing is traced.
-func (p *Process) Release(visit func(Exec) (follow bool)) error {
-	visited := false
-	var traceErr error
+// Next says what is traced after [Visitor.Loaded].
+type Next int
+
+const (
+	// Nothing ends the tracing.
+	Nothing Next = iota
+	// Everything follows the command and all that it starts.
+	Everything
+	// OnlyExit ends the tracing, except that Leaving is called when this Go program
+	// exits or runs another. [Process.StopTracing] ends that too.
+	OnlyExit
+)
+
+// Release runs the command. It returns when the visitor no longer asks for
+// [Everything] or the command exits. After [ErrNotHeld] the command has not
+// started, and [Process.ReleaseUnheld] may start it.
+func (p *Process) Release(v Visitor) (err error) {
+	t := tracer{command: p, visitor: v}
 	onOwnThread(func() {
-		if traceErr = p.seize(); traceErr != nil {
-			return
+		if err = p.seize(); err == nil {
+			_ = p.open() // An error means that a signal ended the gate, which Wait will show.
+			t.serve()
 		}
-		// An error here means that a signal ended the gate, which Wait will show.
-		_ = p.open()
-		p.trace(func(pid int) bool {
-			visited = true
-			// Whatever visit starts must not belong to the thread that is about to end.
-			follow := make(chan bool)
-			go func() { follow <- visit(Exec{PID: pid}) }()
-			return <-follow
-		})
 	})
-	if visited {
-		return nil
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrNotHeld, err)
 	}
-	if traceErr != nil {
-		_ = p.open() // As above.
+	if t.started {
+		return nil
 	}
 	if err := p.execError(); err != nil {
 		return err
 	}
-	if traceErr == nil {
-		return fmt.Errorf("%s was ended by a signal before it started", p.order.Args[0])
-	}
-	visit(Exec{PID: p.PID, Unheld: traceErr})
-	return nil
+	return fmt.Errorf("%s was ended by a signal before it started", p.order.Args[0])
 }
 
-// onOwnThread runs f on a thread that ends with it, which detaches whatever f
-// traces and leaves their pending signals in place. It returns when the thread is
-// gone, since until then a wait in any thread would take a tracee's stop for news.
-func onOwnThread(f func()) {
-	ending := make(chan int, 1)
-	go func() {
-		defer close(ending)
-		runtime.LockOSThread()
-		if unix.Gettid() == os.Getpid() { // The first thread never ends.
-			defer runtime.UnlockOSThread()
-			onOwnThread(f)
-			return
-		}
-		f()
-		ending <- unix.Gettid()
-	}()
-	if tid, ok := <-ending; ok {
-		for unix.Tgkill(os.Getpid(), tid, 0) == nil {
-			time.Sleep(100 * time.Microsecond)
-		}
-	}
+// ReleaseUnheld runs the command without tracing it.
+func (p *Process) ReleaseUnheld() error {
+	_ = p.open() // As in Release.
+	return p.execError()
 }
 
 func (p *Process) seize() error {
@@ -101,71 +87,85 @@ func Privileged(path string) bool {
 	return err == nil || info.Mode()&(os.ModeSetuid|os.ModeSetgid) != 0
 }
 
-// trace serves the tracees' stops until visit returns false or the command exits.
-func (p *Process) trace(visit func(pid int) bool) {
-	const followAll = unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACECLONE
-	which, id, flags := unix.P_PID, p.PID, 0
-	for {
-		child, err := peek(which, id, flags)
-		if err != nil || int(child.pid) == p.PID && child.code != cldTrapped {
+const (
+	traceProgram = unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXIT
+	traceFamily  = traceProgram | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK
+)
+
+// A tracer serves the stops of a command's processes, all from one thread. A
+// request to a tracee fails only if SIGKILL took it, which the next wait shows.
+type tracer struct {
+	command *Process
+	visitor Visitor
+	started bool
+
+	// program is the process for which OnlyExit was asked. It runs until it has
+	// made its first thread, and both are then kept stopped.
+	program, thread int
+	threadMade      bool
+}
+
+func (t *tracer) serve() {
+	for done := false; !done; {
+		child, err := peek(unix.P_ALL, 0, ownTracees)
+		if err != nil || int(child.pid) == t.command.PID && child.code != cldTrapped {
 			return
 		}
 		pid := int(child.pid)
 		var status unix.WaitStatus
-		if got, _ := unix.Wait4(pid, &status, unix.WALL|unix.WNOHANG, nil); got != pid || !status.Stopped() {
-			continue
-		}
-		// A request fails only if SIGKILL took the tracee, which the next wait shows.
-		switch event := int(status >> 16); {
-		case event == unix.PTRACE_EVENT_EXEC:
-			if !visit(pid) {
-				_ = unix.PtraceDetach(pid)
-				return
-			}
-			which, id, flags = unix.P_ALL, 0, ownTracees
-			_ = unix.PtraceSetOptions(pid, followAll)
-			_ = unix.PtraceCont(pid, 0)
-		case event == unix.PTRACE_EVENT_STOP && status.StopSignal() != unix.SIGTRAP:
-			_ = ptrace(unix.PTRACE_LISTEN, pid, 0) // Job control stopped it, and will continue it.
-		case event != 0:
-			_ = unix.PtraceCont(pid, 0)
-		default:
-			_ = unix.PtraceCont(pid, int(status.StopSignal()))
+		if got, _ := unix.Wait4(pid, &status, unix.WALL|unix.WNOHANG, nil); got == pid && status.Stopped() {
+			done = t.stopped(pid, status)
 		}
 	}
 }
 
-func ptrace(request, pid int, data uintptr) error {
-	if _, _, errno := unix.Syscall6(unix.SYS_PTRACE, uintptr(request), uintptr(pid), 0, data, 0, 0); errno != 0 {
-		return errno
+// stopped deals with one stop, and reports whether the tracing is over.
+func (t *tracer) stopped(pid int, status unix.WaitStatus) (done bool) {
+	switch event := ptraceEvent(status); {
+	case event == unix.PTRACE_EVENT_EXIT:
+		t.visitor.Leaving(pid)
+		done = pid == t.program
+	case event == unix.PTRACE_EVENT_EXEC && t.program == 0:
+		done = t.loaded(pid)
+	case event == unix.PTRACE_EVENT_EXEC:
+		done = pid == t.program
+	case event == unix.PTRACE_EVENT_CLONE && pid == t.program:
+		t.threadMade = true
+		return t.handOver()
+	case t.program != 0 && pid != t.program && proc.Process(pid).Leader() == proc.Process(t.program):
+		t.thread = pid
+		return t.handOver()
 	}
-	return nil
+	if !done {
+		resume(pid, status)
+	}
+	return done
 }
 
-const (
-	cldTrapped = 4
-	// ownTracees selects a thread's tracees and none of our other children. It is
-	// __WCLONE, which is the sign bit, and __WNOTHREAD.
-	ownTracees = math.MinInt32 | unix.WNOTHREAD
-)
-
-// childInfo is the start of the kernel's siginfo_t for SIGCHLD.
-type childInfo struct {
-	_, _, code int32
-	_          [0]uintptr // The union is aligned as a pointer is.
-	pid        int32
+func (t *tracer) loaded(pid int) (done bool) {
+	t.started = true
+	// Whatever the visitor starts must not belong to this thread, which is about to end.
+	next := make(chan Next)
+	go func() { next <- t.visitor.Loaded(pid) }()
+	switch <-next {
+	case Everything:
+		_ = unix.PtraceSetOptions(pid, traceFamily)
+	case OnlyExit:
+		t.program = pid
+		_ = unix.PtraceSetOptions(pid, traceProgram)
+	default:
+		return true
+	}
+	return false
 }
 
-// peek waits for a child to exit or a tracee to stop, and leaves it waitable.
-func peek(which, id, flags int) (childInfo, error) {
-	var info struct {
-		_ [0]uintptr
-		unix.Siginfo
+// handOver moves the program's first thread to a tracer of its own, once that
+// thread and its maker have both stopped. They may do so in either order.
+func (t *tracer) handOver() (done bool) {
+	if !t.threadMade || t.thread == 0 {
+		return false
 	}
-	for {
-		err := unix.Waitid(which, id, &info.Siginfo, unix.WEXITED|unix.WNOWAIT|flags, nil)
-		if !errors.Is(err, unix.EINTR) {
-			return *(*childInfo)(unsafe.Pointer(&info)), err
-		}
-	}
+	_ = unix.PtraceDetach(t.thread)
+	t.command.traceExit(t.thread, t.visitor)
+	return true
 }

@@ -2,6 +2,9 @@ package launch
 
 import (
 	"errors"
+	"os"
+	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -29,23 +32,63 @@ func TestAWrappersStopIsNotTakenForItsExit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var unheld error
-		err = p.Release(func(e Exec) bool {
-			if unheld = e.Unheld; e.PID == p.PID {
-				return true
+		err = p.Release(onLoaded(func(pid int) Next {
+			if pid == p.PID {
+				return Everything
 			}
 			p.Signal(unix.SIGTERM)
 			for s, ok := proc.Process(p.PID).Stat(); ok && s.State != 't'; s, ok = proc.Process(p.PID).Stat() {
 				time.Sleep(time.Millisecond)
 			}
-			return false
-		})
+			return Nothing
+		}))
 		status, _, reapErr := p.Reap()
-		if unheld != nil {
-			testenv.Unavailable(t, unheld.Error())
+		if errors.Is(err, ErrNotHeld) {
+			testenv.Unavailable(t, err.Error())
 		}
 		if err != nil || reapErr != nil || status.Signal() != unix.SIGTERM {
 			t.Fatalf("status %#x; %v, %v", status, err, reapErr)
 		}
 	}
+}
+
+type onLoaded func(pid int) Next
+
+func (f onLoaded) Loaded(pid int) Next { return f(pid) }
+func (onLoaded) Leaving(int)           {}
+
+func TestAWitnessShowsItsSignalsWithAndWithoutPtrace(t *testing.T) {
+	for _, held := range []bool{true, false} {
+		runtime.LockOSThread()
+		pid, err := forkWitness(held)
+		if err != nil {
+			testenv.Unavailable(t, err.Error())
+		}
+		w := &witness{process: proc.Process(pid)}
+		for !held && !asleep(w.process) {
+			time.Sleep(10 * time.Millisecond)
+		}
+		if had := w.signals(); len(had) > 0 {
+			t.Errorf("held is %t, and at first it has had %v", held, had)
+		}
+		want := []os.Signal{unix.SIGTERM, unix.SIGUSR1}
+		err = errors.Join(unix.Kill(pid, unix.SIGTERM), unix.Kill(pid, unix.SIGUSR1))
+		for giveUp := time.Now().Add(time.Minute); !slices.Equal(w.signals(), want) && time.Now().Before(giveUp); {
+			time.Sleep(10 * time.Millisecond)
+		}
+		if had := w.signals(); err != nil || !slices.Equal(had, want) {
+			t.Errorf("held is %t, and it has had %v; %v", held, had, err)
+		}
+		endWitness(pid)
+		runtime.UnlockOSThread()
+	}
+}
+
+// asleep reports whether a Go program has used no CPU time for a while.
+func asleep(p proc.Process) bool {
+	before, _ := p.CPUTime()
+	time.Sleep(100 * time.Millisecond)
+	after, _ := p.CPUTime()
+	s, _ := p.Stat()
+	return after == before && s.State == 'S'
 }

@@ -4,7 +4,4 @@
 // waits for it, so that the program neither stalls nor dies of SIGPIPE. Its
 // pipe is in packet mode, which keeps each write apart and so lets a line be
 // recognised although other output falls in its middle.
-//
-// The process is in the program's process group, and so also tells which
-// signals were sent to the whole group and need no forwarding.
 package relay

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/harness/internal/launch"
 	"leadfoot/internal/mono"
 	"leadfoot/internal/selfexec"
 	"leadfoot/recording"
@@ -33,10 +33,9 @@ const (
 	maxReport = 4096
 
 	// Reports are lines that start with one of these.
-	reportReady  = 'R'
-	reportLine   = 'L'
-	reportSignal = 'S'
-	reportGuess  = 'G'
+	reportReady = 'R'
+	reportLine  = 'L'
+	reportGuess = 'G'
 )
 
 func init() { selfexec.Handle(role, serve) }
@@ -45,16 +44,10 @@ func init() { selfexec.Handle(role, serve) }
 // harness.
 func serve(args []string) int {
 	signal.Ignore(syscall.SIGPIPE)
-	signals := make(chan os.Signal, len(Signals))
-	signal.Notify(signals, Signals...)
+	signal.Ignore(launch.Signals...)
 	if errors.Join(unix.SetNonblock(0, true), unix.SetNonblock(1, true), unix.SetNonblock(controlFD, true)) != nil {
 		return 1
 	}
-	go func() {
-		for sig := range signals {
-			report(fmt.Appendf(nil, "%c%d\n", reportSignal, sig))
-		}
-	}()
 
 	s := &server{keep: slices.Contains(args, keepArg), input: os.NewFile(0, "stderr"), packet: make([]byte, max(64<<10, os.Getpagesize()))}
 	s.filter.pass = func(p []byte) {

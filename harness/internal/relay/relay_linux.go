@@ -7,7 +7,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,16 +17,11 @@ import (
 	"leadfoot/recording"
 )
 
-// Signals are those that the relay survives and reports.
-var Signals = []os.Signal{
-	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM,
-}
-
 // pipeSize is the most that an ordinary user may ask for. Each write takes a
 // page of it, so the default would not hold one line.
 const pipeSize = 1 << 20
 
-// Options configures a relay. Its functions are called from one goroutine.
+// Options configures a relay. Line is called from one goroutine.
 type Options struct {
 	// Stderr receives the program's output. Nil discards it.
 	Stderr *os.File
@@ -36,8 +30,6 @@ type Options struct {
 	// Line receives each gctrace line and the time at which it began to arrive.
 	// The last may have been cut short by the program's exit.
 	Line func(text string, at recording.Time)
-	// Signal receives each signal that the relay got.
-	Signal func(syscall.Signal)
 }
 
 // A Relay is a running relay process.
@@ -128,13 +120,8 @@ func packetPipe() (r, w *os.File, err error) {
 
 func (o Options) dispatch(report string) {
 	digits, text, _ := strings.Cut(report[1:], " ")
-	n, err := strconv.ParseInt(digits, 10, 64)
-	switch {
-	case err != nil:
-	case report[0] == reportLine:
-		o.Line(text, recording.Time(n))
-	case report[0] == reportSignal:
-		o.Signal(syscall.Signal(n))
+	if at, err := strconv.ParseInt(digits, 10, 64); err == nil && report[0] == reportLine {
+		o.Line(text, recording.Time(at))
 	}
 }
 

@@ -22,6 +22,14 @@ func carryMark(m recording.LoadMark) carried {
 	}}
 }
 
+func carrySettings(observed recording.Settings) carried {
+	return carried{observed.At, func(move func(recording.Time) recording.Time) recording.Event {
+		s := observed
+		s.At = move(s.At)
+		return s
+	}}
+}
+
 // carryValue stretches a timer with the time.
 func carryValue(observed recording.MetricValue) carried {
 	return carried{observed.End, func(move func(recording.Time) recording.Time) recording.Event {

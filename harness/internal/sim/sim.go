@@ -178,6 +178,8 @@ func (b *Board) Write(event recording.Event) {
 		// These would describe the host.
 	case recording.LoadMark:
 		p.carried = append(p.carried, carryMark(e))
+	case recording.Settings:
+		p.carried = append(p.carried, carrySettings(e))
 	case recording.MetricValue:
 		p.carried = append(p.carried, carryValue(e))
 	case recording.StackSamples:
