@@ -36,7 +36,7 @@ func newDraft(path string, force bool, inputs ...string) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.file, err = caller.Create(filepath.Join(filepath.Dir(path), fmt.Sprintf(".leadfoot-%08x.tmp", rand.Uint32())), false); err != nil {
+	if d.file, err = caller.Create(filepath.Join(filepath.Dir(path), fmt.Sprintf(".leadfoot-%08x.tmp", rand.Uint32()))); err != nil {
 		return nil, &fs.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)}
 	}
 	return d, nil

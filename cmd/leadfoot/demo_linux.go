@@ -120,7 +120,7 @@ func (d *demo) keep(name string, data []byte) error {
 	if err := caller.MkdirAll(d.dir); err != nil {
 		return err
 	}
-	f, err := caller.Create(filepath.Join(d.dir, name), false)
+	f, err := caller.Create(filepath.Join(d.dir, name))
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s already holds %s; give --keep another folder", d.dir, name)
 	}

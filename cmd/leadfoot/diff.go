@@ -113,6 +113,5 @@ func (q *diffRequest) run(stdout io.Writer, a, b string) error {
 	if q.output == "" || q.output == "-" {
 		return buffered(stdout, write)
 	}
-	file := &lateFile{path: q.output, force: q.force}
-	return file.close(buffered(file, write))
+	return writeOutput(q.output, q.force, write)
 }

@@ -43,10 +43,10 @@ func createRecording(path string, force bool) (*recordingFile, error) {
 		r.File, err = os.OpenFile(path, os.O_WRONLY, 0)
 	case statErr == nil && force && info.Mode().IsRegular():
 		if r.replaces, err = filepath.EvalSymlinks(path); err == nil {
-			r.File, err = caller.Create(fmt.Sprintf("%s.%d.tmp", r.replaces, os.Getpid()), false)
+			r.File, err = caller.Create(fmt.Sprintf("%s.%d.tmp", r.replaces, os.Getpid()))
 		}
 	default:
-		r.File, err = caller.Create(path, false)
+		r.File, err = caller.Create(path)
 	}
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("creating the recording: %w; choose another place with -o", err)
@@ -56,9 +56,9 @@ func createRecording(path string, force bool) (*recordingFile, error) {
 
 func createDated() (*os.File, error) {
 	stem := time.Now().Format("leadfoot-20060102-150405")
-	f, err := caller.Create(stem+".lfr", false)
+	f, err := caller.Create(stem+".lfr")
 	for n := 2; errors.Is(err, fs.ErrExist); n++ {
-		f, err = caller.Create(fmt.Sprintf("%s-%d.lfr", stem, n), false)
+		f, err = caller.Create(fmt.Sprintf("%s-%d.lfr", stem, n))
 	}
 	return f, err
 }

@@ -107,8 +107,7 @@ func report(stdout io.Writer, q reportRequest, name, output string, force bool) 
 	if existing, err := os.Stat(output); err == nil && os.SameFile(existing, input) {
 		return usageError(fmt.Errorf("-o %s would replace the recording itself; choose another name", output))
 	}
-	file := &lateFile{path: output, force: force}
-	return file.close(buffered(file, write))
+	return writeOutput(output, force, write)
 }
 
 func buffered(w io.Writer, write func(io.Writer) error) error {
@@ -119,28 +118,15 @@ func buffered(w io.Writer, write func(io.Writer) error) error {
 	return out.Flush()
 }
 
-// A lateFile is created by its first write, so that a report that fails before
-// then leaves no file behind and replaces none.
-type lateFile struct {
-	path  string
-	force bool
-	file  *os.File
-}
-
-func (l *lateFile) Write(p []byte) (n int, err error) {
-	if l.file == nil {
-		info, err := os.Stat(l.path)
-		device := err == nil && info.Mode()&(os.ModeCharDevice|os.ModeNamedPipe) != 0
-		if l.file, err = caller.Create(l.path, l.force || device); err != nil {
-			return 0, err
-		}
-	}
-	return l.file.Write(p)
-}
-
-func (l *lateFile) close(err error) error {
-	if l.file == nil {
+// writeOutput makes the file at path whole, or leaves the path as it was.
+func writeOutput(path string, force bool, write func(io.Writer) error) error {
+	out, err := caller.NewOutput(path, caller.OutputOptions{Replace: force})
+	if err != nil {
 		return err
 	}
-	return errors.Join(err, l.file.Close())
+	defer out.Discard()
+	if err := buffered(out, write); err != nil {
+		return err
+	}
+	return out.Commit()
 }

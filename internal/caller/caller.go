@@ -1,16 +1,18 @@
 // Package caller knows on whose behalf Leadfoot runs. Under sudo that is the
-// user who called sudo: the measured program runs as that user, new files are
-// that user's, and settings are found in that user's home.
+// user who called sudo: the measured program runs as that user, settings are
+// found in that user's home, and paths are opened with that user's rights.
+//
+// Use this package in place of package os for every path that a flag, a settings
+// file or a plan can name. Without sudo its functions do what those of os do.
 package caller
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"sync"
 )
 
 // A User is someone who called sudo.
@@ -37,12 +39,28 @@ func Sudo() *User {
 	return sudoer()
 }
 
+// sudoer looks at the real user ID, which [Do] leaves as it is.
 func sudoer() *User {
 	uid, uidErr := strconv.Atoi(os.Getenv("SUDO_UID"))
 	gid, gidErr := strconv.Atoi(os.Getenv("SUDO_GID"))
-	if os.Geteuid() != 0 || uidErr != nil || gidErr != nil || uid <= 0 {
+	if os.Getuid() != 0 || uidErr != nil || gidErr != nil || uid <= 0 {
 		return nil
 	}
+	known.Lock()
+	defer known.Unlock()
+	if u := known.user; u == nil || u.UID != uid || u.GID != gid {
+		known.user = lookUp(uid, gid)
+	}
+	return known.user
+}
+
+// known saves reading /etc/passwd and /etc/group again for every path.
+var known struct {
+	sync.Mutex
+	user *User
+}
+
+func lookUp(uid, gid int) *User {
 	u := &User{UID: uid, GID: gid, Groups: []int{gid}}
 	entry, err := user.LookupId(strconv.Itoa(uid))
 	if err != nil {
@@ -73,60 +91,4 @@ func ConfigDir() (string, error) {
 		return "", fmt.Errorf("finding the settings folder: %w; set LEADFOOT_CONFIG_DIR", err)
 	}
 	return filepath.Join(home, ".config", "leadfoot"), nil
-}
-
-// Create makes a new file that belongs to the caller. It refuses an existing
-// one unless overwrite is set, and then leaves its owner as it is.
-func Create(path string, overwrite bool) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		if overwrite {
-			return os.OpenFile(path, os.O_RDWR|os.O_TRUNC, 0)
-		}
-		return nil, fmt.Errorf("%s: %w; choose another name with -o, or pass --force to replace it", path, fs.ErrExist)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if u := Sudo(); u != nil {
-		_ = f.Chown(u.UID, u.GID) // FAT, as on a memory stick, has no owners.
-	}
-	return f, nil
-}
-
-// MkdirAll is like [os.MkdirAll], and gives the folders it makes to the caller.
-func MkdirAll(path string) error {
-	path = filepath.Clean(path)
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return os.MkdirAll(path, 0o777)
-	}
-	if parent := filepath.Dir(path); parent != path {
-		if err := MkdirAll(parent); err != nil {
-			return err
-		}
-	}
-	if err := os.Mkdir(path, 0o777); err != nil {
-		return err
-	}
-	if u := Sudo(); u != nil {
-		_ = os.Lchown(path, u.UID, u.GID) // As in Create.
-	}
-	return nil
-}
-
-// WriteFile stores data at path as the caller's file, all at once or not at
-// all, replacing what was there.
-func WriteFile(path string, data []byte) error {
-	f, err := Create(fmt.Sprintf("%s.%d.tmp", path, os.Getpid()), false)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	return nil
 }
