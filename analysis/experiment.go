@@ -183,14 +183,21 @@ type Trial struct {
 	Started time.Time `json:"started,omitzero"`
 	// ProgramDigest is a digest of the command's file, if it could be read.
 	ProgramDigest string `json:"program_digest,omitempty"`
-	// LeftOutReason says why the run does not count, and is empty if it does. Output is
-	// the end of what a failed run printed.
+	// LeftOutReason says why the run does not count, and is empty if it does.
 	LeftOutReason string `json:"left_out_reason,omitempty"`
-	Output        string `json:"output,omitempty"`
+	// OutputFile names the private file, within the experiment's folder, that holds
+	// the end of what a failed run printed.
+	OutputFile string `json:"output_file,omitempty"`
+	// Deprecated: Output is always empty, because it can hold secrets. Read OutputFile.
+	Output string `json:"output,omitempty"`
 	// PeakTemperatureC and Throttled are as in [Health].
 	PeakTemperatureC *float64 `json:"peak_temperature_c"`
 	Throttled        *bool    `json:"throttled"`
 	TrialFigures
+
+	// shownFile stands for File in reports. An earlier release put an arm's
+	// credentials into the names of its files.
+	shownFile string
 }
 
 // EqualWindow compares an arm with the baseline over the time that the slower

@@ -15,7 +15,14 @@ import (
 )
 
 // WriteJSON writes the experiment as one JSON object.
-func (e *Experiment) WriteJSON(w io.Writer) error { return plaintext.JSON(w).Encode(e) }
+func (e *Experiment) WriteJSON(w io.Writer) error {
+	shown := *e
+	shown.Trials = slices.Clone(e.Trials)
+	for i, t := range shown.Trials {
+		shown.Trials[i].File = t.shownFile
+	}
+	return plaintext.JSON(w).Encode(&shown)
+}
 
 // WriteCSV writes a heading and a row for each run, in the order in which they
 // were made, with the changes and the verdict of the run's arm beside it. What
@@ -38,7 +45,7 @@ func (e *Experiment) WriteCSV(w io.Writer) error {
 				row = append(row, numberCell(&c.Estimate), numberCell(&c.Low), numberCell(&c.High))
 			}
 		}
-		rows = append(rows, append(row, string(a.Verdict), plaintext.Cell(string(e.Source)), plaintext.Cell(textOr(e.Rail, "")), t.File))
+		rows = append(rows, append(row, string(a.Verdict), plaintext.Cell(string(e.Source)), plaintext.Cell(textOr(e.Rail, "")), t.shownFile))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

@@ -52,6 +52,7 @@ func TestUnfairComparisonsAreWithheld(t *testing.T) {
 		want string
 	}{
 		"rebuilt":            {func(t plan.Trial, r *trialReading) { r.note.ProgramDigest = "ab"[t.Round/5:] }, "2 different builds"},
+		"behind a script":    {func(t plan.Trial, r *trialReading) { r.build = "ab"[t.Round/5:] }, "2 different builds"},
 		"a build an arm":     {func(t plan.Trial, r *trialReading) { r.note.ProgramDigest = "ab"[t.Arm:] }, ""},
 		"arm fails":          {failing(1, false), "arm1 failed or timed out in 1 round"},
 		"baseline times out": {failing(0, true), "baseline timed out in 1 round"},

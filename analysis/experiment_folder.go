@@ -12,14 +12,25 @@ import (
 	"strings"
 
 	"leadfoot/analysis/internal/figure"
+	"leadfoot/internal/caller"
 	"leadfoot/internal/plan"
+	"leadfoot/internal/secret"
 	"leadfoot/recording"
 )
 
 // AnalyzeExperiment computes the figures of the experiment in dir, finished or
 // not, from its plan and its recordings. A run that does not count is listed
-// with the reason.
-func AnalyzeExperiment(dir string) (*Experiment, error) {
+// with the reason. Credentials are masked. Under sudo, the folder is read with
+// the rights of the user who called it.
+func AnalyzeExperiment(dir string) (e *Experiment, err error) {
+	err = caller.Do(func() error {
+		e, err = readExperiment(dir)
+		return err
+	})
+	return e, err
+}
+
+func readExperiment(dir string) (*Experiment, error) {
 	p, err := plan.Read(dir)
 	if err != nil {
 		return nil, err
@@ -36,10 +47,14 @@ func AnalyzeExperiment(dir string) (*Experiment, error) {
 		}
 		defer f.Close() //nolint:errcheck // It is only read.
 		r, err := readTrial(f, p.KeepThrottled)
-		if err == nil && (r.note.Plan != id || r.note.Arm != p.Arms[t.Arm].Name || r.note.Round != t.Round) && len(f.Damage) == 0 {
+		if err != nil {
+			return nil, err
+		}
+		sameArm := r.note.Arm == p.Arms[t.Arm].Name || r.note.Arm == g.Arms[t.Arm].Name
+		if (r.note.Plan != id || !sameArm || r.note.Round != t.Round) && len(f.Damage) == 0 {
 			return nil, errOtherRun
 		}
-		return r, err
+		return r, nil
 	}
 	for _, t := range p.Stored(files) {
 		r, err := read(p.Path(t), t)
@@ -51,7 +66,12 @@ func AnalyzeExperiment(dir string) (*Experiment, error) {
 		case errors.Is(err, errOtherRun):
 			r = &trialReading{Trial: Trial{LeftOutReason: err.Error()}}
 		case err != nil:
-			r = &trialReading{Trial: Trial{LeftOutReason: fmt.Sprintf("the recording cannot be used (%v); %s", err, runAgain)}}
+			cause := strings.TrimPrefix(err.Error(), filepath.Join(dir, p.Path(t))+": ")
+			r = &trialReading{Trial: Trial{LeftOutReason: fmt.Sprintf("the recording cannot be used (%s); %s", cause, runAgain)}}
+		case r.note.Failure != "":
+			if _, err := os.Lstat(filepath.Join(dir, p.OutputPath(t))); err == nil {
+				r.OutputFile = p.OutputPath(t)
+			}
 		}
 		if g.add(t, r); r.LeftOutReason != "" {
 			continue
@@ -85,13 +105,14 @@ type gathering struct {
 	warned map[string][]string
 }
 
-func newGathering(p *plan.Plan) *gathering {
+func newGathering(stored *plan.Plan) *gathering {
+	p := stored.Masked()
 	g := &gathering{
 		Experiment: Experiment{
 			Format: reportFormat, Source: recording.NoSource, Command: p.Command, Load: p.Load, Shared: p.Shared,
 			Rounds: p.Rounds, Seed: p.Seed, Budget: p.Budget, Trials: []Trial{},
 		},
-		plan: p, grid: make(trialGrid, len(p.Arms)), curves: make([][][]Utilisation, len(p.Arms)), warned: map[string][]string{},
+		plan: stored, grid: make(trialGrid, len(p.Arms)), curves: make([][][]Utilisation, len(p.Arms)), warned: map[string][]string{},
 	}
 	for range p.Waits {
 		g.replays = append(g.replays, make(trialGrid, len(p.Arms)))
@@ -120,6 +141,9 @@ func (g *gathering) add(t plan.Trial, r *trialReading) {
 	}
 	a := &g.Arms[t.Arm]
 	r.Round, r.Arm, r.File = t.Round, a.Name, g.plan.Path(t)
+	if r.LeftOutReason, r.shownFile = secret.Mask(r.LeftOutReason), r.File; a.Name != g.plan.Arms[t.Arm].Name {
+		r.shownFile = plan.Pattern(t)
+	}
 	g.Trials = append(g.Trials, r.Trial)
 	g.facts[t.Arm][g.column] = trialFacts{
 		Trial: r.note, counts: r.LeftOutReason == "", limited: r.limited, settings: r.settings, build: r.build,
@@ -158,7 +182,7 @@ func (g *gathering) addWarnings(arm string, warnings []recording.Warning) {
 	seen := map[string]bool{}
 	for _, w := range warnings {
 		if g.warned[w.Code] == nil {
-			g.Warnings = append(g.Warnings, w)
+			g.Warnings = append(g.Warnings, recording.Warning{Code: w.Code, Message: secret.Mask(w.Message)})
 		}
 		if !seen[w.Code] {
 			g.warned[w.Code], seen[w.Code] = append(g.warned[w.Code], arm), true

@@ -136,7 +136,7 @@ func TestRunsAreLeftOutByRule(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		"round 1 of shaky: the program exited with status 3 > out of cheese", "round 2 of shaky: the board was throttled",
+		"round 1 of shaky: the program exited with status 3 Left out", "round 2 of shaky: the board was throttled",
 		"round 3 of shaky: the supply", "round 4 of shaky: readings were missing", "not this run of this plan",
 		"round 6 of shaky: the recording", "No verdict: only 2 of 8 rounds count",
 	} {
@@ -214,5 +214,25 @@ func TestAHugePlanCostsOnlyItsStoredRuns(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; used > 100<<20 || !strings.Contains(e.Summary, "1 of 100000000 runs") {
 		t.Errorf("with %d bytes: %s", used, e.Summary)
+	}
+}
+
+func TestOldExperimentsAreReportedWithoutSecrets(t *testing.T) {
+	p := twoArms("DB_PASSWORD=hunter1")
+	p.Arms[1].Env, p.Command = map[string]string{"DB_PASSWORD": "hunter1"}, []string{"./app", "--password=hunter2"}
+	p.Load = "wrk -H 'Authorization: Bearer hunter3abcdef' http://me:hunter4@host/"
+	dir := experimentFolder(t, p, func(trial plan.Trial, _ *synthetic.Run, note *recording.Trial) {
+		if trial.Round == 1 {
+			note.Failure, note.Output = "http://me:hunter5@host/ answered with status 500", "hunter6"
+		}
+	})
+	if err := os.Truncate(filepath.Join(dir, p.Path(plan.Trial{Round: 2, Arm: 1})), 0); err != nil {
+		t.Fatal(err)
+	}
+	e := analyzeExperiment(t, dir)
+	var out strings.Builder
+	err := errors.Join(e.WriteText(&out, analysis.TextOptions{}), e.WriteJSON(&out), e.WriteCSV(&out), e.WriteBench(&out), e.WriteHTML(&out))
+	if at := strings.Index(out.String(), "hunter"); err != nil || at >= 0 || e.Arms[1].Runs != 6 {
+		t.Errorf("%v; %d runs count; a secret follows %q", err, e.Arms[1].Runs, out.String()[max(at-80, 0):max(at, 0)])
 	}
 }

@@ -257,9 +257,8 @@ func (e *Experiment) textLeftOut() (lines []string) {
 			continue
 		}
 		lines = append(lines, inertLines("Left out: ", fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason))...)
-		if t.Output != "" {
-			last := t.Output[strings.LastIndexByte(t.Output, '\n')+1:]
-			lines = append(lines, figure.Shorten("  > "+plaintext.Terminal(last), figure.Columns))
+		if t.OutputFile != "" {
+			lines = append(lines, "  Its last output is in the folder's "+t.OutputFile)
 		}
 	}
 	return lines

@@ -66,11 +66,11 @@ func readTrial(f *recording.File, keepThrottled bool) (*trialReading, error) {
 		r.warn("started_warm", "the board had not cooled when the run started; cool it better, or raise --cool-wait")
 	}
 
-	t := &trialReading{note: note, report: r}
+	t := &trialReading{note: note, report: r, build: run.Program.Digest}
 	if t.settings, err = readSettings(f, run.Start, run.End); err != nil {
 		return nil, err
 	}
-	t.Started, t.Output, t.LeftOutReason = f.Header.Created, note.Output, whyLeftOut(r, note, keepThrottled)
+	t.Started, t.LeftOutReason = f.Header.Created, whyLeftOut(r, note, keepThrottled)
 	t.Metrics, t.ProgramDigest = metrics, note.ProgramDigest
 	for _, d := range f.Header.Board.Domains {
 		share := 0.0

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"time"
 
 	"leadfoot/harness/internal/trial"
 	abplan "leadfoot/internal/plan"
+	"leadfoot/internal/secret"
 	"leadfoot/recording"
 )
 
@@ -86,7 +86,7 @@ type ExperimentProgress struct {
 // that cannot run on this board. It starts nothing and does not look at Dir.
 func CheckExperiment(e Experiment) error {
 	_, err := planExperiment(e)
-	return err
+	return withoutCredentials(err)
 }
 
 // RunExperiment makes the runs that the folder still lacks, and returns the
@@ -95,13 +95,13 @@ func CheckExperiment(e Experiment) error {
 // the meter was of no use. Cancelling ctx abandons the run under way and keeps
 // the others.
 func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
+	defer func() { err = withoutCredentials(err) }()
 	x, err := planExperiment(e)
 	if err != nil {
 		return "", err
 	}
-	if x.Dir == "" {
-		x.Dir = x.defaultDir()
-	}
+	x.chooseDir()
+	x.keepOldGCTrace()
 	folder, err := trial.OpenFolder(x.Dir, x.plan, uint64(1+rand.Int32N(1<<31-1)))
 	if err != nil {
 		return "", err
@@ -122,9 +122,9 @@ func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
 	queue := append(x.warmup(left, progress.Resumed > 0), left...)
 	cool := x.newCooler()
 	defer cool.close()
-	id, began := x.plan.ID(), time.Now()
+	id, arms, began := folder.Plan().ID(), folder.Plan().Masked().Arms, time.Now()
 	for i, t := range queue {
-		arm := x.plan.Arms[t.Arm]
+		arm := arms[t.Arm]
 		if progress.Round, progress.Arm = t.Round, arm.Name; i > 0 {
 			progress.Remaining = time.Since(began) / time.Duration(i) * time.Duration(len(queue)-i)
 		}
@@ -136,7 +136,7 @@ func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
 		if err == nil {
 			err = review.check(run)
 		}
-		switch progress.Failure = run.note.Failure; {
+		switch progress.Failure = secret.Mask(run.note.Failure); {
 		case ctx.Err() != nil:
 			err = errors.New("interrupted")
 		case err == nil && t.Round == 0 && run.note.Failure != "":
@@ -153,19 +153,17 @@ func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
 	return x.Dir, nil
 }
 
-// defaultDir names a folder after the plan.
-func (x *experiment) defaultDir() string {
-	name := "leadfoot-ab-" + x.plan.ID()
-	dir := name
-	for n := 2; x.Fresh && exists(dir); n++ {
-		dir = fmt.Sprint(name, "-", n)
-	}
-	return dir
-}
+// A maskedError is an error whose message has no credentials.
+type maskedError struct{ error }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+func (e maskedError) Error() string { return secret.Mask(e.error.Error()) }
+func (e maskedError) Unwrap() error { return e.error }
+
+func withoutCredentials(err error) error {
+	if err == nil {
+		return nil
+	}
+	return maskedError{err}
 }
 
 func (x *experiment) stoppedAt(p ExperimentProgress, err error) error {

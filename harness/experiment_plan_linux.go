@@ -13,6 +13,7 @@ import (
 	"leadfoot/harness/internal/launch"
 	"leadfoot/harness/internal/sim"
 	"leadfoot/harness/internal/trial"
+	"leadfoot/internal/caller"
 	abplan "leadfoot/internal/plan"
 	"leadfoot/recording"
 )
@@ -107,10 +108,14 @@ func capSteps(board recording.Board) (steps []int) {
 // describeSetup notes what must not change between an interruption and the rest.
 func (x *experiment) describeSetup() {
 	run, board := x.baseline, x.baseline.board.Describe()
+	gctrace := "false"
+	if run.WithGCTrace {
+		gctrace = "asked"
+	}
 	x.plan.Setup = map[string]string{
 		"board":     strings.Join(strings.Fields(run.Board+" "+board.Model+" "+board.Kernel), " "),
 		"meter":     run.Meter,
-		"observers": fmt.Sprintf("events=%s gctrace=%t profile=%t metrics=%t root=%t", run.Events, !run.NoGCTrace, run.Profile, run.Metrics != nil, os.Geteuid() == 0),
+		"observers": x.observers(gctrace),
 	}
 	if run.policy.Name() != "stock" {
 		x.plan.Shared = []string{"policy=" + run.Policy}
@@ -135,10 +140,16 @@ func (x *experiment) describeSetup() {
 	}
 }
 
+func (x *experiment) observers(gctrace string) string {
+	run := x.baseline
+	return fmt.Sprintf("events=%s gctrace=%s profile=%t metrics=%t root=%t",
+		run.Events, gctrace, run.Profile, run.Metrics != nil, os.Geteuid() == 0)
+}
+
 // programDigest is empty for a program that can be run but not read.
 func programDigest(name string) string {
 	path, _ := launch.Find(name)
-	f, err := os.Open(path)
+	f, err := caller.Open(path)
 	if err != nil {
 		return ""
 	}

@@ -44,7 +44,7 @@ func (r *trialRun) replayed() (all [][]byte) {
 // shellEnv is for the user's commands, which do not get the arm's variables: a
 // load written in Go would feel them too.
 func (r *trialRun) shellEnv() []string {
-	return []string{"LEADFOOT_ARM=" + r.note.Arm, fmt.Sprint("LEADFOOT_ROUND=", r.Round)}
+	return []string{"LEADFOOT_ARM=" + r.plan.Arms[r.Arm].Name, fmt.Sprint("LEADFOOT_ROUND=", r.Round)}
 }
 
 // perform returns an error if the experiment cannot go on. A failure of the work

@@ -14,9 +14,10 @@ type Trial struct {
 	Arm  string `json:"arm"`
 	// Round counts from 1.
 	Round int `json:"round"`
-	// Failure says why the run does not count, and Output holds the end of what
-	// its commands printed. Both are empty for a run that succeeded.
+	// Failure says why the run does not count, and is empty for a run that succeeded.
 	Failure string `json:"failure,omitempty"`
+	// Output holds the end of what a failed run printed, in old recordings only.
+	// It can hold secrets, so it is now kept in a private file.
 	Output  string `json:"output,omitempty"`
 	// TimedOut is set if the failure was to take too long.
 	TimedOut bool `json:"timed_out,omitempty"`

@@ -7,12 +7,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/testtarget"
+	"leadfoot/recording"
 )
 
 // abTerminal opens a pseudo-terminal, and returns its far end and its path.
@@ -70,9 +74,10 @@ func TestABStopsAtAMeterThatIsWiredBackwards(t *testing.T) {
 func TestABDoesNotWaitForAPassword(t *testing.T) {
 	const ask = "read password </dev/tty"
 	for want, args := range map[string][]string{
-		"--prepare failed": {"--prepare", ask, "--", "sleep", "0.02"},
-		"--cleanup failed": {"--cleanup", ask, "--", "sleep", "0.02"},
-		"the load failed":  {"--ready", "true", "--load", ask, "--", "sleep", "600"},
+		"--prepare failed":   {"--prepare", ask, "--", "sleep", "0.02"},
+		"--cleanup failed":   {"--cleanup", ask, "--", "sleep", "0.02"},
+		"the load failed":    {"--ready", "true", "--load", ask, "--", "sleep", "600"},
+		"the program exited": {"--", "sh", "-c", ask},
 	} {
 		_, path := abTerminal(t)
 		terminal, err := os.OpenFile(path, os.O_RDWR|unix.O_NOCTTY, 0)
@@ -87,5 +92,46 @@ func TestABDoesNotWaitForAPassword(t *testing.T) {
 		if err := terminal.Close(); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestABSeesAnOverriddenSetting(t *testing.T) {
+	program := testtarget.Build(t, filepath.Join("testdata", "programs", "retune"), testtarget.Options{})
+	e := experimentIn(t, t.TempDir(), "--rounds=3", "--warmup=0", "--arm=name=kept GOGC=400",
+		"--arm=name=brief GOGC=400 RETUNE=briefly", "--arm=name=main GOGC=400 RETUNE=main",
+		`--arm=name=script GOGC=400 command="sh -c 'export GOGC=100; `+program+`'"`, "--", program)
+	for _, a := range e.Arms[1:] {
+		overridden := a.Name == "main" || a.Name == "script"
+		warned := slices.ContainsFunc(e.Warnings, func(w recording.Warning) bool {
+			return w.Code == "setting_ignored" && strings.Contains(w.Message, "arm "+a.Name)
+		})
+		if warned != overridden || (a.Withheld != "") != overridden || (a.Sensitivity == nil) != overridden {
+			t.Errorf("%s: warned %v, withheld %q, sensitivity %v", a.Name, warned, a.Withheld, a.Sensitivity)
+		}
+	}
+}
+
+func TestABDoesNotPoolTwoBuildsBehindAScript(t *testing.T) {
+	dir := t.TempDir()
+	install := func(name string) {
+		built := testtarget.Build(t, filepath.Join("testdata", "programs", name), testtarget.Options{})
+		if err := exec.Command("cp", built, filepath.Join(dir, "app")).Run(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	args := []string{"--rounds=3", "--warmup=0", "--arm=A=1", "--", "sh", "-c", "./app; true"}
+	install("retune")
+	experimentIn(t, dir, args...)
+	if err := os.Remove(filepath.Join(dir, "out", "round003-arm00-baseline.lfr")); err != nil {
+		t.Fatal(err)
+	}
+	install("plain")
+	printed := abFailure(t, leadfootIn(t, dir, append([]string{"ab", "-o", "out", "--board", "sim:pi4"}, args...)...))
+	if !strings.Contains(printed, "not the build that the earlier runs measured") || len(recordingsIn(t, dir)) != 5 {
+		t.Error(printed)
+	}
+	install("retune")
+	if e := experimentIn(t, dir, args...); e.Arms[1].Withheld != "" {
+		t.Errorf("with the first build back: %s", e.Summary)
 	}
 }

@@ -11,12 +11,13 @@ import (
 	"iter"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"leadfoot/internal/caller"
 )
 
 const (
@@ -175,7 +176,7 @@ func (p Plan) Differences(q Plan) []string {
 // Read returns the plan in dir. The error wraps [fs.ErrNotExist] if it has none.
 func Read(dir string) (*Plan, error) {
 	path := filepath.Join(dir, File)
-	text, err := os.ReadFile(path)
+	text, err := caller.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not an experiment (%s: %w); name a folder made by \"leadfoot ab\", or one recording", dir, File, fs.ErrNotExist)
 	}

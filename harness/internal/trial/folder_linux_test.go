@@ -36,10 +36,11 @@ func TestARunWithoutReadingsIsNotFinished(t *testing.T) {
 		t.Fatal(err)
 	}
 	empty, trials := recordingWithoutReadings(t, &recording.Meter{Name: "test"}), p.Trials()
+	id := f.Plan().ID()
 	err = errors.Join(
-		f.Store(trials[0], recording.Trial{Plan: p.ID()}, empty, nil),
-		f.Store(trials[1], recording.Trial{Plan: p.ID()}, recordingWithoutReadings(t, nil), nil),
-		f.Store(trials[2], recording.Trial{Plan: p.ID(), Failure: "the program failed"}, empty, nil),
+		f.Store(trials[0], recording.Trial{Plan: id}, empty, nil),
+		f.Store(trials[1], recording.Trial{Plan: id}, recordingWithoutReadings(t, nil), nil),
+		f.Store(trials[2], recording.Trial{Plan: id, Failure: "the program failed"}, empty, nil),
 		f.Store(trials[3], recording.Trial{Plan: "another"}, empty, nil),
 	)
 	finished, finishedErr := f.Finished()

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -82,7 +83,7 @@ func (c Counter) Count(o *Output) (count float64, parts []float64, err error) {
 	text := strings.TrimSpace(string(matches[len(matches)-1][1]))
 	count, err = strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
 	if err != nil || !wholeCount.MatchString(text) || !(count > 0) || math.IsInf(count, 0) {
-		return 0, nil, fmt.Errorf("--ops found %q, which is not a count above zero", text)
+		return 0, nil, errors.New("what --ops found is not a count above zero")
 	}
 	return count, nil, nil
 }

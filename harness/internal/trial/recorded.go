@@ -39,7 +39,7 @@ func Inspect(f *recording.File, note recording.Trial) (Recorded, error) {
 	if err := cmp.Or(err, checkWhole(f)); err != nil || note.Failure != "" {
 		return Recorded{}, err
 	}
-	found := Recorded{Build: programBuild(program)}
+	found := Recorded{Build: program.Digest}
 	if f.Header.Meter == nil {
 		return found, nil
 	}
@@ -59,5 +59,3 @@ func Inspect(f *recording.File, note recording.Trial) (Recorded, error) {
 		r.DurationS, &causes)
 	return found, nil
 }
-
-func programBuild(recording.Program) string { return "" }
