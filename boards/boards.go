@@ -7,7 +7,6 @@ package boards
 
 import (
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -88,7 +87,7 @@ func (b *Board) On(root string) (*Board, error) { return b.profile.on(root) }
 
 func (p profile) on(root string) (*Board, error) {
 	t := tree(root)
-	if info, err := os.Stat(t.path()); err != nil || !info.IsDir() {
+	if info, err := t.rights().Stat(t.path()); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the root %s is not a folder: name the one that holds sys and proc", t.path())
 	}
 	domains, err := Domains(root)

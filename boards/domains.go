@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -48,7 +47,7 @@ func (t tree) policies() []node {
 	}
 	for _, cpu := range t.nodes(cpuDir, "cpu") {
 		cpu.dir = filepath.Join(cpu.dir, "cpufreq")
-		if _, err := os.Stat(t.path(cpu.dir)); err == nil {
+		if _, err := t.rights().Stat(t.path(cpu.dir)); err == nil {
 			policies = append(policies, cpu)
 		}
 	}

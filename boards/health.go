@@ -45,7 +45,7 @@ func (b *Board) Sensors(root string) *Sensors {
 	// The file is the second choice: it is up to 2 s stale, and its first read
 	// puts a stack trace in the kernel's log.
 	if s.mailbox = openMailbox(t); s.mailbox == nil {
-		s.cachedFlags, _ = os.Open(t.path("sys/devices/platform/soc/soc:firmware/get_throttled")) // Only a Pi has it.
+		s.cachedFlags, _ = t.rights().Open(t.path("sys/devices/platform/soc/soc:firmware/get_throttled")) // Only a Pi has it.
 	}
 	s.lastFlags, _ = s.firmwareFlags()
 	return s
@@ -60,7 +60,7 @@ func (t tree) openLabelled(nodes []node, label, file string, words ...string) []
 		if !slices.ContainsFunc(words, func(w string) bool { return strings.Contains(strings.ToLower(text), w) }) {
 			continue
 		}
-		if f, err := os.Open(t.path(n.dir, file)); err == nil {
+		if f, err := t.rights().Open(t.path(n.dir, file)); err == nil {
 			files = append(files, f)
 		}
 	}

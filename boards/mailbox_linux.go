@@ -11,7 +11,7 @@ const tagGetThrottled = 0x00030046
 
 // openMailbox returns a Pi's firmware mailbox, or nil if it does not answer.
 func openMailbox(t tree) *os.File {
-	f, err := os.Open(t.path("dev/vcio"))
+	f, err := t.rights().Open(t.path("dev/vcio"))
 	if err != nil {
 		return nil
 	}

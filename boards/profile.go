@@ -31,7 +31,8 @@ func allProfiles() ([]profile, error) {
 	var profiles []profile
 	// Someone without a home has no profiles of their own.
 	if dir, err := caller.ConfigDir(); err == nil {
-		if profiles, err = readProfiles(os.DirFS(dir), "boards", dir); err != nil {
+		err = caller.Do(func() (err error) { profiles, err = readProfiles(os.DirFS(dir), "boards", dir); return err })
+		if err != nil {
 			return nil, err
 		}
 	}

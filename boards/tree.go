@@ -3,11 +3,12 @@ package boards
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"leadfoot/internal/caller"
 )
 
 // A tree is the folder that holds a machine's sys and proc.
@@ -17,8 +18,10 @@ func (t tree) path(elem ...string) string {
 	return filepath.Join(cmp.Or(string(t), "/"), filepath.Join(elem...))
 }
 
+func (t tree) rights() caller.Rights { return caller.Tree(string(t)) }
+
 func (t tree) text(elem ...string) (string, error) {
-	data, err := os.ReadFile(t.path(elem...))
+	data, err := t.rights().ReadFile(t.path(elem...))
 	return strings.TrimSpace(string(data)), err
 }
 
@@ -59,7 +62,7 @@ type node struct {
 
 // nodes lists the entries of dir that are prefix and a number, in order.
 func (t tree) nodes(dir, prefix string) []node {
-	entries, _ := os.ReadDir(t.path(dir)) // A kernel without the feature has no folder.
+	entries, _ := t.rights().ReadDir(t.path(dir)) // A kernel without the feature has no folder.
 	var nodes []node
 	for _, e := range entries {
 		digits, ok := strings.CutPrefix(e.Name(), prefix)

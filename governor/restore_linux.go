@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/governor/internal/journal"
+	"leadfoot/internal/caller"
 )
 
 // lockPatience is the time allowed to an instance that is on its way out.
@@ -54,7 +54,7 @@ func restore(tree cpufreq.Tree, patience time.Duration) ([]Setting, error) {
 func openTree(root string) (cpufreq.Tree, error) {
 	root, err := filepath.Abs(cmp.Or(root, "/"))
 	if err == nil {
-		_, err = os.Stat(root + "/")
+		_, err = caller.Tree(root).Stat(root + "/")
 	}
 	if err != nil {
 		return "", fmt.Errorf("looking at the root: %w", err)
@@ -65,7 +65,7 @@ func openTree(root string) (cpufreq.Tree, error) {
 // explain adds the way out to a refusal by the system.
 func explain(err error) error {
 	switch {
-	case errors.Is(err, fs.ErrPermission):
+	case errors.Is(err, fs.ErrPermission) && caller.Sudo() == nil:
 		return fmt.Errorf("%w; setting the frequency needs root, so use sudo", err)
 	case errors.Is(err, unix.EROFS):
 		return fmt.Errorf("%w; in a container, mount the host's /sys and /run writable and name their folder with --root", err)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 
 	"leadfoot/harness/internal/powerfile"
 	"leadfoot/internal/calibration"
+	"leadfoot/internal/caller"
 	"leadfoot/internal/plaintext"
 	"leadfoot/sampler/meter"
 )
@@ -166,7 +166,7 @@ func Calibrate(ctx context.Context, w io.Writer, o CalibrateOptions) error {
 		} else if err != nil {
 			return err
 		}
-	} else if _, err := os.Lstat(path); err == nil && !o.Force {
+	} else if _, err := caller.Lstat(path); err == nil && !o.Force {
 		return fmt.Errorf("%s already holds a calibration; pass --force to replace it, or --check to test it", path)
 	}
 
@@ -209,7 +209,7 @@ func (o CalibrateOptions) gather(ctx context.Context, currents []knownCurrent, t
 }
 
 func (o CalibrateOptions) readPoint(c knownCurrent) (calibration.Point, error) {
-	file, err := os.Open(c.file)
+	file, err := caller.Open(c.file)
 	if err != nil {
 		return calibration.Point{}, errors.Unwrap(err)
 	}

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"leadfoot/harness/internal/powerfile"
+	"leadfoot/internal/caller"
 	"leadfoot/internal/version"
 	"leadfoot/recording"
 )
@@ -84,16 +84,16 @@ func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	out, err := newDraft(o.Output, o.Force, o.GCTrace, o.Power)
+	out, err := newImportOutput(o.Output, o.Force, o.GCTrace, o.Power)
 	if err != nil {
 		return nil, err
 	}
-	defer out.discard()
+	defer out.Discard()
 	im := &importer{ImportOptions: o, ctx: ctx}
-	if err := im.write(out); err != nil {
+	if err := im.write(out); err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	if err := out.publish(ctx); err != nil {
+	if err := out.Commit(); err != nil {
 		return nil, err
 	}
 	return &im.Imported, nil
@@ -131,7 +131,7 @@ const longestImport = 10 * 365 * 24 * time.Hour
 func (im *importer) read(path string, f func(io.Reader) error) error {
 	in, name := im.Stdin, "standard input"
 	if path != "-" {
-		file, err := os.Open(path)
+		file, err := caller.Open(path)
 		if err != nil {
 			return err
 		}
@@ -163,7 +163,7 @@ func (im *importer) warn(code, message string) {
 	im.Warnings = append(im.Warnings, recording.Warning{Code: code, Message: message})
 }
 
-func (im *importer) write(out *draft) (err error) {
+func (im *importer) write(out *caller.Output) (err error) {
 	switch {
 	case im.GCTrace != "":
 		err = im.read(im.GCTrace, im.readLog)
@@ -179,7 +179,7 @@ func (im *importer) write(out *draft) (err error) {
 	header := im.program.header
 	header.Leadfoot, header.Source = cmp.Or(header.Leadfoot, version.String()), recording.NoSource
 	if im.Power != "" {
-		if im.samples, err = newSpool(filepath.Dir(out.path)); err != nil {
+		if im.samples, err = newSpool(out.Dir()); err != nil {
 			return err
 		}
 		defer im.samples.discard()
@@ -193,7 +193,7 @@ func (im *importer) write(out *draft) (err error) {
 	}
 	im.date(&header)
 
-	w, err := recording.NewWriter(out.file, header)
+	w, err := recording.NewWriter(out, header)
 	if err != nil {
 		return err
 	}

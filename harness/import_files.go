@@ -1,82 +1,32 @@
 package harness
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 
 	"leadfoot/internal/caller"
 	"leadfoot/recording"
 )
 
-// A draft is a file that takes its name only when it is complete.
-type draft struct {
-	file  *os.File
-	path  string
-	force bool
-}
-
-// newDraft refuses a path that is one of the inputs, even with force.
-func newDraft(path string, force bool, inputs ...string) (*draft, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	d := &draft{path: path, force: force}
-	old, err := d.replaces()
-	for _, input := range inputs {
-		if in, statErr := os.Stat(input); statErr == nil && old != nil && os.SameFile(in, old) {
-			return nil, fmt.Errorf("%s is a file to import; choose another name with -o", path)
+// newImportOutput refuses a path that is one of the inputs, even with force.
+func newImportOutput(path string, force bool, inputs ...string) (*caller.Output, error) {
+	if old, err := caller.Stat(path); err == nil {
+		for _, input := range inputs {
+			if in, err := caller.Stat(input); err == nil && os.SameFile(in, old) {
+				return nil, fmt.Errorf("%s is a file to import; choose another name with -o", path)
+			}
+		}
+		if !old.Mode().IsRegular() {
+			return nil, fmt.Errorf("%s is not a regular file; choose another name with -o", path)
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	if d.file, err = caller.Create(filepath.Join(filepath.Dir(path), fmt.Sprintf(".leadfoot-%08x.tmp", rand.Uint32()))); err != nil {
-		return nil, &fs.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)}
-	}
-	return d, nil
+	return caller.NewOutput(path, caller.OutputOptions{Replace: force})
 }
-
-// replaces returns the file that stands at the draft's path, if there is one.
-func (d *draft) replaces() (fs.FileInfo, error) {
-	old, err := os.Stat(d.path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	case !old.Mode().IsRegular():
-		return old, fmt.Errorf("%s is not a regular file; choose another name with -o", d.path)
-	case !d.force:
-		return old, fmt.Errorf("%s: %w; choose another name with -o, or pass --force to replace it", d.path, fs.ErrExist)
-	}
-	return old, nil
-}
-
-func (d *draft) publish(ctx context.Context) error {
-	old, err := d.replaces()
-	if err == nil && old != nil {
-		_ = d.file.Chmod(old.Mode().Perm()) // FAT has no permissions.
-		// Without this, a power cut could lose the old file and the new.
-		err = d.file.Sync()
-	}
-	if err = errors.Join(err, d.file.Close(), context.Cause(ctx)); err != nil {
-		return err
-	}
-	return os.Rename(d.file.Name(), d.path)
-}
-
-// discard does nothing after publish.
-func (d *draft) discard() { discardTemporary(d.file) }
 
 func discardTemporary(f *os.File) {
 	_ = f.Close()
-	_ = os.Remove(f.Name())
+	_ = caller.Remove(f.Name())
 }
 
 // A spool keeps samples on disk until their units and their place are known,
@@ -90,11 +40,12 @@ type spool struct {
 
 // newSpool takes the output's folder, since the system's own may be in memory.
 func newSpool(dir string) (*spool, error) {
-	disk, err := os.CreateTemp(dir, ".leadfoot-*.tmp")
+	var disk *os.File
+	err := caller.Do(func() (err error) { disk, err = os.CreateTemp(dir, ".leadfoot-*.tmp"); return err })
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(disk.Name()) // Windows refuses while it is open.
+	_ = caller.Remove(disk.Name()) // Windows refuses while it is open.
 	w, err := recording.NewWriter(disk, recording.Header{})
 	if err != nil {
 		discardTemporary(disk)

@@ -10,6 +10,7 @@ import (
 	"leadfoot/harness/internal/gclog"
 	"leadfoot/harness/internal/powerfile"
 	"leadfoot/harness/internal/stamp"
+	"leadfoot/internal/caller"
 	"leadfoot/recording"
 )
 
@@ -68,7 +69,8 @@ func (im *importer) readLog(r io.Reader) error {
 }
 
 func (im *importer) openRecording() error {
-	f, err := recording.Open(im.Recording)
+	var f *recording.File
+	err := caller.Do(func() (err error) { f, err = recording.Open(im.Recording); return err })
 	if err != nil {
 		return err
 	}

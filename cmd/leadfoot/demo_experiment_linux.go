@@ -11,6 +11,7 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/harness"
+	"leadfoot/internal/caller"
 	"leadfoot/internal/workload"
 )
 
@@ -32,10 +33,11 @@ func (d *demo) experiment(ctx context.Context) (err error) {
 		e.Arms[1] = "GOGC=25"
 	}
 	if d.dir == "" {
-		if e.Dir, err = os.MkdirTemp("", "leadfoot-demo-"); err != nil {
+		err = caller.Do(func() (err error) { e.Dir, err = os.MkdirTemp("", "leadfoot-demo-"); return err })
+		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, os.RemoveAll(e.Dir)) }()
+		defer func() { err = errors.Join(err, caller.Do(func() error { return os.RemoveAll(e.Dir) })) }()
 	}
 	fmt.Fprintf(d.out, "\nAnd this is \"leadfoot ab --arm %s --arm %s -- ./app\":\n\n", e.Arms[0], e.Arms[1])
 	if _, err := harness.RunExperiment(ctx, e); ctx.Err() != nil {
@@ -43,7 +45,8 @@ func (d *demo) experiment(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	result, err := analysis.AnalyzeExperiment(e.Dir)
+	var result *analysis.Experiment
+	err = caller.Do(func() (err error) { result, err = analysis.AnalyzeExperiment(e.Dir); return err })
 	if err != nil {
 		return err
 	}

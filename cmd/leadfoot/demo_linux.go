@@ -120,15 +120,18 @@ func (d *demo) keep(name string, data []byte) error {
 	if err := caller.MkdirAll(d.dir); err != nil {
 		return err
 	}
-	f, err := caller.Create(filepath.Join(d.dir, name))
+	f, err := caller.NewOutput(filepath.Join(d.dir, name), caller.OutputOptions{})
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s already holds %s; give --keep another folder", d.dir, name)
 	}
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
-	return errors.Join(err, f.Close())
+	defer f.Discard()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	return f.Commit()
 }
 
 // compareDemos prints a row for each workload.

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"leadfoot/internal/caller"
 	"leadfoot/internal/plaintext"
 	"leadfoot/internal/version"
 )
@@ -34,6 +36,10 @@ without a meter it simulates a Raspberry Pi 4 around the program, and says so.`
 // commands is filled by each command's file, since which of them exist depends
 // on the operating system.
 var commands []func() *cobra.Command
+
+// rootCommands use a meter, probes or cpufreq. Under sudo every other command
+// runs as the user who called sudo.
+var rootCommands = []string{"ab", "calibrate", "demo", "doctor", "restore", "run"}
 
 // An exitError ends the process with a chosen status. Without a cause it is
 // silent.
@@ -82,6 +88,14 @@ func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := refuseRepeats(cmd, args); err != nil {
+				return err
+			}
+			if !slices.Contains(rootCommands, cmd.Name()) {
+				if err := caller.DropRoot(); err != nil {
+					return exitError{statusFailure, err}
+				}
+			}
 			if err := applySettings(cmd); err != nil {
 				return err
 			}

@@ -40,7 +40,7 @@ const manualEnd = `.SH EXIT STATUS
 A folder to use in place of \(ti/.config/leadfoot.
 .TP
 .B LEADFOOT_AS_ROOT
-Set to 1, it keeps programs and new files root's under sudo.
+Set to 1 under sudo, it runs programs and opens paths as root, not as the calling user.
 .SH FILES
 .TP
 .I \&./leadfoot.toml

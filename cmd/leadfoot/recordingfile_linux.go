@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,40 +14,39 @@ import (
 )
 
 // A recordingFile receives a run's recording. A run that never starts leaves no
-// file, and does not cost the one that it would have replaced.
+// file, and one that fails does not cost the file that it would have replaced.
 type recordingFile struct {
-	*os.File
-	// replaces is the path that the file takes once the program starts, if any.
-	replaces string
-	// device is set for a pipe or the like, which cannot be read back, and discard
-	// for a temporary file that stands in for /dev/null.
-	device, discard bool
-	kept            bool
-	err             error
+	path string
+	// One of these is set: file if the path was free, and otherwise output.
+	file   *os.File
+	output *caller.Output
+	// discard is set for a temporary file that stands in for /dev/null.
+	discard bool
+	kept    bool
+	// showErr and writeErr are set on different goroutines.
+	showErr, writeErr error
 }
 
 func createRecording(path string, force bool) (*recordingFile, error) {
-	var r recordingFile
+	r := recordingFile{path: path}
 	var err error
-	switch info, statErr := os.Stat(path); {
+	switch info, statErr := caller.Stat(path); {
 	case path == "":
-		r.File, err = createDated()
+		r.file, err = createDated()
 	case path == "-":
 		return nil, errors.New("standard output is the program's; give -o a file's name, or /dev/null to keep no recording")
 	case path == os.DevNull:
 		r.discard = true
-		r.File, err = os.CreateTemp("", "leadfoot-*.lfr")
-	case statErr == nil && info.IsDir():
+		err = caller.Do(func() (err error) { r.file, err = os.CreateTemp("", "leadfoot-*.lfr"); return err })
+	case statErr != nil:
+		r.file, err = caller.Create(path)
+	case info.IsDir():
 		return nil, fmt.Errorf("%s is a folder; give -o a file's name, such as %s", path, filepath.Join(path, "run.lfr"))
-	case statErr == nil && info.Mode()&(fs.ModeCharDevice|fs.ModeNamedPipe) != 0:
-		r.device = true
-		r.File, err = os.OpenFile(path, os.O_WRONLY, 0)
-	case statErr == nil && force && info.Mode().IsRegular():
-		if r.replaces, err = filepath.EvalSymlinks(path); err == nil {
-			r.File, err = caller.Create(fmt.Sprintf("%s.%d.tmp", r.replaces, os.Getpid()))
-		}
 	default:
-		r.File, err = caller.Create(path)
+		r.output, err = caller.NewOutput(path, caller.OutputOptions{Replace: force})
+	}
+	if r.file != nil {
+		r.path = r.file.Name()
 	}
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("creating the recording: %w; choose another place with -o", err)
@@ -56,31 +56,59 @@ func createRecording(path string, force bool) (*recordingFile, error) {
 
 func createDated() (*os.File, error) {
 	stem := time.Now().Format("leadfoot-20060102-150405")
-	f, err := caller.Create(stem+".lfr")
+	f, err := caller.Create(stem + ".lfr")
 	for n := 2; errors.Is(err, fs.ErrExist); n++ {
 		f, err = caller.Create(fmt.Sprintf("%s-%d.lfr", stem, n))
 	}
 	return f, err
 }
 
-// keep says that the program has started.
+// Name returns the path at which the recording is made.
+func (r *recordingFile) Name() string { return r.path }
+
+func (r *recordingFile) Write(p []byte) (int, error) {
+	var w io.Writer = r.file
+	if r.output != nil {
+		w = r.output
+	}
+	n, err := w.Write(p)
+	r.writeErr = cmp.Or(r.writeErr, err)
+	return n, err
+}
+
+// keep says that the program has started. From now on the new recording is at
+// the path, where it can be read even if we are killed.
 func (r *recordingFile) keep() {
 	r.kept = true
-	if r.replaces == "" {
-		return
-	}
-	if r.err = os.Rename(r.Name(), r.replaces); r.err != nil {
-		r.replaces = ""
+	if r.output != nil {
+		r.showErr = r.output.Show()
 	}
 }
 
 // finish closes the file, and returns its path if there is a recording to read.
 func (r *recordingFile) finish() (path string, err error) {
 	switch {
-	case r.device:
-		return "", r.Close()
+	case r.output != nil:
+		return r.finishOutput()
 	case !r.kept:
-		return "", errors.Join(r.Close(), os.Remove(r.Name()))
+		return "", errors.Join(r.file.Close(), caller.Remove(r.path))
 	}
-	return cmp.Or(r.replaces, r.Name()), errors.Join(r.err, r.Sync(), r.Close())
+	return r.path, errors.Join(r.file.Sync(), r.file.Close())
+}
+
+func (r *recordingFile) finishOutput() (path string, err error) {
+	defer r.output.Discard()
+	switch {
+	case !r.kept:
+		return "", nil
+	case r.output.IsStream():
+		return "", r.output.Commit()
+	case r.writeErr == nil && r.showErr == nil:
+		if err := r.output.Commit(); err != nil {
+			return "", err
+		}
+		return r.path, nil
+	}
+	path, err = r.output.SetApart()
+	return path, errors.Join(r.showErr, err, fmt.Errorf("%s was not replaced, and still holds what it held", r.path))
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,6 @@ import (
 	"golang.org/x/term"
 
 	"leadfoot/analysis"
-	"leadfoot/internal/caller"
 	"leadfoot/recording"
 )
 
@@ -108,25 +106,4 @@ func report(stdout io.Writer, q reportRequest, name, output string, force bool) 
 		return usageError(fmt.Errorf("-o %s would replace the recording itself; choose another name", output))
 	}
 	return writeOutput(output, force, write)
-}
-
-func buffered(w io.Writer, write func(io.Writer) error) error {
-	out := bufio.NewWriterSize(w, 64<<10)
-	if err := write(out); err != nil {
-		return err
-	}
-	return out.Flush()
-}
-
-// writeOutput makes the file at path whole, or leaves the path as it was.
-func writeOutput(path string, force bool, write func(io.Writer) error) error {
-	out, err := caller.NewOutput(path, caller.OutputOptions{Replace: force})
-	if err != nil {
-		return err
-	}
-	defer out.Discard()
-	if err := buffered(out, write); err != nil {
-		return err
-	}
-	return out.Commit()
 }

@@ -13,6 +13,10 @@ const promptExit = "GORACE=atexit_sleep_ms=0"
 
 // TestMain puts this binary on the PATH as "leadfoot".
 func TestMain(m *testing.M) {
+	// The tests' folders are private, so "sudo go test" must not act for its caller.
+	if filepath.Base(os.Args[0]) != "leadfoot" {
+		_ = os.Unsetenv("SUDO_UID") // The name is valid.
+	}
 	testscript.Main(m, map[string]func(){"leadfoot": main})
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -30,7 +29,7 @@ func applySettings(cmd *cobra.Command) error {
 	for _, path := range paths {
 		all, err := settings.Read(path)
 		// A folder that we may not enter holds no settings of ours.
-		if _, statErr := os.Lstat(path); errors.Is(statErr, fs.ErrNotExist) || errors.Is(statErr, fs.ErrPermission) {
+		if _, statErr := caller.Lstat(path); errors.Is(statErr, fs.ErrNotExist) || errors.Is(statErr, fs.ErrPermission) {
 			continue
 		}
 		if err != nil {
@@ -74,7 +73,7 @@ func applySetting(cmd *cobra.Command, s settings.Setting) error {
 		return nil
 	}
 	_ = cmd.Flags().SetAnnotation(s.Flag, origin, []string{s.Where}) // The flag exists.
-	if _, repeats := flag.Value.(pflag.SliceValue); len(s.Values) != 1 && !repeats {
+	if len(s.Values) != 1 && !repeats(flag) {
 		return fmt.Errorf("%s takes one value, not a list", s.Flag)
 	}
 	for _, value := range s.Values {

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -35,7 +34,7 @@ type Calibration struct {
 // Load reads the file at path.
 func Load(path string) (Calibration, error) {
 	var c Calibration
-	content, err := os.ReadFile(path)
+	content, err := caller.ReadFile(path)
 	if err != nil {
 		return c, err
 	}

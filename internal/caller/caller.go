@@ -39,6 +39,15 @@ func Sudo() *User {
 	return sudoer()
 }
 
+// Environ returns the variables by which a helper process acts for the same user.
+func Environ() []string {
+	u := Sudo()
+	if u == nil {
+		return nil
+	}
+	return []string{fmt.Sprint("SUDO_UID=", u.UID), fmt.Sprint("SUDO_GID=", u.GID)}
+}
+
 // sudoer looks at the real user ID, which [Do] leaves as it is.
 func sudoer() *User {
 	uid, uidErr := strconv.Atoi(os.Getenv("SUDO_UID"))

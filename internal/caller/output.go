@@ -1,6 +1,7 @@
 package caller
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,8 +22,9 @@ type Output struct {
 	OutputOptions
 	// name is the path as it was given, and path the same without links.
 	name, path string
-	// draft is where the new file is, and is empty for a device or a pipe.
-	draft string
+	// draft is where the new file is until it is committed or set apart.
+	draft  string
+	stream bool
 	// old describes the file to replace, if any, and aside is where Show moved it.
 	old   fs.FileInfo
 	aside string
@@ -35,13 +37,16 @@ type OutputOptions struct {
 	Replace bool
 	// Private lets only the file's owner read it, whatever mode an old one had.
 	Private bool
+
+	// mode is that of a new file before the umask, if not 0666.
+	mode fs.FileMode
 }
 
 // NewOutput starts a file with the caller's rights. If the path is taken and may
 // not be replaced, the error is [fs.ErrExist].
 func NewOutput(path string, o OutputOptions) (*Output, error) {
 	if stream := inherited(path); stream != nil {
-		return &Output{file: stream, name: path}, nil
+		return &Output{file: stream, name: path, stream: true}, nil
 	}
 	return callers().newOutput(path, o)
 }
@@ -58,6 +63,7 @@ func (o *Output) open() (err error) {
 	switch info, statErr := os.Stat(o.name); {
 	case statErr != nil:
 	case info.Mode()&(fs.ModeCharDevice|fs.ModeNamedPipe) != 0:
+		o.stream = true
 		o.file, err = os.OpenFile(o.name, os.O_WRONLY, 0)
 		return err
 	case info.IsDir():
@@ -68,7 +74,7 @@ func (o *Output) open() (err error) {
 	if err := o.findOld(); err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o666)
+	mode := cmp.Or(o.mode, 0o666)
 	if o.Private || o.old != nil {
 		mode = 0o600
 	}
@@ -110,7 +116,10 @@ func (o *Output) named(err error) error {
 }
 
 // IsStream reports whether the output is a device or a pipe, which cannot be read back.
-func (o *Output) IsStream() bool { return o.draft == "" }
+func (o *Output) IsStream() bool { return o.stream }
+
+// Dir returns the folder in which the file is made.
+func (o *Output) Dir() string { return filepath.Dir(o.path) }
 
 func (o *Output) Write(p []byte) (int, error) {
 	n, err := o.file.Write(p)
@@ -121,14 +130,34 @@ func (o *Output) Write(p []byte) (int, error) {
 // the process is killed. The old file waits beside it until Commit or Discard.
 func (o *Output) Show() error {
 	if o.old != nil && o.aside == "" {
-		dir, base := filepath.Split(o.path)
-		aside := fmt.Sprintf("%s%.50s.old-%08x", dir, base, rand.Uint32())
+		aside := o.beside("old")
 		if err := o.rights.Do(func() error { return os.Rename(o.path, aside) }); err != nil {
 			return err
 		}
 		o.aside = aside
 	}
 	return o.rename()
+}
+
+// beside returns a new name that starts like the output's.
+func (o *Output) beside(word string) string {
+	dir, base := filepath.Split(o.path)
+	return fmt.Sprintf("%s%.50s.%s-%08x", dir, base, word, rand.Uint32())
+}
+
+// SetApart is like Discard, but keeps what was written under another name, which
+// it returns. If nothing was written, there is no such name.
+func (o *Output) SetApart() (path string, err error) {
+	defer o.Discard()
+	if info, err := o.file.Stat(); err != nil || info.Size() == 0 {
+		return "", err
+	}
+	path = o.beside("partial")
+	if err := o.rights.Do(func() error { return os.Rename(o.draft, path) }); err != nil {
+		return "", err
+	}
+	o.draft = ""
+	return path, nil
 }
 
 func (o *Output) rename() error {
@@ -190,14 +219,17 @@ func (o *Output) Discard() {
 				return err
 			}
 		}
+		if o.draft == "" {
+			return nil
+		}
 		return os.Remove(o.draft)
 	})
 }
 
 // WriteFile stores data at path with these rights, whole or not at all, and
-// replaces what was there.
-func (r Rights) WriteFile(path string, data []byte) error {
-	return r.write(path, data, OutputOptions{Replace: true})
+// replaces what was there. A new file gets the mode perm.
+func (r Rights) WriteFile(path string, data []byte, perm fs.FileMode) error {
+	return r.write(path, data, OutputOptions{Replace: true, mode: perm})
 }
 
 func (r Rights) write(path string, data []byte, options OutputOptions) error {
@@ -213,7 +245,7 @@ func (r Rights) write(path string, data []byte, options OutputOptions) error {
 }
 
 // WriteFile is [Rights.WriteFile] with the caller's rights.
-func WriteFile(path string, data []byte) error { return callers().WriteFile(path, data) }
+func WriteFile(path string, data []byte) error { return callers().WriteFile(path, data, 0o666) }
 
 // WritePrivate is like [WriteFile], and only the file's owner can read it.
 func WritePrivate(path string, data []byte) error {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Rights are those with which a path is opened. The zero value stands for the
@@ -17,7 +18,17 @@ func callers() Rights { return Rights{Sudo()} }
 // Tree returns the rights for the files below root, which stands for "/". Only
 // the machine's own tree is used as root. Any other is a user's path.
 func Tree(root string) Rights {
-	if root == "" || root == "/" {
+	if root == "" || filepath.Clean(root) == "/" {
+		return Rights{}
+	}
+	return callers()
+}
+
+// Setting is like [Tree] for the full path of a kernel's setting, or of a journal
+// of such settings. No user can make a file or a link where the machine keeps them.
+func Setting(path string) Rights {
+	path = filepath.Clean(path)
+	if strings.HasPrefix(path, "/sys/devices/") || strings.HasPrefix(path, "/run/leadfoot/") {
 		return Rights{}
 	}
 	return callers()
@@ -32,7 +43,7 @@ func (r Rights) Do(f func() error) error {
 	}
 	err := r.user.onThread(f)
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%w (under sudo, your paths are opened with your own rights)", err)
+		return fmt.Errorf("%w (under sudo your paths are opened with your own rights, unless %s=1)", err, keepRoot)
 	}
 	return err
 }

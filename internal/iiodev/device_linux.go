@@ -4,6 +4,9 @@
 // The kernel keeps a capture running when its reader dies. So each change is
 // first noted in a journal, which is guarded by the device's node: only one
 // process can open that.
+//
+// A device is opened and set up inside caller.Tree(root).Do. [Device.Close] and
+// [Restore] see to that themselves.
 package iiodev
 
 import (
@@ -15,6 +18,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/caller"
 )
 
 const (
@@ -107,7 +112,7 @@ func (d *Device) MakeTimer() error {
 
 // Close puts every setting back, and gives the device up.
 func (d *Device) Close() error {
-	_, err := d.undo()
+	err := caller.Tree(d.root).Do(func() error { _, err := d.undo(); return err })
 	return errors.Join(err, unix.Close(d.FD))
 }
 

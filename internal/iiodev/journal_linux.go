@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/internal/caller"
 	"leadfoot/internal/rundir"
 )
 
@@ -29,15 +30,19 @@ type journal struct {
 
 // Journals returns a file for each capture that is under way, or whose run was killed.
 func Journals(root string) []string {
-	paths, _ := filepath.Glob(filepath.Join(root, rundir.Path, "iio:device*.json"))
+	paths, _ := caller.Tree(root).Glob(filepath.Join(root, rundir.Path, "iio:device*.json"))
 	return paths
 }
 
 // Restore puts back what killed runs left changed on any device, and returns that.
 func Restore(root string) (restored []Setting, err error) {
 	for _, path := range Journals(root) {
-		settings, failure := newDevice(root, strings.TrimSuffix(filepath.Base(path), ".json")).restore()
-		restored, err = append(restored, settings...), errors.Join(err, failure)
+		d := newDevice(root, strings.TrimSuffix(filepath.Base(path), ".json"))
+		err = errors.Join(err, caller.Tree(root).Do(func() error {
+			settings, err := d.restore()
+			restored = append(restored, settings...)
+			return err
+		}))
 	}
 	return restored, err
 }

@@ -129,6 +129,8 @@ func (r *fileReader) value(key []string, node *unstable.Node) error {
 func (r *fileReader) set(key, values []string, isList bool) (err error) {
 	name := strings.Join(key, ".")
 	switch {
+	case name == "as-root":
+		return errors.New("a plan cannot give its programs root; pass --as-root yourself")
 	case len(values) == 0:
 		return fmt.Errorf("%s is an empty list; give it a value or take it out", name)
 	case name == "command" && r.command != nil, name != armKey && name != sweepKey &&

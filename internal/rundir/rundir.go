@@ -3,29 +3,19 @@
 package rundir
 
 import (
-	"errors"
-	"os"
 	"path/filepath"
+
+	"leadfoot/internal/caller"
 )
 
 // Path is the folder, relative to the root.
 const Path = "run/leadfoot"
 
-// Save stores text and a newline, all at once or not at all. The caller is the
-// file's only writer.
+// Save stores text and a newline, all at once or not at all.
 func Save(path string, text []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	rights := caller.Setting(path)
+	if err := rights.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	draft := path + ".new"
-	_ = os.Remove(draft) // One is left only by a kill, and creating it reports any trouble.
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(append(text, '\n'))
-	if err = errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return rights.WriteFile(path, append(text, '\n'), 0o644)
 }

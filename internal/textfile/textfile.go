@@ -7,18 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"leadfoot/internal/caller"
 )
 
-// Read returns the whole of a small file that a person wrote. It follows a
-// byte-order mark.
+// Read returns the whole of a small file that a person wrote, with the caller's
+// rights. It follows a byte-order mark.
 func Read(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := caller.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"leadfoot/internal/caller"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/iio"
 	"leadfoot/sampler/meter/internal/pmic"
@@ -24,9 +25,17 @@ func channelName(s *spec.Spec, key, fallback string, types ...string) string {
 	return name
 }
 
+// inTree has a meter that is found below the root opened with that tree's rights.
+func inTree(open func(root string) (device.Device, error)) func(string) (device.Device, error) {
+	return func(root string) (d device.Device, err error) {
+		err = caller.Tree(root).Do(func() (err error) { d, err = open(root); return err })
+		return d, err
+	}
+}
+
 func planIIO(s *spec.Spec, p *plan) {
 	o := iio.Opts{Device: s.Text("device", ""), Channel: channelName(s, "channel", "voltage0", "voltage", "current", "power")}
-	p.open = func(root string) (device.Device, error) { return iio.Open(root, o, realClock{}) }
+	p.open = inTree(func(root string) (device.Device, error) { return iio.Open(root, o, realClock{}) })
 	if strings.HasPrefix(o.Channel, "power") {
 		return
 	}
@@ -64,21 +73,21 @@ func planHwmon(s *spec.Spec, p *plan) {
 	if s.Has("shunt") {
 		o.Ohms = parseShunt(s)
 	}
-	p.open = func(root string) (device.Device, error) { return sysfs.Hwmon(root, o, realClock{}) }
+	p.open = inTree(func(root string) (device.Device, error) { return sysfs.Hwmon(root, o, realClock{}) })
 }
 
 func planPowercap(s *spec.Spec, p *plan) {
 	zone, period := s.Text("zone", "package-0"), s.Duration("period", 0, 2*time.Millisecond, time.Second)
-	p.open = func(root string) (device.Device, error) { return sysfs.Powercap(root, zone, period, realClock{}) }
+	p.open = inTree(func(root string) (device.Device, error) { return sysfs.Powercap(root, zone, period, realClock{}) })
 }
 
 func planPMIC(s *spec.Spec, p *plan) {
 	rail, period := s.Text("channel", ""), s.Duration("period", 250*time.Millisecond, 100*time.Millisecond, time.Second)
-	p.open = func(root string) (device.Device, error) {
+	p.open = inTree(func(root string) (device.Device, error) {
 		firmware, err := pmic.OpenMailbox(root)
 		if err != nil {
 			return nil, err
 		}
 		return pmic.New(firmware, realClock{}, rail, period)
-	}
+	})
 }

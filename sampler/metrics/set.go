@@ -9,10 +9,10 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
+	"leadfoot/internal/caller"
 	"leadfoot/internal/textfile"
 	"leadfoot/sampler/metrics/internal/mdl"
 	"leadfoot/sampler/metrics/internal/probeplan"
@@ -71,7 +71,7 @@ func Load(r Request) (*Set, error) {
 
 func read(path string) (*mdl.File, error) {
 	const most = 1 << 20
-	if info, err := os.Stat(path); err == nil && info.Size() > most {
+	if info, err := caller.Stat(path); err == nil && info.Size() > most {
 		return nil, fmt.Errorf("%s is over 1 MB, which is too large for a file of MDL", path)
 	}
 	text, err := textfile.Read(path)

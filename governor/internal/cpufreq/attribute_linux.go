@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/caller"
 )
 
 // An Attribute is a file of one value, held open. One goroutine uses it.
@@ -20,9 +22,15 @@ type Attribute struct {
 
 // Open opens an attribute with [unix.O_RDONLY] or [unix.O_WRONLY].
 func Open(path string, mode int) (*Attribute, error) {
-	fd, err := unix.Open(path, mode|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
+	var fd int
+	err := caller.Setting(path).Do(func() (err error) {
+		if fd, err = unix.Open(path, mode|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0); err != nil {
+			return &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+		return nil
+	})
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		return nil, err
 	}
 	return &Attribute{fd: fd, path: path, plain: !InSysfs(path)}, nil
 }

@@ -4,12 +4,13 @@ package cpufreq
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/caller"
 )
 
 // CPUDir holds every setting, relative to the root.
@@ -33,9 +34,12 @@ type Tree string
 // Path returns the full path of a file that is given relative to the tree.
 func (t Tree) Path(elem ...string) string { return filepath.Join(string(t), filepath.Join(elem...)) }
 
+// Rights returns those with which the tree's files are opened.
+func (t Tree) Rights() caller.Rights { return caller.Tree(string(t)) }
+
 // Text returns a file's content without the space around it.
 func (t Tree) Text(elem ...string) (string, error) {
-	text, err := os.ReadFile(t.Path(elem...))
+	text, err := t.Rights().ReadFile(t.Path(elem...))
 	return strings.TrimSpace(string(text)), err
 }
 
@@ -43,7 +47,7 @@ func (t Tree) Text(elem ...string) (string, error) {
 // kernels have no policyN, only a folder under the domain's first CPU.
 func (t Tree) Domain(id int) string {
 	dir := fmt.Sprintf("%s/cpufreq/policy%d", CPUDir, id)
-	if _, err := os.Stat(t.Path(dir)); err != nil {
+	if _, err := t.Rights().Stat(t.Path(dir)); err != nil {
 		return fmt.Sprintf("%s/cpu%d/cpufreq", CPUDir, id)
 	}
 	return dir
@@ -68,7 +72,7 @@ func (t Tree) Offline() (ids []int) {
 func (t Tree) Tunables(id int, governor string) (paths []string) {
 	for _, dir := range []string{filepath.Join(t.Domain(id), governor), filepath.Join(CPUDir, "cpufreq", governor)} {
 		for _, name := range t.list(dir) {
-			if info, err := os.Lstat(t.Path(dir, name)); err == nil && info.Mode().IsRegular() && info.Mode()&0o600 == 0o600 {
+			if info, err := t.Rights().Lstat(t.Path(dir, name)); err == nil && info.Mode().IsRegular() && info.Mode()&0o600 == 0o600 {
 				paths = append(paths, filepath.Join(dir, name))
 			}
 		}
@@ -92,7 +96,7 @@ func (t Tree) Cooling() string {
 }
 
 func (t Tree) list(dir string) (names []string) {
-	entries, _ := os.ReadDir(t.Path(dir)) // A kernel without the feature has no folder.
+	entries, _ := t.Rights().ReadDir(t.Path(dir)) // A kernel without the feature has no folder.
 	for _, e := range entries {
 		names = append(names, e.Name())
 	}

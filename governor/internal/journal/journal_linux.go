@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ type Journal struct {
 
 // Note adds a file's present content.
 func (j *Journal) Note(tree cpufreq.Tree, path string) error {
-	value, err := os.ReadFile(tree.Path(path))
+	value, err := tree.Rights().ReadFile(tree.Path(path))
 	if err == nil {
 		// A tunable that domains share goes after the last of their governors.
 		j.Settings = slices.DeleteFunc(j.Settings, func(s Setting) bool { return s.Path == path })
@@ -58,7 +57,7 @@ func (j *Journal) Save(tree cpufreq.Tree) error {
 
 // Exists says whether there is a journal. It needs no lock.
 func Exists(tree cpufreq.Tree) bool {
-	_, err := os.Lstat(tree.Path(file))
+	_, err := tree.Rights().Lstat(tree.Path(file))
 	return err == nil
 }
 
@@ -77,7 +76,7 @@ func Restore(tree cpufreq.Tree) ([]Setting, error) {
 		err = j.write(tree)
 	}
 	if j.Threads != nil {
-		err = errors.Join(err, j.Threads.Restore())
+		err = errors.Join(err, tree.Rights().Do(j.Threads.Restore)) // A user's journal must not move others' threads.
 	}
 	if err != nil {
 		return nil, fmt.Errorf("putting the board's settings back: %w\nrun \"leadfoot restore\" as root, with every CPU online", err)
@@ -92,11 +91,11 @@ func Restore(tree cpufreq.Tree) ([]Setting, error) {
 		}
 		return true
 	})
-	return j.Settings, os.Remove(tree.Path(file))
+	return j.Settings, tree.Rights().Remove(tree.Path(file))
 }
 
 func load(tree cpufreq.Tree) (*Journal, error) {
-	text, err := os.ReadFile(tree.Path(file))
+	text, err := tree.Rights().ReadFile(tree.Path(file))
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +127,6 @@ func (s Setting) isLimit() bool {
 }
 
 func (s Setting) holds(tree cpufreq.Tree) bool {
-	value, err := os.ReadFile(tree.Path(s.Path))
+	value, err := tree.Rights().ReadFile(tree.Path(s.Path))
 	return err == nil && string(value) == s.Value
 }

@@ -21,11 +21,11 @@ var ErrBusy = errors.New("another leadfoot is governing this board")
 // process that has the file has closed it or died. patience is the time to
 // allow an instance that is just putting things back.
 func Lock(tree cpufreq.Tree, patience time.Duration) (*os.File, error) {
-	if err := os.MkdirAll(tree.Path(rundir.Path), 0o755); err != nil {
+	if err := tree.Rights().MkdirAll(tree.Path(rundir.Path), 0o755); err != nil {
 		return nil, err
 	}
 	// Whoever can open the file can lock it, so nobody else may.
-	f, err := os.OpenFile(tree.Path(rundir.Path, "lock"), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
+	f, err := tree.Rights().OpenFile(tree.Path(rundir.Path, "lock"), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package doctor
 import (
 	"encoding/binary"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -65,7 +64,7 @@ func (e *exam) missingBus(bus int, level Level) Finding {
 }
 
 func (e *exam) checkBusSpeed(bus int) {
-	cell, _ := os.ReadFile(e.path(i2cDevices, fmt.Sprint("i2c-", bus), "of_node/clock-frequency")) // Not every bus states it.
+	cell, _ := e.rights().ReadFile(e.path(i2cDevices, fmt.Sprint("i2c-", bus), "of_node/clock-frequency")) // Not every bus states it.
 	if len(cell) != 4 || binary.BigEndian.Uint32(cell) >= fastModeHz {
 		return
 	}
@@ -87,7 +86,7 @@ func (e *exam) checkOwner(bus int, addr uint16) bool {
 		return true
 	}
 	owner := "a kernel driver"
-	if link, err := os.Readlink(e.path(i2cDevices, device, "driver")); err == nil {
+	if link, err := e.rights().Readlink(e.path(i2cDevices, device, "driver")); err == nil {
 		owner = "the kernel's " + filepath.Base(link) + " driver"
 	}
 	e.report(Finding{

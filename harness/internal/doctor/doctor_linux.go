@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"leadfoot/boards"
 	"leadfoot/internal/boardfile"
+	"leadfoot/internal/caller"
 )
 
 // Options says what to examine. All of it may be empty.
@@ -65,20 +65,22 @@ func newExam(o Options, report func(Finding)) (*exam, error) {
 
 func (e *exam) path(elem ...string) string { return filepath.Join(e.Root, filepath.Join(elem...)) }
 
+func (e *exam) rights() caller.Rights { return caller.Tree(e.Root) }
+
 // text returns a file under the root, or nothing if it cannot be read.
 func (e *exam) text(elem ...string) string {
-	data, _ := os.ReadFile(e.path(elem...))
+	data, _ := e.rights().ReadFile(e.path(elem...))
 	return strings.TrimSpace(string(data))
 }
 
 func (e *exam) exists(elem ...string) bool {
-	_, err := os.Lstat(e.path(elem...))
+	_, err := e.rights().Lstat(e.path(elem...))
 	return err == nil
 }
 
 // list returns the names in a folder under the root, and none if there is none.
 func (e *exam) list(dir string) []string {
-	entries, _ := os.ReadDir(e.path(dir))
+	entries, _ := e.rights().ReadDir(e.path(dir))
 	var names []string
 	for _, entry := range entries {
 		names = append(names, entry.Name())

@@ -23,7 +23,7 @@ type port struct {
 
 // Open puts the line at path in raw mode, and drops what it had received.
 func Open(path string, baud int) (device.Port, error) {
-	fd, err := unix.Open(path, unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	fd, err := open(path)
 	switch {
 	case errors.Is(err, unix.ENOENT):
 		hint := "no USB serial device is plugged in"
