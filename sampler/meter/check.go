@@ -41,7 +41,7 @@ type check struct {
 	// doubted holds the latest readings, until later ones show whether they are true.
 	// varied is set if they are not all equal.
 	doubted recording.Samples
-	varied bool
+	varied  bool
 	// stuck is set for as long as the meter goes on repeating stuckRaw.
 	stuck    bool
 	stuckRaw int64
@@ -245,20 +245,19 @@ func (f *feed) writeForward(samples recording.Samples) {
 	f.writeFed(samples[written:])
 }
 
-// judgeDirection sets reversed if a whole batch is negative by more than offset and
-// noise explain, and clears it if the batch is positive.
+// judgeDirection sets reversed if a whole batch is negative by more than offset
+// and noise explain, and clears it if the batch is positive. It finds a current
+// that is too small to stand out in a few readings.
 func (f *feed) judgeDirection(samples recording.Samples) {
-	var sum, squares float64
+	var sum, squares, highest float64
 	for _, s := range samples {
 		w := f.about.Watts(s)
-		sum, squares = sum+w, squares+w*w
+		sum, squares, highest = sum+w, squares+w*w, max(highest, w)
 	}
 	n := float64(len(samples))
 	mean := sum / n
-	noise := max(math.Sqrt(max(squares/n-mean*mean, 0)), f.about.NoiseW)
-	if n < 16 && f.about.Period < 5*time.Millisecond {
-		noise = max(noise, 0.2) // Too few to show their own noise, so assume a poor sensor's.
-	}
-	doubt := 0.05 + f.about.OffsetErrorW + 5*noise/math.Sqrt(n)
-	f.reversed = mean < -doubt || f.reversed && mean < 0
+	noise := max(math.Sqrt(max(squares/n-mean*mean, 0)), f.noiseW())
+	slack := zeroSlackW + f.about.OffsetErrorW
+	anyForward := highest > slack+5*f.noiseW()
+	f.reversed = !anyForward && (mean < -slack-5*noise/math.Sqrt(n) || f.reversed && mean < 0)
 }

@@ -14,8 +14,12 @@ import (
 const (
 	// batch is the time between reads. It is no multiple of a round period, so
 	// that some reads fall just after a line's arrival.
-	batch   = 19_870 * time.Microsecond
-	maxLine = 256
+	batch = 19_870 * time.Microsecond
+	// Lines with stamps can wait for longBatch, as long as that leaves no more
+	// than mostWaiting of them in the terminal's buffer of 4 kB.
+	longBatch   = 50_370 * time.Microsecond
+	mostWaiting = 110
+	maxLine     = 256
 	// bootTime allows for an Arduino, which restarts when its port is opened.
 	bootTime = 5 * time.Second
 )
@@ -27,8 +31,9 @@ type reader struct {
 	about  recording.Meter
 	due    recording.Time
 	// meet is set when the next poll waits for a line, in place of a batch.
-	meet  bool
-	polls uint
+	meet bool
+	// pace is the time between lines without stamps, once it is known.
+	pace time.Duration
 
 	// buffer holds an unfinished line, and then what is read. Unless whole is
 	// set, that line lacks its start.
@@ -90,7 +95,7 @@ func (r *reader) listen() error {
 	pace := last.Sub(first) / time.Duration(len(stamps)-1)
 	if r.parser.stampUnit == 0 {
 		// A USB bridge may hold lines back for 16 ms.
-		r.about.Period, r.about.TimingError = max(pace, batch), batch/3
+		r.pace, r.about.Period, r.about.TimingError = pace, max(pace, batch), batch/3
 		u := &unstamped{longest: 3 * r.about.Period}
 		r.take, r.arrived = u.take, u.arrived
 		return nil
@@ -143,14 +148,7 @@ func (r *reader) Poll(out device.Output) error {
 	if r.meet {
 		r.link.Port.Wait(batch)
 	}
-	// Meeting a line as it arrives is what matches the clocks. Once they are
-	// matched, fast lines are met only now and then.
-	r.polls++
-	r.meet = r.about.Period == 0 || r.about.Period > 2*time.Millisecond ||
-		r.parser.stampUnit != 0 && (!r.stamped.timeline.Ready() || r.polls%16 < 9)
-	if r.due = r.clock.Now(); !r.meet {
-		r.due = r.due.Add(batch)
-	}
+	r.planNextPoll()
 	for range 32 { // A device that never pauses must not keep us here.
 		n, err := r.link.Port.Read(r.buffer[r.held:])
 		if err != nil {
@@ -165,13 +163,31 @@ func (r *reader) Poll(out device.Output) error {
 	return nil
 }
 
+// planNextPoll chooses between meeting the next line as it arrives, which is what
+// matches the clocks, and sleeping while a batch gathers. Waking up is most of
+// what reading costs, so a matched clock gets one meeting after each batch.
+func (r *reader) planNextPoll() {
+	period, stamped := r.about.Period, r.parser.stampUnit != 0
+	if stamped {
+		// Slow lines wake us less often than batches and meetings would.
+		r.meet = !r.meet || !r.stamped.timeline.Ready() || period > longBatch/4
+	} else {
+		r.meet = r.pace == 0 || r.pace > batch/8
+	}
+	r.due = r.clock.Now()
+	switch {
+	case r.meet:
+	case stamped && period*mostWaiting >= longBatch:
+		r.due = r.due.Add(longBatch)
+	default:
+		r.due = r.due.Add(batch)
+	}
+}
+
 // split takes the finished lines of text, and holds the rest.
 func (r *reader) split(text []byte, out device.Output) {
 	for {
-		end := bytes.IndexByte(text, '\n')
-		if end < 0 {
-			end = bytes.IndexByte(text, '\r')
-		}
+		end := lineEnd(text)
 		if end < 0 {
 			break
 		}
@@ -185,6 +201,16 @@ func (r *reader) split(text []byte, out device.Output) {
 		text, r.whole = nil, false
 	}
 	r.held = copy(r.buffer[:], text)
+}
+
+// lineEnd returns the place of the first CR or LF, or -1.
+func lineEnd(text []byte) int {
+	for i, c := range text {
+		if c == '\n' || c == '\r' {
+			return i
+		}
+	}
+	return -1
 }
 
 func (r *reader) line(line []byte, out device.Output) {

@@ -303,3 +303,30 @@ func TestUnevenDeviceMakesNoGaps(t *testing.T) {
 	}
 	b.wantUnbroken(t, DefaultColumns)
 }
+
+// A countedOutput counts samples without keeping them.
+type countedOutput struct {
+	device.Capture
+	samples int
+}
+
+func (c *countedOutput) Mean(recording.Time, time.Duration, device.Mean) { c.samples++ }
+
+func TestAThousandLinesASecondNeedFewWakeUps(t *testing.T) {
+	for columns, most := range map[string]int{DefaultColumns: 40, "skip+volts+amps": 51} {
+		b := newBench(time.Millisecond, 100)
+		d := b.mustOpen(t, columns)
+		var got countedOutput
+		polls := 0
+		for end := b.clock.At.Add(10 * time.Second); b.clock.At < end; polls++ {
+			b.clock.SleepUntil(d.Due())
+			if err := d.Poll(&got); err != nil {
+				t.Fatal(err)
+			}
+		}
+		want := int(10 * time.Second / d.Describe().Period)
+		if polls > 10*most || got.samples < want*98/100 || got.Losses != nil {
+			t.Errorf("%s: %d polls for %d samples of %d; %v", columns, polls, got.samples, want, got.Losses)
+		}
+	}
+}
