@@ -13,43 +13,47 @@ import (
 	"leadfoot/recording"
 )
 
-// An actuator sets one domain's limits, never above the board's own ceiling.
+// An actuator sets one domain's limits, never above the board's own ceiling. It
+// gives the domain up when another program sets one of the same limits.
 type actuator struct {
 	holding
 	id        int
 	userspace bool
 	// floor is nil unless it moves. ceiling is scaling_setspeed under the
 	// userspace governor, and nil for boost.
-	floor, ceiling *cpufreq.Attribute
+	floor, ceiling *limitFile
 	// asked is the policy's last wish, and written what the files hold.
 	asked, written clocks.Range
 }
 
-// openActuator takes a domain over. Its files stay open for the process's life.
-func openActuator(tree cpufreq.Tree, spec Spec, id int, h holding) (a *actuator, err error) {
+// openActuator takes a domain over.
+func openActuator(files limitFiles, spec Spec, id int, h holding) (a *actuator, err error) {
 	a = &actuator{holding: h, id: id, userspace: spec.userspace, written: h.Own}
+	tree := files.tree
 	dir := tree.Domain(id)
 	if h.MovesFloor {
-		if a.floor, err = cpufreq.Open(tree.Path(dir, cpufreq.Floor), unix.O_WRONLY); err != nil {
+		if a.floor, err = files.open(dir, cpufreq.Floor, h.Own.Min); err != nil {
 			return nil, err
 		}
 	}
 	switch {
 	case spec.userspace:
-		if a.ceiling, err = cpufreq.Open(tree.Path(dir, cpufreq.SetSpeed), unix.O_WRONLY); err != nil {
+		if a.ceiling, err = files.open(dir, cpufreq.SetSpeed, h.Own.Max); err != nil {
 			return nil, err
 		}
 		if err = cpufreq.Write(tree.Path(dir, cpufreq.Governor), viaUserspace+"\n"); err == nil {
-			err = a.ceiling.SetKHz(h.Own.Max)
+			err = a.ceiling.set(h.Own.Max)
 		} else if errors.Is(err, unix.EINVAL) {
 			// Only writing tells, since that makes the kernel load the module.
 			err = fmt.Errorf(`domain %d has no userspace governor; run "modprobe cpufreq_userspace", or leave via=userspace out`, id)
 		}
 	case spec.name != nameBoost:
-		a.ceiling, err = cpufreq.Open(tree.Path(dir, cpufreq.Ceiling), unix.O_WRONLY)
+		a.ceiling, err = files.open(dir, cpufreq.Ceiling, h.Own.Max)
 	}
 	return a, err
 }
+
+func (a *actuator) taken() bool { return a.floor.taken() || a.ceiling.taken() }
 
 // set writes what differs from the last wish. It does not allocate unless it fails.
 func (a *actuator) set(wish clocks.Range) (clocks.Change, error) {
@@ -61,13 +65,13 @@ func (a *actuator) set(wish clocks.Range) (clocks.Change, error) {
 	var err error
 	// The floor must never be above the ceiling, even between two writes.
 	if want.Min < a.written.Min {
-		err = a.floor.SetKHz(want.Min)
+		err = a.floor.set(want.Min)
 	}
 	if want.Max != a.written.Max {
-		err = errors.Join(err, a.ceiling.SetKHz(want.Max))
+		err = errors.Join(err, a.ceiling.set(want.Max))
 	}
 	if want.Min > a.written.Min {
-		err = errors.Join(err, a.floor.SetKHz(want.Min))
+		err = errors.Join(err, a.floor.set(want.Min))
 	}
 	a.written = want
 	if a.userspace {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/clocks"
+	"leadfoot/internal/caller"
 	"leadfoot/internal/selfexec"
 )
 
@@ -37,7 +38,7 @@ type child struct {
 func startChild(o orders, files []*os.File) (*child, error) {
 	c := &child{cmd: selfexec.Command(role)}
 	// The user's GODEBUG and GOGC are meant for the program.
-	c.cmd.Env = []string{"GOGC=off", "GOMAXPROCS=2"}
+	c.cmd.Env = append(caller.Environ(), "GOGC=off", "GOMAXPROCS=2")
 	c.cmd.ExtraFiles, c.cmd.Stderr = files, &c.stderr
 	// What is sent to the terminal's process group must not take both of us.
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -194,6 +194,12 @@ func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error 
 }
 
 func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (err error) {
+	if g.lock != nil {
+		// The settings may have changed in the seconds since Prepare.
+		if err := g.survey(); err != nil {
+			return err
+		}
+	}
 	if g.policy.spec.NeedsWorkers() {
 		if g.journal.Threads, err = steering.NewPlan(pid, g.policy.domains[g.holdings[0].Index].CPUs); err != nil {
 			return err
@@ -206,7 +212,7 @@ func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (
 	}
 	c, err := startChild(orders{
 		Tree: g.tree, Spec: g.policy.spec.String(), Seed: g.seed, Domains: g.policy.domains, Holdings: g.holdings,
-		Threads: g.journal.Threads, Source: source, Files: len(files),
+		Program: pid, Threads: g.journal.Threads, Source: source, Files: len(files),
 	}, slices.Concat([]*os.File{logFD - 3: g.log.write, lockFD - 3: g.lock}, files))
 	if err != nil {
 		return fmt.Errorf("starting the governor: %w", err)

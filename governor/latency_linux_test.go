@@ -2,6 +2,7 @@ package governor
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -28,12 +29,10 @@ func init() { selfexec.Handle("bare-reader", bareReader) }
 
 // bareReader waits on the ring buffer in descriptor 3 at real-time priority, does
 // nothing but read the clock, and prints its delays.
-func bareReader([]string) int {
+func bareReader(args []string) int {
+	slow := takeRealTime(args)
 	ring, err := gcprobe.AdoptRing(3)
-	if err == nil {
-		err = takeRealTime()
-	}
-	if err != nil {
+	if err := errors.Join(slow, err); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}

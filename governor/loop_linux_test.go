@@ -3,13 +3,16 @@ package governor
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"runtime"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/steering"
 	"leadfoot/internal/mono"
+	"leadfoot/internal/proc"
 	"leadfoot/internal/testboard"
 	"leadfoot/recording"
 )
@@ -44,4 +47,76 @@ func TestActingDoesNotAllocate(t *testing.T) {
 		}
 		must(t, errors.Join(unread.close(), s.putBack(), s.Stop()))
 	}
+}
+
+func startSleeper(t *testing.T) (pid int) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sleep", "600")
+	must(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() }) // It is killed as the test ends.
+	return cmd.Process.Pid
+}
+
+// bringTo sends a signal, and waits for the state that it leads to.
+func bringTo(t *testing.T, pid int, signal unix.Signal, state byte) {
+	t.Helper()
+	must(t, unix.Kill(pid, signal))
+	testboard.Await(t, "the process's state", func() bool {
+		stat, _ := proc.Process(pid).Stat()
+		return stat.State == state
+	})
+}
+
+func TestAStoppedHarnessIsAPauseOnceTheProgramHasEnded(t *testing.T) {
+	program, harness := startSleeper(t), startSleeper(t)
+	w := pauseWatch{program: proc.Process(program), programStat: openStat(program), harnessStat: openStat(harness)}
+	defer func() { must(t, errors.Join(unix.Close(w.programStat), unix.Close(w.harnessStat))) }()
+	bringTo(t, harness, unix.SIGSTOP, 'T')
+	running := w.paused()
+	bringTo(t, program, unix.SIGKILL, 'Z')
+	ended := w.paused()
+	bringTo(t, harness, unix.SIGCONT, 'S')
+	if resumed := w.paused(); running || !ended || resumed {
+		t.Errorf("paused while it runs: %v; once it has ended: %v; once the harness goes on: %v", running, ended, resumed)
+	}
+}
+
+// The random policy answers each cycle with a cap of the same length.
+func TestAPauseIsNoPartOfACycle(t *testing.T) {
+	s := prepare(t, testboard.New(t), "random:900MHz")
+	must(t, s.journal.Save(s.tree))
+	program := startSleeper(t)
+	o := orders{Tree: s.tree, Spec: "random:900MHz", Domains: s.policy.domains, Holdings: s.holdings}
+	o.Program = program
+	l, err := newLoop(o, -1)
+	must(t, err)
+	now, tick := recording.Time(time.Second), recording.Time(0)
+	// pass gives the loop its ticks for a time, and returns how long it limited.
+	pass := func(d time.Duration, then recording.EdgeKind) (limited time.Duration) {
+		for end := now.Add(d); now < end; {
+			e := recording.Edge{Kind: then, At: end}
+			if tick != 0 && tick < end {
+				e = recording.Edge{Kind: recording.Tick, At: tick}
+			}
+			if l.limiting() {
+				limited += e.At.Sub(now)
+			}
+			now = e.At
+			tick, err = l.act(e)
+			must(t, err)
+		}
+		return limited
+	}
+	pass(ms, recording.Tick)
+	pass(time.Second, recording.CycleStart)
+	pass(time.Second, recording.CycleEnd)
+	pass(ms, recording.CycleStart)
+	bringTo(t, program, unix.SIGSTOP, 'T')
+	during := pass(time.Minute, recording.Tick)
+	bringTo(t, program, unix.SIGCONT, 'S')
+	after := pass(ms, recording.CycleEnd) + pass(5*time.Minute, recording.Tick)
+	if during > lookWhileLimiting || after == 0 || after > 1200*ms {
+		t.Errorf("limited for %v in the pause, and for %v after two cycles that ran for a second", during, after)
+	}
+	must(t, s.putBack())
 }

@@ -14,7 +14,6 @@ import (
 	"leadfoot/governor/internal/journal"
 	"leadfoot/governor/internal/steering"
 	"leadfoot/internal/mono"
-	"leadfoot/internal/proc"
 	"leadfoot/internal/selfexec"
 	"leadfoot/internal/trigger"
 	"leadfoot/recording"
@@ -38,6 +37,7 @@ type orders struct {
 	Tree     cpufreq.Tree
 	Spec     string
 	Seed     uint64
+	Program  int
 	Domains  []recording.Domain
 	Holdings []holding
 	Threads  *steering.Plan
@@ -55,7 +55,11 @@ type reply struct {
 	Warnings []recording.Warning
 }
 
-func governorMain([]string) int {
+func governorMain(args []string) int {
+	var ready reply
+	if err := takeRealTime(args); err != nil {
+		ready.NoRealTime = err.Error()
+	}
 	signal.Ignore(unix.SIGPIPE)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGILL, unix.SIGTRAP, unix.SIGABRT,
@@ -71,7 +75,7 @@ func governorMain([]string) int {
 	// This goroutine is locked to its thread, and the reader of edges should not be.
 	go func() {
 		var err error
-		last.Warnings, err = serve(o, signals, replies)
+		last.Warnings, err = serve(o, ready, signals, replies)
 		served <- err
 	}()
 	if err := <-served; err != nil {
@@ -81,7 +85,7 @@ func governorMain([]string) int {
 	return 0
 }
 
-func serve(o orders, signals <-chan os.Signal, replies *json.Encoder) (warnings []recording.Warning, err error) {
+func serve(o orders, ready reply, signals <-chan os.Signal, replies *json.Encoder) ([]recording.Warning, error) {
 	if len(o.Holdings) > 0 {
 		defer func() {
 			// If this fails the journal stays, and the harness tries again and reports.
@@ -108,10 +112,6 @@ func serve(o orders, signals <-chan os.Signal, replies *json.Encoder) (warnings 
 	if err != nil {
 		return nil, err
 	}
-	var ready reply
-	if err := takeRealTime(); err != nil {
-		ready.NoRealTime = err.Error()
-	}
 	tick, err := l.act(recording.Edge{Kind: recording.Tick, At: mono.Now()})
 	if err != nil {
 		return nil, err
@@ -127,6 +127,7 @@ func serve(o orders, signals <-chan os.Signal, replies *json.Encoder) (warnings 
 			tick, err = l.act(e)
 		}
 	}
+	l.lift()
 	if !errors.Is(err, trigger.ErrWoken) {
 		return nil, err
 	}
@@ -142,17 +143,7 @@ func serve(o orders, signals <-chan os.Signal, replies *json.Encoder) (warnings 
 // [trigger.ErrWoken] when one of the descriptors in stops is ready.
 func openEdges(o orders, stops ...int) (func(recording.Time) (recording.Edge, error), error) {
 	if o.Source == nil {
-		var fds []unix.PollFd
-		for _, fd := range stops {
-			fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
-		}
-		return func(recording.Time) (recording.Edge, error) {
-			for {
-				if _, err := unix.Poll(fds, -1); !errors.Is(err, unix.EINTR) {
-					return recording.Edge{}, errors.Join(err, trigger.ErrWoken)
-				}
-			}
-		}, nil
+		return ticksUntil(stops), nil
 	}
 	var files []*os.File
 	for i := range o.Files {
@@ -169,25 +160,38 @@ func openEdges(o orders, stops ...int) (func(recording.Time) (recording.Edge, er
 	return r.Next, err
 }
 
+// ticksUntil returns the wait of a policy that needs no edges. Ticks come from the
+// runtime's timers, since each new wait in a system call would set its monitor polling.
+func ticksUntil(stops []int) func(recording.Time) (recording.Edge, error) {
+	var fds []unix.PollFd
+	for _, fd := range stops {
+		fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
+	}
+	woken, timer := make(chan error), time.NewTimer(0)
+	go func() {
+		for {
+			if _, err := unix.Poll(fds, -1); !errors.Is(err, unix.EINTR) {
+				woken <- errors.Join(err, trigger.ErrWoken)
+				return
+			}
+		}
+	}()
+	return func(deadline recording.Time) (recording.Edge, error) {
+		if timer.Stop(); deadline != 0 {
+			timer.Reset(deadline.Sub(mono.Now()))
+		}
+		select {
+		case err := <-woken:
+			return recording.Edge{}, err
+		case <-timer.C:
+			return recording.Edge{Kind: recording.Tick, At: mono.Now()}, nil
+		}
+	}
+}
+
 // closeAll closes files that nothing was written to.
 func closeAll(files []*os.File) {
 	for _, f := range files {
 		_ = f.Close()
 	}
-}
-
-// priority is below that of the kernel's interrupt threads, 50.
-const priority = 40
-
-// takeRealTime raises every thread, and later ones inherit it. The runtime's
-// own threads hold its locks, so ours must never be left waiting for one of
-// them at ordinary priority.
-func takeRealTime() error {
-	threads, err := proc.Process(os.Getpid()).Threads()
-	for _, tid := range threads {
-		if err == nil {
-			err = unix.SchedSetAttr(tid, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: priority}, 0)
-		}
-	}
-	return err
 }

@@ -59,12 +59,11 @@ func (g *Governor) survey() error {
 	}
 }
 
-// hardwareLimiter names what may be behind a lowered ceiling on a Snapdragon,
-// whose thermal limiter is no cooling device and looks just like a user's limit.
+// hardwareLimiter names what may be behind a lowered ceiling on a Snapdragon.
 func (g *Governor) hardwareLimiter() string {
 	for _, h := range g.holdings {
 		id := g.policy.domains[h.Index].ID
-		if driver, _ := g.tree.Text(g.tree.Domain(id), "scaling_driver"); driver == "qcom-cpufreq-hw" && h.Own.Max < g.policy.tables[h.Index].Top() {
+		if g.tree.HasHardwareLimiter(g.tree.Domain(id)) && h.Own.Max < g.policy.tables[h.Index].Top() {
 			return fmt.Sprintf("the hardware's thermal limiter on domain %d (or a %s of your own, which must be raised first)", id, cpufreq.Ceiling)
 		}
 	}

@@ -156,8 +156,9 @@ func (f *feed) takeStuck(s recording.Sample) {
 func (f *feed) loseSpike(watts float64) {
 	f.lose("the meter reads more than can be true")
 	if !f.hasWarned("meter_spikes") {
-		f.Warn("meter_spikes", fmt.Sprintf("the %s jumped to %.4g W, which the load cannot have drawn, so such readings "+
-			"are left out; check its wires, and have a serial meter end each line with a checksum", f.about.Name, watts))
+		f.Warn("meter_spikes", fmt.Sprintf("the %s jumped to %.4g W, which the load cannot have drawn, so such "+
+			"readings are left out; check its wires, and have a serial meter end each line with a checksum",
+			f.about.Name, watts))
 	}
 }
 

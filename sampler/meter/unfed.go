@@ -24,7 +24,8 @@ func (f *feed) writeFed(samples recording.Samples) {
 		return
 	}
 	low := func(s recording.Sample) bool { return math.Abs(f.about.Watts(s)) < leastBoardW }
-	if f.zeroIsReal || f.about.Rail != defaultRail || f.sensor != nil && !f.about.Calibrated || !f.unfed && !slices.ContainsFunc(samples, low) {
+	mayBeZero := f.zeroIsReal || f.about.Rail != defaultRail || f.sensor != nil && !f.about.Calibrated
+	if mayBeZero || !f.unfed && !slices.ContainsFunc(samples, low) {
 		f.sink.Write(samples)
 		return
 	}

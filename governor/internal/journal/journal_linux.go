@@ -70,6 +70,7 @@ func Restore(tree cpufreq.Tree) ([]Setting, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("reading %s: %w; check the settings under %s, or reboot, and delete it", tree.Path(file), err, tree.Path(cpufreq.CPUDir, "cpufreq"))
 	}
+	j.keepOurs(tree)
 	// One tunable can be refused until another is back, as conservative's two
 	// thresholds are.
 	if err = j.write(tree); err != nil {
@@ -91,7 +92,11 @@ func Restore(tree cpufreq.Tree) ([]Setting, error) {
 		}
 		return true
 	})
-	return j.Settings, tree.Rights().Remove(tree.Path(file))
+	if err := tree.Rights().Remove(tree.Path(file)); err != nil {
+		return j.Settings, err
+	}
+	_ = tree.Rights().Remove(tree.Path(requestsFile)) // There may be none, and the next run replaces it.
+	return j.Settings, nil
 }
 
 func load(tree cpufreq.Tree) (*Journal, error) {
