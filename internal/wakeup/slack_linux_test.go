@@ -81,7 +81,7 @@ func TestHurryIsUndone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	undo := Hurry(true)
+	undo := Hurry()
 	during := current()
 	undo()
 	if after, err := unix.SchedGetAttr(0, 0); err != nil || *after != *before || during > time.Nanosecond || current() != sharedSlack {

@@ -62,7 +62,7 @@ func overhead() {
 	for _, figure := range []string{"CPU time", "wall time", "median pause"} {
 		unit, goals := "s", map[string]float64{"ebpf": 1.03, "watch": 1.05, "poll": 1.05}
 		if figure == "median pause" {
-			unit, goals = "µs", map[string]float64{"ebpf": 1.15, "watch": 1.15, "poll": 1.15}
+			unit, goals = "µs", map[string]float64{"ebpf": 1.1, "watch": 1.1, "poll": 1.1}
 		}
 		for _, arm := range slices.Concat([]string{"no harness"}, sources, []string{"bpftrace"}) {
 			row("Target's "+figure+", "+arm, unit, r.column(arm, figure), r.column("none", figure), goals[arm])
@@ -88,7 +88,7 @@ func recorder() {
 	}
 	r := interleave(fewRounds(), arms)
 	for _, source := range sources {
-		against("Our CPU with a 1 kHz meter, "+source, "%", r.column(source, "%"), map[bool]float64{false: 3, true: 4}[source == "poll"])
+		against("Our CPU with a 1 kHz meter, "+source, "%", r.column(source, "%"), map[bool]float64{false: 2, true: 3}[source == "poll"])
 	}
 	for _, source := range sources {
 		row("Our peak memory against bpftrace, "+source, "MB", r.column(source, "peak MB"), r.column("bpftrace", "peak MB"), 1.0/3)

@@ -25,7 +25,8 @@ func TestMain(m *testing.M) {
 }
 
 // target returns the path of a prebuilt program: "churn", "churn-pie" (also
-// stripped), "churn-arm" (32-bit), or the name of a folder in testdata/targets.
+// stripped), "churn-arm" (32-bit), "brief", "brief-arm", or the name of a folder
+// in testdata/targets.
 func target(name string) string { return filepath.Join("/opt/targets", name) }
 
 // cpufreqDir holds policy0 (CPUs 0 and 1) and policy2 (CPUs 2 and 3).
