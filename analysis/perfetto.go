@@ -65,7 +65,7 @@ func (t *traceWriter) write(e traceEvent) {
 		line = append([]byte(",\n"), line...)
 	}
 	if t.begun = true; t.err == nil {
-		_, t.err = t.out.Write(line)
+		_, t.err = t.out.Write(plaintext.EscapeJSON(line))
 		t.err = errors.Join(t.err, err)
 	}
 }
@@ -124,6 +124,7 @@ func (r *Report) WritePerfetto(w io.Writer) error {
 		return err
 	}
 
+	about = plaintext.EscapeJSON(about)
 	t := &traceWriter{out: bufio.NewWriter(w), origin: r.run.Start}
 	_, t.err = t.out.WriteString(`{"displayTimeUnit":"ms","otherData":` + string(about) + `,"traceEvents":[` + "\n")
 	t.write(traceEvent{Name: "process_name", Phase: "M", Args: traceArgs{Name: r.provenance() + ": " + r.subject()}})

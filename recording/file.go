@@ -160,12 +160,19 @@ func Last[E Event, P interface {
 // far. It copies whole blocks, so kinds that this release does not know
 // survive.
 func (w *Writer) Append(f *File) error {
+	// Warnings are written anew, so that no credential in them is copied.
+	for warning, err := range Events[Warning](f) {
+		if err != nil {
+			return err
+		}
+		w.Write(warning)
+	}
 	if err := w.Flush(); err != nil {
 		return err
 	}
 	var blocks []extent
 	for k, of := range f.blocks {
-		if k != kindHeader {
+		if k != kindHeader && k != kindWarning {
 			blocks = append(blocks, of...)
 		}
 	}

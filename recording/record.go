@@ -45,6 +45,7 @@ func readRecord[E Event, P interface {
 	var fresh E
 	err := json.Unmarshal(line, &fresh)
 	*e = fresh
+	mask(e)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -52,8 +53,9 @@ func NewWriter(out io.Writer, h Header) (*Writer, error) {
 	return w, nil
 }
 
-// Write adds an event.
+// Write adds an event. Credentials in a command or a warning are masked.
 func (w *Writer) Write(e Event) {
+	e = masked(e)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err != nil {
@@ -105,10 +107,9 @@ func (w *Writer) Flush() error {
 	w.pending, w.size = make(map[kind][][]byte, len(pending)), 0
 	w.mu.Unlock()
 
-	// Falling order of kind stores Exit after the data that it closes.
 	var used [][]byte
 	w.framed = w.framed[:0]
-	for _, k := range slices.Backward(slices.Sorted(maps.Keys(pending))) {
+	for _, k := range slices.SortedFunc(maps.Keys(pending), storedBefore) {
 		for _, records := range pending[k] {
 			if len(records) > 0 {
 				w.framed = appendBlock(w.framed, k, records)
@@ -129,6 +130,15 @@ func (w *Writer) Flush() error {
 		clear(w.pending)
 	}
 	return w.err
+}
+
+// storedLast are the kinds that end a flush, in order. A file may be cut
+// anywhere, so samples follow all that explains them, and what tells that the
+// program has ended follows all that the program did.
+var storedLast = []kind{kindSamples, kindIdle, kindExit}
+
+func storedBefore(a, b kind) int {
+	return cmp.Or(cmp.Compare(slices.Index(storedLast, a), slices.Index(storedLast, b)), cmp.Compare(a, b))
 }
 
 func (w *Writer) flushUntilClosed() {

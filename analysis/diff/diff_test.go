@@ -116,14 +116,19 @@ With fewer than 3 runs a side, a change of under 20% counts as noise.
 
 func TestNamesStayText(t *testing.T) {
 	dir := t.TempDir()
-	name := "</script><img src=x onerror=alert(1)>\"\x1b[2J\n" + strings.Repeat("long/", 40)
+	name := "</script><img src=x onerror=alert(1)>\"\x1b[2J\u009b\u202e\n" + strings.Repeat("long/", 40)
 	a := saveCounts(t, filepath.Join(dir, "a"), map[string]int64{name + ";" + name + "old": 500})
 	b := saveCounts(t, filepath.Join(dir, "b"), map[string]int64{name + ";" + name + "new": 500})
 	r := compare(t, a, b, Options{})
 	r.A.Name, r.B.Name = "<img>", "\x1b"
-	var text, page strings.Builder
-	if err := errors.Join(r.WriteText(&text, TextOptions{}), r.WriteHTML(&page)); err != nil {
+	var text, page, data strings.Builder
+	if err := errors.Join(r.WriteText(&text, TextOptions{}), r.WriteHTML(&page), r.WriteJSON(&data)); err != nil {
 		t.Fatal(err)
+	}
+	for _, output := range []string{text.String(), page.String(), data.String()} {
+		if strings.ContainsAny(output, "\x1b\u009b\u202e") {
+			t.Errorf("a code is raw in %.200q", output)
+		}
 	}
 	for line := range strings.Lines(text.String()) {
 		if strings.Contains(line, "\x1b") || utf8.RuneCountInString(line) > figure.Columns+1 {

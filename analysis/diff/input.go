@@ -13,6 +13,7 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/analysis/internal/stackprof"
+	"leadfoot/internal/secret"
 	"leadfoot/recording"
 )
 
@@ -31,6 +32,10 @@ func open(name string) (*input, error) {
 	paths, err := files(name)
 	if err != nil {
 		return nil, err
+	}
+	// An arm is named after its settings, which may hold a credential.
+	if dir, arm, ok := strings.Cut(name, ":"); ok {
+		name = dir + ":" + secret.Mask(arm)
 	}
 	in := &input{Side: Side{Name: name, Runs: len(paths)}}
 	for _, path := range paths {

@@ -20,6 +20,7 @@ var withCredentials = []string{
 	`app --password «-Xy9»`,
 	`app -token «abc» --api-key «def» --apiKey=«ghi» -db.pass «jkl» --client_secret «mno»`,
 	`env PGPASSWORD=«hunter2» MYSQL_PWD=«x1» STRIPE_KEY=«x2» AWS_SECRET_ACCESS_KEY=«/x+3» psql`,
+	`sh -c 'PGPASSWORD=«hunter2» psql shop'`,
 	`app postgres://me:«hunter2»@db:5432/shop`,
 	`app --db=postgres://me@corp:«p@ss/w:rd»@db/shop redis://:«hunter2»@cache`,
 	`app http://a:80/,http://me:«hunter2»@b/`,

@@ -8,6 +8,8 @@ import (
 var (
 	quotedValue = regexp.MustCompile(`^(?:"((?:\\[^\x00]|[^"\\\x00])*)"|'((?:'\\''|[^'\x00])*)'|\\"([^\x00]*?)\\")`)
 	shellWord   = regexp.MustCompile(`^(?:\\[^\x00]|` + wordChar + `)*`)
+	// The argument of sh -c is a command, and not one value.
+	opensScript = regexp.MustCompile(`sh[ \x00]-\w*c(?:\x00| ["'])$`)
 	// nextParameter ends a value in a query or a connection string.
 	nextParameter = regexp.MustCompile(`[&;][\w. -]+=`)
 )
@@ -27,12 +29,17 @@ func quoted(text string, start int) (span, bool) {
 // which starts at name, tells where the value ends. In doubt it takes too much.
 func value(text string, name, start int) span {
 	before, rest := text[max(name-1, 0):name], text[start:]
+	if opensScript.MatchString(text[max(name-len("sh -euxc '"), 0):name]) {
+		before = " "
+	}
 	if before == argumentEnd {
 		whole, _, _ := strings.Cut(rest, argumentEnd)
 		return span{start, start + len(whole)}
 	}
-	if s, ok := quoted(text, max(name-1, 0)); ok && name > 0 && s.end > start {
-		return span{start, s.end}
+	if before == `"` || before == "'" {
+		if s, ok := quoted(text, name-1); ok && s.end > start {
+			return span{start, s.end}
+		}
 	}
 	if s, ok := quoted(text, start); ok {
 		return s

@@ -8,10 +8,12 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"leadfoot/analysis/internal/chart"
 	"leadfoot/analysis/internal/figure"
+	"leadfoot/internal/plaintext"
 	"leadfoot/recording"
 )
 
@@ -114,8 +116,13 @@ var (
 	frame = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(frameText)) })
 )
 
-// Write writes the page.
+// Write writes the page, with control and direction codes spelled out.
 func (p Page) Write(w io.Writer) error {
 	p.Style, p.Script = template.CSS(frameStyle)+p.Style, template.JS(frameScript)+p.Script
-	return frame().Execute(w, p)
+	var markup strings.Builder
+	if err := frame().Execute(&markup, p); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, plaintext.Document(markup.String()))
+	return err
 }

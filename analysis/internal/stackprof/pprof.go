@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"leadfoot/internal/plaintext"
 	"leadfoot/recording"
 )
 
@@ -78,7 +79,10 @@ func (b *builder) location(id uint32, frames []recording.Frame) *profile.Locatio
 		line := int64(f.Line)
 		f.Line = 0
 		if b.functions[f] == nil {
-			b.functions[f] = &profile.Function{ID: uint64(len(b.out.Function) + 1), Name: f.Function, SystemName: f.Function, Filename: f.File}
+			name := plaintext.Terminal(f.Function)
+			b.functions[f] = &profile.Function{
+				ID: uint64(len(b.out.Function) + 1), Name: name, SystemName: name, Filename: plaintext.Terminal(f.File),
+			}
 			b.out.Function = append(b.out.Function, b.functions[f])
 		}
 		l.Line = append(l.Line, profile.Line{Function: b.functions[f], Line: line})

@@ -28,8 +28,29 @@ type Log struct {
 	// Mended counts the lines that were put together from pieces.
 	Mended int
 	// Unreadable holds the lines that look like gctrace and gave no cycle.
-	Unreadable textfile.Skipped
+	Unreadable Places
 	Warnings   []recording.Warning
+}
+
+// Places counts lines, and names the first few by number. It keeps none of
+// their text, which the program wrote and which may hold secrets.
+type Places struct {
+	Count int
+	first []string
+}
+
+func (p *Places) add(number int) {
+	if p.Count++; len(p.first) < 3 {
+		p.first = append(p.first, fmt.Sprintf("line %d", number))
+	}
+}
+
+func (p Places) String() string {
+	list := strings.Join(p.first, "; ")
+	if more := p.Count - len(p.first); more > 0 {
+		list += fmt.Sprintf("; and %d more", more)
+	}
+	return list
 }
 
 // An entry is a collection with what the log says about it.
@@ -155,9 +176,9 @@ func (rd *reader) takeOther(e envelope, number int) {
 	rd.numbersAbout = rd.numbersAbout || startsWithDigit(e.message) && strings.Trim(e.message, "0123456789.") == ""
 	if _, err := gctrace.Parse(legacy.FindString(e.message)); errors.Is(err, gctrace.ErrLegacy) {
 		rd.legacy = cmp.Or(rd.legacy, fmt.Errorf("line %d: %w", number, err))
-		rd.log.Unreadable.Add(number, e.message)
+		rd.log.Unreadable.add(number)
 	} else if rd.pending[e.source] == nil && (strings.Contains(e.message, " ms clock, ") || strings.Contains(e.message, " ms cpu, ")) {
-		rd.log.Unreadable.Add(number, e.message)
+		rd.log.Unreadable.add(number)
 	}
 }
 
@@ -177,7 +198,7 @@ func (rd *reader) complete(f *fragment, rest string) {
 // it counts as gctrace only if it came as far as the @.
 func (rd *reader) abandon(source string) {
 	if f := rd.pending[source]; f != nil && (cycleStart.MatchString(f.text) || cycleStart.MatchString(f.first.message)) {
-		rd.log.Unreadable.Add(f.number, f.first.message)
+		rd.log.Unreadable.add(f.number)
 	}
 	delete(rd.pending, source)
 }
@@ -186,7 +207,7 @@ func (rd *reader) abandon(source string) {
 func (rd *reader) discard(unsure func(entry) bool) {
 	for _, e := range rd.entries {
 		if unsure(e) {
-			rd.log.Unreadable.Add(e.number, cmp.Or(e.message, fmt.Sprintf("gc %d @…", e.Number)))
+			rd.log.Unreadable.add(e.number)
 		}
 	}
 	rd.entries = slices.DeleteFunc(rd.entries, unsure)
