@@ -21,6 +21,7 @@ func Analyze(f *recording.File) (*Report, error) {
 	// Each step may use the figures of those before it.
 	for _, step := range []func() error{
 		r.addRecordedWarnings,
+		r.addSettings,
 		r.addEnergy,
 		r.addProfile,
 		r.addMetrics,

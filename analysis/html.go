@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -224,13 +223,11 @@ func (r *Report) methodSection() page.Section {
 			s.Facts = append(s.Facts, page.Fact{Name: name, Value: plaintext.Terminal(strings.Join(parts, "; "))})
 		}
 	}
-	var settings []string
-	for _, name := range slices.Sorted(maps.Keys(r.GCSettings)) {
-		settings = append(settings, name+"="+r.GCSettings[name])
-	}
 	add("Source", r.provenance())
 	add("Board", h.Board.Model, h.Board.Kernel)
-	add("Program", append([]string{r.run.Program.GoVersion, r.run.Program.Arch}, settings...)...)
+	add("Program", r.run.Program.GoVersion, r.run.Program.Arch)
+	add("Settings in force", assignments(r.GCSettingsInForce)...)
+	add("Settings asked for", assignments(r.GCSettings)...)
 	add("GC events", r.Events, r.EventsNote)
 	if m := r.Meter; m != nil {
 		add("Meter", m.Name, m.Spec)

@@ -30,7 +30,10 @@ type Report struct {
 	// GCSettings holds those of GOGC, GOMEMLIMIT, GOMAXPROCS and GODEBUG that
 	// were set.
 	GCSettings map[string]string `json:"gc_settings,omitempty"`
-	ExitStatus *int              `json:"exit_status"`
+	// GCSettingsInForce holds GOGC, GOMEMLIMIT and GOMAXPROCS as the runtime had
+	// them for most of the run. It is empty if the recording does not say.
+	GCSettingsInForce map[string]string `json:"gc_settings_in_force,omitempty"`
+	ExitStatus        *int              `json:"exit_status"`
 
 	DurationS float64 `json:"duration_s"`
 	// EnergyJ is all that the rail drew in the run.

@@ -100,7 +100,12 @@ func (r *Report) textHeading() []string {
 			source += " at " + figure.SI(1 / *m.SamplePeriodS, "Hz")
 		}
 	}
-	return append([]string{figure.Shorten(r.subject(), figure.Columns-len([]rune(tail))) + tail}, figure.Wrap("", source)...)
+	lines := []string{figure.Shorten(r.subject(), figure.Columns-len([]rune(tail))) + tail}
+	lines = append(lines, figure.Wrap("", source)...)
+	if len(r.GCSettingsInForce) > 0 {
+		lines = append(lines, "Settings in force: "+strings.Join(assignments(r.GCSettingsInForce), " "))
+	}
+	return lines
 }
 
 // within writes an energy with its interval, marked if it is pooled.
