@@ -50,6 +50,10 @@ func (r *Report) addEnergy() error {
 	if err != nil || r.Meter == nil {
 		return err
 	}
+	if trace == nil && r.run.Exit == nil {
+		r.warn("no_samples", "the recording stops before the meter's first readings, so energy is not known")
+		return nil
+	}
 	if trace == nil {
 		r.warn("no_samples", "the meter gave no readings, so energy is not known; \"leadfoot doctor\" checks it")
 		return nil
@@ -167,9 +171,11 @@ func (r *Report) addTotals(in *readings, noise rail.Noise) {
 
 // sharpenTotal corrects the run's energy for the samples that straddle its
 // ends, which matters in a short run. That takes the load to step there, as it
-// does not for an import or for a process that was already running.
+// does not for an import, a process that was already running or a cut recording.
 func (r *Report) sharpenTotal(in *readings) {
-	if p := r.run.Program; in.span.Cuts == nil || r.EnergyJ == nil || p.Attached || p.Events == "gctrace" && p.PID == 0 {
+	p := r.run.Program
+	imported := p.Events == "gctrace" && p.PID == 0
+	if in.span.Cuts == nil || r.EnergyJ == nil || p.Attached || imported || r.run.Exit == nil {
 		return
 	}
 	e := in.survey.Between(in.span, in.spanCut, in.spanCut+1)

@@ -1,5 +1,5 @@
 // Package observed gathers what a recording says about the run as a whole:
-// its span, its cycles and the stretches around it. It reads no samples.
+// its span, its cycles and the stretches around it.
 package observed
 
 import (
@@ -17,8 +17,8 @@ type Run struct {
 	Program recording.Program
 	// Exit is nil for a recording that was cut short.
 	Exit *recording.Exit
-	// Start and End bound the run. Without an Exit, End is the last instant of
-	// which the recording knows.
+	// Start and End bound the run. Without an Exit, they bound the part of it
+	// that the recording holds in full.
 	Start, End recording.Time
 	// Cycles is in order of time, and each one's stamps are in order.
 	Cycles []recording.Cycle
@@ -33,10 +33,11 @@ type Run struct {
 // Load reads the outline of f.
 func Load(f *recording.File) (*Run, error) {
 	r := &Run{File: f}
-	var err error
-	if r.Program, _, err = recording.Last[recording.Program](f); err != nil {
+	program, hasProgram, err := recording.Last[recording.Program](f)
+	if err != nil {
 		return nil, err
 	}
+	r.Program = program
 	if r.Idle, err = recording.All[recording.Idle](f); err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func Load(f *recording.File) (*Run, error) {
 	if err := r.loadCycles(); err != nil {
 		return nil, err
 	}
-	return r, r.loadSpan()
+	return r, r.loadSpan(hasProgram)
 }
 
 // Duration is the length of the run.
@@ -109,45 +110,4 @@ func (r *Run) loadSweeps() error {
 		}
 	}
 	return nil
-}
-
-func (r *Run) loadSpan() error {
-	exit, ok, err := recording.Last[recording.Exit](r.File)
-	if err != nil {
-		return err
-	}
-	r.Start = r.Program.Start
-	if r.Start == 0 && len(r.Cycles) > 0 {
-		r.Start = r.Cycles[0].SweepTermination
-	}
-	if ok {
-		r.Exit, r.End = &exit, exit.At
-	} else if r.End, err = r.lastInstant(); err != nil {
-		return err
-	}
-	if r.Start == 0 {
-		r.Start = r.End
-	}
-	r.End = max(r.End, r.Start)
-	return nil
-}
-
-func (r *Run) lastInstant() (last recording.Time, err error) {
-	if n := len(r.Cycles); n > 0 {
-		last = r.Cycles[n-1].End
-	}
-	var sampled recording.Time
-	for batch, err := range recording.Events[recording.Samples](r.File) {
-		if err != nil {
-			return 0, err
-		}
-		if len(batch) > 0 {
-			sampled = batch[len(batch)-1].End
-		}
-	}
-	if sampled != 0 {
-		return max(last, sampled), nil
-	}
-	load, _, err := recording.Last[recording.Load](r.File)
-	return max(last, load.End), err
 }

@@ -72,10 +72,18 @@ func (t *timeline) step(limit recording.Time) float64 {
 
 func (t *timeline) updateThreads() recording.Time {
 	next := never
+	if t.run.Exit == nil {
+		// Slices can reach beyond the part of a cut run that is reported.
+		if next = t.run.End; t.now >= next {
+			clear(t.busy)
+			t.threads = 0
+			return never
+		}
+	}
 	for t.refill() {
 		s := t.waiting[0]
 		if s.Start > t.now {
-			next = s.Start
+			next = min(next, s.Start)
 			break
 		}
 		if t.waiting = t.waiting[1:]; s.End > t.now {

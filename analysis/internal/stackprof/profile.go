@@ -65,7 +65,9 @@ func Load(run *observed.Run, model *powerfit.Model) (p *Profile, err error) {
 			return nil, err
 		}
 		for _, sample := range batch {
-			s.add(sample)
+			if run.Exit != nil || sample.At <= run.End {
+				s.add(sample)
+			}
 		}
 	}
 	return p, nil
