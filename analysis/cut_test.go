@@ -46,6 +46,7 @@ func knownAt(e recording.Event) recording.Time {
 // flushes returns the start of a run's file, and the blocks of each flush, as
 // if the run were recorded live.
 func flushes(t *testing.T, run synthetic.Run, every time.Duration) (start []byte, all [][][]byte) {
+	t.Helper()
 	var events []recording.Event
 	run.Edit = func(e recording.Event) recording.Event {
 		if s, ok := e.(recording.Samples); ok {

@@ -48,7 +48,8 @@ func TestNoOutputHoldsASecretOrARawCode(t *testing.T) {
 		"svg":      string(written(t, func(w io.Writer) error { return r.WritePlot(w, analysis.PlotOptions{}) })),
 		"pprof":    p.String(),
 	} {
-		if strings.ContainsAny(output, codes) || strings.Contains(output, "hunter2") || !strings.Contains(output, "u202e") {
+		unsafe := strings.ContainsAny(output, codes) || strings.Contains(output, "hunter2")
+		if unsafe || !strings.Contains(output, "u202e") {
 			t.Errorf("%s holds a secret or a raw code, or has lost the text", format)
 		}
 	}

@@ -23,8 +23,8 @@ func (r *Report) warned(codes ...string) bool {
 func (r *Report) addRecordedWarnings() error {
 	r.Warnings = append(r.Warnings, r.run.File.Damage...)
 	if r.run.Exit == nil {
-		r.warn("cut_short", fmt.Sprintf("the recording stops after %s of the run, and the figures cover only that much: "+
-			"Leadfoot was killed, the disk filled or the file is incomplete",
+		r.warn("cut_short", fmt.Sprintf("the recording stops after %s of the run, "+
+			"and the figures cover only that much: Leadfoot was killed, the disk filled or the file is incomplete",
 			figure.Seconds(r.DurationS)))
 	}
 	seen := map[recording.Warning]bool{}

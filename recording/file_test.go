@@ -94,7 +94,7 @@ func TestARecordingCutAtAnyByteKeepsItsWholeBlocks(t *testing.T) {
 			whole = next
 		}
 		f, cycles, samples := contents(t, s.file[:cut])
-		if len(samples) != whole || len(cycles) < whole || !slices.EqualFunc(samples, s.samples[:len(samples)], slices.Equal) {
+		if len(cycles) < whole || !slices.EqualFunc(samples, s.samples[:whole], slices.Equal) {
 			t.Fatalf("cut at %d: %d cycles and %d batches after %d whole flushes", cut, len(cycles), len(samples), whole)
 		}
 		atBlock := bytes.HasPrefix(s.file[cut:], []byte(blockMagic))

@@ -11,7 +11,7 @@ import (
 var withSecrets = []Event{
 	Header{Command: []string{"./app", "--password=hunter2", "postgres://me:hunter2@db/shop"}},
 	Warning{"program_failed", "sh -c 'PGPASSWORD=hunter2 psql' failed"},
-	Warning{"gctrace_unreadable", `unreadable: 2 (line 2: "gc 2 @0.1s \"hunter2\" logs in"; line 9: "hunter2 ms cpu, ")`},
+	Warning{"gctrace_unreadable", `2 (line 2: "gc 2 @0.1s \"hunter2\" logs in"; line 9: "hunter2 ms cpu, ")`},
 }
 
 // storedText returns the records of every block as they are in the file.

@@ -26,7 +26,8 @@ func busyFlush() (events []Event) {
 		for range 10 {
 			at += Time(9e6 + r.IntN(2e6))
 			events = append(events, Cycle{
-				Number: int64(len(events)), SweepTermination: at, Mark: at + 4e4, MarkTermination: at + 2e6, End: at + 3e6,
+				Number: int64(len(events)), SweepTermination: at, Mark: at + 4e4,
+				MarkTermination: at + 2e6, End: at + 3e6,
 				Work: &MarkWork{Assist: time.Duration(r.IntN(1e6))}, Heap: &Heap{LiveBytes: r.Int64N(1 << 30)},
 			}, Sweep{End: at + 4e6})
 		}
@@ -35,6 +36,7 @@ func busyFlush() (events []Event) {
 }
 
 func flusher(tb testing.TB) func() {
+	tb.Helper()
 	w, err := NewWriter(io.Discard, Header{})
 	if err != nil {
 		tb.Fatal(err)

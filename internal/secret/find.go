@@ -2,6 +2,7 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -25,7 +26,7 @@ var finders = []func(text string) []span{
 	valuesAfter(`\b(?:mysql|mariadb)[\w-]*` + sameCommand + `-p`),
 	valuesAfter(`\b(?:sshpass|mongo\w*|login)` + sameCommand + `-p` + gap),
 	valuesAfter(`\b(?:redis|valkey)-(?:cli|benchmark)` + sameCommand + `-a` + gap),
-	valuesAfter(`\bmosquitto_\w+` + sameCommand + `-P` + gap),
+	valuesAfter(`\bmosquitto_\w+` + sameCommand + `-P` + gap), //nolint:misspell // It is a program's name.
 	valuesAfter(`\bcurl` + sameCommand + `-b` + gap),
 	matches(`(?i)\bbearer[ \t]+([\w.~+/=-]+)`),
 	// A token may stand in the place of a URL's user, or in its query or path.
@@ -52,33 +53,29 @@ func matches(pattern string) func(string) []span {
 // valuesAfter finds the value that follows a pattern.
 func valuesAfter(pattern string) func(string) []span {
 	re := regexp.MustCompile(pattern)
-	return func(text string) (found []span) {
+	return func(text string) []span {
+		var places []place
 		for _, m := range re.FindAllStringIndex(text, -1) {
-			found = append(found, value(text, strings.LastIndexAny(text[:m[1]], " \t\n\x00")+1, m[1]))
+			places = append(places, place{strings.LastIndexAny(text[:m[1]], " \t\n\x00") + 1, m[1]})
 		}
-		return found
+		return values(text, places)
 	}
 }
 
-// named returns, for each match whose first group names a credential, where the name and the value start.
-func named(re *regexp.Regexp, text string) (starts [][2]int) {
+// named returns the places of the matches whose first group names a credential.
+func named(re *regexp.Regexp, text string) (places []place) {
 	for _, m := range re.FindAllStringSubmatchIndex(text, -1) {
 		if namesSecret(text[m[2]:m[3]]) {
-			starts = append(starts, [2]int{m[2], m[1]})
+			places = append(places, place{m[2], m[1]})
 		}
 	}
-	return starts
+	return places
 }
 
 var assignment = regexp.MustCompile(`([\w.-]+)(?:=| = )`)
 
 // assignments finds NAME=X and --name=X, also in a query or a connection string.
-func assignments(text string) (found []span) {
-	for _, at := range named(assignment, text) {
-		found = append(found, value(text, at[0], at[1]))
-	}
-	return found
-}
+func assignments(text string) []span { return values(text, named(assignment, text)) }
 
 var (
 	flagName = regexp.MustCompile(`\B(--?[A-Za-z][\w.-]*)["']?` + gap)
@@ -86,13 +83,14 @@ var (
 )
 
 // flagValues finds --name X.
-func flagValues(text string) (found []span) {
+func flagValues(text string) []span {
+	var places []place
 	for _, at := range named(flagName, text) {
-		if !nextFlag.MatchString(text[at[1]:]) {
-			found = append(found, value(text, at[1], at[1]))
+		if !nextFlag.MatchString(text[at.value:]) {
+			places = append(places, place{at.value, at.value})
 		}
 	}
-	return found
+	return values(text, places)
 }
 
 var (
@@ -102,14 +100,11 @@ var (
 )
 
 // headers finds Name: X, and leaves a scheme such as Bearer in view.
-func headers(text string) (found []span) {
-	for _, at := range named(header, text) {
-		isUser := strings.HasSuffix(text[:at[0]], "/")
-		if !isUser && !notHeader.MatchString(text[at[1]:]) {
-			found = append(found, value(text, at[0], at[1]))
-		}
-	}
-	return found
+func headers(text string) []span {
+	return values(text, slices.DeleteFunc(named(header, text), func(at place) bool {
+		isUser := strings.HasSuffix(text[:at.name], "/")
+		return isUser || notHeader.MatchString(text[at.value:])
+	}))
 }
 
 var (
@@ -120,9 +115,9 @@ var (
 // fields finds "name": "X" in JSON, whose quotes may be escaped for a shell.
 func fields(text string) (found []span) {
 	for _, at := range named(field, text) {
-		s, ok := quoted(text, at[1])
+		s, ok := quoted(text, at.value)
 		if !ok {
-			s = span{at[1], at[1] + len(number.FindString(text[at[1]:]))}
+			s = span{at.value, at.value + len(number.FindString(text[at.value:]))}
 		}
 		found = append(found, s)
 	}
@@ -169,12 +164,13 @@ var (
 )
 
 // userPasswords finds -u user:X, as curl takes it, and the like for other clients.
-func userPasswords(text string) (found []span) {
+func userPasswords(text string) []span {
+	var places []place
 	for _, m := range userFlag.FindAllStringSubmatchIndex(text, -1) {
 		isFlagAlone := m[2] == m[3] || !strings.ContainsAny(text[m[0]+1:m[2]], " \t\x00=") && text[m[0]+2] != 'u'
 		if !isFlagAlone && !idOrPort.MatchString(text[m[1]:]) {
-			found = append(found, value(text, m[2], m[1]))
+			places = append(places, place{m[2], m[1]})
 		}
 	}
-	return found
+	return values(text, places)
 }

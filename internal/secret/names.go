@@ -11,7 +11,8 @@ var (
 
 	// A name is judged by its end: --token is a credential, and --token-file is not.
 	secretName = regexp.MustCompile(`(password|passwd|passphrase|secret|token|credentials?|authorization|cookie` +
-		`|(^|-)(pass|pwd|pw|auth|jwt|bearer|creds|pat|psk|sig|signature)|(db|pg|ssh|require|store|key)pass|(master|cli)auth` +
+		`|(^|-)(pass|pwd|pw|auth|jwt|bearer|creds|pat|psk|sig|signature)` +
+		`|(db|pg|ssh|require|store|key)pass|(master|cli)auth` +
 		`|(api|access|secret|private|licen[sc]e|encryption|signing|master|account|auth|app|client|subscription)-?key` +
 		`|secret-key-base)$`)
 	// These names belong to switches and counts, as in --no-password.

@@ -103,6 +103,13 @@ func TestMaskArgsLeavesItsInputAlone(t *testing.T) {
 	}
 }
 
+func TestALongValueIsReadOnce(t *testing.T) {
+	text := strings.Repeat("token=", 5000)
+	if found := assignments(text); len(found) > 50 || Mask(text) != "token=***" {
+		t.Errorf("%d values were read, and gave %.40s", len(found), Mask(text))
+	}
+}
+
 func TestMaskingTwiceChangesNothing(t *testing.T) {
 	parts := []string{
 		"--password", "token", "=", " ", " ", `"`, "'", `\`, ":", "@", "://", "me", "x9", "&", ";", "-u", "Bearer", "/",

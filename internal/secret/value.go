@@ -25,6 +25,23 @@ func quoted(text string, start int) (span, bool) {
 	return span{}, false
 }
 
+// A place says where a credential's name starts, and where its value does.
+type place struct{ name, value int }
+
+// values returns the value at each place. It passes over places deep inside an
+// earlier value, so that a long text takes no more than linear time.
+func values(text string, places []place) (found []span) {
+	const deep = 256
+	end := 0
+	for _, at := range places {
+		if at.value+deep > end {
+			s := value(text, at.name, at.value)
+			found, end = append(found, s), max(end, s.end)
+		}
+	}
+	return found
+}
+
 // value returns the value that starts at start. What stands before its name,
 // which starts at name, tells where the value ends. In doubt it takes too much.
 func value(text string, name, start int) span {
@@ -45,7 +62,9 @@ func value(text string, name, start int) span {
 		return s
 	}
 	word := shellWord.FindString(rest)
-	if next := nextParameter.FindStringIndex(rest); next != nil && strings.ContainsAny(before, "?&;") {
+	const longestName = 64
+	nearby := rest[:min(len(rest), len(word)+longestName)]
+	if next := nextParameter.FindStringIndex(nearby); next != nil && strings.ContainsAny(before, "?&;") {
 		word = word[:min(next[0], len(word))]
 	}
 	// The word may close a quotation or a command that began before it.

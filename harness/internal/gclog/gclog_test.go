@@ -173,7 +173,8 @@ func TestLogCutAnywhere(t *testing.T) {
 	last := strings.TrimSuffix(want[1].text, " (forced)")
 	for cut := len("gc 2 @"); cut < len(last); cut++ {
 		log := mustRead(t, want[0].text+"\n"+last[:cut])
-		if len(log.Processes[0].Lines) != 1 || log.Unreadable.Count != 1 || !strings.HasSuffix(log.Warnings[0].Message, ": 1 (line 2)") {
+		if len(log.Processes[0].Lines) != 1 || log.Unreadable.Count != 1 ||
+			!strings.HasSuffix(log.Warnings[0].Message, ": 1 (line 2)") {
 			t.Fatalf("cut to %q: %+v", last[:cut], log)
 		}
 	}
