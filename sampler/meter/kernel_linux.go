@@ -78,7 +78,9 @@ func planHwmon(s *spec.Spec, p *plan) {
 
 func planPowercap(s *spec.Spec, p *plan) {
 	zone, period := s.Text("zone", "package-0"), s.Duration("period", 0, 2*time.Millisecond, time.Second)
-	p.open = inTree(func(root string) (device.Device, error) { return sysfs.Powercap(root, zone, period, realClock{}) })
+	p.open = inTree(func(root string) (device.Device, error) {
+		return sysfs.Powercap(root, zone, period, realClock{})
+	})
 }
 
 func planPMIC(s *spec.Spec, p *plan) {
