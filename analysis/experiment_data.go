@@ -45,7 +45,8 @@ func (e *Experiment) WriteCSV(w io.Writer) error {
 				row = append(row, numberCell(&c.Estimate), numberCell(&c.Low), numberCell(&c.High))
 			}
 		}
-		rows = append(rows, append(row, string(a.Verdict), plaintext.Cell(string(e.Source)), plaintext.Cell(textOr(e.Rail, "")), t.shownFile))
+		row = append(row, string(a.Verdict), plaintext.Cell(string(e.Source)), plaintext.Cell(textOr(e.Rail, "")))
+		rows = append(rows, append(row, t.shownFile))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

@@ -112,7 +112,8 @@ func newGathering(stored *plan.Plan) *gathering {
 			Format: reportFormat, Source: recording.NoSource, Command: p.Command, Load: p.Load, Shared: p.Shared,
 			Rounds: p.Rounds, Seed: p.Seed, Budget: p.Budget, Trials: []Trial{},
 		},
-		plan: stored, grid: make(trialGrid, len(p.Arms)), curves: make([][][]Utilisation, len(p.Arms)), warned: map[string][]string{},
+		plan: stored, grid: make(trialGrid, len(p.Arms)),
+		curves: make([][][]Utilisation, len(p.Arms)), warned: map[string][]string{},
 	}
 	for range p.Waits {
 		g.replays = append(g.replays, make(trialGrid, len(p.Arms)))

@@ -212,7 +212,8 @@ func TestAHugePlanCostsOnlyItsStoredRuns(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	e := analyzeExperiment(t, dir)
 	runtime.ReadMemStats(&after)
-	if used := after.TotalAlloc - before.TotalAlloc; used > 100<<20 || !strings.Contains(e.Summary, "1 of 100000000 runs") {
+	used := after.TotalAlloc - before.TotalAlloc
+	if used > 100<<20 || !strings.Contains(e.Summary, "1 of 100000000 runs") {
 		t.Errorf("with %d bytes: %s", used, e.Summary)
 	}
 }
@@ -231,7 +232,8 @@ func TestOldExperimentsAreReportedWithoutSecrets(t *testing.T) {
 	}
 	e := analyzeExperiment(t, dir)
 	var out strings.Builder
-	err := errors.Join(e.WriteText(&out, analysis.TextOptions{}), e.WriteJSON(&out), e.WriteCSV(&out), e.WriteBench(&out), e.WriteHTML(&out))
+	err := errors.Join(e.WriteText(&out, analysis.TextOptions{}), e.WriteJSON(&out), e.WriteCSV(&out),
+		e.WriteBench(&out), e.WriteHTML(&out))
 	if at := strings.Index(out.String(), "hunter"); err != nil || at >= 0 || e.Arms[1].Runs != 6 {
 		t.Errorf("%v; %d runs count; a secret follows %q", err, e.Arms[1].Runs, out.String()[max(at-80, 0):max(at, 0)])
 	}

@@ -2,10 +2,8 @@ package harness
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -13,7 +11,6 @@ import (
 	"leadfoot/harness/internal/launch"
 	"leadfoot/harness/internal/sim"
 	"leadfoot/harness/internal/trial"
-	"leadfoot/internal/caller"
 	abplan "leadfoot/internal/plan"
 	"leadfoot/recording"
 )
@@ -130,7 +127,7 @@ func (x *experiment) describeSetup() {
 		return // It may well build the program or write its input, so only each run's own digest counts.
 	}
 	if x.input.Replayed != nil {
-		x.plan.Setup[abplan.Input] = digest(x.input.Replayed)
+		x.plan.Setup[abplan.Input] = trial.Digest(x.input.Replayed)
 	}
 	for _, arm := range x.plan.Arms {
 		name := x.plan.CommandOf(arm)[0]
@@ -149,19 +146,5 @@ func (x *experiment) observers(gctrace string) string {
 // programDigest is empty for a program that can be run but not read.
 func programDigest(name string) string {
 	path, _ := launch.Find(name)
-	f, err := caller.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer f.Close() //nolint:errcheck // It is only read.
-	return digest(f)
-}
-
-// digest is empty for what cannot be read.
-func digest(r io.Reader) string {
-	hash := sha256.New()
-	if _, err := io.Copy(hash, r); err != nil {
-		return ""
-	}
-	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	return trial.FileDigest(path)
 }

@@ -121,7 +121,7 @@ func applyPlanFile(cmd *cobra.Command, path string) ([]string, error) {
 
 // conduct runs an experiment, showing its progress on w, until it is done or a
 // signal comes, and returns its figures and its folder.
-func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (result *analysis.Experiment, dir string, err error) {
+func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (*analysis.Experiment, string, error) {
 	signals, release := catchSignals()
 	defer release()
 	ctx, cancel := context.WithCancel(ctx)
@@ -135,7 +135,7 @@ func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (result *an
 	}()
 	view := newRoundsView(w, e.Rounds)
 	e.Progress = view.show
-	dir, err = harness.RunExperiment(ctx, e)
+	dir, err := harness.RunExperiment(ctx, e)
 	view.clear()
 	if err != nil {
 		return nil, dir, err
@@ -143,7 +143,7 @@ func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (result *an
 	if view.round < 0 {
 		fmt.Fprintf(w, "This experiment is already finished. To repeat it, choose another folder with -o.\n\n")
 	}
-	result, err = analysis.AnalyzeExperiment(dir)
+	result, err := analysis.AnalyzeExperiment(dir)
 	return result, dir, err
 }
 

@@ -20,7 +20,8 @@ func TestABUnderSudoUsesItsFolderWithTheUsersRights(t *testing.T) {
 		t.Fatal(err)
 	}
 	ab := func(out string) *exec.Cmd {
-		cmd := leadfootIn(t, dir, "ab", "-o", out, "--board=sim:pi4", "--rounds=3", "--warmup=0", "--arm=A=1", "--", "sleep", "0.02")
+		cmd := leadfootIn(t, dir, "ab", "-o", out, "--board=sim:pi4", "--rounds=3", "--warmup=0", "--arm=A=1",
+			"--", "sleep", "0.02")
 		cmd.Env = append(cmd.Env, "LEADFOOT_AS_ROOT=", "SUDO_UID=65534", "SUDO_GID=65534")
 		return cmd
 	}
@@ -31,7 +32,8 @@ func TestABUnderSudoUsesItsFolderWithTheUsersRights(t *testing.T) {
 
 	// A recording that only root may read is not read through a link.
 	run, hidden := filepath.Join(users, "round001-arm00-baseline.lfr"), filepath.Join(roots, "hidden")
-	if err := errors.Join(ab(users).Run(), os.Rename(run, hidden), os.Chown(hidden, 0, 0), os.Chmod(hidden, 0o600), os.Symlink(hidden, run)); err != nil {
+	if err := errors.Join(ab(users).Run(), os.Rename(run, hidden), os.Chown(hidden, 0, 0),
+		os.Chmod(hidden, 0o600), os.Symlink(hidden, run)); err != nil {
 		t.Fatal(err)
 	}
 	if printed := abFailure(t, ab(users)); !strings.Contains(printed, "permission denied") {

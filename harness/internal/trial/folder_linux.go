@@ -57,7 +57,9 @@ func (f *Folder) claim(p *plan.Plan, newSeed uint64) error {
 		return err
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, ".tmp") || name == "lost+found" })
-	runs := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == plan.File || name == plan.PrivateDir })
+	runs := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return name == plan.File || name == plan.PrivateDir
+	})
 	switch old, err := plan.Read(dir); {
 	case errors.Is(err, fs.ErrNotExist) && len(names) > 0:
 		return fmt.Errorf("%s holds other files and no experiment; choose a new or empty folder with -o", dir)

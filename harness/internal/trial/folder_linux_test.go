@@ -3,6 +3,7 @@ package trial
 import (
 	"bytes"
 	"errors"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -30,7 +31,8 @@ func recordingWithoutReadings(t *testing.T, meter *recording.Meter) []byte {
 }
 
 func TestARunWithoutReadingsIsNotFinished(t *testing.T) {
-	p := &plan.Plan{Format: plan.Format, Command: []string{"app"}, Rounds: 3, Arms: []plan.Arm{{Name: plan.Baseline}, {Name: "b"}}}
+	p := &plan.Plan{Format: plan.Format, Command: []string{"app"}, Rounds: 3}
+	p.Arms = []plan.Arm{{Name: plan.Baseline}, {Name: "b"}}
 	f, err := OpenFolder(t.TempDir(), p, 1)
 	if err != nil {
 		t.Fatal(err)
@@ -54,5 +56,23 @@ func TestARunWithoutReadingsIsNotFinished(t *testing.T) {
 	}
 	if !slices.Equal(done, []bool{false, true, true, true, false, false}) {
 		t.Errorf("finished: %v", done)
+	}
+}
+
+func TestTheBuildOfAnOldRun(t *testing.T) {
+	path, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, script := recording.Program{Path: path, GoVersion: "go1.26"}, recording.Trial{ProgramDigest: "a script's"}
+	before, after := time.Unix(1, 0), time.Now().Add(time.Hour)
+	if buildOf(program, script, before) == "" {
+		t.Error("a program that was written after the run is taken for the same")
+	}
+	if got := buildOf(program, script, after); got != "" {
+		t.Errorf("a program that is older than the run is %q", got)
+	}
+	if got := buildOf(program, recording.Trial{ProgramDigest: FileDigest(path)}, before); got != "" {
+		t.Errorf("a program that was built again to the same bytes is %q", got)
 	}
 }

@@ -39,7 +39,7 @@ func Inspect(f *recording.File, note recording.Trial) (Recorded, error) {
 	if err := cmp.Or(err, checkWhole(f)); err != nil || note.Failure != "" {
 		return Recorded{}, err
 	}
-	found := Recorded{Build: program.Digest}
+	found := Recorded{Build: buildOf(program, note, f.Header.Created)}
 	if f.Header.Meter == nil {
 		return found, nil
 	}
