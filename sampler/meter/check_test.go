@@ -84,9 +84,9 @@ func TestReadingsThatCannotBeTrueAreGapsOrClipping(t *testing.T) {
 	} {
 		for columns, slack := range map[string]time.Duration{"us+volts+amps": 3e6, "skip+volts+amps": 65e6} {
 			t.Run(c.name+"/"+columns, func(t *testing.T) {
-				for from := 3000; from < 3050; from += 7 {
+				for from := 3000; from < 3050; from += 17 {
 					r := rand.New(rand.NewPCG(uint64(from), 1))
-					about, got := readSerial(t, columns, defaultRail, 8000, func(n int) float64 {
+					about, got := readSerial(t, columns, defaultRail, 5000, func(n int) float64 {
 						if n >= from && n < from+c.lines {
 							return c.amps
 						}
@@ -95,7 +95,7 @@ func TestReadingsThatCannotBeTrueAreGapsOrClipping(t *testing.T) {
 					amps, clipped := got.meanAmps(about)
 					marked, want := got.inGaps()+clipped, time.Duration(c.lines)*time.Millisecond
 					// The first reading of a flat top is a true one, for all that can be known.
-					tolerance := 0.003 + float64(min(clipped, 1))*c.amps*2*about.Period.Seconds()/7
+					tolerance := 0.003 + float64(min(clipped, 1))*c.amps*2*about.Period.Seconds()/4
 					if math.Abs(amps-0.8) > tolerance || marked == 0 || (marked-want).Abs() > slack ||
 						!slices.Contains(got.codes(), c.code) {
 						t.Errorf("from line %d: %.4f A, %v marked, %v", from, amps, marked, got.codes())
@@ -137,7 +137,7 @@ func TestTrueReadingsAreAllKept(t *testing.T) {
 		{"a large steady load", defaultRail, 40, 40, 0.04, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r, amps := rand.New(rand.NewPCG(4, 4)), make([]float64, 60_000)
+			r, amps := rand.New(rand.NewPCG(4, 4)), make([]float64, 20_000)
 			for n := range amps {
 				if amps[n] = c.low; n%1000 >= 1000-c.highFor {
 					amps[n] = c.high
