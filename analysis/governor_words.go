@@ -14,7 +14,7 @@ func (r *Report) judgePolicy(name string, held, bit bool) {
 	g := r.Governor
 	const code, same = "policy_idle", ", so this run is like one without it"
 	switch wholeCycles := name == "cap" || name == "midpoint" || name == "boost"; {
-	case r.warned("already_limited", "limit_ignored"): // The governor has said why.
+	case r.warned("already_limited", "limit_ignored", "limit_taken"): // The governor has said why.
 	case g.Requests == 0 && len(r.Cycles) == 0:
 		r.warn(code, "the policy had no cycle to act on"+same)
 	case g.Requests == 0:

@@ -18,7 +18,7 @@ type Trial struct {
 	Failure string `json:"failure,omitempty"`
 	// Output holds the end of what a failed run printed, in old recordings only.
 	// It can hold secrets, so it is now kept in a private file.
-	Output  string `json:"output,omitempty"`
+	Output string `json:"output,omitempty"`
 	// TimedOut is set if the failure was to take too long.
 	TimedOut bool `json:"timed_out,omitempty"`
 	// ProgramDigest is a digest of the command's file as the run found it, or empty if

@@ -158,7 +158,7 @@ func printUrgent(w io.Writer, path string) error {
 	}
 	warnings, err := recording.All[recording.Warning](f)
 	for _, warning := range warnings {
-		if warning.Code == "governor_died" || warning.Code == "meter_error" {
+		if warning.Code == "governor_died" || warning.Code == "limit_taken" || warning.Code == "meter_error" {
 			fmt.Fprintln(w, "leadfoot: warning:", plaintext.Terminal(warning.Message))
 		}
 	}

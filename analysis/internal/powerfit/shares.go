@@ -62,7 +62,7 @@ func (l *layout) findShares() (last recording.Time, doubt string, err error) {
 	const wallTime = ", so the runtime's mark times are not CPU time; "
 	switch cores := l.run.File.Header.Board.Cores; {
 	case untimed > mostUntimed*(timed+untimed):
-		doubt = "the runtime's mark times were not recorded; leave out --no-gctrace, or use another event source"
+		doubt = "the runtime's mark times were not recorded; use --events ebpf, or add --with-gctrace"
 	case cores > 0 && procs > cores:
 		doubt = fmt.Sprintf("GOMAXPROCS is %d on %d cores%slower it", procs, cores, wallTime)
 	case claimed > (1+mostOverrun)*granted || l.crowded() > mostCrowded:

@@ -22,6 +22,9 @@ ln -s "$(cat pty)" tty
 ./leadfoot run -q -o serial.lfr --root root --meter 'serial:dev=tty,rail=fake meter' --idle 50ms --seed 1 -- $churn -duration 60ms
 wait
 
+# The collector's settings in force, which the first release did not record.
+GOMEMLIMIT=1GiB ./leadfoot run -q -o in-force.lfr --root root --meter none --seed 1 -- $churn -duration 60ms
+
 # Made-up power with a hole in it, beside a run and beside a log that lacks a line.
 awk 'BEGIN { print "time_s,power_w"; for (i = 0; i < 2000; i++) if (i < 150 || i > 170) print i / 100 ",3" }' >power.csv
 ./leadfoot run -q -o timing.lfr --root root --meter none --sync-pattern --seed 1 -- $churn -duration 60ms
