@@ -28,11 +28,22 @@ linters:
       forbid:
         - pattern: ^any$
           msg: use a real type
+        - pattern: ^os\.(Open|OpenFile|Create|ReadFile|WriteFile|ReadDir|Mkdir|MkdirAll|Rename|Remove)$
+          msg: under sudo a user's path needs the user's rights, so use internal/caller
     gocyclo:
       min-complexity: 25
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # The rule on rights is for the code that is handed users' paths.
+      - text: use internal/caller
+        path-except: ^(cmd/leadfoot|boards|harness|harness/internal/(doctor|trial)|governor/internal/(cpufreq|journal)|internal/(calibration|plan|rundir|settings|textfile))/[^/]+$
+      - text: use internal/caller
+        path: _test\.go$
+      - text: use internal/caller
+        source: \("/proc/
 
 formatters:
   enable: [gofmt, goimports]

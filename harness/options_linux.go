@@ -13,6 +13,7 @@ import (
 	"leadfoot/boards"
 	"leadfoot/governor"
 	"leadfoot/harness/internal/launch"
+	"leadfoot/internal/caller"
 	"leadfoot/internal/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter"
@@ -197,7 +198,7 @@ func (p *plan) chooseBoard() (err error) {
 		}
 	}
 	if p.Root != "" {
-		if info, err := os.Stat(p.Root); err != nil || !info.IsDir() {
+		if info, err := caller.Tree(p.Root).Stat(p.Root); err != nil || !info.IsDir() {
 			return fmt.Errorf("--root %s is not a folder; name the one that holds sys and proc", p.Root)
 		}
 	}

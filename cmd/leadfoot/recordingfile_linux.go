@@ -1,16 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"leadfoot/internal/caller"
+	"leadfoot/recording"
 )
 
 // A recordingFile receives a run's recording. A run that never starts leaves no
@@ -23,8 +22,7 @@ type recordingFile struct {
 	// discard is set for a temporary file that stands in for /dev/null.
 	discard bool
 	kept    bool
-	// showErr and writeErr are set on different goroutines.
-	showErr, writeErr error
+	showErr error
 }
 
 func createRecording(path string, force bool) (*recordingFile, error) {
@@ -67,13 +65,10 @@ func createDated() (*os.File, error) {
 func (r *recordingFile) Name() string { return r.path }
 
 func (r *recordingFile) Write(p []byte) (int, error) {
-	var w io.Writer = r.file
 	if r.output != nil {
-		w = r.output
+		return r.output.Write(p)
 	}
-	n, err := w.Write(p)
-	r.writeErr = cmp.Or(r.writeErr, err)
-	return n, err
+	return r.file.Write(p)
 }
 
 // keep says that the program has started. From now on the new recording is at
@@ -86,24 +81,24 @@ func (r *recordingFile) keep() {
 }
 
 // finish closes the file, and returns its path if there is a recording to read.
-func (r *recordingFile) finish() (path string, err error) {
+func (r *recordingFile) finish(failed bool) (path string, err error) {
 	switch {
 	case r.output != nil:
-		return r.finishOutput()
+		return r.finishOutput(failed)
 	case !r.kept:
 		return "", errors.Join(r.file.Close(), caller.Remove(r.path))
 	}
 	return r.path, errors.Join(r.file.Sync(), r.file.Close())
 }
 
-func (r *recordingFile) finishOutput() (path string, err error) {
+func (r *recordingFile) finishOutput(failed bool) (path string, err error) {
 	defer r.output.Discard()
 	switch {
 	case !r.kept:
 		return "", nil
 	case r.output.IsStream():
 		return "", r.output.Commit()
-	case r.writeErr == nil && r.showErr == nil:
+	case !failed && r.showErr == nil:
 		if err := r.output.Commit(); err != nil {
 			return "", err
 		}
@@ -111,4 +106,10 @@ func (r *recordingFile) finishOutput() (path string, err error) {
 	}
 	path, err = r.output.SetApart()
 	return path, errors.Join(r.showErr, err, fmt.Errorf("%s was not replaced, and still holds what it held", r.path))
+}
+
+// openRecording opens a run's recording again. Its path may have become a link since.
+func openRecording(path string) (f *recording.File, err error) {
+	err = caller.Do(func() (err error) { f, err = recording.Open(path); return err })
+	return f, err
 }

@@ -154,3 +154,17 @@ func TestUnderSudoStreamsAndDevicesWork(t *testing.T) {
 		t.Errorf("the import belongs to %s", &v.stdout)
 	}
 }
+
+func TestUnderSudoTheRecordingIsReadBackAsTheCaller(t *testing.T) {
+	v := underSudo(t, `chmod 600 in.lfr; leadfoot run -o run.lfr -- ln -sf in.lfr run.lfr`)
+	if v.finish(statusOwnFailure); !strings.Contains(v.stderr.String(), "permission denied") {
+		t.Error(&v.stderr)
+	}
+}
+
+func TestUnderSudoADryRunReadsTheProgramAsTheCaller(t *testing.T) {
+	v := underSudo(t, `cp "$(command -v leadfoot)" app; chmod 711 app; leadfoot run --dry-run --metric allocations ./app`)
+	if v.finish(statusOwnFailure); !strings.Contains(v.stderr.String(), "permission denied") {
+		t.Error(&v.stderr)
+	}
+}

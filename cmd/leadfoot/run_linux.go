@@ -14,6 +14,7 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/harness"
+	"leadfoot/internal/caller"
 	"leadfoot/internal/plaintext"
 	"leadfoot/recording"
 )
@@ -116,10 +117,10 @@ func recordAndReport(ctx context.Context, o harness.Options, out outputFlags, w 
 	}
 	o.Signals = signals
 	result, err := record(ctx, o, file, out)
-	path, closeErr := file.finish()
+	path, closeErr := file.finish(err != nil)
 	release()
 	if file.discard {
-		defer os.Remove(file.Name()) //nolint:errcheck // It is a temporary file.
+		defer caller.Remove(file.Name()) //nolint:errcheck // It is a temporary file.
 	}
 	if err = errors.Join(err, closeErr); path == "" {
 		return result, err
@@ -152,7 +153,7 @@ func record(ctx context.Context, o harness.Options, file *recordingFile, out out
 
 // printUrgent prints the warnings that mean the run was not what was asked for.
 func printUrgent(w io.Writer, path string) error {
-	f, err := recording.Open(path)
+	f, err := openRecording(path)
 	if err != nil {
 		return err
 	}
@@ -166,7 +167,7 @@ func printUrgent(w io.Writer, path string) error {
 }
 
 func analyzeRecording(path string) (*analysis.Report, error) {
-	f, err := recording.Open(path)
+	f, err := openRecording(path)
 	if err != nil {
 		return nil, err
 	}

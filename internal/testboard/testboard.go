@@ -20,6 +20,7 @@ const CPUFreq = "sys/devices/system/cpu/cpufreq"
 // 600, 900, 1200 or 1800 MHz. No clock follows its limits.
 func New(tb testing.TB) string {
 	tb.Helper()
+	_ = os.Unsetenv("SUDO_UID") // The tree is private, so "sudo go test" must not act for its caller.
 	root := tb.TempDir()
 	for id, steps := range [][]string{{"600000", "720000", "900000", "1200000"}, {"600000", "900000", "1200000", "1800000"}} {
 		for name, value := range map[string]string{

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"runtime"
 	"time"
 
+	"leadfoot/internal/caller"
 	"leadfoot/internal/gobin"
 	"leadfoot/internal/plaintext"
 	"leadfoot/sampler/metrics/internal/probe"
@@ -62,7 +64,14 @@ func predict(in *probeplan.Instance, cost probe.Cost) float64 {
 // predicted cost. It needs no privileges, and the executable may be for another
 // architecture.
 func (s *Set) DryRun(w io.Writer, executable string) (err error) {
-	f, err := gobin.Open(executable)
+	var f *gobin.File
+	open := func() (err error) { f, err = gobin.Open(executable); return err }
+	// Under sudo any process may be probed, but a file is read as the caller.
+	if running, _ := filepath.Match("/proc/*/exe", executable); running {
+		err = open()
+	} else {
+		err = caller.Do(open)
+	}
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"strings"
 	"syscall"
+
+	"leadfoot/internal/caller"
 )
 
 // The reasons that a command does not start, which env(1) tells apart.
@@ -20,7 +22,11 @@ var (
 
 // Find returns the file that a shell would run for name.
 func Find(name string) (string, error) {
-	path, err := exec.LookPath(name)
+	var path string
+	var err error
+	if failure := caller.Do(func() error { path, err = exec.LookPath(name); return nil }); failure != nil {
+		return "", failure
+	}
 	switch {
 	case err == nil, errors.Is(err, exec.ErrDot):
 		return path, nil
@@ -29,7 +35,7 @@ func Find(name string) (string, error) {
 	case !errors.Is(err, exec.ErrNotFound):
 		return "", whyNotExecutable(name, errors.Unwrap(err))
 	}
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+	if info, err := caller.Stat(name); err == nil && info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s: %w on the PATH; for the file in this folder, write ./%[1]s", name, ErrNotFound)
 	}
 	if os.Getenv("SUDO_UID") != "" {

@@ -22,6 +22,8 @@ import (
 	"periph.io/x/conn/v3/i2c/i2creg"
 	"periph.io/x/conn/v3/physic"
 	_ "periph.io/x/host/v3/sysfs" // Lists the buses. host.Init would also map the SoC's registers.
+
+	"leadfoot/internal/caller"
 )
 
 // From linux/i2c-dev.h and linux/i2c.h.
@@ -58,7 +60,7 @@ func Path(number int) string { return fmt.Sprintf("/dev/i2c-%d", number) }
 func Open(root string, number int, addr uint16) (*Bus, error) {
 	// I2C_RDWR, unlike I2C_SLAVE, does not ask whether the address is taken.
 	client := fmt.Sprintf("%d-%04x", number, addr)
-	if link, err := os.Readlink(filepath.Join(root, "sys/bus/i2c/devices", client, "driver")); err == nil {
+	if link, err := caller.Tree(root).Readlink(filepath.Join(root, "sys/bus/i2c/devices", client, "driver")); err == nil {
 		driver := filepath.Base(link)
 		return nil, fmt.Errorf("the kernel's %s driver owns address %#x on bus %d; read it through the iio or hwmon meter, "+
 			"or release it: echo %s | sudo tee /sys/bus/i2c/drivers/%s/unbind", driver, addr, number, client, driver)
@@ -101,7 +103,8 @@ func alternatives(root string) string {
 	var found []string
 	for _, bus := range i2creg.All() {
 		// A USB bridge is known by its name; its number moves.
-		name, _ := os.ReadFile(filepath.Join(root, fmt.Sprintf("sys/bus/i2c/devices/i2c-%d/name", bus.Number)))
+		path := filepath.Join(root, fmt.Sprintf("sys/bus/i2c/devices/i2c-%d/name", bus.Number))
+		name, _ := caller.Tree(root).ReadFile(path)
 		found = append(found, fmt.Sprintf("bus=%d (%s)", bus.Number, strings.TrimSpace(string(name))))
 	}
 	const enable = "on a Raspberry Pi, run \"sudo raspi-config nonint do_i2c 0\"; elsewhere, \"sudo modprobe i2c-dev\""
