@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 )
 
 // WriteJSON writes the report as one JSON object.

@@ -57,7 +57,7 @@ func ExampleAnalyze() {
 }
 
 func ExampleAnalyzeExperiment() {
-	e, err := analysis.AnalyzeExperiment("../internal/compat/testdata/format1/experiment")
+	e, err := analysis.AnalyzeExperiment("../internal/test/compat/testdata/format1/experiment")
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -71,7 +71,7 @@ func ExampleAnalyzeExperiment() {
 }
 
 func ExampleReport_WritePlot() {
-	f, err := recording.Open("../internal/compat/testdata/format1/run.lfr")
+	f, err := recording.Open("../internal/test/compat/testdata/format1/run.lfr")
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 )
 
 // WriteJSON writes the experiment as one JSON object.

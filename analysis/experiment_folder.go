@@ -14,7 +14,7 @@ import (
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/internal/caller"
 	"leadfoot/internal/plan"
-	"leadfoot/internal/secret"
+	"leadfoot/internal/text/secret"
 	"leadfoot/recording"
 )
 

@@ -9,7 +9,7 @@ import (
 	"leadfoot/analysis/internal/chart"
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/analysis/internal/page"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 )
 
 // WriteHTML writes the experiment as one page that needs no network.

@@ -16,7 +16,7 @@ import (
 
 	"leadfoot/analysis/internal/chart"
 	"leadfoot/analysis/internal/figure"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 )
 
 // WritePlot writes one plot, which says on it whether it is simulated or

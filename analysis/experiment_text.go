@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"leadfoot/analysis/internal/figure"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )
 

@@ -12,7 +12,7 @@ import (
 	"leadfoot/analysis/internal/fold"
 	"leadfoot/analysis/internal/page"
 	"leadfoot/analysis/internal/rail"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )
 

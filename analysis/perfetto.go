@@ -10,7 +10,7 @@ import (
 
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/analysis/internal/rail"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )
 

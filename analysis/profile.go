@@ -8,7 +8,7 @@ import (
 
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/analysis/internal/stackprof"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 )
 
 var errNoProfile = errors.New("the recording has no profile; make one with \"leadfoot run --profile\"")

@@ -10,7 +10,7 @@ import (
 	"leadfoot/analysis/internal/fold"
 	"leadfoot/analysis/internal/rail"
 	"leadfoot/analysis/internal/track"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )
 

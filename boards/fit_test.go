@@ -14,7 +14,7 @@ import (
 
 	"leadfoot/boards"
 	"leadfoot/internal/boardfile"
-	"leadfoot/internal/testenv"
+	"leadfoot/internal/test/testenv"
 )
 
 // table reads a file of the board-power data as numbers, without its header.

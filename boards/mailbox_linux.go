@@ -4,7 +4,7 @@ import (
 	"os"
 	"unsafe"
 
-	"leadfoot/internal/vcio"
+	"leadfoot/internal/linux/vcio"
 )
 
 const tagGetThrottled = 0x00030046

@@ -9,7 +9,7 @@ import (
 
 	"leadfoot/governor/internal/clocks"
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/internal/mono"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 )
 

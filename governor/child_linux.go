@@ -17,7 +17,7 @@ import (
 
 	"leadfoot/governor/internal/clocks"
 	"leadfoot/internal/caller"
-	"leadfoot/internal/selfexec"
+	"leadfoot/internal/linux/selfexec"
 )
 
 // stopPatience is how long the governor's process gets to start, and to put the

@@ -13,8 +13,8 @@ import (
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/governor/internal/journal"
 	"leadfoot/governor/internal/steering"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 )
 

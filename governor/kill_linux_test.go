@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"testing"
 
-	"leadfoot/internal/testboard"
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testboard"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 )
 
 func TestSlowKillsLeaveEverySettingAsFound(t *testing.T) {

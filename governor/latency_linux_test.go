@@ -11,12 +11,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/gcprobe"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/selfexec"
-	"leadfoot/internal/testboard"
-	"leadfoot/internal/testtarget"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/gcprobe"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/selfexec"
+	"leadfoot/internal/test/testboard"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 	"leadfoot/sampler/gc"
 )

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/steering"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/proc"
-	"leadfoot/internal/testboard"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/test/testboard"
 	"leadfoot/recording"
 )
 

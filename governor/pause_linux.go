@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/proc"
+	"leadfoot/internal/linux/proc"
 	"leadfoot/recording"
 )
 

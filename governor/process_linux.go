@@ -13,9 +13,9 @@ import (
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/governor/internal/journal"
 	"leadfoot/governor/internal/steering"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/selfexec"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/selfexec"
 	"leadfoot/recording"
 )
 

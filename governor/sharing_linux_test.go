@@ -13,11 +13,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/journal"
-	"leadfoot/internal/proc"
-	"leadfoot/internal/testboard"
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/test/testboard"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 	"leadfoot/sampler/gc"
 )

@@ -2,192 +2,22 @@ package harness
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"math/rand/v2"
-	"slices"
-	"time"
 
-	"leadfoot/harness/internal/trial"
-	abplan "leadfoot/internal/plan"
-	"leadfoot/internal/secret"
-	"leadfoot/recording"
+	"leadfoot/harness/internal/experiment"
 )
 
-// An Experiment describes an A/B experiment: rounds in which a baseline and each
-// arm run once, in random order. It needs Run.Command, Rounds, and an arm.
-type Experiment struct {
-	// Run holds what all arms share. A file as its Stdin is read anew by each run,
-	// and a pipe with data is refused. Its outputs and callbacks are not used. A
-	// zero Seed is that of the experiment in Dir, or else a new one.
-	Run Options
-	// Dir receives the plan and the recordings. If it already holds the same
-	// plan, the experiment resumes. Empty is a name made from the plan.
-	Dir string
-	// Fresh is for a check that must not rest on old runs. It refuses a Dir that
-	// holds any, and for an empty Dir chooses a name that is not in use.
-	Fresh bool
+type (
+	// An Experiment describes rounds in which a baseline and each arm run once.
+	Experiment = experiment.Experiment
+	// ExperimentProgress tells of the run that is about to be made.
+	ExperimentProgress = experiment.ExperimentProgress
+)
 
-	// Arms holds settings such as "name=slow policy=cap:900MHz GOGC=200".
-	Arms []string
-	// Sweeps holds lists such as "GOGC=50,100,200" or "policy=cap:all". Every
-	// combination of their values is an arm.
-	Sweeps []string
-	// Controls adds a second baseline, and for each cap the policies always and
-	// random.
-	Controls bool
+// CheckExperiment reports what is wrong with an experiment. It starts nothing.
+func CheckExperiment(e Experiment) error { return experiment.CheckExperiment(e) }
 
-	// Rounds is the number of rounds that count, and Warmup of those before them.
-	Rounds, Warmup int
-	// Prepare and Cleanup are shell commands for before and after each run.
-	Prepare, Cleanup string
-	// Load, a shell command, makes the program a service: it is started, given
-	// the load once Ready holds, and stopped. Ready is an http URL, HOST:PORT,
-	// log:REGEXP or a shell command, and has ReadyTimeout, or a minute, to hold.
-	Load, Ready  string
-	ReadyTimeout time.Duration
-	// Operations is a pattern whose group is the count of operations in what the
-	// load, or a batch job, prints. Without it, Go benchmark lines are counted.
-	Operations string
-	// Timeout, unless zero, fails a run that takes longer. It also limits Prepare
-	// and Cleanup, each on its own.
-	Timeout time.Duration
-
-	// Each run waits up to CoolWait for a real board to cool to CoolC. Zero is a
-	// little above its temperature at the start.
-	CoolC    float64
-	CoolWait time.Duration
-	// KeepThrottled counts runs in which the board was throttled.
-	KeepThrottled bool
-	// Budget is the slowdown, as a fraction, within which the best arm is chosen.
-	Budget float64
-
-	// Progress, if not nil, is called between runs, and never during one.
-	Progress func(ExperimentProgress)
-}
-
-// ExperimentProgress tells of the run that is about to be made.
-type ExperimentProgress struct {
-	// Dir is the experiment's folder, which can be analysed as it stands.
-	Dir string
-	// Round counts from 1, and is zero in the warm-up.
-	Round int
-	Arm   string
-	// Done counts the runs of the rounds, and Resumed those of them that were
-	// made before this call of [RunExperiment].
-	Done, Resumed, Total int
-	// Remaining is zero until there is a run to judge by.
-	Remaining time.Duration
-	// Failure says why the run before this one failed, if it did.
-	Failure string
-}
-
-// CheckExperiment reports what is wrong with the experiment itself, and any arm
-// that cannot run on this board. It starts nothing and does not look at Dir.
-func CheckExperiment(e Experiment) error {
-	_, err := planExperiment(e)
-	return withoutCredentials(err)
-}
-
-// RunExperiment makes the runs that the folder still lacks, and returns the
-// folder, also with an error if it may hold runs. A run that fails is recorded
-// as such, except in the warm-up, where it is an error. So is a run for which
-// the meter was of no use. Cancelling ctx abandons the run under way and keeps
-// the others.
+// RunExperiment makes the runs that the experiment's folder still lacks, and
+// returns the folder.
 func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
-	defer func() { err = withoutCredentials(err) }()
-	x, err := planExperiment(e)
-	if err != nil {
-		return "", err
-	}
-	x.chooseDir()
-	x.keepOldGCTrace()
-	folder, err := trial.OpenFolder(x.Dir, x.plan, uint64(1+rand.Int32N(1<<31-1)))
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, folder.Close()) }()
-
-	finished, err := folder.Finished()
-	if err != nil {
-		return x.Dir, err
-	}
-	if x.Fresh && len(finished) > 0 {
-		return x.Dir, fmt.Errorf("--fail-above made no run: it judges only runs that it makes, and %s holds %d from before; "+
-			"delete the folder, or choose another with -o", x.Dir, len(finished))
-	}
-	left := slices.DeleteFunc(x.plan.Trials(), func(t abplan.Trial) bool { _, done := finished[t]; return done })
-	progress := ExperimentProgress{Dir: x.Dir, Done: len(finished), Resumed: len(finished), Total: x.plan.Runs()}
-	review := newReview(finished)
-	queue := append(x.warmup(left, progress.Resumed > 0), left...)
-	cool := x.newCooler()
-	defer cool.close()
-	id, arms, began := folder.Plan().ID(), folder.Plan().Masked().Arms, time.Now()
-	for i, t := range queue {
-		arm := arms[t.Arm]
-		if progress.Round, progress.Arm = t.Round, arm.Name; i > 0 {
-			progress.Remaining = time.Since(began) / time.Duration(i) * time.Duration(len(queue)-i)
-		}
-		if x.Progress != nil {
-			x.Progress(progress)
-		}
-		run := &trialRun{experiment: x, Trial: t, note: recording.Trial{Plan: id, Arm: arm.Name, Round: t.Round}}
-		err := run.perform(ctx, cool)
-		if err == nil {
-			err = review.check(run)
-		}
-		switch progress.Failure = secret.Mask(run.note.Failure); {
-		case ctx.Err() != nil:
-			err = errors.New("interrupted")
-		case err == nil && t.Round == 0 && run.note.Failure != "":
-			err = fmt.Errorf("%s\n%s", run.note.Failure, run.note.Output)
-		case err == nil && t.Round > 0:
-			if err = storageError(folder.Store(t, run.note, run.recorded.Bytes(), run.replayed())); err == nil {
-				progress.Done++
-			}
-		}
-		if err != nil {
-			return x.Dir, x.stoppedAt(progress, err)
-		}
-	}
-	return x.Dir, nil
-}
-
-// A maskedError is an error whose message has no credentials.
-type maskedError struct{ error }
-
-func (e maskedError) Error() string { return secret.Mask(e.error.Error()) }
-func (e maskedError) Unwrap() error { return e.error }
-
-func withoutCredentials(err error) error {
-	if err == nil {
-		return nil
-	}
-	return maskedError{err}
-}
-
-func (x *experiment) stoppedAt(p ExperimentProgress, err error) error {
-	where := fmt.Sprintf("round %d", p.Round)
-	if p.Round == 0 {
-		where = "the warm-up"
-	}
-	if err = fmt.Errorf("%s of %s: %w", where, p.Arm, err); p.Done == 0 {
-		return err
-	}
-	if err = fmt.Errorf("%w\n%d of %d runs are kept in %s", err, p.Done, p.Total, p.Dir); x.Fresh {
-		return err
-	}
-	return fmt.Errorf("%w; repeat the command to resume", err)
-}
-
-// warmup lists the runs that go before those that are left. At first every arm
-// has its turn, which shows up a broken one early; on resuming one run will do.
-func (x *experiment) warmup(left []abplan.Trial, resumed bool) (trials []abplan.Trial) {
-	if resumed && len(left) > 0 && x.Warmup > 0 {
-		return []abplan.Trial{{Arm: left[0].Arm}}
-	}
-	for i := 0; !resumed && i < x.Warmup*len(x.plan.Arms); i++ {
-		trials = append(trials, abplan.Trial{Arm: i % len(x.plan.Arms)})
-	}
-	return trials
+	return experiment.RunExperiment(ctx, e)
 }

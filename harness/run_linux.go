@@ -2,152 +2,39 @@ package harness
 
 import (
 	"context"
-	"errors"
-	"sync"
-	"time"
+	"io"
 
-	"golang.org/x/sys/unix"
-
-	"leadfoot/internal/mono"
-	"leadfoot/recording"
-	"leadfoot/sampler"
+	"leadfoot/harness/internal/run"
+	"leadfoot/harness/internal/run/launch"
 )
 
-// Result says how a run's program ended.
-type Result struct {
-	// Started says whether the program ran. If it did, the recording holds what
-	// was observed, whatever went wrong later.
-	Started bool
-	// Status is a command's exit status, or 128 plus the number of the signal
-	// that ended it. It is zero for a PID.
-	Status int
-	// Signal names that signal, such as "SIGINT".
-	Signal string
-	// Duration is the real time that passed, also on a simulated board.
-	Duration time.Duration
-}
+type (
+	// Options describes one run. It needs Output, and either Command or PID.
+	Options = run.Options
+	// Result says how a run's program ended.
+	Result = run.Result
+	// Progress is a rough account of a run that is under way.
+	Progress = run.Progress
+)
+
+// Errors of [Run] and [Check] for a command that does not start.
+var (
+	ErrNotFound      = launch.ErrNotFound
+	ErrNotExecutable = launch.ErrNotExecutable
+)
 
 // Run observes one program and writes its recording to o.Output. Cancelling ctx
 // sends a command SIGTERM and waits for it, or ends the observation of a PID.
 // A program that fails is not an error; see [Result].
-func Run(ctx context.Context, o Options) (Result, error) {
-	p, err := makePlan(o)
-	if err != nil {
-		return Result{}, err
-	}
-	if o.Output == nil {
-		return Result{}, errors.New("the recording has nowhere to go: set Options.Output")
-	}
-	r := &run{plan: p}
-	if p.model != "" {
-		r.stage, err = r.openSimulated()
-	} else {
-		r.stage, err = r.openReal()
-	}
-	if err != nil {
-		return Result{}, err
-	}
-	if p.marks != nil {
-		p.marks(r.stage)
-	}
-	if p.PID != 0 {
-		err = r.attach(ctx)
-	} else {
-		err = r.command(ctx)
-	}
-	return r.result, errors.Join(err, r.stage.close())
+func Run(ctx context.Context, o Options) (Result, error) { return run.Run(ctx, o, nil) }
+
+// Check reports what would keep [Run] from starting, as far as that can be told
+// without starting anything or touching a device.
+func Check(o Options) error {
+	_, err := run.Prepare(o)
+	return err
 }
 
-// A run is the state of one call of [Run].
-type run struct {
-	plan
-	stage  stage
-	tally  tally
-	result Result
-
-	start recording.Time
-	// ownCPU is our CPU time at the start.
-	ownCPU time.Duration
-
-	mu sync.Mutex
-	// watching is nil before the start and while one process takes another's place.
-	watching *observation
-}
-
-// A stage is where the program's power comes from: the real board or a model.
-// It is the sink of all that is observed.
-type stage interface {
-	recording.Sink
-	// rest records what belongs before and after a command, if that takes real time.
-	rest(context.Context)
-	// govern starts the policy for a process that has not run yet, or for a PID.
-	govern(*observation) error
-	// advance says that all events before an instant have been written.
-	advance(settled recording.Time)
-	// ungovern puts the board's settings back, and returns the governor's CPU time.
-	ungovern() time.Duration
-	// close ends the recording, and returns every error that the stage met.
-	close() error
-}
-
-func (r *run) warn(code, message string) {
-	r.stage.Write(recording.Warning{Code: code, Message: message})
-}
-
-// begin marks the instant from which the program counts.
-func (r *run) begin(pid int) {
-	if r.Started != nil {
-		r.Started(pid)
-	}
-	r.result.Started, r.ownCPU, r.start = true, ownCPUTime(), mono.Now()
-}
-
-// end writes the last event of the program. helpers is the CPU time of our other
-// processes.
-func (r *run) end(exit recording.Exit, helpers time.Duration) {
-	exit.OwnCPU = ownCPUTime() - r.ownCPU + helpers
-	r.result.Duration = exit.At.Sub(r.start)
-	r.stage.Write(exit)
-}
-
-func ownCPUTime() time.Duration {
-	var usage unix.Rusage
-	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // It cannot fail for ourselves.
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-// keepUp moves what is observed along until the returned function is called. It
-// calls also each time.
-func (r *run) keepUp(also func()) (stop func()) {
-	done := make(chan struct{})
-	var ticking sync.WaitGroup
-	ticking.Go(func() {
-		tick := time.NewTicker(sampler.Interval)
-		defer tick.Stop()
-		for {
-			select {
-			case <-done:
-				return
-			case <-tick.C:
-				r.tick()
-				also()
-			}
-		}
-	})
-	return func() {
-		close(done)
-		ticking.Wait()
-	}
-}
-
-func (r *run) tick() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.watching == nil {
-		return
-	}
-	r.stage.advance(r.watching.settle())
-	if r.Progress != nil {
-		r.Progress(r.tally.progress(mono.Now().Sub(r.start)))
-	}
-}
+// DryRun lists the points that o.Metrics would probe in the program, and their
+// predicted cost. It does not start or touch the program.
+func DryRun(w io.Writer, o Options) error { return run.DryRun(w, o) }

@@ -36,6 +36,35 @@ type Cycle struct {
 
 func (Cycle) kind() kind { return kindCycle }
 
+// A Phase is a part of a cycle.
+type Phase struct {
+	// Name is the runtime's own, such as "mark".
+	Name string
+	// Stopped says that the program stood still. Otherwise it ran beside the collector.
+	Stopped    bool
+	Start, End Time
+}
+
+// Start returns when the cycle began.
+func (c Cycle) Start() Time { return c.SweepTermination }
+
+// Phases lists the cycle's phases in order. Each ends where the next starts.
+func (c Cycle) Phases() []Phase {
+	return []Phase{
+		{"sweep termination", true, c.SweepTermination, c.Mark},
+		{"mark", false, c.Mark, c.MarkTermination},
+		{"mark termination", true, c.MarkTermination, c.End},
+	}
+}
+
+// Retimed returns the cycle with each of its instants passed through move, in order.
+func (c Cycle) Retimed(move func(Time) Time) Cycle {
+	for _, t := range []*Time{&c.SweepTermination, &c.Mark, &c.MarkTermination, &c.End} {
+		*t = move(*t)
+	}
+	return c
+}
+
 // MarkWork is the time that threads spent marking, summed over threads. The
 // runtime measures wall time, which exceeds CPU time when cores are
 // oversubscribed.

@@ -3,7 +3,7 @@ package recording
 import (
 	"regexp"
 
-	"leadfoot/internal/secret"
+	"leadfoot/internal/text/secret"
 )
 
 // quotedLogLine is how earlier releases showed a line of the program's log.

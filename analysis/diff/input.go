@@ -13,7 +13,7 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/analysis/internal/stackprof"
-	"leadfoot/internal/secret"
+	"leadfoot/internal/text/secret"
 	"leadfoot/recording"
 )
 

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"leadfoot/analysis/internal/figure"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 )
 
 // TextOptions chooses what [Report.WriteText] lists. The zero value lists

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 )
 

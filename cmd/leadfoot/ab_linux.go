@@ -15,8 +15,8 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/harness"
-	"leadfoot/internal/plaintext"
 	"leadfoot/internal/plan"
+	"leadfoot/internal/text/plaintext"
 )
 
 func init() { commands = append(commands, abCommand) }

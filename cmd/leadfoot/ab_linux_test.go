@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"leadfoot/analysis"
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 )
 
 func TestAB(t *testing.T) { runScripts(t, "ab") }

@@ -11,7 +11,7 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/harness"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 )
 
 // A roundsView shows progress: on a terminal in one line that is rewritten for

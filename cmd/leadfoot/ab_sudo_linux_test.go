@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 )
 
 func TestABUnderSudoUsesItsFolderWithTheUsersRights(t *testing.T) {

@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"leadfoot/analysis"
-	"leadfoot/internal/compat"
+	"leadfoot/internal/test/compat"
 )
 
-const format1 = "../../internal/compat/testdata/format1/"
+const format1 = "../../internal/test/compat/testdata/format1/"
 
 // outputOf runs a command line in this process, and returns its standard output.
 func outputOf(t *testing.T, args ...string) string {

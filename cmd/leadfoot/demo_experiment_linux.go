@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"leadfoot/analysis"
+	"leadfoot/cmd/leadfoot/internal/workload"
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
-	"leadfoot/internal/workload"
 )
 
 // experiment ends the demo with 18 runs of a fifth of a second each.

@@ -18,9 +18,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"leadfoot/analysis"
+	"leadfoot/cmd/leadfoot/internal/workload"
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
-	"leadfoot/internal/workload"
 	"leadfoot/recording"
 )
 

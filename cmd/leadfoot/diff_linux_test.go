@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"leadfoot/analysis/diff"
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 )
 
 // editedPhases builds testdata/targets/phases with pairs of old and new text.

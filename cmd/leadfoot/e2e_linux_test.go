@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testtarget"
 )
 
 // nobody is the user that tests stand in an ordinary user with, when they run as root.

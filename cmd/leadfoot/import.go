@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"leadfoot/harness"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 )
 
 func init() { commands = append(commands, importCommand) }

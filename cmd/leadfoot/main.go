@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"leadfoot/internal/caller"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 	"leadfoot/internal/version"
 )
 

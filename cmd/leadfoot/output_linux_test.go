@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"leadfoot/internal/testenv"
+	"leadfoot/internal/test/testenv"
 	"leadfoot/recording"
 )
 

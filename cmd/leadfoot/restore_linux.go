@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"leadfoot/governor"
-	"leadfoot/internal/iiodev"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/linux/iiodev"
+	"leadfoot/internal/text/plaintext"
 )
 
 func init() { commands = append(commands, restoreCommand) }

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"leadfoot/internal/testboard"
-	"leadfoot/internal/testenv"
+	"leadfoot/internal/test/testboard"
+	"leadfoot/internal/test/testenv"
 )
 
-const storedRun = "../../internal/compat/testdata/format1/run.lfr"
+const storedRun = "../../internal/test/compat/testdata/format1/run.lfr"
 
 func noError(t *testing.T, errs ...error) {
 	t.Helper()

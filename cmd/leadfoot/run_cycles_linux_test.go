@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/sampler/gc"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"testing"
 
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 )
 

@@ -15,7 +15,7 @@ import (
 	"leadfoot/analysis"
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 )
 
 const metricsData = "../../sampler/metrics/testdata"

@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/proc"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/test/testtarget"
 )
 
 func plainProgram(t *testing.T) string {

@@ -15,6 +15,7 @@ import (
 
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
+	"leadfoot/internal/linux/selfexec"
 	"leadfoot/sampler/metrics"
 )
 
@@ -110,7 +111,7 @@ func (r *runFlags) loadMetrics() (*metrics.Set, error) {
 // stays ignored for the program too.
 func catchSignals() (caught <-chan os.Signal, release func()) {
 	signals := make(chan os.Signal, 8)
-	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM} {
+	for _, sig := range selfexec.Signals {
 		if !signal.Ignored(sig) {
 			signal.Notify(signals, sig)
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"leadfoot/internal/wakeup"
+	"leadfoot/internal/linux/wakeup"
 )
 
 // shedRuntimeSettings keeps variables that are meant for the measured program

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 )
 
 func TestOnATerminalCtrlCEndsTheProgramAndTheStatusLineIsRemoved(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"leadfoot/internal/hall"
+	"leadfoot/internal/calibration/hall"
 	"leadfoot/recording"
 )
 

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"leadfoot/internal/testenv"
+	"leadfoot/internal/test/testenv"
 )
 
 const nobody = 65534

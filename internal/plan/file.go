@@ -11,7 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"leadfoot/internal/settings"
-	"leadfoot/internal/textfile"
+	"leadfoot/internal/text/textfile"
 )
 
 // ReadFile reads an experiment that a user wrote in TOML, and returns it as the

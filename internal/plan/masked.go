@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"leadfoot/internal/secret"
+	"leadfoot/internal/text/secret"
 )
 
 // PrivateDir is the folder, within an experiment's, that only its owner can

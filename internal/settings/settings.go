@@ -8,7 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"leadfoot/internal/textfile"
+	"leadfoot/internal/text/textfile"
 )
 
 // A Setting is one key and its value as it would stand on a command line.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/perfevent"
+	"leadfoot/internal/linux/perfevent"
 	"leadfoot/recording"
 )
 

@@ -12,11 +12,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/mono"
-	"leadfoot/internal/perfevent"
-	"leadfoot/internal/proc"
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/perfevent"
+	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"leadfoot/internal/mono"
-	"leadfoot/internal/proc"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/proc"
 	"leadfoot/recording"
 )
 

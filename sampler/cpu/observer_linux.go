@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"leadfoot/internal/mono"
-	"leadfoot/internal/perfevent"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/perfevent"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

@@ -3,9 +3,9 @@ package cpu
 import (
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/mono"
-	"leadfoot/internal/perfevent"
-	"leadfoot/internal/proc"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/perfevent"
+	"leadfoot/internal/linux/proc"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

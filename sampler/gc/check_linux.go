@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"leadfoot/internal/selfexec"
+	"leadfoot/internal/linux/selfexec"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

@@ -3,10 +3,10 @@ package gc
 import (
 	"time"
 
-	"leadfoot/internal/gcprobe"
-	"leadfoot/internal/gcstate"
-	"leadfoot/internal/gobin"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/gcprobe"
+	"leadfoot/internal/goruntime/gcstate"
+	"leadfoot/internal/goruntime/gobin"
+	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

@@ -3,7 +3,7 @@ package gc
 import (
 	"math"
 
-	"leadfoot/internal/gcstate"
+	"leadfoot/internal/goruntime/gcstate"
 	"leadfoot/recording"
 )
 

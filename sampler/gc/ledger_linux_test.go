@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"leadfoot/internal/gcprobe"
-	"leadfoot/internal/gcstate"
+	"leadfoot/internal/goruntime/gcprobe"
+	"leadfoot/internal/goruntime/gcstate"
 	"leadfoot/recording"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/internal/gcstate"
-	"leadfoot/internal/gobin"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/gcstate"
+	"leadfoot/internal/goruntime/gobin"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/internal/gcstate"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/gcstate"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/sampler"
 )
 

@@ -3,8 +3,8 @@ package gc
 import (
 	"time"
 
-	"leadfoot/internal/gcstate"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/gcstate"
+	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/recording"
 )
 

@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	trace "leadfoot/internal/gctrace"
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	trace "leadfoot/internal/goruntime/gctrace"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

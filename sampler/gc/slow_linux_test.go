@@ -5,7 +5,7 @@ package gc
 import (
 	"testing"
 
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testtarget"
 )
 
 func checkRelease(t *testing.T, o testtarget.Options, cycles int) {

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/gcstate"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/trigger"
-	"leadfoot/internal/wakeup"
+	"leadfoot/internal/goruntime/gcstate"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/wakeup"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"leadfoot/internal/mono"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

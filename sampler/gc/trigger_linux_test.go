@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/internal/mono"
-	"leadfoot/internal/proc"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/proc"
 	"leadfoot/recording"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/gcprobe"
-	"leadfoot/internal/gcstate"
-	"leadfoot/internal/perfevent"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/gcprobe"
+	"leadfoot/internal/goruntime/gcstate"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/perfevent"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

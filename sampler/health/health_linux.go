@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"leadfoot/boards"
-	"leadfoot/internal/mono"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 )
 

@@ -3,7 +3,7 @@ package meter
 import (
 	"fmt"
 
-	"leadfoot/internal/hall"
+	"leadfoot/internal/calibration/hall"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/spec"

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/mono"
-	"leadfoot/internal/wakeup"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/wakeup"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 	"leadfoot/sampler/meter/internal/device"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"leadfoot/internal/mono"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/spec"

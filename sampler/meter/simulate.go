@@ -9,7 +9,7 @@ import (
 
 	"periph.io/x/conn/v3/physic"
 
-	"leadfoot/internal/hall"
+	"leadfoot/internal/calibration/hall"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/ads1x15"
 	"leadfoot/sampler/meter/internal/device"

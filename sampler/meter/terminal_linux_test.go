@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/calibration"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/wakeup"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/wakeup"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/powersensor"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/sampler"
 )
 

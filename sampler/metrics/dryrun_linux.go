@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"leadfoot/internal/caller"
-	"leadfoot/internal/gobin"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/goruntime/gobin"
+	"leadfoot/internal/text/plaintext"
 	"leadfoot/sampler/metrics/internal/probe"
 	"leadfoot/sampler/metrics/internal/probeplan"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/sampler/metrics/internal/probe"
 )
 

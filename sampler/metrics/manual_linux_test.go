@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"testing"
 
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testtarget"
 )
 
 func TestTheManualsExamplesMeasureSomething(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"leadfoot/internal/gobin"
-	"leadfoot/internal/mono"
+	"leadfoot/internal/goruntime/gobin"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 	"leadfoot/sampler/metrics/internal/probe"

@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/sampler"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testtarget"
 )
 
 // The reference interpreter shares no code with the compiler. A snippet is

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"leadfoot/internal/caller"
-	"leadfoot/internal/textfile"
+	"leadfoot/internal/text/textfile"
 	"leadfoot/sampler/metrics/internal/mdl"
 	"leadfoot/sampler/metrics/internal/probeplan"
 )

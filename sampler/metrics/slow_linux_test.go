@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/sampler"
 )
 

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"testing"
 
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

@@ -3,7 +3,7 @@ package stacks
 import (
 	"sync/atomic"
 
-	"leadfoot/internal/gobin"
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/recording"
 )
 

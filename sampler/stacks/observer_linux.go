@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/gobin"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/perfevent"
+	"leadfoot/internal/goruntime/gobin"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/perfevent"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

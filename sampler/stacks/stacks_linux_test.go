@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/internal/gobin"
-	"leadfoot/internal/testenv"
-	"leadfoot/internal/testtarget"
+	"leadfoot/internal/goruntime/gobin"
+	"leadfoot/internal/test/testenv"
+	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )

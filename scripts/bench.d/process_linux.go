@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"leadfoot/internal/proc"
+	"leadfoot/internal/linux/proc"
 )
 
 // measure runs a command, and returns its wall time, its peak memory and every

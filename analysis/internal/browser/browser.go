@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/internal/testenv"
+	"leadfoot/internal/test/testenv"
 )
 
 // patience is generous, since it only bounds a test that is already failing.

@@ -13,7 +13,7 @@ import (
 
 	"leadfoot/analysis/internal/chart"
 	"leadfoot/analysis/internal/figure"
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )
 

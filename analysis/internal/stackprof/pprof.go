@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"leadfoot/internal/plaintext"
+	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/internal/mono"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 )
 

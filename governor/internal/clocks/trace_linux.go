@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/internal/perfevent"
+	"leadfoot/internal/linux/perfevent"
 	"leadfoot/recording"
 )
 

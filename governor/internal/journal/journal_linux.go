@@ -14,7 +14,7 @@ import (
 
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/governor/internal/steering"
-	"leadfoot/internal/rundir"
+	"leadfoot/internal/linux/rundir"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/internal/rundir"
+	"leadfoot/internal/linux/rundir"
 )
 
 // ErrBusy says that another instance holds the lock.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/internal/rundir"
+	"leadfoot/internal/linux/rundir"
 )
 
 // requestsFile holds a Request for each of the journal's settings, in order.

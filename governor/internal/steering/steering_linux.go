@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/proc"
+	"leadfoot/internal/linux/proc"
 )
 
 // A Plan says where a program's threads belong. Whether one has been moved is

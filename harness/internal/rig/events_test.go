@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/gctrace"
-	"leadfoot/internal/mono"
-	"leadfoot/internal/trigger"
+	"leadfoot/internal/goruntime/gctrace"
+	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 	"leadfoot/sampler/gc"

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/internal/testboard"
+	"leadfoot/internal/test/testboard"
 	"leadfoot/recording"
 )
 

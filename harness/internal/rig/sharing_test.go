@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/internal/testboard"
+	"leadfoot/internal/test/testboard"
 	"leadfoot/recording"
 )
 

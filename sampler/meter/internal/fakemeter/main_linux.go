@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/mono"
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/powersensor"
 )

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/iiodev"
+	"leadfoot/internal/linux/iiodev"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/sysfs"

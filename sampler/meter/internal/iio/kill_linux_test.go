@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/iiodev"
+	"leadfoot/internal/linux/iiodev"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/sysfs"
 )

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"leadfoot/internal/iiodev"
+	"leadfoot/internal/linux/iiodev"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/sysfs"
 )

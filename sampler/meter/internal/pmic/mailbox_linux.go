@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/vcio"
+	"leadfoot/internal/linux/vcio"
 )
 
 const tagCommand = 0x00030080

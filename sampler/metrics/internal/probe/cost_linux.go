@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/gobin"
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/sampler/metrics/internal/mdl"
 	"leadfoot/sampler/metrics/internal/probeplan"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/cilium/ebpf/rlimit"
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/gobin"
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/recording"
 	"leadfoot/sampler/metrics/internal/mdl"
 	"leadfoot/sampler/metrics/internal/probeplan"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"leadfoot/internal/gobin"
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/sampler/metrics/internal/mdl"
 )
 

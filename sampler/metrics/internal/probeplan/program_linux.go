@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/internal/gobin"
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/sampler/metrics/internal/mdl"
 )
 

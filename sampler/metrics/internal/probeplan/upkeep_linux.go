@@ -3,7 +3,7 @@ package probeplan
 import (
 	"slices"
 
-	"leadfoot/internal/gobin"
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/sampler/metrics/internal/mdl"
 )
 

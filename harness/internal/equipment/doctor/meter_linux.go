@@ -1,0 +1,139 @@
+package doctor
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"strings"
+	"time"
+
+	"leadfoot/boards"
+	"leadfoot/harness/internal/run/beacon"
+	"leadfoot/internal/linux/iiodev"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/recording"
+	"leadfoot/sampler/meter"
+)
+
+const (
+	restTime = time.Second
+	// spareProcs keeps the meter's reader from waiting behind the pulses.
+	spareProcs = 2
+)
+
+func (e *exam) checkMeter() {
+	if len(iiodev.Journals(e.Root)) > 0 {
+		e.report(Finding{
+			Level: Warn, Topic: meterTopic, Text: "An iio meter is being read now, or a killed run has left its capture going.",
+			Fix: "if no run is under way, end it with", Type: []string{"sudo leadfoot restore"},
+		})
+	}
+	switch e.Meter {
+	case "":
+		e.report(e.noMeter())
+		return
+	case "none":
+		e.report(Finding{Level: Note, Topic: meterTopic, Text: "None, as asked: runs record cycles but no energy."})
+		return
+	}
+	place, err := meter.Inspect(e.Meter)
+	if err == nil && !e.reachable(place) {
+		return
+	}
+	var t *trial
+	if err == nil {
+		t, err = e.try()
+	}
+	if err != nil {
+		e.report(Finding{Level: Fail, Topic: meterTopic, Text: err.Error(), Fix: "docs/meters.md has each meter's settings and wiring."})
+		return
+	}
+	// A meter that measures the voltage, or sits on another rail, has no such trap.
+	if want, got := e.profile.SupplyVolts, t.about.Volts; want != 0 && got != 0 && t.about.SupplyScale == nil && t.about.Rail == "board input" && math.Abs(got/want-1) > 0.15 {
+		e.report(Finding{
+			Level: Warn, Topic: meterTopic, Text: fmt.Sprintf("The meter says volts=%g, but this board's usual supply is %g V. Every energy scales with it.", got, want),
+			Fix: "give the real supply's voltage in --meter.",
+		})
+	}
+	for _, f := range t.findings() {
+		e.report(f)
+	}
+}
+
+func (e *exam) noMeter() Finding {
+	f := Finding{Level: Note, Topic: meterTopic, Text: "None was named, so none was tried."}
+	if boards.HasDeviceTree(e.Root) {
+		f.Level = Warn
+		f.Text += " On a board, a run needs one, or else --meter none or --board sim:NAME."
+	}
+	if listed := e.kernelMeters(); len(listed) > 0 {
+		f.Text += " The kernel lists " + strings.Join(listed, ", ") + "."
+	}
+	bus, volts := 1, 5.1
+	if len(e.profile.I2CBuses) > 0 {
+		bus = e.profile.I2CBuses[0]
+	}
+	if e.profile.SupplyVolts != 0 {
+		volts = e.profile.SupplyVolts
+	}
+	f.Fix = "connect a meter (docs/meters.md) and name it, for example"
+	f.Type = []string{fmt.Sprintf("--meter ads1115:bus=%d,addr=0x48,sensor=acs714,volts=%g", bus, volts)}
+	return f
+}
+
+// kernelMeters names what the kernel's own drivers could measure power with.
+func (e *exam) kernelMeters() []string {
+	var listed []string
+	for _, class := range []struct{ kind, dir, reading string }{
+		{"hwmon", "sys/class/hwmon", "power1_input"},
+		{"iio", "sys/bus/iio/devices", "in_voltage0_raw"},
+		{"powercap", "sys/class/powercap", "energy_uj"},
+	} {
+		for _, device := range e.list(class.dir) {
+			if e.exists(class.dir, device, class.reading) {
+				listed = append(listed, fmt.Sprintf("%s (%s)", e.text(class.dir, device, "name"), class.kind))
+			}
+		}
+	}
+	return listed
+}
+
+// reachable checks the way to the meter's device before anything is opened.
+func (e *exam) reachable(place meter.Info) bool {
+	if place.Addr == 0 {
+		// Opening says best what is wrong with a device that is not there.
+		if place.Device == "" || !(&exam{}).exists(place.Device) {
+			return true
+		}
+		f := checkAccess(place.Device, Fail)
+		e.report(f)
+		return f.Level == OK
+	}
+	free := e.checkOwner(place.Bus, place.Addr)
+	e.checkBusSpeed(place.Bus)
+	f := e.missingBus(place.Bus, Fail)
+	if e.exists(place.Device) {
+		f = checkAccess(e.path(place.Device), Fail)
+	}
+	e.report(f)
+	return free && f.Level == OK
+}
+
+// try reads the meter while the machine rests, and then while it is loaded.
+func (e *exam) try() (*trial, error) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.NumCPU() + spareProcs))
+	m, err := meter.Open(e.Meter, meter.Options{Root: e.Root})
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{about: m.Description()}
+	m.Start(t)
+	time.Sleep(min(max(restTime, 2*fewestSamples*t.about.Period), 15*time.Second))
+	t.restEnd = mono.Now()
+	beacon.Play(recording.SinkFunc(func(e recording.Event) {
+		if p, ok := e.(recording.Pulse); ok {
+			t.pulses = append(t.pulses, p)
+		}
+	}))
+	return t, m.Stop()
+}

@@ -1,0 +1,258 @@
+// Package gclog finds the collections in a saved log, among whatever else it
+// holds, and sorts them into the processes that printed them.
+package gclog
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"leadfoot/internal/goruntime/gctrace"
+	"leadfoot/internal/text/textfile"
+	"leadfoot/recording"
+)
+
+// maxLine leaves room for a program that logs whole documents.
+const maxLine = 16 << 20
+
+// A Log is what was found in one file.
+type Log struct {
+	// Processes are in the order of their first lines. There is at least one.
+	Processes []*Process
+	// Mended counts the lines that were put together from pieces.
+	Mended int
+	// Unreadable holds the lines that look like gctrace and gave no cycle.
+	Unreadable Places
+	Warnings   []recording.Warning
+}
+
+// Places counts lines, and names the first few by number. It keeps none of
+// their text, which the program wrote and which may hold secrets.
+type Places struct {
+	Count int
+	first []string
+}
+
+func (p *Places) add(number int) {
+	if p.Count++; len(p.first) < 3 {
+		p.first = append(p.first, fmt.Sprintf("line %d", number))
+	}
+}
+
+func (p Places) String() string {
+	list := strings.Join(p.first, "; ")
+	if more := p.Count - len(p.first); more > 0 {
+		list += fmt.Sprintf("; and %d more", more)
+	}
+	return list
+}
+
+// An entry is a collection with what the log says about it.
+type entry struct {
+	gctrace.Line
+	envelope
+	number          int
+	mended, exposed bool
+}
+
+var (
+	cycleStart = regexp.MustCompile(`gc #?\d+ @`)
+	cycleEnd   = regexp.MustCompile(`, \d+ P( \(f[orced)]*)?`)
+	legacy     = regexp.MustCompile(`gc\d+\(\d+\): .*`)
+)
+
+type reader struct {
+	log     Log
+	entries []entry
+	pending map[string]*fragment // by source
+	// digitsAbout is set once another writer has begun a line with a number.
+	digitsAbout bool
+	// numbersAbout is set once such a line held nothing else, so that it could
+	// pass for the end of a wrapped line's piece.
+	numbersAbout bool
+	// unfinished is set while " (forced)" may still follow the last entry.
+	unfinished bool
+	legacy     error
+}
+
+// Read reads a whole log.
+func Read(r io.Reader) (*Log, error) {
+	lines, err := textfile.Open(r, maxLine)
+	if err != nil {
+		return nil, err
+	}
+	rd := reader{pending: map[string]*fragment{}}
+	in := joiner{lines: lines}
+	for line, number, ok := in.next(); ok; line, number, ok = in.next() {
+		// The first lines are all read, to learn how the other writers begin theirs.
+		if number <= patience || len(rd.pending) > 0 || bytes.Contains(line, []byte("gc")) ||
+			bytes.Contains(line, []byte(" ms c")) || bytes.Contains(line, []byte("(forced)")) {
+			e := in.join(string(line))
+			for message := range strings.SplitSeq(strings.TrimRight(e.message, "\r\n"), "\n") {
+				e.message = message
+				rd.take(e, number)
+			}
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, err
+	}
+	if lines.Cut {
+		rd.log.warn("log_cut", "the compressed log ends early, and was read up to line %d", lines.Number)
+	}
+	return rd.finish()
+}
+
+func (l *Log) warn(code, format string, count int) {
+	l.Warnings = append(l.Warnings, recording.Warning{Code: code, Message: fmt.Sprintf(format, count)})
+}
+
+func (rd *reader) take(e envelope, number int) {
+	if rd.unfinished && strings.HasPrefix(e.message, " (forced)") {
+		rd.entries[len(rd.entries)-1].Forced, rd.unfinished = true, false
+		return
+	}
+	starts := cycleStart.FindAllStringIndex(e.message, -1)
+	if starts == nil && strings.HasPrefix(e.message, "gc ") {
+		starts = [][]int{{0}}
+	}
+	if starts == nil {
+		rd.takeOther(e, number)
+		return
+	}
+	if !e.stamped {
+		e.stamp, e.stamped = findStamp(e.message[:starts[0][0]])
+	}
+	for i, start := range starts {
+		text := e.message[start[0]:]
+		if i+1 < len(starts) {
+			text = e.message[start[0]:starts[i+1][0]]
+		}
+		rd.takeCycle(e, number, text)
+	}
+}
+
+// takeCycle reads text that begins as a gctrace line does.
+func (rd *reader) takeCycle(e envelope, number int, text string) {
+	if end := cycleEnd.FindStringSubmatchIndex(text); end != nil {
+		forced := end[2] >= 0
+		if l, err := gctrace.Parse(text[:strings.LastIndex(text[:end[1]], " P")+2]); err == nil {
+			rd.abandon(e.source)
+			l.Forced, e.message = forced, ""
+			rd.entries = append(rd.entries, entry{Line: l, envelope: e, number: number, mended: e.wrapped})
+			rd.unfinished = !forced && end[1] < len(text)
+			return
+		}
+	}
+	rd.abandon(e.source)
+	e.message = text
+	f := &fragment{first: e, number: number}
+	f.extend(text)
+	rd.pending[e.source], rd.unfinished = f, false
+}
+
+// takeOther reads a line in which no collection begins.
+func (rd *reader) takeOther(e envelope, number int) {
+	if f := rd.pending[e.source]; f != nil && f.first.stamped == e.stamped {
+		rest := f.extend(e.message)
+		rd.digitsAbout = rd.digitsAbout || mistakable(rest)
+		switch {
+		case f.whole():
+			rd.complete(f, rest)
+		case f.waited > patience:
+			rd.abandon(e.source)
+		}
+		if f.waited == 0 {
+			return
+		}
+	}
+	rd.digitsAbout = rd.digitsAbout || !e.stamped && mistakable(e.message)
+	rd.numbersAbout = rd.numbersAbout || startsWithDigit(e.message) && strings.Trim(e.message, "0123456789.") == ""
+	if _, err := gctrace.Parse(legacy.FindString(e.message)); errors.Is(err, gctrace.ErrLegacy) {
+		rd.legacy = cmp.Or(rd.legacy, fmt.Errorf("line %d: %w", number, err))
+		rd.log.Unreadable.add(number)
+	} else if rd.pending[e.source] == nil && (strings.Contains(e.message, " ms clock, ") || strings.Contains(e.message, " ms cpu, ")) {
+		rd.log.Unreadable.add(number)
+	}
+}
+
+func (rd *reader) complete(f *fragment, rest string) {
+	l, err := gctrace.Parse(f.text)
+	if err != nil {
+		rd.abandon(f.first.source)
+		return
+	}
+	delete(rd.pending, f.first.source)
+	l.Forced = strings.HasPrefix(rest, " (forced)")
+	rd.entries = append(rd.entries, entry{Line: l, envelope: f.first, number: f.number, mended: true, exposed: f.exposed})
+	rd.unfinished = !l.Forced && rest != ""
+}
+
+// abandon gives up a source's fragment. Other text also starts with "gc ", so
+// it counts as gctrace only if it came as far as the @.
+func (rd *reader) abandon(source string) {
+	if f := rd.pending[source]; f != nil && (cycleStart.MatchString(f.text) || cycleStart.MatchString(f.first.message)) {
+		rd.log.Unreadable.add(f.number)
+	}
+	delete(rd.pending, source)
+}
+
+// discard counts the entries that are unsure as unreadable.
+func (rd *reader) discard(unsure func(entry) bool) {
+	for _, e := range rd.entries {
+		if unsure(e) {
+			rd.log.Unreadable.add(e.number)
+		}
+	}
+	rd.entries = slices.DeleteFunc(rd.entries, unsure)
+}
+
+func (rd *reader) finish() (*Log, error) {
+	for _, source := range slices.Sorted(maps.Keys(rd.pending)) {
+		rd.abandon(source)
+	}
+	log := &rd.log
+	rd.discard(func(e entry) bool { return e.exposed && rd.digitsAbout || e.cutAtDigit && rd.numbersAbout })
+	s := sortEntries(rd.entries)
+	if isNewestFirst(rd.entries, s) {
+		// If pieces are left over, they too were reversed, and each beginning
+		// was given the end of another line.
+		if log.Unreadable.Count > 0 {
+			rd.discard(func(e entry) bool { return e.mended })
+		}
+		slices.Reverse(rd.entries)
+		s = sortEntries(rd.entries)
+		log.warn("log_reversed", "the log has its newest line first, so its %d cycles were read from the end", len(rd.entries))
+	}
+	for _, e := range rd.entries {
+		if e.mended {
+			log.Mended++
+		}
+	}
+	switch log.Processes = s.all; {
+	case len(s.all) == 0 && rd.legacy != nil:
+		return nil, rd.legacy
+	case len(s.all) == 0 && log.Unreadable.Count > 0:
+		return nil, fmt.Errorf("no gctrace line is whole (%v)", log.Unreadable)
+	case len(s.all) == 0:
+		return nil, errors.New("no gctrace lines: run the program with GODEBUG=gctrace=1 and save its standard error (2>gc.log)")
+	}
+	if n := log.Unreadable.Count; n > 0 {
+		log.Warnings = append(log.Warnings, recording.Warning{Code: "gctrace_unreadable",
+			Message: fmt.Sprintf("lines that look like gctrace and could not be read: %d (%v)", n, log.Unreadable)})
+	}
+	if s.repeats > 0 {
+		log.warn("gctrace_repeated", "gctrace lines that stand twice in the log and were counted once: %d", s.repeats)
+	}
+	if s.interleaved && s.guesses > 0 {
+		log.warn("processes_interleaved", "processes wrote to this log at the same time, and lines that fit more than one (%d) "+
+			"went to the likeliest; give each process its own log to be sure", s.guesses)
+	}
+	return log, nil
+}

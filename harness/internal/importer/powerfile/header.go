@@ -1,0 +1,185 @@
+package powerfile
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"leadfoot/harness/internal/importer/stamp"
+)
+
+// labviewKeys begin the rows of settings in a .lvm file, which LabVIEW may
+// repeat before every batch of samples.
+var labviewKeys = []string{
+	"labview measurement", "writer_version", "reader_version", "separator", "decimal_separator", "multi_headings", "x_columns",
+	"time_pref", "operator", "project", "description", "***end_of_header***", "notes", "channels", "samples", "date", "time",
+	"y_unit_label", "y_dimension", "x_dimension", "x0", "delta_x",
+}
+
+func isSetting(cells []string) bool {
+	return len(cells) > 0 && slices.Contains(labviewKeys, strings.ToLower(cells[0]))
+}
+
+// setting returns the last such row of a .lvm file's header.
+func (t *table) setting(key string) []string {
+	for _, line := range slices.Backward(t.preamble) {
+		if cells := t.sep.split(line); len(cells) > 1 && strings.EqualFold(cells[0], key) {
+			return cells
+		}
+	}
+	return nil
+}
+
+func (t *table) isLabVIEW() bool { return t.setting("Delta_X") != nil }
+
+// headingsIn returns the headings that a line holds, if it could be a header.
+func (t *table) headingsIn(line string) []string {
+	if t.sep.isComment(line) {
+		line = strings.TrimLeft(line, "#%;/ ")
+	}
+	cells := t.sep.split(line)
+	if t.sep == ' ' {
+		cells = joinUnits(cells)
+		// One heading stands over both halves of "2025-03-28 01:56:05".
+		if at := strings.Index(t.shapes, string(date)+string(clock)); at >= 0 && at < len(cells) && len(cells) == t.width-1 {
+			cells = slices.Insert(cells, at, "date")
+		}
+	}
+	if 2*countValues(shapesOf(cells)) >= len(cells) || t.isDamagedRow(cells) {
+		return nil
+	}
+	return cells
+}
+
+// isDamagedRow reports whether cells hold a value where rows do, and name no quantity.
+func (t *table) isDamagedRow(cells []string) bool {
+	shapes := shapesOf(cells)
+	for i := range min(len(shapes), len(t.shapes)) {
+		if shape(shapes[i]) != textual && shapes[i] == t.shapes[i] {
+			return !slices.ContainsFunc(cells, func(cell string) bool { return readLabel(cell).of != "" })
+		}
+	}
+	return false
+}
+
+// joinUnits undoes the cut that a space made in "Time (s)".
+func joinUnits(words []string) (cells []string) {
+	for _, w := range words {
+		if len(cells) > 0 && strings.IndexAny(w, "([") == 0 && !strings.ContainsAny(cells[len(cells)-1], "([") {
+			cells[len(cells)-1] += " " + w
+		} else {
+			cells = append(cells, w)
+		}
+	}
+	return cells
+}
+
+// findHeadings picks the header from among titles and comments: the line that
+// names the most columns, and of those the lowest.
+func (t *table) findHeadings() error {
+	best, above := 0, []string(nil)
+	for i, line := range t.preamble {
+		cells := t.headingsIn(line)
+		if cells == nil {
+			continue
+		}
+		score := t.rateHeadings(cells)
+		if t.sep.isComment(line) {
+			score -= 2 * len(t.shapes)
+		}
+		switch {
+		case above != nil && areUnits(cells) && !t.isLabVIEW():
+			t.headings, t.skip, best = withUnits(above, cells), i+1, max(best, score)
+		case score > 0 && score >= best || len(cells) > 0 && strings.EqualFold(cells[0], "X_Value"):
+			t.headings, t.skip, best = cells, i+1, score
+		}
+		if above = nil; len(cells) >= len(t.shapes) && !t.sep.isComment(line) {
+			above = cells
+		}
+	}
+	if t.isLabVIEW() && len(t.headings) > 0 {
+		t.headings = withUnits(t.headings, slices.Concat([]string{"s"}, tail(t.setting("Y_Unit_Label"))))
+	}
+	if t.headings != nil && len(t.headings) < len(t.shapes) {
+		if slices.ContainsFunc(t.headings, func(h string) bool { return readLabel(h).of != "" }) && len(t.headings) > 1 {
+			return fmt.Errorf("the header has %d columns and the rows have %d; if commas are both separator and decimal mark, save the file with semicolons",
+				len(t.headings), len(t.shapes))
+		}
+		t.headings = nil
+	}
+	t.width = max(t.width, len(t.headings))
+	return nil
+}
+
+func tail(cells []string) []string { return cells[min(1, len(cells)):] }
+
+func (t *table) rateHeadings(cells []string) (score int) {
+	if t.sep == ' ' && len(cells) > t.width+1 {
+		return 0 // A sentence.
+	}
+	for i, cell := range cells[:min(len(cells), len(t.shapes))] {
+		if cell != "" && shape(t.shapes[i]) != textual {
+			score += 2
+		}
+		if readLabel(cell).of != "" {
+			score++
+		}
+	}
+	return score
+}
+
+func areUnits(cells []string) bool {
+	known := 0
+	for _, cell := range cells {
+		if _, ok := lookupUnit(strings.Trim(cell, "()[]")); ok {
+			known++
+		}
+	}
+	return 2*known > len(cells) || known > 0 && len(cells) == 2 && cells[0] == ""
+}
+
+func withUnits(names, units []string) []string {
+	headings := slices.Clone(names)
+	for i, u := range units[:min(len(units), len(names))] {
+		if u != "" {
+			headings[i] += " (" + strings.Trim(u, "()[]") + ")"
+		}
+	}
+	return headings
+}
+
+var statedRate = regexp.MustCompile(`(?i)sampl(?:e|ing)[ _]?(?:rate|frequency)\W+(\d+(?:\.\d+)?)\W*([km]?)(?:hz|sps|s/s)`)
+
+// rate returns the samples a second that the lines above the rows state, or zero.
+func (t *table) rate() float64 {
+	if cells := t.setting("Delta_X"); cells != nil {
+		if step := looseNumber(cells[1]); step > 0 {
+			return 1 / step
+		}
+	}
+	for _, line := range t.preamble {
+		if m := statedRate.FindStringSubmatch(line); m != nil {
+			return looseNumber(m[1]) * map[string]float64{"": 1, "k": 1e3, "m": 1e6}[strings.ToLower(m[2])]
+		}
+	}
+	return 0
+}
+
+// looseNumber reads a number without thousands marks, or returns zero.
+func looseNumber(cell string) float64 {
+	d, _ := scanNumber([]byte(strings.Replace(cell, ",", ".", 1)), 0, '.')
+	return d.float()
+}
+
+// began returns when LabVIEW took the first sample.
+func (t *table) began() (stamp.Stamp, bool) {
+	day, clock := t.setting("Date"), t.setting("Time")
+	if !t.isLabVIEW() || day == nil || clock == nil {
+		return stamp.Stamp{}, false
+	}
+	s, _, ok := stamp.Find([]byte(day[1] + " " + clock[1]))
+	s.Resolution = max(s.Resolution, time.Microsecond)
+	return s, ok
+}

@@ -1,0 +1,84 @@
+package powerfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"leadfoot/internal/text/textfile"
+)
+
+// Readings returns the numbers in one column of a table, as they stand, and the
+// lines that held none. name is the column's heading or number. If it is empty,
+// the column is the only one that is not a time. mark is the decimal mark, or
+// zero to find it.
+func Readings(r io.Reader, name string, mark byte) (values []float64, skipped textfile.Skipped, err error) {
+	lines, err := textfile.Open(r, maxLine)
+	if err != nil {
+		return nil, skipped, err
+	}
+	head, err := lines.Head(headLines)
+	if err != nil {
+		return nil, skipped, err
+	}
+	t, err := findTable(head)
+	if err != nil {
+		return nil, skipped, errors.New("no rows of numbers: want a table of text with a row for each reading, such as CSV")
+	}
+	c, err := newChooser(t, Options{DecimalMark: mark}).pickRaw(name)
+	if err != nil {
+		return nil, skipped, err
+	}
+	for _, line := range t.preamble {
+		if lines.Next(); !t.sep.isComment(line) && t.isDamagedRow(t.sep.split(line)) {
+			skipped.Add(lines.Number, line)
+		}
+	}
+	for line, ok := lines.Next(); ok; line, ok = lines.Next() {
+		cells := t.sep.split(string(line))
+		if len(cells) == 0 || t.sep.isComment(string(line)) || slices.Equal(cells, t.headings) {
+			continue
+		}
+		// A row that was cut short may end in half a number, and a total is no reading.
+		if shapesOf(cells) == t.shapes {
+			if d, ok := c.parse(cells[c.index]); ok && math.Abs(d.float()) < 1e18 {
+				values = append(values, d.float())
+				continue
+			}
+		}
+		skipped.Add(lines.Number, string(line))
+	}
+	if skipped.Count > max(3, len(values)/10) {
+		return nil, skipped, fmt.Errorf("%d lines are not readings (%v); is this the right file?", skipped.Count, skipped)
+	}
+	return values, skipped, lines.Err()
+}
+
+func (ch *chooser) pickRaw(name string) (*column, error) {
+	candidates := slices.DeleteFunc(ch.unused(), func(i int) bool { return shape(ch.shapes[i]) != numeric })
+	all := slices.Clone(candidates)
+	if name != "" {
+		i, err := ch.named(name, sensor)
+		if err != nil {
+			return nil, fmt.Errorf("--column %q does not name one column of numbers; choose from %s", name, ch.describe(all))
+		}
+		candidates = []int{i}
+	} else {
+		candidates = slices.DeleteFunc(candidates, func(i int) bool {
+			// Times and row numbers only ever rise.
+			values := ch.values(&column{index: i, mark: cmp.Or(ch.opts.DecimalMark, '.')})
+			return ch.labels[i].of == timing || len(values) > 1 && slices.IsSorted(values) && len(slices.Compact(values)) > len(values)/2
+		})
+	}
+	if len(candidates) == 0 {
+		return nil, fmt.Errorf("its only numbers look like times: %s; if one column holds readings, name it with --column", ch.describe(all))
+	}
+	if len(candidates) > 1 {
+		return nil, fmt.Errorf("say which column holds the sensor's readings with --column: %s", ch.describe(all))
+	}
+	c := &column{index: candidates[0], of: sensor}
+	return c, ch.learnNotation(c)
+}

@@ -1,0 +1,145 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"leadfoot/harness/internal/importer/gclog"
+	"leadfoot/harness/internal/importer/powerfile"
+	"leadfoot/harness/internal/importer/stamp"
+	"leadfoot/internal/caller"
+	"leadfoot/recording"
+)
+
+// An importedProgram is the program's side of an import: a process in a log, or
+// a recording. With neither, it is the whole span of the power file.
+type importedProgram struct {
+	logged   *gclog.Process
+	recorded *recording.File
+	header   recording.Header
+
+	start  recording.Time
+	length time.Duration
+	// began is the wall-clock time of start, if hasClock.
+	began      stamp.Stamp
+	beganError time.Duration
+	hasClock   bool
+}
+
+func (im *importer) readLog(r io.Reader) error {
+	log, err := gclog.Read(r)
+	if err != nil {
+		return err
+	}
+	all := log.Processes
+	if im.Process > len(all) {
+		return fmt.Errorf("--process %d is not among the log's processes:\n%s", im.Process, listProcesses(all, 0))
+	}
+	chosen := im.Process
+	if chosen == 0 {
+		most := slices.MaxFunc(all, func(a, b *gclog.Process) int { return len(a.Lines) - len(b.Lines) })
+		chosen = slices.Index(all, most) + 1
+	}
+	p := all[chosen-1]
+	im.Warnings = append(im.Warnings, log.Warnings...)
+	if len(all) > 1 && im.Process == 0 {
+		im.warn("several_processes", fmt.Sprintf("the log holds %d processes, and only number %d, with the most cycles, was imported; pick another with --process", len(all), chosen))
+	}
+	im.describeLog(log, chosen)
+
+	cycles, _ := p.Cycles(powerfile.Origin)
+	length := cycles[len(cycles)-1].End.Sub(powerfile.Origin)
+	if length > longestImport {
+		return errors.New("the log spans more than ten years")
+	}
+	if im.Duration != 0 && im.Duration < length {
+		return fmt.Errorf("--duration is %v, but the last cycle ends after %v", im.Duration, length.Round(time.Millisecond))
+	}
+	if first := p.Lines[0]; first.Number > 1 {
+		im.warn("log_starts_late", fmt.Sprintf("the log begins with cycle %d, %v after the program started: the run's duration covers that time, and its totals lack those cycles", first.Number, first.At))
+	}
+	im.program = importedProgram{
+		logged: p, start: powerfile.Origin, length: max(length, im.Duration),
+		began: p.Started, beganError: p.StartedError(), hasClock: p.Stamps > 0,
+	}
+	return nil
+}
+
+func (im *importer) openRecording() error {
+	var f *recording.File
+	err := caller.Do(func() (err error) { f, err = recording.Open(im.Recording); return err })
+	if err != nil {
+		return err
+	}
+	p := &im.program
+	p.recorded, p.header = f, f.Header
+	if f.Header.Source != recording.NoSource {
+		return fmt.Errorf("%s already has %s power; a power file can be added to a recording of \"leadfoot run --meter none\"", im.Recording, f.Header.Source)
+	}
+	program, started, err := recording.Last[recording.Program](f)
+	exit, ended, exitErr := recording.Last[recording.Exit](f)
+	if err = errors.Join(err, exitErr); err != nil {
+		return fmt.Errorf("%s: %w", im.Recording, err)
+	}
+	if !started {
+		return fmt.Errorf("%s holds no program", im.Recording)
+	}
+	if !ended {
+		last, _, _ := recording.Last[recording.Cycle](f) // Without it the run has no length, which place reports.
+		exit.At = max(last.End, program.Start)
+	}
+	p.start, p.length = program.Start, exit.At.Sub(program.Start)
+	if p.hasClock = !f.Header.Created.IsZero() && f.Header.CreatedAt != 0; p.hasClock {
+		p.began = stamp.Unix(time.Duration(f.Header.Created.UnixNano())+p.start.Sub(f.Header.CreatedAt), 0)
+	}
+	im.Warnings = append(im.Warnings, f.Damage...)
+	im.describe("Recording", fmt.Sprintf("%s, a run of %v", im.Recording, p.length.Round(time.Millisecond)))
+	return nil
+}
+
+func (p *importedProgram) cycles() ([]recording.Cycle, error) {
+	if p.recorded != nil {
+		return recording.All[recording.Cycle](p.recorded)
+	}
+	cycles, _ := p.logged.Cycles(p.start)
+	return cycles, nil
+}
+
+func (p *importedProgram) pulses() ([]recording.Pulse, error) {
+	if p.recorded == nil {
+		return nil, nil
+	}
+	return recording.All[recording.Pulse](p.recorded)
+}
+
+func (p *importedProgram) write(w *recording.Writer) error {
+	if p.recorded != nil {
+		return w.Append(p.recorded)
+	}
+	events := "none"
+	if p.logged != nil {
+		events = "gctrace"
+		cycles, missed := p.logged.Cycles(p.start)
+		out := newPacedWriter(w)
+		for _, c := range cycles {
+			out.Write(c)
+		}
+		for _, m := range missed {
+			w.Write(m)
+		}
+	}
+	w.Write(recording.Program{Start: p.start, Events: events})
+	w.Write(recording.Exit{At: p.start.Add(p.length)})
+	return nil
+}
+
+// date gives the header a wall-clock time if the log, or a power file that
+// stands alone, has dates.
+func (im *importer) date(h *recording.Header) {
+	if p := im.program; p.recorded == nil && p.hasClock && p.began.Dated {
+		h.Created, h.CreatedAt = p.began.Time(time.Local), p.start
+	}
+}

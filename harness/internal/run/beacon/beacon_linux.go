@@ -1,0 +1,56 @@
+package beacon
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"leadfoot/internal/linux/mono"
+	"leadfoot/recording"
+)
+
+const (
+	pulses = 16
+	// Pulses and rests are long enough for a meter of 50 samples a second.
+	shortest = 30 * time.Millisecond
+	longest  = 110 * time.Millisecond
+)
+
+// Play loads every core in pulses for about two seconds, and writes each as a
+// [recording.Pulse]. The pattern is new every time, so that the power file of
+// another run does not match it.
+func Play(sink recording.Sink) {
+	cores := runtime.NumCPU()
+	if runtime.GOMAXPROCS(0) < cores {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+	}
+	played := make([]recording.Pulse, pulses)
+	for i := range played {
+		time.Sleep(shortest + rand.N(longest-shortest))
+		played[i] = load(cores, shortest+rand.N(longest-shortest))
+	}
+	time.Sleep(longest)
+	for _, p := range played {
+		sink.Write(p)
+	}
+}
+
+// load takes the pulse to start when half of the cores have.
+func load(cores int, length time.Duration) recording.Pulse {
+	starts := make([]recording.Time, cores)
+	end := mono.Now().Add(length)
+	var spinners sync.WaitGroup
+	for i := range starts {
+		spinners.Go(func() {
+			starts[i] = mono.Now()
+			for now := starts[i]; now < end; {
+				now = mono.Now()
+			}
+		})
+	}
+	spinners.Wait()
+	slices.Sort(starts)
+	return recording.Pulse{Start: min(starts[(cores-1)/2], end), End: end}
+}

@@ -1,0 +1,279 @@
+package run
+
+import (
+	"context"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"leadfoot/harness/internal/run/launch"
+	"leadfoot/internal/caller"
+	"leadfoot/internal/goruntime/join"
+	"leadfoot/internal/goruntime/relay"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/proc"
+	"leadfoot/recording"
+	"leadfoot/sampler/gc"
+)
+
+// A commandRun is a run of a command that we start. It is a [launch.Visitor].
+type commandRun struct {
+	*session
+	process *launch.Process
+	// relay is nil unless gctrace was asked for.
+	relay *relay.Relay
+	// latest is r.watching, for those who must not wait for its lock.
+	latest atomic.Pointer[observation]
+	peak   peakMemory
+	// What the process had used before it became the command.
+	cpuBefore, relayCPUBefore time.Duration
+	// failure is what kept a program from being observed.
+	failure error
+}
+
+func (r *session) command(ctx context.Context) error {
+	c := &commandRun{session: r}
+	if err := c.prepare(); err != nil {
+		return errors.Join(err, c.finishRelay())
+	}
+	r.stage.rest(ctx)
+	if ctx.Err() != nil || len(r.Signals) > 0 {
+		_, _, err := c.process.Reap()
+		return errors.Join(fmt.Errorf("interrupted before %s started", r.Command[0]), err, c.finishRelay())
+	}
+
+	stopForwarding, stopTicking := c.process.Forward(r.Signals), r.keepUp(c.stopTracingIfNotNeeded)
+	defer context.AfterFunc(ctx, func() { c.process.Signal(unix.SIGTERM) })()
+	err := errors.Join(c.release(), c.process.Wait())
+	ended := mono.Now()
+	stopTicking()
+	err = errors.Join(err, c.failure, c.finish(ended))
+	stopForwarding()
+	if r.result.Started {
+		r.stage.rest(context.WithoutCancel(ctx))
+	}
+	return err
+}
+
+// prepare makes the command's process, which does not run yet.
+func (c *commandRun) prepare() (err error) {
+	env, userTraces := c.environment()
+	streams := [3]*os.File{c.Stdin, c.Stdout, c.Stderr}
+	if c.usesGCTrace() {
+		if c.relay, err = relay.Start(relay.Options{Stderr: c.Stderr, Keep: userTraces, Line: c.line}); err != nil {
+			return err
+		}
+		if streams[2] = c.relay.Pipe; sameLog(c.Stdout, c.Stderr) {
+			streams[1] = c.relay.Pipe
+		}
+	}
+	c.process, err = launch.Start(launch.Spec{
+		Command: c.Command, Env: env, Streams: streams, User: caller.Sudo(), OwnGroup: c.trial != nil,
+	})
+	if err == nil && c.Model != "" {
+		c.process.Confine(c.Machine.Describe().Cores)
+	}
+	return err
+}
+
+// sameLog reports whether two streams lead to one file or pipe, as after 2>&1.
+// Both then go through the relay, which keeps their lines in order.
+func sameLog(stdout, stderr *os.File) bool {
+	a, errA := stdout.Stat()
+	b, errB := stderr.Stat()
+	return errA == nil && errB == nil && os.SameFile(a, b) && a.Mode()&os.ModeDevice == 0
+}
+
+func (c *commandRun) line(text string, at recording.Time) {
+	if o := c.latest.Load(); o != nil && o.joiner != nil {
+		o.joiner.Line(text, at)
+	}
+}
+
+// release runs the command. A Go program that cannot be held would lose its
+// first and last cycles, so it runs only with gctrace.
+func (c *commandRun) release() error {
+	notHeld := c.process.Release(c)
+	if !errors.Is(notHeld, launch.ErrNotHeld) {
+		return notHeld
+	}
+	if _, err := buildinfo.ReadFile(c.process.Path()); err == nil && !c.usesGCTrace() {
+		c.process.Signal(unix.SIGKILL)
+		return onlyGCTrace(c.Command[0], notHeld)
+	}
+	if err := c.process.ReleaseUnheld(); err != nil {
+		return err
+	}
+	c.visit(c.process.PID, false)
+	c.warn("not_held", fmt.Sprintf("The program started before it could be observed, and what it starts is not "+
+		"followed, because %v.", notHeld))
+	return nil
+}
+
+// Loaded implements [launch.Visitor].
+func (c *commandRun) Loaded(pid int) launch.Next { return c.visit(pid, true) }
+
+// Leaving implements [launch.Visitor].
+func (c *commandRun) Leaving(thread int) {
+	c.peak.leaving(proc.Process(thread))
+	if o := c.latest.Load(); o != nil && o.cycles != nil {
+		o.cycles.Look()
+	}
+}
+
+// stopTracingIfNotNeeded lets the program go once its exit has nothing to tell.
+func (c *commandRun) stopTracingIfNotNeeded() {
+	if o := c.latest.Load(); o != nil && o.cycles != nil && !o.cycles.NeedsLastLook() && c.peak.aboveOurs(o.process) {
+		c.process.StopTracing()
+	}
+}
+
+// visit looks at a program that the command has loaded. The first Go program is
+// the one that is measured.
+func (c *commandRun) visit(pid int, held bool) launch.Next {
+	o := &observation{process: proc.Process(pid), wrapped: pid != c.process.PID}
+	o.path = o.process.Program()
+	first, next := !c.result.Started, launch.OnlyExit
+	err := c.observeCycles(o, held)
+	switch isGo := !errors.Is(err, gc.ErrNotGo); {
+	case !isGo && !first:
+		c.checkPrivileges(o)
+		return launch.Everything
+	case !isGo && c.NoFollow:
+		err, next = nil, launch.Nothing
+	case !isGo:
+		err, next = nil, launch.Everything
+	case !first && o.cycles == nil && !o.process.Running():
+		return launch.Everything // It was killed before its first instruction.
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err == nil && c.watching != nil {
+		err, c.watching = c.stop(c.watching), nil
+	}
+	if err == nil {
+		err = c.observeUse(o, held)
+	}
+	if err != nil {
+		c.giveUp(o, held, err)
+		return launch.Nothing
+	}
+
+	c.latest.Store(o)
+	// With gctrace alone, a child's line is told by the program's count as it arrives.
+	if c.relay != nil && o.givesEdges() {
+		c.relay.Batch(join.BatchDelay)
+	}
+	if first {
+		c.cpuBefore, _ = o.process.CPUTime()
+		c.relayCPUBefore = c.relayCPU()
+		c.begin(pid)
+	}
+	c.watching = o
+	c.stage.Write(o.describe(c.start))
+	return next
+}
+
+// giveUp ends a program that cannot be observed as asked, if it has not yet run
+// an instruction, and the wrapper that waits for it.
+func (c *commandRun) giveUp(o *observation, held bool, cause error) {
+	c.stage.ungovern()
+	c.failure = errors.Join(cause, c.stop(o))
+	if held {
+		c.process.Signal(unix.SIGTERM)
+		_ = unix.Kill(int(o.process), unix.SIGKILL) // It is our tracee, so the ID is still its own.
+	} else if !c.result.Started {
+		c.begin(int(o.process))
+		c.stage.Write((&observation{process: o.process, path: o.path}).describe(c.start))
+	}
+	if c.result.Started {
+		c.warn("no_cycles", o.path+" could not be observed; the error says why.")
+	}
+}
+
+func (c *commandRun) checkPrivileges(o *observation) {
+	if launch.Privileged(o.path) {
+		c.warn("privileges_withheld", o.path+" ran without its privileges, because the wrapper that started it was being followed; pass --no-follow, or run Leadfoot with sudo.")
+	}
+}
+
+// finish closes a run whose command has exited.
+func (c *commandRun) finish(ended recording.Time) error {
+	helpers := c.stage.ungovern() + max(0, c.relayCPU()-c.relayCPUBefore)
+	err := c.finishRelay()
+	if o := c.watching; o != nil {
+		c.explainCommand(o)
+		err = errors.Join(err, c.stop(o))
+	}
+	status, usage, reapErr := c.process.Reap()
+	if !c.result.Started || reapErr != nil {
+		return errors.Join(err, reapErr)
+	}
+	if c.result.Status = status.ExitStatus(); status.Signaled() {
+		c.result.Status, c.result.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
+	}
+	c.explainStatus()
+	c.end(recording.Exit{At: ended, Status: &c.result.Status, Signal: c.result.Signal, Usage: c.usage(usage)}, helpers)
+	return err
+}
+
+func (c *commandRun) relayCPU() (used time.Duration) {
+	if c.relay != nil {
+		used, _ = proc.Process(c.relay.PID).CPUTime()
+	}
+	return used
+}
+
+func (c *commandRun) finishRelay() error {
+	if c.relay == nil {
+		return nil
+	}
+	err := c.relay.Finish()
+	if c.relay.Guesses > 0 {
+		c.warn("stderr_ambiguous", fmt.Sprintf("The program wrote bare numbers or newlines to standard error amid "+
+			"gctrace lines (%d times), and some may be misplaced. A run without gctrace avoids that.", c.relay.Guesses))
+	}
+	return err
+}
+
+func (c *commandRun) usage(kernel unix.Rusage) *recording.Usage {
+	return &recording.Usage{
+		CPU:             max(0, time.Duration(kernel.Utime.Nano()+kernel.Stime.Nano())-c.cpuBefore),
+		PeakMemoryBytes: c.peak.bytes(int64(kernel.Maxrss) << 10),   //nolint:unconvert // 32 bits on ARM.
+		ContextSwitches: int64(kernel.Nvcsw) + int64(kernel.Nivcsw), //nolint:unconvert // The same.
+	}
+}
+
+// explainCommand warns when what was observed may not be what was meant.
+func (c *commandRun) explainCommand(o *observation) {
+	name := filepath.Base(c.Command[0])
+	switch {
+	case c.failure != nil:
+	case o.cycles == nil && c.NoFollow:
+		c.warn("not_go", name+" is not a Go program, and --no-follow left what it started unobserved, so there are no cycles; name the Go program itself.")
+	case o.cycles == nil:
+		c.warn("not_go", name+" is not a Go program and was not seen to start one, so there are no cycles. Name the Go program itself; if a service manager or a container starts it, use --pid.")
+	case filepath.Base(o.path) == "go":
+		c.warn("go_command", "These are the cycles of the go command, not of what it builds or runs. For those use go run -exec 'leadfoot run --' or go test -exec 'leadfoot run --'.")
+	case o.wrapped && o.process.Running():
+		c.warn("wrapper_left", fmt.Sprintf("%s exited and left %s running, so the recording ends early; have it wait, or use --pid %d.", name, o.path, o.process))
+	case o.wrapped:
+		c.warn("wrapper_followed", fmt.Sprintf("Cycles are those of %s, the first Go program that %s started; totals cover all of %[2]s.", o.path, name))
+	}
+}
+
+func (c *commandRun) explainStatus() {
+	switch r := c.result; {
+	case r.Signal != "":
+		c.warn("program_signalled", "The program was ended by "+r.Signal+"; the figures cover the run up to then.")
+	case r.Status != 0:
+		c.warn("program_failed", fmt.Sprintf("The program exited with status %d; see its own output. The figures cover the run up to then.", r.Status))
+	}
+}

@@ -1,0 +1,65 @@
+package launch
+
+import (
+	"encoding/gob"
+	"errors"
+	"os"
+	"strconv"
+	"syscall"
+
+	"leadfoot/internal/caller"
+	"leadfoot/internal/linux/selfexec"
+)
+
+// The gate is this executable, waiting to replace itself with the program. It
+// exists so that the harness can trace with PTRACE_SEIZE, which involves no
+// signal: if the harness dies, the kernel lets the program run on. With
+// PTRACE_TRACEME a pending SIGTRAP or SIGSTOP could kill or freeze it.
+const gateRole = "gate"
+
+func init() { selfexec.Handle(gateRole, gate) }
+
+// gateEnv keeps the user's runtime settings from applying to the gate.
+var gateEnv = []string{"GOGC=off", "GOMAXPROCS=1", "GODEBUG=asyncpreemptoff=1"}
+
+// An order tells the gate what to become.
+type order struct {
+	Path      string
+	Args, Env []string
+	User      *caller.User
+}
+
+// gate writes a byte when it is ready, reads an order, and writes an errno if
+// it cannot carry it out. The end of the stream before an order calls it off.
+func gate(args []string) int {
+	const failed = 125
+	if len(args) != 1 {
+		return failed
+	}
+	fd, err := strconv.Atoi(args[0])
+	if err != nil {
+		return failed
+	}
+	syscall.CloseOnExec(fd)
+	harness := os.NewFile(uintptr(fd), "harness")
+	if _, err := harness.Write([]byte{0}); err != nil {
+		return failed
+	}
+	var o order
+	if err := gob.NewDecoder(harness).Decode(&o); err != nil {
+		return failed
+	}
+	if err = become(o.User); err == nil {
+		err = syscall.Exec(o.Path, o.Args, o.Env)
+	}
+	errno, _ := errors.AsType[syscall.Errno](err)
+	_, _ = harness.Write([]byte{byte(errno)}) // Nobody else is left to tell.
+	return failed
+}
+
+func become(u *caller.User) error {
+	if u == nil {
+		return nil
+	}
+	return errors.Join(syscall.Setgroups(u.Groups), syscall.Setgid(u.GID), syscall.Setuid(u.UID))
+}

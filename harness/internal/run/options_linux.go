@@ -1,0 +1,214 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"leadfoot/boards"
+	"leadfoot/governor"
+	"leadfoot/harness/internal/run/launch"
+	"leadfoot/internal/caller"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/recording"
+	"leadfoot/sampler/meter"
+	"leadfoot/sampler/metrics"
+)
+
+// Options describes one run. It needs Output, and either Command or PID.
+type Options struct {
+	// Command is the program to start and its arguments. Under sudo it runs as
+	// the user who called sudo.
+	Command []string
+	// Env holds KEY=VALUE settings that are added to our own environment.
+	Env []string
+	// Stdin, Stdout and Stderr are the command's streams. Nil is the null device.
+	Stdin, Stdout, Stderr *os.File
+	// WithGCTrace checks the event source against the runtime's gctrace lines. Like
+	// the event source gctrace, it adds gctrace=1 to GODEBUG and makes standard error
+	// a pipe. NoGCTrace makes either of them an error.
+	WithGCTrace, NoGCTrace bool
+	// NoFollow does not look for a Go program among what a wrapper starts.
+	NoFollow bool
+
+	// PID is a running process to observe for Duration, or if that is zero until
+	// it exits or the run is cancelled. It is never signalled.
+	PID      int
+	Duration time.Duration
+
+	// Board is a profile's name, or "sim:" and a model's. Meter is a spec or
+	// "none". Without both, a machine that is not a board simulates a Pi 4.
+	Board, Meter string
+	// Root is where sys, proc/device-tree and run/leadfoot are. Empty is "/".
+	Root string
+	// Events is auto, ebpf, watch, poll or gctrace. Empty is auto.
+	Events string
+	// Policy is a frequency policy, such as "cap:900MHz". Empty is stock.
+	Policy string
+	// Profile samples the program's stacks.
+	Profile bool
+	// Metrics, if not nil, are put into the program.
+	Metrics *metrics.Set
+	// Idle is how long a real meter reads the resting board before and after the
+	// command. Without it the collector's share is less certain.
+	Idle time.Duration
+	// SyncPattern plays a pattern of CPU load before and after the command, by
+	// which an import can align the log of a meter on another machine.
+	SyncPattern bool
+	// Seed drives a simulated sensor's faults and the random policy.
+	Seed uint64
+
+	// Output receives the recording.
+	Output io.Writer
+
+	// Signals carries signals that the caller caught. Each is passed to the
+	// command, unless it went to the whole process group and so reached it
+	// already. Any signal ends the observation of a PID.
+	Signals <-chan os.Signal
+	// Started, if not nil, is called when the program is about to run.
+	Started func(pid int)
+	// Progress, if not nil, is called several times a second while it runs.
+	Progress func(Progress)
+}
+
+// A Trial is what a run needs in addition when it is one of an experiment's. Such
+// a run has no terminal and leaves no process behind. It starts the governor's
+// process under every policy, so that a baseline bears the same cost as the others.
+type Trial struct {
+	// Marks is handed the sink of the observers before the program starts, so that
+	// the caller can mark what it does on the run's clock.
+	Marks func(recording.Sink)
+	// Replays are further recordings of the same run on a simulated board.
+	Replays []Replay
+}
+
+// A Replay is a run as the simulated board plays it under another assumption.
+type Replay struct {
+	// CollectorWait is the share of the collector's time that waits on memory.
+	CollectorWait float64
+	Output        io.Writer
+}
+
+const (
+	simPrefix    = "sim:"
+	defaultModel = "pi4"
+	noMeter      = "none"
+)
+
+var eventSources = []string{"auto", "ebpf", "watch", "poll", "gctrace"}
+
+// A Setup is options that were found to make sense, and what follows from them.
+type Setup struct {
+	Options
+	Machine *boards.Board
+	Spec    governor.Spec
+	// Model names the simulated board, and is empty for the real one.
+	Model string
+}
+
+// Prepare reports what would keep [Run] from starting, as far as that can be told
+// without starting anything or touching a device.
+func Prepare(o Options) (p Setup, err error) {
+	o.Events, o.Policy = cmp.Or(o.Events, "auto"), cmp.Or(o.Policy, "stock")
+	p.Options = o
+	if p.Spec, err = governor.Parse(o.Policy); err != nil {
+		return p, err
+	}
+	if err := cmp.Or(p.checkEvents(), p.checkTarget(), p.chooseBoard()); err != nil {
+		return p, err
+	}
+	if o.Metrics != nil {
+		if err := metrics.Usable(); err != nil {
+			return p, err
+		}
+	}
+	return p, p.checkPolicy(o.Events)
+}
+
+func (p *Setup) checkPolicy(events string) error {
+	return p.Spec.Check(p.Machine.Describe(), events)
+}
+
+// usesGCTrace reports whether the user has let us change GODEBUG and standard error.
+func (o Options) usesGCTrace() bool { return o.WithGCTrace || o.Events == "gctrace" }
+
+func (p *Setup) checkEvents() error {
+	switch {
+	case !slices.Contains(eventSources, p.Events):
+		return fmt.Errorf("there is no event source %q; choose from %s", p.Events, strings.Join(eventSources, ", "))
+	case p.usesGCTrace() && p.NoGCTrace:
+		return errors.New("--no-gctrace contradicts --events gctrace and --with-gctrace; drop one")
+	case p.usesGCTrace() && p.PID != 0:
+		return errors.New("gctrace cannot be turned on in a running process; use --events auto, or read its log with \"leadfoot import\"")
+	}
+	return nil
+}
+
+func (p *Setup) checkTarget() error {
+	switch {
+	case p.PID != 0 && len(p.Command) > 0:
+		return errors.New("give a command or --pid, not both")
+	case p.Duration < 0 || p.Idle < 0:
+		return errors.New("--duration and --idle cannot be negative")
+	case p.SyncPattern && (p.PID != 0 || p.Meter != noMeter):
+		return errors.New("--sync-pattern is for a command whose power is logged elsewhere; use it with --meter none")
+	case p.PID != 0:
+		return checkPID(p.PID)
+	case len(p.Command) == 0:
+		return errors.New("there is nothing to measure; give a command, as in \"leadfoot run -- ./app\", or --pid")
+	case p.Duration != 0:
+		return errors.New("--duration goes with --pid; a command is measured until it exits")
+	}
+	_, err := launch.Find(p.Command[0])
+	return err
+}
+
+func (p *Setup) chooseBoard() (err error) {
+	if p.Board == "" && p.Meter == "" && p.Root == "" && !boards.HasDeviceTree("") {
+		p.Board = simPrefix + defaultModel
+	}
+	if model, simulated := strings.CutPrefix(p.Board, simPrefix); simulated {
+		return p.chooseModel(model)
+	}
+	switch {
+	case p.Meter == "":
+		return errors.New(`no meter is named, and a real board is never simulated unasked. Choose one of:
+  --meter ads1115:bus=1,sensor=acs714,volts=5.1   a meter that you connected; "leadfoot doctor" checks it
+  --meter none                                    record and govern, without energy
+  --board sim:pi4                                 simulate the energy`)
+	case p.Meter != noMeter:
+		if _, err := meter.Inspect(p.Meter); err != nil {
+			return err
+		}
+	}
+	if p.Root != "" {
+		if info, err := caller.Tree(p.Root).Stat(p.Root); err != nil || !info.IsDir() {
+			return fmt.Errorf("--root %s is not a folder; name the one that holds sys and proc", p.Root)
+		}
+	}
+	if p.Board == "" {
+		p.Machine, err = boards.Detect(p.Root)
+		return err
+	}
+	if p.Machine, err = boards.Lookup(p.Board); err == nil {
+		p.Machine, err = p.Machine.On(p.Root)
+	}
+	return err
+}
+
+func (p *Setup) chooseModel(name string) (err error) {
+	if p.Meter != "" {
+		return fmt.Errorf("%s has a simulated meter of its own, and --meter %s names another; drop one", p.Board, p.Meter)
+	}
+	if _, err = p.simulate(mono.Now(), nil); err != nil {
+		return err
+	}
+	p.Model, _, _ = strings.Cut(name, ",")
+	p.Machine, err = boards.Lookup(p.Model)
+	return err
+}

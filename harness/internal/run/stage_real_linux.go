@@ -1,0 +1,120 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"leadfoot/governor"
+	"leadfoot/harness/internal/run/beacon"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/recording"
+	"leadfoot/sampler/health"
+	"leadfoot/sampler/meter"
+)
+
+// realStage records the machine that we run on.
+type realStage struct {
+	recording.Sink
+	run *session
+
+	meter    *meter.Meter // nil without one
+	governor *governor.Governor
+	governed bool
+	// undo holds what close must call, in the order in which it was set up.
+	undo []func() error
+}
+
+func (r *session) openReal() (_ stage, err error) {
+	s := &realStage{run: r}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.close())
+		}
+	}()
+	source := recording.NoSource
+	var description *recording.Meter
+	if r.Meter != noMeter {
+		if s.meter, err = meter.Open(r.Meter, meter.Options{Root: r.Root}); err != nil {
+			return nil, err
+		}
+		source, description = recording.Measured, new(s.meter.Description())
+	}
+	w, err := r.newRecording(r.Output, source, r.Machine.Describe(), description)
+	if err == nil {
+		s.undo = append(s.undo, func() error { return StorageError(w.Close()) })
+	}
+	if s.meter != nil {
+		s.undo = append(s.undo, s.meter.Stop)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.Sink = r.counting(source, description, w)
+
+	if s.governor, err = governor.Prepare(governor.Options{Root: r.Root, Spec: r.Spec, Seed: r.Seed}, s); err != nil {
+		return nil, err
+	}
+	s.undo = append(s.undo, s.governor.Stop)
+	sensors, err := health.Start(health.Options{Root: r.Root}, s)
+	if err != nil {
+		return nil, err
+	}
+	s.undo = append(s.undo, sensors.Stop)
+	if s.meter != nil {
+		s.meter.Start(s)
+	}
+	return s, nil
+}
+
+func (s *realStage) rest(ctx context.Context) {
+	if s.run.SyncPattern {
+		beacon.Play(s)
+	}
+	if s.meter == nil || s.run.Idle == 0 {
+		return
+	}
+	if start := mono.Now(); mono.Sleep(ctx, s.run.Idle) {
+		s.Write(recording.Idle{Start: start, End: mono.Now()})
+	}
+}
+
+func (s *realStage) govern(o *observation) error {
+	if s.governed {
+		return nil
+	}
+	if !s.run.wantsEdges() || !o.givesEdges() {
+		if s.run.Spec.NeedsEdges() || s.run.Spec.Name() == "stock" {
+			return nil // If this is a wrapper, its Go program is yet to come.
+		}
+		s.governed = true
+		return s.governor.Start(int(o.process), nil)
+	}
+	edges, err := o.cycles.Edges()
+	if err != nil {
+		return err
+	}
+	s.governed = true
+	return s.governor.Start(int(o.process), edges)
+}
+
+// wantsEdges reports whether a governor process will wait for collections.
+func (p *session) wantsEdges() bool {
+	return p.Model == "" && (p.Spec.NeedsEdges() || p.trial != nil)
+}
+
+func (*realStage) advance(recording.Time) {}
+
+func (s *realStage) ungovern() time.Duration {
+	err := s.governor.Stop()
+	s.undo = append(s.undo, func() error { return err })
+	return s.governor.CPUTime()
+}
+
+func (s *realStage) close() (err error) {
+	for _, undo := range slices.Backward(s.undo) {
+		err = errors.Join(err, undo())
+	}
+	return err
+}

@@ -1,0 +1,31 @@
+package warning
+
+// Warnings about the meter, the governor and the simulated board.
+const (
+	MeterClipped        Code = "meter_clipped"
+	MeterError          Code = "meter_error"
+	MeterNoSupply       Code = "meter_no_supply"
+	MeterNoise          Code = "meter_noise"
+	MeterReference      Code = "meter_reference"
+	MeterRestarted      Code = "meter_restarted"
+	MeterReversed       Code = "meter_reversed"
+	MeterSilent         Code = "meter_silent"
+	MeterSpikes         Code = "meter_spikes"
+	MeterUncalibrated   Code = "meter_uncalibrated"
+	MeterUnplugged      Code = "meter_unplugged"
+	AlreadyLimited      Code = "already_limited"
+	CeilingFound        Code = "ceiling_found"
+	DomainOffline       Code = "domain_offline"
+	FrequenciesLost     Code = "frequencies_lost"
+	GovernedByAnother   Code = "governed_by_another"
+	GovernorDied        Code = "governor_died"
+	LimitIgnored        Code = "limit_ignored"
+	LimitTaken          Code = "limit_taken"
+	LimitsLost          Code = "limits_lost"
+	NotRealTime         Code = "not_real_time"
+	SettingsLeft        Code = "settings_left"
+	SettingsRestored    Code = "settings_restored"
+	SimulatedPolicy     Code = "simulated_policy"
+	SimulatedCores      Code = "simulated_cores"
+	SimulatedLateCycles Code = "simulated_late_cycles"
+)
