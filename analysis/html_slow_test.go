@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"leadfoot/analysis/internal/browser"
 	"leadfoot/analysis/internal/synthetic"
+	"leadfoot/internal/test/browser"
 	"leadfoot/recording"
 )
 

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"leadfoot/analysis/internal/cct"
+	"leadfoot/analysis/diff/internal/cct"
 	"leadfoot/analysis/internal/stackprof"
 	"leadfoot/recording"
 )

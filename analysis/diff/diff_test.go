@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"leadfoot/analysis/internal/cct"
+	"leadfoot/analysis/diff/internal/cct"
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/analysis/internal/synthetic"
 	"leadfoot/recording"

@@ -10,7 +10,7 @@ import (
 	"math"
 	"strings"
 
-	"leadfoot/analysis/internal/cct"
+	"leadfoot/analysis/diff/internal/cct"
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/analysis/internal/page"
 	"leadfoot/recording"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"leadfoot/analysis/internal/browser"
+	"leadfoot/internal/test/browser"
 )
 
 func TestSlowFlameGraphZooms(t *testing.T) {

@@ -1,7 +1,7 @@
 package diff
 
 import (
-	"leadfoot/analysis/internal/cct"
+	"leadfoot/analysis/diff/internal/cct"
 	"leadfoot/analysis/internal/stackprof"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"leadfoot/analysis/internal/cct"
+	"leadfoot/analysis/diff/internal/cct"
 	"leadfoot/analysis/internal/stackprof"
 )
 

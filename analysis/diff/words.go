@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/analysis/internal/cct"
+	"leadfoot/analysis/diff/internal/cct"
 	"leadfoot/analysis/internal/figure"
 	"leadfoot/analysis/internal/stackprof"
 )
