@@ -100,7 +100,7 @@ func checkBack(tb testing.TB, root string, found map[string]string) {
 }
 
 // follow starts churn, and returns its PID and its source of events.
-func follow(tb testing.TB, churn string, o gc.Options, sink recording.Sink, env ...string) (int, *gc.Source) {
+func follow(tb testing.TB, churn string, o gc.Options, sink recording.Sink, env ...string) (int, gc.Source) {
 	tb.Helper()
 	if o.Edges = true; o.Source == trigger.EBPF {
 		testenv.NeedRoot(tb, "eBPF")

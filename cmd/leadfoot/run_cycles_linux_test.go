@@ -11,9 +11,9 @@ import (
 	"sync"
 	"testing"
 
+	"leadfoot/internal/goruntime/gcevents"
 	"leadfoot/internal/test/testenv"
 	"leadfoot/internal/test/testtarget"
-	"leadfoot/sampler/gc"
 )
 
 // forEachSource runs a test with each of the sources that this user can have.
@@ -36,7 +36,7 @@ func needSource(t *testing.T, source string) {
 	}
 }
 
-var sourceVerdicts = sync.OnceValue(gc.Check)
+var sourceVerdicts = sync.OnceValue(gcevents.Check)
 
 var (
 	exactSources = []string{"ebpf", "watch", "poll"}

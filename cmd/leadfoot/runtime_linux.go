@@ -36,5 +36,5 @@ func quietRuntime() {
 	// The meter, the event source, three readers of perf rings, the recording's
 	// writer and the wait for the program.
 	const waiters = 7
-	wakeup.Calm(waiters)
+	wakeup.SlowMonitor(waiters)
 }

@@ -68,7 +68,7 @@ func (p *plan) start(o Options) (*Meter, error) {
 	opened := make(chan error)
 	go func() {
 		defer close(m.done)
-		defer wakeup.Hurry()()
+		defer wakeup.Promptly()()
 		var err error
 		m.device, m.about, err = p.connect(o)
 		if opened <- err; err == nil {

@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	// One that wakes while the monitor or the collector is looking at it spins until
 	// that is done, and can keep it from its CPU for a second.
 	const threadsPerTest, parallelTests = 2, 3
-	wakeup.Calm(threadsPerTest * parallelTests)
+	wakeup.SlowMonitor(threadsPerTest * parallelTests)
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(256 << 20)
 	m.Run()
@@ -57,7 +57,7 @@ func plug(tb testing.TB, play func(heard []byte, now recording.Time) []byte) (pa
 	stop, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		defer wakeup.Hurry()() // A real device does not wait for our scheduler.
+		defer wakeup.Promptly()() // A real device does not wait for our scheduler.
 		var backlog []byte
 		heard := make([]byte, 64)
 		// The step is a little off, so that it keeps no fixed phase to a device's clock.

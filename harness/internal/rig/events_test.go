@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/internal/goruntime/gcevents"
 	"leadfoot/internal/goruntime/gctrace"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/mono"
@@ -27,7 +28,7 @@ import (
 
 // An eventsRun is churn, run from its first instruction under an event source.
 type eventsRun struct {
-	source *gc.Source
+	source gc.Source
 	numGC  int64
 	lines  map[int64]gctrace.Line
 
@@ -109,13 +110,13 @@ func eventsCheck(t *testing.T, program string, o gc.Options, want string, noteHa
 	o.Edges = true
 	r, err := eventsObserve(t, program, o)
 	eventsMust(t, err)
-	s, seen := r.source, int64(len(r.cycles))
-	t.Logf("%s for %s: %d of %d cycles, %d missed, edges by kind %v; %s", s.Name(), s.Arch(), seen, r.numGC, r.missed, r.edges, s.Note())
-	if s.Name() != want {
+	s, seen := r.source.Describe(), int64(len(r.cycles))
+	t.Logf("%s for %s: %d of %d cycles, %d missed, edges by kind %v; %s", s.Events, s.Arch, seen, r.numGC, r.missed, r.edges, s.EventsNote)
+	if s.Events != want {
 		t.Errorf("the source is not %s", want)
 	}
 	for _, text := range noteHas {
-		if !strings.Contains(s.Note(), text) {
+		if !strings.Contains(s.EventsNote, text) {
 			t.Errorf("the note does not say %q", text)
 		}
 	}
@@ -195,7 +196,7 @@ func TestRigEventsOrdinaryUser(t *testing.T) {
 }
 
 func TestRigEventsCheck(t *testing.T) {
-	for _, verdict := range gc.Check() {
+	for _, verdict := range gcevents.Check() {
 		if verdict.Err != nil {
 			t.Errorf("%s: %v", verdict.Source, verdict.Err)
 		}

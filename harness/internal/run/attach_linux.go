@@ -11,6 +11,7 @@ import (
 
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/gc"
 )
@@ -37,31 +38,31 @@ func (r *session) attach(ctx context.Context) error {
 	o.path = o.process.Program()
 	o.since.Store(math.MaxInt64)
 	err := r.observeCycles(o, false)
-	if errors.Is(err, gc.ErrNotGo) {
+	if errors.Is(err, gc.ErrNoRuntime) {
 		return fmt.Errorf("process %d runs %s, which is not a Go program; if it is a wrapper, give the ID of its child (pgrep -P %[1]d)", r.PID, o.path)
 	}
 	if err == nil {
 		err = r.observeUse(o, false)
 	}
 	if err != nil {
-		r.stage.ungovern()
-		return errors.Join(err, r.stop(o))
+		r.board.stopGovernor()
+		return errors.Join(err, o.stop())
 	}
 	r.begin(r.PID)
 	program := o.describe(r.start)
 	program.Attached = true
-	r.stage.Write(program)
+	r.board.Write(program)
 	o.since.Store(int64(r.start))
-	r.watching = o
+	r.observed = o
 
-	stopTicking := r.keepUp(func() {})
+	stopTicking := r.startTicking(func() {})
 	if exited := r.waitAttached(ctx, o.process); exited {
-		r.warn("program_exited", "The process exited while it was observed; the figures cover the time up to then.")
+		r.warn(warning.ProgramExited, "The process exited while it was observed; the figures cover the time up to then.")
 	}
 	ended := mono.Now()
 	stopTicking()
-	helpers := r.stage.ungovern()
-	err = r.stop(o)
+	helpers := r.board.stopGovernor()
+	err = o.stop()
 	r.end(recording.Exit{At: ended}, helpers)
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"leadfoot/internal/goruntime/relay"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/gc"
 )
@@ -28,7 +29,7 @@ type commandRun struct {
 	process *launch.Process
 	// relay is nil unless gctrace was asked for.
 	relay *relay.Relay
-	// latest is r.watching, for those who must not wait for its lock.
+	// latest is r.observed, for those who must not wait for its lock.
 	latest atomic.Pointer[observation]
 	peak   peakMemory
 	// What the process had used before it became the command.
@@ -42,13 +43,13 @@ func (r *session) command(ctx context.Context) error {
 	if err := c.prepare(); err != nil {
 		return errors.Join(err, c.finishRelay())
 	}
-	r.stage.rest(ctx)
+	r.board.recordIdle(ctx)
 	if ctx.Err() != nil || len(r.Signals) > 0 {
 		_, _, err := c.process.Reap()
 		return errors.Join(fmt.Errorf("interrupted before %s started", r.Command[0]), err, c.finishRelay())
 	}
 
-	stopForwarding, stopTicking := c.process.Forward(r.Signals), r.keepUp(c.stopTracingIfNotNeeded)
+	stopForwarding, stopTicking := c.process.Forward(r.Signals), r.startTicking(c.stopTracingIfNotNeeded)
 	defer context.AfterFunc(ctx, func() { c.process.Signal(unix.SIGTERM) })()
 	err := errors.Join(c.release(), c.process.Wait())
 	ended := mono.Now()
@@ -56,7 +57,7 @@ func (r *session) command(ctx context.Context) error {
 	err = errors.Join(err, c.failure, c.finish(ended))
 	stopForwarding()
 	if r.result.Started {
-		r.stage.rest(context.WithoutCancel(ctx))
+		r.board.recordIdle(context.WithoutCancel(ctx))
 	}
 	return err
 }
@@ -91,8 +92,8 @@ func sameLog(stdout, stderr *os.File) bool {
 }
 
 func (c *commandRun) line(text string, at recording.Time) {
-	if o := c.latest.Load(); o != nil && o.joiner != nil {
-		o.joiner.Line(text, at)
+	if o := c.latest.Load(); o != nil && o.cycles != nil {
+		o.cycles.Line(text, at)
 	}
 }
 
@@ -111,7 +112,7 @@ func (c *commandRun) release() error {
 		return err
 	}
 	c.visit(c.process.PID, false)
-	c.warn("not_held", fmt.Sprintf("The program started before it could be observed, and what it starts is not "+
+	c.warn(warning.NotHeld, fmt.Sprintf("The program started before it could be observed, and what it starts is not "+
 		"followed, because %v.", notHeld))
 	return nil
 }
@@ -141,7 +142,7 @@ func (c *commandRun) visit(pid int, held bool) launch.Next {
 	o.path = o.process.Program()
 	first, next := !c.result.Started, launch.OnlyExit
 	err := c.observeCycles(o, held)
-	switch isGo := !errors.Is(err, gc.ErrNotGo); {
+	switch isGo := !errors.Is(err, gc.ErrNoRuntime); {
 	case !isGo && !first:
 		c.checkPrivileges(o)
 		return launch.Everything
@@ -155,14 +156,14 @@ func (c *commandRun) visit(pid int, held bool) launch.Next {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err == nil && c.watching != nil {
-		err, c.watching = c.stop(c.watching), nil
+	if err == nil && c.observed != nil {
+		err, c.observed = c.observed.stop(), nil
 	}
 	if err == nil {
 		err = c.observeUse(o, held)
 	}
 	if err != nil {
-		c.giveUp(o, held, err)
+		c.refuse(o, held, err)
 		return launch.Nothing
 	}
 
@@ -176,41 +177,41 @@ func (c *commandRun) visit(pid int, held bool) launch.Next {
 		c.relayCPUBefore = c.relayCPU()
 		c.begin(pid)
 	}
-	c.watching = o
-	c.stage.Write(o.describe(c.start))
+	c.observed = o
+	c.board.Write(o.describe(c.start))
 	return next
 }
 
-// giveUp ends a program that cannot be observed as asked, if it has not yet run
+// refuse ends a program that cannot be observed as asked, if it has not yet run
 // an instruction, and the wrapper that waits for it.
-func (c *commandRun) giveUp(o *observation, held bool, cause error) {
-	c.stage.ungovern()
-	c.failure = errors.Join(cause, c.stop(o))
+func (c *commandRun) refuse(o *observation, held bool, cause error) {
+	c.board.stopGovernor()
+	c.failure = errors.Join(cause, o.stop())
 	if held {
 		c.process.Signal(unix.SIGTERM)
 		_ = unix.Kill(int(o.process), unix.SIGKILL) // It is our tracee, so the ID is still its own.
 	} else if !c.result.Started {
 		c.begin(int(o.process))
-		c.stage.Write((&observation{process: o.process, path: o.path}).describe(c.start))
+		c.board.Write((&observation{process: o.process, path: o.path}).describe(c.start))
 	}
 	if c.result.Started {
-		c.warn("no_cycles", o.path+" could not be observed; the error says why.")
+		c.warn(warning.NoCycles, o.path+" could not be observed; the error says why.")
 	}
 }
 
 func (c *commandRun) checkPrivileges(o *observation) {
 	if launch.Privileged(o.path) {
-		c.warn("privileges_withheld", o.path+" ran without its privileges, because the wrapper that started it was being followed; pass --no-follow, or run Leadfoot with sudo.")
+		c.warn(warning.PrivilegesWithheld, o.path+" ran without its privileges, because the wrapper that started it was being followed; pass --no-follow, or run Leadfoot with sudo.")
 	}
 }
 
 // finish closes a run whose command has exited.
 func (c *commandRun) finish(ended recording.Time) error {
-	helpers := c.stage.ungovern() + max(0, c.relayCPU()-c.relayCPUBefore)
+	helpers := c.board.stopGovernor() + max(0, c.relayCPU()-c.relayCPUBefore)
 	err := c.finishRelay()
-	if o := c.watching; o != nil {
+	if o := c.observed; o != nil {
 		c.explainCommand(o)
-		err = errors.Join(err, c.stop(o))
+		err = errors.Join(err, o.stop())
 	}
 	status, usage, reapErr := c.process.Reap()
 	if !c.result.Started || reapErr != nil {
@@ -237,7 +238,7 @@ func (c *commandRun) finishRelay() error {
 	}
 	err := c.relay.Finish()
 	if c.relay.Guesses > 0 {
-		c.warn("stderr_ambiguous", fmt.Sprintf("The program wrote bare numbers or newlines to standard error amid "+
+		c.warn(warning.StderrAmbiguous, fmt.Sprintf("The program wrote bare numbers or newlines to standard error amid "+
 			"gctrace lines (%d times), and some may be misplaced. A run without gctrace avoids that.", c.relay.Guesses))
 	}
 	return err
@@ -257,23 +258,23 @@ func (c *commandRun) explainCommand(o *observation) {
 	switch {
 	case c.failure != nil:
 	case o.cycles == nil && c.NoFollow:
-		c.warn("not_go", name+" is not a Go program, and --no-follow left what it started unobserved, so there are no cycles; name the Go program itself.")
+		c.warn(warning.NotGo, name+" is not a Go program, and --no-follow left what it started unobserved, so there are no cycles; name the Go program itself.")
 	case o.cycles == nil:
-		c.warn("not_go", name+" is not a Go program and was not seen to start one, so there are no cycles. Name the Go program itself; if a service manager or a container starts it, use --pid.")
+		c.warn(warning.NotGo, name+" is not a Go program and was not seen to start one, so there are no cycles. Name the Go program itself; if a service manager or a container starts it, use --pid.")
 	case filepath.Base(o.path) == "go":
-		c.warn("go_command", "These are the cycles of the go command, not of what it builds or runs. For those use go run -exec 'leadfoot run --' or go test -exec 'leadfoot run --'.")
+		c.warn(warning.GoCommand, "These are the cycles of the go command, not of what it builds or runs. For those use go run -exec 'leadfoot run --' or go test -exec 'leadfoot run --'.")
 	case o.wrapped && o.process.Running():
-		c.warn("wrapper_left", fmt.Sprintf("%s exited and left %s running, so the recording ends early; have it wait, or use --pid %d.", name, o.path, o.process))
+		c.warn(warning.WrapperLeft, fmt.Sprintf("%s exited and left %s running, so the recording ends early; have it wait, or use --pid %d.", name, o.path, o.process))
 	case o.wrapped:
-		c.warn("wrapper_followed", fmt.Sprintf("Cycles are those of %s, the first Go program that %s started; totals cover all of %[2]s.", o.path, name))
+		c.warn(warning.WrapperFollowed, fmt.Sprintf("Cycles are those of %s, the first Go program that %s started; totals cover all of %[2]s.", o.path, name))
 	}
 }
 
 func (c *commandRun) explainStatus() {
 	switch r := c.result; {
 	case r.Signal != "":
-		c.warn("program_signalled", "The program was ended by "+r.Signal+"; the figures cover the run up to then.")
+		c.warn(warning.ProgramSignalled, "The program was ended by "+r.Signal+"; the figures cover the run up to then.")
 	case r.Status != 0:
-		c.warn("program_failed", fmt.Sprintf("The program exited with status %d; see its own output. The figures cover the run up to then.", r.Status))
+		c.warn(warning.ProgramFailed, fmt.Sprintf("The program exited with status %d; see its own output. The figures cover the run up to then.", r.Status))
 	}
 }

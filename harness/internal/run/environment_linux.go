@@ -3,10 +3,10 @@ package run
 import (
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"leadfoot/internal/caller"
+	"leadfoot/internal/goruntime"
 )
 
 // environment returns the command's environment, and whether the user's own
@@ -18,32 +18,18 @@ func (p *Setup) environment() (env []string, userTraces bool) {
 	}
 	env = withVariables(env, p.Env...)
 
-	godebug := ""
-	if i := indexVariable(env, "GODEBUG"); i >= 0 {
-		godebug = strings.TrimPrefix(env[i], "GODEBUG=")
+	if !p.usesGCTrace() {
+		return env, false
 	}
-	// The runtime obeys the last mention of a setting.
-	for setting := range strings.SplitSeq(godebug, ",") {
-		if value, ok := strings.CutPrefix(setting, "gctrace="); ok {
-			level, err := strconv.Atoi(value)
-			userTraces = err == nil && level > 0
-		}
-	}
-	if userTraces || !p.usesGCTrace() {
-		return env, userTraces
-	}
-	return withVariables(env, "GODEBUG="+strings.TrimPrefix(godebug+",gctrace=1", ",")), false
-}
-
-func indexVariable(env []string, key string) int {
-	return slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, key+"=") })
+	godebug, userTraces := goruntime.WithGCTrace(p.InheritedSettings()["GODEBUG"])
+	return withVariables(env, "GODEBUG="+godebug), userTraces
 }
 
 // withVariables sets KEY=VALUE entries in env, replacing those of the same key.
 func withVariables(env []string, entries ...string) []string {
 	for _, entry := range entries {
 		key, _, _ := strings.Cut(entry, "=")
-		if i := indexVariable(env, key); i >= 0 {
+		if i := slices.IndexFunc(env, func(old string) bool { return strings.HasPrefix(old, key+"=") }); i >= 0 {
 			env[i] = entry
 		} else {
 			env = append(env, entry)

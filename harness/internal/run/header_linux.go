@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"leadfoot/internal/goruntime"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/version"
@@ -15,7 +16,7 @@ import (
 )
 
 // GCSettings are the only environment variables that a recording holds.
-var GCSettings = []string{"GOGC", "GOMEMLIMIT", "GOMAXPROCS", "GODEBUG"}
+var GCSettings = goruntime.Variables
 
 // newRecording starts a recording of the run. m is nil without a meter.
 func (p *Setup) newRecording(out io.Writer, source recording.Source, board recording.Board, m *recording.Meter) (*recording.Writer, error) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"leadfoot/internal/goruntime/join"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/recording"
@@ -24,9 +23,8 @@ type observation struct {
 	// wrapped is set if the command is another process, which shares its stderr.
 	wrapped bool
 
-	// cycles is nil for a program that is not Go, and joiner without gctrace.
-	cycles *gc.Source
-	joiner join.Joiner
+	// cycles is nil for a program without a runtime that we know.
+	cycles gc.Source
 	cpu    atomic.Pointer[cpu.Observer]
 	others []sampler.Observer
 	// metrics is nil unless some were asked for.
@@ -37,40 +35,31 @@ type observation struct {
 	since atomic.Int64
 }
 
-// observeCycles opens the source of a Go program's cycles. It returns
-// gc.ErrNotGo for another program, which can still have its use observed.
+// observeCycles opens the source of a program's cycles. After gc.ErrNoRuntime
+// the program's use of the CPU can still be observed.
 func (r *session) observeCycles(o *observation, held bool) (err error) {
-	sink := recording.Sink(recording.SinkFunc(func(e recording.Event) {
-		if c, ok := e.(recording.Cycle); ok && int64(c.SweepTermination) < o.since.Load() {
+	sink := recording.SinkFunc(func(e recording.Event) {
+		if c, ok := e.(recording.Cycle); ok && int64(c.Start()) < o.since.Load() {
 			return
 		} else if ok && o.cpu.Load() != nil {
 			o.cpu.Load().Collected(c)
 		}
-		r.stage.Write(e)
-	}))
-	traced := r.usesGCTrace()
-	stamps := join.NewStamps(o, sink)
-	sourceSink := sink
-	if traced {
-		sourceSink = stamps
-	}
-	options := gc.Options{Exact: !traced, Source: r.Events, Edges: r.wantsEdges(), Workers: r.wantsEdges() && r.Spec.NeedsWorkers()}
-	source, err := gc.Open(sampler.Target{PID: int(o.process), Held: held}, options, sourceSink)
+		r.board.Write(e)
+	})
+	o.cycles, err = gc.Open(sampler.Target{PID: int(o.process), Held: held}, gc.Options{
+		Source: r.Events, GCTrace: r.usesGCTrace(), Wrapped: o.wrapped,
+		Edges: r.wantsEdges(), Workers: r.wantsEdges() && r.Spec.NeedsWorkers(),
+	}, sink)
 	if errors.Is(err, gc.ErrNoExactSource) && r.PID == 0 {
 		return onlyGCTrace(o.path, err)
 	} else if err != nil {
 		return err
 	}
-	o.cycles = source
-	if traced && o.givesEdges() {
-		o.joiner = stamps
-	} else if traced {
-		o.joiner = join.NewLines(o, mono.Now(), sink)
+	about := o.cycles.Describe()
+	if err = r.checkPolicy(about.Events); err != nil && about.EventsNote != "" {
+		return fmt.Errorf("%w\n%s", err, about.EventsNote)
 	}
-	if err := r.checkPolicy(source.Name()); err != nil {
-		return errors.Join(err, noteError(source.Note()))
-	}
-	return nil
+	return err
 }
 
 // onlyGCTrace is the error for a Go program that can be observed only by
@@ -81,34 +70,27 @@ func onlyGCTrace(path string, cause error) error {
 		"children, and passes its standard error through a pipe", path, cause)
 }
 
-func noteError(note string) error {
-	if note == "" {
-		return nil
-	}
-	return errors.New(note)
-}
-
 // observeUse starts the governor and the observers of the CPU.
 func (r *session) observeUse(o *observation, held bool) error {
 	target := sampler.Target{PID: int(o.process), Held: held}
-	if err := r.stage.govern(o); err != nil {
+	if err := r.board.startGovernor(o); err != nil {
 		return err
 	}
 	if r.Metrics != nil && o.cycles != nil {
-		inserted, err := r.Metrics.Start(target, r.stage)
+		inserted, err := r.Metrics.Start(target, r.board)
 		if err != nil {
 			return err
 		}
 		o.metrics = inserted
 	}
 	if r.Profile && o.cycles != nil {
-		profile, err := stacks.Start(target, stacks.Options{}, r.stage)
+		profile, err := stacks.Start(target, stacks.Options{}, r.board)
 		if err != nil {
 			return err
 		}
 		o.others = append(o.others, profile)
 	}
-	use, err := cpu.Start(target, cpu.Options{}, r.stage)
+	use, err := cpu.Start(target, cpu.Options{}, r.board)
 	if err != nil {
 		return err
 	}
@@ -118,22 +100,17 @@ func (r *session) observeUse(o *observation, held bool) error {
 }
 
 // givesEdges reports whether cycles are seen as they happen.
-func (o *observation) givesEdges() bool { return o.cycles != nil && o.cycles.Name() != "gctrace" }
-
-func (o *observation) describe(start recording.Time) recording.Program {
-	p := recording.Program{Start: start, PID: int(o.process), Path: o.path, Events: "none"}
-	if o.cycles != nil {
-		p.GoVersion, p.Arch, p.Digest = o.cycles.GoVersion(), o.cycles.Arch(), o.cycles.Digest()
-		p.Events, p.EventsNote = o.cycles.Name(), o.cycles.Note()
-	}
-	return p
+func (o *observation) givesEdges() bool {
+	return o.cycles != nil && o.cycles.Describe().Events != "gctrace"
 }
 
-// Progress, Running and SharesStderr implement join.Program.
-func (o *observation) Progress() (recording.Time, int64, bool) { return o.cycles.Progress() }
-func (o *observation) Running() bool                           { return o.process.Running() }
-func (o *observation) SharesStderr() bool {
-	return o.wrapped || o.cycles.Lost() != nil || o.process.HasForked()
+func (o *observation) describe(start recording.Time) recording.Program {
+	p := recording.Program{PID: int(o.process), Events: "none"}
+	if o.cycles != nil {
+		p = o.cycles.Describe()
+	}
+	p.Start, p.Path = start, o.path
+	return p
 }
 
 // settle returns the instant before which every event has been written.
@@ -142,9 +119,6 @@ func (o *observation) settle() recording.Time {
 	if o.cycles != nil {
 		settled = min(settled, o.cycles.Settled())
 	}
-	if o.joiner != nil {
-		settled = min(settled, o.joiner.Advance(mono.Now()))
-	}
 	for _, other := range o.others {
 		settled = min(settled, other.Settled())
 	}
@@ -152,7 +126,7 @@ func (o *observation) settle() recording.Time {
 }
 
 // stop ends the observers. Every gctrace line must have been delivered.
-func (r *session) stop(o *observation) (err error) {
+func (o *observation) stop() (err error) {
 	if o.metrics != nil {
 		// Timers that are on run until this, and removing probes takes a while.
 		removed := make(chan error)
@@ -161,12 +135,6 @@ func (r *session) stop(o *observation) (err error) {
 	}
 	if o.cycles != nil {
 		err = o.cycles.Stop()
-		if lost := o.cycles.Lost(); lost != nil {
-			r.warn("program_replaced", fmt.Sprintf("The cycles end early: %v.", lost))
-		}
-	}
-	if o.joiner != nil {
-		o.joiner.Close()
 	}
 	for _, other := range slices.Backward(o.others) {
 		err = errors.Join(err, other.Stop())

@@ -16,18 +16,18 @@ type Progress struct {
 	Watts *float64
 }
 
-// A tally keeps the figures of [Progress] from the events that pass through it.
-type tally struct {
+// A progressCount keeps the figures of [Progress] from the events that pass through it.
+type progressCount struct {
 	mu     sync.Mutex
 	latest Progress
 }
 
-// counting returns a sink that feeds the tally, if anyone looks at it, and next.
+// counting returns a sink that feeds the progressCount, if anyone looks at it, and next.
 func (r *session) counting(source recording.Source, m *recording.Meter, next recording.Sink) recording.Sink {
 	if r.Progress == nil {
 		return next
 	}
-	t := &r.tally
+	t := &r.progress
 	t.latest.Source = source
 	return recording.SinkFunc(func(e recording.Event) {
 		next.Write(e)
@@ -50,7 +50,7 @@ func (r *session) counting(source recording.Source, m *recording.Meter, next rec
 	})
 }
 
-func (t *tally) progress(elapsed time.Duration) Progress {
+func (t *progressCount) at(elapsed time.Duration) Progress {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.latest.Elapsed = elapsed

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )
@@ -42,60 +43,58 @@ func Run(ctx context.Context, o Options, trial *Trial) (Result, error) {
 	}
 	r := &session{Setup: p, trial: trial}
 	if p.Model != "" {
-		r.stage, err = r.openSimulated()
+		r.board, err = r.openSimulated()
 	} else {
-		r.stage, err = r.openReal()
+		r.board, err = r.openReal()
 	}
 	if err != nil {
 		return Result{}, err
 	}
 	if trial != nil {
-		trial.Marks(r.stage)
+		trial.Marks(r.board)
 	}
 	if p.PID != 0 {
 		err = r.attach(ctx)
 	} else {
 		err = r.command(ctx)
 	}
-	return r.result, errors.Join(err, r.stage.close())
+	return r.result, errors.Join(err, r.board.close())
 }
 
 // A session is the state of one call of [Run].
 type session struct {
 	Setup
-	trial  *Trial
-	stage  stage
-	tally  tally
-	result Result
+	trial    *Trial
+	board    board
+	progress progressCount
+	result   Result
 
 	start recording.Time
 	// ownCPU is our CPU time at the start.
 	ownCPU time.Duration
 
 	mu sync.Mutex
-	// watching is nil before the start and while one process takes another's place.
-	watching *observation
+	// observed is nil before the start and while one process takes another's place.
+	observed *observation
 }
 
-// A stage is where the program's power comes from: the real board or a model.
+// A board is where the program's power comes from: the real board or a model.
 // It is the sink of all that is observed.
-type stage interface {
+type board interface {
 	recording.Sink
-	// rest records what belongs before and after a command, if that takes real time.
-	rest(context.Context)
-	// govern starts the policy for a process that has not run yet, or for a PID.
-	govern(*observation) error
+	// recordIdle records what belongs before and after a command, if that takes real time.
+	recordIdle(context.Context)
+	// startGovernor starts the policy for a process that has not run yet, or for a PID.
+	startGovernor(*observation) error
 	// advance says that all events before an instant have been written.
 	advance(settled recording.Time)
-	// ungovern puts the board's settings back, and returns the governor's CPU time.
-	ungovern() time.Duration
-	// close ends the recording, and returns every error that the stage met.
+	// stopGovernor puts the board's settings back, and returns the governor's CPU time.
+	stopGovernor() time.Duration
+	// close ends the recording, and returns every error that the board met.
 	close() error
 }
 
-func (r *session) warn(code, message string) {
-	r.stage.Write(recording.Warning{Code: code, Message: message})
-}
+func (r *session) warn(code warning.Code, message string) { r.board.Write(code.With(message)) }
 
 // begin marks the instant from which the program counts.
 func (r *session) begin(pid int) {
@@ -110,7 +109,7 @@ func (r *session) begin(pid int) {
 func (r *session) end(exit recording.Exit, helpers time.Duration) {
 	exit.OwnCPU = ownCPUTime() - r.ownCPU + helpers
 	r.result.Duration = exit.At.Sub(r.start)
-	r.stage.Write(exit)
+	r.board.Write(exit)
 }
 
 func ownCPUTime() time.Duration {
@@ -119,9 +118,9 @@ func ownCPUTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// keepUp moves what is observed along until the returned function is called. It
+// startTicking moves what is observed along until the returned function is called. It
 // calls also each time.
-func (r *session) keepUp(also func()) (stop func()) {
+func (r *session) startTicking(also func()) (stop func()) {
 	done := make(chan struct{})
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
@@ -146,11 +145,11 @@ func (r *session) keepUp(also func()) (stop func()) {
 func (r *session) tick() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.watching == nil {
+	if r.observed == nil {
 		return
 	}
-	r.stage.advance(r.watching.settle())
+	r.board.advance(r.observed.settle())
 	if r.Progress != nil {
-		r.Progress(r.tally.progress(mono.Now().Sub(r.start)))
+		r.Progress(r.progress.at(mono.Now().Sub(r.start)))
 	}
 }

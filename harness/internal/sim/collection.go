@@ -8,19 +8,11 @@ import (
 	"leadfoot/recording"
 )
 
-// A phase is where the collector is. Each but the first begins at a stamp.
-type phase int
-
-const (
-	between phase = iota
-	sweepTermination
-	marking
-	markTermination
-)
-
 // A collection is the playing of the first queued cycle.
 type collection struct {
-	phase phase
+	// phases are those that have not ended, so the first is under way. It is empty
+	// between cycles.
+	phases []recording.Phase
 	// threads is how many threads mark, on average, and share is their part of
 	// the CPU time that slices show.
 	threads, share float64
@@ -29,6 +21,10 @@ type collection struct {
 	observed, played float64
 	workers          int
 }
+
+func (c *collection) underWay() bool { return len(c.phases) > 0 }
+func (c *collection) paused() bool   { return c.underWay() && c.phases[0].Stopped }
+func (c *collection) marking() bool  { return c.underWay() && !c.phases[0].Stopped }
 
 // backgroundShare is the part of GOMAXPROCS that the runtime aims to mark with.
 const backgroundShare = 0.25
@@ -59,9 +55,10 @@ func times(d time.Duration, by float64) time.Duration {
 func (p *player) updateCollector() (next recording.Time) {
 	for {
 		stamp, sweep := never, never
-		if len(p.cycles) > 0 {
-			c := &p.cycles[0]
-			stamp = [...]recording.Time{c.SweepTermination, c.Mark, c.MarkTermination, c.End}[p.gc.phase]
+		if p.gc.underWay() {
+			stamp = p.gc.phases[0].End
+		} else if len(p.cycles) > 0 {
+			stamp = p.cycles[0].Start()
 		}
 		if len(p.sweeps) > 0 {
 			sweep = p.sweeps[0].End
@@ -71,7 +68,7 @@ func (p *player) updateCollector() (next recording.Time) {
 			return next
 		case sweep < stamp:
 			s := p.sweeps[0]
-			p.sweeps, s.End = p.sweeps[1:], p.warp.at(s.End)
+			p.sweeps, s.End = p.sweeps[1:], p.clockMap.at(s.End)
 			p.out.Write(s)
 			p.tell(recording.Edge{Kind: recording.SweepEnd, Number: s.Number})
 		default:
@@ -81,37 +78,38 @@ func (p *player) updateCollector() (next recording.Time) {
 }
 
 func (p *player) nextPhase(c *recording.Cycle) {
-	p.gc.phase++
-	switch p.gc.phase {
-	case sweepTermination:
-		if c.SweepTermination < p.t && c.SweepTermination >= p.warp[0].observed {
+	if !p.gc.underWay() {
+		if c.Start() < p.t && c.Start() >= p.clockMap[0].observed {
 			p.lateCycles++
 		}
+		p.gc.phases = c.Phases()
 		p.tell(recording.Edge{Kind: recording.CycleStart})
-	case marking:
-		p.startMarking(c)
-	case markTermination:
-		for ; p.gc.workers > 0; p.gc.workers-- {
-			p.tell(recording.Edge{Kind: recording.WorkerStop, Thread: int32(p.gc.workers)})
-		}
-	default:
+	} else if len(p.gc.phases) > 1 {
+		p.gc.phases = p.gc.phases[1:]
+	} else {
 		p.tell(recording.Edge{Kind: recording.CycleEnd})
 		p.out.Write(p.retimed(*c))
 		p.cycles, p.gc = p.cycles[1:], collection{}
 	}
+	for ; p.gc.workers > 0; p.gc.workers-- {
+		p.tell(recording.Edge{Kind: recording.WorkerStop, Thread: int32(p.gc.workers)})
+	}
+	if p.gc.marking() {
+		p.startMarking(c, p.gc.phases[0])
+	}
 }
 
-func (p *player) startMarking(c *recording.Cycle) {
+func (p *player) startMarking(c *recording.Cycle, mark recording.Phase) {
 	procs := c.Procs
 	if procs == 0 {
 		procs = p.hostCores
 	}
 	p.gc.threads = backgroundShare * float64(procs)
 	if c.Work != nil {
-		p.gc.threads = sum(*c.Work) / float64(max(c.MarkTermination-c.Mark, 1))
+		p.gc.threads = sum(*c.Work) / float64(max(mark.End-mark.Start, 1))
 	}
-	if used := p.scheduler.used(p.t, c.MarkTermination); used > 0 {
-		p.gc.share = min(p.gc.threads*float64(c.MarkTermination-p.t)/float64(used), 1)
+	if used := p.scheduler.used(p.t, mark.End); used > 0 {
+		p.gc.share = min(p.gc.threads*float64(mark.End-p.t)/float64(used), 1)
 	}
 	for range dedicatedWorkers(p.procs(c)) {
 		p.gc.workers++
@@ -122,8 +120,7 @@ func (p *player) startMarking(c *recording.Cycle) {
 func (p *player) procs(c *recording.Cycle) int { return min(c.Procs, len(p.chip.cores)) }
 
 func (p *player) retimed(c recording.Cycle) recording.Cycle {
-	c.SweepTermination, c.Mark = p.warp.at(c.SweepTermination), p.warp.at(c.Mark)
-	c.MarkTermination, c.End = p.warp.at(c.MarkTermination), p.warp.at(c.End)
+	c = c.Retimed(p.clockMap.at)
 	c.Procs = p.procs(&c)
 	if c.Work != nil && p.gc.observed > 0 {
 		c.Work = new(scaled(*c.Work, 1+(p.gc.played-p.gc.observed)/max(sum(*c.Work), p.gc.observed)))
@@ -135,7 +132,7 @@ func (p *player) retimed(c recording.Cycle) recording.Cycle {
 // source would know then, and acts on its answer.
 func (p *player) tell(e recording.Edge) {
 	e.At, e.CPU = p.v, time.Duration(p.cpu.played)
-	if p.gc.phase != between && e.Kind != recording.SweepEnd {
+	if p.gc.underWay() && e.Kind != recording.SweepEnd {
 		c := &p.cycles[0]
 		e.Number, e.Procs = c.Number, int32(p.procs(c))
 		if c.Work != nil && sum(*c.Work) > 0 {

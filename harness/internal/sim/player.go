@@ -26,9 +26,9 @@ type player struct {
 	others    bool
 
 	// t is the present as observed, and v on the board.
-	t, v  recording.Time
-	warp  warp
-	truth Truth
+	t, v     recording.Time
+	clockMap clockMap
+	truth    Truth
 	// tick and health are on the board's clock.
 	tick, health recording.Time
 
@@ -47,11 +47,11 @@ type player struct {
 	// time that loads have shown and that is yet to be played.
 	inProgress bool
 	backlog    float64
-	loadEnd    knot
+	loadEnd    instant
 
-	// unseated is the CPU time for which the model had no core.
-	unseated   float64
-	lateCycles int
+	// withoutCore is the CPU time for which the model had no core.
+	withoutCore float64
+	lateCycles  int
 }
 
 // A usage is CPU time in nanoseconds, on the host and on the board.
@@ -90,7 +90,7 @@ func (p *player) play(until recording.Time) {
 	}
 	p.scheduler.flush(p.out, p.v)
 	for ; len(p.carried) > 0 && p.carried[0].latest <= p.t; p.carried = p.carried[1:] {
-		event := p.carried[0].retimed(p.warp.at)
+		event := p.carried[0].retimed(p.clockMap.at)
 		// A sample is charged at the rate of the core that it names.
 		if samples, ok := event.(recording.StackSamples); ok {
 			for i, s := range samples {
@@ -114,7 +114,7 @@ func (p *player) piece(nextT, nextV recording.Time) {
 		dt = min(dt, recording.Time(math.Round(float64(dv)/stretch)))
 	}
 	p.t, p.v = p.t+dt, p.v+dv
-	p.warp.extend(knot{p.t, p.v})
+	p.clockMap.extend(instant{p.t, p.v})
 
 	watts, collectorWatts := p.chip.power()
 	p.truth.draw(p.v, watts, collectorWatts)
@@ -131,8 +131,8 @@ func (p *player) piece(nextT, nextV recording.Time) {
 	p.cpu.add(used)
 	p.inLoad.add(used)
 	p.backlog -= used.observed
-	p.unseated += max(threads-float64(len(p.chip.cores)), 0) * float64(dt)
-	if p.gc.phase == marking {
+	p.withoutCore += max(threads-float64(len(p.chip.cores)), 0) * float64(dt)
+	if p.gc.marking() {
 		p.gc.observed += share * used.observed
 		p.gc.played += collecting
 	}
@@ -141,7 +141,7 @@ func (p *player) piece(nextT, nextV recording.Time) {
 // demand returns how many threads are running, and the collector's share of
 // their work. Without slices it also makes the cores busy.
 func (p *player) demand() (threads, share float64) {
-	paused := p.gc.phase == sweepTermination || p.gc.phase == markTermination
+	paused := p.gc.paused()
 	if p.sliced {
 		if share = p.gc.share; paused {
 			share = 1
@@ -185,9 +185,9 @@ func (p *player) updateLoads() (next recording.Time) {
 		}
 		start := p.loadEnd.virtual
 		if l.Start != p.loadEnd.observed {
-			start = p.warp.at(l.Start)
+			start = p.clockMap.at(l.Start)
 		}
-		p.loadEnd = knot{l.End, max(p.warp.at(l.End), start)}
+		p.loadEnd = instant{l.End, max(p.clockMap.at(l.End), start)}
 		p.out.Write(recording.Load{Start: start, End: p.loadEnd.virtual, Program: p.inLoad.stretch(l.Program), Others: time.Duration(p.inLoad.others)})
 		p.inProgress, p.inLoad = false, usage{}
 	}
@@ -198,7 +198,9 @@ func (p *player) updateLoads() (next recording.Time) {
 func (p *player) lastObserved() recording.Time {
 	last := p.t
 	for _, c := range p.cycles {
-		last = max(last, c.SweepTermination, c.Mark, c.MarkTermination, c.End)
+		for _, phase := range c.Phases() {
+			last = max(last, phase.Start, phase.End)
+		}
 	}
 	for _, s := range p.sweeps {
 		last = max(last, s.End)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"leadfoot/governor"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter"
 )
@@ -67,13 +68,13 @@ func New(o Options) (*Board, error) {
 
 	// The clocks start in step, unless the host booted too recently to leave
 	// room for the first idle stretch.
-	start := knot{o.Start, max(o.Start, recording.Time(o.Idle+time.Second))}
+	start := instant{o.Start, max(o.Start, recording.Time(o.Idle+time.Second))}
 	powerOn := start.virtual.Add(-o.Idle - 2*margin)
 	b.player = player{
 		chip: chip, hostCores: cmp.Or(o.HostCores, len(chip.cores)), others: o.Others,
 		scheduler: scheduler{chip: chip, taken: make([]bool, len(chip.cores)), moves: map[int32][]move{}},
 		cpufreq:   cpufreq{chip: chip, delay: times(time.Microsecond, s.model.TransitionUS.Value)},
-		t:         start.observed, v: start.virtual, warp: warp{start}, truth: Truth{[]total{{at: powerOn}}},
+		t:         start.observed, v: start.virtual, clockMap: clockMap{start}, truth: Truth{[]total{{at: powerOn}}},
 	}
 	b.player.truth.draw(start.virtual, s.model.IdleW.Value, 0)
 	for i := range b.about.Domains {
@@ -144,9 +145,9 @@ func (b *Board) Begin(out recording.Sink) {
 	out.Write(recording.Idle{Start: p.v.Add(-margin - b.options.Idle), End: p.v.Add(-margin)})
 	if b.governed() {
 		out.Write(p.policy.Governed())
-		out.Write(recording.Warning{Code: "simulated_policy", Message: fmt.Sprintf(
-			"the effect of %s is a prediction: the collector is assumed to wait on memory for %.3g%% of its time, and the runtime never felt the policy; measure on a board to test it",
-			b.spec, 100*b.setup.collectorWait)})
+		out.Write(warning.SimulatedPolicy.With(fmt.Sprintf("The effect of %s is a prediction. It assumes that the "+
+			"collector waits on memory for %.3g%% of its time, and the real program never ran under the policy. "+
+			"Measure on a board to test it.", b.spec, 100*b.setup.collectorWait)))
 	}
 	p.tell(recording.Edge{Kind: recording.Tick})
 }
@@ -205,7 +206,7 @@ func (b *Board) Advance(until recording.Time) error {
 	}
 	// A cycle's share of the CPU is known only once all its slices are.
 	if i := slices.IndexFunc(b.player.cycles, func(c recording.Cycle) bool { return c.End > b.settled }); i >= 0 {
-		horizon = min(horizon, b.player.cycles[i].SweepTermination-1)
+		horizon = min(horizon, b.player.cycles[i].Start()-1)
 	}
 	return b.play(horizon)
 }
@@ -215,7 +216,7 @@ func (b *Board) play(until recording.Time) error {
 	for more := true; more; more = p.t < until {
 		p.play(min(until, p.t.Add(stride)))
 		for ; len(b.programs) > 0 && b.programs[0].Start <= b.settled; b.programs = b.programs[1:] {
-			b.programs[0].Start = p.warp.at(b.programs[0].Start)
+			b.programs[0].Start = p.clockMap.at(b.programs[0].Start)
 			p.out.Write(b.programs[0])
 		}
 		if err := b.meter.Advance(p.v, p.out); err != nil {
@@ -254,7 +255,7 @@ func (b *Board) Close() error {
 	}
 
 	exit := *b.exit
-	exit.At = p.warp.at(exit.At)
+	exit.At = p.clockMap.at(exit.At)
 	if exit.Usage != nil {
 		exit.Usage = new(*exit.Usage)
 		exit.Usage.CPU = p.cpu.stretch(exit.Usage.CPU)
@@ -271,17 +272,18 @@ func (b *Board) Close() error {
 func (b *Board) warnings() []recording.Warning {
 	p := &b.player
 	warnings := p.policy.Warnings()
-	add := func(code, message string) {
-		warnings = append(warnings, recording.Warning{Code: code, Message: message})
-	}
 	if len(warnings) == 0 && b.spec.Name() == "boost" && b.setup.governor == performance {
-		add("policy_idle", fmt.Sprintf("policy %s changed nothing, because this board already runs at its top frequency; use --board %s,governor=ondemand", b.spec, b.about.Name))
+		warnings = append(warnings, warning.PolicyIdle.With(fmt.Sprintf("The policy %s changed nothing, because this "+
+			"board already runs at its top frequency. Use --board %s,governor=ondemand.", b.spec, b.about.Name)))
 	}
-	if share := p.unseated / p.cpu.observed; share > 0.01 {
-		add("simulated_cores", fmt.Sprintf("the program used more cores than %s has, so %.0f%% of its CPU time was not played; set GOMAXPROCS=%d", b.about.Name, 100*share, b.about.Cores))
+	if share := p.withoutCore / p.cpu.observed; share > 0.01 {
+		warnings = append(warnings, warning.SimulatedCores.With(fmt.Sprintf("The program used more cores than %s has, "+
+			"so %.0f%% of its CPU time was not simulated. Set GOMAXPROCS=%d.", b.about.Name, 100*share, b.about.Cores)))
 	}
 	if p.lateCycles > 0 {
-		add("simulated_late_cycles", fmt.Sprintf("%d cycles became known only after their start had been played, so that part drew the application's power; use --events ebpf, watch or poll", p.lateCycles))
+		warnings = append(warnings, warning.SimulatedLateCycles.With(fmt.Sprintf("%d cycles were reported after their "+
+			"start had been simulated, so that part drew the application's power. Use --events ebpf, watch or poll.",
+			p.lateCycles)))
 	}
 	return warnings
 }

@@ -81,7 +81,7 @@ func Start(o Options) (_ *Relay, err error) {
 	if o.Stderr != nil {
 		cmd.Stderr = o.Stderr
 	}
-	if err := wakeup.Shield(cmd.Start); err != nil {
+	if err := wakeup.WithOriginalSlack(cmd.Start); err != nil {
 		return nil, err
 	}
 	go cmd.Wait() //nolint:errcheck // It ends with the last of the program's children, perhaps long after us.

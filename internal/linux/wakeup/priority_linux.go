@@ -6,13 +6,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Hurry is like [OnTime], and also asks that the thread get a CPU as soon as it
+// Promptly is like [OnTime], and also asks that the thread get a CPU as soon as it
 // wakes. From Linux 6.12 anyone may trade a short time slice for that.
 //
 // It must not raise the thread's priority. A thread that wakes while the Go
 // runtime's monitor or collector is looking at it spins until that is done, and
 // with a higher priority it would keep that very thread off the CPU.
-func Hurry() (undo func()) {
+func Promptly() (undo func()) {
 	unlock := OnTime()
 	before, err := unix.SchedGetAttr(0, 0)
 	if err != nil || before.Policy != unix.SCHED_NORMAL {

@@ -4,10 +4,10 @@
 // A thread that spends its life in system calls, as a meter's does, has the
 // monitor poll every 20 µs: thousands of wake-ups a second, each of which shows
 // in the reading. The runtime has no setting for that, but the kernel lets a
-// sleep run late by the thread's timer slack, which [Calm] raises.
+// sleep run late by the thread's timer slack, which [SlowMonitor] raises.
 //
 // A child inherits the slack of the thread that starts it, so every program of
-// the user's is started through [Shield].
+// the user's is started through [WithOriginalSlack].
 package wakeup
 
 import (
@@ -32,28 +32,28 @@ const (
 	spareThreads = 4
 )
 
-// original is the slack from before [Calm], or zero.
+// original is the slack from before [SlowMonitor], or zero.
 var original atomic.Int64
 
-// Calm applies to the whole process for good, so it is for a main function.
+// SlowMonitor applies to the whole process for good, so it is for a main function.
 // waiters is how many threads may be in system calls at once. Each keeps its
 // processor until the monitor comes by, so GOMAXPROCS is raised above that.
-func Calm(waiters int) {
+func SlowMonitor(waiters int) {
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), waiters+1))
 	// A real-time thread has no slack, and its children must not get any.
 	if slack := current(); slack <= 0 || !original.CompareAndSwap(0, int64(slack)) {
 		return
 	}
 	// A thread that the monitor had to start would inherit its slack.
-	stockThreads(waiters + spareThreads)
-	if calmMonitor() != nil {
+	makeThreads(waiters + spareThreads)
+	if slowMonitorAlone() != nil {
 		// Without root it is all threads or none, and in a build with cgo it is none.
 		_, _, _ = syscall.AllThreadsSyscall(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, uintptr(sharedSlack), 0)
 	}
 }
 
-// calmMonitor takes CAP_SYS_NICE.
-func calmMonitor() error {
+// slowMonitorAlone takes CAP_SYS_NICE.
+func slowMonitorAlone() error {
 	return os.WriteFile("/proc/"+monitor()+"/timerslack_ns", strconv.AppendInt(nil, int64(monitorSlack), 10), 0)
 }
 
@@ -71,8 +71,8 @@ func monitor() string {
 	return ""
 }
 
-// stockThreads leaves the scheduler with at least n threads.
-func stockThreads(n int) {
+// makeThreads leaves the scheduler with at least n threads.
+func makeThreads(n int) {
 	var locked, done sync.WaitGroup
 	locked.Add(n)
 	for range n {
@@ -88,18 +88,18 @@ func stockThreads(n int) {
 
 // OnTime locks the goroutine to its thread and has its sleeps end on time, until
 // it calls undo.
-func OnTime() (undo func()) { return hold(time.Nanosecond) }
+func OnTime() (undo func()) { return lockWithSlack(time.Nanosecond) }
 
-// Shield calls a function that starts a process, which then gets the slack that
+// WithOriginalSlack calls a function that starts a process, which then gets the slack that
 // we were started with.
-func Shield(start func() error) error {
+func WithOriginalSlack(start func() error) error {
 	if slack := original.Load(); slack != 0 {
-		defer hold(time.Duration(slack))()
+		defer lockWithSlack(time.Duration(slack))()
 	}
 	return start()
 }
 
-func hold(slack time.Duration) (undo func()) {
+func lockWithSlack(slack time.Duration) (undo func()) {
 	runtime.LockOSThread()
 	before := current()
 	set(slack)

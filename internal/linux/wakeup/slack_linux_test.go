@@ -27,12 +27,12 @@ func parseSlack(t *testing.T, text string, err error) time.Duration {
 }
 
 func TestAChildGetsTheSlackThatWeWereGiven(t *testing.T) {
-	Calm(1)
-	defer hold(sharedSlack)()
+	SlowMonitor(1)
+	defer lockWithSlack(sharedSlack)()
 	var out strings.Builder
 	cmd := exec.Command("cat", "/proc/self/timerslack_ns")
 	cmd.Stdout = &out
-	err := Shield(cmd.Run)
+	err := WithOriginalSlack(cmd.Run)
 	if got := parseSlack(t, out.String(), err); got != time.Duration(original.Load()) || got == sharedSlack || current() != sharedSlack {
 		t.Errorf("the child has %v, and our thread is left with %v", got, current())
 	}
@@ -40,7 +40,7 @@ func TestAChildGetsTheSlackThatWeWereGiven(t *testing.T) {
 
 func TestRootSlowsTheMonitorAlone(t *testing.T) {
 	testenv.NeedRoot(t, "changing another thread's slack")
-	Calm(1)
+	SlowMonitor(1)
 	text, err := os.ReadFile("/proc/" + monitor() + "/timerslack_ns")
 	if errors.Is(err, os.ErrPermission) {
 		testenv.Unavailable(t, err.Error())
@@ -75,13 +75,13 @@ func TestNoGoroutineRunsOnWhatWeTakeForTheMonitor(t *testing.T) {
 	}
 }
 
-func TestHurryIsUndone(t *testing.T) {
-	defer hold(sharedSlack)()
+func TestPromptlyIsUndone(t *testing.T) {
+	defer lockWithSlack(sharedSlack)()
 	before, err := unix.SchedGetAttr(0, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	undo := Hurry()
+	undo := Promptly()
 	during := current()
 	undo()
 	if after, err := unix.SchedGetAttr(0, 0); err != nil || *after != *before || during > time.Nanosecond || current() != sharedSlack {

@@ -3,20 +3,20 @@ package doctor
 import (
 	"slices"
 
-	"leadfoot/sampler/gc"
+	"leadfoot/internal/goruntime/gcevents"
 )
 
 func (e *exam) checkEvents() {
-	for _, f := range judgeSources(gc.Check()) {
+	for _, f := range judgeSources(gcevents.Check()) {
 		e.report(f)
 	}
 }
 
 // judgeSources takes verdicts from the best source down. A verdict's error names
 // its own way out.
-func judgeSources(verdicts []gc.Verdict) []Finding {
+func judgeSources(verdicts []gcevents.Verdict) []Finding {
 	const topic = "events"
-	best := slices.IndexFunc(verdicts, func(v gc.Verdict) bool { return v.Err == nil })
+	best := slices.IndexFunc(verdicts, func(v gcevents.Verdict) bool { return v.Err == nil })
 	var all []Finding
 	for i, v := range verdicts {
 		f := Finding{Level: OK, Topic: topic, Text: v.Source + " works."}

@@ -21,14 +21,14 @@ import (
 // Shell runs a command line with env added, for the user who called sudo if
 // someone did. When ctx ends, it and all that it started are killed.
 func Shell(ctx context.Context, line string, env []string, out io.Writer) error {
-	return outcome(wakeup.Shield(shellCommand(ctx, line, env, out).Run))
+	return outcome(wakeup.WithOriginalSlack(shellCommand(ctx, line, env, out).Run))
 }
 
 // Load is like [Shell], but returns the instant at which the shell exited, and
 // then kills what it left running.
 func Load(ctx context.Context, line string, env []string, out io.Writer) (recording.Time, error) {
 	cmd := shellCommand(ctx, line, env, out)
-	if err := wakeup.Shield(cmd.Start); err != nil {
+	if err := wakeup.WithOriginalSlack(cmd.Start); err != nil {
 		return 0, err
 	}
 	// Until the shell is reaped, no other group can have its number.

@@ -7,28 +7,28 @@ import (
 	"time"
 )
 
-// groupWindow is how far apart we and the witness can get one signal. A service
+// groupWindow is how far apart we and the member can get one signal. A service
 // manager sends it to each process in turn.
 const groupWindow = 150 * time.Millisecond
 
 // A forwarder passes our signals to the command exactly once. A terminal's
 // Ctrl-C goes to the whole process group, and many servers take a second one
-// for an order to quit without cleaning up.
+// for a request to quit without cleaning up.
 type forwarder struct {
 	command *Process
 
-	mu        sync.Mutex
-	witness   *witness
-	witnessed map[os.Signal]time.Time
+	mu          sync.Mutex
+	member      *member
+	sentToGroup map[os.Signal]time.Time
 }
 
 // Forward passes each signal that we caught to the command, unless it went to
 // the whole process group and so reached the command already. It does so until
 // the returned function is called.
 func (p *Process) Forward(caught <-chan os.Signal) (stop func()) {
-	f := &forwarder{command: p, witnessed: map[os.Signal]time.Time{}}
+	f := &forwarder{command: p, sentToGroup: map[os.Signal]time.Time{}}
 	if caught != nil && !p.ownGroup {
-		f.witness = startWitness()
+		f.member = startMember()
 	}
 	done := make(chan struct{})
 	go func() {
@@ -38,7 +38,7 @@ func (p *Process) Forward(caught <-chan os.Signal) (stop func()) {
 				return
 			case sig := <-caught:
 				at := time.Now()
-				f.askWitness(sig)
+				f.askMember(sig)
 				time.AfterFunc(groupWindow, func() { f.forward(sig, at) })
 			}
 		}
@@ -47,30 +47,30 @@ func (p *Process) Forward(caught <-chan os.Signal) (stop func()) {
 		close(done)
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if f.witness != nil {
-			f.witness.end()
-			f.witness = nil
+		if f.member != nil {
+			f.member.end()
+			f.member = nil
 		}
 	}
 }
 
-// askWitness returns when the witness was last found to have had a signal. It
+// askMember returns when the member was last found to have had a signal. It
 // can show each signal only once, so a new one then takes its place.
-func (f *forwarder) askWitness(sig os.Signal) time.Time {
+func (f *forwarder) askMember(sig os.Signal) time.Time {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if used := f.witness; len(used.signals()) > 0 {
-		f.witness = startWitness()
+	if used := f.member; len(used.signals()) > 0 {
+		f.member = startMember()
 		for _, had := range used.signals() {
-			f.witnessed[had] = time.Now()
+			f.sentToGroup[had] = time.Now()
 		}
 		used.end()
 	}
-	return f.witnessed[sig]
+	return f.sentToGroup[sig]
 }
 
 func (f *forwarder) forward(caught os.Signal, at time.Time) {
-	wentToGroup := at.Sub(f.askWitness(caught)) < groupWindow
+	wentToGroup := at.Sub(f.askMember(caught)) < groupWindow
 	group, err := syscall.Getpgid(f.command.PID)
 	if wentToGroup && err == nil && group == syscall.Getpgrp() {
 		return

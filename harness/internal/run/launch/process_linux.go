@@ -37,8 +37,8 @@ type Spec struct {
 type Process struct {
 	PID int
 
-	order    order
-	gate     *os.File
+	request  request
+	starter  *os.File
 	ownGroup bool
 
 	mu          sync.Mutex
@@ -57,19 +57,19 @@ func Start(s Spec) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", s.Command[0], err)
 	}
-	p := &Process{order: order{path, s.Command, s.Env, s.User}, gate: os.NewFile(uintptr(pair[0]), "gate"), ownGroup: s.OwnGroup}
-	p.PID, err = forkGate(s, pair[1])
+	p := &Process{request: request{path, s.Command, s.Env, s.User}, starter: os.NewFile(uintptr(pair[0]), "starter"), ownGroup: s.OwnGroup}
+	p.PID, err = forkStarter(s, pair[1])
 	if err = errors.Join(err, unix.Close(pair[1])); err == nil {
-		if _, err = p.gate.Read(make([]byte, 1)); err != nil {
+		if _, err = p.starter.Read(make([]byte, 1)); err != nil {
 			_, _, reapErr := p.Reap()
 			return nil, fmt.Errorf("starting %s: %w", s.Command[0], errors.Join(err, reapErr))
 		}
 		return p, nil
 	}
-	return nil, fmt.Errorf("starting %s: %w", s.Command[0], errors.Join(err, p.gate.Close()))
+	return nil, fmt.Errorf("starting %s: %w", s.Command[0], errors.Join(err, p.starter.Close()))
 }
 
-func forkGate(s Spec, control int) (pid int, err error) {
+func forkStarter(s Spec, control int) (pid int, err error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return 0, err
@@ -83,10 +83,10 @@ func forkGate(s Spec, control int) (pid int, err error) {
 		files = append(files, f.Fd())
 	}
 	files = append(withInherited(files), uintptr(control))
-	cmd := selfexec.Command(gateRole, strconv.Itoa(len(files)-1))
+	cmd := selfexec.Command(starterRole, strconv.Itoa(len(files)-1))
 	defer runtime.KeepAlive(s)
-	err = wakeup.Shield(func() error {
-		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: gateEnv, Files: files, Sys: &syscall.SysProcAttr{Setsid: s.OwnGroup}})
+	err = wakeup.WithOriginalSlack(func() error {
+		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: starterEnv, Files: files, Sys: &syscall.SysProcAttr{Setsid: s.OwnGroup}})
 		return err
 	})
 	return pid, err
@@ -131,18 +131,18 @@ func (p *Process) Confine(cpus int) {
 }
 
 // Path returns the file that the command names.
-func (p *Process) Path() string { return p.order.Path }
+func (p *Process) Path() string { return p.request.Path }
 
-// open lets the gate run the command.
-func (p *Process) open() error { return gob.NewEncoder(p.gate).Encode(p.order) }
+// open lets the starter run the command.
+func (p *Process) open() error { return gob.NewEncoder(p.starter).Encode(p.request) }
 
-// execError waits until the gate has replaced itself or failed to.
+// execError waits until the starter has replaced itself or failed to.
 func (p *Process) execError() error {
 	errno := make([]byte, 1)
-	if n, _ := p.gate.Read(errno); n == 0 {
+	if n, _ := p.starter.Read(errno); n == 0 {
 		return nil
 	}
-	return whyNotExecutable(p.order.Args[0], syscall.Errno(errno[0]))
+	return whyNotExecutable(p.request.Args[0], syscall.Errno(errno[0]))
 }
 
 // Signal sends sig to the command unless it has been reaped.
@@ -173,7 +173,7 @@ func (p *Process) Wait() error {
 // Reap waits for the command and releases it. Before [Process.Release] it calls
 // the command off.
 func (p *Process) Reap() (status unix.WaitStatus, usage unix.Rusage, err error) {
-	if err := errors.Join(p.gate.Close(), p.Wait()); err != nil {
+	if err := errors.Join(p.starter.Close(), p.Wait()); err != nil {
 		return 0, usage, err
 	}
 	p.mu.Lock()

@@ -44,7 +44,7 @@ func (p *Process) Release(v Visitor) (err error) {
 	t := tracer{command: p, visitor: v}
 	onOwnThread(func() {
 		if err = p.seize(); err == nil {
-			_ = p.open() // An error means that a signal ended the gate, which Wait will show.
+			_ = p.open() // An error means that a signal ended the starter, which Wait will show.
 			t.serve()
 		}
 	})
@@ -57,7 +57,7 @@ func (p *Process) Release(v Visitor) (err error) {
 	if err := p.execError(); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s was ended by a signal before it started", p.order.Args[0])
+	return fmt.Errorf("%s was ended by a signal before it started", p.request.Args[0])
 }
 
 // ReleaseUnheld runs the command without tracing it.
@@ -67,7 +67,7 @@ func (p *Process) ReleaseUnheld() error {
 }
 
 func (p *Process) seize() error {
-	if Privileged(p.order.Path) {
+	if Privileged(p.request.Path) {
 		return errors.New("it is set-user-ID or has capabilities, which tracing would take away; run Leadfoot with sudo")
 	}
 	if err := ptrace(unix.PTRACE_SEIZE, p.PID, unix.PTRACE_O_TRACEEXEC); err != nil {

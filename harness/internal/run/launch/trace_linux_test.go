@@ -57,14 +57,14 @@ type onLoaded func(pid int) Next
 func (f onLoaded) Loaded(pid int) Next { return f(pid) }
 func (onLoaded) Leaving(int)           {}
 
-func TestAWitnessShowsItsSignalsWithAndWithoutPtrace(t *testing.T) {
+func TestAMemberShowsItsSignalsWithAndWithoutPtrace(t *testing.T) {
 	for _, held := range []bool{true, false} {
 		runtime.LockOSThread()
-		pid, err := forkWitness(held)
+		pid, err := forkMember(held)
 		if err != nil {
 			testenv.Unavailable(t, err.Error())
 		}
-		w := &witness{process: proc.Process(pid)}
+		w := &member{process: proc.Process(pid)}
 		for !held && !asleep(w.process) {
 			time.Sleep(10 * time.Millisecond)
 		}
@@ -79,7 +79,7 @@ func TestAWitnessShowsItsSignalsWithAndWithoutPtrace(t *testing.T) {
 		if had := w.signals(); err != nil || !slices.Equal(had, want) {
 			t.Errorf("held is %t, and it has had %v; %v", held, had, err)
 		}
-		endWitness(pid)
+		endMember(pid)
 		runtime.UnlockOSThread()
 	}
 }

@@ -1,4 +1,4 @@
-package gc
+package gcevents
 
 import (
 	"bytes"
@@ -16,7 +16,6 @@ import (
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/test/testenv"
 	"leadfoot/internal/test/testtarget"
-	"leadfoot/sampler"
 )
 
 func TestUnverifiedRuntimeFallsBack(t *testing.T) {
@@ -27,9 +26,9 @@ func TestUnverifiedRuntimeFallsBack(t *testing.T) {
 	must(t, os.WriteFile(path, bytes.ReplaceAll(image, []byte("runtime.gcMarkDone\x00"), []byte("runtime.gcMarkOver\x00")), 0))
 	p := startPuppet(t, path)
 	s, seen := open(t, p.running(), Options{})
-	if _, _, ok := s.Progress(); ok || s.Name() != gctrace || s.GoVersion() == "" || !strings.Contains(s.Note(), "time stamps") ||
+	if _, _, ok := s.Progress(); ok || s.about.Events != gctrace || s.about.GoVersion == "" || !strings.Contains(s.about.EventsNote, "time stamps") ||
 		len(seen.warnings) != 1 || seen.warnings[0].Code != "unverified_runtime" {
-		t.Errorf("%s for %s (%s), with warnings %v", s.Name(), s.GoVersion(), s.Note(), seen.warnings)
+		t.Errorf("%s for %s (%s), with warnings %v", s.about.Events, s.about.GoVersion, s.about.EventsNote, seen.warnings)
 	}
 	for _, o := range []Options{{Source: trigger.EBPF}, {Source: trigger.Watch}, {Source: trigger.Poll}, {Edges: true}} {
 		if _, err := Open(p.running(), o, seen); !errors.Is(err, gcstate.ErrUnverified) {
@@ -66,7 +65,7 @@ func TestOrdinaryUser(t *testing.T) {
 		return
 	}
 
-	if _, err := Open(sampler.Target{PID: os.Getppid()}, Options{}, &log{}); os.Getenv(puppetVariable) != "" &&
+	if _, err := Open(Target{PID: os.Getppid()}, Options{}, &log{}); os.Getenv(puppetVariable) != "" &&
 		(!errors.Is(err, os.ErrPermission) || !strings.Contains(err.Error(), "use sudo")) {
 		t.Errorf("root's process: %v", err)
 	}
@@ -83,8 +82,8 @@ func TestOrdinaryUser(t *testing.T) {
 	s, seen := p.observe(Options{})
 	numGC := p.tell("churn", 10)
 	must(t, s.Stop())
-	if s.Name() != want || !strings.Contains(s.Note(), why) || strings.Contains(s.Note(), "\n") || seen.last != numGC {
-		t.Errorf("%s (%s) accounts for %d of %d cycles", s.Name(), s.Note(), seen.last, numGC)
+	if s.about.Events != want || !strings.Contains(s.about.EventsNote, why) || strings.Contains(s.about.EventsNote, "\n") || seen.last != numGC {
+		t.Errorf("%s (%s) accounts for %d of %d cycles", s.about.Events, s.about.EventsNote, seen.last, numGC)
 	}
 }
 
@@ -104,7 +103,7 @@ func TestProgramInAContainer(t *testing.T) {
 			"sh", "-ec", `mount -t tmpfs none "$1"; cp "$0" "$1/app"; exec "$1/app"`, path, t.TempDir())
 		must(t, p.cmd.Start())
 		before := p.tell("force", 0)
-		var target sampler.Target
+		var target Target
 		children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", p.cmd.Process.Pid))
 		must(t, err)
 		_, err = fmt.Sscan(string(children), &target.PID)

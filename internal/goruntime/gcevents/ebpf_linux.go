@@ -1,4 +1,4 @@
-package gc
+package gcevents
 
 import (
 	"time"
@@ -8,7 +8,6 @@ import (
 	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/recording"
-	"leadfoot/sampler"
 )
 
 // A bpfFeed gets each cycle whole from the kernel, and so is in no hurry.
@@ -25,7 +24,7 @@ func openBPF(s *Source, file *gobin.File) (feed, error) {
 	return &bpfFeed{probes: probes}, nil
 }
 
-func (f *bpfFeed) pace() ([]int, time.Duration) { return nil, sampler.Interval }
+func (f *bpfFeed) waitFor() ([]int, time.Duration) { return nil, idlePeriod }
 
 func (f *bpfFeed) step(s *Source) recording.Time {
 	s.look()
@@ -37,13 +36,13 @@ func (f *bpfFeed) step(s *Source) recording.Time {
 			continue
 		}
 		if r.Kind == recording.SweepEnd {
-			s.ledger.sweep(int64(r.Cycles), r.At)
+			s.writer.sweep(int64(r.Cycles), r.At)
 			continue
 		}
 		r.Shift(s.memory.Ahead)
-		d := draft{stamps: [4]recording.Time{r.Stamps[gcstate.SweepTermination]}}
+		d := partial{stamps: [4]recording.Time{r.Stamps[gcstate.SweepTermination]}}
 		d.learn(&r.Snapshot)
-		s.ledger.write(&d)
+		s.writer.write(&d)
 	}
 	return 0
 }

@@ -1,4 +1,4 @@
-package gc
+package gcevents
 
 import (
 	"math"
@@ -7,8 +7,8 @@ import (
 	"leadfoot/recording"
 )
 
-// A draft is what is known of one cycle so far. What is not known is zero.
-type draft struct {
+// A partial is what is known of one cycle so far. What is not known is zero.
+type partial struct {
 	number int64
 	stamps [4]recording.Time
 	late   bool
@@ -30,12 +30,12 @@ type draft struct {
 	workKnown bool
 }
 
-func (d *draft) start() recording.Time { return d.stamps[gcstate.SweepTermination] }
+func (d *partial) start() recording.Time { return d.stamps[gcstate.SweepTermination] }
 
-func (d *draft) whole() bool { return d.start() != 0 && gcstate.Ordered(d.stamps) }
+func (d *partial) whole() bool { return d.start() != 0 && gcstate.Ordered(d.stamps) }
 
 // learn takes from a snapshot what belongs to this cycle.
-func (d *draft) learn(s *gcstate.Snapshot) {
+func (d *partial) learn(s *gcstate.Snapshot) {
 	start, mark, end := s.Stamps[gcstate.SweepTermination], s.Stamps[gcstate.Mark], s.Stamps[gcstate.End]
 	ended := d.stamps[gcstate.End]
 	switch {
@@ -54,7 +54,7 @@ func (d *draft) learn(s *gcstate.Snapshot) {
 	}
 }
 
-func (d *draft) learnOwn(s *gcstate.Snapshot) {
+func (d *partial) learnOwn(s *gcstate.Snapshot) {
 	// A pause of zero after a cycle shows that the next has noted its opening.
 	if !d.opening.known && (!s.Finished() || s.Pause != 0) {
 		d.opening.known, d.opening.forced, d.opening.procs, d.opening.heap = true, s.Forced != 0, s.Procs, s.Heap[0]
@@ -75,14 +75,14 @@ func (d *draft) learnOwn(s *gcstate.Snapshot) {
 	d.work, d.workKnown = s.Work(), true
 }
 
-func (d *draft) close(s *gcstate.Snapshot) {
+func (d *partial) close(s *gcstate.Snapshot) {
 	if !d.closing.known {
 		d.closing.known, d.closing.heap, d.closing.live, d.closing.goal = true, s.Heap[1], s.Heap[2], s.Goal
 	}
 }
 
-// A ledger writes cycles in order and accounts for every number.
-type ledger struct {
+// A writer writes cycles in order and accounts for every number.
+type writer struct {
 	sink   recording.Sink
 	layout gcstate.Layout
 	// last is the highest number that is accounted for.
@@ -94,7 +94,7 @@ type ledger struct {
 }
 
 // skipTo reports the cycles up to a number as missed, unless they are written.
-func (l *ledger) skipTo(number int64) {
+func (l *writer) skipTo(number int64) {
 	if number > l.last {
 		l.sink.Write(recording.Missed{First: l.last + 1, Count: number - l.last})
 		l.last = number
@@ -102,7 +102,7 @@ func (l *ledger) skipTo(number int64) {
 }
 
 // write writes a cycle, or reports it as missed if a stamp is lacking.
-func (l *ledger) write(d *draft) {
+func (l *writer) write(d *partial) {
 	if d.number <= l.last || !d.whole() {
 		l.skipTo(d.number)
 		return
@@ -129,7 +129,7 @@ func (l *ledger) write(d *draft) {
 	l.last, l.unswept = d.number, d.number
 }
 
-func (l *ledger) sweep(number int64, end recording.Time) {
+func (l *writer) sweep(number int64, end recording.Time) {
 	if number != 0 && number == l.unswept {
 		l.sink.Write(recording.Sweep{Number: number, End: end})
 		l.unswept = 0

@@ -1,4 +1,4 @@
-package gc
+package gcevents
 
 import (
 	"math/rand/v2"
@@ -86,10 +86,10 @@ func (m *model) check(t *testing.T, seen *log, finish func()) {
 	}
 }
 
-func newLedger(t *testing.T) (*ledger, *log) {
+func newLedger(t *testing.T) (*writer, *log) {
 	t.Helper()
 	seen := &log{tb: t}
-	return &ledger{sink: seen, layout: gcstate.Layout{Forced: 1, Heap: 1, MarkTimes: 1}}, seen
+	return &writer{sink: seen, layout: gcstate.Layout{Forced: 1, Heap: 1, MarkTimes: 1}}, seen
 }
 
 func TestPollingAtAnyMomentsWritesOnlyTheTruth(t *testing.T) {
@@ -114,7 +114,7 @@ func TestPollingAtAnyMomentsWritesOnlyTheTruth(t *testing.T) {
 func TestWatchingAtAnyMomentsWritesOnlyTheTruth(t *testing.T) {
 	for seed := range uint64(300) {
 		l, seen := newLedger(t)
-		var c chain
+		var c numbering
 		var ring []gcprobe.Hit
 		overflows, rarity := seed%2 == 0, 1+int(seed%15)
 		m := &model{random: rand.New(rand.NewPCG(seed, 1))}

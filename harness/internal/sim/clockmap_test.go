@@ -6,16 +6,16 @@ import (
 	"leadfoot/recording"
 )
 
-func TestLongWarpStaysSmallAndKeepsItsRecentDetail(t *testing.T) {
+func TestLongClockMapStaysSmallAndKeepsItsRecentDetail(t *testing.T) {
 	// Every other 10 ns of observed time takes 30 ns.
 	const periods = 2 * maxKnots
-	w := warp{{20, 40}}
+	w := clockMap{{20, 40}}
 	for i := range recording.Time(periods) {
-		w.extend(knot{20*i + 30, 40*i + 70})
-		w.extend(knot{20*i + 40, 40*i + 80})
+		w.extend(instant{20*i + 30, 40*i + 70})
+		w.extend(instant{20*i + 40, 40*i + 80})
 	}
 	if len(w) > maxKnots {
-		t.Errorf("%d knots", len(w))
+		t.Errorf("%d instants", len(w))
 	}
 	for _, tc := range []struct{ observed, want, slack recording.Time }{
 		{0, 0, 0},

@@ -1,6 +1,7 @@
-package gc
+package gcevents
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,11 +12,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/goruntime/gcstate"
+	"leadfoot/internal/goruntime/join"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/wakeup"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
-	"leadfoot/sampler"
 )
 
 const (
@@ -24,6 +26,8 @@ const (
 	// storeSlack is allowed between the runtime reading the clock and storing
 	// the stamp, where its thread may lose the CPU.
 	storeSlack = 20 * time.Millisecond
+	// idlePeriod is the longest time between two looks at the program.
+	idlePeriod = 100 * time.Millisecond
 	// startupPeriod is the time between looks at a program that has just started.
 	startupPeriod = 2 * time.Millisecond
 )
@@ -31,10 +35,10 @@ const (
 // A feed is one way of learning about cycles. The source's lock is held during
 // every call.
 type feed interface {
-	// pace returns the descriptors that ask for a step, and the longest wait
+	// waitFor returns the descriptors that ask for a step, and the longest wait
 	// between steps.
-	pace() ([]int, time.Duration)
-	// step calls s.look and writes what has happened to the ledger. It returns
+	waitFor() ([]int, time.Duration)
+	// step calls s.look and writes what has happened to the writer. It returns
 	// the start of the earliest cycle that it holds back, or zero.
 	step(s *Source) recording.Time
 	// share completes a plan, and returns the descriptors that go with it.
@@ -42,11 +46,14 @@ type feed interface {
 	close() error
 }
 
-// A Source observes one program. It is a [sampler.Observer], and its methods
+// A Source observes one program. It is a sampler.Observer, and its methods
 // may be called from any goroutine.
 type Source struct {
-	name, note, goVersion, arch, digest string
-	options                             Options
+	about   recording.Program
+	options Options
+	sink    recording.Sink
+	// joiner is nil without gctrace lines.
+	joiner join.Joiner
 
 	settled atomic.Int64
 	stop    *os.File
@@ -58,7 +65,7 @@ type Source struct {
 	// memory is nil if it cannot be read, and feed is nil with gctrace.
 	memory   *gcstate.Memory
 	feed     feed
-	ledger   ledger
+	writer   writer
 	snapshot gcstate.Snapshot
 	initTime recording.Time
 	// settings is the latest reading, and is zero before the first.
@@ -68,21 +75,9 @@ type Source struct {
 	lost error
 }
 
-// Name returns "ebpf", "watch", "poll" or "gctrace".
-func (s *Source) Name() string { return s.name }
-
-// Note says in one line why better sources were passed over and how to get
-// them. It is empty if none was.
-func (s *Source) Note() string { return s.note }
-
-// GoVersion returns the release that built the program, such as "go1.26.1".
-func (s *Source) GoVersion() string { return s.goVersion }
-
-// Digest returns what tells this build of the program from another, or "".
-func (s *Source) Digest() string { return s.digest }
-
-// Arch returns the program's GOARCH.
-func (s *Source) Arch() string { return s.arch }
+// Describe returns the program's ID, version, architecture and digest, and which
+// event source observes it.
+func (s *Source) Describe() recording.Program { return s.about }
 
 // Progress returns when the program's runtime started, from which gctrace
 // counts time, and how many cycles it has finished. It reads them afresh while
@@ -94,7 +89,7 @@ func (s *Source) Progress() (initTime recording.Time, cycles int64, ok bool) {
 	if s.memory != nil && !s.gone {
 		s.step()
 	}
-	return s.initTime, max(s.snapshot.Done(), s.ledger.last), s.initTime != 0
+	return s.initTime, max(s.snapshot.Done(), s.writer.last), s.initTime != 0
 }
 
 // Look reads the program's memory now. The caller that holds a program as it
@@ -110,7 +105,9 @@ func (s *Source) Look() {
 
 // NeedsLastLook reports whether the cycles just before an exit are lost without
 // a call of [Source.Look].
-func (s *Source) NeedsLastLook() bool { return s.name != trigger.EBPF && s.name != trigger.Watch }
+func (s *Source) NeedsLastLook() bool {
+	return s.about.Events != trigger.EBPF && s.about.Events != trigger.Watch
+}
 
 // Lost returns why a process that is still there is no longer observed, or nil.
 // That happens when it runs another program, for which the caller may stop this
@@ -121,13 +118,14 @@ func (s *Source) Lost() error {
 	return s.lost
 }
 
-// Settled implements [sampler.Observer]. It stays at the start of a cycle until
+// Settled implements sampler.Observer. It stays at the start of a cycle until
 // that has been written.
 func (s *Source) Settled() recording.Time {
-	if t := s.settled.Load(); t != 0 {
-		return recording.Time(t)
+	settled := cmp.Or(recording.Time(s.settled.Load()), mono.Now())
+	if s.joiner != nil {
+		settled = min(settled, s.joiner.Advance(mono.Now()))
 	}
-	return mono.Now()
+	return settled
 }
 
 // Edges returns what a governor's process needs to wait on this source, which
@@ -139,7 +137,7 @@ func (s *Source) Edges() (*recording.EdgeFeed, error) {
 	if !s.options.Edges || s.feed == nil {
 		return nil, errors.New("the event source is stopped, or was not opened for a governor")
 	}
-	plan := trigger.Plan{Source: s.name, Process: s.memory.Process, Workers: s.options.Workers}
+	plan := trigger.Plan{Source: s.about.Events, Process: s.memory.Process, Workers: s.options.Workers}
 	var files []*os.File
 	for _, fd := range append([]int{s.memory.FD()}, s.feed.share(&plan)...) {
 		fd, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
@@ -149,30 +147,30 @@ func (s *Source) Edges() (*recording.EdgeFeed, error) {
 			}
 			return nil, fmt.Errorf("sharing the event source: %w", err)
 		}
-		files = append(files, os.NewFile(uintptr(fd), s.name))
+		files = append(files, os.NewFile(uintptr(fd), s.about.Events))
 	}
 	return plan.Feed(files), nil
 }
 
 // start begins observing once the feed is in place, so that it sees all of
 // every cycle after the one that memory shows now.
-func (s *Source) start(t sampler.Target) error {
+func (s *Source) start(t Target) error {
 	if s.memory == nil {
 		return nil
 	}
 	if !t.Held {
 		s.look()
-		s.ledger.last, s.ledger.since = s.snapshot.Number(), s.snapshot.Stamps[gcstate.SweepTermination]
+		s.writer.last, s.writer.since = s.snapshot.Number(), s.snapshot.Stamps[gcstate.SweepTermination]
 	}
 	stop, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
 	if err != nil {
 		return fmt.Errorf("making an eventfd: %w", err)
 	}
 	s.stop, s.done = os.NewFile(uintptr(stop), "stop"), make(chan error, 1)
-	fds, period := []int{stop}, sampler.Interval
+	fds, period := []int{stop}, idlePeriod
 	if s.feed != nil {
 		var more []int
-		more, period = s.feed.pace()
+		more, period = s.feed.waitFor()
 		fds = append(fds, more...)
 		s.settled.Store(int64(s.snapshot.At.Add(-storeSlack)))
 	}
@@ -182,8 +180,8 @@ func (s *Source) start(t sampler.Target) error {
 
 // run steps until the first descriptor is readable.
 func (s *Source) run(fds []int, period time.Duration) error {
-	if s.name == trigger.Poll || s.name == trigger.Watch {
-		defer wakeup.Hurry()()
+	if s.about.Events == trigger.Poll || s.about.Events == trigger.Watch {
+		defer wakeup.Promptly()()
 	} else {
 		defer wakeup.OnTime()()
 	}
@@ -221,7 +219,7 @@ func (s *Source) look() {
 		return
 	}
 	var err error
-	if s.name == trigger.Poll {
+	if s.about.Events == trigger.Poll {
 		err = s.memory.Refresh(&s.snapshot)
 	} else {
 		err = s.memory.Read(&s.snapshot)
@@ -231,31 +229,6 @@ func (s *Source) look() {
 	}
 	if err != nil {
 		s.lose(err)
-	}
-}
-
-// settingsPeriod grows with the program's age, so that a change at the top of
-// main is placed early even in a short run.
-func (s *Source) settingsPeriod() time.Duration {
-	if s.initTime == 0 {
-		return startupPeriod
-	}
-	return min(max(s.snapshot.At.Sub(s.initTime)/2, startupPeriod), sampler.Interval)
-}
-
-// readSettings writes the settings if they are not those of the last reading.
-func (s *Source) readSettings() {
-	if s.gone || s.initTime == 0 || s.memory.Layout.Settings == 0 {
-		return
-	}
-	now, err := s.memory.Settings()
-	if err != nil {
-		return // The next look finds out why.
-	}
-	first := s.settings.At == 0
-	if s.settings.At = now.At; first || now != s.settings {
-		s.settings = now
-		s.ledger.sink.Write(now)
 	}
 }
 
@@ -276,12 +249,12 @@ func (s *Source) step() {
 	}
 	held := s.feed.step(s)
 	if s.gone {
-		s.ledger.skipTo(s.certainlyDone())
+		s.writer.skipTo(s.certainlyDone())
 		s.settled.Store(0)
 		return
 	}
 	settled := s.snapshot.At.Add(-storeSlack)
-	if s.snapshot.Number() > s.ledger.last {
+	if s.snapshot.Number() > s.writer.last {
 		settled = min(settled, s.snapshot.Stamps[gcstate.SweepTermination])
 	}
 	if held != 0 {
@@ -294,31 +267,42 @@ func (s *Source) step() {
 // has had its chance to see. The latest cycle's probe may be yet to fire, and
 // the runtime's own count is never too high.
 func (s *Source) certainlyDone() int64 {
-	if s.name == trigger.Poll {
+	if s.about.Events == trigger.Poll {
 		return s.snapshot.Done() // It has seen all that memory showed.
 	}
 	return int64(s.snapshot.Cycles) - 1
 }
 
-// Stop implements [sampler.Observer]. A cycle still under way is left out.
+// Stop writes what remains and releases the program. A cycle that is still under
+// way is left out. Every gctrace line must have been passed to [Source.Line].
 func (s *Source) Stop() error {
 	s.stopped.Do(func() {
-		if s.stop != nil {
-			_, s.stopErr = s.stop.Write([]byte{1, 0, 0, 0, 0, 0, 0, 0})
-			s.stopErr = errors.Join(s.stopErr, <-s.done, s.stop.Close())
+		s.stopErr = s.stopReading()
+		if lost := s.Lost(); lost != nil {
+			s.sink.Write(warning.ProgramReplaced.With(fmt.Sprintf("The cycles end early: %v.", lost)))
 		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.memory != nil && !s.gone {
-			s.step()
-			if s.gone = true; s.feed != nil {
-				s.ledger.skipTo(s.certainlyDone())
-			}
+		if s.joiner != nil {
+			s.joiner.Close()
 		}
-		s.settled.Store(0)
-		s.stopErr = errors.Join(s.stopErr, s.release())
 	})
 	return s.stopErr
+}
+
+func (s *Source) stopReading() (err error) {
+	if s.stop != nil {
+		_, err = s.stop.Write([]byte{1, 0, 0, 0, 0, 0, 0, 0})
+		err = errors.Join(err, <-s.done, s.stop.Close())
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.memory != nil && !s.gone {
+		s.step()
+		if s.gone = true; s.feed != nil {
+			s.writer.skipTo(s.certainlyDone())
+		}
+	}
+	s.settled.Store(0)
+	return errors.Join(err, s.release())
 }
 
 func (s *Source) release() error {

@@ -1,6 +1,6 @@
 //go:build slow
 
-package gc
+package gcevents
 
 import (
 	"testing"

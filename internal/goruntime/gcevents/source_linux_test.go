@@ -1,4 +1,4 @@
-package gc
+package gcevents
 
 import (
 	"errors"
@@ -10,7 +10,6 @@ import (
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
-	"leadfoot/sampler"
 )
 
 var lossless = []string{trigger.EBPF, trigger.Watch}
@@ -36,8 +35,8 @@ func checkAgainstRuntime(t *testing.T, path, source string, cycles int) float64 
 	numGC := p.tell("stats", 1) // The last sweeper may reach its probe after runtime.GC has returned.
 	must(t, s.Stop())
 	initTime, done, ok := s.Progress()
-	if !ok || done != numGC || s.Name() != source || s.Note() != "" || s.Lost() != nil || len(seen.warnings) > 0 {
-		t.Errorf("%s (%q) ends at %d of %d cycles (%v), lost: %v, warnings: %v", s.Name(), s.Note(), done, numGC, ok, s.Lost(), seen.warnings)
+	if !ok || done != numGC || s.about.Events != source || s.about.EventsNote != "" || s.Lost() != nil || len(seen.warnings) > 0 {
+		t.Errorf("%s (%q) ends at %d of %d cycles (%v), lost: %v, warnings: %v", s.about.Events, s.about.EventsNote, done, numGC, ok, s.Lost(), seen.warnings)
 	}
 	if seen.first != 1 || seen.last != numGC || source != trigger.Poll && seen.missed > 0 {
 		t.Errorf("cycles %d to %d with %d missed; NumGC is %d", seen.first, seen.last, seen.missed, numGC)
@@ -49,7 +48,7 @@ func checkAgainstRuntime(t *testing.T, path, source string, cycles int) float64 
 	if source == trigger.EBPF {
 		checkSweeps(t, seen)
 	}
-	t.Logf("%s, %s: %d of %d cycles, %d in full, %.0f a second", s.GoVersion(), source, len(seen.cycles), numGC, seen.detailed(),
+	t.Logf("%s, %s: %d of %d cycles, %d in full, %.0f a second", s.about.GoVersion, source, len(seen.cycles), numGC, seen.detailed(),
 		float64(numGC)/seen.cycles[len(seen.cycles)-1].End.Sub(initTime).Seconds())
 	return float64(len(seen.cycles)) / float64(numGC)
 }
@@ -59,7 +58,7 @@ func checkAgainstRuntime(t *testing.T, path, source string, cycles int) float64 
 // stall of any length costs one cycle.
 func churnForPolling(p *puppet, seen *log, cycles int) {
 	p.tb.Helper()
-	p.tell("pace", 10)
+	p.tell("waitFor", 10)
 	for range cycles / 2 {
 		numGC := p.tell("churn", 2)
 		eventually(p.tb, "the poller has caught up", func() bool {
@@ -119,7 +118,7 @@ func TestStalledReaderAccountsForEveryCycle(t *testing.T) {
 		p := preparePuppet(t, path, "GOMAXPROCS=1")
 		var s *Source
 		var seen *log
-		p.hold(func(target sampler.Target) {
+		p.hold(func(target Target) {
 			confine(t, target.PID)
 			s, seen = open(t, target, Options{Source: source})
 		})
@@ -252,7 +251,7 @@ func TestGctraceOnlyCounts(t *testing.T) {
 func TestBadTargets(t *testing.T) {
 	sleeper := exec.CommandContext(t.Context(), "sleep", "600")
 	must(t, sleeper.Start())
-	target := sampler.Target{PID: sleeper.Process.Pid}
+	target := Target{PID: sleeper.Process.Pid}
 	if _, err := Open(target, Options{}, &log{}); !errors.Is(err, ErrNotGo) {
 		t.Errorf("a program that is not Go: %v", err)
 	}

@@ -7,35 +7,35 @@ import (
 	"leadfoot/recording"
 )
 
-// maxKnots bounds a warp's memory. Past it, the older half loses detail.
+// maxKnots bounds a clockMap's memory. Past it, the older half loses detail.
 const maxKnots = 1 << 17
 
-// A warp maps observed time to the board's. It is a line through its knots,
+// A clockMap maps observed time to the board's. It is a line through its instants,
 // with a slope of one beyond them.
-type warp []knot
+type clockMap []instant
 
-type knot struct{ observed, virtual recording.Time }
+type instant struct{ observed, virtual recording.Time }
 
-func (k knot) shift() recording.Time { return k.virtual - k.observed }
+func (k instant) shift() recording.Time { return k.virtual - k.observed }
 
-func (w *warp) extend(k knot) {
-	knots := *w
-	n := len(knots)
-	if n >= 2 && k.shift() == knots[n-1].shift() && k.shift() == knots[n-2].shift() {
-		knots[n-1] = k
+func (w *clockMap) extend(k instant) {
+	instants := *w
+	n := len(instants)
+	if n >= 2 && k.shift() == instants[n-1].shift() && k.shift() == instants[n-2].shift() {
+		instants[n-1] = k
 		return
 	}
 	if n == maxKnots {
 		for i := range n / 4 {
-			knots[i] = knots[2*i]
+			instants[i] = instants[2*i]
 		}
-		knots = append(knots[:n/4], knots[n/2:]...)
+		instants = append(instants[:n/4], instants[n/2:]...)
 	}
-	*w = append(knots, k)
+	*w = append(instants, k)
 }
 
 // at keeps zero, which stands for "not known".
-func (w warp) at(t recording.Time) recording.Time {
+func (w clockMap) at(t recording.Time) recording.Time {
 	if t == 0 {
 		return 0
 	}

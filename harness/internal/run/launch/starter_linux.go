@@ -11,27 +11,27 @@ import (
 	"leadfoot/internal/linux/selfexec"
 )
 
-// The gate is this executable, waiting to replace itself with the program. It
+// The starter is this executable, waiting to replace itself with the program. It
 // exists so that the harness can trace with PTRACE_SEIZE, which involves no
 // signal: if the harness dies, the kernel lets the program run on. With
 // PTRACE_TRACEME a pending SIGTRAP or SIGSTOP could kill or freeze it.
-const gateRole = "gate"
+const starterRole = "starter"
 
-func init() { selfexec.Handle(gateRole, gate) }
+func init() { selfexec.Handle(starterRole, starter) }
 
-// gateEnv keeps the user's runtime settings from applying to the gate.
-var gateEnv = []string{"GOGC=off", "GOMAXPROCS=1", "GODEBUG=asyncpreemptoff=1"}
+// starterEnv keeps the user's runtime settings from applying to the starter.
+var starterEnv = []string{"GOGC=off", "GOMAXPROCS=1", "GODEBUG=asyncpreemptoff=1"}
 
-// An order tells the gate what to become.
-type order struct {
+// A request tells the starter what to become.
+type request struct {
 	Path      string
 	Args, Env []string
 	User      *caller.User
 }
 
-// gate writes a byte when it is ready, reads an order, and writes an errno if
-// it cannot carry it out. The end of the stream before an order calls it off.
-func gate(args []string) int {
+// starter writes a byte when it is ready, reads an order, and writes an errno if
+// it cannot carry it out. The end of the stream before a request calls it off.
+func starter(args []string) int {
 	const failed = 125
 	if len(args) != 1 {
 		return failed
@@ -45,7 +45,7 @@ func gate(args []string) int {
 	if _, err := harness.Write([]byte{0}); err != nil {
 		return failed
 	}
-	var o order
+	var o request
 	if err := gob.NewDecoder(harness).Decode(&o); err != nil {
 		return failed
 	}

@@ -14,8 +14,8 @@ import (
 	"leadfoot/sampler/meter"
 )
 
-// realStage records the machine that we run on.
-type realStage struct {
+// realBoard records the machine that we run on.
+type realBoard struct {
 	recording.Sink
 	run *session
 
@@ -26,8 +26,8 @@ type realStage struct {
 	undo []func() error
 }
 
-func (r *session) openReal() (_ stage, err error) {
-	s := &realStage{run: r}
+func (r *session) openReal() (_ board, err error) {
+	s := &realBoard{run: r}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.close())
@@ -68,7 +68,7 @@ func (r *session) openReal() (_ stage, err error) {
 	return s, nil
 }
 
-func (s *realStage) rest(ctx context.Context) {
+func (s *realBoard) recordIdle(ctx context.Context) {
 	if s.run.SyncPattern {
 		beacon.Play(s)
 	}
@@ -80,7 +80,7 @@ func (s *realStage) rest(ctx context.Context) {
 	}
 }
 
-func (s *realStage) govern(o *observation) error {
+func (s *realBoard) startGovernor(o *observation) error {
 	if s.governed {
 		return nil
 	}
@@ -104,15 +104,15 @@ func (p *session) wantsEdges() bool {
 	return p.Model == "" && (p.Spec.NeedsEdges() || p.trial != nil)
 }
 
-func (*realStage) advance(recording.Time) {}
+func (*realBoard) advance(recording.Time) {}
 
-func (s *realStage) ungovern() time.Duration {
+func (s *realBoard) stopGovernor() time.Duration {
 	err := s.governor.Stop()
 	s.undo = append(s.undo, func() error { return err })
 	return s.governor.CPUTime()
 }
 
-func (s *realStage) close() (err error) {
+func (s *realBoard) close() (err error) {
 	for _, undo := range slices.Backward(s.undo) {
 		err = errors.Join(err, undo())
 	}

@@ -1,4 +1,4 @@
-package gc
+package gcevents
 
 import (
 	"errors"
@@ -10,7 +10,6 @@ import (
 
 	"leadfoot/internal/linux/selfexec"
 	"leadfoot/recording"
-	"leadfoot/sampler"
 )
 
 const checkRole = "gc-check"
@@ -69,7 +68,7 @@ func try(name string) (err error) {
 		return err
 	}
 	var seen atomic.Bool
-	source, err := Open(sampler.Target{PID: child.Process.Pid}, Options{Source: name}, recording.SinkFunc(func(e recording.Event) {
+	source, err := Open(Target{PID: child.Process.Pid}, Options{Source: name}, recording.SinkFunc(func(e recording.Event) {
 		if _, ok := e.(recording.Cycle); ok {
 			seen.Store(true)
 		}

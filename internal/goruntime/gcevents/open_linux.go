@@ -1,4 +1,4 @@
-package gc
+package gcevents
 
 import (
 	"cmp"
@@ -12,8 +12,8 @@ import (
 	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
-	"leadfoot/sampler"
 )
 
 // ErrNotGo says that the target does not run a Go program.
@@ -30,13 +30,23 @@ const (
 // exact lists the sources that give the runtime's own stamps, best first.
 var exact = []string{trigger.EBPF, trigger.Watch, trigger.Poll}
 
+// A Target is a process. Held says that it has not yet run an instruction.
+type Target struct {
+	PID  int
+	Held bool
+}
+
 // Options says how to observe.
 type Options struct {
 	// Source is "ebpf", "watch", "poll" or "gctrace". Empty or "auto" takes the
 	// first of these that works.
 	Source string
-	// Exact keeps "auto" from taking gctrace, and gives [ErrNoExactSource].
-	Exact bool
+	// GCTrace says that the program prints gctrace lines, which the caller passes to
+	// [Source.Line]. Without it "auto" does not take gctrace, and gives [ErrNoExactSource].
+	GCTrace bool
+	// Wrapped says that the program shares its standard error with a process that
+	// started it.
+	Wrapped bool
 	// Edges says that a governor will need edges, which rules out gctrace.
 	Edges bool
 	// Workers adds the edges of dedicated mark workers, which takes ebpf.
@@ -59,23 +69,23 @@ func (o Options) Validate() error {
 // Open starts observing a process. Of one that is already running it reports the
 // cycles that start from now on. A source asked for by name that does not work
 // is an error. The caller stops the source.
-func Open(t sampler.Target, o Options, sink recording.Sink) (*Source, error) {
+func Open(t Target, o Options, sink recording.Sink) (*Source, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
 	o.Source, o.Edges = cmp.Or(o.Source, auto), o.Edges || o.Workers
-	s := &Source{options: o, ledger: ledger{sink: sink}}
+	s := &Source{options: o, about: recording.Program{PID: t.PID}, sink: sink, writer: writer{sink: sink}}
 	file, err := gobin.OpenProcess(t.PID)
 	layoutErr, unknown := errors.AsType[*gobin.LayoutError](err)
 	switch {
 	case unknown:
-		s.goVersion, s.arch = layoutErr.GoVersion, layoutErr.Arch
+		s.about.GoVersion, s.about.Arch = layoutErr.GoVersion, layoutErr.Arch
 	case err != nil:
 		return nil, explainTarget(t.PID, err)
 	default:
 		// Only read, so closing it cannot lose anything.
 		defer func() { _ = file.Close() }()
-		s.goVersion, s.arch, s.digest = file.GoVersion, file.Arch, file.Digest()
+		s.about.GoVersion, s.about.Arch, s.about.Digest = file.GoVersion, file.Arch, file.Digest()
 		err = s.openMemory(t, file)
 		unknown = errors.Is(err, gcstate.ErrUnverified)
 	}
@@ -83,8 +93,11 @@ func Open(t sampler.Target, o Options, sink recording.Sink) (*Source, error) {
 		return nil, errors.Join(err, s.release())
 	}
 	if unknown && o.Source == auto {
-		sink.Write(recording.Warning{Code: "unverified_runtime", Message: fmt.Sprintf(
-			"%v, so cycles come from gctrace and are good to about 1 ms; build the program with Go 1.21 to 1.26, or update leadfoot", err)})
+		sink.Write(warning.UnverifiedRuntime.With(fmt.Sprintf("%v. Cycles come from gctrace, and are good to about 1 ms. "+
+			"Build the program with Go 1.21 to 1.26, or update Leadfoot.", err)))
+	}
+	if o.GCTrace {
+		s.joinLines()
 	}
 	if err := s.start(t); err != nil {
 		return nil, errors.Join(err, s.release())
@@ -112,7 +125,7 @@ func executable(pid int) string {
 
 // openMemory finds the collector's variables and checks that they hold what a
 // collector's could.
-func (s *Source) openMemory(t sampler.Target, file *gobin.File) error {
+func (s *Source) openMemory(t Target, file *gobin.File) error {
 	layout, err := gcstate.Decode(file)
 	if err != nil {
 		return err
@@ -135,7 +148,7 @@ func (s *Source) openMemory(t sampler.Target, file *gobin.File) error {
 	if err != nil {
 		return errors.Join(err, memory.Close())
 	}
-	s.memory, s.ledger.layout = memory, layout
+	s.memory, s.writer.layout = memory, layout
 	return nil
 }
 
@@ -151,7 +164,7 @@ func (s *Source) choose(file *gobin.File, unreadable error) error {
 	candidates := exact
 	switch {
 	case o.Source == gctrace:
-		s.name = gctrace
+		s.about.Events = gctrace
 		return nil
 	case o.Source != auto:
 		candidates = []string{o.Source}
@@ -165,12 +178,12 @@ func (s *Source) choose(file *gobin.File, unreadable error) error {
 	}
 	for i := 0; unreadable == nil && i < len(candidates); i++ {
 		if s.feed, err = s.openFeed(candidates[i], file); err == nil {
-			s.name = candidates[i]
+			s.about.Events = candidates[i]
 			break
 		}
 		reasons = append(reasons, fmt.Sprintf("not %s (%v)", candidates[i], err))
 	}
-	s.note = strings.ReplaceAll(strings.Join(reasons, ", "), "\n", "; ")
+	s.about.EventsNote = strings.ReplaceAll(strings.Join(reasons, ", "), "\n", "; ")
 	switch {
 	case err == nil:
 	case o.Source != auto:
@@ -179,10 +192,10 @@ func (s *Source) choose(file *gobin.File, unreadable error) error {
 		return fmt.Errorf("only the event source ebpf can tell which thread is a mark worker: %w", err)
 	case o.Edges:
 		return fmt.Errorf("no event source that can drive a governor works here: %w", err)
-	case o.Exact:
+	case !o.GCTrace:
 		return fmt.Errorf("%w: %w", ErrNoExactSource, err)
 	default:
-		s.name = gctrace
+		s.about.Events = gctrace
 	}
 	return nil
 }

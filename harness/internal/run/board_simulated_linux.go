@@ -13,9 +13,9 @@ import (
 	"leadfoot/recording"
 )
 
-// simStage plays what is observed on a model: once for the run's recording, and
+// simulatedBoard plays what is observed on a model: once for the run's recording, and
 // once for each replay.
-type simStage struct {
+type simulatedBoard struct {
 	plays []*play
 }
 
@@ -32,8 +32,8 @@ func (p *Setup) simulate(start recording.Time, collectorWait *float64) (*sim.Boa
 	})
 }
 
-func (r *session) openSimulated() (stage, error) {
-	s := &simStage{}
+func (r *session) openSimulated() (board, error) {
+	s := &simulatedBoard{}
 	add := func(out io.Writer, collectorWait *float64) error {
 		board, err := r.simulate(mono.Now(), collectorWait)
 		if err != nil {
@@ -66,24 +66,24 @@ func (r *session) openSimulated() (stage, error) {
 	return s, nil
 }
 
-func (s *simStage) Write(e recording.Event) {
+func (s *simulatedBoard) Write(e recording.Event) {
 	for _, p := range s.plays {
 		p.board.Write(e)
 	}
 }
 
-func (s *simStage) advance(settled recording.Time) {
+func (s *simulatedBoard) advance(settled recording.Time) {
 	for _, p := range s.plays {
 		p.err = cmp.Or(p.err, p.board.Advance(settled))
 	}
 }
 
 // The model rests and governs in virtual time.
-func (*simStage) rest(context.Context)      {}
-func (*simStage) govern(*observation) error { return nil }
-func (*simStage) ungovern() time.Duration   { return 0 }
+func (*simulatedBoard) recordIdle(context.Context)       {}
+func (*simulatedBoard) startGovernor(*observation) error { return nil }
+func (*simulatedBoard) stopGovernor() time.Duration      { return 0 }
 
-func (s *simStage) close() (err error) {
+func (s *simulatedBoard) close() (err error) {
 	for _, p := range s.plays {
 		err = errors.Join(err, cmp.Or(p.err, p.board.Close()), StorageError(p.writer.Close()))
 	}

@@ -1,4 +1,4 @@
-package gc
+package gcevents
 
 import (
 	"time"
@@ -15,23 +15,23 @@ const pollPeriod = 2 * time.Millisecond
 // A pollFeed pieces cycles together from snapshots. One snapshot between two
 // cycles is enough, and so is one in each of two successive mark phases.
 type pollFeed struct {
-	current draft
+	current partial
 }
 
-func (f *pollFeed) pace() ([]int, time.Duration) { return nil, pollPeriod }
+func (f *pollFeed) waitFor() ([]int, time.Duration) { return nil, pollPeriod }
 
 func (f *pollFeed) step(s *Source) recording.Time {
 	s.look()
-	f.see(&s.snapshot, &s.ledger)
+	f.see(&s.snapshot, &s.writer)
 	return f.current.start()
 }
 
-func (f *pollFeed) see(s *gcstate.Snapshot, l *ledger) {
+func (f *pollFeed) see(s *gcstate.Snapshot, l *writer) {
 	d := &f.current
 	if start := s.Stamps[gcstate.SweepTermination]; start != d.start() {
 		d.learn(s)
 		l.write(d)
-		*d = draft{}
+		*d = partial{}
 		if s.Number() <= l.last {
 			return
 		}
@@ -39,7 +39,7 @@ func (f *pollFeed) see(s *gcstate.Snapshot, l *ledger) {
 	}
 	if d.learn(s); d.whole() {
 		l.write(d)
-		*d = draft{}
+		*d = partial{}
 	}
 }
 

@@ -13,24 +13,24 @@ import (
 	"leadfoot/internal/linux/selfexec"
 )
 
-// A witness is a process that does nothing but belong to our process group. A
-// signal does not say how it was addressed, but if the witness got it too then it
+// A member is a process that does nothing but belong to our process group. A
+// signal does not say how it was addressed, but if the member got it too then it
 // went to the whole group.
 //
-// The witness is held before its first instruction, so it takes no memory and its
+// The member is held before its first instruction, so it takes no memory and its
 // signals stay pending, where /proc shows them.
-type witness struct {
+type member struct {
 	process proc.Process
 	end     func()
 }
 
-const witnessRole = "witness"
+const memberRole = "member"
 
-func init() { selfexec.Handle(witnessRole, witnessUnheld) }
+func init() { selfexec.Handle(memberRole, memberUnheld) }
 
-// witnessUnheld runs only where ptrace is forbidden. It ignores each signal
+// memberUnheld runs only where ptrace is forbidden. It ignores each signal
 // that it has had, which /proc shows too.
-func witnessUnheld([]string) int {
+func memberUnheld([]string) int {
 	caught := make(chan os.Signal, len(selfexec.Signals))
 	signal.Notify(caught, selfexec.Signals...)
 	for sig := range caught {
@@ -39,30 +39,30 @@ func witnessUnheld([]string) int {
 	return 0
 }
 
-// startWitness returns nil if no process can be started.
-func startWitness() *witness {
-	started, stop, gone := make(chan *witness), make(chan struct{}), make(chan struct{})
+// startMember returns nil if no process can be started.
+func startMember() *member {
+	started, stop, gone := make(chan *member), make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(gone)
-		// The witness is traced by this thread, and is killed if this thread dies.
+		// The member is traced by this thread, and is killed if this thread dies.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		pid, err := forkWitness(true)
+		pid, err := forkMember(true)
 		if err != nil {
-			pid, err = forkWitness(false)
+			pid, err = forkMember(false)
 		}
 		if err != nil {
 			close(started)
 			return
 		}
-		started <- &witness{proc.Process(pid), sync.OnceFunc(func() { close(stop); <-gone })}
+		started <- &member{proc.Process(pid), sync.OnceFunc(func() { close(stop); <-gone })}
 		<-stop
-		endWitness(pid)
+		endMember(pid)
 	}()
 	return <-started
 }
 
-func forkWitness(held bool) (pid int, err error) {
+func forkMember(held bool) (pid int, err error) {
 	// A signal that stopped the child before its exec would stop this thread too.
 	var blocked, before unix.Sigset_t
 	blocked.Val[0] = 1<<31 - 1 - 1<<(unix.SIGTRAP-1)
@@ -70,21 +70,21 @@ func forkWitness(held bool) (pid int, err error) {
 		return 0, err
 	}
 	defer unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil) //nolint:errcheck // It worked a moment ago.
-	cmd := selfexec.Command(witnessRole)
+	cmd := selfexec.Command(memberRole)
 	return syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{
-		Dir: "/", Env: gateEnv, Sys: &syscall.SysProcAttr{Ptrace: held, Pdeathsig: syscall.SIGKILL},
+		Dir: "/", Env: starterEnv, Sys: &syscall.SysProcAttr{Ptrace: held, Pdeathsig: syscall.SIGKILL},
 	})
 }
 
-func endWitness(pid int) {
+func endMember(pid int) {
 	err := unix.Kill(pid, unix.SIGKILL)
 	for status := unix.WaitStatus(0); err == nil && (status == 0 || status.Stopped()); {
 		_, err = unix.Wait4(pid, &status, 0, nil)
 	}
 }
 
-// signals returns those that the witness has had.
-func (w *witness) signals() (had []os.Signal) {
+// signals returns those that the member has had.
+func (w *member) signals() (had []os.Signal) {
 	if w == nil {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package gc
+package gcevents
 
 import (
 	"bufio"
@@ -21,7 +21,6 @@ import (
 	"leadfoot/internal/test/testenv"
 	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
-	"leadfoot/sampler"
 )
 
 func must(tb testing.TB, err error) {
@@ -102,7 +101,7 @@ func startPuppet(tb testing.TB, path string, env ...string) *puppet {
 }
 
 // hold starts the puppet, and runs meanwhile before its first instruction.
-func (p *puppet) hold(meanwhile func(sampler.Target)) {
+func (p *puppet) hold(meanwhile func(Target)) {
 	p.tb.Helper()
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -114,18 +113,18 @@ func (p *puppet) hold(meanwhile func(sampler.Target)) {
 	}
 	_, err := unix.Wait4(p.cmd.Process.Pid, nil, 0, nil)
 	must(p.tb, err)
-	meanwhile(sampler.Target{PID: p.cmd.Process.Pid, Held: true})
+	meanwhile(Target{PID: p.cmd.Process.Pid, Held: true})
 	must(p.tb, unix.PtraceDetach(p.cmd.Process.Pid))
 }
 
 // observe starts the puppet under a source.
 func (p *puppet) observe(o Options) (s *Source, seen *log) {
 	p.tb.Helper()
-	p.hold(func(target sampler.Target) { s, seen = open(p.tb, target, o) })
+	p.hold(func(target Target) { s, seen = open(p.tb, target, o) })
 	return s, seen
 }
 
-func (p *puppet) running() sampler.Target { return sampler.Target{PID: p.cmd.Process.Pid} }
+func (p *puppet) running() Target { return Target{PID: p.cmd.Process.Pid} }
 
 func (p *puppet) send(verb string, n int) {
 	p.tb.Helper()
@@ -213,7 +212,7 @@ type log struct {
 	first, last int64
 }
 
-func open(tb testing.TB, target sampler.Target, o Options) (*Source, *log) {
+func open(tb testing.TB, target Target, o Options) (*Source, *log) {
 	tb.Helper()
 	seen := &log{tb: tb}
 	s, err := Open(target, o, seen)

@@ -1,0 +1,28 @@
+package gcevents
+
+import "time"
+
+// settingsPeriod grows with the program's age, so that a change at the top of
+// main is placed early even in a short run.
+func (s *Source) settingsPeriod() time.Duration {
+	if s.initTime == 0 {
+		return startupPeriod
+	}
+	return min(max(s.snapshot.At.Sub(s.initTime)/2, startupPeriod), idlePeriod)
+}
+
+// readSettings writes the settings if they are not those of the last reading.
+func (s *Source) readSettings() {
+	if s.gone || s.initTime == 0 || s.memory.Layout.Settings == 0 {
+		return
+	}
+	now, err := s.memory.Settings()
+	if err != nil {
+		return // The next look finds out why.
+	}
+	first := s.settings.At == 0
+	if s.settings.At = now.At; first || now != s.settings {
+		s.settings = now
+		s.writer.sink.Write(now)
+	}
+}
