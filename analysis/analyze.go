@@ -3,7 +3,7 @@ package analysis
 import (
 	"cmp"
 
-	"leadfoot/analysis/internal/observed"
+	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/recording"
 )
 

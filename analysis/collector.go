@@ -3,8 +3,8 @@ package analysis
 import (
 	"time"
 
-	"leadfoot/analysis/internal/powerfit"
-	"leadfoot/analysis/internal/rail"
+	"leadfoot/analysis/internal/measure/powerfit"
+	"leadfoot/analysis/internal/measure/rail"
 )
 
 // addCollector fits power to CPU use and charges each cycle for the collector's.

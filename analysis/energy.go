@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/powerfit"
-	"leadfoot/analysis/internal/rail"
+	"leadfoot/analysis/internal/measure/powerfit"
+	"leadfoot/analysis/internal/measure/rail"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"leadfoot/analysis/internal/paired"
 	"leadfoot/internal/plan"
+	"leadfoot/internal/stats"
 )
 
 const (
@@ -27,7 +27,7 @@ type pairMeasure func(run, other *TrialFigures) *float64
 
 // pairs returns the rounds' ratios of arm to base, and in how many rounds both
 // runs count.
-func (g trialGrid) pairs(base, arm int, measure pairMeasure) (s paired.Sample, both int) {
+func (g trialGrid) pairs(base, arm int, measure pairMeasure) (s stats.Ratios, both int) {
 	for round, b := range g[base] {
 		if a := g[arm][round]; a != nil && b != nil {
 			both++
@@ -39,7 +39,7 @@ func (g trialGrid) pairs(base, arm int, measure pairMeasure) (s paired.Sample, b
 	return s, both
 }
 
-func changeOf(s paired.Sample, family int) *Change {
+func changeOf(s stats.Ratios, family int) *Change {
 	if len(s) < plan.MinRounds {
 		return nil
 	}
@@ -165,7 +165,7 @@ func (e *Experiment) judge(p *plan.Plan, g trialGrid, replays []trialGrid) {
 	e.chooseBest()
 }
 
-func sensitivityOf(energy paired.Sample, family int) *Sensitivity {
+func sensitivityOf(energy stats.Ratios, family int) *Sensitivity {
 	if len(energy) < plan.MinRounds {
 		return nil
 	}

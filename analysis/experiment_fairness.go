@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/caller"
 	"leadfoot/internal/plan"
 	"leadfoot/internal/text/secret"

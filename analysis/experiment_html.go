@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/analysis/internal/chart"
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/page"
+	"leadfoot/analysis/internal/render/chart"
+	"leadfoot/analysis/internal/render/page"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 )
 

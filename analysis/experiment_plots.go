@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"leadfoot/analysis/internal/chart"
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/render/chart"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/mmu"
-	"leadfoot/analysis/internal/observed"
+	"leadfoot/analysis/internal/measure/mmu"
+	"leadfoot/analysis/internal/measure/observed"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 

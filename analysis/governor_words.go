@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 )
 
 // judgePolicy makes sure that a policy never does nothing in silence.

@@ -3,7 +3,7 @@ package analysis
 import (
 	"fmt"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 

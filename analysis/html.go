@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/fold"
-	"leadfoot/analysis/internal/page"
-	"leadfoot/analysis/internal/rail"
+	"leadfoot/analysis/internal/measure/fold"
+	"leadfoot/analysis/internal/measure/rail"
+	"leadfoot/analysis/internal/render/page"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/page"
+	"leadfoot/analysis/internal/render/page"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )

@@ -3,7 +3,7 @@ package analysis
 import (
 	"sort"
 
-	"leadfoot/analysis/internal/powerfit"
+	"leadfoot/analysis/internal/measure/powerfit"
 	"leadfoot/recording"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/rail"
+	"leadfoot/analysis/internal/measure/rail"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )

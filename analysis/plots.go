@@ -12,11 +12,11 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 	"gonum.org/v1/plot/vg/draw"
 
-	"leadfoot/analysis/internal/chart"
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/fold"
-	"leadfoot/analysis/internal/rail"
-	"leadfoot/analysis/internal/track"
+	"leadfoot/analysis/internal/measure/fold"
+	"leadfoot/analysis/internal/measure/rail"
+	"leadfoot/analysis/internal/measure/track"
+	"leadfoot/analysis/internal/render/chart"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
-	"leadfoot/analysis/internal/chart"
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/rail"
-	"leadfoot/analysis/internal/track"
+	"leadfoot/analysis/internal/measure/rail"
+	"leadfoot/analysis/internal/measure/track"
+	"leadfoot/analysis/internal/render/chart"
+	"leadfoot/analysis/internal/result/figure"
 )
 
 // A lane is a panel of the timeline.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/stackprof"
+	"leadfoot/analysis/internal/measure/stackprof"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 )
 

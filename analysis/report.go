@@ -1,8 +1,8 @@
 package analysis
 
 import (
-	"leadfoot/analysis/internal/observed"
-	"leadfoot/analysis/internal/powerfit"
+	"leadfoot/analysis/internal/measure/observed"
+	"leadfoot/analysis/internal/measure/powerfit"
 	"leadfoot/recording"
 )
 

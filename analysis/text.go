@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )

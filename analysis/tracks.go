@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"leadfoot/analysis/internal/fold"
-	"leadfoot/analysis/internal/rail"
-	"leadfoot/analysis/internal/track"
+	"leadfoot/analysis/internal/measure/fold"
+	"leadfoot/analysis/internal/measure/rail"
+	"leadfoot/analysis/internal/measure/track"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 

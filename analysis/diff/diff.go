@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"leadfoot/analysis/diff/internal/cct"
-	"leadfoot/analysis/internal/stackprof"
+	"leadfoot/analysis/internal/measure/stackprof"
 	"leadfoot/recording"
 )
 

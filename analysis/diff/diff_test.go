@@ -18,7 +18,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"leadfoot/analysis/diff/internal/cct"
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/analysis/internal/synthetic"
 	"leadfoot/recording"
 )

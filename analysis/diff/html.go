@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"leadfoot/analysis/diff/internal/cct"
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/page"
+	"leadfoot/analysis/internal/render/page"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"leadfoot/analysis"
-	"leadfoot/analysis/internal/stackprof"
+	"leadfoot/analysis/internal/measure/stackprof"
 	"leadfoot/internal/text/secret"
 	"leadfoot/recording"
 )

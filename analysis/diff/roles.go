@@ -2,7 +2,7 @@ package diff
 
 import (
 	"leadfoot/analysis/diff/internal/cct"
-	"leadfoot/analysis/internal/stackprof"
+	"leadfoot/analysis/internal/measure/stackprof"
 )
 
 // addRoles divides each side's total, unless its division is unknown.

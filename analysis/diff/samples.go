@@ -10,7 +10,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"leadfoot/analysis/diff/internal/cct"
-	"leadfoot/analysis/internal/stackprof"
+	"leadfoot/analysis/internal/measure/stackprof"
 )
 
 // baseUnit returns the unit that reports use, and the size of the given one in it.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 )
 

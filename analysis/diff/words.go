@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"leadfoot/analysis/diff/internal/cct"
-	"leadfoot/analysis/internal/figure"
-	"leadfoot/analysis/internal/stackprof"
+	"leadfoot/analysis/internal/measure/stackprof"
+	"leadfoot/analysis/internal/result/figure"
 )
 
 // The wording that the text and the page share.

@@ -3,12 +3,12 @@ package main
 import (
 	"fmt"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
+
+	"leadfoot/internal/stats"
 )
 
 // figures are what one trial measured, by name.
@@ -36,41 +36,31 @@ func (r results) column(arm, figure string) (values []float64) {
 	return values
 }
 
-// geometric returns the geometric mean with its t interval.
-func geometric(values []float64) (mean, low, high float64) {
-	logs := make([]float64, len(values))
-	for i, v := range values {
-		logs[i] = math.Log(v)
-	}
-	centre, deviation := stat.MeanStdDev(logs, nil)
-	n := float64(len(logs))
-	half := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
-	return math.Exp(centre), math.Exp(centre - half), math.Exp(centre + half)
-}
-
 const rowFormat = "%-40s %10s %10s  %-21s %-7s %s\n"
 
 // row prints the ratios of paired values against a goal, if that is not zero.
 func row(title, unit string, ours, baseline []float64, goal float64) {
-	ratios := make([]float64, len(ours))
-	for i := range ratios {
-		ratios[i] = ours[i] / baseline[i]
+	var ratios stats.Ratios
+	for i := range ours {
+		ratios.Add(baseline[i], ours[i])
 	}
-	ratio, low, high := geometric(ratios)
+	change, low, high := ratios.Change(1)
+	ratio, low, high := 1+change, 1+low, 1+high
 	limit, verdict := fmt.Sprintf("≤ %.3g", goal), "unsure"
 	switch {
 	case goal == 0:
 		limit, verdict = "", ""
+	case len(ratios) < len(ours): // A value that is not positive has no ratio, and the rest prove nothing.
 	case high <= goal:
 		verdict = "holds"
 	case low > goal:
 		verdict = "MISSED"
 	}
 	typical := func(values []float64) string {
-		mean, _, _ := geometric(values)
-		return fmt.Sprintf("%.3g %s", mean, unit)
+		return fmt.Sprintf("%.3g %s", stat.GeometricMean(values, nil), unit)
 	}
-	fmt.Printf(rowFormat, title, typical(ours), typical(baseline), fmt.Sprintf("%.2f (%.2f to %.2f)", ratio, low, high), limit, verdict)
+	interval := fmt.Sprintf("%.2f (%.2f to %.2f)", ratio, low, high)
+	fmt.Printf(rowFormat, title, typical(ours), typical(baseline), interval, limit, verdict)
 }
 
 // against is a row whose baseline is a fixed limit.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"leadfoot/analysis/internal/observed"
+	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/recording"
 )
 

@@ -15,8 +15,8 @@ import (
 	"fmt"
 	"time"
 
-	"leadfoot/analysis/internal/observed"
-	"leadfoot/analysis/internal/rail"
+	"leadfoot/analysis/internal/measure/observed"
+	"leadfoot/analysis/internal/measure/rail"
 	"leadfoot/recording"
 )
 

@@ -17,7 +17,7 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"leadfoot/analysis/internal/rail"
+	"leadfoot/analysis/internal/measure/rail"
 	"leadfoot/recording"
 )
 

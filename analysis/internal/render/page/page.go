@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"leadfoot/analysis/internal/chart"
-	"leadfoot/analysis/internal/figure"
+	"leadfoot/analysis/internal/render/chart"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )

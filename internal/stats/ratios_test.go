@@ -1,4 +1,4 @@
-package paired
+package stats
 
 import (
 	"math"
@@ -18,7 +18,7 @@ func TestCriticalValues(t *testing.T) {
 }
 
 func TestRoundsAreJustEnough(t *testing.T) {
-	s := Sample{-0.03, 0, 0.03}
+	s := Ratios{-0.03, 0, 0.03}
 	// With a standard deviation of 3%, the normal approximation gives 70.
 	if n := s.Rounds(0.01, 1); n < 70 || n > 73 || s.Detectable(n, 1) > 0.01 || s.Detectable(n-1, 1) <= 0.01 {
 		t.Errorf("got %d rounds", n)
@@ -26,7 +26,7 @@ func TestRoundsAreJustEnough(t *testing.T) {
 }
 
 func TestAddTakesOnlyPositivePairs(t *testing.T) {
-	var s Sample
+	var s Ratios
 	for _, pair := range [][2]float64{{0, 1}, {1, 0}, {-1, -2}, {1, -1}, {math.NaN(), 1}, {2, 2}} {
 		s.Add(pair[0], pair[1])
 	}

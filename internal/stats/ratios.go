@@ -1,11 +1,4 @@
-// Package paired estimates the ratio between two quantities that were measured
-// side by side in each of several rounds.
-//
-// It works on the logarithm of each round's ratio. Whatever scales a whole
-// round, such as the room's temperature, cancels; and for two arms that are
-// alike the logarithm is symmetric however skewed the runs are, which is what
-// Student's t needs.
-package paired
+package stats
 
 import (
 	"math"
@@ -21,20 +14,24 @@ const (
 	Power = 0.8
 )
 
-// A Sample holds the logarithm of each round's ratio. Its methods need at least
-// two. They take the number of comparisons in the family, and give changes as
-// fractions: -0.03 is 3% less.
-type Sample []float64
+// Ratios holds the logarithm of each round's ratio between two quantities that were
+// measured side by side. Whatever scales a whole round, such as the room's temperature,
+// cancels. For two arms that are alike the logarithm is symmetric however skewed the
+// runs are, which is what Student's t needs.
+//
+// Its methods need at least two rounds. They take the number of comparisons in the
+// family, and give changes as fractions: -0.03 is 3% less.
+type Ratios []float64
 
 // Add appends a round, unless either value is not a positive number.
-func (s *Sample) Add(base, other float64) {
+func (s *Ratios) Add(base, other float64) {
 	if ratio := math.Log(other / base); base > 0 && !math.IsNaN(ratio) && !math.IsInf(ratio, 0) {
 		*s = append(*s, ratio)
 	}
 }
 
 // Change returns the geometric mean change and its interval.
-func (s Sample) Change(family int) (estimate, low, high float64) {
+func (s Ratios) Change(family int) (estimate, low, high float64) {
 	mean, sd := stat.MeanStdDev(s, nil)
 	half := critical(len(s), family) * sd / math.Sqrt(float64(len(s)))
 	return math.Expm1(mean), math.Expm1(mean - half), math.Expm1(min(mean+half, 700))
@@ -42,13 +39,13 @@ func (s Sample) Change(family int) (estimate, low, high float64) {
 
 // Detectable returns the smallest saving that the given number of rounds would
 // find with chance [Power], were they as noisy as these.
-func (s Sample) Detectable(rounds, family int) float64 {
+func (s Ratios) Detectable(rounds, family int) float64 {
 	shift := critical(rounds, family) + student(rounds).Quantile(Power)
 	return -math.Expm1(-shift * stat.StdDev(s, nil) / math.Sqrt(float64(rounds)))
 }
 
 // Rounds returns how many rounds make the given saving detectable.
-func (s Sample) Rounds(saving float64, family int) int {
+func (s Ratios) Rounds(saving float64, family int) int {
 	const most = 1_000_000
 	// The normal distribution gives a few rounds too few.
 	shift := distuv.UnitNormal.Quantile(upperTail(family)) + distuv.UnitNormal.Quantile(Power)

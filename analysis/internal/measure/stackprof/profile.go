@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"leadfoot/analysis/internal/observed"
-	"leadfoot/analysis/internal/powerfit"
+	"leadfoot/analysis/internal/measure/observed"
+	"leadfoot/analysis/internal/measure/powerfit"
 	"leadfoot/recording"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"leadfoot/analysis/internal/rail"
+	"leadfoot/analysis/internal/measure/rail"
 	"leadfoot/recording"
 )
 
