@@ -16,7 +16,9 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	w.Write(recording.Samples{{End: 1e6, Window: time.Millisecond, Raw: 600}, {End: 2e6, Window: time.Millisecond, Raw: 840}})
+	w.Write(recording.Samples{
+		{End: 1e6, Window: time.Millisecond, Raw: 600}, {End: 2e6, Window: time.Millisecond, Raw: 840},
+	})
 	if err := w.Close(); err != nil {
 		log.Fatal(err)
 	}

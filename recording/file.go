@@ -74,7 +74,8 @@ func NewFile(src io.ReaderAt, size int64) (*File, error) {
 	}
 	f := &File{Format: int(binary.LittleEndian.Uint16(start[len(fileMagic):])), src: src}
 	if f.Format > Format {
-		return nil, fmt.Errorf("%w (%d; this release reads up to %d): upgrade Leadfoot to open it", ErrNewerFormat, f.Format, Format)
+		return nil, fmt.Errorf("%w (%d; this release reads up to %d): upgrade Leadfoot to open it",
+			ErrNewerFormat, f.Format, Format)
 	}
 	if f.blocks, f.Damage, err = index(src, size); err != nil {
 		return nil, err
@@ -90,7 +91,8 @@ func NewFile(src io.ReaderAt, size int64) (*File, error) {
 	return f, nil
 }
 
-var errNoHeader = errors.New("the recording's header is cut off or damaged, so its readings cannot be interpreted: copy the file again, or repeat the run")
+var errNoHeader = errors.New("the recording's header is cut off or damaged, " +
+	"so its readings cannot be interpreted: copy the file again, or repeat the run")
 
 // Close releases a file from [Open].
 func (f *File) Close() error {

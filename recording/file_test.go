@@ -39,7 +39,9 @@ func tell(tb testing.TB, r *rand.Rand, flushes int) story {
 			at += Time(1 + r.IntN(2e6))
 			batch[i] = Sample{at, time.Duration(r.IntN(2e6)), r.Int64() - r.Int64(), r.Int64N(4096), r.IntN(9) == 0}
 		}
-		cycle := Cycle{Number: n + 1, SweepTermination: at, End: at + 9, Forced: new(n%2 == 0), Heap: &Heap{LiveBytes: 1 << 40}}
+		cycle := Cycle{
+			Number: n + 1, SweepTermination: at, End: at + 9, Forced: new(n%2 == 0), Heap: &Heap{LiveBytes: 1 << 40},
+		}
 		w.Write(batch)
 		w.Write(cycle)
 		if err := w.Flush(); err != nil {
@@ -74,7 +76,8 @@ func contents(t *testing.T, b []byte) (f *File, cycles []Cycle, samples []Sample
 func TestEventsComeBackAsWritten(t *testing.T) {
 	s := tell(t, rand.New(rand.NewPCG(1, 1)), 20)
 	f, cycles, samples := contents(t, s.file)
-	if diff := cmp.Diff(s.cycles, cycles) + cmp.Diff(s.samples, samples); diff != "" || f.Damage != nil || f.Header.Command[1] != "größe" {
+	if diff := cmp.Diff(s.cycles, cycles) + cmp.Diff(s.samples, samples); diff != "" || f.Damage != nil ||
+		f.Header.Command[1] != "größe" {
 		t.Errorf("header %+v, damage %v\n%s", f.Header, f.Damage, diff)
 	}
 }
@@ -95,7 +98,8 @@ func TestARecordingCutAtAnyByteKeepsItsWholeBlocks(t *testing.T) {
 		}
 		f, cycles, samples := contents(t, s.file[:cut])
 		if len(cycles) < whole || !slices.EqualFunc(samples, s.samples[:whole], slices.Equal) {
-			t.Fatalf("cut at %d: %d cycles and %d batches after %d whole flushes", cut, len(cycles), len(samples), whole)
+			t.Fatalf("cut at %d: %d cycles and %d batches after %d whole flushes",
+				cut, len(cycles), len(samples), whole)
 		}
 		atBlock := bytes.HasPrefix(s.file[cut:], []byte(blockMagic))
 		if warned := len(f.Damage) == 1 && f.Damage[0].Code == "recording_cut"; warned == atBlock {
@@ -137,7 +141,9 @@ func TestUnknownKindsAreSkippedAndSurviveAppend(t *testing.T) {
 }
 
 func TestOtherFilesAreRefusedByName(t *testing.T) {
-	for text, want := range map[string]error{"": ErrNotRecording, "gc 1 @0.1s": ErrNotRecording, fileMagic + "\x02\x00": ErrNewerFormat} {
+	for text, want := range map[string]error{
+		"": ErrNotRecording, "gc 1 @0.1s": ErrNotRecording, fileMagic + "\x02\x00": ErrNewerFormat,
+	} {
 		if _, err := open([]byte(text)); !errors.Is(err, want) {
 			t.Errorf("%q: got %v, want %v", text, err, want)
 		}

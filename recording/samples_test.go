@@ -16,7 +16,10 @@ func TestSamplesWithChangesOfEveryLengthComeBack(t *testing.T) {
 		last, step := Sample{End: 1e18, Window: time.Second}, Time(50_000)
 		for i := range want {
 			step += Time(change(timeBits))
-			last = Sample{last.End + step, last.Window + time.Duration(change(timeBits)), last.Raw + change(1+round%65), last.Aux + change(40), r.IntN(9) == 0}
+			last = Sample{
+				last.End + step, last.Window + time.Duration(change(timeBits)),
+				last.Raw + change(1+round%65), last.Aux + change(40), r.IntN(9) == 0,
+			}
 			want[i] = last
 		}
 		record := want.appendRecord(nil)

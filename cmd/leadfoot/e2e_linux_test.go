@@ -143,7 +143,9 @@ func (r runJSON) warns(code string) bool {
 func (v *invocation) report() runJSON {
 	v.t.Helper()
 	var stdout, stderr bytes.Buffer
-	if status := execute([]string{"report", "--format", "json", filepath.Join(v.Dir, "run.lfr")}, nil, &stdout, &stderr); status != 0 {
+	if status := execute([]string{
+		"report", "--format", "json", filepath.Join(v.Dir, "run.lfr"),
+	}, nil, &stdout, &stderr); status != 0 {
 		v.t.Fatalf("report: status %d: %s", status, &stderr)
 	}
 	var r runJSON

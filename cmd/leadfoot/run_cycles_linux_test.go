@@ -95,12 +95,14 @@ func runFamily(t *testing.T, source string, command ...string) (v *invocation, s
 }
 
 func TestChildrensCyclesAreNotCounted(t *testing.T) {
-	churn, family := testtarget.Churn(t, testtarget.Options{}), testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
+	churn, family := testtarget.Churn(t, testtarget.Options{}),
+		testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
 		t.Helper()
 		v, stdout := runFamily(t, source, family, churn, "-cycles", "10")
 		r := v.report()
-		if len(r.Cycles) != printed(t, stdout, "numgc") || r.MissedCycles != 0 || !r.warns("other_go_processes") || v.stderr.Len() > 0 {
+		if len(r.Cycles) != printed(t, stdout, "numgc") || r.MissedCycles != 0 || !r.warns("other_go_processes") ||
+			v.stderr.Len() > 0 {
 			t.Errorf("%+v\n%s%s", r, stdout, &v.stderr)
 		}
 		for _, c := range r.Cycles {
@@ -112,11 +114,13 @@ func TestChildrensCyclesAreNotCounted(t *testing.T) {
 }
 
 func TestAProgramThatBecomesAnotherIsNamed(t *testing.T) {
-	churn, family := testtarget.Churn(t, testtarget.Options{}), testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
+	churn, family := testtarget.Churn(t, testtarget.Options{}),
+		testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
 		t.Helper()
 		v, _ := runFamily(t, source, family, "-exec", churn, "-cycles", "50")
-		if r := v.report(); len(r.Cycles) != 5 || r.MissedCycles != 0 || !r.warns("program_replaced") || v.stderr.Len() > 0 {
+		if r := v.report(); len(r.Cycles) != 5 || r.MissedCycles != 0 || !r.warns("program_replaced") ||
+			v.stderr.Len() > 0 {
 			t.Errorf("%d cycles, %d missed, %v\n%s", len(r.Cycles), r.MissedCycles, r.Warnings, &v.stderr)
 		}
 	})
@@ -132,7 +136,8 @@ func TestWrappersAreFollowed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			v := invoke(t, "--quiet", "--", "sh", "-c", script, churn)
 			v.finish(0)
-			if r := v.report(); r.counted() != printed(t, v.stdout.String(), "numgc") || v.stderr.Len() > len("done\n") {
+			if r := v.report(); r.counted() != printed(t, v.stdout.String(), "numgc") ||
+				v.stderr.Len() > len("done\n") {
 				t.Errorf("%d cycles, %v\n%s%s", len(r.Cycles), r.Warnings, &v.stdout, &v.stderr)
 			}
 		})
@@ -152,15 +157,17 @@ func TestAnOrdinaryUserGetsTheBestSourceLeft(t *testing.T) {
 	v := invoke(t, "--", testtarget.Churn(t, testtarget.Options{Stripped: true, PIE: true}), "-cycles", "20")
 	v.asOrdinaryUser()
 	v.finish(0)
-	if r := v.report(); r.Events != want || r.counted() != printed(t, v.stdout.String(), "numgc") || !strings.Contains(v.stderr.String(), "ebpf") {
+	if r := v.report(); r.Events != want || r.counted() != printed(t, v.stdout.String(), "numgc") ||
+		!strings.Contains(v.stderr.String(), "ebpf") {
 		t.Errorf("%d cycles from %s, want %s\n%s%s", len(r.Cycles), r.Events, want, &v.stdout, &v.stderr)
 	}
 }
 
 func TestGoRunAndGoTestExec(t *testing.T) {
 	for verb, source := range map[string]string{
-		"run":  "package main\nimport \"runtime\"\nfunc main() { runtime.GC(); runtime.GC(); runtime.GC() }",
-		"test": "package p\nimport (\"runtime\"; \"testing\")\nfunc TestGC(*testing.T) { runtime.GC(); runtime.GC(); runtime.GC() }",
+		"run": "package main\nimport \"runtime\"\nfunc main() { runtime.GC(); runtime.GC(); runtime.GC() }",
+		"test": "package p\nimport (\"runtime\"; " +
+			"\"testing\")\nfunc TestGC(*testing.T) { runtime.GC(); runtime.GC(); runtime.GC() }",
 	} {
 		v := invoke(t)
 		file := "p_" + verb + ".go"
@@ -193,7 +200,8 @@ func TestARunningProcessIsMeasuredAfterItsBinaryIsGone(t *testing.T) {
 		}
 		v := invoke(t, "--events", source, "--pid", strconv.Itoa(service.Process.Pid), "--duration", "1s")
 		v.finish(0)
-		if r := v.report(); len(r.Cycles) == 0 || r.Cycles[0].Number == 1 || r.Cycles[0].StartS < 0 || r.DurationS < 1 || r.EnergyJ == nil {
+		if r := v.report(); len(r.Cycles) == 0 || r.Cycles[0].Number == 1 || r.Cycles[0].StartS < 0 ||
+			r.DurationS < 1 || r.EnergyJ == nil {
 			t.Errorf("%+v", r)
 		}
 	})

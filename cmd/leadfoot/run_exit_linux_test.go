@@ -31,7 +31,8 @@ func TestShortRunsCountEveryCycle(t *testing.T) {
 				v.finish(0)
 				r, want := v.report(), printed(t, v.stdout.String(), "numgc")
 				if r.counted() != want || r.MissedCycles > 0 && source != "poll" {
-					t.Fatalf("%d cycles and %d missed, but NumGC is %d; %v", len(r.Cycles), r.MissedCycles, want, r.Warnings)
+					t.Fatalf("%d cycles and %d missed, but NumGC is %d; %v",
+						len(r.Cycles), r.MissedCycles, want, r.Warnings)
 				}
 				if last := r.Cycles[len(r.Cycles)-1]; last.Number != want || !last.Forced {
 					t.Errorf("the last of %d cycles is %+v", want, last)
@@ -78,8 +79,10 @@ func TestSettingsAreReadFromTheRuntime(t *testing.T) {
 	t.Parallel()
 	program := plainProgram(t)
 	for script, want := range map[string]recording.Settings{
-		`export GOGC=123 GOMAXPROCS=1; "$0" nothing`:               {GCPercent: 123, Procs: 1},
-		`GOGC=off GOMEMLIMIT=64MiB GOMAXPROCS=5 exec "$0" nothing`: {GCPercent: -1, MemoryLimitBytes: 64 << 20, Procs: 5},
+		`export GOGC=123 GOMAXPROCS=1; "$0" nothing`: {GCPercent: 123, Procs: 1},
+		`GOGC=off GOMEMLIMIT=64MiB GOMAXPROCS=5 exec "$0" nothing`: {
+			GCPercent: -1, MemoryLimitBytes: 64 << 20, Procs: 5,
+		},
 		`"$0" set-gc`: {GCPercent: 50, MemoryLimitBytes: 1 << 30, Procs: 3},
 	} {
 		v := invoke(t, "--quiet", "--", "sh", "-c", script, program)

@@ -71,7 +71,8 @@ func TestTheProgramAndItsRecordingSurviveOurDeath(t *testing.T) {
 	}
 	lines := printed(t, readAll(t, output), "lines")
 	v.finish(-1)
-	if got := v.stderr.String(); strings.Count(got, "\n") != lines || !strings.HasSuffix(got, fmt.Sprintln("line", lines)) {
+	if got := v.stderr.String(); strings.Count(got, "\n") != lines ||
+		!strings.HasSuffix(got, fmt.Sprintln("line", lines)) {
 		t.Errorf("the program wrote %d lines, and these arrived:\n%s", lines, got)
 	}
 
@@ -99,7 +100,8 @@ func TestKillingUsWhileStartingNeverLeavesTheProgramStopped(t *testing.T) {
 		}
 		began := time.Now()
 		if _ = v.Wait(); time.Since(began) >= v.WaitDelay {
-			t.Fatalf("killed after %v, we left a process behind: %v", delay, syscall.Kill(-v.Process.Pid, syscall.SIGKILL))
+			t.Fatalf("killed after %v, we left a process behind: %v",
+				delay, syscall.Kill(-v.Process.Pid, syscall.SIGKILL))
 		}
 	}
 }
@@ -130,7 +132,8 @@ func TestUnderSudoTheProgramAndTheFileAreTheCallers(t *testing.T) {
 		if err := unix.Stat(filepath.Join(v.Dir, "run.lfr"), &file); err != nil {
 			t.Fatal(err)
 		}
-		if out := v.stdout.String(); printed(t, out, "uid") != int(want) || printed(t, out, "gid") != int(want) || file.Uid != want {
+		if out := v.stdout.String(); printed(t, out, "uid") != int(want) || printed(t, out, "gid") != int(want) ||
+			file.Uid != want {
 			t.Errorf("with %q the file is user %d's, and the program says:\n%s", flags, file.Uid, out)
 		}
 	}
@@ -166,7 +169,9 @@ func TestExitStatusesAreThoseOfEnv(t *testing.T) {
 
 func TestInheritedDescriptorsReachTheProgram(t *testing.T) {
 	v := invoke(t)
-	v.Path, v.Args = "/bin/sh", []string{"sh", "-c", `leadfoot run -q -- sh -c 'echo three 3 >&3; echo five 5 >&5' 3>&1 5>&1`}
+	v.Path, v.Args = "/bin/sh", []string{
+		"sh", "-c", `leadfoot run -q -- sh -c 'echo three 3 >&3; echo five 5 >&5' 3>&1 5>&1`,
+	}
 	v.finish(0)
 	if got := v.stdout.String(); got != "three 3\nfive 5\n" {
 		t.Errorf("got %q\n%s", got, &v.stderr)

@@ -53,7 +53,8 @@ func openTerminal(t *testing.T) *os.File {
 func TestTheProgramStartsAsItDoesWithoutLeadfoot(t *testing.T) {
 	t.Parallel()
 	program, terminal := plainProgram(t), openTerminal(t)
-	log, err := os.OpenFile(filepath.Join(t.TempDir(), "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND|unix.O_NONBLOCK, 0o600)
+	log, err := os.OpenFile(filepath.Join(t.TempDir(), "log"),
+		os.O_WRONLY|os.O_CREATE|os.O_APPEND|unix.O_NONBLOCK, 0o600)
 	if err != nil {
 		t.Fatal(err)
 	}

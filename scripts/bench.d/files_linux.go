@@ -38,7 +38,8 @@ func writeLogs() {
 	})
 	create("gc.log", func(w io.Writer) {
 		for n := range fileSpan/cycleEvery - 1 {
-			fmt.Fprintf(w, "gc %d @%.3fs 9%%: 0.050+25+0.020 ms clock, 0.10+8.0/12/2.0+0.040 ms cpu, 40->42->20 MB, 42 MB goal, 0 MB stacks, 0 MB globals, 2 P\n",
+			fmt.Fprintf(w, "gc %d @%.3fs 9%%: 0.050+25+0.020 ms clock, "+
+				"0.10+8.0/12/2.0+0.040 ms cpu, 40->42->20 MB, 42 MB goal, 0 MB stacks, 0 MB globals, 2 P\n",
 				n+1, ((n + 1) * cycleEvery).Seconds())
 		}
 	})
@@ -49,14 +50,16 @@ func writeLogs() {
 func writeRun(path string, samples int) {
 	create(path, func(out io.Writer) {
 		period, r := fileSpan/time.Duration(samples), rand.New(rand.NewPCG(2, 2))
-		w, err := recording.NewWriter(out, recording.Header{Source: recording.Simulated, Board: recording.Board{Cores: 2},
-			Meter: &recording.Meter{Scale: recording.Line{Gain: 0.01}, ReadsPower: true, Period: period}})
+		w, err := recording.NewWriter(out,
+			recording.Header{Source: recording.Simulated, Board: recording.Board{Cores: 2},
+				Meter: &recording.Meter{Scale: recording.Line{Gain: 0.01}, ReadsPower: true, Period: period}})
 		check(err)
 		const begin = recording.Time(time.Second)
 		w.Write(recording.Program{Start: begin, Events: "ebpf"})
 		var batch recording.Samples
 		for at, n := begin, int64(1); at < begin.Add(fileSpan); at, n = at.Add(cycleEvery), n+1 {
-			w.Write(recording.Cycle{Number: n, SweepTermination: at, Mark: at + 50_000, MarkTermination: at.Add(markTime) - 20_000,
+			w.Write(recording.Cycle{Number: n, SweepTermination: at,
+				Mark: at + 50_000, MarkTermination: at.Add(markTime) - 20_000,
 				End: at.Add(markTime), Procs: 2, Work: &recording.MarkWork{Background: markTime - 70_000}})
 			threads := recording.Slices{{Start: at, End: at.Add(markTime), CPU: 1, Thread: 2}}
 			batch = batch[:0]
@@ -90,7 +93,8 @@ func files() {
 	writeRun("fitted.lfr", rows)
 	writeRun("tenfold.lfr", 10*rows)
 	importing := func(output string) figures {
-		return measure("./leadfoot", "import", "--gctrace", "gc.log", "--power", "power.csv", "--offset", "0s", "--force", "-o", output)
+		return measure("./leadfoot",
+			"import", "--gctrace", "gc.log", "--power", "power.csv", "--offset", "0s", "--force", "-o", output)
 	}
 	importing("imported.lfr")
 	arms := map[string]func() figures{

@@ -39,7 +39,8 @@ func main() {
 			log.Fatal("the benchmarks need root and their baselines: apt-get install bpftrace mawk")
 		}
 	}
-	fmt.Printf("%s/%s, %d CPUs, %s. Intervals are 95%%.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	fmt.Printf("%s/%s, %d CPUs, %s. Intervals are 95%%.\n\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	fmt.Printf(rowFormat, "", "ours", "baseline", "ratio", "goal", "")
 	for _, name := range names {
 		groups[name]()

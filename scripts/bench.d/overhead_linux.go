@@ -15,7 +15,8 @@ import (
 var sources = []string{"ebpf", "watch", "poll"}
 
 func leadfootRun(flags ...string) []string {
-	return slices.Concat([]string{"./leadfoot", "run", "--quiet", "--force", "--idle", "0s", "-o", "run.lfr"}, flags, []string{"--"})
+	run := []string{"./leadfoot", "run", "--quiet", "--force", "--idle", "0s", "-o", "run.lfr"}
+	return slices.Concat(run, flags, []string{"--"})
 }
 
 // bpftrace prints the events that Leadfoot's probes give, for a command.
@@ -55,7 +56,9 @@ func overhead() {
 	for name, command := range commands {
 		arms[name] = func() figures {
 			f := measure(command...)
-			return figures{"CPU time": f["cpu_ns"] / 1e9, "wall time": f["wall_ns"] / 1e9, "median pause": f["pause_ns"] / 1e3}
+			return figures{
+				"CPU time": f["cpu_ns"] / 1e9, "wall time": f["wall_ns"] / 1e9, "median pause": f["pause_ns"] / 1e3,
+			}
 		}
 	}
 	r := interleave(*rounds, arms)
@@ -88,10 +91,12 @@ func recorder() {
 	}
 	r := interleave(fewRounds(), arms)
 	for _, source := range sources {
-		against("Our CPU with a 1 kHz meter, "+source, "%", r.column(source, "%"), map[bool]float64{false: 2, true: 3}[source == "poll"])
+		goals := map[string]float64{"ebpf": 2, "watch": 2, "poll": 3}
+		against("Our CPU with a 1 kHz meter, "+source, "%", r.column(source, "%"), goals[source])
 	}
 	for _, source := range sources {
-		row("Our peak memory against bpftrace, "+source, "MB", r.column(source, "peak MB"), r.column("bpftrace", "peak MB"), 1.0/3)
+		row("Our peak memory against bpftrace, "+source,
+			"MB", r.column(source, "peak MB"), r.column("bpftrace", "peak MB"), 1.0/3)
 	}
 	row("The same, shared pages once, ebpf", "MB", r.column("ebpf", "MB"), r.column("bpftrace", "MB"), 0)
 }

@@ -60,7 +60,8 @@ func soak(span time.Duration) {
 		time.Sleep(span / looks)
 		f := usage(family(b.Process.Pid))
 		r["soak"] = append(r["soak"], f)
-		fmt.Printf("%8v  %5.1f MB  %3.0f descriptors  %6.1f s of CPU\n", span/looks*time.Duration(i+1), f["peak MB"], f["descriptors"], f["cpu"])
+		fmt.Printf("%8v  %5.1f MB  %3.0f descriptors  %6.1f s of CPU\n",
+			span/looks*time.Duration(i+1), f["peak MB"], f["descriptors"], f["cpu"])
 	}
 	numGC := int64(b.finish()["numgc"])
 	device.finish()

@@ -111,7 +111,8 @@ func eventsCheck(t *testing.T, program string, o gc.Options, want string, noteHa
 	r, err := eventsObserve(t, program, o)
 	eventsMust(t, err)
 	s, seen := r.source.Describe(), int64(len(r.cycles))
-	t.Logf("%s for %s: %d of %d cycles, %d missed, edges by kind %v; %s", s.Events, s.Arch, seen, r.numGC, r.missed, r.edges, s.EventsNote)
+	t.Logf("%s for %s: %d of %d cycles, %d missed, edges by kind %v; %s",
+		s.Events, s.Arch, seen, r.numGC, r.missed, r.edges, s.EventsNote)
 	if s.Events != want {
 		t.Errorf("the source is not %s", want)
 	}
@@ -123,7 +124,8 @@ func eventsCheck(t *testing.T, program string, o gc.Options, want string, noteHa
 	starts, ends := r.edges[recording.CycleStart], r.edges[recording.CycleEnd]
 	if want == "poll" {
 		// The last cycle may end after the last look at the program's memory.
-		if lacking := r.numGC - seen - r.missed; lacking < 0 || lacking > 1 || seen == 0 || starts == 0 || starts != ends {
+		if lacking := r.numGC - seen - r.missed; lacking < 0 || lacking > 1 || seen == 0 || starts == 0 ||
+			starts != ends {
 			t.Error("cycles are not accounted for")
 		}
 	} else if seen != r.numGC || starts != r.numGC || ends != r.numGC {
@@ -170,7 +172,8 @@ func TestRigEventsPoll(t *testing.T) {
 
 func TestRigEvents32BitProgram(t *testing.T) {
 	eventsCheck(t, "churn-arm", gc.Options{}, "poll", "not ebpf (a 64-bit kernel", "not watch", "GOARCH=arm64")
-	if _, err := eventsObserve(t, "churn-arm", gc.Options{Source: "ebpf"}); err == nil || !strings.Contains(err.Error(), "32-bit") {
+	if _, err := eventsObserve(t, "churn-arm", gc.Options{Source: "ebpf"}); err == nil ||
+		!strings.Contains(err.Error(), "32-bit") {
 		t.Errorf("asking for ebpf: %v", err)
 	}
 }

@@ -16,14 +16,17 @@ func TestRigShortRunsCountEveryCycle(t *testing.T) {
 	} {
 		for run := range 2 {
 			out, want := filepath.Join(t.TempDir(), "run.lfr"), 1+3*run
-			args := []string{"run", "-q", "-o", out, "--meter", "none", "--events", c.source, target(c.program), fmt.Sprint(want)}
+			args := []string{
+				"run", "-q", "-o", out, "--meter", "none", "--events", c.source, target(c.program), fmt.Sprint(want),
+			}
 			if run == 1 {
 				args = append(args, "/bin/true")
 			}
 			if counted := leadfoot(t, args...).stdout; counted != fmt.Sprintln("numgc", want) {
 				t.Fatalf("the program printed %q", counted)
 			}
-			if seen, missed := countCycles(t, out); seen+missed != want || seen == 0 || missed > 0 && c.source != "poll" {
+			if seen, missed := countCycles(t, out); seen+missed != want || seen == 0 ||
+				missed > 0 && c.source != "poll" {
 				t.Errorf("%+v, run %d: %d cycles and %d missed, of %d", c, run, seen, missed, want)
 			}
 		}

@@ -26,7 +26,8 @@ type cpufreqEvent struct {
 	domain, kHz, ceiling int
 }
 
-var cpufreqLine = regexp.MustCompile(`(\d+)\.(\d{6}): cpu_frequency(?:: state=(\d+)|_limits: min=\d+ max=(\d+)) cpu_id=(\d+)`)
+var cpufreqLine = regexp.MustCompile(
+	`(\d+)\.(\d{6}): cpu_frequency(?:: state=(\d+)|_limits: min=\d+ max=(\d+)) cpu_id=(\d+)`)
 
 // traceCPUFreq returns what ftrace saw while run ran. It shares no code with the
 // product's reading of the same events.
@@ -78,7 +79,9 @@ func governorEvents[E recording.Event](t *testing.T, path string, all func(*reco
 func checkGovernorWarnings(t *testing.T, path string) {
 	t.Helper()
 	for _, w := range governorEvents(t, path, recording.All[recording.Warning]) {
-		if slices.Contains([]string{"limit_ignored", "policy_idle", "governor_died", "not_real_time", "frequencies_lost"}, w.Code) {
+		if slices.Contains([]string{
+			"limit_ignored", "policy_idle", "governor_died", "not_real_time", "frequencies_lost",
+		}, w.Code) {
 			t.Errorf("warning: %s", w.Message)
 		}
 	}
@@ -101,7 +104,8 @@ func TestRigGovernorCapsEachCycle(t *testing.T) {
 			useKernelGovernors(t, c.domain0, c.domain2)
 			out, steered := filepath.Join(t.TempDir(), "run.lfr"), false
 			trace := traceCPUFreq(t, func() {
-				cmd := leadfootCommand(t, "run", "-o", out, "--meter", "none", "--events", c.events, "--policy", c.policy, "--", target("longmark"))
+				cmd := leadfootCommand(t, "run", "-o",
+					out, "--meter", "none", "--events", c.events, "--policy", c.policy, "--", target("longmark"))
 				var words strings.Builder
 				cmd.Stderr = &words
 				if err := cmd.Start(); err != nil {
@@ -117,14 +121,19 @@ func TestRigGovernorCapsEachCycle(t *testing.T) {
 			checkGovernorWarnings(t, out)
 			cycles := governorEvents(t, out, recording.All[recording.Cycle])
 			for domain, top := range map[int]int{0: 1200000, 2: 1800000} {
-				events := slices.DeleteFunc(slices.Clone(trace), func(e cpufreqEvent) bool { return e.domain != domain })
+				events := slices.DeleteFunc(slices.Clone(trace), func(e cpufreqEvent) bool {
+					return e.domain != domain
+				})
 				if !slices.ContainsFunc(events, func(e cpufreqEvent) bool { return e.kHz > rigCap }) {
 					t.Errorf("domain %d never ran above the cap, so the test shows nothing", domain)
 				}
 				if slices.Contains(c.capped, domain) {
 					checkCappedCycles(t, cycles, events, top)
-				} else if i := slices.IndexFunc(events, func(e cpufreqEvent) bool { return e.ceiling != 0 }); i >= 0 || !steered {
-					t.Errorf("domain %d has a limit at event %d; a worker was seen on the other: %v", domain, i, steered)
+				} else if i := slices.IndexFunc(events, func(e cpufreqEvent) bool {
+					return e.ceiling != 0
+				}); i >= 0 || !steered {
+					t.Errorf("domain %d has a limit at event %d; a worker was seen on the other: %v",
+						domain, i, steered)
 				}
 			}
 			checkRecordedLimits(t, out, cycles, len(c.capped))
@@ -136,14 +145,18 @@ func TestRigGovernorCapsEachCycle(t *testing.T) {
 func awaitSteering(t *testing.T, harness int) bool {
 	t.Helper()
 	var program int
-	eventually(t, "the program", func() bool { program = testboard.ChildOf(harness, target("longmark")); return program != 0 })
+	eventually(t, "the program", func() bool {
+		program = testboard.ChildOf(harness, target("longmark"))
+		return program != 0
+	})
 	tasks := filepath.Join("/proc", strconv.Itoa(program), "task")
 	for ; ; time.Sleep(20 * time.Millisecond) {
 		if _, err := os.Stat(tasks); err != nil {
 			return false
 		}
 		for _, tid := range testboard.Moved(program) {
-			if status, _ := os.ReadFile(filepath.Join(tasks, strconv.Itoa(tid), "status")); strings.Contains(string(status), "Cpus_allowed_list:\t2-3\n") {
+			if status, _ := os.ReadFile(filepath.Join(tasks, strconv.Itoa(tid), "status")); strings.Contains(
+				string(status), "Cpus_allowed_list:\t2-3\n") {
 				return true
 			}
 		}
@@ -181,7 +194,8 @@ func checkCappedCycles(t *testing.T, cycles []recording.Cycle, events []cpufreqE
 			// The kernel raises the ceiling and then traces that, and schedutil on
 			// another CPU can act in between. No lift is written before the cycle's end.
 			if e.at > c.End && e.kHz > rigCap {
-				t.Logf("%d kHz, %v after cycle %d and %v before its lift was traced", e.kHz, e.at.Sub(c.End), c.Number, events[off].at.Sub(e.at))
+				t.Logf("%d kHz, %v after cycle %d and %v before its lift was traced",
+					e.kHz, e.at.Sub(c.End), c.Number, events[off].at.Sub(e.at))
 				break
 			}
 			if e.kHz != 0 {
@@ -223,38 +237,48 @@ func checkRecordedLimits(t *testing.T, path string, cycles []recording.Cycle, do
 	}
 	// The program waits for each lift, so the trace cannot show what prompted it.
 	if !slices.ContainsFunc(limits, func(l recording.Limit) bool {
-		return l.MaxKHz == 0 && slices.ContainsFunc(cycles, func(c recording.Cycle) bool { return isLong(c) && c.End == l.Asked })
+		return l.MaxKHz == 0 && slices.ContainsFunc(cycles, func(c recording.Cycle) bool {
+			return isLong(c) && c.End == l.Asked
+		})
 	}) {
 		t.Errorf("no lift was asked for by the end of a cycle: %+v", limits)
 	}
-	if !slices.ContainsFunc(governorEvents(t, path, recording.All[recording.Frequency]), func(f recording.Frequency) bool { return !f.Polled && f.KHz == rigCap }) {
+	if !slices.ContainsFunc(governorEvents(t, path, recording.All[recording.Frequency]),
+		func(f recording.Frequency) bool { return !f.Polled && f.KHz == rigCap }) {
 		t.Error("no frequency has the kernel's own time stamp")
 	}
 }
 
 func TestRigGovernorActuators(t *testing.T) {
 	useKernelGovernors(t, "powersave", "powersave")
-	for policy, want := range map[string]int{"boost,domains=2": 1800000, "cap:1200MHz,domains=2,via=userspace": 1200000} {
+	for policy, want := range map[string]int{
+		"boost,domains=2": 1800000, "cap:1200MHz,domains=2,via=userspace": 1200000,
+	} {
 		out := filepath.Join(t.TempDir(), "run.lfr")
 		trace := traceCPUFreq(t, func() {
-			leadfoot(t, "run", "-o", out, "--meter", "none", "--events", "watch", "--policy", policy, "--", target("churn"), "-cycles", "4", "-live", "1", "-workers", "1")
+			leadfoot(t, "run", "-o", out, "--meter", "none", "--events",
+				"watch", "--policy", policy, "--", target("churn"), "-cycles", "4", "-live", "1", "-workers", "1")
 		})
 		checkGovernorWarnings(t, out)
 		limits := governorEvents(t, out, recording.All[recording.Limit])
 		if !slices.ContainsFunc(trace, func(e cpufreqEvent) bool { return e.domain == 2 && e.kHz == want }) ||
-			!slices.ContainsFunc(limits, func(l recording.Limit) bool { return l.MinKHz+l.MaxKHz == want && l.Applied != 0 }) {
+			!slices.ContainsFunc(limits, func(l recording.Limit) bool {
+				return l.MinKHz+l.MaxKHz == want && l.Applied != 0
+			}) {
 			t.Errorf("%s never ran at %d kHz: %v, %+v", policy, want, trace, limits)
 		}
 	}
 
-	o := finish(t, asUser(leadfootCommand(t, "run", "-o", "/tmp/refused.lfr", "--meter", "none", "--policy", "cap:900MHz", "--", target("churn"))))
+	o := finish(t, asUser(leadfootCommand(t, "run",
+		"-o", "/tmp/refused.lfr", "--meter", "none", "--policy", "cap:900MHz", "--", target("churn"))))
 	if o.status != 125 || o.stdout != "" || !strings.Contains(o.stderr, "use sudo") {
 		t.Errorf("without root: %+v", o)
 	}
 
 	setSys(t, "/sys/devices/system/cpu/cpu2/online", "0")
 	setSys(t, "/sys/devices/system/cpu/cpu3/online", "0")
-	o = finish(t, leadfootCommand(t, "run", "-o", "/tmp/refused.lfr", "--meter", "none", "--policy", "cap:900MHz,domains=2", "--", target("churn")))
+	o = finish(t, leadfootCommand(t, "run", "-o",
+		"/tmp/refused.lfr", "--meter", "none", "--policy", "cap:900MHz,domains=2", "--", target("churn")))
 	if o.status != 125 || o.stdout != "" || !strings.Contains(o.stderr, "no domain 2 online") {
 		t.Errorf("with the domain offline: %+v", o)
 	}
@@ -275,7 +299,10 @@ func TestRigGovernorKills(t *testing.T) {
 		k := testboard.Kill{
 			Leadfoot: path, Churn: target("churn"), Root: "/", Events: "watch",
 			Victim: []string{"both", "harness", "governor"}[i%3],
-			Signal: []syscall.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGKILL, syscall.SIGQUIT, syscall.SIGABRT}[i%9],
+			Signal: []syscall.Signal{
+				syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL,
+				syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGKILL, syscall.SIGQUIT, syscall.SIGABRT,
+			}[i%9],
 			Policy: []string{"cap:600MHz,via=userspace", "cap:600MHz", "steer:900MHz", "boost"}[i%4],
 		}
 		if strings.HasPrefix(k.Policy, "steer") {

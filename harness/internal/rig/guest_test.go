@@ -76,14 +76,18 @@ func TestRigGuestINA226(t *testing.T) {
 	t.Run("iio", func(t *testing.T) {
 		device := bindINA226(t)
 		eventually(t, "a conversion", func() bool { return readSys(t, device, "in_power2_raw") != "0" })
-		for channel, want := range map[string]float64{"in_voltage0": 5, "in_voltage1": 5100, "in_current3": 500, "in_power2": 2550} {
+		for channel, want := range map[string]float64{
+			"in_voltage0": 5, "in_voltage1": 5100, "in_current3": 500, "in_power2": 2550,
+		} {
 			wantChannel(t, device, channel, want, 1e-6)
 		}
 	})
 	t.Run("hwmon", func(t *testing.T) {
 		device := bindINA226Hwmon(t)
 		eventually(t, "a conversion", func() bool { return readSys(t, device, "power1_input") != "0" })
-		for file, want := range map[string]string{"in0_input": "5", "in1_input": "5100", "curr1_input": "500", "power1_input": "2550000"} {
+		for file, want := range map[string]string{
+			"in0_input": "5", "in1_input": "5100", "curr1_input": "500", "power1_input": "2550000",
+		} {
 			if got := readSys(t, device, file); got != want {
 				t.Errorf("%s reads %s, want %s", file, got, want)
 			}

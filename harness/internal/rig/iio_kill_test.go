@@ -15,7 +15,10 @@ import (
 func iioSettings(t *testing.T, device string) map[string]string {
 	t.Helper()
 	settings := map[string]string{}
-	for _, pattern := range []string{"*_scale", "*sampling_frequency", "current_timestamp_clock", "buffer/enable", "trigger/current_trigger", "scan_elements/*_en"} {
+	for _, pattern := range []string{
+		"*_scale", "*sampling_frequency", "current_timestamp_clock",
+		"buffer/enable", "trigger/current_trigger", "scan_elements/*_en",
+	} {
 		paths, _ := filepath.Glob(filepath.Join(device, pattern))
 		for _, path := range paths {
 			settings[path] = readSys(t, path)
@@ -27,13 +30,16 @@ func iioSettings(t *testing.T, device string) map[string]string {
 }
 
 func TestRigMeterIIOAfterAKill(t *testing.T) {
-	for spec, bind := range map[string]func(*testing.T) string{"iio:sensor=acs714,volts=5.1": bindADS1115, "iio:shunt=0.01": bindINA226} {
+	for spec, bind := range map[string]func(*testing.T) string{
+		"iio:sensor=acs714,volts=5.1": bindADS1115, "iio:shunt=0.01": bindINA226,
+	} {
 		t.Run(spec, func(t *testing.T) {
 			loadModule(t, "iio-trig-hrtimer")
 			device := bind(t)
 			before := iioSettings(t, device)
 			// With so long an idle reading, the program never starts.
-			run := leadfootCommand(t, "run", "--meter", spec, "--idle", "1h", "-o", filepath.Join(t.TempDir(), "run.lfr"), "--", target("churn"))
+			run := leadfootCommand(t, "run", "--meter",
+				spec, "--idle", "1h", "-o", filepath.Join(t.TempDir(), "run.lfr"), "--", target("churn"))
 			if err := run.Start(); err != nil {
 				t.Fatal(err)
 			}
@@ -47,7 +53,8 @@ func TestRigMeterIIOAfterAKill(t *testing.T) {
 			_ = run.Wait() // It was killed.
 
 			o := leadfoot(t, "restore")
-			if !strings.Contains(o.stdout, "buffer/enable to 0\n") || !strings.Contains(o.stdout, "clock to realtime\n") {
+			if !strings.Contains(o.stdout, "buffer/enable to 0\n") ||
+				!strings.Contains(o.stdout, "clock to realtime\n") {
 				t.Errorf("restore does not say what it put back:\n%s", o.stdout)
 			}
 			if diff := cmp.Diff(before, iioSettings(t, device)); diff != "" {

@@ -160,7 +160,8 @@ func TestRigMeterRunIsMeasured(t *testing.T) {
 			joules, seconds = joules+file.Header.Meter.Watts(s)*s.Window.Seconds(), seconds+s.Window.Seconds()
 		}
 	}
-	if t.Logf("the samples say %.4f W over %.2f s", joules/seconds, seconds); !(math.Abs(joules/seconds/4.08-1) <= 0.005) {
+	if t.Logf("the samples say %.4f W over %.2f s",
+		joules/seconds, seconds); !(math.Abs(joules/seconds/4.08-1) <= 0.005) {
 		t.Fail()
 	}
 }
@@ -200,7 +201,10 @@ func TestRigMeterIIOCapturesTheADS1115(t *testing.T) {
 	loadModule(t, "iio-trig-hrtimer")
 	device := bindADS1115(t)
 	settings := func() (all []string) {
-		for _, name := range []string{"in_voltage0_scale", "in_voltage0_sampling_frequency", "buffer/enable", "trigger/current_trigger", "current_timestamp_clock", "scan_elements/in_voltage0_en"} {
+		for _, name := range []string{
+			"in_voltage0_scale", "in_voltage0_sampling_frequency",
+			"buffer/enable", "trigger/current_trigger", "current_timestamp_clock", "scan_elements/in_voltage0_en",
+		} {
 			all = append(all, readSys(t, device, name))
 		}
 		timers, _ := filepath.Glob("/sys/kernel/config/iio/triggers/hrtimer/*")
@@ -257,7 +261,9 @@ func TestRigMeterFaultsLeaveGapsAndNoWrongNumber(t *testing.T) {
 			r := startMeter(t, spec)
 			gap := func(reason string) func() bool {
 				return func() bool {
-					return slices.ContainsFunc(r.gaps, func(g recording.Gap) bool { return strings.Contains(g.Reason, reason) })
+					return slices.ContainsFunc(r.gaps, func(g recording.Gap) bool {
+						return strings.Contains(g.Reason, reason)
+					})
 				}
 			}
 			r.wantWatts(t, 20, 4.08)
@@ -275,7 +281,9 @@ func TestRigMeterFaultsLeaveGapsAndNoWrongNumber(t *testing.T) {
 			}
 			// The emulated bus is as fast as the host lets it be, and a driver that
 			// has to slow down for it rightly says so.
-			faults := slices.DeleteFunc(slices.Clone(r.codes), func(code string) bool { return code == "meter_timing" || code == "meter_uncalibrated" })
+			faults := slices.DeleteFunc(slices.Clone(r.codes), func(code string) bool {
+				return code == "meter_timing" || code == "meter_uncalibrated"
+			})
 			if !slices.Equal(faults, []string{"meter_error"}) {
 				t.Errorf("the warnings are %v; want the faults told once", r.codes)
 			}
@@ -300,7 +308,9 @@ func TestRigMeterCalibratedLive(t *testing.T) {
 	for _, step := range []struct {
 		volts  float64
 		answer string
-	}{{sensor(0), "0"}, {sensor(0.5), "500"}, {0.58, "500mA"}, {sensor(0.5), "500mA"}, {sensor(1.2), "1.2 A"}, {sensor(0.8), ""}} {
+	}{{
+		sensor(0), "0",
+	}, {sensor(0.5), "500"}, {0.58, "500mA"}, {sensor(0.5), "500mA"}, {sensor(1.2), "1.2 A"}, {sensor(0.8), ""}} {
 		for text := ""; !strings.HasSuffix(text, "finish):"); {
 			var err error
 			if text, err = prompts.ReadString(':'); err != nil {

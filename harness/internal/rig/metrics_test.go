@@ -54,7 +54,8 @@ func TestRigMetricsTimeThroughPanics(t *testing.T) {
 }
 
 func TestRigMetricsReadArguments(t *testing.T) {
-	if got, _ := metricsOf(t, "handling", "--metric", "allocated_bytes", "--focus", "function=main.allocate"); got[0] != 710_000 {
+	if got, _ := metricsOf(t, "handling", "--metric",
+		"allocated_bytes", "--focus", "function=main.allocate"); got[0] != 710_000 {
 		t.Error("the program allocates 710,000 bytes there")
 	}
 }

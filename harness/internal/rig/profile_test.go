@@ -17,7 +17,8 @@ import (
 func profileStacks(t *testing.T, program, cycles string) (byRole map[string]map[string]int64, comments string) {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "run.lfr")
-	leadfoot(t, "run", "-o", out, "--meter", "none", "--profile", "--", target(program), "-cycles", cycles, "-live", "1")
+	leadfoot(t, "run", "-o", out, "--meter", "none",
+		"--profile", "--", target(program), "-cycles", cycles, "-live", "1")
 	p, err := profile.ParseData([]byte(leadfoot(t, "report", out, "--format", "pprof").stdout))
 	if err != nil {
 		t.Fatal(err)
@@ -59,7 +60,8 @@ func TestRigProfile(t *testing.T) {
 	byRole, comments := profileStacks(t, "churn-pie", "12")
 	t.Log(comments)
 	for role, stacks := range byRole {
-		t.Logf("%s: %d samples, %d without a caller", role, samplesWith(stacks, ""), samplesWith(stacks, "[caller lost]"))
+		t.Logf("%s: %d samples, %d without a caller",
+			role, samplesWith(stacks, ""), samplesWith(stacks, "[caller lost]"))
 	}
 	app, assists := byRole["application"], byRole["assist"]
 	// Only mallocgc calls its variants, and only newobject calls it from here. A
@@ -67,7 +69,9 @@ func TestRigProfile(t *testing.T) {
 	if samplesWith(app, "main.tree main.tree runtime.newobject runtime.mallocgc ") == 0 {
 		t.Errorf("no sample of allocation: %v", app)
 	}
-	for _, shortCut := range []string{"main.tree runtime.mallocgc", "runtime.newobject runtime.mallocgcSmall", "runtime.newobject runtime.newobject"} {
+	for _, shortCut := range []string{
+		"main.tree runtime.mallocgc", "runtime.newobject runtime.mallocgcSmall", "runtime.newobject runtime.newobject",
+	} {
 		for stack, n := range app {
 			if strings.Contains(stack, shortCut) && !mayMisplaceCaller.MatchString(stack) {
 				t.Errorf("%d samples have the call %q: %s", n, shortCut, stack)

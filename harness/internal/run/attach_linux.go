@@ -39,7 +39,8 @@ func (r *session) attach(ctx context.Context) error {
 	o.since.Store(math.MaxInt64)
 	err := r.observeCycles(o, false)
 	if errors.Is(err, gc.ErrNoRuntime) {
-		return fmt.Errorf("process %d runs %s, which is not a Go program; if it is a wrapper, give the ID of its child (pgrep -P %[1]d)", r.PID, o.path)
+		return fmt.Errorf("process %d runs %s, which is not a Go program; "+
+			"if it is a wrapper, give the ID of its child (pgrep -P %[1]d)", r.PID, o.path)
 	}
 	if err == nil {
 		err = r.observeUse(o, false)
@@ -57,7 +58,8 @@ func (r *session) attach(ctx context.Context) error {
 
 	stopTicking := r.startTicking(func() {})
 	if exited := r.waitAttached(ctx, o.process); exited {
-		r.warn(warning.ProgramExited, "The process exited while it was observed; the figures cover the time up to then.")
+		r.warn(warning.ProgramExited, "The process exited while it was observed; "+
+			"the figures cover the time up to then.")
 	}
 	ended := mono.Now()
 	stopTicking()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -201,7 +200,8 @@ func (c *commandRun) refuse(o *observation, held bool, cause error) {
 
 func (c *commandRun) checkPrivileges(o *observation) {
 	if launch.Privileged(o.path) {
-		c.warn(warning.PrivilegesWithheld, o.path+" ran without its privileges, because the wrapper that started it was being followed; pass --no-follow, or run Leadfoot with sudo.")
+		c.warn(warning.PrivilegesWithheld, o.path+" ran without its privileges, "+
+			"because the wrapper that started it was being followed; pass --no-follow, or run Leadfoot with sudo.")
 	}
 }
 
@@ -238,8 +238,9 @@ func (c *commandRun) finishRelay() error {
 	}
 	err := c.relay.Finish()
 	if c.relay.Guesses > 0 {
-		c.warn(warning.StderrAmbiguous, fmt.Sprintf("The program wrote bare numbers or newlines to standard error amid "+
-			"gctrace lines (%d times), and some may be misplaced. A run without gctrace avoids that.", c.relay.Guesses))
+		c.warn(warning.StderrAmbiguous, fmt.Sprintf("The program wrote a bare number or newline to standard error "+
+			"in the middle of a gctrace line, %d times. Some may be misplaced. A run without gctrace avoids that.",
+			c.relay.Guesses))
 	}
 	return err
 }
@@ -249,32 +250,5 @@ func (c *commandRun) usage(kernel unix.Rusage) *recording.Usage {
 		CPU:             max(0, time.Duration(kernel.Utime.Nano()+kernel.Stime.Nano())-c.cpuBefore),
 		PeakMemoryBytes: c.peak.bytes(int64(kernel.Maxrss) << 10),   //nolint:unconvert // 32 bits on ARM.
 		ContextSwitches: int64(kernel.Nvcsw) + int64(kernel.Nivcsw), //nolint:unconvert // The same.
-	}
-}
-
-// explainCommand warns when what was observed may not be what was meant.
-func (c *commandRun) explainCommand(o *observation) {
-	name := filepath.Base(c.Command[0])
-	switch {
-	case c.failure != nil:
-	case o.cycles == nil && c.NoFollow:
-		c.warn(warning.NotGo, name+" is not a Go program, and --no-follow left what it started unobserved, so there are no cycles; name the Go program itself.")
-	case o.cycles == nil:
-		c.warn(warning.NotGo, name+" is not a Go program and was not seen to start one, so there are no cycles. Name the Go program itself; if a service manager or a container starts it, use --pid.")
-	case filepath.Base(o.path) == "go":
-		c.warn(warning.GoCommand, "These are the cycles of the go command, not of what it builds or runs. For those use go run -exec 'leadfoot run --' or go test -exec 'leadfoot run --'.")
-	case o.wrapped && o.process.Running():
-		c.warn(warning.WrapperLeft, fmt.Sprintf("%s exited and left %s running, so the recording ends early; have it wait, or use --pid %d.", name, o.path, o.process))
-	case o.wrapped:
-		c.warn(warning.WrapperFollowed, fmt.Sprintf("Cycles are those of %s, the first Go program that %s started; totals cover all of %[2]s.", o.path, name))
-	}
-}
-
-func (c *commandRun) explainStatus() {
-	switch r := c.result; {
-	case r.Signal != "":
-		c.warn(warning.ProgramSignalled, "The program was ended by "+r.Signal+"; the figures cover the run up to then.")
-	case r.Status != 0:
-		c.warn(warning.ProgramFailed, fmt.Sprintf("The program exited with status %d; see its own output. The figures cover the run up to then.", r.Status))
 	}
 }

@@ -17,10 +17,13 @@ func TestAWrappersChildThatIsKilledAsItStartsIsPassedOver(t *testing.T) {
 	}
 	defer child.Wait() //nolint:errcheck // It was killed.
 	pid := child.Process.Pid
-	if err := errors.Join(child.Process.Kill(), unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil)); err != nil {
+	if err := errors.Join(child.Process.Kill(),
+		unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil)); err != nil {
 		t.Fatal(err)
 	}
-	c := &commandRun{session: &session{board: &simulatedBoard{}, result: Result{Started: true}}, process: &launch.Process{PID: pid}}
+	c := &commandRun{
+		session: &session{board: &simulatedBoard{}, result: Result{Started: true}}, process: &launch.Process{PID: pid},
+	}
 	if next := c.Loaded(pid); next != launch.Everything || c.failure != nil {
 		t.Errorf("what is traced next is %v, and the run fails with %v", next, c.failure)
 	}

@@ -19,7 +19,9 @@ import (
 var GCSettings = goruntime.Variables
 
 // newRecording starts a recording of the run. m is nil without a meter.
-func (p *Setup) newRecording(out io.Writer, source recording.Source, board recording.Board, m *recording.Meter) (*recording.Writer, error) {
+func (p *Setup) newRecording(
+	out io.Writer, source recording.Source, board recording.Board, m *recording.Meter,
+) (*recording.Writer, error) {
 	h := recording.Header{
 		Leadfoot: version.String(), Created: time.Now(), CreatedAt: mono.Now(),
 		Source: source, Board: board, Meter: m,
@@ -51,5 +53,6 @@ func StorageError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("writing the recording: %w; what was written before is kept. Free some space, or choose another place with -o", err)
+	return fmt.Errorf("writing the recording: %w; "+
+		"what was written before is kept. Free some space, or choose another place with -o", err)
 }

@@ -119,8 +119,10 @@ func Prepare(o Options) (p Setup, err error) {
 	if p.Spec, err = governor.Parse(o.Policy); err != nil {
 		return p, err
 	}
-	if err := cmp.Or(p.checkEvents(), p.checkTarget(), p.chooseBoard()); err != nil {
-		return p, err
+	for _, step := range []func() error{p.checkEvents, p.checkTarget, p.chooseBoard} {
+		if err := step(); err != nil {
+			return p, err
+		}
 	}
 	if o.Metrics != nil {
 		if err := metrics.Usable(); err != nil {
@@ -144,7 +146,8 @@ func (p *Setup) checkEvents() error {
 	case p.usesGCTrace() && p.NoGCTrace:
 		return errors.New("--no-gctrace contradicts --events gctrace and --with-gctrace; drop one")
 	case p.usesGCTrace() && p.PID != 0:
-		return errors.New("gctrace cannot be turned on in a running process; use --events auto, or read its log with \"leadfoot import\"")
+		return errors.New("gctrace cannot be turned on in a running process; " +
+			"use --events auto, or read its log with \"leadfoot import\"")
 	}
 	return nil
 }
@@ -203,7 +206,8 @@ func (p *Setup) chooseBoard() (err error) {
 
 func (p *Setup) chooseModel(name string) (err error) {
 	if p.Meter != "" {
-		return fmt.Errorf("%s has a simulated meter of its own, and --meter %s names another; drop one", p.Board, p.Meter)
+		return fmt.Errorf("%s has a simulated meter of its own, and --meter %s names another; drop one",
+			p.Board, p.Meter)
 	}
 	if _, err = p.simulate(mono.Now(), nil); err != nil {
 		return err

@@ -80,7 +80,8 @@ func (o Options) setup() (setup, error) {
 		case key == "wait" && isPercentage && err == nil:
 			s.collectorWait = percent / 100
 		default:
-			return s, fmt.Errorf("a simulated board has no setting %q: use governor=performance, governor=ondemand, or a waiting share such as wait=42%%", field)
+			return s, fmt.Errorf("a simulated board has no setting %q: "+
+				"use governor=performance, governor=ondemand, or a waiting share such as wait=42%%", field)
 		}
 	}
 	if o.CollectorWait != nil {

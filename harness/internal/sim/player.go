@@ -188,7 +188,10 @@ func (p *player) updateLoads() (next recording.Time) {
 			start = p.clockMap.at(l.Start)
 		}
 		p.loadEnd = instant{l.End, max(p.clockMap.at(l.End), start)}
-		p.out.Write(recording.Load{Start: start, End: p.loadEnd.virtual, Program: p.inLoad.stretch(l.Program), Others: time.Duration(p.inLoad.others)})
+		p.out.Write(recording.Load{
+			Start: start, End: p.loadEnd.virtual,
+			Program: p.inLoad.stretch(l.Program), Others: time.Duration(p.inLoad.others),
+		})
 		p.inProgress, p.inLoad = false, usage{}
 	}
 	return never

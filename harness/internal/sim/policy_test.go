@@ -19,7 +19,9 @@ func paperModel(idleW float64, core boardfile.Curve) *boardfile.Model {
 	value := func(v float64) boardfile.Coefficient { return boardfile.Coefficient{Value: v} }
 	return &boardfile.Model{
 		Rail: "paper", Volts: value(5), IdleW: value(idleW), CollectorPower: value(1), CollectorWait: value(0.5),
-		Clusters: []boardfile.Cluster{{CPUs: []int{0, 1, 2, 3}, StepsKHz: []int{1e6, 2e6}, WorkPerClock: value(1), Core: core}},
+		Clusters: []boardfile.Cluster{{
+			CPUs: []int{0, 1, 2, 3}, StepsKHz: []int{1e6, 2e6}, WorkPerClock: value(1), Core: core,
+		}},
 	}
 }
 
@@ -49,7 +51,8 @@ func TestAnswersWorkedOutOnPaper(t *testing.T) {
 			t.Run(name+"/"+policy, func(t *testing.T) {
 				r := play(t, sim.Options{Board: "paper", Model: tc.model, Policy: policy}, seen)
 				read := r.meanWatts(r.out.program.Start, r.out.exit.At) * r.seconds()
-				t.Logf("%.4f s, %.4f J (metered %.4f J), collector %.4f J; on paper %+v", r.seconds(), r.joules(), read, r.collectorJ(), want)
+				t.Logf("%.4f s, %.4f J (metered %.4f J), collector %.4f J; on paper %+v",
+					r.seconds(), r.joules(), read, r.collectorJ(), want)
 				near(t, "time", r.seconds(), want.seconds, 0.01)
 				near(t, "energy", r.joules(), want.joules, 0.01)
 				near(t, "metered energy", read, want.joules, 0.01)
@@ -62,7 +65,10 @@ func TestAnswersWorkedOutOnPaper(t *testing.T) {
 func TestEveryPolicyOnEveryBoard(t *testing.T) {
 	seen := simtest.Spec{Threads: 3, Duty: 0.6, Jitter: 0.5, Assist: 0.1, Cycles: 8}.Observe()
 	for _, board := range []string{"pi4", "db845c", "apq8074"} {
-		for _, policy := range []string{"cap:60%", "cap:60%,via=userspace", "midpoint:50%", "steer:50%", "adaptive:10%", "boost", "always:60%", "random:60%"} {
+		for _, policy := range []string{
+			"cap:60%", "cap:60%,via=userspace", "midpoint:50%",
+			"steer:50%", "adaptive:10%", "boost", "always:60%", "random:60%",
+		} {
 			if board == "pi4" && policy == "steer:50%" {
 				continue
 			}
@@ -75,7 +81,8 @@ func TestEveryPolicyOnEveryBoard(t *testing.T) {
 				o.Policy = policy
 				r := play(t, o, seen)
 				r.checkOrder(t)
-				if slower := r.seconds() > stock.seconds(); slower == (policy == "boost") || r.seconds() == stock.seconds() {
+				if slower := r.seconds() > stock.seconds(); slower == (policy == "boost") ||
+					r.seconds() == stock.seconds() {
 					t.Errorf("the run took %v s, and %v s without the policy", r.seconds(), stock.seconds())
 				}
 				if !slices.Equal(r.out.warnings, []string{"simulated_policy"}) {
@@ -95,8 +102,11 @@ func TestCapLandsAfterTheTransitionDelay(t *testing.T) {
 	r := play(t, sim.Options{Board: "pi4", Policy: "cap:950MHz"}, seen)
 	want := []recording.Frequency{r.out.clocks[0]}
 	for i, c := range r.out.cycles {
-		want = append(want, recording.Frequency{At: c.SweepTermination.Add(delay), KHz: 900_000}, recording.Frequency{At: c.End.Add(delay), KHz: 1_500_000})
-		if l := r.out.limits[2*i]; l.Cycle != c.Number || l.Asked != c.SweepTermination || l.Applied != l.Asked.Add(delay) || l.MaxKHz != 900_000 {
+		want = append(want, recording.Frequency{
+			At: c.SweepTermination.Add(delay), KHz: 900_000,
+		}, recording.Frequency{At: c.End.Add(delay), KHz: 1_500_000})
+		if l := r.out.limits[2*i]; l.Cycle != c.Number || l.Asked != c.SweepTermination ||
+			l.Applied != l.Asked.Add(delay) || l.MaxKHz != 900_000 {
 			t.Errorf("cycle %+v has the limit %+v", c, l)
 		}
 		near(t, "the worker's time", c.Work.Background.Seconds(), c.MarkTermination.Sub(c.Mark).Seconds(), 1e-6)
@@ -116,7 +126,8 @@ func TestWaitingShareSetsHowMarkingStretches(t *testing.T) {
 		o.Policy = "always:600MHz"
 		r := play(t, o, seen)
 		c := r.out.cycles[0]
-		near(t, fmt.Sprint("marking at ", wait), c.MarkTermination.Sub(c.Mark).Seconds(), 0.020*(wait+(1-wait)*1500/600), 1e-6)
+		near(t, fmt.Sprint("marking at ", wait), c.MarkTermination.Sub(c.Mark).Seconds(),
+			0.020*(wait+(1-wait)*1500/600), 1e-6)
 		if gap := c.SweepTermination.Sub(r.out.program.Start); gap != 80*ms {
 			t.Errorf("80 ms of sleep became %v", gap)
 		}
@@ -161,7 +172,9 @@ func TestOnlyTheCeilingHasTheKernelsGovernorBeneathIt(t *testing.T) {
 	seen := simtest.Spec{Threads: 1, Duty: 0.1, Cycles: 2}.Observe()
 	for policy, lowest := range map[string]int{"cap:1.2GHz": 600_000, "cap:1.2GHz,via=userspace": 1_200_000} {
 		r := play(t, sim.Options{Board: "pi4,governor=ondemand", Policy: policy}, seen)
-		if got := slices.MinFunc(r.out.clocks, func(a, b recording.Frequency) int { return a.KHz - b.KHz }); got.KHz != lowest {
+		if got := slices.MinFunc(r.out.clocks, func(a, b recording.Frequency) int {
+			return a.KHz - b.KHz
+		}); got.KHz != lowest {
 			t.Errorf("%s: the lowest clock is %d kHz, want %d", policy, got.KHz, lowest)
 		}
 	}
@@ -183,7 +196,10 @@ func checkAdaptive(t *testing.T, board string, seeds uint64) {
 	var held, acted, total, worst float64
 	for seed := range seeds {
 		seen := simtest.Random(seed).Observe()
-		o := sim.Options{Board: board, Seed: seed, CollectorWait: new([]float64{0, sim.LeastCollectorWait, sim.MostCollectorWait}[seed%3])}
+		o := sim.Options{
+			Board: board, Seed: seed,
+			CollectorWait: new([]float64{0, sim.LeastCollectorWait, sim.MostCollectorWait}[seed%3]),
+		}
 		stock := play(t, o, seen)
 		o.Policy = "adaptive:5%"
 		r := play(t, o, seen)
@@ -197,7 +213,8 @@ func checkAdaptive(t *testing.T, board string, seeds uint64) {
 		}
 	}
 	n := float64(seeds)
-	t.Logf("%s: held in %v of %v runs, capped in %v; slowdown %.2f%% on average and %.2f%% at worst", board, held, n, acted, 100*total/n, 100*worst)
+	t.Logf("%s: held in %v of %v runs, capped in %v; slowdown %.2f%% on average and %.2f%% at worst",
+		board, held, n, acted, 100*total/n, 100*worst)
 	if held < 0.95*n {
 		t.Error("the budget was broken too often")
 	}

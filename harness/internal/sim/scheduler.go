@@ -149,7 +149,9 @@ func (s *scheduler) flush(out recording.Sink, v recording.Time) {
 		s.seat(&s.running[i], s.running[i].core, v)
 	}
 	if len(s.done) > 0 {
-		slices.SortFunc(s.done, func(a, b recording.Slice) int { return cmp.Or(cmp.Compare(a.Start, b.Start), int(a.CPU-b.CPU)) })
+		slices.SortFunc(s.done, func(a, b recording.Slice) int {
+			return cmp.Or(cmp.Compare(a.Start, b.Start), int(a.CPU-b.CPU))
+		})
 		out.Write(s.done)
 		s.done = s.done[:0]
 	}

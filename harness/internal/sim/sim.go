@@ -175,7 +175,8 @@ func (b *Board) Write(event recording.Event) {
 		p.loads = append(p.loads, e)
 	case recording.Exit:
 		b.exit = &e
-	case recording.Samples, recording.Gap, recording.Idle, recording.Health, recording.Frequency, recording.Governed, recording.Limit:
+	case recording.Samples, recording.Gap, recording.Idle,
+		recording.Health, recording.Frequency, recording.Governed, recording.Limit:
 		// These would describe the host.
 	case recording.LoadMark:
 		p.carried = append(p.carried, carryMark(e))

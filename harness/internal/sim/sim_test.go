@@ -148,7 +148,8 @@ func (r run) checkOrder(t *testing.T) {
 	for _, c := range o.cycles {
 		stamps = append(stamps, c.SweepTermination, c.Mark, c.MarkTermination, c.End)
 	}
-	if stamps = append(stamps, o.exit.At, o.idles[1].Start, o.idles[1].End, o.samples[len(o.samples)-1].End); !slices.IsSorted(stamps) {
+	if stamps = append(stamps, o.exit.At, o.idles[1].Start,
+		o.idles[1].End, o.samples[len(o.samples)-1].End); !slices.IsSorted(stamps) {
 		t.Errorf("the run's stamps are out of order: %v", stamps)
 	}
 	if !slices.IsSortedFunc(o.clocks, func(a, b recording.Frequency) int { return int(min(max(a.At-b.At, -1), 1)) }) {
@@ -167,15 +168,18 @@ func TestAtTheTopFrequencyTimeIsAsObserved(t *testing.T) {
 			if diff := cmp.Diff(seen.Cycles, r.out.cycles); diff != "" {
 				t.Errorf("%s, seed %d: cycles changed:\n%s", board, seed, diff)
 			}
-			if r.out.exit.At != seen.End || r.out.exit.Usage.CPU != seen.CPU || len(r.out.warnings)+len(r.out.limits) > 0 {
-				t.Errorf("%s, seed %d: exit %+v, warnings %v, limits %v", board, seed, r.out.exit, r.out.warnings, r.out.limits)
+			if r.out.exit.At != seen.End || r.out.exit.Usage.CPU != seen.CPU ||
+				len(r.out.warnings)+len(r.out.limits) > 0 {
+				t.Errorf("%s, seed %d: exit %+v, warnings %v, limits %v",
+					board, seed, r.out.exit, r.out.warnings, r.out.limits)
 			}
 		}
 	}
 }
 
 func TestPi4DrawsItsDocumentedCurrent(t *testing.T) {
-	r := play(t, sim.Options{Board: "sim:pi4"}, simtest.Spec{Threads: 4, Cycles: 1, Mark: ms, Gap: time.Second}.Observe())
+	r := play(t, sim.Options{Board: "sim:pi4"},
+		simtest.Spec{Threads: 4, Cycles: 1, Mark: ms, Gap: time.Second}.Observe())
 	near(t, "power under load", r.meanWatts(r.out.program.Start, r.out.exit.At), 1.2*5.1, 0.005)
 	for _, idle := range r.out.idles {
 		near(t, "idle power", r.meanWatts(idle.Start, idle.End), 0.6*5.1, 0.015)
@@ -231,7 +235,9 @@ func TestOtherProcesses(t *testing.T) {
 
 func TestSaturatingPhysicsIsNotAdditive(t *testing.T) {
 	watts := func(threads int) float64 {
-		r := play(t, sim.Options{Board: "pi4", Physics: sim.Saturating}, simtest.Spec{Threads: threads, Cycles: 1, Mark: 1, Gap: 100 * ms}.Observe())
+		r := play(t, sim.Options{
+			Board: "pi4", Physics: sim.Saturating,
+		}, simtest.Spec{Threads: threads, Cycles: 1, Mark: 1, Gap: 100 * ms}.Observe())
 		return r.joules() / r.seconds()
 	}
 	if second, fourth := watts(2)-watts(1), watts(4)-watts(3); fourth > 0.9*second {
@@ -251,7 +257,8 @@ func TestCycleThatArrivesAfterItsStartWasPlayed(t *testing.T) {
 	r.Write(c)
 	r.Write(recording.Exit{At: seen.End})
 	must(t, r.Close())
-	if !cmp.Equal(r.out.cycles, []recording.Cycle{c}) || !slices.Equal(r.out.warnings, []string{"simulated_late_cycles"}) {
+	if !cmp.Equal(r.out.cycles, []recording.Cycle{c}) ||
+		!slices.Equal(r.out.warnings, []string{"simulated_late_cycles"}) {
 		t.Errorf("cycles %+v, warnings %v", r.out.cycles, r.out.warnings)
 	}
 	if early, late := r.Truth().CollectorJ(c.Mark, c.Mark.Add(500*ms)), r.collectorJ(); early != 0 || late < 0.3 {
@@ -272,7 +279,8 @@ func TestStackSamplesMoveToTheBoardsClockAndCores(t *testing.T) {
 	must(t, seen.Feed(r))
 	must(t, r.Close())
 	got, played := r.out.stacks, r.out.cycles[0]
-	if got[0].At != played.SweepTermination || got[0].Used != ms || got[0].Stack[0] != 7 || got[1].At != played.MarkTermination || got[1].Used <= ms {
+	if got[0].At != played.SweepTermination || got[0].Used != ms || got[0].Stack[0] != 7 ||
+		got[1].At != played.MarkTermination || got[1].Used <= ms {
 		t.Errorf("samples %+v in the cycle %+v", got, played)
 	}
 	for _, sample := range got {
@@ -320,16 +328,21 @@ func TestOutputKeepsUpWithTheObservation(t *testing.T) {
 	w := &watcher{run: begin(t, sim.Options{Board: "pi4"})}
 	must(t, simtest.Spec{Threads: 2, Cycles: 30}.Observe().Feed(w))
 	if w.behind > 105*ms || len(w.out.cycles) < 29 || w.out.program.Start != simtest.Start {
-		t.Errorf("before Close the output was up to %v behind, with %d of 30 cycles and %+v", w.behind, len(w.out.cycles), w.out.program)
+		t.Errorf("before Close the output was up to %v behind, with %d of 30 cycles and %+v",
+			w.behind, len(w.out.cycles), w.out.program)
 	}
 }
 
 func TestSameSeedSameRecording(t *testing.T) {
 	record := func(seed uint64, keep bool) recording.Samples {
-		b, err := sim.New(sim.Options{Board: "db845c", Policy: "random:50%", Seed: seed, Start: simtest.Start, KeepTruth: keep, Idle: 50 * ms})
+		b, err := sim.New(sim.Options{
+			Board: "db845c", Policy: "random:50%", Seed: seed, Start: simtest.Start, KeepTruth: keep, Idle: 50 * ms,
+		})
 		must(t, err)
 		var file bytes.Buffer
-		w, err := recording.NewWriter(&file, recording.Header{Source: recording.Simulated, Board: b.Describe(), Meter: new(b.Meter())})
+		w, err := recording.NewWriter(&file, recording.Header{
+			Source: recording.Simulated, Board: b.Describe(), Meter: new(b.Meter()),
+		})
 		must(t, err)
 		b.Begin(w)
 		must(t, simtest.Spec{Threads: 3, Duty: 0.5}.Observe().Feed(b))
@@ -344,7 +357,8 @@ func TestSameSeedSameRecording(t *testing.T) {
 		}
 		return all
 	}
-	if first := record(1, true); len(first) < 1000 || !slices.Equal(first, record(1, false)) || slices.Equal(first, record(2, true)) {
+	if first := record(1, true); len(first) < 1000 || !slices.Equal(first, record(1, false)) ||
+		slices.Equal(first, record(2, true)) {
 		t.Error("the samples do not depend on the seed alone")
 	}
 }
@@ -375,7 +389,8 @@ func TestRefusals(t *testing.T) {
 		{"pi4", "steer:900MHz", "share one clock"},
 		{"pi4", "slow", "no such policy"},
 	} {
-		if _, err := sim.New(sim.Options{Board: tc.board, Policy: tc.policy, Start: 1}); err == nil || !strings.Contains(err.Error(), tc.want) {
+		if _, err := sim.New(sim.Options{Board: tc.board, Policy: tc.policy, Start: 1}); err == nil ||
+			!strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%s with %q: got %v, want %q", tc.board, tc.policy, err, tc.want)
 		}
 	}

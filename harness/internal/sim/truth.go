@@ -32,7 +32,9 @@ func (t *Truth) at(when recording.Time) total {
 	i := 1 + sort.Search(len(t.totals)-2, func(i int) bool { return t.totals[i+1].at >= when })
 	from, to := t.totals[i-1], t.totals[i]
 	share := float64(when-from.at) / float64(to.at-from.at)
-	return total{when, from.joules + share*(to.joules-from.joules), from.collector + share*(to.collector-from.collector)}
+	return total{
+		when, from.joules + share*(to.joules-from.joules), from.collector + share*(to.collector-from.collector),
+	}
 }
 
 // draw adds a stretch of constant power that ends at until.

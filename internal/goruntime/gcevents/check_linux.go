@@ -68,11 +68,12 @@ func try(name string) (err error) {
 		return err
 	}
 	var seen atomic.Bool
-	source, err := Open(Target{PID: child.Process.Pid}, Options{Source: name}, recording.SinkFunc(func(e recording.Event) {
+	sink := recording.SinkFunc(func(e recording.Event) {
 		if _, ok := e.(recording.Cycle); ok {
 			seen.Store(true)
 		}
-	}))
+	})
+	source, err := Open(Target{PID: child.Process.Pid}, Options{Source: name}, sink)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return refused.cause
 	} else if err != nil {
@@ -82,7 +83,8 @@ func try(name string) (err error) {
 		return err
 	}
 	if !seen.Load() {
-		return errors.New("the kernel accepts it, but it reported nothing of a collection; name another source with --events")
+		return errors.New("the kernel accepts it, but it reported nothing of a collection; " +
+			"name another source with --events")
 	}
 	return nil
 }

@@ -17,7 +17,9 @@ type bpfFeed struct {
 }
 
 func openBPF(s *Source, file *gobin.File) (feed, error) {
-	probes, err := gcprobe.Attach(file, s.memory.Process, gcprobe.Wanted{Edges: s.options.Edges, Workers: s.options.Workers})
+	probes, err := gcprobe.Attach(file, s.memory.Process, gcprobe.Wanted{
+		Edges: s.options.Edges, Workers: s.options.Workers,
+	})
 	if err != nil {
 		return nil, err
 	}

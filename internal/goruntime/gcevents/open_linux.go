@@ -93,8 +93,9 @@ func Open(t Target, o Options, sink recording.Sink) (*Source, error) {
 		return nil, errors.Join(err, s.release())
 	}
 	if unknown && o.Source == auto {
-		sink.Write(warning.UnverifiedRuntime.With(fmt.Sprintf("%v. Cycles come from gctrace, and are good to about 1 ms. "+
-			"Build the program with Go 1.21 to 1.26, or update Leadfoot.", err)))
+		sink.Write(warning.UnverifiedRuntime.With(
+			fmt.Sprintf("%v. Cycles come from gctrace, and are good to about 1 ms. "+
+				"Build the program with Go 1.21 to 1.26, or update Leadfoot.", err)))
 	}
 	if o.GCTrace {
 		s.joinLines()
@@ -110,7 +111,8 @@ func explainTarget(pid int, err error) error {
 	case errors.Is(err, ErrNotGo):
 		return fmt.Errorf("process %d runs %s, which is %w", pid, executable(pid), ErrNotGo)
 	case errors.Is(err, os.ErrPermission):
-		return fmt.Errorf("process %d is another user's or has made itself undumpable; use sudo: %w", pid, os.ErrPermission)
+		return fmt.Errorf("process %d is another user's or has made itself undumpable; use sudo: %w",
+			pid, os.ErrPermission)
 	case errors.Is(err, os.ErrNotExist):
 		return fmt.Errorf("no program runs as process %d; check the id with ps: %w", pid, os.ErrProcessDone)
 	}
@@ -134,7 +136,9 @@ func (s *Source) openMemory(t Target, file *gobin.File) error {
 	if err != nil {
 		return explainTarget(t.PID, err)
 	}
-	memory, err := gcstate.OpenMemory(gcstate.Process{PID: t.PID, Layout: layout, Bias: bias, Ahead: gcstate.ClockAhead(t.PID)})
+	memory, err := gcstate.OpenMemory(gcstate.Process{
+		PID: t.PID, Layout: layout, Bias: bias, Ahead: gcstate.ClockAhead(t.PID),
+	})
 	if err != nil {
 		return err
 	}
@@ -154,7 +158,8 @@ func (s *Source) openMemory(t Target, file *gobin.File) error {
 
 func plausible(s *gcstate.Snapshot) bool {
 	latest := mono.Now().Add(clockSlack)
-	return slices.Max(s.Stamps[:]) <= latest && (s.Cycles == 0 || s.Procs > 0 && s.Stamps[gcstate.SweepTermination] != 0)
+	hasCollected := s.Procs > 0 && s.Stamps[gcstate.SweepTermination] != 0
+	return slices.Max(s.Stamps[:]) <= latest && (s.Cycles == 0 || hasCollected)
 }
 
 // choose opens the best source allowed. unreadable is why the program's memory
@@ -217,7 +222,8 @@ type refusal struct {
 }
 
 func (r *refusal) Error() string {
-	return fmt.Sprintf("the event source %s does not work here: %v (--events auto takes the best that does)", r.source, r.cause)
+	return fmt.Sprintf("the event source %s does not work here: %v (--events auto takes the best that does)",
+		r.source, r.cause)
 }
 
 func (r *refusal) Unwrap() error { return r.cause }

@@ -23,14 +23,19 @@ func TestUnverifiedRuntimeFallsBack(t *testing.T) {
 	image, err := os.ReadFile(path)
 	must(t, err)
 	// To us this is a release that has moved mark termination elsewhere.
-	must(t, os.WriteFile(path, bytes.ReplaceAll(image, []byte("runtime.gcMarkDone\x00"), []byte("runtime.gcMarkOver\x00")), 0))
+	must(t, os.WriteFile(path,
+		bytes.ReplaceAll(image, []byte("runtime.gcMarkDone\x00"), []byte("runtime.gcMarkOver\x00")), 0))
 	p := startPuppet(t, path)
 	s, seen := open(t, p.running(), Options{})
-	if _, _, ok := s.Progress(); ok || s.about.Events != gctrace || s.about.GoVersion == "" || !strings.Contains(s.about.EventsNote, "time stamps") ||
+	if _, _, ok := s.Progress(); ok || s.about.Events != gctrace || s.about.GoVersion == "" ||
+		!strings.Contains(s.about.EventsNote, "time stamps") ||
 		len(seen.warnings) != 1 || seen.warnings[0].Code != "unverified_runtime" {
-		t.Errorf("%s for %s (%s), with warnings %v", s.about.Events, s.about.GoVersion, s.about.EventsNote, seen.warnings)
+		t.Errorf("%s for %s (%s), with warnings %v",
+			s.about.Events, s.about.GoVersion, s.about.EventsNote, seen.warnings)
 	}
-	for _, o := range []Options{{Source: trigger.EBPF}, {Source: trigger.Watch}, {Source: trigger.Poll}, {Edges: true}} {
+	for _, o := range []Options{
+		{Source: trigger.EBPF}, {Source: trigger.Watch}, {Source: trigger.Poll}, {Edges: true},
+	} {
 		if _, err := Open(p.running(), o, seen); !errors.Is(err, gcstate.ErrUnverified) {
 			t.Errorf("%+v: %v", o, err)
 		}
@@ -82,7 +87,8 @@ func TestOrdinaryUser(t *testing.T) {
 	s, seen := p.observe(Options{})
 	numGC := p.tell("churn", 10)
 	must(t, s.Stop())
-	if s.about.Events != want || !strings.Contains(s.about.EventsNote, why) || strings.Contains(s.about.EventsNote, "\n") || seen.last != numGC {
+	if s.about.Events != want || !strings.Contains(s.about.EventsNote, why) ||
+		strings.Contains(s.about.EventsNote, "\n") || seen.last != numGC {
 		t.Errorf("%s (%s) accounts for %d of %d cycles", s.about.Events, s.about.EventsNote, seen.last, numGC)
 	}
 }
@@ -92,7 +98,8 @@ func TestOrdinaryUser(t *testing.T) {
 func TestProgramInAContainer(t *testing.T) {
 	testenv.NeedRoot(t, "making namespaces")
 	namespaces := []string{"--mount", "--pid", "--time", "--monotonic=86400", "--fork", "--kill-child"}
-	if text, err := exec.CommandContext(t.Context(), "unshare", append(namespaces, "true")...).CombinedOutput(); err != nil {
+	if text, err := exec.CommandContext(t.Context(),
+		"unshare", append(namespaces, "true")...).CombinedOutput(); err != nil {
 		testenv.Unavailable(t, fmt.Sprintf("unshare: %v: %s", err, text))
 	}
 	path := buildPuppet(t)
@@ -113,8 +120,10 @@ func TestProgramInAContainer(t *testing.T) {
 		s, seen := open(t, target, Options{Source: source})
 		numGC := p.tell("churn", 10)
 		must(t, s.Stop())
-		if seen.first != before+1 || seen.last != numGC || seen.cycles[0].SweepTermination < began || seen.cycles[0].End.Sub(began) > time.Hour {
-			t.Errorf("cycles %d to %d, want %d to %d; from %d on, first %+v", seen.first, seen.last, before+1, numGC, began, seen.cycles[0])
+		if seen.first != before+1 || seen.last != numGC || seen.cycles[0].SweepTermination < began ||
+			seen.cycles[0].End.Sub(began) > time.Hour {
+			t.Errorf("cycles %d to %d, want %d to %d; from %d on, first %+v",
+				seen.first, seen.last, before+1, numGC, began, seen.cycles[0])
 		}
 		initTime, _, _ := s.Progress()
 		seen.agreeWith(p.finish(), initTime)

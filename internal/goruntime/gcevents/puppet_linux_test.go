@@ -178,7 +178,8 @@ func codeIn(tb testing.TB, p *puppet) string {
 		code := make([]byte, to-from)
 		local := unix.Iovec{Base: &code[0]}
 		local.SetLen(len(code))
-		_, err := unix.ProcessVMReadv(p.cmd.Process.Pid, []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(from), Len: len(code)}}, 0)
+		_, err := unix.ProcessVMReadv(p.cmd.Process.Pid,
+			[]unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(from), Len: len(code)}}, 0)
 		must(tb, err)
 		return string(code)
 	}
@@ -264,11 +265,14 @@ func (l *log) agreeWith(lines map[int64]trace.Line, initTime recording.Time) {
 			printed(c.MarkTermination.Sub(c.Mark)) == line.Mark &&
 			printed(c.End.Sub(c.MarkTermination)) == line.MarkTermination
 		if w := c.Work; w != nil {
-			ok = ok && line.Work == recording.MarkWork{Assist: printed(w.Assist), Background: printed(w.Background), Idle: printed(w.Idle)}
+			ok = ok && line.Work == recording.MarkWork{
+				Assist: printed(w.Assist), Background: printed(w.Background), Idle: printed(w.Idle),
+			}
 		}
 		if h := c.Heap; h != nil {
 			const mb = 1<<20 - 1
-			ok = ok && h.StartBytes&^mb == line.Heap.StartBytes && h.EndBytes&^mb == line.Heap.EndBytes && h.LiveBytes&^mb == line.Heap.LiveBytes &&
+			ok = ok && h.StartBytes&^mb == line.Heap.StartBytes && h.EndBytes&^mb == line.Heap.EndBytes &&
+				h.LiveBytes&^mb == line.Heap.LiveBytes &&
 				(h.GoalBytes&^mb == line.Heap.GoalBytes || h.GoalBytes == 0 && line.Forced)
 		}
 		if c.Forced != nil {

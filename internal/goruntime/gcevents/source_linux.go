@@ -238,7 +238,8 @@ func (s *Source) lose(err error) {
 	if !errors.Is(err, gcstate.ErrGone) {
 		s.lost = fmt.Errorf("reading the memory of process %d: %w", s.memory.PID, err)
 	} else if path := executable(s.memory.PID); path != "" {
-		s.lost = fmt.Errorf("process %d replaced itself with %s, whose collections are not seen; measure that program directly", s.memory.PID, path)
+		s.lost = fmt.Errorf("process %d replaced itself with %s, whose collections are not seen; "+
+			"measure that program directly", s.memory.PID, path)
 	}
 }
 

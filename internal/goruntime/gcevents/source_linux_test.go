@@ -35,8 +35,10 @@ func checkAgainstRuntime(t *testing.T, path, source string, cycles int) float64 
 	numGC := p.tell("stats", 1) // The last sweeper may reach its probe after runtime.GC has returned.
 	must(t, s.Stop())
 	initTime, done, ok := s.Progress()
-	if !ok || done != numGC || s.about.Events != source || s.about.EventsNote != "" || s.Lost() != nil || len(seen.warnings) > 0 {
-		t.Errorf("%s (%q) ends at %d of %d cycles (%v), lost: %v, warnings: %v", s.about.Events, s.about.EventsNote, done, numGC, ok, s.Lost(), seen.warnings)
+	if !ok || done != numGC || s.about.Events != source || s.about.EventsNote != "" || s.Lost() != nil ||
+		len(seen.warnings) > 0 {
+		t.Errorf("%s (%q) ends at %d of %d cycles (%v), lost: %v, warnings: %v",
+			s.about.Events, s.about.EventsNote, done, numGC, ok, s.Lost(), seen.warnings)
 	}
 	if seen.first != 1 || seen.last != numGC || source != trigger.Poll && seen.missed > 0 {
 		t.Errorf("cycles %d to %d with %d missed; NumGC is %d", seen.first, seen.last, seen.missed, numGC)
@@ -48,7 +50,8 @@ func checkAgainstRuntime(t *testing.T, path, source string, cycles int) float64 
 	if source == trigger.EBPF {
 		checkSweeps(t, seen)
 	}
-	t.Logf("%s, %s: %d of %d cycles, %d in full, %.0f a second", s.about.GoVersion, source, len(seen.cycles), numGC, seen.detailed(),
+	t.Logf("%s, %s: %d of %d cycles, %d in full, %.0f a second",
+		s.about.GoVersion, source, len(seen.cycles), numGC, seen.detailed(),
 		float64(numGC)/seen.cycles[len(seen.cycles)-1].End.Sub(initTime).Seconds())
 	return float64(len(seen.cycles)) / float64(numGC)
 }
@@ -72,10 +75,12 @@ func churnForPolling(p *puppet, seen *log, cycles int) {
 func checkSweeps(t *testing.T, seen *log) {
 	t.Helper()
 	if len(seen.sweeps) != len(seen.cycles) || seen.detailed() != len(seen.cycles) {
-		t.Fatalf("of %d cycles, %d have a sweep and %d all details", len(seen.cycles), len(seen.sweeps), seen.detailed())
+		t.Fatalf("of %d cycles, %d have a sweep and %d all details",
+			len(seen.cycles), len(seen.sweeps), seen.detailed())
 	}
 	for i, sweep := range seen.sweeps {
-		if c := seen.cycles[i]; sweep.Number != c.Number || sweep.End < c.End || i+1 < len(seen.cycles) && sweep.End > seen.cycles[i+1].Mark {
+		if c := seen.cycles[i]; sweep.Number != c.Number || sweep.End < c.End ||
+			i+1 < len(seen.cycles) && sweep.End > seen.cycles[i+1].Mark {
 			t.Errorf("%+v does not lie between %+v and the next cycle", sweep, c)
 		}
 	}
@@ -129,7 +134,8 @@ func TestStalledReaderAccountsForEveryCycle(t *testing.T) {
 		s.Progress()
 		numGC := p.tell("force", 3)
 		must(t, s.Stop())
-		if seen.first != 1 || seen.last != numGC || seen.missed == 0 || seen.cycles[len(seen.cycles)-1].Number != numGC {
+		if seen.first != 1 || seen.last != numGC || seen.missed == 0 ||
+			seen.cycles[len(seen.cycles)-1].Number != numGC {
 			t.Errorf("cycles %d to %d with %d missed; NumGC is %d", seen.first, seen.last, seen.missed, numGC)
 		}
 		initTime, _, _ := s.Progress()
@@ -201,7 +207,8 @@ func TestExecIsNoticed(t *testing.T) {
 		s.mu.Unlock()
 		eventually(t, "the exec is noticed", func() bool { return s.Lost() != nil })
 		must(t, s.Stop())
-		if _, done, _ := s.Progress(); done != before || seen.last > before || !strings.Contains(s.Lost().Error(), path) {
+		if _, done, _ := s.Progress(); done != before || seen.last > before ||
+			!strings.Contains(s.Lost().Error(), path) {
 			t.Errorf("%d cycles counted and %d written of %d; %v", done, seen.last, before, s.Lost())
 		}
 	})
@@ -243,7 +250,8 @@ func TestGctraceOnlyCounts(t *testing.T) {
 	numGC := p.tell("force", 4)
 	s.Progress()
 	p.finish()
-	if initTime, done, ok := s.Progress(); !ok || done != numGC || initTime < began || initTime > mono.Now() || seen.last != 0 {
+	if initTime, done, ok := s.Progress(); !ok || done != numGC || initTime < began || initTime > mono.Now() ||
+		seen.last != 0 {
 		t.Errorf("started at %d (after %d), %d of %d cycles, %d written", initTime, began, done, numGC, seen.last)
 	}
 }
@@ -260,8 +268,11 @@ func TestBadTargets(t *testing.T) {
 	if _, err := Open(target, Options{}, &log{}); !errors.Is(err, os.ErrProcessDone) {
 		t.Errorf("a process that is gone: %v", err)
 	}
-	for _, o := range []Options{{Source: "ebpff"}, {Source: gctrace, Edges: true}, {Source: trigger.Watch, Workers: true}} {
-		if _, err := Open(target, o, &log{}); err == nil || !strings.Contains(err.Error(), "; use ") || errors.Is(err, os.ErrProcessDone) {
+	for _, o := range []Options{
+		{Source: "ebpff"}, {Source: gctrace, Edges: true}, {Source: trigger.Watch, Workers: true},
+	} {
+		if _, err := Open(target, o, &log{}); err == nil || !strings.Contains(err.Error(), "; use ") ||
+			errors.Is(err, os.ErrProcessDone) {
 			t.Errorf("%+v: %v", o, err)
 		}
 	}

@@ -70,7 +70,8 @@ func TestEdgesMatchTheRecordedCycles(t *testing.T) {
 				continue // One of the two pollers came late.
 			}
 			c := seen.cycles[i]
-			if start.At > c.SweepTermination || source != trigger.EBPF && start.At != c.SweepTermination || end.At != c.End {
+			if start.At > c.SweepTermination || source != trigger.EBPF && start.At != c.SweepTermination ||
+				end.At != c.End {
 				t.Errorf("%+v are not the edges of %+v", pair, c)
 			}
 			if c.Work != nil && *c.Work == end.Work {
@@ -93,7 +94,9 @@ func TestWorkerEdgesNameTheirThreads(t *testing.T) {
 	must(t, err)
 	var working int32
 	turns := 0
-	for _, e := range await(t, r, func(e recording.Edge) bool { return e.Kind == recording.SweepEnd && e.Number == last }) {
+	for _, e := range await(t, r, func(e recording.Edge) bool {
+		return e.Kind == recording.SweepEnd && e.Number == last
+	}) {
 		// Four Ps have one dedicated worker.
 		switch {
 		case e.Kind == recording.WorkerStart && working == 0 && slices.Contains(threads, int(e.Thread)):
@@ -119,7 +122,8 @@ func TestReaderTicksWakesAndDoesNotAllocate(t *testing.T) {
 		numGC := p.tell("force", 1)
 		r := follow(t, s)
 		deadline := mono.Now().Add(5 * time.Millisecond)
-		if e, err := r.Next(deadline); err != nil || e.Kind != recording.Tick || e.At < deadline || e.Number != numGC || e.Work == (recording.MarkWork{}) {
+		if e, err := r.Next(deadline); err != nil || e.Kind != recording.Tick || e.At < deadline || e.Number != numGC ||
+			e.Work == (recording.MarkWork{}) {
 			t.Errorf("at the deadline %d after cycle %d: %+v, %v", deadline, numGC, e, err)
 		}
 

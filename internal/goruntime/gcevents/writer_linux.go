@@ -38,12 +38,14 @@ func (d *partial) whole() bool { return d.start() != 0 && gcstate.Ordered(d.stam
 func (d *partial) learn(s *gcstate.Snapshot) {
 	start, mark, end := s.Stamps[gcstate.SweepTermination], s.Stamps[gcstate.Mark], s.Stamps[gcstate.End]
 	ended := d.stamps[gcstate.End]
+	nextIsStarting := s.Starting() && mark == d.stamps[gcstate.Mark]
+	nextIsMarking := !s.Starting() && d.number != 0 && s.Number() == d.number+1
 	switch {
 	case d.start() == 0 || start < d.start():
 	case start == d.start():
 		d.learnOwn(s)
 	case s.Finished():
-	case end == ended, s.Starting() && mark == d.stamps[gcstate.Mark], !s.Starting() && d.number != 0 && s.Number() == d.number+1:
+	case end == ended, nextIsStarting, nextIsMarking:
 		// The next cycle has begun, and has not yet overwritten this one's end.
 		d.stamps[gcstate.End] = end
 		termination := s.Stamps[gcstate.MarkTermination]
@@ -63,7 +65,7 @@ func (d *partial) learnOwn(s *gcstate.Snapshot) {
 		return
 	}
 	d.number = s.Number()
-	d.stamps[gcstate.SweepTermination], d.stamps[gcstate.Mark] = s.Stamps[gcstate.SweepTermination], s.Stamps[gcstate.Mark]
+	copy(d.stamps[:gcstate.MarkTermination], s.Stamps[:])
 	// On arm64 a watchpoint reports the last stamp before it is in memory.
 	ended := d.stamps[gcstate.End]
 	if s.Finished() {

@@ -53,7 +53,8 @@ func (p *program) point(r asm.Register, offset int16) {
 func (p *program) fetch(to int16, addr uint64, size int32) {
 	if addr != 0 {
 		p.point(asm.R1, to)
-		p.add(asm.Mov.Imm(asm.R2, size), asm.LoadImm(asm.R3, int64(addr+p.process.Bias), asm.DWord), asm.FnProbeReadUser.Call())
+		p.add(asm.Mov.Imm(asm.R2, size), asm.LoadImm(asm.R3, int64(addr+p.process.Bias), asm.DWord),
+			asm.FnProbeReadUser.Call())
 	}
 }
 
@@ -155,7 +156,8 @@ func worker(process gcstate.Process, arch string, kind recording.EdgeKind, argum
 // changes that thread's affinity, so another namespace's number will not do.
 func (p *program) thread() error {
 	var ours, theirs unix.Stat_t
-	if err := errors.Join(unix.Stat("/proc/self/ns/pid", &ours), unix.Stat(fmt.Sprintf("/proc/%d/ns/pid", p.process.PID), &theirs)); err != nil {
+	if err := errors.Join(unix.Stat("/proc/self/ns/pid", &ours),
+		unix.Stat(fmt.Sprintf("/proc/%d/ns/pid", p.process.PID), &theirs)); err != nil {
 		return fmt.Errorf("finding the program's pid namespace: %w", err)
 	}
 	const initialNamespace = 0xeffffffc
@@ -167,7 +169,8 @@ func (p *program) thread() error {
 		p.point(asm.R3, slot(&shape.Thread))
 		p.add(asm.Mov.Imm(asm.R4, 8), asm.FnGetNsCurrentPidTgid.Call(), asm.JNE.Imm(asm.R0, 0, leave))
 	default:
-		return errors.New("the program's threads cannot be named from this container; run on the host or in the program's own container")
+		return errors.New("the program's threads cannot be named from this container; " +
+			"run on the host or in the program's own container")
 	}
 	return nil
 }

@@ -75,7 +75,8 @@ func explain(err error, f *gobin.File) error {
 	case errors.Is(err, os.ErrPermission) && !errors.As(err, &verifier) && os.Geteuid() != 0:
 		return errors.New("BPF needs root; use sudo")
 	case errors.Is(err, unix.EPERM):
-		return errors.New("BPF is refused even to root; give the container CAP_SYS_ADMIN, or lift the kernel's lockdown")
+		return errors.New("BPF is refused even to root; " +
+			"give the container CAP_SYS_ADMIN, or lift the kernel's lockdown")
 	case errors.Is(err, unix.EOPNOTSUPP) && f.PtrSize == 4:
 		return errors.New("a 64-bit kernel cannot put uprobes in a 32-bit program; build it with GOARCH=arm64")
 	case errors.Is(err, ebpf.ErrNotSupported), errors.Is(err, unix.ENOSYS):
@@ -94,7 +95,9 @@ func (u *Uprobes) makeMaps(w Wanted) (err error) {
 			return err
 		}
 	}
-	if u.reported, err = ebpf.NewMap(&ebpf.MapSpec{Name: "leadfoot_gc", Type: ebpf.Array, KeySize: 4, ValueSize: 4, MaxEntries: 1}); err != nil {
+	if u.reported, err = ebpf.NewMap(&ebpf.MapSpec{
+		Name: "leadfoot_gc", Type: ebpf.Array, KeySize: 4, ValueSize: 4, MaxEntries: 1,
+	}); err != nil {
 		return err
 	}
 	fd, err := unix.FcntlInt(uintptr(u.records.FD()), unix.F_DUPFD_CLOEXEC, 0)
@@ -150,7 +153,9 @@ func (u *Uprobes) attach(f *gobin.File, pid int, site uint64, code asm.Instructi
 		return err
 	}
 	// The kernel offers the helper that reads user memory only under this licence.
-	program, err := ebpf.NewProgram(&ebpf.ProgramSpec{Name: "leadfoot_gc", Type: ebpf.Kprobe, Instructions: code, License: "Dual MIT/GPL"})
+	program, err := ebpf.NewProgram(&ebpf.ProgramSpec{
+		Name: "leadfoot_gc", Type: ebpf.Kprobe, Instructions: code, License: "Dual MIT/GPL",
+	})
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,8 @@ func Watch(arch string, p gcstate.Process, wakeAtStart bool) (*perfevent.Set, er
 	attrs := make([]unix.PerfEventAttr, len(p.Layout.Stores))
 	for i, store := range p.Layout.Stores {
 		attrs[i] = unix.PerfEventAttr{
-			Type: unix.PERF_TYPE_BREAKPOINT, Bp_type: breakOnWrite, Ext1: p.Layout.Stamps + p.Bias + 8*uint64(i), Ext2: 8,
+			Type: unix.PERF_TYPE_BREAKPOINT, Bp_type: breakOnWrite,
+			Ext1: p.Layout.Stamps + p.Bias + 8*uint64(i), Ext2: 8,
 			Sample: 1, Sample_type: unix.PERF_SAMPLE_ADDR,
 		}
 		if store.Register != gobin.NoRegister {
@@ -54,7 +55,8 @@ func Watch(arch string, p gcstate.Process, wakeAtStart bool) (*perfevent.Set, er
 	}
 	set, err := perfevent.Open(p.PID, perfevent.Spec{What: "hardware watchpoints", Attrs: attrs, RingBytes: 128 << 10})
 	if errors.Is(err, unix.ENOSPC) {
-		return nil, errors.New("no free debug register: it takes four watchpoints; detach any debugger or other leadfoot from the program")
+		return nil, errors.New("no free debug register: it takes four watchpoints; " +
+			"detach any debugger or other leadfoot from the program")
 	}
 	return set, err
 }

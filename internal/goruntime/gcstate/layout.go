@@ -100,12 +100,15 @@ func (l *Layout) decodeDetails(f *gobin.File, start, termination code) {
 	})
 	// Go 1.21 has one more field between the stamps and the sizes.
 	for _, addr := range []uint64{l.Stamps + 40, l.Stamps + 48} {
-		if start.uses(gobin.Store, addr, 8) && termination.uses(gobin.Store, addr+8, 8) && inner.uses(gobin.Store, addr+16, 8) {
+		if start.uses(gobin.Store, addr, 8) && termination.uses(gobin.Store, addr+8, 8) &&
+			inner.uses(gobin.Store, addr+16, 8) {
 			l.Heap = addr
 		}
 	}
 	workers := codeOf(f, "runtime.gcBgMarkStartWorkers")
-	l.Procs = workers.only(gobin.Load, func(addr uint64) bool { return start.uses(gobin.Load, addr, 4) && feeds(start, addr, l.Cycles+4) })
+	l.Procs = workers.only(gobin.Load, func(addr uint64) bool {
+		return start.uses(gobin.Load, addr, 4) && feeds(start, addr, l.Cycles+4)
+	})
 
 	// gctrace prints the four times, and an assist adds to the first.
 	l.MarkTimes = codeOf(f, "runtime.gcAssistAlloc1").only(gobin.Address, func(addr uint64) bool {
@@ -247,7 +250,8 @@ func SweepSite(f *gobin.File) uint64 {
 	// finds no span left sets a flag for sysmon, in a call that is usually inlined.
 	var last gobin.Func
 	for fn := range runtimeFuncs(f) {
-		if fn.Name == "runtime.(*cleanupQueue).flush" || last.Name == "" && fn.Name == "runtime.(*scavengerState).ready" {
+		if fn.Name == "runtime.(*cleanupQueue).flush" ||
+			last.Name == "" && fn.Name == "runtime.(*scavengerState).ready" {
 			last = fn
 		}
 	}

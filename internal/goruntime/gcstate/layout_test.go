@@ -64,12 +64,13 @@ func fromSymbols(t *testing.T, path string) Layout {
 		return at[fields[0]]
 	}
 	return Layout{
-		Stamps:    run(8, ".tSweepTerm", ".tMark", ".tMarkTerm", ".tEnd", ".pauseNS"),
-		Cycles:    run(4, ".cycles", ".stwprocs", ".maxprocs"),
-		Heap:      run(8, ".heap0", ".heap1", ".heap2"),
-		MarkTimes: run(8, ".assistTime", ".dedicatedMarkTime", ".fractionalMarkTime", ".idleMarkTime", ".markStartTime"),
-		Settings:  run(8, ".gcPercent", ".memoryLimit"),
-		InitTime:  at["runtimeInitTime"], Procs: at["gomaxprocs"], Forced: at[".userForced"], Goal: at[".lastHeapGoal"],
+		Stamps: run(8, ".tSweepTerm", ".tMark", ".tMarkTerm", ".tEnd", ".pauseNS"),
+		Cycles: run(4, ".cycles", ".stwprocs", ".maxprocs"),
+		Heap:   run(8, ".heap0", ".heap1", ".heap2"),
+		MarkTimes: run(8, ".assistTime", ".dedicatedMarkTime",
+			".fractionalMarkTime", ".idleMarkTime", ".markStartTime"),
+		Settings: run(8, ".gcPercent", ".memoryLimit"),
+		InitTime: at["runtimeInitTime"], Procs: at["gomaxprocs"], Forced: at[".userForced"], Goal: at[".lastHeapGoal"],
 	}
 }
 

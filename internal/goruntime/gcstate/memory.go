@@ -86,7 +86,8 @@ func ptraceAdvice(err error, scope string) string {
 	case scope == "3":
 		return ": kernel.yama.ptrace_scope is 3, which binds root too; boot with a lower value"
 	}
-	return fmt.Sprintf(`: kernel.yama.ptrace_scope is %s; use sudo, or run "sudo sysctl kernel.yama.ptrace_scope=0"`, scope)
+	return fmt.Sprintf(`: kernel.yama.ptrace_scope is %s; use sudo, or run "sudo sysctl kernel.yama.ptrace_scope=0"`,
+		scope)
 }
 
 // AdoptMemory takes over another process's [Memory.FD].
@@ -105,7 +106,8 @@ func (m *Memory) read(into []byte, addr uint64) error {
 	vector, at := unix.Iovec{Base: &into[0]}, addr+m.Bias
 	vector.SetLen(len(into))
 	for {
-		n, _, errno := unix.RawSyscall6(unix.SYS_PREADV, uintptr(m.fd), uintptr(unsafe.Pointer(&vector)), 1, uintptr(at), uintptr(at>>32), 0)
+		n, _, errno := unix.RawSyscall6(unix.SYS_PREADV,
+			uintptr(m.fd), uintptr(unsafe.Pointer(&vector)), 1, uintptr(at), uintptr(at>>32), 0)
 		switch {
 		case errno == unix.EINTR:
 		case errno != 0:

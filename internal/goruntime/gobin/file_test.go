@@ -53,7 +53,8 @@ func TestFunctionsAgreeWithTheSymbolTable(t *testing.T) {
 			must(t, err)
 			checked := 0
 			for _, s := range symbols {
-				if elf.ST_TYPE(s.Info) != elf.STT_FUNC || !strings.HasPrefix(s.Name, "runtime.gc") || strings.HasSuffix(s.Name, ".abi0") {
+				if elf.ST_TYPE(s.Info) != elf.STT_FUNC || !strings.HasPrefix(s.Name, "runtime.gc") ||
+					strings.HasSuffix(s.Name, ".abi0") {
 					continue
 				}
 				fn, _ := f.Func(s.Name)

@@ -100,7 +100,8 @@ func flowARM(inst uint32, pc uint64) flow {
 		}
 	case inst&0x0ffffff0 == 0x012fff30: // BLX Rm
 		fl.kind = flowCall
-	case inst&0xfffff000 == 0xe49df000, inst == 0xe28ef000, inst == 0xe12fff1e: // LDR PC, [SP], #n; ADD PC, LR, #0; BX LR
+	// LDR PC, [SP], #n; ADD PC, LR, #0; BX LR
+	case inst&0xfffff000 == 0xe49df000, inst == 0xe28ef000, inst == 0xe12fff1e:
 		fl.kind = flowReturn
 	}
 	return fl

@@ -58,7 +58,8 @@ func (s Symbolizer) Frames(pc uint64) []recording.Frame {
 func (s Symbolizer) inlineTree(record []byte) (indexes uint32, tree []byte) {
 	tables := uint64(le.Uint32(record[recordNPCData:]))
 	slot := tail(record, recordSize+4*(tables+funcdataInlineTree))
-	if tables <= pcdataInlineIndex || record[recordNFuncData] <= funcdataInlineTree || len(slot) < 4 || le.Uint32(slot) == ^uint32(0) {
+	if tables <= pcdataInlineIndex || record[recordNFuncData] <= funcdataInlineTree || len(slot) < 4 ||
+		le.Uint32(slot) == ^uint32(0) {
 		return 0, nil
 	}
 	return le.Uint32(record[recordSize+4*pcdataInlineIndex:]), s.f.from(s.gofunc + uint64(le.Uint32(slot)))

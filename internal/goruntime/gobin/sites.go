@@ -83,7 +83,8 @@ func (f *File) EntrySite(fn Func) (Site, error) {
 }
 
 func (f *File) undecodable(fn Func) error {
-	return fmt.Errorf("%s holds instructions that cannot be decoded, so it is not safe to probe; on amd64, build with GOAMD64=v1", fn.Name)
+	return fmt.Errorf("%s holds instructions that cannot be decoded, so it is not safe to probe; "+
+		"on amd64, build with GOAMD64=v1", fn.Name)
 }
 
 func (f *File) site(pc uint64) Site {

@@ -16,7 +16,8 @@ import (
 func TestReturnSitesAreThoseOfTheDisassembler(t *testing.T) {
 	for _, arch := range []string{"amd64", "arm64"} {
 		path := testtarget.Churn(t, testtarget.Options{GOARCH: arch})
-		listing, err := exec.Command("go", "tool", "objdump", "-s", `^(main|fmt|sync)\.|^runtime\.(gc|\(\*gc)`, path).Output()
+		listing, err := exec.Command("go",
+			"tool", "objdump", "-s", `^(main|fmt|sync)\.|^runtime\.(gc|\(\*gc)`, path).Output()
 		if err != nil {
 			t.Fatal(err)
 		}

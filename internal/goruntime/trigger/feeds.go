@@ -48,7 +48,9 @@ func (f *bpfFeed) collect(r *Reader) {
 			r.gone = true
 			continue
 		}
-		edge := recording.Edge{Kind: record.Kind, At: record.At, Number: int64(record.Cycles), Thread: record.Thread, Procs: record.Procs}
+		edge := recording.Edge{
+			Kind: record.Kind, At: record.At, Number: int64(record.Cycles), Thread: record.Thread, Procs: record.Procs,
+		}
 		switch record.Kind {
 		case recording.CycleStart:
 			edge.Number++

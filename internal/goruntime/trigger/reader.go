@@ -218,7 +218,8 @@ func (r *Reader) setTimer(at recording.Time) error {
 // ready says which descriptors have something to say, without waiting. It takes
 // every event, since the runtime's poller does not announce one twice.
 func (r *Reader) ready() (woken, timedOut bool) {
-	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(r.epoll), uintptr(unsafe.Pointer(&r.events[0])), uintptr(len(r.events)), 0, 0, 0)
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT,
+		uintptr(r.epoll), uintptr(unsafe.Pointer(&r.events[0])), uintptr(len(r.events)), 0, 0, 0)
 	if errno != 0 {
 		return false, false // It cannot fail for our own descriptor and no timeout.
 	}

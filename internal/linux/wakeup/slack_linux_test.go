@@ -33,7 +33,8 @@ func TestAChildGetsTheSlackThatWeWereGiven(t *testing.T) {
 	cmd := exec.Command("cat", "/proc/self/timerslack_ns")
 	cmd.Stdout = &out
 	err := WithOriginalSlack(cmd.Run)
-	if got := parseSlack(t, out.String(), err); got != time.Duration(original.Load()) || got == sharedSlack || current() != sharedSlack {
+	if got := parseSlack(t, out.String(), err); got != time.Duration(original.Load()) || got == sharedSlack ||
+		current() != sharedSlack {
 		t.Errorf("the child has %v, and our thread is left with %v", got, current())
 	}
 }
@@ -46,7 +47,8 @@ func TestRootSlowsTheMonitorAlone(t *testing.T) {
 		testenv.Unavailable(t, err.Error())
 	}
 	first, firstErr := os.ReadFile("/proc/self/timerslack_ns")
-	if parseSlack(t, string(text), err) != monitorSlack || parseSlack(t, string(first), firstErr) != time.Duration(original.Load()) {
+	if parseSlack(t, string(text), err) != monitorSlack ||
+		parseSlack(t, string(first), firstErr) != time.Duration(original.Load()) {
 		t.Errorf("the monitor has %s, and the first thread %s", text, first)
 	}
 }
@@ -84,7 +86,8 @@ func TestPromptlyIsUndone(t *testing.T) {
 	undo := Promptly()
 	during := current()
 	undo()
-	if after, err := unix.SchedGetAttr(0, 0); err != nil || *after != *before || during > time.Nanosecond || current() != sharedSlack {
+	if after, err := unix.SchedGetAttr(0, 0); err != nil || *after != *before || during > time.Nanosecond ||
+		current() != sharedSlack {
 		t.Errorf("from %+v to %+v, %v; slack %v and then %v", before, after, err, during, current())
 	}
 }

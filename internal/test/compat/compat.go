@@ -22,7 +22,8 @@ func Check(tb testing.TB, path string, lines []string) {
 	}
 	promised := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
 	if gone := without(promised, lines); gone != "" {
-		tb.Errorf("%s promises these, and they have changed or gone. Users depend on them: put them back, and add what is new beside them.\n%s", path, gone)
+		tb.Errorf("%s promises these, and they have changed or gone. "+
+			"Users depend on them: put them back, and add what is new beside them.\n%s", path, gone)
 	}
 	switch added := without(lines, promised); {
 	case added == "":
@@ -38,5 +39,7 @@ func Check(tb testing.TB, path string, lines []string) {
 
 // without returns the lines of a that b lacks.
 func without(a, b []string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(a), func(line string) bool { return slices.Contains(b, line) }), "\n")
+	return strings.Join(slices.DeleteFunc(slices.Clone(a), func(line string) bool {
+		return slices.Contains(b, line)
+	}), "\n")
 }

@@ -20,7 +20,9 @@ type recorder struct {
 	complaints string
 }
 
-func (r *recorder) Errorf(format string, _ ...any) { r.complaints += format } //nolint:forbidigo // The signature is testing.TB's.
+func (r *recorder) Errorf(format string, _ ...any) {
+	r.complaints += format
+} //nolint:forbidigo // The signature is testing.TB's.
 
 func TestListsOnlyGrow(t *testing.T) {
 	for _, tc := range []struct{ lines, update, complaint, after string }{
@@ -36,7 +38,8 @@ func TestListsOnlyGrow(t *testing.T) {
 		Check(r, path, strings.Fields(tc.lines))
 		after, err := os.ReadFile(path)
 		must(t, err)
-		if !strings.Contains(r.complaints, tc.complaint) || (r.complaints == "") != (tc.complaint == "") || strings.Join(strings.Fields(string(after)), " ") != tc.after {
+		if !strings.Contains(r.complaints, tc.complaint) || (r.complaints == "") != (tc.complaint == "") ||
+			strings.Join(strings.Fields(string(after)), " ") != tc.after {
 			t.Errorf("%+v: the list is %q, with complaints %q", tc, after, r.complaints)
 		}
 	}

@@ -39,7 +39,8 @@ func TestFiguresOfStoredRuns(t *testing.T) {
 
 	r, err := analysis.Analyze(open(t, "format1/run.lfr"))
 	must(t, err)
-	if r.Source != "simulated" || r.Governor.Policy != "cap:900MHz" || r.Governor.Requests != 16 || len(r.Metrics) != 2 {
+	if r.Source != "simulated" || r.Governor.Policy != "cap:900MHz" || r.Governor.Requests != 16 ||
+		len(r.Metrics) != 2 {
 		t.Fatalf("%s, with %+v and %d metrics", r.Source, r.Governor, len(r.Metrics))
 	}
 	near(t, "the collector's energy", r.CollectorJ, 0.0825, 0.15)
@@ -51,17 +52,20 @@ func TestFiguresOfStoredRuns(t *testing.T) {
 func TestFiguresOfTheStoredExperiment(t *testing.T) {
 	e, err := analysis.AnalyzeExperiment("testdata/format1/experiment")
 	must(t, err)
-	if e.Source != "simulated" || !e.Complete || e.Basis != analysis.OverEqualWindow || len(e.Arms) != 2 || len(e.Trials) != 6 {
+	if e.Source != "simulated" || !e.Complete || e.Basis != analysis.OverEqualWindow || len(e.Arms) != 2 ||
+		len(e.Trials) != 6 {
 		t.Fatalf("%+v", e)
 	}
 	slow := e.Arms[1]
-	if slow.Name != "slow" || slow.Env["GOGC"] != "10" || slow.Policy != "cap:900MHz" || slow.Pairs != 3 || slow.Verdict != analysis.Inconclusive || slow.Withheld != "" {
+	if slow.Name != "slow" || slow.Env["GOGC"] != "10" || slow.Policy != "cap:900MHz" || slow.Pairs != 3 ||
+		slow.Verdict != analysis.Inconclusive || slow.Withheld != "" {
 		t.Fatalf("%+v", slow)
 	}
 	near(t, "the energy", slow.EnergyJ, 0.103, 0.01)
 	near(t, "the time", slow.TimeS, 0.0331, 0.005)
 	near(t, "the count of operations", slow.Operations, 100, 0)
-	if p := slow.Prediction; p == nil || len(p.Ends) != 2 || p.Ends[0].CollectorWait != 0.15 || p.Ends[0].Pairs != 3 || p.Ends[1].Pairs != 3 {
+	if p := slow.Prediction; p == nil || len(p.Ends) != 2 || p.Ends[0].CollectorWait != 0.15 || p.Ends[0].Pairs != 3 ||
+		p.Ends[1].Pairs != 3 {
 		t.Errorf("the replays give %+v", p)
 	}
 }

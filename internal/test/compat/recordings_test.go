@@ -146,7 +146,8 @@ func TestEveryStoredValueIsReadBack(t *testing.T) {
 			again, err := json.Marshal(events)
 			must(t, err)
 			stored, read := map[string]string{}, map[string]string{}
-			leaves(stored, "", fmt.Appendf(nil, "[%s]", bytes.ReplaceAll(bytes.TrimSpace(records), []byte("\n"), []byte(","))))
+			leaves(stored, "",
+				fmt.Appendf(nil, "[%s]", bytes.ReplaceAll(bytes.TrimSpace(records), []byte("\n"), []byte(","))))
 			leaves(read, "", again)
 			if diff := cmp.Diff(stored, read); diff != "" {
 				t.Errorf("%s, %s; a new field must be left out when it is zero (-stored +read):\n%s", path, k.of, diff)
@@ -186,7 +187,8 @@ func TestPromisedBatches(t *testing.T) {
 			var text bytes.Buffer
 			if k.each(t, f, func(e recording.Event) { writeBatch(&text, e) }); text.Len() > 0 {
 				first, _, _ := strings.Cut(text.String(), "\n")
-				lines = append(lines, fmt.Sprintf("%s %s: %d from {%s}, digest %.8x", path, k.of.Name(), strings.Count(text.String(), "\n"), first, sha256.Sum256(text.Bytes())))
+				lines = append(lines, fmt.Sprintf("%s %s: %d from {%s}, digest %.8x",
+					path, k.of.Name(), strings.Count(text.String(), "\n"), first, sha256.Sum256(text.Bytes())))
 			}
 		}
 	}

@@ -42,14 +42,21 @@ func TestStoredProfile(t *testing.T) {
 	madeUp := boardfile.Provenance{Assumed: "made up"}
 	figure := func(v float64) boardfile.Coefficient { return boardfile.Coefficient{Value: v, Provenance: madeUp} }
 	want := boardfile.Profile{
-		Title: "Bench board", Compatible: []string{"example,bench"}, SupplyVolts: 12, LogicVolts: 1.8, I2CBuses: []int{0, 2},
-		ThrottleC: 85, ConfigFilters: []string{"bench"}, I2CCoreMHz: 400, NeedsDVFS: true, Notes: []string{"It does not exist."},
+		Title: "Bench board", Compatible: []string{"example,bench"}, SupplyVolts: 12, LogicVolts: 1.8, I2CBuses: []int{
+			0, 2,
+		},
+		ThrottleC: 85, ConfigFilters: []string{"bench"},
+		I2CCoreMHz: 400, NeedsDVFS: true, Notes: []string{"It does not exist."},
 		Model: &boardfile.Model{
-			Rail: "bench input", Volts: boardfile.Coefficient{Value: 12, Provenance: boardfile.Provenance{Source: "its supply"}},
+			Rail: "bench input", Volts: boardfile.Coefficient{
+				Value: 12, Provenance: boardfile.Provenance{Source: "its supply"},
+			},
 			IdleW: figure(2.5), CollectorPower: figure(0.8), CollectorWait: figure(0.3), ApplicationWait: figure(0.1),
 			TransitionUS: figure(200), HeatCPerW: figure(6), HeatS: figure(50),
 			Clusters: []boardfile.Cluster{{
-				CPUs: []int{0, 1}, ClockPerCore: true, StepsKHz: []int{500_000, 1_000_000, 2_000_000}, WorkPerClock: figure(1),
+				CPUs: []int{
+					0, 1,
+				}, ClockPerCore: true, StepsKHz: []int{500_000, 1_000_000, 2_000_000}, WorkPerClock: figure(1),
 				Core:   boardfile.Curve{W: 0.125, WPerGHz: 0.5, WPerGHz3: 0.0625, Provenance: madeUp},
 				Shared: boardfile.Curve{W: 0.25, Provenance: madeUp},
 			}},
@@ -68,7 +75,9 @@ func TestStoredPlanAndMetrics(t *testing.T) {
 		got[s.Flag] = s.Values
 	}
 	want := map[string][]string{
-		"command": {"./churn", "-duration", "1m"}, "board": {"sim:pi4"}, "seed": {"1"}, "rounds": {"3"}, "warmup": {"0"},
+		"command": {
+			"./churn", "-duration", "1m",
+		}, "board": {"sim:pi4"}, "seed": {"1"}, "rounds": {"3"}, "warmup": {"0"},
 		"ready": {"true"}, "load": {"sleep 0.03; echo 100 requests"}, "ops": {`(\d+) requests`},
 		"arm": {"name=slow policy=cap:900MHz GOGC=10"},
 	}

@@ -56,7 +56,8 @@ func whyNotExecutable(name string, cause error) error {
 	case errors.Is(cause, syscall.ENOEXEC):
 		hint = "; it was built for another architecture (check GOARCH), or is a script without a #! line"
 	case errors.Is(cause, fs.ErrNotExist):
-		return fmt.Errorf("%s: %w: its interpreter is missing; check its #! line, or build it with CGO_ENABLED=0", name, ErrNotFound)
+		return fmt.Errorf("%s: %w: its interpreter is missing; check its #! line, or build it with CGO_ENABLED=0",
+			name, ErrNotFound)
 	}
 	return fmt.Errorf("%s: %w: %w%s", name, ErrNotExecutable, cause, hint)
 }

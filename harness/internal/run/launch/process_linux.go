@@ -57,7 +57,10 @@ func Start(s Spec) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", s.Command[0], err)
 	}
-	p := &Process{request: request{path, s.Command, s.Env, s.User}, starter: os.NewFile(uintptr(pair[0]), "starter"), ownGroup: s.OwnGroup}
+	p := &Process{
+		request: request{path, s.Command, s.Env, s.User},
+		starter: os.NewFile(uintptr(pair[0]), "starter"), ownGroup: s.OwnGroup,
+	}
 	p.PID, err = forkStarter(s, pair[1])
 	if err = errors.Join(err, unix.Close(pair[1])); err == nil {
 		if _, err = p.starter.Read(make([]byte, 1)); err != nil {
@@ -86,7 +89,9 @@ func forkStarter(s Spec, control int) (pid int, err error) {
 	cmd := selfexec.Command(starterRole, strconv.Itoa(len(files)-1))
 	defer runtime.KeepAlive(s)
 	err = wakeup.WithOriginalSlack(func() error {
-		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Env: starterEnv, Files: files, Sys: &syscall.SysProcAttr{Setsid: s.OwnGroup}})
+		pid, err = syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{
+			Env: starterEnv, Files: files, Sys: &syscall.SysProcAttr{Setsid: s.OwnGroup},
+		})
 		return err
 	})
 	return pid, err

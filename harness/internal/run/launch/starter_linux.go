@@ -45,12 +45,12 @@ func starter(args []string) int {
 	if _, err := harness.Write([]byte{0}); err != nil {
 		return failed
 	}
-	var o request
-	if err := gob.NewDecoder(harness).Decode(&o); err != nil {
+	var r request
+	if err := gob.NewDecoder(harness).Decode(&r); err != nil {
 		return failed
 	}
-	if err = become(o.User); err == nil {
-		err = syscall.Exec(o.Path, o.Args, o.Env)
+	if err = become(r.User); err == nil {
+		err = syscall.Exec(r.Path, r.Args, r.Env)
 	}
 	errno, _ := errors.AsType[syscall.Errno](err)
 	_, _ = harness.Write([]byte{byte(errno)}) // Nobody else is left to tell.

@@ -68,10 +68,12 @@ func (p *Process) ReleaseUnheld() error {
 
 func (p *Process) seize() error {
 	if Privileged(p.request.Path) {
-		return errors.New("it is set-user-ID or has capabilities, which tracing would take away; run Leadfoot with sudo")
+		return errors.New("it is set-user-ID or has capabilities, which tracing would take away; " +
+			"run Leadfoot with sudo")
 	}
 	if err := ptrace(unix.PTRACE_SEIZE, p.PID, unix.PTRACE_O_TRACEEXEC); err != nil {
-		return fmt.Errorf("ptrace is forbidden (%w); check kernel.yama.ptrace_scope or the container's seccomp profile", err)
+		return fmt.Errorf("ptrace is forbidden (%w); check kernel.yama.ptrace_scope or the container's seccomp profile",
+			err)
 	}
 	return nil
 }

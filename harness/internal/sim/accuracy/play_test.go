@@ -40,7 +40,9 @@ func play(tb testing.TB, program *simtest.Observation, o sim.Options) outcome {
 	board, err := sim.New(o)
 	check(tb, err)
 	var file bytes.Buffer
-	w, err := recording.NewWriter(&file, recording.Header{Source: recording.Simulated, Board: board.Describe(), Meter: new(board.Meter()), Policy: o.Policy})
+	w, err := recording.NewWriter(&file, recording.Header{
+		Source: recording.Simulated, Board: board.Describe(), Meter: new(board.Meter()), Policy: o.Policy,
+	})
 	check(tb, err)
 	board.Begin(w)
 	check(tb, program.Feed(board))

@@ -110,7 +110,8 @@ func TestSlowShortCycles(t *testing.T) {
 	for seed := range uint64(24) {
 		// With its two pauses a cycle lasts 0.5 ms.
 		spec := simtest.Spec{
-			Seed: seed, Cycles: 2000, Mark: 380 * time.Microsecond, Gap: time.Duration(2+seed%5) * time.Millisecond, Jitter: 0.5,
+			Seed: seed, Cycles: 2000, Mark: 380 * time.Microsecond,
+			Gap: time.Duration(2+seed%5) * time.Millisecond, Jitter: 0.5,
 			Threads: int(seed % 2), Workers: 2, NoSlices: seed%4 >= 2,
 		}
 		o := play(t, spec.Observe(), sim.Options{Seed: seed, Physics: forms[seed/4%2].physics})

@@ -91,11 +91,15 @@ func (s Spec) Observe() *Observation {
 		c.MarkTermination = g.End
 		g.run(pause, 0, 1)
 		c.End = g.End
-		c.Work = &recording.MarkWork{Background: mark * time.Duration(s.Workers), Assist: time.Duration(s.Assist * float64(application))}
+		c.Work = &recording.MarkWork{
+			Background: mark * time.Duration(s.Workers), Assist: time.Duration(s.Assist * float64(application)),
+		}
 		g.Cycles = append(g.Cycles, c)
 	}
 	g.run(g.vary(s.Gap), s.Threads, 0)
-	slices.SortFunc(g.Slices, func(a, b recording.Slice) int { return cmp.Or(cmp.Compare(a.Start, b.Start), int(a.CPU-b.CPU)) })
+	slices.SortFunc(g.Slices, func(a, b recording.Slice) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), int(a.CPU-b.CPU))
+	})
 	g.account()
 	return &g.Observation
 }
@@ -141,7 +145,9 @@ func (g *generator) run(length time.Duration, threads, workers int) (application
 
 func (g *generator) busy(cpu int, from, to recording.Time) {
 	for ; from < to; from = from.Add(batch) {
-		g.Slices = append(g.Slices, recording.Slice{Start: from, End: min(to, from.Add(batch)), CPU: int32(cpu), Thread: int32(100 + cpu)})
+		g.Slices = append(g.Slices, recording.Slice{
+			Start: from, End: min(to, from.Add(batch)), CPU: int32(cpu), Thread: int32(100 + cpu),
+		})
 	}
 }
 
@@ -153,7 +159,9 @@ func (g *generator) account() {
 	}
 	for at := Start; at < g.End; at = at.Add(period) {
 		end := min(at.Add(period), g.End)
-		g.Loads = append(g.Loads, recording.Load{Start: at, End: end, Others: time.Duration(2 * g.rand.Float64() * g.Spec.Others * float64(end-at))})
+		g.Loads = append(g.Loads, recording.Load{
+			Start: at, End: end, Others: time.Duration(2 * g.rand.Float64() * g.Spec.Others * float64(end-at)),
+		})
 	}
 	for _, s := range g.Slices {
 		g.CPU += s.End.Sub(s.Start)
@@ -175,7 +183,9 @@ type Board interface {
 // Feed delivers the observation as a run does, from Program to Exit. The caller
 // has begun the board, and closes it.
 func (o *Observation) Feed(b Board) error {
-	b.Write(recording.Program{Start: Start, PID: 100, Path: "workload", GoVersion: "go1.26", Arch: "arm64", Events: "ebpf"})
+	b.Write(recording.Program{
+		Start: Start, PID: 100, Path: "workload", GoVersion: "go1.26", Arch: "arm64", Events: "ebpf",
+	})
 	cycles, turns, loads := o.Cycles, o.Slices, o.Loads
 	for now := Start; now < o.End; {
 		now = min(now.Add(batch), o.End)
@@ -185,7 +195,9 @@ func (o *Observation) Feed(b Board) error {
 		for ; len(loads) > 0 && loads[0].End <= now; loads = loads[1:] {
 			b.Write(loads[0])
 		}
-		n, _ := slices.BinarySearchFunc(turns, now, func(s recording.Slice, t recording.Time) int { return cmp.Compare(s.Start, t) })
+		n, _ := slices.BinarySearchFunc(turns, now, func(s recording.Slice, t recording.Time) int {
+			return cmp.Compare(s.Start, t)
+		})
 		if n > 0 {
 			b.Write(turns[:n])
 		}
@@ -199,6 +211,8 @@ func (o *Observation) Feed(b Board) error {
 			return err
 		}
 	}
-	b.Write(recording.Exit{At: o.End, Status: new(0), Usage: &recording.Usage{CPU: o.CPU, PeakMemoryBytes: 64 << 20, ContextSwitches: int64(len(o.Slices))}})
+	b.Write(recording.Exit{At: o.End, Status: new(0), Usage: &recording.Usage{
+		CPU: o.CPU, PeakMemoryBytes: 64 << 20, ContextSwitches: int64(len(o.Slices)),
+	}})
 	return nil
 }

@@ -26,7 +26,7 @@ var (
 	liveMB   = flag.Int("live", 4, "live heap in MB")
 	workers  = flag.Int("workers", 2, "allocating goroutines")
 	rest     = flag.Duration("rest", 0, "sleep after each tree, for a mostly idle program")
-	chatter  = flag.Bool("stderr", false, `write "line N" to standard error about 300 times a second, and print "lines N"`)
+	chatter  = flag.Bool("stderr", false, `write "line N" to standard error 300 times a second, and print "lines N"`)
 	status   = flag.Int("exit", 0, "exit status")
 )
 
