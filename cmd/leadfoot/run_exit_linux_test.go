@@ -4,10 +4,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"testing"
 
+	"leadfoot/internal/test/testenv"
 	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 )
@@ -72,6 +74,18 @@ func TestPeakMemoryIncludesTheLastMoment(t *testing.T) {
 		if got < own || got > own+1<<20 {
 			t.Errorf("%q: a peak of %d bytes, but the program saw %d", command, got, own)
 		}
+	}
+}
+
+func TestAThreadOfACLibraryIsNotTakenForTheRuntimes(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("gcc"); err != nil {
+		testenv.Unavailable(t, "cgo needs gcc")
+	}
+	program := testtarget.Build(t, "testdata/programs/cthread", testtarget.Options{External: true})
+	v := invoke(t, "--quiet", "--events", "poll", "--", program)
+	if v.finish(0); v.report().counted() != 3 || v.peakMemory() < 10<<20 {
+		t.Errorf("%d cycles, and a peak of %d bytes", v.report().counted(), v.peakMemory())
 	}
 }
 

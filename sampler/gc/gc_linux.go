@@ -17,6 +17,8 @@ type Source interface {
 	// Edges returns what the governor needs to wait for collections. The source
 	// must have been opened with Options.Edges.
 	Edges() (*recording.EdgeFeed, error)
+	// RuntimeStarted reports whether the runtime is set up, or true if it cannot tell.
+	RuntimeStarted() bool
 	// Look reads the program's state now. NeedsLastLook reports whether cycles
 	// are lost unless that is done while the program exits.
 	Look()

@@ -119,6 +119,9 @@ func (c *commandRun) release() error {
 // Loaded implements [launch.Visitor].
 func (c *commandRun) Loaded(pid int) launch.Next { return c.visit(pid, true) }
 
+// RuntimeStarted implements [launch.Visitor].
+func (c *commandRun) RuntimeStarted() bool { return c.latest.Load().cycles.RuntimeStarted() }
+
 // Leaving implements [launch.Visitor].
 func (c *commandRun) Leaving(thread int) {
 	c.peak.leaving(proc.Process(thread))

@@ -11,6 +11,18 @@ func (s *Source) settingsPeriod() time.Duration {
 	return min(max(s.snapshot.At.Sub(s.initTime)/2, startupPeriod), idlePeriod)
 }
 
+// RuntimeStarted reports whether the scheduler is set up, which is just before the
+// runtime makes its first thread. It says true if it cannot tell.
+func (s *Source) RuntimeStarted() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.memory == nil || s.memory.Layout.Settings == 0 || s.memory.Layout.Procs == 0 {
+		return true
+	}
+	settings, err := s.memory.Settings()
+	return err != nil || settings.Procs != 0
+}
+
 // readSettings writes the settings if they are not those of the last reading.
 func (s *Source) readSettings() {
 	if s.gone || s.initTime == 0 || s.memory.Layout.Settings == 0 {

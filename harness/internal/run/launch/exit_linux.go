@@ -10,7 +10,7 @@ import (
 
 // traceExit calls v.Leaving when a Go program exits or runs another program. Both
 // end all of its threads, and the memory stays until the last of them has gone,
-// so it is enough to trace one. A Go program's first new thread is the runtime's
+// so it is enough to trace one. The first thread that Go's runtime makes is its
 // monitor. It runs none of the program's code and is never preempted by a signal,
 // so in an ordinary run it stops only this once.
 func (p *Process) traceExit(thread int, v Visitor) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -19,6 +20,9 @@ type Visitor interface {
 	// Loaded is called for a process that has loaded a program and has not yet run
 	// an instruction of it.
 	Loaded(pid int) Next
+	// RuntimeStarted reports whether the runtime of the program for which [OnlyExit]
+	// was asked is set up. Threads made before that are a C library's.
+	RuntimeStarted() bool
 	// Leaving is called for a thread that is ending, while its program's memory
 	// can still be read. It may be called from any goroutine.
 	Leaving(thread int)
@@ -101,10 +105,11 @@ type tracer struct {
 	visitor Visitor
 	started bool
 
-	// program is the process for which OnlyExit was asked. It runs until it has
-	// made its first thread, and both are then kept stopped.
-	program, thread int
-	threadMade      bool
+	// program is the process for which OnlyExit was asked. It runs until its runtime
+	// has made a thread, the monitor. Both are then kept stopped.
+	program, monitor int
+	// newThreads has the program's threads that are kept at their first stop.
+	newThreads []int
 }
 
 func (t *tracer) serve() {
@@ -123,19 +128,23 @@ func (t *tracer) serve() {
 
 // stopped deals with one stop, and reports whether the tracing is over.
 func (t *tracer) stopped(pid int, status unix.WaitStatus) (done bool) {
+	inRuntime := func() bool {
+		return t.program != 0 && int(proc.Process(pid).Leader()) == t.program && t.visitor.RuntimeStarted()
+	}
 	switch event := ptraceEvent(status); {
-	case event == unix.PTRACE_EVENT_EXIT:
+	case event == unix.PTRACE_EVENT_EXIT && (t.program == 0 || pid == t.program):
 		t.visitor.Leaving(pid)
 		done = pid == t.program
 	case event == unix.PTRACE_EVENT_EXEC && t.program == 0:
 		done = t.loaded(pid)
 	case event == unix.PTRACE_EVENT_EXEC:
 		done = pid == t.program
-	case event == unix.PTRACE_EVENT_CLONE && pid == t.program:
-		t.threadMade = true
+	case event == unix.PTRACE_EVENT_CLONE && t.monitor == 0 && inRuntime():
+		made, _ := unix.PtraceGetEventMsg(pid)
+		t.monitor = int(made)
 		return t.handOver()
-	case t.program != 0 && pid != t.program && proc.Process(pid).Leader() == proc.Process(t.program):
-		t.thread = pid
+	case event == unix.PTRACE_EVENT_STOP && status.StopSignal() == unix.SIGTRAP && pid != t.program && inRuntime():
+		t.newThreads = append(t.newThreads, pid)
 		return t.handOver()
 	}
 	if !done {
@@ -161,13 +170,13 @@ func (t *tracer) loaded(pid int) (done bool) {
 	return false
 }
 
-// handOver moves the program's first thread to a tracer of its own, once that
-// thread and its maker have both stopped. They may do so in either order.
+// handOver moves the monitor to a tracer of its own, once that thread and its
+// maker have both stopped. They may do so in either order.
 func (t *tracer) handOver() (done bool) {
-	if !t.threadMade || t.thread == 0 {
+	if !slices.Contains(t.newThreads, t.monitor) {
 		return false
 	}
-	_ = unix.PtraceDetach(t.thread)
-	t.command.traceExit(t.thread, t.visitor)
+	_ = unix.PtraceDetach(t.monitor)
+	t.command.traceExit(t.monitor, t.visitor)
 	return true
 }

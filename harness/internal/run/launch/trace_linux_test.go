@@ -55,6 +55,7 @@ func TestAWrappersStopIsNotTakenForItsExit(t *testing.T) {
 type onLoaded func(pid int) Next
 
 func (f onLoaded) Loaded(pid int) Next { return f(pid) }
+func (onLoaded) RuntimeStarted() bool  { return true }
 func (onLoaded) Leaving(int)           {}
 
 func TestAMemberShowsItsSignalsWithAndWithoutPtrace(t *testing.T) {
