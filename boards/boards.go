@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
 )
 
@@ -30,7 +31,7 @@ func Detect(root string) (*Board, error) {
 		return nil, err
 	}
 	// The device tree lists the most specific name first.
-	for _, compatible := range tree(root).deviceTree("compatible") {
+	for _, compatible := range deviceTree(sysfs.Root(root), "compatible") {
 		for _, p := range profiles {
 			if slices.Contains(p.Compatible, compatible) {
 				return p.on(root)
@@ -86,22 +87,22 @@ func (p profile) board() *Board {
 func (b *Board) On(root string) (*Board, error) { return b.profile.on(root) }
 
 func (p profile) on(root string) (*Board, error) {
-	t := tree(root)
-	if info, err := t.rights().Stat(t.path()); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("the root %s is not a folder: name the one that holds sys and proc", t.path())
+	tree := sysfs.Root(root)
+	if info, err := tree.Rights().Stat(tree.Path()); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the root %s is not a folder: name the one that holds sys and proc", tree.Path())
 	}
 	domains, err := Domains(root)
 	if err != nil {
 		return nil, err
 	}
-	found := recording.Board{Name: p.name, Model: p.Title, Domains: domains, Cores: t.cores(domains)}
-	if model := t.deviceTree("model"); len(model) > 0 {
+	found := recording.Board{Name: p.name, Model: p.Title, Domains: domains, Cores: cores(tree, domains)}
+	if model := deviceTree(tree, "model"); len(model) > 0 {
 		found.Model = model[0]
 	} else if found.Model == "" {
-		found.Model, _ = t.text("sys/class/dmi/id/product_name") // Only PCs have one.
+		found.Model = tree.Text("sys/class/dmi/id/product_name") // Only PCs have one.
 	}
-	if found.Kernel, err = t.text("proc/sys/kernel/osrelease"); err != nil {
-		found.Kernel, _ = tree("").text("proc/sys/kernel/osrelease") // A container shares our kernel.
+	if found.Kernel, err = tree.Read("proc/sys/kernel/osrelease"); err != nil {
+		found.Kernel = sysfs.Root("").Text("proc/sys/kernel/osrelease") // A container shares our kernel.
 	}
 	return &Board{profile: p, found: found}, nil
 }
@@ -117,23 +118,23 @@ func (b *Board) Profile() string { return b.profile.text }
 // HasDeviceTree reports whether the machine under root has a device tree, as
 // ARM boards do and PCs do not.
 func HasDeviceTree(root string) bool {
-	t := tree(root)
-	return len(t.deviceTree("compatible")) > 0 || len(t.deviceTree("model")) > 0
+	tree := sysfs.Root(root)
+	return len(deviceTree(tree, "compatible")) > 0 || len(deviceTree(tree, "model")) > 0
 }
 
 // deviceTree returns the strings of a property of the tree's top node.
-func (t tree) deviceTree(property string) []string {
+func deviceTree(tree sysfs.Dir, property string) []string {
 	// The first is an absolute link to the second, which leads out of a root.
 	for _, dir := range []string{"proc/device-tree", "sys/firmware/devicetree/base"} {
-		if text, err := t.text(dir, property); err == nil {
+		if text, err := tree.Read(dir, property); err == nil {
 			return strings.FieldsFunc(text, func(r rune) bool { return r == 0 || r == '\n' })
 		}
 	}
 	return nil
 }
 
-func (t tree) cores(domains []recording.Domain) int {
-	if cpus, err := t.numbers(cpuDir, "online"); err == nil && len(cpus) > 0 {
+func cores(tree sysfs.Dir, domains []recording.Domain) int {
+	if cpus, err := tree.Numbers(sysfs.CPUDir, "online"); err == nil && len(cpus) > 0 {
 		return len(cpus)
 	}
 	n := 0

@@ -4,31 +4,29 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
 )
-
-const cpuDir = "sys/devices/system/cpu"
 
 // Domains returns the frequency domains of the kernel under root, in order of
 // ID, and none without cpufreq. A domain whose CPUs are all offline is left
 // out, since the kernel will not describe it.
 func Domains(root string) ([]recording.Domain, error) {
-	t := tree(root)
+	tree := sysfs.Root(root)
 	var domains []recording.Domain
 	seen := map[int]bool{}
-	for _, policy := range t.policies() {
-		d, err := t.domain(policy)
+	for _, policy := range policies(tree) {
+		d, err := domain(tree, policy)
 		if errors.Is(err, syscall.EBUSY) {
 			continue
 		}
 		if err != nil {
-			return nil, fmt.Errorf("reading frequency domain %d: %w", policy.number, err)
+			return nil, fmt.Errorf("reading frequency domain %d: %w", policy.Number, err)
 		}
 		if !seen[d.CPUs[0]] {
 			seen[d.CPUs[0]] = true
@@ -40,25 +38,24 @@ func Domains(root string) ([]recording.Domain, error) {
 
 // policies lists the cpufreq folders. Old vendor kernels have no policyN, only
 // a folder under each CPU, so a domain may then be listed more than once.
-func (t tree) policies() []node {
-	policies := t.nodes(cpuDir+"/cpufreq", "policy")
+func policies(tree sysfs.Dir) []sysfs.Node {
+	policies := tree.Sub(sysfs.CPUDir + "/cpufreq").Numbered("policy")
 	if len(policies) > 0 {
 		return policies
 	}
-	for _, cpu := range t.nodes(cpuDir, "cpu") {
-		cpu.dir = filepath.Join(cpu.dir, "cpufreq")
-		if _, err := t.rights().Stat(t.path(cpu.dir)); err == nil {
+	for _, cpu := range tree.Sub(sysfs.CPUDir).Numbered("cpu") {
+		if cpu.Dir = cpu.Sub("cpufreq"); cpu.Exists() {
 			policies = append(policies, cpu)
 		}
 	}
 	return policies
 }
 
-func (t tree) domain(policy node) (recording.Domain, error) {
-	d := recording.Domain{ID: policy.number}
+func domain(tree sysfs.Dir, policy sysfs.Node) (recording.Domain, error) {
+	d := recording.Domain{ID: policy.Number}
 	var err error
 	for _, name := range []string{"related_cpus", "affected_cpus"} {
-		if d.CPUs, err = t.numbers(policy.dir, name); unreadable(err) {
+		if d.CPUs, err = tree.Numbers(policy.Rel, name); unreadable(err) {
 			return d, err
 		} else if len(d.CPUs) > 0 {
 			break
@@ -67,10 +64,10 @@ func (t tree) domain(policy node) (recording.Domain, error) {
 	if len(d.CPUs) == 0 {
 		d.CPUs = []int{d.ID}
 	}
-	if d.Governor, err = t.text(policy.dir, "scaling_governor"); unreadable(err) {
+	if d.Governor, err = tree.Read(policy.Rel, "scaling_governor"); unreadable(err) {
 		return d, err
 	}
-	d.StepsKHz, err = t.steps(policy.dir)
+	d.StepsKHz, err = steps(tree, policy.Rel)
 	return d, err
 }
 
@@ -79,13 +76,13 @@ func unreadable(err error) bool { return err != nil && !errors.Is(err, fs.ErrNot
 
 // steps takes the first of three descriptions that the driver offers: its
 // table, its statistics, or the ends of its range.
-func (t tree) steps(dir string) ([]int, error) {
-	steps, err := t.numbers(dir, "scaling_available_frequencies")
+func steps(tree sysfs.Dir, dir string) ([]int, error) {
+	steps, err := tree.Numbers(dir, "scaling_available_frequencies")
 	if unreadable(err) {
 		return nil, err
 	}
 	if len(steps) == 0 {
-		stats, _ := t.text(dir, "stats/time_in_state")
+		stats := tree.Text(dir, "stats/time_in_state")
 		for line := range strings.Lines(stats) {
 			field, _, _ := strings.Cut(line, " ")
 			if khz, err := strconv.Atoi(field); err == nil {
@@ -94,10 +91,10 @@ func (t tree) steps(dir string) ([]int, error) {
 		}
 	}
 	if len(steps) == 0 {
-		return t.stepsOfRange(dir)
+		return stepsOfRange(tree, dir)
 	}
-	if on, _ := t.text(cpuDir, "cpufreq/boost"); on == "1" {
-		boost, _ := t.numbers(dir, "scaling_boost_frequencies")
+	if tree.Text(sysfs.CPUDir, "cpufreq/boost") == "1" {
+		boost, _ := tree.Numbers(dir, "scaling_boost_frequencies")
 		steps = append(steps, boost...)
 	}
 	slices.Sort(steps)
@@ -108,9 +105,9 @@ func (t tree) steps(dir string) ([]int, error) {
 // range, as intel_pstate does.
 const rangeStepKHz = 100_000
 
-func (t tree) stepsOfRange(dir string) ([]int, error) {
-	low, lowErr := t.numbers(dir, "cpuinfo_min_freq")
-	high, highErr := t.numbers(dir, "cpuinfo_max_freq")
+func stepsOfRange(tree sysfs.Dir, dir string) ([]int, error) {
+	low, lowErr := tree.Numbers(dir, "cpuinfo_min_freq")
+	high, highErr := tree.Numbers(dir, "cpuinfo_max_freq")
 	if unreadable(lowErr) || unreadable(highErr) {
 		return nil, errors.Join(lowErr, highErr)
 	}

@@ -4,14 +4,15 @@ import (
 	"os"
 	"unsafe"
 
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/internal/linux/vcio"
 )
 
 const tagGetThrottled = 0x00030046
 
 // openMailbox returns a Pi's firmware mailbox, or nil if it does not answer.
-func openMailbox(t tree) *os.File {
-	f, err := t.rights().Open(t.path("dev/vcio"))
+func openMailbox(tree sysfs.Dir) *os.File {
+	f, err := tree.Open("dev/vcio")
 	if err != nil {
 		return nil
 	}

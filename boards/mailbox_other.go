@@ -2,8 +2,12 @@
 
 package boards
 
-import "os"
+import (
+	"os"
 
-func openMailbox(tree) *os.File { return nil }
+	"leadfoot/internal/linux/sysfs"
+)
+
+func openMailbox(sysfs.Dir) *os.File { return nil }
 
 func askFlags(*os.File) (int64, bool) { return 0, false }

@@ -41,7 +41,7 @@ func openActuator(files limitFiles, spec Spec, id int, h holding) (a *actuator, 
 		if a.ceiling, err = files.open(dir, cpufreq.SetSpeed, h.Own.Max); err != nil {
 			return nil, err
 		}
-		if err = cpufreq.Write(tree.Path(dir, cpufreq.Governor), viaUserspace+"\n"); err == nil {
+		if err = tree.Sub(dir).Write(cpufreq.Governor, viaUserspace); err == nil {
 			err = a.ceiling.set(h.Own.Max)
 		} else if errors.Is(err, unix.EINVAL) {
 			// Only writing tells, since that makes the kernel load the module.

@@ -11,10 +11,11 @@ import (
 	"leadfoot/boards"
 	"leadfoot/governor/internal/clocks"
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/governor/internal/journal"
-	"leadfoot/governor/internal/steering"
+	"leadfoot/governor/internal/undo"
 	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/journal"
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/steering"
 	"leadfoot/recording"
 )
 
@@ -41,7 +42,7 @@ type Governor struct {
 	// These are unset for stock.
 	lock     *os.File
 	holdings []holding
-	journal  journal.Journal
+	journal  *journal.Journal
 
 	mu      sync.Mutex
 	stopped bool
@@ -66,7 +67,7 @@ func Prepare(o Options, sink recording.Sink) (*Governor, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Governor{tree: tree, seed: o.Seed, sink: sink}
+	g := &Governor{tree: tree, seed: o.Seed, sink: sink, journal: undo.Journal(tree)}
 	if o.Spec.Name() == nameStock {
 		err = g.prepareToObserve()
 	} else {
@@ -84,14 +85,14 @@ func Prepare(o Options, sink recording.Sink) (*Governor, error) {
 
 func (g *Governor) prepareToObserve() (err error) {
 	switch restored, err := restore(g.tree, 0); {
-	case errors.Is(err, journal.ErrBusy):
+	case errors.Is(err, undo.ErrBusy):
 		g.warn("governed_by_another", "the clock was not the board's own during this run: "+err.Error())
 	case err != nil:
 		g.warn("settings_left", fmt.Sprintf(`another run has changed the board's frequency settings, and they could not be put back (%v); if it has ended, run "sudo leadfoot restore"`, err))
 	case len(restored) > 0:
 		g.warnRestored()
 	}
-	domains, _ := boards.Domains(string(g.tree)) // Observing does without.
+	domains, _ := boards.Domains(g.tree.Root) // Observing does without.
 	g.policy, err = NewPolicy(Spec{}, domains, 0)
 	return err
 }
@@ -101,7 +102,7 @@ func (g *Governor) prepareToGovern(spec Spec) error {
 	// The policy is fitted first, as its mistakes are no matter of privileges,
 	// and again once the kernel's governors are the board's own.
 	fit := func() error {
-		domains, err := boards.Domains(string(g.tree))
+		domains, err := boards.Domains(g.tree.Root)
 		if err != nil {
 			return err
 		}
@@ -118,10 +119,10 @@ func (g *Governor) prepareToGovern(spec Spec) error {
 	if err != nil {
 		return err
 	}
-	if g.lock, err = journal.Lock(g.tree, lockPatience); err != nil {
+	if g.lock, err = undo.Lock(g.tree, lockPatience); err != nil {
 		return spec.blame(explain(err))
 	}
-	if restored, err := journal.Restore(g.tree); err != nil {
+	if restored, err := undo.Restore(g.tree); err != nil {
 		return err
 	} else if len(restored) > 0 {
 		g.warnRestored()
@@ -201,12 +202,12 @@ func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (
 		}
 	}
 	if g.policy.spec.NeedsWorkers() {
-		if g.journal.Threads, err = steering.NewPlan(pid, g.policy.domains[g.holdings[0].Index].CPUs); err != nil {
+		if g.journal.Threads, err = steering.Note(pid, g.policy.domains[g.holdings[0].Index].CPUs); err != nil {
 			return err
 		}
 	}
 	if g.lock != nil {
-		if err := g.journal.Save(g.tree); err != nil {
+		if err := g.journal.Save(); err != nil {
 			return fmt.Errorf("writing the journal: %w", err)
 		}
 	}
@@ -233,7 +234,7 @@ func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (
 
 func (g *Governor) putBack() (err error) {
 	if g.lock != nil {
-		_, err = journal.Restore(g.tree)
+		_, err = undo.Restore(g.tree)
 	}
 	return err
 }

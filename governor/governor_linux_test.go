@@ -16,7 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"leadfoot/governor/internal/journal"
+	"leadfoot/governor/internal/undo"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/test/testboard"
 	"leadfoot/internal/test/testenv"
@@ -356,7 +356,7 @@ func TestASecondInstanceIsRefused(t *testing.T) {
 
 	_, err := Prepare(Options{Root: root, Spec: mustParse(t, "boost")}, &tape{})
 	wantError(t, "a second policy", err, fmt.Sprintf("another leadfoot is governing this board (process %d)", os.Getpid()))
-	if _, err := Restore(root); !errors.Is(err, journal.ErrBusy) {
+	if _, err := Restore(root); !errors.Is(err, undo.ErrBusy) {
 		t.Errorf("restore: %v", err)
 	}
 	seen := &tape{}
@@ -396,7 +396,7 @@ func TestTheNextStartRestoresFromTheJournal(t *testing.T) {
 		root := testboard.New(t)
 		found := testboard.Settings(root)
 		killed := prepare(t, root, "cap:900MHz,via=userspace")
-		must(t, errors.Join(killed.journal.Save(killed.tree), killed.Stop()))
+		must(t, errors.Join(killed.journal.Save(), killed.Stop()))
 		testboard.Set(t, root, "policy0/scaling_governor", "userspace")
 		testboard.Set(t, root, "policy0/scaling_setspeed", "900000")
 

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/governor/internal/journal"
+	"leadfoot/governor/internal/undo"
 )
 
 // A limitFile is a setting that the governor writes until another program does.
@@ -15,20 +15,20 @@ type limitFile struct {
 	file *cpufreq.Attribute
 	// found is its value before the run, in kHz.
 	found   int
-	request *journal.Request
+	request *undo.Request
 	writers *cpufreq.Writers
 }
 
 // limitFiles opens the settings in the stored journal.
 type limitFiles struct {
 	tree     cpufreq.Tree
-	requests map[string]*journal.Request
+	requests map[string]*undo.Request
 	writers  *cpufreq.Writers
 }
 
 func openLimitFiles(tree cpufreq.Tree) (f limitFiles, err error) {
 	f.tree = tree
-	if f.requests, err = journal.MapRequests(tree); err == nil {
+	if f.requests, err = undo.MapRequests(tree); err == nil {
 		f.writers, err = cpufreq.NewWriters()
 	}
 	return f, err
@@ -48,7 +48,7 @@ func (f limitFiles) open(dir, name string, found int) (*limitFile, error) {
 		return nil, err
 	}
 	// Another program may have written since the survey.
-	text, err := f.tree.Text(dir, name)
+	text, err := f.tree.Read(dir, name)
 	l.request.Taken = text != strconv.Itoa(found) && f.tree.Cooling() == ""
 	return l, err
 }

@@ -10,7 +10,7 @@ import (
 
 	"leadfoot/governor/internal/clocks"
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/governor/internal/steering"
+	"leadfoot/internal/linux/steering"
 	"leadfoot/recording"
 )
 

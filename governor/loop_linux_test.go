@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/governor/internal/steering"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/linux/steering"
 	"leadfoot/internal/test/testboard"
 	"leadfoot/recording"
 )
@@ -23,8 +23,8 @@ func TestActingDoesNotAllocate(t *testing.T) {
 	defer runtime.UnlockOSThread()
 	for _, spec := range append(everyPolicy[1:], "cap:900MHz,via=userspace") {
 		s := prepare(t, testboard.New(t), spec)
-		must(t, s.journal.Save(s.tree))
-		threads, err := steering.NewPlan(os.Getpid(), []int{0})
+		must(t, s.journal.Save())
+		threads, err := steering.Note(os.Getpid(), []int{0})
 		must(t, err)
 		// Every goroutine's allocations are counted, and the session's own log has a
 		// reader that allocates.
@@ -84,7 +84,7 @@ func TestAStoppedHarnessIsAPauseOnceTheProgramHasEnded(t *testing.T) {
 // The random policy answers each cycle with a cap of the same length.
 func TestAPauseIsNoPartOfACycle(t *testing.T) {
 	s := prepare(t, testboard.New(t), "random:900MHz")
-	must(t, s.journal.Save(s.tree))
+	must(t, s.journal.Save())
 	program := startSleeper(t)
 	o := orders{Tree: s.tree, Spec: "random:900MHz", Domains: s.policy.domains, Holdings: s.holdings}
 	o.Program = program

@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/governor/internal/journal"
-	"leadfoot/governor/internal/steering"
+	"leadfoot/governor/internal/undo"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/selfexec"
+	"leadfoot/internal/linux/steering"
 	"leadfoot/recording"
 )
 
@@ -40,7 +40,7 @@ type orders struct {
 	Program  int
 	Domains  []recording.Domain
 	Holdings []holding
-	Threads  *steering.Plan
+	Threads  *steering.Affinities
 	Source   *trigger.Plan
 	// Files counts the source's descriptors.
 	Files int
@@ -89,7 +89,7 @@ func serve(o orders, ready reply, signals <-chan os.Signal, replies *json.Encode
 	if len(o.Holdings) > 0 {
 		defer func() {
 			// If this fails the journal stays, and the harness tries again and reports.
-			_, _ = journal.Restore(o.Tree)
+			_, _ = undo.Restore(o.Tree)
 		}()
 	}
 	signalled, err := unix.Eventfd(0, unix.EFD_CLOEXEC)

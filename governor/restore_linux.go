@@ -6,26 +6,24 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/governor/internal/journal"
+	"leadfoot/governor/internal/undo"
 	"leadfoot/internal/caller"
+	"leadfoot/internal/linux/journal"
+	"leadfoot/internal/linux/sysfs"
 )
 
 // lockPatience is the time allowed to an instance that is on its way out.
 var lockPatience = 2 * time.Second
 
-// A Setting is a file and the value that it was given back.
-type Setting struct{ Path, Value string }
-
 // Restore puts back what a run left changed because both of its processes were
 // killed, and returns that: nothing, if no run did. root is where sys and run
 // are, and empty for "/". It refuses while a run is governing.
-func Restore(root string) ([]Setting, error) {
+func Restore(root string) ([]journal.Setting, error) {
 	tree, err := openTree(root)
 	if err != nil {
 		return nil, err
@@ -33,19 +31,19 @@ func Restore(root string) ([]Setting, error) {
 	return restore(tree, lockPatience)
 }
 
-func restore(tree cpufreq.Tree, patience time.Duration) ([]Setting, error) {
-	if !journal.Exists(tree) {
+func restore(tree cpufreq.Tree, patience time.Duration) ([]journal.Setting, error) {
+	if !undo.Journal(tree).Exists() {
 		return nil, nil
 	}
-	lock, err := journal.Lock(tree, patience)
+	lock, err := undo.Lock(tree, patience)
 	if err != nil {
 		return nil, explain(err)
 	}
-	written, err := journal.Restore(tree)
-	var settings []Setting
+	written, err := undo.Restore(tree)
+	var settings []journal.Setting
 	for _, s := range written {
-		if value := strings.TrimSpace(s.Value); value != "<unsupported>" {
-			settings = append(settings, Setting{tree.Path(s.Path), value})
+		if s.Value != "<unsupported>" {
+			settings = append(settings, journal.Setting{Path: tree.Path(s.Path), Value: s.Value})
 		}
 	}
 	return settings, errors.Join(err, lock.Close())
@@ -57,9 +55,9 @@ func openTree(root string) (cpufreq.Tree, error) {
 		_, err = caller.Tree(root).Stat(root + "/")
 	}
 	if err != nil {
-		return "", fmt.Errorf("looking at the root: %w", err)
+		return cpufreq.Tree{}, fmt.Errorf("looking at the root: %w", err)
 	}
-	return cpufreq.Tree(root), nil
+	return cpufreq.Tree{Dir: sysfs.Root(root)}, nil
 }
 
 // explain adds the way out to a refusal by the system.

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/governor/internal/journal"
+	"leadfoot/governor/internal/undo"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/test/testboard"
@@ -49,7 +49,7 @@ func (s session) freeze(t *testing.T) (thaw func()) {
 	pid := s.child.cmd.Process.Pid
 	governor := proc.Process(pid)
 	runs := func(tid int) bool { stat, _ := governor.ThreadStat(tid); return stat.State != 'T' }
-	underWay := func(r journal.Request) bool { return r.KHz != r.NextKHz }
+	underWay := func(r undo.Request) bool { return r.KHz != r.NextKHz }
 	thaw = func() { must(t, syscall.Kill(pid, syscall.SIGCONT)) }
 	testboard.Await(t, "a moment between writes", func() bool {
 		must(t, syscall.Kill(pid, syscall.SIGSTOP))
@@ -57,7 +57,7 @@ func (s session) freeze(t *testing.T) (thaw func()) {
 			threads, err := governor.Threads()
 			return err == nil && !slices.ContainsFunc(threads, runs)
 		})
-		writing := slices.ContainsFunc(journal.ReadRequests(s.tree), underWay)
+		writing := slices.ContainsFunc(undo.ReadRequests(s.tree), underWay)
 		if writing {
 			thaw()
 		}

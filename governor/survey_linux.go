@@ -12,7 +12,8 @@ import (
 
 	"leadfoot/governor/internal/clocks"
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/governor/internal/journal"
+	"leadfoot/governor/internal/undo"
+	"leadfoot/internal/linux/journal"
 )
 
 // coolingPatience is how long a thermal limit is waited out.
@@ -71,7 +72,7 @@ func (g *Governor) hardwareLimiter() string {
 }
 
 func (g *Governor) read() error {
-	g.holdings, g.journal = nil, journal.Journal{}
+	g.holdings, g.journal = nil, undo.Journal(g.tree)
 	for i, table := range g.policy.tables {
 		if table == nil {
 			continue
@@ -80,7 +81,7 @@ func (g *Governor) read() error {
 		dir := g.tree.Domain(id)
 		h := holding{Index: i}
 		for name, kHz := range map[string]*int{cpufreq.Floor: &h.Own.Min, cpufreq.Ceiling: &h.Own.Max} {
-			text, err := g.tree.Text(dir, name)
+			text, err := g.tree.Read(dir, name)
 			if err != nil {
 				return err
 			}
@@ -108,7 +109,10 @@ func (g *Governor) read() error {
 			writable, err := cpufreq.Open(g.tree.Path(path), unix.O_WRONLY)
 			if err == nil {
 				_ = writable.Close() // Nothing was written.
-				err = g.journal.Note(g.tree, path)
+				// A tunable that domains share is put back after the last of their governors.
+				noted := func(s journal.Setting) bool { return s.Path == path }
+				g.journal.Settings = slices.DeleteFunc(g.journal.Settings, noted)
+				err = g.journal.Note(path)
 			}
 			if err != nil {
 				return err

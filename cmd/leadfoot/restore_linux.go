@@ -30,10 +30,8 @@ device's settings back, as the next run with that meter does.`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			settings, err := governor.Restore(root)
-			captures, captureErr := iiodev.Restore(cmp.Or(root, "/"))
-			for _, s := range captures {
-				settings = append(settings, governor.Setting(s))
-			}
+			captures, captureErr := iiodev.Restore(root)
+			settings = append(settings, captures...)
 			err = errors.Join(err, captureErr)
 			for _, s := range settings {
 				fmt.Fprintln(cmd.OutOrStdout(), plaintext.Terminal(fmt.Sprintf("Restored %s to %s", s.Path, cmp.Or(s.Value, "nothing"))))

@@ -9,10 +9,10 @@ import (
 
 	"leadfoot/internal/caller"
 	"leadfoot/sampler/meter/internal/device"
+	"leadfoot/sampler/meter/internal/hwmon"
 	"leadfoot/sampler/meter/internal/iio"
 	"leadfoot/sampler/meter/internal/pmic"
 	"leadfoot/sampler/meter/internal/spec"
-	"leadfoot/sampler/meter/internal/sysfs"
 )
 
 // channelName reads a setting that names a channel of the kernel's: one of the
@@ -62,7 +62,7 @@ func planIIO(s *spec.Spec, p *plan) {
 }
 
 func planHwmon(s *spec.Spec, p *plan) {
-	o := sysfs.HwmonOpts{
+	o := hwmon.Opts{
 		Device:  s.Text("device", ""),
 		Channel: channelName(s, "channel", "", "curr", "power", "energy"),
 		Supply:  channelName(s, "supply", "", "in"),
@@ -73,13 +73,13 @@ func planHwmon(s *spec.Spec, p *plan) {
 	if s.Has("shunt") {
 		o.Ohms = parseShunt(s)
 	}
-	p.open = inTree(func(root string) (device.Device, error) { return sysfs.Hwmon(root, o, realClock{}) })
+	p.open = inTree(func(root string) (device.Device, error) { return hwmon.Open(root, o, realClock{}) })
 }
 
 func planPowercap(s *spec.Spec, p *plan) {
 	zone, period := s.Text("zone", "package-0"), s.Duration("period", 0, 2*time.Millisecond, time.Second)
 	p.open = inTree(func(root string) (device.Device, error) {
-		return sysfs.Powercap(root, zone, period, realClock{})
+		return hwmon.OpenPowercap(root, zone, period, realClock{})
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
 )
 
@@ -61,7 +62,7 @@ func Start(tree cpufreq.Tree, domains []recording.Domain, changes func() []Chang
 	}
 	every := pollPeriod
 	// The kernel's events are not about a tree of plain files.
-	if cpufreq.InSysfs(tree.Path(cpufreq.CPUDir)) {
+	if sysfs.IsKernels(tree.Path(sysfs.CPUDir)) {
 		if r.tracer, _ = openTracer(tree); r.tracer != nil {
 			every = period
 		}

@@ -24,7 +24,7 @@ type tracepoint struct {
 func findTracepoint(tree cpufreq.Tree, name string, fields ...string) (t tracepoint, err error) {
 	var format string
 	for _, dir := range []string{"sys/kernel/tracing", "sys/kernel/debug/tracing"} {
-		if format, err = tree.Text(dir, "events/power", name, "format"); err == nil {
+		if format, err = tree.Read(dir, "events/power", name, "format"); err == nil {
 			break
 		}
 	}

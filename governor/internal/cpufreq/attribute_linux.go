@@ -1,13 +1,13 @@
 package cpufreq
 
 import (
-	"errors"
 	"io/fs"
 	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/caller"
+	"leadfoot/internal/linux/sysfs"
 )
 
 // An Attribute is a file of one value, held open. One goroutine uses it.
@@ -32,13 +32,7 @@ func Open(path string, mode int) (*Attribute, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Attribute{fd: fd, path: path, plain: !InSysfs(path)}, nil
-}
-
-// InSysfs tells the kernel's own files from a tree of plain ones.
-func InSysfs(path string) bool {
-	var stat unix.Statfs_t
-	return unix.Statfs(path, &stat) == nil && stat.Type == unix.SYSFS_MAGIC
+	return &Attribute{fd: fd, path: path, plain: !sysfs.IsKernels(path)}, nil
 }
 
 // KHz returns the number in the file, or zero if it cannot be read or holds
@@ -59,10 +53,7 @@ func (a *Attribute) KHz() (kHz int) {
 
 // SetKHz writes a number. It does not allocate unless it fails.
 func (a *Attribute) SetKHz(kHz int) error {
-	return a.write(append(strconv.AppendInt(a.buf[:0], int64(kHz), 10), '\n'))
-}
-
-func (a *Attribute) write(text []byte) error {
+	text := append(strconv.AppendInt(a.buf[:0], int64(kHz), 10), '\n')
 	_, err := unix.Pwrite(a.fd, text, 0)
 	if err == nil && a.plain {
 		err = unix.Ftruncate(a.fd, int64(len(text)))
@@ -79,13 +70,4 @@ func (a *Attribute) Close() error {
 		return nil
 	}
 	return unix.Close(a.fd)
-}
-
-// Write replaces the value of an attribute that exists.
-func Write(path, text string) error {
-	a, err := Open(path, unix.O_WRONLY)
-	if err != nil {
-		return err
-	}
-	return errors.Join(a.write([]byte(text)), a.Close())
 }

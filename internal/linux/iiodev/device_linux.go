@@ -5,7 +5,7 @@
 // first noted in a journal, which is guarded by the device's node: only one
 // process can open that.
 //
-// A device is opened and set up inside caller.Tree(root).Do. [Device.Close] and
+// A device is opened and set up inside dir.Rights().Do. [Device.Close] and
 // [Restore] see to that themselves.
 package iiodev
 
@@ -19,49 +19,44 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/caller"
+	"leadfoot/internal/linux/journal"
+	"leadfoot/internal/linux/sysfs"
 )
 
 const (
-	devicesDir = "sys/bus/iio/devices"
+	// DevicesDir holds the devices and their triggers. It is relative to the root.
+	DevicesDir = "sys/bus/iio/devices"
 	timersDir  = "sys/kernel/config/iio/triggers/hrtimer"
 )
 
-// A Device is ours until Close.
+// A Device is an open device. No other process can capture from it until Close.
 type Device struct {
 	// Dir is its folder in sysfs, and FD its node, which does not block.
-	Dir string
-	FD  int
+	sysfs.Dir
+	FD int
 
-	root    string
-	journal journal
+	journal *journal.Journal
 }
 
-// List returns the folders of all devices.
-func List(root string) []string {
-	dirs, _ := filepath.Glob(filepath.Join(root, devicesDir, "iio:device*"))
-	return dirs
-}
-
-// Open takes a device that [List] gave, and puts back what a killed run left.
-func Open(root, dir string) (*Device, error) {
-	d := newDevice(root, filepath.Base(dir))
+// Open takes the device in dir, and puts back what a killed run left.
+func Open(dir sysfs.Dir) (*Device, error) {
+	d := newDevice(dir)
 	if err := d.openNode(); err != nil {
 		return nil, err
 	}
 	if _, err := d.undoStored(); err != nil {
 		return nil, errors.Join(err, unix.Close(d.FD))
 	}
-	d.journal = journal{Instance: d.instance()}
+	d.journal.Settings, d.journal.Instance = nil, d.instance()
 	return d, nil
 }
 
-func newDevice(root, name string) *Device {
-	return &Device{Dir: filepath.Join(root, devicesDir, name), root: root}
+func newDevice(dir sysfs.Dir) *Device {
+	return &Device{Dir: dir, journal: journal.New(dir, dir.Name()+".json")}
 }
 
 func (d *Device) openNode() (err error) {
-	node := filepath.Join(d.root, "dev", filepath.Base(d.Dir))
+	node := filepath.Join(d.Root, "dev", d.Name())
 	if d.FD, err = unix.Open(node, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err != nil {
 		return fmt.Errorf("%s: %w; it needs sudo, and no other program may be capturing from it", node, err)
 	}
@@ -72,21 +67,21 @@ func (d *Device) openNode() (err error) {
 // reloaded. It is zero if there is no such device.
 func (d *Device) instance() uint64 {
 	var s unix.Stat_t
-	_ = unix.Stat(d.Dir, &s) // It stays zero.
+	_ = unix.Stat(d.Path(), &s) // It stays zero.
 	return s.Ino
 }
 
 // Set gives an attribute a value until Close. name is relative to Dir.
 func (d *Device) Set(name, value string) error {
-	old, err := d.read(name)
+	old, err := d.Read(name)
 	if err != nil || old == value {
 		return err
 	}
-	d.journal.Settings = append(d.journal.Settings, Setting{name, old})
+	d.journal.Settings = append(d.journal.Settings, journal.Setting{Path: name, Value: old})
 	if err := d.save(); err != nil {
 		return err
 	}
-	if err := Write(filepath.Join(d.Dir, name), value); err != nil {
+	if err := Write(d.Dir, name, value); err != nil {
 		return fmt.Errorf("setting %s to %s: %w", name, value, err)
 	}
 	return nil
@@ -94,17 +89,17 @@ func (d *Device) Set(name, value string) error {
 
 // TimerName is the name of the trigger that [Device.MakeTimer] makes.
 func (d *Device) TimerName() string {
-	return "leadfoot-" + strings.TrimPrefix(filepath.Base(d.Dir), "iio:")
+	return "leadfoot-" + strings.TrimPrefix(d.Name(), "iio:")
 }
 
-func (d *Device) timerDir() string { return filepath.Join(d.root, timersDir, d.TimerName()) }
+func (d *Device) timer() sysfs.Dir { return sysfs.Root(d.Root).Sub(timersDir, d.TimerName()) }
 
 // MakeTimer makes a trigger that lasts until Close.
 func (d *Device) MakeTimer() error {
 	if err := d.save(); err != nil {
 		return err
 	}
-	if err := os.Mkdir(d.timerDir(), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := os.Mkdir(d.timer().Path(), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("it needs a timer to trigger it: %w; use sudo, after \"sudo modprobe iio-trig-hrtimer\"", err)
 	}
 	return nil
@@ -112,25 +107,19 @@ func (d *Device) MakeTimer() error {
 
 // Close puts every setting back, and gives the device up.
 func (d *Device) Close() error {
-	err := caller.Tree(d.root).Do(func() error { _, err := d.undo(); return err })
+	err := d.Rights().Do(func() error { _, err := d.undo(); return err })
 	return errors.Join(err, unix.Close(d.FD))
 }
 
-func (d *Device) read(name string) (string, error) {
-	text, err := os.ReadFile(filepath.Join(d.Dir, name))
-	// The kernel ends current_timestamp_clock with a NUL.
-	return strings.Trim(string(text), " \n\x00"), err
+func (d *Device) save() error {
+	if err := d.journal.Save(); err != nil {
+		return fmt.Errorf("noting how to put the device back: %w", needRoot(err))
+	}
+	return nil
 }
 
-// Write sets an attribute for good.
-func Write(path, value string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
-	if err == nil {
-		_, err = file.WriteString(value + "\n")
-		err = errors.Join(err, file.Close())
-	}
-	return needRoot(err)
-}
+// Write sets an attribute of a device or a trigger. It is not put back.
+func Write(dir sysfs.Dir, name, value string) error { return needRoot(dir.Write(name, value)) }
 
 func needRoot(err error) error {
 	if errors.Is(err, fs.ErrPermission) {

@@ -120,12 +120,3 @@ func TestRefusalNamesTheWayOut(t *testing.T) {
 		}
 	}
 }
-
-func TestParseCPUs(t *testing.T) {
-	if got, err := parseCPUs("0-2,5\n"); err != nil || !slices.Equal(got, []int{0, 1, 2, 5}) {
-		t.Errorf("got %v, %v", got, err)
-	}
-	if _, err := parseCPUs(""); err == nil {
-		t.Error("an empty list was accepted")
-	}
-}

@@ -3,18 +3,15 @@
 package perfevent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/linux/sysfs"
 )
 
 // bitInheritThread keeps an event out of child processes. It needs Linux 5.13.
@@ -153,26 +150,9 @@ func (s *Set) Close() error {
 }
 
 func onlineCPUs() ([]int, error) {
-	text, err := os.ReadFile("/sys/devices/system/cpu/online")
-	if err != nil {
-		return nil, fmt.Errorf("listing CPUs: %w", err)
+	cpus, err := sysfs.Root("/").Numbers(sysfs.CPUDir, "online")
+	if err == nil && len(cpus) == 0 {
+		err = errors.New("the kernel lists no CPU as online")
 	}
-	return parseCPUs(string(text))
-}
-
-// parseCPUs reads the kernel's list form, such as "0-2,5".
-func parseCPUs(list string) ([]int, error) {
-	var cpus []int
-	for span := range strings.SplitSeq(strings.TrimSpace(list), ",") {
-		from, to, _ := strings.Cut(span, "-")
-		first, firstErr := strconv.Atoi(from)
-		last, lastErr := strconv.Atoi(cmp.Or(to, from))
-		if firstErr != nil || lastErr != nil {
-			return nil, fmt.Errorf("listing CPUs: cannot read %q", list)
-		}
-		for cpu := first; cpu <= last; cpu++ {
-			cpus = append(cpus, cpu)
-		}
-	}
-	return cpus, nil
+	return cpus, err
 }

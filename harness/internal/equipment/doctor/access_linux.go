@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 
+	"leadfoot/internal/linux/sysfs"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -18,9 +20,9 @@ func permitted(path string, mode uint32) bool { return unix.Access(path, mode) =
 // sysctl reads a kernel setting. A root without it shares this machine's.
 func (e *exam) sysctl(name string) (int, bool) {
 	path := "/proc/sys/" + strings.ReplaceAll(name, ".", "/")
-	text := e.text(path)
-	if !e.exists(path) {
-		text = (&exam{}).text(path)
+	text := e.tree.Text(path)
+	if !e.tree.Exists(path) {
+		text = sysfs.Root("/").Text(path)
 	}
 	n, err := strconv.Atoi(text)
 	return n, err == nil

@@ -26,7 +26,7 @@ func (e *exam) checkHeader() {
 		return
 	}
 	var buses []int
-	for _, name := range e.list("dev") {
+	for _, name := range e.tree.List("dev") {
 		digits, isBus := strings.CutPrefix(name, "i2c-")
 		bus, _ := strconv.Atoi(digits)
 		// A profile tells the header's buses from those of displays and power chips.
@@ -35,15 +35,15 @@ func (e *exam) checkHeader() {
 		}
 	}
 	for _, bus := range buses {
-		e.report(checkAccess(e.path(fmt.Sprint("dev/i2c-", bus)), Warn))
+		e.report(checkAccess(e.tree.Path(fmt.Sprint("dev/i2c-", bus)), Warn))
 		e.checkBusSpeed(bus)
 	}
 	if len(buses) == 0 && len(e.profile.I2CBuses) > 0 {
 		e.report(e.missingBus(e.profile.I2CBuses[0], Warn))
 	}
-	for _, name := range e.list("dev") {
+	for _, name := range e.tree.List("dev") {
 		if strings.HasPrefix(name, "ttyACM") || strings.HasPrefix(name, "ttyUSB") {
-			e.report(checkAccess(e.path("dev", name), Warn))
+			e.report(checkAccess(e.tree.Path("dev", name), Warn))
 		}
 	}
 }
@@ -51,7 +51,7 @@ func (e *exam) checkHeader() {
 func (e *exam) missingBus(bus int, level Level) Finding {
 	f := Finding{Level: level, Topic: "i2c", Text: fmt.Sprintf("There is no /dev/i2c-%d for an I2C meter.", bus)}
 	switch onHeader := slices.Contains(e.profile.I2CBuses, bus); {
-	case e.exists(i2cDevices, fmt.Sprint("i2c-", bus)):
+	case e.tree.Exists(i2cDevices, fmt.Sprint("i2c-", bus)):
 		f.Fix, f.Type = "the kernel has the bus, so load its device driver:", []string{"sudo modprobe i2c-dev"}
 	case onHeader && len(e.profile.ConfigFilters) > 0:
 		f = e.addToConfig(f, "dtparam=i2c_arm=on,i2c_arm_baudrate=400000")
@@ -64,7 +64,7 @@ func (e *exam) missingBus(bus int, level Level) Finding {
 }
 
 func (e *exam) checkBusSpeed(bus int) {
-	cell, _ := e.rights().ReadFile(e.path(i2cDevices, fmt.Sprint("i2c-", bus), "of_node/clock-frequency")) // Not every bus states it.
+	cell, _ := e.tree.Rights().ReadFile(e.tree.Path(i2cDevices, fmt.Sprint("i2c-", bus), "of_node/clock-frequency")) // Not every bus states it.
 	if len(cell) != 4 || binary.BigEndian.Uint32(cell) >= fastModeHz {
 		return
 	}
@@ -82,11 +82,11 @@ func (e *exam) checkBusSpeed(bus int) {
 // that its own driver has, and each would undo the other's settings.
 func (e *exam) checkOwner(bus int, addr uint16) bool {
 	device := fmt.Sprintf("%d-%04x", bus, addr)
-	if !e.exists(i2cDevices, device, "driver") {
+	if !e.tree.Exists(i2cDevices, device, "driver") {
 		return true
 	}
 	owner := "a kernel driver"
-	if link, err := e.rights().Readlink(e.path(i2cDevices, device, "driver")); err == nil {
+	if link, err := e.tree.Rights().Readlink(e.tree.Path(i2cDevices, device, "driver")); err == nil {
 		owner = "the kernel's " + filepath.Base(link) + " driver"
 	}
 	e.report(Finding{

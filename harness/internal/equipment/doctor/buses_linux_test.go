@@ -16,7 +16,7 @@ func TestBusSpeed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		node := e.path(i2cDevices, "i2c-1/of_node")
+		node := e.tree.Path(i2cDevices, "i2c-1/of_node")
 		if err := os.MkdirAll(node, 0o777); err != nil {
 			t.Fatal(err)
 		}

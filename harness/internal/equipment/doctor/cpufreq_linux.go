@@ -8,15 +8,15 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/linux/rundir"
+	"leadfoot/internal/linux/journal"
 	"leadfoot/recording"
 )
 
 func (e *exam) checkCpufreq() {
 	// The kernel's own list also has the empty sockets of a virtual machine.
 	var offline []int
-	for _, name := range e.list("sys/devices/system/cpu") {
-		if cpu, err := strconv.Atoi(strings.TrimPrefix(name, "cpu")); err == nil && e.text("sys/devices/system/cpu", name, "online") == "0" {
+	for _, name := range e.tree.List("sys/devices/system/cpu") {
+		if cpu, err := strconv.Atoi(strings.TrimPrefix(name, "cpu")); err == nil && e.tree.Text("sys/devices/system/cpu", name, "online") == "0" {
 			offline = append(offline, cpu)
 		}
 	}
@@ -26,7 +26,7 @@ func (e *exam) checkCpufreq() {
 			Fix: "bring each one online, as with", Type: []string{fmt.Sprintf("echo 1 | sudo tee /sys/devices/system/cpu/cpu%d/online", offline[0])},
 		})
 	}
-	if e.exists(rundir.Path + "/journal.json") {
+	if e.tree.Exists(journal.Folder, journal.Governor) {
 		e.report(Finding{
 			Level: Warn, Topic: "cpufreq", Text: "A policy is running now, or a killed one has left its settings on the board.",
 			Fix: "if no run is under way, put them back with", Type: []string{"sudo leadfoot restore"},
@@ -43,7 +43,7 @@ func (e *exam) checkCpufreq() {
 	readOnly := false
 	for i, d := range domains {
 		dir := fmt.Sprintf("sys/devices/system/cpu/cpufreq/policy%d", d.ID)
-		if !e.exists(dir) {
+		if !e.tree.Exists(dir) {
 			dir = fmt.Sprintf("sys/devices/system/cpu/cpu%d/cpufreq", d.ID)
 		}
 		// A PC has a domain for each of its many cores.
@@ -52,7 +52,7 @@ func (e *exam) checkCpufreq() {
 			e.report(describeDomains(slices.DeleteFunc(slices.Clone(domains), func(o recording.Domain) bool { return !alike(o) })))
 		}
 		e.checkLimits(d, dir)
-		readOnly = readOnly || !permitted(e.path(dir, "scaling_max_freq"), unix.W_OK)
+		readOnly = readOnly || !permitted(e.tree.Path(dir, "scaling_max_freq"), unix.W_OK)
 	}
 	if readOnly {
 		e.report(Finding{
@@ -85,7 +85,7 @@ func describeDomains(domains []recording.Domain) Finding {
 }
 
 func (e *exam) checkLimits(d recording.Domain, dir string) {
-	ceiling, err := strconv.Atoi(e.text(dir, "scaling_max_freq"))
+	ceiling, err := strconv.Atoi(e.tree.Text(dir, "scaling_max_freq"))
 	if err != nil || len(d.StepsKHz) == 0 || ceiling >= slices.Max(d.StepsKHz) {
 		return
 	}

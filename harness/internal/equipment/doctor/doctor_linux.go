@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"leadfoot/boards"
 	"leadfoot/internal/boardfile"
-	"leadfoot/internal/caller"
+	"leadfoot/internal/linux/sysfs"
 )
 
 // Options says what to examine. All of it may be empty.
@@ -25,6 +24,7 @@ type Options struct {
 // An exam is the state that the checks share.
 type exam struct {
 	Options
+	tree    sysfs.Dir
 	board   *boards.Board
 	profile boardfile.Profile
 	report  func(Finding)
@@ -49,7 +49,7 @@ func Examine(ctx context.Context, o Options, report func(Finding)) error {
 }
 
 func newExam(o Options, report func(Finding)) (*exam, error) {
-	e := &exam{Options: o, report: report}
+	e := &exam{Options: o, tree: sysfs.Root(o.Root), report: report}
 	e.Root = cmp.Or(o.Root, "/")
 	var err error
 	if o.Board == "" || strings.HasPrefix(o.Board, "sim:") {
@@ -61,31 +61,6 @@ func newExam(o Options, report func(Finding)) (*exam, error) {
 		e.profile, err = boardfile.Parse(e.board.Profile())
 	}
 	return e, err
-}
-
-func (e *exam) path(elem ...string) string { return filepath.Join(e.Root, filepath.Join(elem...)) }
-
-func (e *exam) rights() caller.Rights { return caller.Tree(e.Root) }
-
-// text returns a file under the root, or nothing if it cannot be read.
-func (e *exam) text(elem ...string) string {
-	data, _ := e.rights().ReadFile(e.path(elem...))
-	return strings.TrimSpace(string(data))
-}
-
-func (e *exam) exists(elem ...string) bool {
-	_, err := e.rights().Lstat(e.path(elem...))
-	return err == nil
-}
-
-// list returns the names in a folder under the root, and none if there is none.
-func (e *exam) list(dir string) []string {
-	entries, _ := e.rights().ReadDir(e.path(dir))
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names
 }
 
 func (e *exam) checkBoard() {

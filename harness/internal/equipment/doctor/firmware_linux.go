@@ -13,7 +13,7 @@ import (
 // a file at the old place that only says where it has gone.
 func (e *exam) configPath() string {
 	for _, path := range []string{"/boot/firmware/config.txt", "/boot/config.txt"} {
-		if e.exists(path) {
+		if e.tree.Exists(path) {
 			return path
 		}
 	}
@@ -39,7 +39,7 @@ type config struct {
 const maxIncludes = 4
 
 func (e *exam) readConfig(c *config, path string, depth int) {
-	for line := range strings.Lines(e.text(path)) {
+	for line := range strings.Lines(e.tree.Text(path)) {
 		line, _, _ = strings.Cut(line, "#")
 		line = strings.TrimSpace(line)
 		key, value, _ := strings.Cut(line, "=")

@@ -11,6 +11,7 @@ import (
 	"leadfoot/harness/internal/run/beacon"
 	"leadfoot/internal/linux/iiodev"
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter"
 )
@@ -89,9 +90,9 @@ func (e *exam) kernelMeters() []string {
 		{"iio", "sys/bus/iio/devices", "in_voltage0_raw"},
 		{"powercap", "sys/class/powercap", "energy_uj"},
 	} {
-		for _, device := range e.list(class.dir) {
-			if e.exists(class.dir, device, class.reading) {
-				listed = append(listed, fmt.Sprintf("%s (%s)", e.text(class.dir, device, "name"), class.kind))
+		for _, device := range e.tree.List(class.dir) {
+			if e.tree.Exists(class.dir, device, class.reading) {
+				listed = append(listed, fmt.Sprintf("%s (%s)", e.tree.Text(class.dir, device, "name"), class.kind))
 			}
 		}
 	}
@@ -102,7 +103,7 @@ func (e *exam) kernelMeters() []string {
 func (e *exam) reachable(place meter.Info) bool {
 	if place.Addr == 0 {
 		// Opening says best what is wrong with a device that is not there.
-		if place.Device == "" || !(&exam{}).exists(place.Device) {
+		if place.Device == "" || !sysfs.Root("/").Exists(place.Device) {
 			return true
 		}
 		f := checkAccess(place.Device, Fail)
@@ -112,8 +113,8 @@ func (e *exam) reachable(place meter.Info) bool {
 	free := e.checkOwner(place.Bus, place.Addr)
 	e.checkBusSpeed(place.Bus)
 	f := e.missingBus(place.Bus, Fail)
-	if e.exists(place.Device) {
-		f = checkAccess(e.path(place.Device), Fail)
+	if e.tree.Exists(place.Device) {
+		f = checkAccess(e.tree.Path(place.Device), Fail)
 	}
 	e.report(f)
 	return free && f.Level == OK

@@ -23,7 +23,7 @@ import (
 	"periph.io/x/conn/v3/physic"
 	_ "periph.io/x/host/v3/sysfs" // Lists the buses. host.Init would also map the SoC's registers.
 
-	"leadfoot/internal/caller"
+	"leadfoot/internal/linux/sysfs"
 )
 
 // From linux/i2c-dev.h and linux/i2c.h.
@@ -60,7 +60,8 @@ func Path(number int) string { return fmt.Sprintf("/dev/i2c-%d", number) }
 func Open(root string, number int, addr uint16) (*Bus, error) {
 	// I2C_RDWR, unlike I2C_SLAVE, does not ask whether the address is taken.
 	client := fmt.Sprintf("%d-%04x", number, addr)
-	if link, err := caller.Tree(root).Readlink(filepath.Join(root, "sys/bus/i2c/devices", client, "driver")); err == nil {
+	devices := sysfs.Root(root).Sub("sys/bus/i2c/devices")
+	if link, err := devices.Rights().Readlink(devices.Path(client, "driver")); err == nil {
 		driver := filepath.Base(link)
 		return nil, fmt.Errorf("the kernel's %s driver owns address %#x on bus %d; read it through the iio or hwmon meter, "+
 			"or release it: echo %s | sudo tee /sys/bus/i2c/drivers/%s/unbind", driver, addr, number, client, driver)
@@ -68,7 +69,7 @@ func Open(root string, number int, addr uint16) (*Bus, error) {
 	file, err := os.OpenFile(Path(number), os.O_RDWR, 0)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("there is no %s; %s", Path(number), alternatives(root))
+		return nil, fmt.Errorf("there is no %s; %s", Path(number), alternatives(devices))
 	case errors.Is(err, fs.ErrPermission):
 		return nil, fmt.Errorf("%w; use sudo, or run \"sudo usermod -aG i2c $USER\" and log in again", err)
 	case err != nil:
@@ -98,14 +99,13 @@ func (b *Bus) claim(addr uint16) error {
 }
 
 // alternatives says what to do about a bus that is not there.
-func alternatives(root string) string {
+func alternatives(devices sysfs.Dir) string {
 	_, _ = driverreg.Init() // A driver that fails lists no buses.
 	var found []string
 	for _, bus := range i2creg.All() {
 		// A USB bridge is known by its name; its number moves.
-		path := filepath.Join(root, fmt.Sprintf("sys/bus/i2c/devices/i2c-%d/name", bus.Number))
-		name, _ := caller.Tree(root).ReadFile(path)
-		found = append(found, fmt.Sprintf("bus=%d (%s)", bus.Number, strings.TrimSpace(string(name))))
+		name := devices.Text(fmt.Sprint("i2c-", bus.Number), "name")
+		found = append(found, fmt.Sprintf("bus=%d (%s)", bus.Number, name))
 	}
 	const enable = "on a Raspberry Pi, run \"sudo raspi-config nonint do_i2c 0\"; elsewhere, \"sudo modprobe i2c-dev\""
 	if len(found) == 0 {

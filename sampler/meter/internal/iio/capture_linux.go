@@ -5,16 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/linux/iiodev"
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
-	"leadfoot/sampler/meter/internal/sysfs"
 )
 
 // Opts says what to capture.
@@ -48,38 +47,38 @@ type capture struct {
 
 // Open starts a capture. Close puts every setting back.
 func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
-	dirs := iiodev.List(root)
-	dir, err := sysfs.Find(dirs, "device", o.Device)
+	dirs := sysfs.Root(root).Sub(iiodev.DevicesDir).Glob("iio:device*")
+	dir, err := sysfs.FindDevice(dirs, "device", o.Device)
 	if err != nil && o.Device == "ads1115" {
-		dir, err = sysfs.Find(dirs, "device", "ads1015") // The driver's name for both parts.
+		dir, err = sysfs.FindDevice(dirs, "device", "ads1015") // The driver's name for both parts.
 	}
 	if err != nil {
 		return nil, err
 	}
-	if !sysfs.Exists(dir, "scan_elements") {
-		return nil, fmt.Errorf("the driver of %s has no buffer to capture from", sysfs.Text(dir, "name"))
+	if !dir.Exists("scan_elements") {
+		return nil, fmt.Errorf("the driver of %s has no buffer to capture from", dir.Text("name"))
 	}
-	held, err := iiodev.Open(root, dir)
+	held, err := iiodev.Open(dir)
 	if err != nil {
 		return nil, err
 	}
 	c := &capture{settings: settings{held}, clock: clock}
-	c.about.Name = "IIO " + sysfs.Text(dir, "name")
-	if err := c.start(root, o); err != nil {
+	c.about.Name = "IIO " + dir.Text("name")
+	if err := c.start(o); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
-func (c *capture) start(root string, o Opts) error {
+func (c *capture) start(o Opts) error {
 	// We hold the node, so a buffer that is still enabled has no reader.
-	if err := iiodev.Write(filepath.Join(c.Dir, "buffer/enable"), "0"); err != nil {
+	if err := iiodev.Write(c.Dir, "buffer/enable", "0"); err != nil {
 		return err
 	}
 	if err := c.selectChannels(o); err != nil {
 		return err
 	}
-	if err := c.pace(root, o.Channel); err != nil {
+	if err := c.pace(o.Channel); err != nil {
 		return err
 	}
 	// Stamps are on the wall clock unless the driver is told otherwise.
@@ -133,7 +132,7 @@ func (c *capture) selectChannels(o Opts) (err error) {
 
 // pace runs the converter at its top rate, and gives it a timer if it has no
 // trigger of its own.
-func (c *capture) pace(root, channel string) error {
+func (c *capture) pace(channel string) error {
 	if err := c.choose(channel, "sampling_frequency", func(hz float64) float64 { return hz }); err != nil {
 		return err
 	}
@@ -143,16 +142,18 @@ func (c *capture) pace(root, channel string) error {
 	}
 	c.window = time.Duration(1e9 / rate)
 	c.about.Period, c.about.TimingError = c.window, time.Duration(float64(c.window)/math.Sqrt(12))
-	if trigger := sysfs.Text(c.Dir, "trigger/current_trigger"); !sysfs.Exists(c.Dir, "trigger/current_trigger") || trigger != "" && trigger != c.TimerName() {
+	trigger := c.Text("trigger/current_trigger")
+	hasOwnTrigger := trigger != "" && trigger != c.TimerName()
+	if hasOwnTrigger || !c.Exists("trigger/current_trigger") {
 		return nil
 	}
 	// Our timer is still there if a killed run's journal was deleted.
-	if err := iiodev.Write(filepath.Join(c.Dir, "trigger/current_trigger"), ""); err != nil {
+	if err := iiodev.Write(c.Dir, "trigger/current_trigger", ""); err != nil {
 		return err
 	}
 	rate = max(math.Floor(min(rate*0.8, 2000)), 1)
 	c.about.Period, c.age, c.apart = time.Duration(1e9/rate), c.window/2, c.window*10/9
-	return c.timer(root, rate)
+	return c.timer(rate)
 }
 
 func (c *capture) Describe() recording.Meter { return c.about }
@@ -166,7 +167,7 @@ func (c *capture) Poll(out device.Output) error {
 		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("reading the capture of %s: %w", filepath.Base(c.Dir), err)
+			return fmt.Errorf("reading the capture of %s: %w", c.Name(), err)
 		}
 		now := c.clock.Now()
 		for scans := room[:n]; len(scans) >= c.scanSize; scans = scans[c.scanSize:] {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/sampler/meter/internal/device"
-	"leadfoot/sampler/meter/internal/sysfs"
 )
 
 const folder = "sys/bus/iio/devices/iio:device0"
@@ -57,11 +57,11 @@ func newTree(t *testing.T, scans ...scan) string {
 func wantUntouched(t *testing.T, root string) {
 	t.Helper()
 	for name, want := range attributes {
-		if got := sysfs.Text(root, folder, name); got != want {
+		if got := sysfs.Root(root).Text(folder, name); got != want {
 			t.Errorf("%s was left as %q, not %q", name, got, want)
 		}
 	}
-	if sysfs.Exists(root, "sys/kernel/config/iio/triggers/hrtimer/leadfoot-device0") {
+	if sysfs.Root(root).Exists("sys/kernel/config/iio/triggers/hrtimer/leadfoot-device0") {
 		t.Error("the timer was left")
 	}
 }
@@ -77,7 +77,7 @@ func TestCapture(t *testing.T) {
 		"current_timestamp_clock": "monotonic", "buffer/enable": "1", "in_voltage0_sampling_frequency": "3300",
 		"scan_elements/in_voltage1_en": "0", "trigger/current_trigger": "leadfoot-device0",
 	} {
-		if got := sysfs.Text(root, folder, name); got != want {
+		if got := sysfs.Root(root).Text(folder, name); got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}
 	}

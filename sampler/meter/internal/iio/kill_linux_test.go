@@ -10,11 +10,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/linux/iiodev"
+	"leadfoot/internal/linux/journal"
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/sampler/meter/internal/device"
-	"leadfoot/sampler/meter/internal/sysfs"
 )
 
-const journal = "run/leadfoot/iio:device0.json"
+const journalFile = "run/leadfoot/iio:device0.json"
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -42,7 +43,7 @@ func TestNextCaptureUndoesAKilledOne(t *testing.T) {
 	root := killedRun(t)
 	must(t, openCapture(t, root).Close())
 	wantUntouched(t, root)
-	if sysfs.Exists(root, journal) {
+	if sysfs.Root(root).Exists(journalFile) {
 		t.Error("the journal was left")
 	}
 }
@@ -52,7 +53,7 @@ func TestRestoreUndoesAKilledCapture(t *testing.T) {
 	restored, err := iiodev.Restore(root)
 	must(t, err)
 	wantUntouched(t, root)
-	if want := (iiodev.Setting{Path: filepath.Join(root, folder, "in_voltage0_sampling_frequency"), Value: "1600"}); !slices.Contains(restored, want) {
+	if want := (journal.Setting{Path: filepath.Join(root, folder, "in_voltage0_sampling_frequency"), Value: "1600"}); !slices.Contains(restored, want) {
 		t.Errorf("%v is not among %v", want, restored)
 	}
 	if again, err := iiodev.Restore(root); err != nil || again != nil {
@@ -66,10 +67,10 @@ func TestRestoreLeavesANewDeviceOfTheSameNumberAlone(t *testing.T) {
 	must(t, os.Rename(dir, filepath.Join(root, "unloaded")))
 	must(t, os.CopyFS(dir, os.DirFS(filepath.Join(root, "unloaded"))))
 	restored, err := iiodev.Restore(root)
-	if err != nil || restored != nil || sysfs.Text(dir, "in_voltage0_sampling_frequency") != "3300" {
+	if err != nil || restored != nil || sysfs.Root(dir).Text("in_voltage0_sampling_frequency") != "3300" {
 		t.Errorf("restored %v, %v", restored, err)
 	}
-	if sysfs.Exists(root, journal) || sysfs.Exists(root, "sys/kernel/config/iio/triggers/hrtimer/leadfoot-device0") {
+	if sysfs.Root(root).Exists(journalFile) || sysfs.Root(root).Exists("sys/kernel/config/iio/triggers/hrtimer/leadfoot-device0") {
 		t.Error("the journal or the timer was left")
 	}
 }
@@ -78,7 +79,7 @@ func TestJournalStaysUntilAllIsBack(t *testing.T) {
 	root := killedRun(t)
 	clock := filepath.Join(root, folder, "current_timestamp_clock")
 	must(t, os.Rename(clock, clock+".away"))
-	if _, err := iiodev.Restore(root); err == nil || !strings.Contains(err.Error(), clock) || sysfs.Text(root, folder, "buffer/enable") != "0" {
+	if _, err := iiodev.Restore(root); err == nil || !strings.Contains(err.Error(), clock) || sysfs.Root(root).Text(folder, "buffer/enable") != "0" {
 		t.Errorf("with one attribute missing: %v", err)
 	}
 	must(t, os.Rename(clock+".away", clock))
@@ -90,7 +91,7 @@ func TestJournalStaysUntilAllIsBack(t *testing.T) {
 func TestBadJournal(t *testing.T) {
 	for _, text := range []string{"{", `{"settings": [{"path": "../trigger0/name", "value": "x"}]}`} {
 		root := killedRun(t)
-		must(t, os.WriteFile(filepath.Join(root, journal), []byte(text), 0o644))
+		must(t, os.WriteFile(filepath.Join(root, journalFile), []byte(text), 0o644))
 		if _, err := iiodev.Restore(root); err == nil || !strings.Contains(err.Error(), "delete it") {
 			t.Errorf("%s: %v", text, err)
 		}

@@ -2,14 +2,12 @@ package iio
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"leadfoot/internal/linux/iiodev"
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
-	"leadfoot/sampler/meter/internal/sysfs"
 )
 
 // settings finds and changes a device's attributes by channel.
@@ -25,7 +23,7 @@ func (s *settings) attribute(channel, property string) string {
 		return r
 	}, channel)
 	for _, name := range []string{"in_" + channel + "_" + property, "in_" + kind + "_" + property, "in_" + property, property} {
-		if sysfs.Exists(s.Dir, name) {
+		if s.Exists(name) {
 			return name
 		}
 	}
@@ -34,7 +32,7 @@ func (s *settings) attribute(channel, property string) string {
 
 // number returns a channel's property, or zero.
 func (s *settings) number(channel, property string) float64 {
-	x, _ := strconv.ParseFloat(sysfs.Text(s.Dir, s.attribute(channel, property)), 64)
+	x, _ := strconv.ParseFloat(s.Text(s.attribute(channel, property)), 64)
 	return x
 }
 
@@ -42,7 +40,7 @@ func (s *settings) number(channel, property string) float64 {
 // rank below zero rules a choice out.
 func (s *settings) choose(channel, property string, rank func(float64) float64) error {
 	best, bestRank := "", 0.0
-	for choice := range strings.FieldsSeq(sysfs.Text(s.Dir, s.attribute(channel, property+"_available"))) {
+	for choice := range strings.FieldsSeq(s.Text(s.attribute(channel, property+"_available"))) {
 		if x, err := strconv.ParseFloat(choice, 64); err == nil && rank(x) > bestRank {
 			best, bestRank = choice, rank(x)
 		}
@@ -65,12 +63,12 @@ func (s *settings) scale(channel string) (recording.Line, error) {
 // enable puts a channel in the scan.
 func (s *settings) enable(channel string) (*element, error) {
 	prefix := "scan_elements/in_" + channel
-	if !sysfs.Exists(s.Dir, prefix+"_en") {
+	if !s.Exists(prefix + "_en") {
 		return nil, fmt.Errorf("it cannot capture a channel %q; it has %s", channel, strings.Join(s.channels(), ", "))
 	}
-	e, err := parseElement(sysfs.Text(s.Dir, prefix+"_type"))
+	e, err := parseElement(s.Text(prefix + "_type"))
 	if err == nil {
-		e.index, err = strconv.Atoi(sysfs.Text(s.Dir, prefix+"_index"))
+		e.index, err = strconv.Atoi(s.Text(prefix + "_index"))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("channel %s: %w", channel, err)
@@ -79,9 +77,8 @@ func (s *settings) enable(channel string) (*element, error) {
 }
 
 func (s *settings) channels() (names []string) {
-	entries, _ := os.ReadDir(filepath.Join(s.Dir, "scan_elements"))
-	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), "_en"); ok {
+	for _, entry := range s.List("scan_elements") {
+		if name, ok := strings.CutSuffix(entry, "_en"); ok {
 			names = append(names, strings.TrimPrefix(name, "in_"))
 		}
 	}
@@ -89,17 +86,17 @@ func (s *settings) channels() (names []string) {
 }
 
 // timer makes a trigger that fires so many times a second, and attaches it.
-func (s *settings) timer(root string, rate float64) error {
+func (s *settings) timer(rate float64) error {
 	if err := s.MakeTimer(); err != nil {
 		return err
 	}
 	name := s.TimerName()
-	triggers, _ := filepath.Glob(filepath.Join(root, "sys/bus/iio/devices/trigger*"))
-	trigger, err := sysfs.Find(triggers, "trigger", name)
+	triggers := sysfs.Root(s.Root).Sub(iiodev.DevicesDir).Glob("trigger*")
+	trigger, err := sysfs.FindDevice(triggers, "trigger", name)
 	if err != nil {
 		return fmt.Errorf("finding the timer %s: %w", name, err)
 	}
-	if err := iiodev.Write(filepath.Join(trigger, "sampling_frequency"), strconv.Itoa(int(rate))); err != nil {
+	if err := iiodev.Write(trigger, "sampling_frequency", strconv.Itoa(int(rate))); err != nil {
 		return err
 	}
 	return s.Set("trigger/current_trigger", name)

@@ -1,4 +1,4 @@
-package journal
+package undo
 
 import (
 	"errors"
@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/governor/internal/cpufreq"
-	"leadfoot/internal/linux/rundir"
+	"leadfoot/internal/linux/journal"
 )
 
 // requestsFile holds a Request for each of the journal's settings, in order.
-const requestsFile = rundir.Path + "/requests"
+const requestsFile = journal.Folder + "/requests"
 
 // A Request says what the governor last asked of a floor or a ceiling. It lets
 // [Restore] tell our limit from another program's, even after a kill. It lies in
@@ -42,7 +42,7 @@ func MapRequests(tree cpufreq.Tree) (map[string]*Request, error) {
 		return nil, err
 	}
 	size := len(j.Settings) * requestSize
-	if err := rundir.Save(tree.Path(requestsFile), make([]byte, size)); err != nil {
+	if err := tree.Rights().WriteFile(tree.Path(requestsFile), make([]byte, size), 0o644); err != nil {
 		return nil, err
 	}
 	f, err := tree.Rights().OpenFile(tree.Path(requestsFile), os.O_RDWR|unix.O_NOFOLLOW, 0)
@@ -69,30 +69,30 @@ func ReadRequests(tree cpufreq.Tree) []Request {
 // keepOurs drops the limits that we do not hold: those that we have lifted, and
 // those that another program has set since. Without a record of requests, all
 // limits count as ours.
-func (j *Journal) keepOurs(tree cpufreq.Tree) {
+func keepOurs(tree cpufreq.Tree, j *journal.Journal) {
 	requests := ReadRequests(tree)
 	if len(requests) != len(j.Settings) {
 		return
 	}
-	var ours []Setting
+	var ours []journal.Setting
 	for i, s := range j.Settings {
-		if !s.isLimit() || s.isOurs(tree, requests[i]) {
+		if !isLimit(s) || isOurs(tree, s, requests[i]) {
 			ours = append(ours, s)
 		}
 	}
 	j.Settings = ours
 }
 
-func (s Setting) isOurs(tree cpufreq.Tree, r Request) (ours bool) {
+func isOurs(tree cpufreq.Tree, s journal.Setting, r Request) (ours bool) {
 	if r.Taken {
 		return false
 	}
 	held := []string{strconv.Itoa(int(r.KHz)), strconv.Itoa(int(r.NextKHz))}
-	// Our last write may not have landed yet. If it was a lift, the wait keeps the
-	// next run from taking our limit for the board's.
-	await(landing, func() bool {
-		text, err := tree.Text(s.Path)
-		ours = err != nil || s.holds(tree) || slices.Contains(held, text) || s.isHidden(tree, text)
+	// Our last write may not be in effect yet. If it lifted the limit, the wait keeps
+	// the next run from taking our limit for the board's.
+	await(applyTimeout, func() bool {
+		text, err := tree.Read(s.Path)
+		ours = err != nil || text == s.Value || slices.Contains(held, text) || isHidden(tree, s, text)
 		return ours
 	})
 	return ours && r != Request{}
@@ -100,11 +100,10 @@ func (s Setting) isOurs(tree cpufreq.Tree, r Request) (ours bool) {
 
 // isHidden reports whether a limit that reads as text may be the kernel's doing,
 // with any request behind it.
-func (s Setting) isHidden(tree cpufreq.Tree, text string) bool {
+func isHidden(tree cpufreq.Tree, s journal.Setting, text string) bool {
 	dir := filepath.Dir(s.Path)
 	if filepath.Base(s.Path) == cpufreq.Floor {
-		ceiling, _ := tree.Text(dir, cpufreq.Ceiling)
-		return text == ceiling
+		return text == tree.Text(dir, cpufreq.Ceiling)
 	}
 	return tree.Cooling() != "" || tree.HasHardwareLimiter(dir)
 }

@@ -1,4 +1,4 @@
-package sysfs
+package hwmon
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 )
@@ -22,35 +23,35 @@ const defaultOhms = 0.01
 // The zero value finds no fault.
 type shunt struct {
 	// millivolts is the voltage across it, and limit where that clips.
-	millivolts *number
+	millivolts *sysfs.Number
 	limit      int64
 	// current gives the sign that a power lacks.
-	current *number
+	current *sysfs.Number
 	// assumed is set if the driver's resistance may be only its default.
 	assumed bool
 }
 
 // driverOhms returns the resistance that the driver divides by, or zero.
-func driverOhms(dir, channel string) float64 {
+func driverOhms(dir sysfs.Dir, channel string) float64 {
 	index := strings.TrimLeft(channel, "abcdefghijklmnopqrstuvwxyz")
-	micro, _ := strconv.ParseFloat(cmp.Or(Text(dir, "shunt_resistor"), Text(dir, "shunt"+index+"_resistor")), 64)
+	micro, _ := strconv.ParseFloat(cmp.Or(dir.Text("shunt_resistor"), dir.Text("shunt"+index+"_resistor")), 64)
 	return max(micro, 0) / 1e6
 }
 
 // open names the resistance in about, and scales it to the one that is fitted,
 // if that is given.
-func (s *shunt) open(dir, channel string, fitted float64, about *recording.Meter) (err error) {
+func (s *shunt) open(dir sysfs.Dir, channel string, fitted float64, about *recording.Meter) (err error) {
 	if ohms := driverOhms(dir, channel); ohms != 0 {
-		s.assumed = fitted == 0 && ohms == defaultOhms && !Exists(dir, "of_node", "shunt-resistor")
+		s.assumed = fitted == 0 && ohms == defaultOhms && !dir.Exists("of_node", "shunt-resistor")
 		fitted = cmp.Or(fitted, ohms)
 		about.Scale.Gain *= ohms / fitted
 		about.Name += fmt.Sprintf(" (%.6g mΩ)", 1e3*fitted)
 	}
-	name := Text(dir, "name")
-	if s.limit = fullScale[name]; s.limit != 0 && Exists(dir, "in0_input") {
+	name := dir.Text("name")
+	if s.limit = fullScale[name]; s.limit != 0 && dir.Exists("in0_input") {
 		s.millivolts, err = openNumber(dir, "in0_input")
 	}
-	if err == nil && strings.HasPrefix(name, "ina2") && channel == "power1" && Exists(dir, "curr1_input") {
+	if err == nil && strings.HasPrefix(name, "ina2") && channel == "power1" && dir.Exists("curr1_input") {
 		s.current, err = openNumber(dir, "curr1_input")
 	}
 	return err
@@ -64,15 +65,15 @@ func (s *shunt) check(sample *recording.Sample, out device.Output) (err error) {
 	}
 	var millivolts, milliamps int64
 	if s.millivolts != nil {
-		millivolts, err = s.millivolts.read()
+		millivolts, err = s.millivolts.Read()
 		sample.Clipped = max(millivolts, -millivolts) >= s.limit
 	}
 	if err == nil && s.current != nil {
-		if milliamps, err = s.current.read(); min(milliamps, millivolts) < 0 {
+		if milliamps, err = s.current.Read(); min(milliamps, millivolts) < 0 {
 			sample.Raw = min(sample.Raw, -sample.Raw)
 		}
 	}
 	return err
 }
 
-func (s *shunt) close() error { return errors.Join(s.millivolts.close(), s.current.close()) }
+func (s *shunt) close() error { return errors.Join(s.millivolts.Close(), s.current.Close()) }

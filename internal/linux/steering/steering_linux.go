@@ -14,9 +14,9 @@ import (
 	"leadfoot/internal/linux/proc"
 )
 
-// A Plan says where a program's threads belong. Whether one has been moved is
-// read from its affinity alone, so any process with the plan can put it back.
-type Plan struct {
+// Affinities says where a program's threads belong. Whether one has been moved is
+// read from its affinity alone, so any process that has the Affinities can put it back.
+type Affinities struct {
 	PID int `json:"pid"`
 	// Started tells the program from a later one with the same PID.
 	Started uint64 `json:"started"`
@@ -26,28 +26,28 @@ type Plan struct {
 	Homes map[int][]int `json:"homes"`
 }
 
-// NewPlan notes the affinities of a program whose threads are to be moved.
-func NewPlan(pid int, domain []int) (*Plan, error) {
+// Note notes the affinities of a program whose threads are to be moved.
+func Note(pid int, domain []int) (*Affinities, error) {
 	threads, err := proc.Process(pid).Threads()
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{PID: pid, Started: started(pid), Domain: domain, Homes: map[int][]int{}}
+	a := &Affinities{PID: pid, Started: started(pid), Domain: domain, Homes: map[int][]int{}}
 	for _, tid := range threads {
 		var set unix.CPUSet
 		if unix.SchedGetaffinity(tid, &set) != nil {
 			continue // The thread has ended.
 		}
-		for cpu := 0; len(p.Homes[tid]) < set.Count(); cpu++ {
+		for cpu := 0; len(a.Homes[tid]) < set.Count(); cpu++ {
 			if set.IsSet(cpu) {
-				p.Homes[tid] = append(p.Homes[tid], cpu)
+				a.Homes[tid] = append(a.Homes[tid], cpu)
 			}
 		}
 	}
-	if away := p.place(pid).away; away.Count() == 0 {
-		return nil, fmt.Errorf("the program may run only on CPUs %v, and none is among the domain's %v; widen its affinity, or choose another with domains=", p.Homes[pid], domain)
+	if away := a.place(pid).away; away.Count() == 0 {
+		return nil, fmt.Errorf("the program may run only on CPUs %v, and none is among the domain's %v; widen its affinity, or choose another with domains=", a.Homes[pid], domain)
 	}
-	return p, nil
+	return a, nil
 }
 
 // started returns a process's start time in ticks, or zero if it is gone.
@@ -58,12 +58,12 @@ func started(pid int) uint64 {
 
 type place struct{ home, away unix.CPUSet }
 
-func (p *Plan) place(tid int) *place {
+func (a *Affinities) place(tid int) *place {
 	var at place
-	for _, cpu := range p.Homes[tid] {
+	for _, cpu := range a.Homes[tid] {
 		at.home.Set(cpu)
 	}
-	for _, cpu := range p.Domain {
+	for _, cpu := range a.Domain {
 		if at.home.IsSet(cpu) {
 			at.away.Set(cpu)
 		}
@@ -72,11 +72,11 @@ func (p *Plan) place(tid int) *place {
 }
 
 // Restore puts every thread back. A program that has ended needs nothing.
-func (p *Plan) Restore() error {
-	if started(p.PID) != p.Started {
+func (a *Affinities) Restore() error {
+	if started(a.PID) != a.Started {
 		return nil
 	}
-	m, err := Open(p)
+	m, err := Open(a)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -87,12 +87,12 @@ func (p *Plan) Restore() error {
 	err = m.AllHome()
 	time.Sleep(birth)
 	if err := errors.Join(err, m.AllHome(), m.Close()); err != nil {
-		return fmt.Errorf("restoring the affinities of process %d: %w", p.PID, err)
+		return fmt.Errorf("restoring the affinities of process %d: %w", a.PID, err)
 	}
 	return nil
 }
 
-// A Mover carries a plan out, without allocating. It leaves a thread alone
+// A Mover moves the threads, without allocating. It leaves a thread alone
 // once the program has given it another affinity.
 type Mover struct {
 	pid     int
@@ -102,14 +102,14 @@ type Mover struct {
 }
 
 // Open prepares to move threads. The caller closes the mover.
-func Open(p *Plan) (*Mover, error) {
-	m := &Mover{pid: p.PID, places: map[int]*place{p.PID: p.place(p.PID)}}
-	for tid := range p.Homes {
-		m.places[tid] = p.place(tid)
+func Open(a *Affinities) (*Mover, error) {
+	m := &Mover{pid: a.PID, places: map[int]*place{a.PID: a.place(a.PID)}}
+	for tid := range a.Homes {
+		m.places[tid] = a.place(tid)
 	}
 	var err error
-	if m.tasks, err = unix.Open(fmt.Sprintf("/proc/%d/task", p.PID), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
-		return nil, fmt.Errorf("listing the threads of process %d: %w", p.PID, err)
+	if m.tasks, err = unix.Open(fmt.Sprintf("/proc/%d/task", a.PID), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
+		return nil, fmt.Errorf("listing the threads of process %d: %w", a.PID, err)
 	}
 	return m, nil
 }

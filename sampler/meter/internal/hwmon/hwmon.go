@@ -1,22 +1,24 @@
-package sysfs
+// Package hwmon reads the meters that the kernel offers as one number in a file. Use
+// [Open] for a hwmon device, and [OpenPowercap] for a CPU's energy counter.
+package hwmon
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 )
 
-// HwmonOpts says what to read of a hwmon device. Every field may be empty.
-type HwmonOpts struct {
+// Opts says what to read of a hwmon device. Every field may be empty.
+type Opts struct {
 	Device string
 	// Channel is such as "curr1", "power1" or "energy1".
 	Channel string
@@ -33,7 +35,7 @@ type HwmonOpts struct {
 // read too seldom to see one value twice, and each window is placed where it is
 // on average.
 type gauge struct {
-	value, supply *number
+	value, supply *sysfs.Number
 	shunt         shunt
 	clock         device.Clock
 	about         recording.Meter
@@ -41,11 +43,23 @@ type gauge struct {
 	due           recording.Time
 }
 
+// openNumber opens an attribute, and checks that it can be read.
+func openNumber(dir sysfs.Dir, name string) (*sysfs.Number, error) {
+	n, err := dir.OpenNumber(name, 10)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := n.Read(); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	return n, nil
+}
+
 // channelFile returns the attribute that holds a channel's value, or "".
-func channelFile(dir, channel string) string {
+func channelFile(dir sysfs.Dir, channel string) string {
 	for _, suffix := range []string{"_input", "_average"} {
-		if Exists(dir, channel+suffix) {
-			return filepath.Join(dir, channel+suffix)
+		if dir.Exists(channel + suffix) {
+			return channel + suffix
 		}
 	}
 	return ""
@@ -53,33 +67,33 @@ func channelFile(dir, channel string) string {
 
 // bestChannel prefers a total, which misses nothing, and then a current, since
 // the INA chips' power is coarser and hides a reversed shunt.
-func bestChannel(dir string, fixedVolts bool) string {
+func bestChannel(dir sysfs.Dir, fixedVolts bool) string {
 	for _, channel := range []string{"energy1", "curr1", "power1"} {
-		if channelFile(dir, channel) != "" && (channel != "curr1" || fixedVolts || Exists(dir, "in1_input")) {
+		if channelFile(dir, channel) != "" && (channel != "curr1" || fixedVolts || dir.Exists("in1_input")) {
 			return channel
 		}
 	}
 	return ""
 }
 
-// Hwmon opens a device of /sys/class/hwmon. It changes none of its settings.
-func Hwmon(root string, o HwmonOpts, clock device.Clock) (device.Device, error) {
-	dirs, _ := filepath.Glob(filepath.Join(root, "sys/class/hwmon/hwmon*"))
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+// Open opens a device of /sys/class/hwmon. It changes none of its settings.
+func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
+	dirs := sysfs.Root(root).Sub("sys/class/hwmon").Glob("hwmon*")
+	dirs = slices.DeleteFunc(dirs, func(dir sysfs.Dir) bool {
 		return channelFile(dir, cmp.Or(o.Channel, bestChannel(dir, o.FixedVolts))) == ""
 	})
 	if len(dirs) == 0 {
 		return nil, fmt.Errorf("no device in /sys/class/hwmon has %s; load the chip's driver, or use another kind of meter", cmp.Or(o.Channel, "a current, a power or an energy"))
 	}
-	dir, err := Find(dirs, "device", o.Device)
+	dir, err := sysfs.FindDevice(dirs, "device", o.Device)
 	if err != nil {
 		return nil, err
 	}
 	channel := cmp.Or(o.Channel, bestChannel(dir, o.FixedVolts))
-	ms, _ := strconv.Atoi(Text(dir, "update_interval"))
+	ms, _ := strconv.Atoi(dir.Text("update_interval"))
 	window := cmp.Or(time.Duration(max(ms, 0))*time.Millisecond, o.Period, 100*time.Millisecond)
 	about := recording.Meter{
-		Name: "hwmon " + Text(dir, "name"), Rail: Text(dir, channel+"_label"),
+		Name: "hwmon " + dir.Text("name"), Rail: dir.Text(channel + "_label"),
 		// The interval is rounded to milliseconds, and the chip may be 10% slow.
 		Period:      max(o.Period, (window+time.Millisecond/2)*9/8),
 		TimingError: time.Duration(float64(window) / math.Sqrt(12)),
@@ -88,11 +102,11 @@ func Hwmon(root string, o HwmonOpts, clock device.Clock) (device.Device, error) 
 		return nil, fmt.Errorf("%s of %s cannot be scaled to another shunt; leave shunt out, or choose a current with channel", channel, about.Name)
 	}
 	if strings.HasPrefix(channel, "energy") {
-		return (&counter{clock: clock, about: about}).open(channelFile(dir, channel))
+		return (&counter{clock: clock, about: about}).open(dir, channelFile(dir, channel))
 	}
 
 	g := &gauge{clock: clock, about: about, window: window}
-	if g.value, err = openNumber(channelFile(dir, channel)); err != nil {
+	if g.value, err = openNumber(dir, channelFile(dir, channel)); err != nil {
 		return nil, err
 	}
 	number, isCurrent := strings.CutPrefix(channel, "curr")
@@ -112,15 +126,15 @@ func Hwmon(root string, o HwmonOpts, clock device.Clock) (device.Device, error) 
 
 func (g *gauge) Describe() recording.Meter { return g.about }
 func (g *gauge) Due() recording.Time       { return g.due }
-func (g *gauge) Close() error              { return errors.Join(g.value.close(), g.supply.close(), g.shunt.close()) }
+func (g *gauge) Close() error              { return errors.Join(g.value.Close(), g.supply.Close(), g.shunt.close()) }
 
 func (g *gauge) Poll(out device.Output) (err error) {
 	before := g.clock.Now()
 	s := recording.Sample{Window: g.window}
-	s.Raw, err = g.value.read()
+	s.Raw, err = g.value.Read()
 	took := g.clock.Now().Sub(before)
 	if g.due = before.Add(took + g.about.Period); err == nil && g.supply != nil {
-		s.Aux, err = g.supply.read()
+		s.Aux, err = g.supply.Read()
 	}
 	if err == nil {
 		err = g.shunt.check(&s, out)

@@ -1,21 +1,21 @@
-package sysfs
+package hwmon
 
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 )
 
 // A counter turns a running total of microjoules into mean powers, in microwatts.
 type counter struct {
-	total *number
+	total *sysfs.Number
 	clock device.Clock
 	about recording.Meter
 	// span is where the total wraps, or zero if that is not known.
@@ -28,36 +28,36 @@ type counter struct {
 // maxMicrowatts is more than any rail draws. It tells a reset from a wrap.
 const maxMicrowatts = 2000e6
 
-// Powercap opens a zone of /sys/class/powercap, by its name or its folder's.
-func Powercap(root, zone string, period time.Duration, clock device.Clock) (device.Device, error) {
-	dirs, _ := filepath.Glob(filepath.Join(root, "sys/class/powercap/*:*"))
+// OpenPowercap opens a zone of /sys/class/powercap, by its name or its folder's.
+func OpenPowercap(root, zone string, period time.Duration, clock device.Clock) (device.Device, error) {
+	dirs := sysfs.Root(root).Sub("sys/class/powercap").Glob("*:*")
 	// Intel offers the package a second time, through memory-mapped registers.
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
-		return !Exists(dir, "energy_uj") || strings.Contains(filepath.Base(dir), "mmio") && filepath.Base(dir) != zone
+	dirs = slices.DeleteFunc(dirs, func(dir sysfs.Dir) bool {
+		return !dir.Exists("energy_uj") || strings.Contains(dir.Name(), "mmio") && dir.Name() != zone
 	})
-	dir, err := Find(dirs, "zone", zone)
+	dir, err := sysfs.FindDevice(dirs, "zone", zone)
 	if err != nil {
 		return nil, err
 	}
-	name := Text(dir, "name")
+	name := dir.Text("name")
 	rail := map[string]string{"core": "CPU cores", "dram": "memory", "psys": "platform", "uncore": "graphics"}[name]
 	// RAPL adds to its totals about every millisecond.
 	c := &counter{clock: clock, about: recording.Meter{
 		Name: "powercap " + name, Rail: cmp.Or(rail, "CPU "+name), Period: cmp.Or(period, 10*time.Millisecond), TimingError: 300 * time.Microsecond,
 	}}
-	c.span, _ = strconv.ParseInt(Text(dir, "max_energy_range_uj"), 10, 64)
-	return c.open(filepath.Join(dir, "energy_uj"))
+	c.span, _ = strconv.ParseInt(dir.Text("max_energy_range_uj"), 10, 64)
+	return c.open(dir, "energy_uj")
 }
 
-func (c *counter) open(path string) (_ device.Device, err error) {
+func (c *counter) open(dir sysfs.Dir, name string) (_ device.Device, err error) {
 	c.about.Scale, c.about.ReadsPower = recording.Line{Gain: 1e-6}, true
-	if c.total, err = openNumber(path); err != nil {
+	if c.total, err = openNumber(dir, name); err != nil {
 		return nil, err
 	}
 	var trial device.Capture
 	for deadline := c.clock.Now().Add(2*time.Second + 2*c.about.Period); err == nil && len(trial.Samples) == 0; {
 		if c.clock.SleepUntil(c.due); c.clock.Now() > deadline {
-			err = fmt.Errorf("%s does not count, as in most virtual machines; use another meter", path)
+			err = fmt.Errorf("%s does not count, as in most virtual machines; use another meter", dir.Path(name))
 		} else {
 			err = c.Poll(&trial)
 		}
@@ -71,11 +71,11 @@ func (c *counter) open(path string) (_ device.Device, err error) {
 
 func (c *counter) Describe() recording.Meter { return c.about }
 func (c *counter) Due() recording.Time       { return c.due }
-func (c *counter) Close() error              { return c.total.close() }
+func (c *counter) Close() error              { return c.total.Close() }
 
 func (c *counter) Poll(out device.Output) error {
 	before := c.clock.Now()
-	total, err := c.total.read()
+	total, err := c.total.Read()
 	now := c.clock.Now()
 	c.due = before.Add(c.about.Period)
 	if err != nil {

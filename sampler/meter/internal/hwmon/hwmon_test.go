@@ -1,4 +1,4 @@
-package sysfs
+package hwmon
 
 import (
 	"math"
@@ -49,7 +49,7 @@ func TestPowercapAcrossAWrapAndAReset(t *testing.T) {
 	clock := &ticking{device.VirtualClock{At: 1e9}, func(now recording.Time) {
 		put(t, root, map[string]string{file: strconv.FormatInt((base+int64(now)*15/1000)%span, 10)})
 	}}
-	d, err := Powercap(root, "package-0", 0, clock)
+	d, err := OpenPowercap(root, "package-0", 0, clock)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +68,7 @@ func TestPowercapAcrossAWrapAndAReset(t *testing.T) {
 
 	clock.tick = func(recording.Time) {}
 	for zone, want := range map[string]string{"package-0": "does not count", "dram": "zone=intel-rapl:0 (package-0)"} {
-		if _, err := Powercap(root, zone, 0, clock); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := OpenPowercap(root, zone, 0, clock); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -83,7 +83,7 @@ func TestHwmon(t *testing.T) {
 	})
 	clock := &device.VirtualClock{At: 1e9}
 	for channel, want := range map[string]float64{"": 2.55, "power1": 2.5} {
-		d, err := Hwmon(root, HwmonOpts{Channel: channel}, clock)
+		d, err := Open(root, Opts{Channel: channel}, clock)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -101,12 +101,12 @@ func TestHwmon(t *testing.T) {
 	}
 
 	put(t, root, map[string]string{"hwmon/hwmon4/name": "amdgpu", "hwmon/hwmon4/power1_average": "9000000"})
-	for want, o := range map[string]HwmonOpts{
+	for want, o := range map[string]Opts{
 		"say which one to read: device=hwmon3 (ina226), device=hwmon4 (amdgpu)": {},
 		"has curr7":     {Channel: "curr7"},
 		"or give volts": {Device: "ina226", Supply: "in9"},
 	} {
-		if _, err := Hwmon(root, o, clock); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Open(root, o, clock); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -115,7 +115,7 @@ func TestHwmon(t *testing.T) {
 func TestHwmonWatchesTheShunt(t *testing.T) {
 	for name, c := range map[string]struct {
 		files           map[string]string
-		opts            HwmonOpts
+		opts            Opts
 		watts           float64
 		called          string
 		clipped, warned bool
@@ -123,10 +123,10 @@ func TestHwmonWatchesTheShunt(t *testing.T) {
 		"sound":          {watts: 2.5, called: "100 mΩ"},
 		"clipped":        {files: map[string]string{"in0_input": "82"}, watts: 2.5, clipped: true},
 		"a wider chip":   {files: map[string]string{"in0_input": "82", "name": "ina219"}, watts: 2.5},
-		"reversed power": {files: map[string]string{"in0_input": "-50", "curr1_input": "-500"}, opts: HwmonOpts{Channel: "power1"}, watts: -2.5},
+		"reversed power": {files: map[string]string{"in0_input": "-50", "curr1_input": "-500"}, opts: Opts{Channel: "power1"}, watts: -2.5},
 		"default":        {files: map[string]string{"shunt_resistor": "10000"}, watts: 2.5, called: "(10 mΩ", warned: true},
 		"device tree":    {files: map[string]string{"shunt_resistor": "10000", "of_node/shunt-resistor": ""}, watts: 2.5},
-		"named":          {files: map[string]string{"shunt_resistor": "10000"}, opts: HwmonOpts{Ohms: 0.1}, watts: 0.25, called: "100 mΩ"},
+		"named":          {files: map[string]string{"shunt_resistor": "10000"}, opts: Opts{Ohms: 0.1}, watts: 0.25, called: "100 mΩ"},
 	} {
 		root := t.TempDir()
 		sound := map[string]string{"name": "ina226", "shunt_resistor": "100000", "in0_input": "50", "in1_input": "5000", "curr1_input": "500", "power1_input": "2500000"}
@@ -136,7 +136,7 @@ func TestHwmonWatchesTheShunt(t *testing.T) {
 		for file, content := range c.files {
 			put(t, root, map[string]string{"hwmon/hwmon0/" + file: content})
 		}
-		d, err := Hwmon(root, c.opts, &device.VirtualClock{At: 1e9})
+		d, err := Open(root, c.opts, &device.VirtualClock{At: 1e9})
 		var got device.Capture
 		if err != nil || d.Poll(&got) != nil || d.Close() != nil {
 			t.Fatal(name, err)
