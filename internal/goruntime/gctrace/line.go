@@ -1,20 +1,20 @@
 // Package gctrace reads what the Go runtime prints under GODEBUG=gctrace=1,
 // from Go 1.5 to 1.26.
+//
+// Call [Parse] for a whole line, [Prefix] for a line that another writer has cut
+// into, and follow a [Place] when each of the runtime's writes is seen apart.
 package gctrace
 
 import (
 	"errors"
-	"fmt"
 	"math"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"leadfoot/recording"
 )
 
-// A Line is one collection as the runtime printed it. The runtime truncates
+// A Line is one cycle as the runtime printed it. The runtime truncates
 // every value; [Line.Cycle] corrects for that.
 type Line struct {
 	Number int64
@@ -34,83 +34,76 @@ type Line struct {
 }
 
 // ErrLegacy is the error for a line of Go 1.4 or earlier.
-var ErrLegacy = errors.New("this is the gctrace format of Go 1.4 or earlier, which does not say when a cycle began; Go 1.5 or later is needed")
+var ErrLegacy = errors.New("this is the gctrace format of Go 1.4 or earlier, which does not say when a cycle began; " +
+	"Go 1.5 or later is needed")
 
-const (
-	millis = `\d+(?:\.\d{1,3})?`
-	mebi   = `(\d+)`
-)
-
-// mostDigits bounds the whole numbers in each group of linePattern, which keeps
-// every sum within an int64 of nanoseconds or bytes. In the pattern itself these
-// bounds would make matching several times slower.
-var mostDigits = [...]int{1: 10, 9, 11, 11, 11, 11, 11, 14, 14, 14, 14, 6}
-
-var (
-	linePattern = regexp.MustCompile(`^gc #?(\d+) @(\d+\.\d{3})s -?\d+%(?: \([^()]*\))?: ` +
-		`(` + millis + `(?:\+` + millis + `)+) ms clock, ` +
-		`(` + millis + `(?:\+` + millis + `)*)\+(` + millis + `)/(` + millis + `)/(` + millis + `)\+` + millis + ` ms cpu, ` +
-		mebi + `->` + mebi + `->` + mebi + ` MB, (?:` + mebi + ` MB goal, )?(?:\d+ MB stacks, )?(?:\d+ MB globals, )?` +
-		`(\d+) P( \(forced\))?$`)
-	legacyPattern = regexp.MustCompile(`^gc\d+\(\d+\): \d+(?:\+\d+)+ [mu]s,`)
-)
+var errNotWhole = errors.New("not a whole gctrace line")
 
 // Parse reads one line with nothing before it and at most white space after.
 func Parse(line string) (Line, error) {
-	line = strings.TrimRight(line, " \t\r\n")
-	m := linePattern.FindStringSubmatch(line)
-	if m == nil || !bounded(m) {
-		if legacyPattern.MatchString(line) {
-			return Line{}, ErrLegacy
-		}
-		return Line{}, errors.New("not a whole gctrace line")
+	numbers, rest, ok := split(strings.TrimRight(line, " \t\r\n"))
+	if !ok && Legacy.MatchString(line) {
+		return Line{}, ErrLegacy
 	}
+	if !ok || rest != "" && rest != ForcedNote {
+		return Line{}, errNotWhole
+	}
+	ms := func(f field) time.Duration { return decimal(numbers[f], time.Millisecond) }
 	l := Line{
-		Number: whole(m[1]),
-		At:     decimal(m[2], time.Second),
-		Work: recording.MarkWork{
-			Assist:     decimal(m[5], time.Millisecond),
-			Background: decimal(m[6], time.Millisecond),
-			Idle:       decimal(m[7], time.Millisecond),
-		},
-		Heap:   recording.Heap{StartBytes: bytesOf(m[8]), EndBytes: bytesOf(m[9]), LiveBytes: bytesOf(m[10]), GoalBytes: bytesOf(m[11])},
-		Procs:  int(whole(m[12])),
-		Forced: m[13] != "",
-	}
-	clock, cpu := strings.Split(m[3], "+"), strings.Split(m[4], "+")
-	switch {
-	case len(clock) == 3 && len(cpu) == 1:
-		l.Mark = decimal(clock[1], time.Millisecond)
-	case len(clock) == 5 && len(cpu) == 3:
-		l.inParts = true
-		for i := range l.markParts {
-			l.markParts[i] = decimal(clock[1+i], time.Millisecond)
-			l.Mark += l.markParts[i]
-		}
+		Number:           whole(numbers[cycleNumber]),
+		At:               decimal(numbers[startTime], time.Second),
+		SweepTermination: ms(firstPause),
+		Mark:             ms(markTime) + ms(markTime2) + ms(markTime3),
+		MarkTermination:  ms(lastPause),
 		// Go 1.5 scans stacks on one thread before its workers start.
-		l.Work.Background += decimal(cpu[1], time.Millisecond)
-	default:
-		return Line{}, fmt.Errorf("a gctrace line has 3 or 5 phases, and this has %d by the clock and %d by CPU time", len(clock), len(cpu)+2)
+		Work: recording.MarkWork{
+			Assist: ms(assistWork), Background: ms(backgroundWork) + ms(scanWork), Idle: ms(idleWork),
+		},
+		Heap: recording.Heap{
+			StartBytes: bytesOf(numbers[heapStart]), EndBytes: bytesOf(numbers[heapEnd]),
+			LiveBytes: bytesOf(numbers[heapLive]), GoalBytes: bytesOf(numbers[heapGoal]),
+		},
+		Procs:  int(whole(numbers[procs])),
+		Forced: rest == ForcedNote,
 	}
-	l.SweepTermination = decimal(clock[0], time.Millisecond)
-	l.MarkTermination = decimal(clock[len(clock)-1], time.Millisecond)
+	if numbers[markTime2] != "" {
+		l.inParts, l.markParts = true, [3]time.Duration{ms(markTime), ms(markTime2), ms(markTime3)}
+	}
 	return l, nil
 }
 
-func bounded(groups []string) bool {
-	for i := 1; i < len(mostDigits); i++ {
-		for number := range strings.SplitSeq(groups[i], "+") {
-			if units, _, _ := strings.Cut(number, "."); len(units) > mostDigits[i] {
-				return false
-			}
+// split returns the numbers of a line, and what follows AfterProcs.
+func split(line string) (numbers [fieldCount]string, rest string, ok bool) {
+	rest, ok = strings.CutPrefix(line, Opening)
+	go15Found, go15Absent := false, false
+	for i := 0; ok && i < len(figures); i++ {
+		p := &figures[i]
+		text := strings.TrimPrefix(rest, p.oldPrefix)
+		n := p.number.numberLength(text, false)
+		after, found := p.cutText(text[n:])
+		found = found && (n > 0) == (p.number != NoNumber)
+		if p.presence == onlyGo15 {
+			go15Found, go15Absent = go15Found || found, go15Absent || !found
+		}
+		if found {
+			numbers[p.field], rest = text[:n], after
+			ok = p.presence != future && (p.maxDigits == 0 || countDigits(text) <= p.maxDigits)
+		} else {
+			ok = p.presence != always
 		}
 	}
-	return true
+	return numbers, rest, ok && go15Found != go15Absent
 }
+
+// Length is the time from the cycle's start to its end.
+func (l Line) Length() time.Duration { return l.SweepTermination + l.Mark + l.MarkTermination }
 
 // whole converts digits that are bounded. No digits give zero.
 func whole(digits string) int64 {
-	n, _ := strconv.ParseInt(digits, 10, 64)
+	var n int64
+	for _, digit := range digits {
+		n = 10*n + int64(digit-'0')
+	}
 	return n
 }
 

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// patience is how long a line may take to reach the relay, and how long it
+	// maxDelay is how long a line may take to reach the relay, and how long it
 	// waits for a rival.
-	patience = 150 * time.Millisecond
+	maxDelay = 150 * time.Millisecond
 	// BatchDelay is how long [Stamps] lets a line be held back after that.
 	BatchDelay = 50 * time.Millisecond
 	// truncation covers the whole milliseconds of a line's start and mark time.
@@ -55,11 +55,9 @@ type arrival struct {
 	at recording.Time
 }
 
-func (a arrival) length() time.Duration { return a.SweepTermination + a.Mark + a.MarkTermination }
-
 // latestOrigin returns the last instant at which the runtime that printed the
 // line can have started.
-func (a arrival) latestOrigin() recording.Time { return a.at.Add(-a.At - a.length()) }
+func (a arrival) latestOrigin() recording.Time { return a.at.Add(-a.At - a.Length()) }
 
 // A sequence writes cycles in order, and accounts for each number in between.
 type sequence struct {
@@ -99,11 +97,7 @@ func (s *sequence) afterLast(c recording.Cycle) recording.Cycle {
 }
 
 func moved(c recording.Cycle, by recording.Time) recording.Cycle {
-	c.SweepTermination += by
-	c.Mark += by
-	c.MarkTermination += by
-	c.End += by
-	return c
+	return c.Retimed(func(t recording.Time) recording.Time { return t + by })
 }
 
 // skipTo counts the cycles up to number as missed.

@@ -184,7 +184,7 @@ func TestALateLineStandsInOnlyForALoneProgram(t *testing.T) {
 		s.Write(recording.Missed{First: 2, Count: 1})
 		s.Write(cycle(3, 300*ms))
 		for n := range int64(4) {
-			line(s, n+1, time.Duration(n+1)*100*ms, 2*patience, 2)
+			line(s, n+1, time.Duration(n+1)*100*ms, 2*maxDelay, 2)
 		}
 		s.Advance(origin.Add(time.Second))
 		s.Close()
@@ -196,7 +196,7 @@ func TestAnOrphansLinesAreNotThoseOfAProgramThatNeverCollected(t *testing.T) {
 	var out log
 	s := NewStamps(&program{readable: true}, &out)
 	for n := range int64(3) {
-		line(s, n+1, time.Duration(n+1)*100*ms, 2*patience, 2)
+		line(s, n+1, time.Duration(n+1)*100*ms, 2*maxDelay, 2)
 	}
 	s.Close()
 	out.check(t, "other_go_processes")

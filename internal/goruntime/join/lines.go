@@ -80,12 +80,12 @@ func (l *Lines) continued(a arrival, foreign bool) *stream {
 	var best *stream
 	var bestCost time.Duration
 	for _, s := range l.streams {
-		if a.Number <= s.last.Number || a.At+truncation < s.last.At+s.last.length() || foreign && s == l.own {
+		if a.Number <= s.last.Number || a.At+truncation < s.last.At+s.last.Length() || foreign && s == l.own {
 			continue
 		}
 		cost := a.latestOrigin().Sub(s.origin).Abs()
 		if a.Number != s.last.Number+1 {
-			cost += patience
+			cost += maxDelay
 		}
 		if best == nil || cost < bestCost {
 			best, bestCost = s, cost
@@ -101,11 +101,11 @@ func (l *Lines) forgetOne() {
 }
 
 // Advance implements [Joiner]. A line comes only after its cycle, so a cycle
-// longer than the patience begins before the instant that was returned.
+// longer than maxDelay begins before the instant that was returned.
 func (l *Lines) Advance(now recording.Time) recording.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	settled := now.Add(-patience)
+	settled := now.Add(-maxDelay)
 	l.writeUntil(settled)
 	if l.own != nil && len(l.own.waiting) > 0 {
 		first := l.own.waiting[0]

@@ -78,7 +78,7 @@ func (s *Stamps) Advance(now recording.Time) recording.Time {
 	defer s.mu.Unlock()
 	for len(s.cycles) > 0 {
 		c := s.cycles[0]
-		if s.find(c) < 0 && now.Sub(c.End) < patience+BatchDelay {
+		if s.find(c) < 0 && now.Sub(c.End) < maxDelay+BatchDelay {
 			return c.SweepTermination
 		}
 		s.writeFirst()
@@ -129,7 +129,7 @@ func (s *Stamps) learnCompany() {
 // couldBeOwn reports whether a line can be the program's. One that came late
 // looks like that of a younger process, if there can be any.
 func (s *Stamps) couldBeOwn(a arrival) bool {
-	return s.alone && !s.rival || a.latestOrigin().Sub(s.origin) < patience
+	return s.alone && !s.rival || a.latestOrigin().Sub(s.origin) < maxDelay
 }
 
 // find returns the index of c's line, or -1.
@@ -139,7 +139,7 @@ func (s *Stamps) find(c recording.Cycle) int {
 			return false
 		}
 		if s.origin == 0 || c.Late {
-			return a.at >= c.SweepTermination && (a.Agrees(c) || c.Late && a.at.Sub(c.End).Abs() < patience)
+			return a.at >= c.SweepTermination && (a.Agrees(c) || c.Late && a.at.Sub(c.End).Abs() < maxDelay)
 		}
 		return s.origin.Add(a.At).Sub(c.SweepTermination).Abs() < truncation
 	})
@@ -192,7 +192,7 @@ func (s *Stamps) fill(number int64, before recording.Time) {
 		i := slices.IndexFunc(s.lines, func(a arrival) bool {
 			start := s.origin.Add(a.At)
 			return a.Number > last.Number && a.Number <= number && s.couldBeOwn(a) &&
-				start.Add(truncation) > last.End && start.Add(a.length()) < before.Add(truncation)
+				start.Add(truncation) > last.End && start.Add(a.Length()) < before.Add(truncation)
 		})
 		if i < 0 {
 			break
@@ -208,10 +208,7 @@ func (s *Stamps) fill(number int64, before recording.Time) {
 	for _, c := range found {
 		c = s.out.afterLast(c)
 		// Its rounded phases may still add up to more than there is room for.
-		for _, stamp := range []*recording.Time{&c.SweepTermination, &c.Mark, &c.MarkTermination, &c.End} {
-			*stamp = min(*stamp, before)
-		}
-		s.out.write(c)
+		s.out.write(c.Retimed(func(t recording.Time) recording.Time { return min(t, before) }))
 	}
 	s.filled += len(found)
 }

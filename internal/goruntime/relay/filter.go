@@ -6,17 +6,18 @@ import (
 	"strconv"
 	"time"
 
+	"leadfoot/internal/goruntime/gctrace"
 	"leadfoot/recording"
 )
 
 const (
-	// doubtFor is the longest that output is held back.
-	doubtFor = time.Second
-	// endDoubtFor is how long a line's end may turn out to have been the program's.
-	endDoubtFor = 250 * time.Millisecond
+	// maxHold is the longest that output is held back.
+	maxHold = time.Second
+	// maxNewlineHold is how long a line's end may turn out to have been the program's.
+	maxNewlineHold = 250 * time.Millisecond
 	// forgetAfter is when the writer of an unfinished line is taken to be dead.
 	forgetAfter = 10 * time.Second
-	// maxHeld bounds the writes that wait behind a doubtful one.
+	// maxHeld bounds the writes that wait behind an undecided one.
 	maxHeld = 1 << 14
 	// forcedNotice is what gctrace adds when the two-minute timer starts a cycle.
 	forcedNotice = "GC forced\n"
@@ -52,23 +53,23 @@ type filter struct {
 	first  line
 }
 
-type verdict uint8
+type origin uint8
 
 const (
-	doubtful verdict = iota
+	undecided origin = iota
 	isTrace
 	isOutput
 )
 
 type write struct {
-	data    []byte
-	at      recording.Time
-	verdict verdict
+	data   []byte
+	at     recording.Time
+	origin origin
 }
 
 type line struct {
 	at    recording.Time
-	place int
+	place gctrace.Place
 	text  []byte
 	// numbers are those taken so far, and candidates the writes that may be the next.
 	numbers    []float64
@@ -124,15 +125,15 @@ func (f *filter) newLine(w *write) *line {
 
 // output takes a write that no line has a place for.
 func (f *filter) output(t token, w *write) {
-	w.verdict = isOutput
+	w.origin = isOutput
 	// A line that ran on, and then an empty one: the newline in between was the
 	// program's, and this is the runtime's.
 	if t == newline && !f.midLine && f.end != nil {
-		f.end.verdict, w.verdict, f.end = isOutput, isTrace, nil
+		f.end.origin, w.origin, f.end = isOutput, isTrace, nil
 		f.guessed()
 	}
 	if f.midLine = w.data[len(w.data)-1] != '\n'; t == newline && f.end != nil && f.held[len(f.held)-2] == f.end {
-		f.end.verdict, f.end = isTrace, nil // The two are side by side, so either will do.
+		f.end.origin, f.end = isTrace, nil // The two are side by side, so either will do.
 	}
 }
 
@@ -146,30 +147,30 @@ func (f *filter) claim(t token, w *write) bool {
 	}
 	if t == note && len(f.open) == 0 && f.end != nil {
 		// The line was not over after all, so that newline was the program's.
-		f.end.verdict, w.verdict, f.end = isOutput, isTrace, nil
+		f.end.origin, w.origin, f.end = isOutput, isTrace, nil
 		f.midLine = f.endsMidLine()
-		f.open = []*line{{at: w.at, place: len(places) - 1}}
+		f.open = []*line{{at: w.at, place: gctrace.BeforeNewline}}
 		return true
 	}
 	if t == other || len(f.open) == 0 {
 		return false
 	}
 	l := f.open[len(f.open)-1]
-	next, follows := after(l.place, t)
+	next, follows := l.place.After(string(w.data))
 	wanted := slices.ContainsFunc(f.open[:len(f.open)-1], func(earlier *line) bool {
-		_, follows := after(earlier.place, t)
-		return follows || t == number && places[earlier.place].number != noNumber
+		_, follows := earlier.place.After(string(w.data))
+		return follows || t == number && earlier.place.Number() != gctrace.NoNumber
 	})
-	switch wantsNumber := places[l.place].number != noNumber; {
+	switch wantsNumber := l.place.Number() != gctrace.NoNumber; {
 	case l.mixed:
-		w.verdict = isTrace
+		w.origin = isTrace
 	case t == number && wantsNumber && (len(l.candidates) == 0 || !wanted):
 		l.candidates = append(l.candidates, w)
 	case follows && wantsNumber == (len(l.candidates) > 0):
 		f.advance(l, next, w)
 	case wanted:
 		f.mix()
-		w.verdict = isTrace
+		w.origin = isTrace
 	default:
 		return false
 	}
@@ -182,7 +183,7 @@ func (f *filter) claim(t token, w *write) bool {
 // endsMidLine looks at the latest output that is held.
 func (f *filter) endsMidLine() bool {
 	for _, w := range slices.Backward(f.held) {
-		if w.verdict == isOutput {
+		if w.origin == isOutput {
 			return w.data[len(w.data)-1] != '\n'
 		}
 	}
@@ -190,16 +191,16 @@ func (f *filter) endsMidLine() bool {
 }
 
 // advance adds a piece of text to a line, after the number that precedes it.
-func (f *filter) advance(l *line, next int, w *write) {
+func (f *filter) advance(l *line, next gctrace.Place, w *write) {
 	if len(l.candidates) > 0 {
 		chosen := f.choose(l)
-		value, _ := strconv.ParseFloat(string(chosen.data), 64) // Only likeness depends on it.
+		value, _ := strconv.ParseFloat(string(chosen.data), 64) // Only the choice among numbers depends on it.
 		l.text, l.numbers, l.candidates = append(l.text, chosen.data...), append(l.numbers, value), l.candidates[:0]
 	}
 	decide(isTrace, l.start...)
 	l.text, l.place, l.start = append(l.text, w.data...), next, l.start[:0]
-	if next < len(places) {
-		w.verdict = isTrace
+	if next < gctrace.End {
+		w.origin = isTrace
 		return
 	}
 	if len(l.numbers) > 0 {
@@ -207,10 +208,10 @@ func (f *filter) advance(l *line, next int, w *write) {
 		f.found(l.text, l.at)
 	}
 	if f.end != nil {
-		f.end.verdict = isTrace
+		f.end.origin = isTrace
 	}
 	if f.end = w; !f.midLine {
-		w.verdict, f.end = isTrace, nil
+		w.origin, f.end = isTrace, nil
 	}
 }
 
@@ -223,7 +224,7 @@ func (f *filter) choose(l *line) *write {
 	if l.place == 0 {
 		last++ // The cycle's number.
 	}
-	score := func(w *write) float64 { return unlikeness(w.data, places[l.place].number, last) }
+	score := func(w *write) float64 { return mismatch(w.data, l.place.Number(), last) }
 	chosen := slices.MinFunc(l.candidates, func(a, b *write) int { return cmp.Compare(score(a), score(b)) })
 	if slices.ContainsFunc(l.candidates, func(w *write) bool { return w != chosen && score(w) < misspelt }) {
 		f.guessed()
@@ -234,10 +235,10 @@ func (f *filter) choose(l *line) *write {
 }
 
 // decide settles those of the writes that are in doubt.
-func decide(v verdict, writes ...*write) {
+func decide(v origin, writes ...*write) {
 	for _, w := range writes {
-		if w.verdict == doubtful {
-			w.verdict = v
+		if w.origin == undecided {
+			w.origin = v
 		}
 	}
 }
@@ -253,11 +254,11 @@ func (f *filter) mix() {
 // expire gives up on what has waited too long.
 func (f *filter) expire(now recording.Time) {
 	crowded := len(f.held) >= maxHeld
-	if f.end != nil && (crowded || now.Sub(f.end.at) >= endDoubtFor) {
-		f.end.verdict, f.end = isTrace, nil
+	if f.end != nil && (crowded || now.Sub(f.end.at) >= maxNewlineHold) {
+		f.end.origin, f.end = isTrace, nil
 	}
 	f.open = slices.DeleteFunc(f.open, func(l *line) bool {
-		switch overdue := crowded || now.Sub(l.at) >= doubtFor; {
+		switch overdue := crowded || now.Sub(l.at) >= maxHold; {
 		case overdue && len(l.start) > 0:
 			decide(isOutput, slices.Concat(l.start, l.candidates)...)
 			return true
@@ -272,7 +273,7 @@ func (f *filter) expire(now recording.Time) {
 // flush passes on all that is held, and returns the start of a line that its
 // writer's exit may have cut short, or nil.
 func (f *filter) flush(now recording.Time) []byte {
-	if f.expire(now.Add(doubtFor)); len(f.open) != 1 || f.open[0].mixed {
+	if f.expire(now.Add(maxHold)); len(f.open) != 1 || f.open[0].mixed {
 		return nil
 	}
 	return f.open[0].text
@@ -280,8 +281,8 @@ func (f *filter) flush(now recording.Time) []byte {
 
 func (f *filter) release() {
 	n := 0
-	for ; n < len(f.held) && f.held[n].verdict != doubtful; n++ {
-		if f.held[n].verdict == isOutput {
+	for ; n < len(f.held) && f.held[n].origin != undecided; n++ {
+		if f.held[n].origin == isOutput {
 			f.pass(f.held[n].data)
 		}
 	}

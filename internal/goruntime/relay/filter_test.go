@@ -119,7 +119,7 @@ func TestDoubtEnds(t *testing.T) {
 	f := filter{pass: func(p []byte) { output += string(p) }}
 	f.write([]byte("gc "), 1)
 	f.write([]byte("prompt>"), 2)
-	if f.expire(recording.Time(doubtFor + time.Millisecond)); output != "gc prompt>" {
+	if f.expire(recording.Time(maxHold + time.Millisecond)); output != "gc prompt>" {
 		t.Errorf("after the wait the output is %q", output)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/internal/goruntime/gctrace"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/selfexec"
 	"leadfoot/recording"
@@ -131,7 +132,7 @@ func (s *server) obey() {
 	defer s.mu.Unlock()
 	// A writer that is still there may have just begun a line, whose start would
 	// pass for output if the doubt were cut short.
-	giveUp := mono.Now().Add(doubtFor)
+	giveUp := mono.Now().Add(maxHold)
 	for s.drain(); !s.ended && len(s.filter.held) > 0 && mono.Now() < giveUp; s.drain() {
 		s.mu.Unlock()
 		time.Sleep(time.Millisecond)
@@ -176,7 +177,7 @@ func (s *server) drain() (more bool) {
 		if len(s.out) >= len(s.packet) {
 			s.writeOut()
 		}
-		if string(s.packet[:n]) == openingText {
+		if string(s.packet[:n]) == gctrace.Opening {
 			awaitLine()
 		}
 	}
@@ -226,7 +227,7 @@ func (s *server) deliver() {
 	if len(s.lines) == 0 && len(s.filter.held) == 0 {
 		return
 	} else if len(s.lines) == 0 {
-		at = now.Add(endDoubtFor)
+		at = now.Add(maxNewlineHold)
 	}
 	if s.alarmAt == 0 || at < s.alarmAt {
 		s.alarmAt = at

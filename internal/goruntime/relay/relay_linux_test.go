@@ -33,8 +33,8 @@ func TestALineUnderWayWhenTheHarnessGoesIsTakenOut(t *testing.T) {
 	if err := errors.Join(err, readErr, passed.Close()); err != nil {
 		t.Fatal(err)
 	}
-	// No output is held back for longer than doubtFor.
-	if string(got) != "its own\n" && time.Since(began) < doubtFor {
+	// No output is held back for longer than maxHold.
+	if string(got) != "its own\n" && time.Since(began) < maxHold {
 		t.Errorf("the relay passed on %q", got)
 	}
 }

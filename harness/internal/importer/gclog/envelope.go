@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"leadfoot/harness/internal/importer/stamp"
+	"leadfoot/internal/goruntime/gctrace"
 )
 
 // An envelope is one line of a log, taken apart into what the program wrote and
@@ -132,11 +133,11 @@ func (e *envelope) takeJSON(object []byte, depth int) {
 		case "pid", "_pid", "host", "hostname", "_hostname", "container", "container_name", "pod", "pod_name", "service":
 			e.source += " " + value
 		case "log", "msg", "message", "textpayload", "line":
-			if !cycleStart.MatchString(e.message) {
+			if !gctrace.Beginning.MatchString(e.message) {
 				e.message = value
 			}
 		default:
-			if cycleStart.MatchString(value) {
+			if gctrace.Beginning.MatchString(value) {
 				e.message = value
 			}
 		}

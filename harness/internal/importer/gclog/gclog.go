@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -57,25 +56,19 @@ func (p Places) String() string {
 type entry struct {
 	gctrace.Line
 	envelope
-	number          int
-	mended, exposed bool
+	number                int
+	mended, numberAtBreak bool
 }
-
-var (
-	cycleStart = regexp.MustCompile(`gc #?\d+ @`)
-	cycleEnd   = regexp.MustCompile(`, \d+ P( \(f[orced)]*)?`)
-	legacy     = regexp.MustCompile(`gc\d+\(\d+\): .*`)
-)
 
 type reader struct {
 	log     Log
 	entries []entry
 	pending map[string]*fragment // by source
-	// digitsAbout is set once another writer has begun a line with a number.
-	digitsAbout bool
-	// numbersAbout is set once such a line held nothing else, so that it could
+	// digitsSeen is set once another writer has begun a line with a number.
+	digitsSeen bool
+	// bareNumbersSeen is set once such a line held nothing else, so that it could
 	// pass for the end of a wrapped line's piece.
-	numbersAbout bool
+	bareNumbersSeen bool
 	// unfinished is set while " (forced)" may still follow the last entry.
 	unfinished bool
 	legacy     error
@@ -91,7 +84,7 @@ func Read(r io.Reader) (*Log, error) {
 	in := joiner{lines: lines}
 	for line, number, ok := in.next(); ok; line, number, ok = in.next() {
 		// The first lines are all read, to learn how the other writers begin theirs.
-		if number <= patience || len(rd.pending) > 0 || bytes.Contains(line, []byte("gc")) ||
+		if number <= maxLinesBetween || len(rd.pending) > 0 || bytes.Contains(line, []byte("gc")) ||
 			bytes.Contains(line, []byte(" ms c")) || bytes.Contains(line, []byte("(forced)")) {
 			e := in.join(string(line))
 			for message := range strings.SplitSeq(strings.TrimRight(e.message, "\r\n"), "\n") {
@@ -114,12 +107,12 @@ func (l *Log) warn(code, format string, count int) {
 }
 
 func (rd *reader) take(e envelope, number int) {
-	if rd.unfinished && strings.HasPrefix(e.message, " (forced)") {
+	if rd.unfinished && strings.HasPrefix(e.message, gctrace.ForcedNote) {
 		rd.entries[len(rd.entries)-1].Forced, rd.unfinished = true, false
 		return
 	}
-	starts := cycleStart.FindAllStringIndex(e.message, -1)
-	if starts == nil && strings.HasPrefix(e.message, "gc ") {
+	starts := gctrace.Beginning.FindAllStringIndex(e.message, -1)
+	if starts == nil && strings.HasPrefix(e.message, gctrace.Opening) {
 		starts = [][]int{{0}}
 	}
 	if starts == nil {
@@ -140,9 +133,9 @@ func (rd *reader) take(e envelope, number int) {
 
 // takeCycle reads text that begins as a gctrace line does.
 func (rd *reader) takeCycle(e envelope, number int, text string) {
-	if end := cycleEnd.FindStringSubmatchIndex(text); end != nil {
+	if end := gctrace.Ending.FindStringSubmatchIndex(text); end != nil {
 		forced := end[2] >= 0
-		if l, err := gctrace.Parse(text[:strings.LastIndex(text[:end[1]], " P")+2]); err == nil {
+		if l, err := parseFigures(text[:end[1]]); err == nil {
 			rd.abandon(e.source)
 			l.Forced, e.message = forced, ""
 			rd.entries = append(rd.entries, entry{Line: l, envelope: e, number: number, mended: e.wrapped})
@@ -161,25 +154,34 @@ func (rd *reader) takeCycle(e envelope, number int, text string) {
 func (rd *reader) takeOther(e envelope, number int) {
 	if f := rd.pending[e.source]; f != nil && f.first.stamped == e.stamped {
 		rest := f.extend(e.message)
-		rd.digitsAbout = rd.digitsAbout || mistakable(rest)
+		rd.digitsSeen = rd.digitsSeen || mistakable(rest)
 		switch {
 		case f.whole():
 			rd.complete(f, rest)
-		case f.waited > patience:
+		case f.waited > maxLinesBetween:
 			rd.abandon(e.source)
 		}
 		if f.waited == 0 {
 			return
 		}
 	}
-	rd.digitsAbout = rd.digitsAbout || !e.stamped && mistakable(e.message)
-	rd.numbersAbout = rd.numbersAbout || startsWithDigit(e.message) && strings.Trim(e.message, "0123456789.") == ""
-	if _, err := gctrace.Parse(legacy.FindString(e.message)); errors.Is(err, gctrace.ErrLegacy) {
-		rd.legacy = cmp.Or(rd.legacy, fmt.Errorf("line %d: %w", number, err))
+	rd.digitsSeen = rd.digitsSeen || !e.stamped && mistakable(e.message)
+	rd.bareNumbersSeen = rd.bareNumbersSeen || startsWithDigit(e.message) && strings.Trim(e.message, "0123456789.") == ""
+	if gctrace.Legacy.MatchString(e.message) {
+		rd.legacy = cmp.Or(rd.legacy, fmt.Errorf("line %d: %w", number, gctrace.ErrLegacy))
 		rd.log.Unreadable.add(number)
-	} else if rd.pending[e.source] == nil && (strings.Contains(e.message, " ms clock, ") || strings.Contains(e.message, " ms cpu, ")) {
+	} else if rd.pending[e.source] == nil && holdsTimes(e.message) {
 		rd.log.Unreadable.add(number)
 	}
+}
+
+func holdsTimes(message string) bool {
+	return strings.Contains(message, gctrace.AfterClock) || strings.Contains(message, gctrace.AfterCPU)
+}
+
+// parseFigures reads a line without its last note, which may be cut short.
+func parseFigures(line string) (gctrace.Line, error) {
+	return gctrace.Parse(line[:strings.LastIndex(line, gctrace.AfterProcs)+len(gctrace.AfterProcs)])
 }
 
 func (rd *reader) complete(f *fragment, rest string) {
@@ -189,15 +191,15 @@ func (rd *reader) complete(f *fragment, rest string) {
 		return
 	}
 	delete(rd.pending, f.first.source)
-	l.Forced = strings.HasPrefix(rest, " (forced)")
-	rd.entries = append(rd.entries, entry{Line: l, envelope: f.first, number: f.number, mended: true, exposed: f.exposed})
+	l.Forced = strings.HasPrefix(rest, gctrace.ForcedNote)
+	rd.entries = append(rd.entries, entry{Line: l, envelope: f.first, number: f.number, mended: true, numberAtBreak: f.numberAtBreak})
 	rd.unfinished = !l.Forced && rest != ""
 }
 
 // abandon gives up a source's fragment. Other text also starts with "gc ", so
 // it counts as gctrace only if it came as far as the @.
 func (rd *reader) abandon(source string) {
-	if f := rd.pending[source]; f != nil && (cycleStart.MatchString(f.text) || cycleStart.MatchString(f.first.message)) {
+	if f := rd.pending[source]; f != nil && (gctrace.Beginning.MatchString(f.text) || gctrace.Beginning.MatchString(f.first.message)) {
 		rd.log.Unreadable.add(f.number)
 	}
 	delete(rd.pending, source)
@@ -218,7 +220,7 @@ func (rd *reader) finish() (*Log, error) {
 		rd.abandon(source)
 	}
 	log := &rd.log
-	rd.discard(func(e entry) bool { return e.exposed && rd.digitsAbout || e.cutAtDigit && rd.numbersAbout })
+	rd.discard(func(e entry) bool { return e.numberAtBreak && rd.digitsSeen || e.cutAtDigit && rd.bareNumbersSeen })
 	s := sortEntries(rd.entries)
 	if isNewestFirst(rd.entries, s) {
 		// If pieces are left over, they too were reversed, and each beginning

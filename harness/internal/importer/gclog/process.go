@@ -38,7 +38,7 @@ func (p *Process) Cycles(origin recording.Time) (cycles []recording.Cycle, misse
 		if i > 0 {
 			before := cycles[i-1]
 			// Truncation can make cycles that ran back to back appear to overlap.
-			c = l.Cycle(origin.Add(max(0, before.End.Sub(c.SweepTermination))))
+			c = l.Cycle(origin.Add(max(0, before.End.Sub(c.Start()))))
 			if absent := l.Number - before.Number - 1; absent > 0 {
 				missed = append(missed, recording.Missed{First: before.Number + 1, Count: absent})
 			}
@@ -48,7 +48,7 @@ func (p *Process) Cycles(origin recording.Time) (cycles []recording.Cycle, misse
 	return cycles, missed
 }
 
-func end(l gctrace.Line) time.Duration { return l.At + l.SweepTermination + l.Mark + l.MarkTermination }
+func end(l gctrace.Line) time.Duration { return l.At + l.Length() }
 
 // latestStart is the last moment at which the process of a stamped entry can
 // have started: a line is stamped after its cycle, by a clock that truncates.
@@ -69,42 +69,42 @@ func (p *Process) add(e entry) {
 }
 
 const (
-	// rivals bounds the processes of one source that a line is tried against.
-	rivals = 64
-	// The parts of a misfit, in rising order of how much they tell.
+	// maxCandidates bounds the processes of one source that a line is tried against.
+	maxCandidates = 64
+	// The parts of a mismatch, in rising order of how much they tell.
 	notLatest   = 0.5
 	otherProcs  = 5
 	overlapping = 20
 	skipsLines  = 100
 )
 
-// misfit rates e as the process's next collection, from zero up.
-func (p *Process) misfit(e entry) (misfit float64, possible bool) {
+// mismatch rates e as the process's next collection, from zero up.
+func (p *Process) mismatch(e entry) (mismatch float64, possible bool) {
 	last := p.Lines[len(p.Lines)-1]
 	overlaps := e.At+2*time.Millisecond < end(last)
 	if e.Number <= last.Number || e.At < last.At || overlaps && e.Number > last.Number+1 {
 		return 0, false
 	}
 	if overlaps {
-		misfit += overlapping // Previews of Go 1.5 printed such times.
+		mismatch += overlapping // Previews of Go 1.5 printed such times.
 	}
 	var apart time.Duration
 	if e.stamped && p.Stamps > 0 {
 		apart = max(0, e.latestStart().Sub(p.Started, time.UTC).Abs()-e.stamp.Resolution)
-		misfit += math.Log1p(float64(apart) / float64(10*time.Millisecond))
+		mismatch += math.Log1p(float64(apart) / float64(10*time.Millisecond))
 	}
 	if e.Number > last.Number+1 {
 		if apart > 5*time.Second+e.At/1000 {
 			return 0, false
 		}
-		misfit += skipsLines + math.Log(float64(e.Number-last.Number))
+		mismatch += skipsLines + math.Log(float64(e.Number-last.Number))
 	}
 	if e.Procs != last.Procs {
-		misfit += otherProcs
+		mismatch += otherProcs
 	}
 	// By default the goal is twice what was live, and at least 4 MB.
 	goal := max(4<<20, 2*float64(last.Heap.LiveBytes)+1<<20)
-	return misfit + math.Abs(math.Log(max(4<<20, float64(e.Heap.GoalBytes))/goal)), true
+	return mismatch + math.Abs(math.Log(max(4<<20, float64(e.Heap.GoalBytes))/goal)), true
 }
 
 // A sorter deals entries out to processes.
@@ -161,15 +161,15 @@ func (s *sorter) add(e entry) {
 			s.repeats++
 			return
 		}
-		misfit, possible := p.misfit(e)
+		mismatch, possible := p.mismatch(e)
 		if i > 0 {
-			misfit += notLatest
+			mismatch += notLatest
 		}
 		switch {
-		case possible && misfit < least:
-			best, least, second = i, misfit, least
+		case possible && mismatch < least:
+			best, least, second = i, mismatch, least
 		case possible:
-			second = min(second, misfit)
+			second = min(second, mismatch)
 		}
 	}
 	var p *Process
@@ -185,7 +185,7 @@ func (s *sorter) add(e entry) {
 		}
 	}
 	p.add(e)
-	s.recent[e.source] = slices.Insert(recent[:min(len(recent), rivals-1)], 0, p)
+	s.recent[e.source] = slices.Insert(recent[:min(len(recent), maxCandidates-1)], 0, p)
 }
 
 func (p *Process) holds(l gctrace.Line) bool {

@@ -13,6 +13,8 @@ const (
 	narrowest = 30
 	// maxBreaks bounds how often one line may have been wrapped.
 	maxBreaks = 5
+
+	forcedEnding = gctrace.AfterProcs + gctrace.ForcedNote
 )
 
 // A joiner puts hard-wrapped gctrace lines together again. Unlike another writer,
@@ -42,7 +44,7 @@ func (j *joiner) peek(i int) (string, bool) {
 		}
 		j.ahead = append(j.ahead, string(line))
 	}
-	return j.ahead[i], j.ahead[i] != "" && !cycleStart.MatchString(j.ahead[i])
+	return j.ahead[i], j.ahead[i] != "" && !gctrace.Beginning.MatchString(j.ahead[i])
 }
 
 // join unwraps the line that next returned, with its continuations if it has any.
@@ -51,14 +53,14 @@ func (j *joiner) join(line string) envelope {
 		return unwrap(line)
 	}
 	text, breaks := line, 0
-	if !cycleEnd.MatchString(line) || isOpenJSON(line) {
+	if !gctrace.Ending.MatchString(line) || isOpenJSON(line) {
 		if text, breaks = j.complete(line, 0); breaks == 0 {
 			return unwrap(line)
 		}
 	}
-	if more, ok := j.peek(breaks); ok && !strings.Contains(text, " P (forced)") {
-		for _, longer := range glue(text, more) {
-			if strings.Contains(longer, " P (forced)") && !strings.Contains(more, " P (forced)") {
+	if more, ok := j.peek(breaks); ok && !strings.Contains(text, forcedEnding) {
+		for _, longer := range joinings(text, more) {
+			if strings.Contains(longer, forcedEnding) && !strings.Contains(more, forcedEnding) {
 				text, breaks = longer, breaks+1
 				break
 			}
@@ -79,7 +81,7 @@ func (j *joiner) complete(text string, taken int) (whole string, breaks int) {
 	if !ok {
 		return "", 0
 	}
-	for _, longer := range glue(text, more) {
+	for _, longer := range joinings(text, more) {
 		if !isOpenJSON(longer) && holdsCycle(unwrap(longer).message) {
 			return longer, taken + 1
 		}
@@ -92,16 +94,16 @@ func (j *joiner) complete(text string, taken int) (whole string, breaks int) {
 	return "", 0
 }
 
-// glue joins two pieces as they are, and with one space for any that were lost
+// joinings joins two pieces as they are, and with one space for any that were lost
 // or added at the break.
-func glue(a, b string) []string {
+func joinings(a, b string) []string {
 	return slices.Compact([]string{a + b, strings.TrimRight(a, " ") + " " + strings.TrimLeft(b, " ")})
 }
 
 // mayGoOn spares the search lines that hold another writer's text.
 func mayGoOn(text string) bool {
 	message := unwrap(text).message
-	start := cycleStart.FindStringIndex(message)
+	start := gctrace.Beginning.FindStringIndex(message)
 	return start != nil && strings.Trim(message[start[0]:], "0123456789 @#%:.,+-/>()\\&;MBPabcdefgklmoprstu") == ""
 }
 
@@ -110,11 +112,11 @@ func isOpenJSON(text string) bool {
 }
 
 func holdsCycle(message string) bool {
-	start, end := cycleStart.FindStringIndex(message), cycleEnd.FindStringIndex(message)
+	start, end := gctrace.Beginning.FindStringIndex(message), gctrace.Ending.FindStringIndex(message)
 	if start == nil || end == nil || end[0] < start[0] {
 		return false
 	}
-	_, err := gctrace.Parse(message[start[0] : strings.LastIndex(message[:end[1]], " P")+2])
+	_, err := parseFigures(message[start[0]:end[1]])
 	return err == nil
 }
 
