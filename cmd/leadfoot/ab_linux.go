@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"leadfoot/analysis"
+	"leadfoot/cmd/leadfoot/internal/settings"
 	"leadfoot/harness"
-	"leadfoot/internal/plan"
 	"leadfoot/internal/text/plaintext"
 )
 
@@ -110,7 +110,7 @@ experiment is interrupted, the same command resumes it.`,
 // applyPlanFile sets the flags that the command line left alone, and returns the
 // plan's command.
 func applyPlanFile(cmd *cobra.Command, path string) ([]string, error) {
-	command, flags, err := plan.ReadFile(path)
+	command, flags, err := settings.ReadPlan(path)
 	for _, s := range flags {
 		if err := applySetting(cmd, s); err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Where, err)

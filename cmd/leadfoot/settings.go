@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"leadfoot/cmd/leadfoot/internal/settings"
 	"leadfoot/internal/caller"
-	"leadfoot/internal/settings"
 )
 
 const settingsFile = "leadfoot.toml"

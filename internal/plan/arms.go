@@ -79,6 +79,12 @@ func parseArm(spec string) (Arm, error) {
 	return newArm(settings)
 }
 
+// CheckSetting reports what is wrong with one setting of an arm.
+func CheckSetting(key, value string) error {
+	_, err := newArm([]setting{{key, value}})
+	return err
+}
+
 var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 
 func newArm(settings []setting) (a Arm, err error) {

@@ -9,7 +9,6 @@ import (
 	"leadfoot/boards"
 	"leadfoot/internal/boardfile"
 	"leadfoot/internal/calibration"
-	"leadfoot/internal/plan"
 	"leadfoot/sampler/meter"
 	"leadfoot/sampler/metrics"
 )
@@ -67,24 +66,8 @@ func TestStoredProfile(t *testing.T) {
 	}
 }
 
-func TestStoredPlanAndMetrics(t *testing.T) {
-	command, flags, err := plan.ReadFile("testdata/format1/plan.toml")
-	must(t, err)
-	got := map[string][]string{"command": command[:3]}
-	for _, s := range flags {
-		got[s.Flag] = s.Values
-	}
-	want := map[string][]string{
-		"command": {
-			"./churn", "-duration", "1m",
-		}, "board": {"sim:pi4"}, "seed": {"1"}, "rounds": {"3"}, "warmup": {"0"},
-		"ready": {"true"}, "load": {"sleep 0.03; echo 100 requests"}, "ops": {`(\d+) requests`},
-		"arm": {"name=slow policy=cap:900MHz GOGC=10"},
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
+func TestStoredMetrics(t *testing.T) {
 	// Naming the metric fails unless the file was understood to define it.
-	_, err = metrics.Load(metrics.Request{Files: []string{"testdata/format1/counts.mdl"}, Names: []string{"gc_starts"}})
+	_, err := metrics.Load(metrics.Request{Files: []string{"testdata/format1/counts.mdl"}, Names: []string{"gc_starts"}})
 	must(t, err)
 }

@@ -1,4 +1,4 @@
-package plan
+package settings
 
 import (
 	"os"
@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"leadfoot/internal/plan"
 )
 
 type readPlan struct {
 	Command []string
-	Arms    []Arm
+	Arms    []plan.Arm
 	Flags   map[string]string
 }
 
@@ -20,7 +22,7 @@ func readText(t *testing.T, text string) (p readPlan, err error) {
 	if err := os.WriteFile("p.toml", []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	command, flags, err := ReadFile("p.toml")
+	command, flags, err := ReadPlan("p.toml")
 	if err != nil {
 		return p, err
 	}
@@ -31,7 +33,7 @@ func readText(t *testing.T, text string) (p readPlan, err error) {
 			p.Flags[s.Flag] = s.Values[0]
 		}
 	}
-	p.Arms, err = Arms(lists["arm"], lists["sweep"], false, nil)
+	p.Arms, err = plan.Arms(lists["arm"], lists["sweep"], false, nil)
 	return p, err
 }
 
@@ -39,7 +41,7 @@ func TestPlanFileInEverySpelling(t *testing.T) {
 	want := readPlan{
 		Command: []string{"./app", "a b"},
 		Flags:   map[string]string{"rounds": "1000", "keep-throttled": "true"},
-		Arms: []Arm{
+		Arms: []plan.Arm{
 			{Name: "baseline"},
 			{Name: "it's slow", Policy: "cap:900MHz", Env: map[string]string{"GOGC": "200"}},
 			{Name: "new", Command: []string{"./new", "a b"}},
@@ -94,5 +96,24 @@ func TestPlanFileErrorsNameTheLine(t *testing.T) {
 		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestPlanFileOfFormat1(t *testing.T) {
+	command, flags, err := ReadPlan("../../../../internal/test/compat/testdata/format1/plan.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[string][]string{"command": command[:3]}
+	for _, s := range flags {
+		got[s.Flag] = s.Values
+	}
+	want := map[string][]string{
+		"command": {"./churn", "-duration", "1m"}, "board": {"sim:pi4"}, "seed": {"1"}, "rounds": {"3"}, "warmup": {"0"},
+		"ready": {"true"}, "load": {"sleep 0.03; echo 100 requests"}, "ops": {`(\d+) requests`},
+		"arm": {"name=slow policy=cap:900MHz GOGC=10"},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }
