@@ -1,21 +1,21 @@
-// Package plan describes an experiment and the folder that holds it: plan.json,
-// and a recording for each finished run.
+// Package plan describes an experiment and the folder that holds it: plan.json, and a recording for each
+// finished trial. Build a [Plan] with [Arms], or get a stored one with [Read]. [Plan.Trials] lists what is to be
+// run, and [Plan.Stored] what a folder already holds.
+//
+// A plan of format 2 can grow. More rounds, a new arm at the end or a new field change neither its ID nor the seed
+// and file name of any trial. A new field must be left out of the JSON when it is empty, so that format 1's digest
+// stays the same.
 package plan
 
 import (
-	"crypto/sha256"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"maps"
-	"math/rand/v2"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"leadfoot/internal/caller"
 )
@@ -23,8 +23,8 @@ import (
 const (
 	// File is the plan's name in its folder.
 	File = "plan.json"
-	// Format is the version of that file.
-	Format = 1
+	// Format is the version of that file in a new experiment. A stored plan keeps its version.
+	Format = 2
 
 	// Baseline is the name of the first arm, which has no settings.
 	Baseline = "baseline"
@@ -47,9 +47,12 @@ const (
 	ControlBaseline = "baseline"
 )
 
-// A Plan is all that is fixed before an experiment's first run.
+// A Plan says which trials an experiment has, and what they share.
 type Plan struct {
-	Format  int      `json:"format"`
+	Format int `json:"format"`
+	// StoredID is what [Plan.ID] returns. It is set when the plan is first stored. Format 1 has none.
+	StoredID string `json:"id,omitempty"`
+
 	Command []string `json:"command"`
 	Arms    []Arm    `json:"arms"`
 	Rounds  int      `json:"rounds"`
@@ -80,6 +83,9 @@ type Plan struct {
 	// Budget is the slowdown, as a fraction, within which the best arm is chosen.
 	// It bears on no run, so it is no part of the plan's identity.
 	Budget float64 `json:"budget"`
+
+	// unknown names a field of the stored plan that this release does not know.
+	unknown error
 }
 
 // An Arm is one way to run the work.
@@ -93,6 +99,9 @@ type Arm struct {
 	// names the capped arm that it goes with.
 	Control   string `json:"control,omitempty"`
 	ControlOf string `json:"control_of,omitempty"`
+	// FirstRound is set for an arm that was added later. It has no trials in the rounds before, because a trial
+	// is compared with the baseline's trial of about the same time.
+	FirstRound int `json:"first_round,omitempty"`
 }
 
 // Environ returns the arm's variables as KEY=VALUE, sorted.
@@ -131,6 +140,9 @@ func (p *Plan) Check() error {
 		if seen[a.Name] {
 			return fmt.Errorf("two arms are named %q; drop one, or give it another name with name=", a.Name)
 		}
+		if a.FirstRound < 0 || a.FirstRound > p.Rounds {
+			return fmt.Errorf("the arm %q begins in round %d, but there are %d rounds", a.Name, a.FirstRound, p.Rounds)
+		}
 		seen[a.Name] = true
 	}
 	return nil
@@ -146,31 +158,11 @@ func (p *Plan) CheckSize() error {
 }
 
 // Runs is the number of runs in all rounds.
-func (p *Plan) Runs() int { return len(p.Arms) * p.Rounds }
-
-// ID is a short digest that plans share if their runs belong together.
-func (p Plan) ID() string {
-	p.Budget = 0
-	text, _ := json.Marshal(p) // With the budget gone, nothing in it can fail to encode.
-	return fmt.Sprintf("%.4x", sha256.Sum256(text))
-}
-
-// Differences names what keeps two plans from having the same ID.
-func (p Plan) Differences(q Plan) []string {
-	fields := func(p Plan) map[string]json.RawMessage {
-		setup, all := p.Setup, map[string]json.RawMessage{}
-		p.Budget, p.Setup = 0, nil
-		text, _ := json.Marshal(p) // As in ID.
-		_ = json.Unmarshal(text, &all)
-		for key, value := range setup {
-			all[key] = json.RawMessage(value)
-		}
-		return all
+func (p *Plan) Runs() (runs int) {
+	for _, a := range p.Arms {
+		runs += p.Rounds - max(a.FirstRound-1, 0)
 	}
-	a, b := fields(p), fields(q)
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return slices.Equal(a[key], b[key]) })
+	return runs
 }
 
 // Read returns the plan in dir. The error wraps [fs.ErrNotExist] if it has none.
@@ -194,76 +186,17 @@ func Read(dir string) (*Plan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged or is not Leadfoot's (%w); copy it again", path, err)
 	}
+	strict := json.NewDecoder(bytes.NewReader(text))
+	strict.DisallowUnknownFields()
+	p.unknown = strict.Decode(new(Plan))
 	return &p, nil
 }
 
-// A Trial is one run of one arm.
-type Trial struct {
-	// Round counts from 1, and Arm is an index into the plan's arms.
-	Round, Arm int
-	// Seed drives whatever is random in the run.
-	Seed uint64
-}
-
-// Trials lists the runs in their order: in each round, every arm once.
-func (p *Plan) Trials() (all []Trial) {
-	for round := range p.eachRound() {
-		all = append(all, round...)
+// CheckKnown refuses to add trials to a stored plan that has a field of a later release. The field may change how
+// a trial is to be run.
+func (p *Plan) CheckKnown() error {
+	if p.unknown != nil {
+		return fmt.Errorf("a later release wrote this plan (%w); upgrade Leadfoot to resume it", p.unknown)
 	}
-	return all
-}
-
-// eachRound yields the runs of one round after another, in one slice that it
-// reuses. The order is part of the format, so it rests on PCG's raw output alone.
-func (p *Plan) eachRound() iter.Seq[[]Trial] {
-	return func(yield func([]Trial) bool) {
-		trials, random := make([]Trial, len(p.Arms)), rand.NewPCG(p.Seed, 0x726f756e6473)
-		for round := 1; round <= p.Rounds; round++ {
-			for arm := range trials {
-				trials[arm] = Trial{round, arm, random.Uint64()}
-				other := random.Uint64() % uint64(arm+1)
-				trials[arm], trials[other] = trials[other], trials[arm]
-			}
-			if !yield(trials) {
-				return
-			}
-		}
-	}
-}
-
-// Stored lists, in their order, the runs whose recordings are among the files
-// of a folder. Its memory grows with those, and not with the plan.
-func (p *Plan) Stored(files []fs.DirEntry) (stored []Trial) {
-	names, rounds, last := map[string]bool{}, map[int]bool{}, 0
-	for _, file := range files {
-		digits, _, _ := strings.Cut(strings.TrimPrefix(file.Name(), "round"), "-")
-		if round, err := strconv.Atoi(digits); err == nil {
-			names[file.Name()], rounds[round], last = true, true, max(last, round)
-		}
-	}
-	for trials := range p.eachRound() {
-		if trials[0].Round > last {
-			break
-		}
-		for _, t := range trials {
-			if rounds[t.Round] && names[p.Path(t)] {
-				stored = append(stored, t)
-			}
-		}
-	}
-	return stored
-}
-
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9.]+`)
-
-// Path returns the name of a trial's recording within the folder. It is safe on
-// every file system, whatever the arm is called.
-func (p *Plan) Path(t Trial) string {
-	name := strings.Trim(unsafeInName.ReplaceAllString(p.Arms[t.Arm].Name, "-"), "-.")
-	return fmt.Sprintf("round%03d-arm%02d-%.40s.lfr", t.Round, t.Arm, name)
-}
-
-// ReplayPath is like Path for the trial's replay at one of the plan's Waits.
-func (p *Plan) ReplayPath(t Trial, wait float64) string {
-	return filepath.Join(fmt.Sprintf("wait%.0f", 100*wait), p.Path(t))
+	return nil
 }

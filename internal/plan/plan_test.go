@@ -87,8 +87,30 @@ func FuzzArms(f *testing.F) {
 	})
 }
 
+func TestAPlanThatGrowsKeepsItsTrials(t *testing.T) {
+	p := Plan{Format: Format, Arms: make([]Arm, 3), Rounds: 5, Seed: 7}
+	p.StoredID = p.Digest()
+	grown := p
+	grown.Rounds, grown.Arms, grown.Timeout = 9, append(grown.Arms, Arm{FirstRound: 4}), "1m"
+	trials := grown.Trials()
+	if len(trials) != 3*9+6 || grown.Runs() != len(trials) || grown.ID() != p.ID() {
+		t.Errorf("%d trials of %d, with the ID %s for %s", len(trials), grown.Runs(), grown.ID(), p.ID())
+	}
+	old := slices.DeleteFunc(trials, func(t Trial) bool { return t.Round > 5 || t.Arm == 3 })
+	if diff := cmp.Diff(p.Trials(), old); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestEveryOrderIsAsLikely(t *testing.T) {
-	p := Plan{Arms: make([]Arm, 3), Rounds: 6000, Seed: 7}
+	for format := 1; format <= Format; format++ {
+		checkOrders(t, format)
+	}
+}
+
+func checkOrders(t *testing.T, format int) {
+	t.Helper()
+	p := Plan{Format: format, Arms: make([]Arm, 3), Rounds: 6000, Seed: 7}
 	seen := map[string]int{}
 	for round := range slices.Chunk(p.Trials(), 3) {
 		seen[fmt.Sprint(round[0].Arm, round[1].Arm, round[2].Arm)]++

@@ -26,7 +26,7 @@ func (x *experiment) chooseDir() {
 	}
 }
 
-func dirOf(p *abplan.Plan) string { return "leadfoot-ab-" + p.ID() }
+func dirOf(p *abplan.Plan) string { return "leadfoot-ab-" + p.Digest() }
 
 func exists(path string) bool {
 	_, err := caller.Lstat(path)

@@ -26,6 +26,7 @@ func TestAnExperimentOfTheFirstReleaseResumes(t *testing.T) {
 		t.Fatal(err)
 	}
 	old := x.plan
+	old.Format = 1
 	old.Setup["observers"] = strings.Replace(old.Setup["observers"], "gctrace=false", "gctrace=true", 1)
 	dir := "leadfoot-ab-" + old.ID()
 	var first bytes.Buffer

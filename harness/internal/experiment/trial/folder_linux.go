@@ -70,9 +70,10 @@ func (f *Folder) claim(p *plan.Plan, newSeed uint64) error {
 		return f.resume(p, old)
 	}
 	p.Seed = cmp.Or(p.Seed, newSeed)
+	p.StoredID = p.Masked().Digest()
 	f.plan = p.Masked()
 	var exact []byte
-	if f.plan.ID() != p.ID() {
+	if f.plan.Digest() != p.Digest() {
 		if exact, err = json.MarshalIndent(p, "", "  "); err != nil {
 			return err
 		}
@@ -85,14 +86,17 @@ func (f *Folder) claim(p *plan.Plan, newSeed uint64) error {
 
 // resume takes up the stored plan if p is the same.
 func (f *Folder) resume(p, stored *plan.Plan) error {
-	p.Seed, f.plan = cmp.Or(p.Seed, stored.Seed), stored
+	if err := stored.CheckKnown(); err != nil {
+		return fmt.Errorf("%s: %w", f.dir.Name(), err)
+	}
+	p.Format, p.Seed, f.plan = stored.Format, cmp.Or(p.Seed, stored.Seed), stored
 	var differences []string
 	switch exact, err := plan.Read(filepath.Join(f.dir.Name(), plan.PrivateDir)); {
 	case err == nil:
 		differences = p.Differences(*exact)
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
-	case stored.ID() == stored.Masked().ID(): // Any credentials stayed behind when the folder was copied.
+	case stored.Digest() == stored.Masked().Digest(): // Any credentials stayed behind when the folder was copied.
 		differences = p.Masked().Differences(*stored)
 	default: // An earlier release stored them in the plan.
 		differences = p.Differences(*stored)
