@@ -148,8 +148,11 @@ func (p *Plan) Check() error {
 	return nil
 }
 
-// CheckSize refuses a new plan with too many runs. A stored one still opens.
-func (p *Plan) CheckSize() error {
+// CheckNew is like Check, and also refuses too many runs. A stored plan that has too many still opens.
+func (p *Plan) CheckNew() error {
+	if err := p.Check(); err != nil {
+		return err
+	}
 	if p.Runs() > maxRuns {
 		return fmt.Errorf("%d arms in %d rounds make %d runs, which is too many; use fewer of either, for at most %d runs",
 			len(p.Arms), p.Rounds, p.Runs(), maxRuns)

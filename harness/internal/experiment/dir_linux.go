@@ -3,9 +3,10 @@ package experiment
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	"leadfoot/internal/caller"
-	abplan "leadfoot/internal/plan"
+	"leadfoot/internal/plan"
 )
 
 // chooseDir names a folder after the plan, unless the user named one.
@@ -14,7 +15,7 @@ func (x *experiment) chooseDir() {
 		return
 	}
 	// An earlier release named it after the plan with its credentials.
-	for _, old := range []*abplan.Plan{x.planWithDefaultGCTrace(), x.plan} {
+	for _, old := range []*plan.Plan{x.planWithDefaultGCTrace(), x.plan} {
 		if x.Dir = dirOf(old); !x.Fresh && exists(x.Dir) {
 			return
 		}
@@ -26,7 +27,7 @@ func (x *experiment) chooseDir() {
 	}
 }
 
-func dirOf(p *abplan.Plan) string { return "leadfoot-ab-" + p.Digest() }
+func dirOf(p *plan.Plan) string { return "leadfoot-ab-" + p.Digest() }
 
 func exists(path string) bool {
 	_, err := caller.Lstat(path)
@@ -35,23 +36,24 @@ func exists(path string) bool {
 
 // planWithDefaultGCTrace returns the plan as it was stored by the releases that
 // turned gctrace on unless they were told not to.
-func (x *experiment) planWithDefaultGCTrace() *abplan.Plan {
+func (x *experiment) planWithDefaultGCTrace() *plan.Plan {
 	p := *x.plan
 	p.Setup = maps.Clone(p.Setup)
-	p.Setup["observers"] = x.observers(fmt.Sprint(!x.Run.NoGCTrace))
+	old := fmt.Sprint("gctrace=", !x.Run.NoGCTrace)
+	p.Setup[observersKey] = strings.NewReplacer("gctrace=false", old, "gctrace=asked", old).Replace(p.Setup[observersKey])
 	return &p
 }
 
 // keepOldGCTrace finishes an experiment of such a release as it began, since
 // runs with and without gctrace cannot be pooled.
 func (x *experiment) keepOldGCTrace() {
-	stored, err := abplan.Read(x.Dir)
+	stored, err := plan.Read(x.Dir)
 	if err != nil || x.Run.NoGCTrace {
 		return // Opening the folder reports any error that matters.
 	}
 	files, _ := caller.ReadDir(x.Dir) // The same.
 	old := x.planWithDefaultGCTrace()
-	if stored.Setup["observers"] == old.Setup["observers"] && len(stored.Stored(files)) > 0 {
-		x.plan, x.Run.WithGCTrace = old, true
+	if stored.Setup[observersKey] == old.Setup[observersKey] && len(stored.Stored(files)) > 0 {
+		x.plan, x.oldGCTrace = old, true
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/harness/internal/run"
-	abplan "leadfoot/internal/plan"
+	"leadfoot/internal/plan"
 	"leadfoot/recording"
 )
 
@@ -21,7 +21,7 @@ func TestAnExperimentOfTheFirstReleaseResumes(t *testing.T) {
 	t.Setenv("GODEBUG", "")
 	job := []string{"sh", "-c", `echo "$GODEBUG" >>log; sleep 0.02`, "--password=hunter2"}
 	e := Experiment{Run: run.Options{Board: "sim:pi4", Command: job, Seed: 1}, Arms: []string{"API_TOKEN=hunter3"}, Rounds: 3}
-	x, err := planExperiment(e)
+	x, err := newExperiment(e)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,8 +38,8 @@ func TestAnExperimentOfTheFirstReleaseResumes(t *testing.T) {
 	w.Write(recording.Program{Start: 1, Events: "none"})
 	w.Write(recording.Exit{At: 2})
 	text, err := json.Marshal(old)
-	if err := errors.Join(err, w.Close(), os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, abplan.File), text, 0o600),
-		os.WriteFile(filepath.Join(dir, old.Path(abplan.Trial{Round: 1, Arm: 1})), first.Bytes(), 0o600)); err != nil {
+	if err := errors.Join(err, w.Close(), os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, plan.File), text, 0o600),
+		os.WriteFile(filepath.Join(dir, old.Path(plan.Trial{Round: 1, Arm: 1})), first.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 

@@ -1,3 +1,7 @@
+// Package experiment decides which trials to make, asks a runner for each, and stores them. Call [RunExperiment].
+//
+// Package trial says what a runner is, and package local is the runner for this machine. Package load gives a
+// service its load, and package folder holds the results.
 package experiment
 
 import (
@@ -8,11 +12,10 @@ import (
 	"slices"
 	"time"
 
-	"leadfoot/harness/internal/experiment/trial"
+	"leadfoot/harness/internal/experiment/folder"
 	"leadfoot/harness/internal/run"
-	abplan "leadfoot/internal/plan"
+	"leadfoot/internal/plan"
 	"leadfoot/internal/text/secret"
-	"leadfoot/recording"
 )
 
 // An Experiment describes an A/B experiment: rounds in which a baseline and each
@@ -86,7 +89,7 @@ type ExperimentProgress struct {
 // CheckExperiment reports what is wrong with the experiment itself, and any arm
 // that cannot run on this board. It starts nothing and does not look at Dir.
 func CheckExperiment(e Experiment) error {
-	_, err := planExperiment(e)
+	_, err := newExperiment(e)
 	return withoutCredentials(err)
 }
 
@@ -97,61 +100,64 @@ func CheckExperiment(e Experiment) error {
 // the others.
 func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
 	defer func() { err = withoutCredentials(err) }()
-	x, err := planExperiment(e)
+	x, err := newExperiment(e)
 	if err != nil {
 		return "", err
 	}
+	return x.run(ctx)
+}
+
+func (x *experiment) run(ctx context.Context) (dir string, err error) {
 	x.chooseDir()
 	x.keepOldGCTrace()
-	folder, err := trial.OpenFolder(x.Dir, x.plan, uint64(1+rand.Int32N(1<<31-1)))
+	store, err := folder.Open(x.Dir, x.plan, uint64(1+rand.Int32N(1<<31-1)))
 	if err != nil {
 		return "", err
 	}
-	defer func() { err = errors.Join(err, folder.Close()) }()
+	return x.Dir, errors.Join(x.fill(ctx, store), store.Close())
+}
 
-	finished, err := folder.Finished()
+// fill makes the trials that the folder lacks.
+func (x *experiment) fill(ctx context.Context, store *folder.Folder) error {
+	finished, err := store.Finished()
 	if err != nil {
-		return x.Dir, err
+		return err
 	}
 	if x.Fresh && len(finished) > 0 {
-		return x.Dir, fmt.Errorf("--fail-above made no run: it judges only runs that it makes, and %s holds %d from before; "+
+		return fmt.Errorf("--fail-above made no run: it judges only runs that it makes, and %s holds %d from before; "+
 			"delete the folder, or choose another with -o", x.Dir, len(finished))
 	}
-	left := slices.DeleteFunc(x.plan.Trials(), func(t abplan.Trial) bool { _, done := finished[t]; return done })
+	left := slices.DeleteFunc(x.plan.Trials(), func(t plan.Trial) bool { _, done := finished[t]; return done })
 	progress := ExperimentProgress{Dir: x.Dir, Done: len(finished), Resumed: len(finished), Total: x.plan.Runs()}
-	review := newReview(finished)
+	review := newReview(finished, x.Prepare != "")
 	queue := append(x.warmup(left, progress.Resumed > 0), left...)
-	cool := x.newCooler()
-	defer cool.close()
-	id, arms, began := folder.Plan().ID(), folder.Plan().Masked().Arms, time.Now()
+	id, arms, began := store.Plan().ID(), store.Plan().Masked().Arms, time.Now()
 	for i, t := range queue {
-		arm := arms[t.Arm]
-		if progress.Round, progress.Arm = t.Round, arm.Name; i > 0 {
+		if progress.Round, progress.Arm = t.Round, arms[t.Arm].Name; i > 0 {
 			progress.Remaining = time.Since(began) / time.Duration(i) * time.Duration(len(queue)-i)
 		}
 		if x.Progress != nil {
 			x.Progress(progress)
 		}
-		made := &trialRun{experiment: x, Trial: t, note: recording.Trial{Plan: id, Arm: arm.Name, Round: t.Round}}
-		err := made.perform(ctx, cool)
-		if err == nil {
-			err = review.check(made)
+		result, note, err := x.ask(ctx, x.request(t))
+		if note.Plan, note.Arm = id, progress.Arm; err == nil {
+			err = review.check(t, note, result.Recording)
 		}
-		switch progress.Failure = secret.Mask(made.note.Failure); {
+		switch progress.Failure = secret.Mask(note.Failure); {
 		case ctx.Err() != nil:
 			err = errors.New("interrupted")
-		case err == nil && t.Round == 0 && made.note.Failure != "":
-			err = fmt.Errorf("%s\n%s", made.note.Failure, made.note.Output)
+		case err == nil && t.Round == 0 && note.Failure != "":
+			err = fmt.Errorf("%s\n%s", note.Failure, note.Output)
 		case err == nil && t.Round > 0:
-			if err = run.StorageError(folder.Store(t, made.note, made.recorded.Bytes(), made.replayed())); err == nil {
+			if err = run.StorageError(store.Store(t, note, result.Recording, result.Replays)); err == nil {
 				progress.Done++
 			}
 		}
 		if err != nil {
-			return x.Dir, x.stoppedAt(progress, err)
+			return x.stoppedAt(progress, err)
 		}
 	}
-	return x.Dir, nil
+	return nil
 }
 
 // A maskedError is an error whose message has no credentials.
@@ -181,14 +187,14 @@ func (x *experiment) stoppedAt(p ExperimentProgress, err error) error {
 	return fmt.Errorf("%w; repeat the command to resume", err)
 }
 
-// warmup lists the runs that go before those that are left. At first every arm
-// has its turn, which shows up a broken one early; on resuming one run will do.
-func (x *experiment) warmup(left []abplan.Trial, resumed bool) (trials []abplan.Trial) {
+// warmup lists the runs that go before those that are left. A new experiment runs
+// every arm, so that a broken one is found early. A resumed one makes one run.
+func (x *experiment) warmup(left []plan.Trial, resumed bool) (trials []plan.Trial) {
 	if resumed && len(left) > 0 && x.Warmup > 0 {
-		return []abplan.Trial{{Arm: left[0].Arm}}
+		return []plan.Trial{{Arm: left[0].Arm}}
 	}
 	for i := 0; !resumed && i < x.Warmup*len(x.plan.Arms); i++ {
-		trials = append(trials, abplan.Trial{Arm: i % len(x.plan.Arms)})
+		trials = append(trials, plan.Trial{Arm: i % len(x.plan.Arms)})
 	}
 	return trials
 }

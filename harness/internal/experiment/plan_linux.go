@@ -1,68 +1,35 @@
 package experiment
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"os"
-	"slices"
-	"strings"
 
+	"leadfoot/harness/internal/experiment/load"
+	"leadfoot/harness/internal/experiment/local"
 	"leadfoot/harness/internal/experiment/trial"
-	"leadfoot/harness/internal/run"
-	"leadfoot/harness/internal/run/launch"
-	"leadfoot/harness/internal/sim"
-	abplan "leadfoot/internal/plan"
+	"leadfoot/internal/plan"
 	"leadfoot/recording"
 )
 
-// An experiment is an [Experiment] that was found to make sense.
+// An experiment is an [Experiment] that has been checked.
 type experiment struct {
 	Experiment
-	plan *abplan.Plan
-	// baseline is the first arm's run.
-	baseline run.Setup
-	ready    trial.Ready
-	counter  trial.Counter
-	input    *trial.Input
+	plan    *plan.Plan
+	runner  trial.Runner
+	service load.Service
+	counter counter
+	// oldGCTrace is set for an experiment that began when gctrace was on by default.
+	oldGCTrace bool
 }
 
-func planExperiment(e Experiment) (_ *experiment, err error) {
-	x := &experiment{Experiment: e, plan: &abplan.Plan{
-		Format: abplan.Format, Command: e.Run.Command, Rounds: e.Rounds, Seed: e.Run.Seed, Budget: e.Budget,
-		Prepare: e.Prepare, Cleanup: e.Cleanup, Ready: e.Ready, Load: e.Load, Operations: e.Operations, KeepThrottled: e.KeepThrottled,
-	}}
+func newExperiment(e Experiment) (_ *experiment, err error) {
+	x := &experiment{Experiment: e}
 	if err := x.checkWork(); err != nil {
 		return nil, err
 	}
-	if e.Timeout > 0 {
-		x.plan.Timeout = e.Timeout.String()
-	}
-	if x.baseline, err = run.Prepare(x.options(abplan.Arm{})); err != nil {
+	if x.runner, err = local.New(e.Run); err != nil {
 		return nil, err
 	}
-	if x.plan.Arms, err = abplan.Arms(e.Arms, e.Sweeps, e.Controls, capSteps(x.baseline.Machine.Describe())); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(x.plan.Check(), x.plan.CheckSize()); err != nil {
-		return nil, err
-	}
-	var words []string
-	for _, arm := range x.plan.Arms {
-		words = append(words, x.plan.CommandOf(arm)...)
-		setup, err := run.Prepare(x.options(arm))
-		if err != nil {
-			return nil, fmt.Errorf("arm %q: %w", arm.Name, err)
-		}
-		if setup.Model != "" && setup.Spec.Name() != "stock" {
-			x.plan.Waits = []float64{sim.LeastCollectorWait, sim.MostCollectorWait}
-		}
-	}
-	if x.input, err = trial.NewInput(e.Run.Stdin, words); err != nil {
-		return nil, err
-	}
-	x.describeSetup()
-	return x, nil
+	return x, x.makePlan()
 }
 
 func (x *experiment) checkWork() (err error) {
@@ -74,21 +41,50 @@ func (x *experiment) checkWork() (err error) {
 	case x.Load == "" && x.Ready != "":
 		return errors.New("--ready is for a service; give its load too, with --load")
 	case x.Load != "":
-		if x.ready, err = trial.ParseReady(x.Ready); err != nil {
+		x.service = load.Service{ReadyTimeout: x.ReadyTimeout, Command: x.Load}
+		if x.service.Ready, err = load.ParseReady(x.Ready); err != nil {
 			return err
 		}
 	}
-	x.counter, err = trial.NewCounter(x.Operations)
+	x.counter, err = newCounter(x.Operations)
 	return err
 }
 
-// options returns an arm's run, yet without anywhere to write.
-func (x *experiment) options(arm abplan.Arm) run.Options {
-	o := x.Run
-	o.Command, o.Env, o.Policy = x.plan.CommandOf(arm), slices.Concat(o.Env, arm.Environ()), cmp.Or(arm.Policy, o.Policy)
-	o.Stdin, o.Signals, o.Progress = nil, nil, nil
-	return o
+func (x *experiment) makePlan() (err error) {
+	p := &plan.Plan{
+		Format: plan.Format, Command: x.Run.Command, Rounds: x.Rounds, Seed: x.Run.Seed, Budget: x.Budget,
+		Prepare: x.Prepare, Cleanup: x.Cleanup, Ready: x.Ready, Load: x.Load,
+		Operations: x.Operations, KeepThrottled: x.KeepThrottled,
+	}
+	if x.plan = p; x.Timeout > 0 {
+		p.Timeout = x.Timeout.String()
+	}
+	if p.Arms, err = plan.Arms(x.Arms, x.Sweeps, x.Controls, capSteps(x.runner.Board())); err != nil {
+		return err
+	}
+	if err := p.CheckNew(); err != nil {
+		return err
+	}
+	var requests []trial.Request
+	for arm := range p.Arms {
+		requests = append(requests, x.request(plan.Trial{Arm: arm}))
+	}
+	setup, err := x.runner.Check(requests)
+	if err != nil {
+		return err
+	}
+	p.Shared, p.Waits = setup.Shared, setup.CollectorWaits
+	p.Setup = map[string]string{"board": setup.Board, "meter": setup.Meter, observersKey: setup.Observers}
+	if setup.Input != "" {
+		p.Setup[plan.Input] = setup.Input
+	}
+	for name, digest := range setup.Programs {
+		p.Setup["the program "+name] = digest
+	}
+	return nil
 }
+
+const observersKey = "observers"
 
 // capSteps returns the frequencies of the fastest domain, but for the top one,
 // which caps nothing.
@@ -100,51 +96,4 @@ func capSteps(board recording.Board) (steps []int) {
 		}
 	}
 	return steps
-}
-
-// describeSetup notes what must not change between an interruption and the rest.
-func (x *experiment) describeSetup() {
-	setup, board := x.baseline, x.baseline.Machine.Describe()
-	gctrace := "false"
-	if setup.WithGCTrace {
-		gctrace = "asked"
-	}
-	x.plan.Setup = map[string]string{
-		"board":     strings.Join(strings.Fields(setup.Board+" "+board.Model+" "+board.Kernel), " "),
-		"meter":     setup.Meter,
-		"observers": x.observers(gctrace),
-	}
-	if setup.Spec.Name() != "stock" {
-		x.plan.Shared = []string{"policy=" + setup.Policy}
-	}
-	inherited := setup.InheritedSettings()
-	for _, key := range run.GCSettings {
-		if value, ok := inherited[key]; ok {
-			x.plan.Shared = append(x.plan.Shared, key+"="+value)
-		}
-	}
-	if x.Prepare != "" {
-		return // It may well build the program or write its input, so only each run's own digest counts.
-	}
-	if x.input.Replayed != nil {
-		x.plan.Setup[abplan.Input] = trial.Digest(x.input.Replayed)
-	}
-	for _, arm := range x.plan.Arms {
-		name := x.plan.CommandOf(arm)[0]
-		if key := "the program " + name; x.plan.Setup[key] == "" {
-			x.plan.Setup[key] = programDigest(name)
-		}
-	}
-}
-
-func (x *experiment) observers(gctrace string) string {
-	setup := x.baseline
-	return fmt.Sprintf("events=%s gctrace=%s profile=%t metrics=%t root=%t",
-		setup.Events, gctrace, setup.Profile, setup.Metrics != nil, os.Geteuid() == 0)
-}
-
-// programDigest is empty for a program that can be run but not read.
-func programDigest(name string) string {
-	path, _ := launch.Find(name)
-	return trial.FileDigest(path)
 }

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"errors"
 
-	"leadfoot/harness/internal/experiment/trial"
-	abplan "leadfoot/internal/plan"
+	"leadfoot/harness/internal/experiment/folder"
+	"leadfoot/internal/plan"
 	"leadfoot/recording"
 )
 
@@ -19,24 +19,26 @@ const mostWithoutEnergy = 2
 type review struct {
 	// builds holds the executable that each arm's runs observed.
 	builds map[int]string
+	// mayRebuild is set with --prepare, which may build the program. The report then compares the builds.
+	mayRebuild bool
 	// withoutEnergy counts the latest runs that had none.
 	withoutEnergy int
 }
 
-func newReview(finished map[abplan.Trial]trial.Recorded) *review {
-	v := &review{builds: map[int]string{}}
+func newReview(finished map[plan.Trial]folder.Recorded, mayRebuild bool) *review {
+	v := &review{builds: map[int]string{}, mayRebuild: mayRebuild}
 	for t, run := range finished {
 		v.builds[t.Arm] = cmp.Or(v.builds[t.Arm], run.Build)
 	}
 	return v
 }
 
-func (v *review) check(r *trialRun) error {
-	file, err := recording.NewFile(bytes.NewReader(r.recorded.Bytes()), int64(r.recorded.Len()))
-	if err := cmp.Or(r.input.CheckPipe(), err); err != nil {
+func (v *review) check(t plan.Trial, note recording.Trial, recorded []byte) error {
+	file, err := recording.NewFile(bytes.NewReader(recorded), int64(len(recorded)))
+	if err != nil {
 		return err
 	}
-	run, err := trial.Inspect(file, r.note)
+	run, err := folder.Inspect(file, note)
 	if err != nil {
 		return err
 	}
@@ -46,13 +48,13 @@ func (v *review) check(r *trialRun) error {
 	if run.Empty || v.withoutEnergy > mostWithoutEnergy {
 		return run.NoEnergy
 	}
-	// With --prepare, which may build the program, the report compares the builds.
-	if old := v.builds[r.Arm]; r.Prepare == "" && old != "" && run.Build != "" && old != run.Build {
+	old := v.builds[t.Arm]
+	if rebuilt := old != "" && run.Build != "" && old != run.Build; rebuilt && !v.mayRebuild {
 		return errors.New("the program is not the build that the earlier runs measured; " +
 			"put that build back, or choose another folder with -o")
 	}
-	if r.Round > 0 {
-		v.builds[r.Arm] = cmp.Or(v.builds[r.Arm], run.Build)
+	if t.Round > 0 {
+		v.builds[t.Arm] = cmp.Or(v.builds[t.Arm], run.Build)
 	}
 	return nil
 }

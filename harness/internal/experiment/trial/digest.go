@@ -4,10 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"time"
 
 	"leadfoot/internal/caller"
-	"leadfoot/recording"
 )
 
 // Digest is empty for what cannot be read.
@@ -27,18 +25,4 @@ func FileDigest(path string) string {
 	}
 	defer f.Close() //nolint:errcheck // It is only read.
 	return Digest(f)
-}
-
-// buildOf identifies the executable that a run observed. An old recording has a
-// digest of the command's file alone. If the Go program behind that was written
-// after the run, the result is a value that no later run has.
-func buildOf(program recording.Program, note recording.Trial, made time.Time) string {
-	if program.Digest != "" || program.GoVersion == "" {
-		return program.Digest
-	}
-	info, err := caller.Stat(program.Path)
-	if err == nil && info.ModTime().After(made) && FileDigest(program.Path) != note.ProgramDigest {
-		return "replaced since"
-	}
-	return ""
 }

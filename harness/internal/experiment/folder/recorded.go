@@ -1,12 +1,15 @@
-package trial
+package folder
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"leadfoot/analysis"
+	"leadfoot/harness/internal/experiment/trial"
+	"leadfoot/internal/caller"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -36,7 +39,10 @@ func checkWhole(f *recording.File) error {
 // about the build or the meter.
 func Inspect(f *recording.File, note recording.Trial) (Recorded, error) {
 	program, _, err := recording.Last[recording.Program](f)
-	if err := cmp.Or(err, checkWhole(f)); err != nil || note.Failure != "" {
+	if err != nil {
+		return Recorded{}, err
+	}
+	if err := checkWhole(f); err != nil || note.Failure != "" {
 		return Recorded{}, err
 	}
 	found := Recorded{Build: buildOf(program, note, f.Header.Created)}
@@ -51,11 +57,25 @@ func Inspect(f *recording.File, note recording.Trial) (Recorded, error) {
 	found.Empty = r.GapS == nil || r.ClippedS == nil || *r.GapS+*r.ClippedS > r.DurationS/2
 	var causes strings.Builder
 	for _, w := range r.Warnings {
-		if strings.HasPrefix(w.Code, "meter_") || w.Code == "power_not_positive" {
+		if strings.HasPrefix(w.Code, "meter_") || warning.PowerNotPositive.Is(w) {
 			causes.WriteString("\n" + w.Message)
 		}
 	}
 	found.NoEnergy = fmt.Errorf("the meter gave no energy for this run of %.3g s; check it with \"leadfoot doctor\"%s",
 		r.DurationS, &causes)
 	return found, nil
+}
+
+// buildOf identifies the executable that a run observed. An old recording has a
+// digest of the command's file alone. If the Go program behind that was written
+// after the run, the result is a value that no later run has.
+func buildOf(program recording.Program, note recording.Trial, made time.Time) string {
+	if program.Digest != "" || program.GoVersion == "" {
+		return program.Digest
+	}
+	info, err := caller.Stat(program.Path)
+	if err == nil && info.ModTime().After(made) && trial.FileDigest(program.Path) != note.ProgramDigest {
+		return "replaced since"
+	}
+	return ""
 }

@@ -1,4 +1,4 @@
-package trial
+package local
 
 import (
 	"errors"
@@ -11,27 +11,31 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"leadfoot/harness/internal/experiment/trial"
 )
 
-// An Input is what the program can read from the descriptors that it inherits.
+// An input is what the program can read from the descriptors that it inherits.
 // Every run must find the same there.
-type Input struct {
-	// Stdin is the program's standard input. Nil is the null device.
-	Stdin *os.File
-	// Replayed is the part of standard input that each run can read, and is nil
+type input struct {
+	// stdin is the program's standard input. Nil is the null device.
+	stdin *os.File
+	// replayed is the part of standard input that each run can read, and is nil
 	// unless that is a file with data.
-	Replayed *io.SectionReader
+	replayed *io.SectionReader
 
 	// starts holds the first position of each descriptor that is a file.
 	starts map[int]int64
 	// pipe is standard input if that is a pipe or a socket.
 	pipe *os.File
+	// otherPipes lists the other descriptors that are pipes.
+	otherPipes []int
 }
 
-// NewInput looks at stdin, which may be nil, and at the descriptors that our
-// parent passed on, as a shell does for 3<file. words are those of the commands.
-func NewInput(stdin *os.File, words []string) (*Input, error) {
-	in := &Input{starts: map[int]int64{}}
+// newInput looks at stdin, which may be nil, and at the descriptors that our
+// parent passed on, as a shell does for 3<file.
+func newInput(stdin *os.File) (*input, error) {
+	in := &input{starts: map[int]int64{}}
 	if err := in.addStdin(stdin); err != nil {
 		return nil, fmt.Errorf("standard input: %w", err)
 	}
@@ -42,16 +46,33 @@ func NewInput(stdin *os.File, words []string) (*Input, error) {
 		if fd <= 2 || !inheritedForReading(fd) || unix.Fstat(fd, &info) != nil {
 			continue
 		}
-		named := slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "/fd/"+entry.Name()) })
-		switch kind := info.Mode & unix.S_IFMT; {
-		case kind == unix.S_IFREG:
-			in.starts[fd], _ = unix.Seek(fd, 0, io.SeekCurrent) // Rewind meets the same error.
-		case kind == unix.S_IFIFO && named: // Other pipes, such as make's, are not the program's input.
-			return nil, fmt.Errorf("/dev/fd/%d is a pipe, which only the first run could read; "+
+		switch info.Mode & unix.S_IFMT {
+		case unix.S_IFREG:
+			in.starts[fd], _ = unix.Seek(fd, 0, io.SeekCurrent) // rewind meets the same error.
+		case unix.S_IFIFO:
+			in.otherPipes = append(in.otherPipes, fd)
+		}
+	}
+	return in, in.checkPipe()
+}
+
+// checkCommand refuses a command that names an inherited pipe. Other pipes, such as make's, are not its input.
+func (in *input) checkCommand(words []string) error {
+	for _, fd := range in.otherPipes {
+		if slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, fmt.Sprint("/fd/", fd)) }) {
+			return fmt.Errorf("/dev/fd/%d is a pipe, which only the first run could read; "+
 				"save its data in a file, and name that", fd)
 		}
 	}
-	return in, in.CheckPipe()
+	return nil
+}
+
+// digest is that of standard input, and is empty unless that is a file with data.
+func (in *input) digest() string {
+	if in.replayed == nil {
+		return ""
+	}
+	return trial.Digest(io.NewSectionReader(in.replayed, 0, in.replayed.Size()))
 }
 
 func inheritedForReading(fd int) bool {
@@ -60,7 +81,7 @@ func inheritedForReading(fd int) bool {
 	return err == nil && modeErr == nil && flags&unix.FD_CLOEXEC == 0 && mode&unix.O_ACCMODE == unix.O_RDONLY
 }
 
-func (in *Input) addStdin(stdin *os.File) error {
+func (in *input) addStdin(stdin *os.File) error {
 	if stdin == nil {
 		return nil
 	}
@@ -74,7 +95,7 @@ func (in *Input) addStdin(stdin *os.File) error {
 	case info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0:
 		in.pipe = stdin
 	case info.Mode()&os.ModeCharDevice != 0: // Such as /dev/zero.
-		in.Stdin = stdin
+		in.stdin = stdin
 	case info.IsDir():
 		return errors.New("it is a folder; name a file after <")
 	default:
@@ -82,15 +103,15 @@ func (in *Input) addStdin(stdin *os.File) error {
 		if err != nil {
 			return err
 		}
-		if in.Stdin, in.starts[fd] = stdin, start; info.Size() > start {
-			in.Replayed = io.NewSectionReader(stdin, start, info.Size()-start)
+		if in.stdin, in.starts[fd] = stdin, start; info.Size() > start {
+			in.replayed = io.NewSectionReader(stdin, start, info.Size()-start)
 		}
 	}
 	return nil
 }
 
-// Rewind prepares the files for the next run.
-func (in *Input) Rewind() error {
+// rewind prepares the files for the next run.
+func (in *input) rewind() error {
 	for fd, start := range in.starts {
 		if _, err := unix.Seek(fd, start, io.SeekStart); err != nil {
 			return fmt.Errorf("going back to the start of the program's input: %w", err)
@@ -99,9 +120,9 @@ func (in *Input) Rewind() error {
 	return nil
 }
 
-// CheckPipe fails if standard input is a pipe that holds data. An empty one is
+// checkPipe fails if standard input is a pipe that holds data. An empty one is
 // what ssh and many CI systems give. Its data may come late, so ask after each run.
-func (in *Input) CheckPipe() error {
+func (in *input) checkPipe() error {
 	if in.pipe == nil {
 		return nil
 	}

@@ -1,4 +1,6 @@
-package trial
+// Package folder stores an experiment's plan and its trials. [Open] a folder for a plan, ask which trials are
+// [Folder.Finished], and [Folder.Store] each of the others.
+package folder
 
 import (
 	"bytes"
@@ -20,18 +22,17 @@ import (
 	"leadfoot/recording"
 )
 
-// A Folder is an experiment's folder, held against other experiments until it
-// is closed. A run is finished when its recording is there, whole and
-// with readings.
+// A Folder is an experiment's folder, which no other experiment can open until it is closed. A trial is
+// finished when its recording is there, whole and with readings.
 type Folder struct {
 	dir *os.File
 	// plan is the one in the folder's plan.json, which names the files.
 	plan *plan.Plan
 }
 
-// OpenFolder makes dir for the plan, or takes up one that holds the same plan.
+// Open makes dir for the plan, or opens one that holds the same plan.
 // A plan without a seed gets the folder's, or else newSeed.
-func OpenFolder(dir string, p *plan.Plan, newSeed uint64) (*Folder, error) {
+func Open(dir string, p *plan.Plan, newSeed uint64) (*Folder, error) {
 	if err := caller.MkdirAll(dir); err != nil {
 		return nil, fmt.Errorf("%w; choose another folder with -o", err)
 	}
@@ -56,7 +57,9 @@ func (f *Folder) claim(p *plan.Plan, newSeed uint64) error {
 	if err != nil {
 		return err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, ".tmp") || name == "lost+found" })
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return strings.HasSuffix(name, ".tmp") || name == "lost+found"
+	})
 	runs := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return name == plan.File || name == plan.PrivateDir
 	})
@@ -84,7 +87,7 @@ func (f *Folder) claim(p *plan.Plan, newSeed uint64) error {
 	return f.storePrivate(filepath.Join(plan.PrivateDir, plan.File), string(exact))
 }
 
-// resume takes up the stored plan if p is the same.
+// resume continues the stored plan if p is the same.
 func (f *Folder) resume(p, stored *plan.Plan) error {
 	if err := stored.CheckKnown(); err != nil {
 		return fmt.Errorf("%s: %w", f.dir.Name(), err)

@@ -1,9 +1,9 @@
-package trial
+// Package shell runs the shell commands that a user gives to an experiment. Use [Run], or [RunTimed] for a load.
+package shell
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -18,15 +18,15 @@ import (
 	"leadfoot/recording"
 )
 
-// Shell runs a command line with env added, for the user who called sudo if
+// Run runs a command line with env added, for the user who called sudo if
 // someone did. When ctx ends, it and all that it started are killed.
-func Shell(ctx context.Context, line string, env []string, out io.Writer) error {
+func Run(ctx context.Context, line string, env []string, out io.Writer) error {
 	return outcome(wakeup.WithOriginalSlack(shellCommand(ctx, line, env, out).Run))
 }
 
-// Load is like [Shell], but returns the instant at which the shell exited, and
+// RunTimed is like [Run], but returns the instant at which the shell exited, and
 // then kills what it left running.
-func Load(ctx context.Context, line string, env []string, out io.Writer) (recording.Time, error) {
+func RunTimed(ctx context.Context, line string, env []string, out io.Writer) (recording.Time, error) {
 	cmd := shellCommand(ctx, line, env, out)
 	if err := wakeup.WithOriginalSlack(cmd.Start); err != nil {
 		return 0, err
@@ -71,32 +71,4 @@ func outcome(err error) error {
 		return nil
 	}
 	return err
-}
-
-// A Tether ends a program, and the group that it leads, if this process dies
-// first. A run that was cut off is of no use, and a service left behind would
-// hold its port against the next.
-type Tether struct {
-	shell *exec.Cmd
-	pipe  io.WriteCloser
-}
-
-// NewTether starts one that holds nothing yet. The caller releases it.
-func NewTether() (*Tether, error) {
-	t := &Tether{shell: exec.Command("/bin/sh", "-c", `read pid && { read released || kill -TERM "-$pid" || kill "$pid"; }`)}
-	t.shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	var err error
-	if t.pipe, err = t.shell.StdinPipe(); err != nil {
-		return nil, err
-	}
-	return t, t.shell.Start()
-}
-
-// Hold names the program.
-func (t *Tether) Hold(pid int) { fmt.Fprintln(t.pipe, pid) }
-
-// Release lets go of it.
-func (t *Tether) Release() {
-	fmt.Fprint(t.pipe, "\n\n")
-	_ = t.shell.Wait() // Its status says nothing.
 }

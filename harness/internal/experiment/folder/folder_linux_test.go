@@ -1,4 +1,4 @@
-package trial
+package folder
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"leadfoot/harness/internal/experiment/trial"
 	"leadfoot/internal/plan"
 	"leadfoot/recording"
 )
@@ -33,7 +34,7 @@ func recordingWithoutReadings(t *testing.T, meter *recording.Meter) []byte {
 func TestARunWithoutReadingsIsNotFinished(t *testing.T) {
 	p := &plan.Plan{Format: plan.Format, Command: []string{"app"}, Rounds: 3}
 	p.Arms = []plan.Arm{{Name: plan.Baseline}, {Name: "b"}}
-	f, err := OpenFolder(t.TempDir(), p, 1)
+	f, err := Open(t.TempDir(), p, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +73,7 @@ func TestTheBuildOfAnOldRun(t *testing.T) {
 	if got := buildOf(program, script, after); got != "" {
 		t.Errorf("a program that is older than the run is %q", got)
 	}
-	if got := buildOf(program, recording.Trial{ProgramDigest: FileDigest(path)}, before); got != "" {
+	if got := buildOf(program, recording.Trial{ProgramDigest: trial.FileDigest(path)}, before); got != "" {
 		t.Errorf("a program that was built again to the same bytes is %q", got)
 	}
 }

@@ -1,4 +1,4 @@
-package trial
+package load
 
 import (
 	"bufio"
@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"leadfoot/harness/internal/experiment/shell"
 )
 
 // Ready is a test of whether a service is ready for its load.
@@ -38,7 +40,7 @@ func ParseReady(spec string) (r Ready, err error) {
 			r.address = net.JoinHostPort(r.page.Hostname(), cmp.Or(r.page.Port(), "80"))
 		}
 	case strings.HasPrefix(spec, "https://"):
-		err = errors.New("https is not spoken here; give HOST:PORT, or a command such as 'curl -fs URL'")
+		err = errors.New("https is not supported; give HOST:PORT, or a command such as 'curl -fs URL'")
 	case address != nil:
 		r.address = address[1]
 	default:
@@ -59,9 +61,9 @@ func (r Ready) Vacant(ctx context.Context) error {
 	return fmt.Errorf("something is already listening on %s; stop it, because each run starts the service afresh", r.address)
 }
 
-// Wait returns once the service is ready, or else with the last reason why it
-// was not when ctx ended. printed is the service's output.
-func (r Ready) Wait(ctx context.Context, env []string, printed *Output) error {
+// wait returns once the service is ready, or else with the last reason why it
+// was not when ctx ended. printed returns the service's output.
+func (r Ready) wait(ctx context.Context, env []string, printed func() []byte) error {
 	const every = 25 * time.Millisecond
 	var last error
 	for {
@@ -70,8 +72,8 @@ func (r Ready) Wait(ctx context.Context, env []string, printed *Output) error {
 		case r.address != "":
 			err = r.ask(ctx)
 		case r.command != "":
-			err = Shell(ctx, r.command, env, io.Discard)
-		case !r.line.Match(printed.bytes()):
+			err = shell.Run(ctx, r.command, env, io.Discard)
+		case !r.line.Match(printed()):
 			err = errors.New("it printed no line that matches")
 		}
 		if err == nil {
@@ -88,7 +90,7 @@ func (r Ready) Wait(ctx context.Context, env []string, printed *Output) error {
 	}
 }
 
-// ask speaks just enough HTTP to read a status. Linking net/http would make
+// ask sends a request and reads only the status. Linking net/http would make
 // every helper process larger, the governor among them.
 func (r Ready) ask(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
