@@ -1,254 +1,58 @@
 package analysis
 
 import (
-	"time"
+	"io"
 
-	"leadfoot/recording"
+	"leadfoot/analysis/internal/compare"
+	"leadfoot/analysis/internal/render"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/internal/caller"
 )
 
-// An Experiment holds the figures of an A/B experiment. Its fields are those of
-// the JSON report. Nil is not known. Its methods are for one that
-// [AnalyzeExperiment] returned.
-type Experiment struct {
-	Format  int              `json:"format"`
-	Source  recording.Source `json:"source"`
-	Rail    *string          `json:"rail"`
-	Board   *string          `json:"board"`
-	Command []string         `json:"command"`
-	// Shared lists, as KEY=VALUE, the policy and the GC settings that held in
-	// every arm which did not set its own.
-	Shared []string `json:"shared,omitempty"`
-	// Load is the load command of a service, and is empty for a batch job. A
-	// service's energy, time and collections are those during the load.
-	Load   string `json:"load,omitempty"`
-	Rounds int    `json:"rounds"`
-	Seed   uint64 `json:"seed"`
-	// Complete is set once every planned run has been made. Until then no arm
-	// has a verdict but Inconclusive.
-	Complete bool `json:"complete"`
-	// Basis is what each arm's EnergyChange and Verdict compare.
-	Basis Basis `json:"basis"`
-	// IdlePowerW is the median idle power, with which the faster arm is padded.
-	IdlePowerW *float64 `json:"idle_power_w"`
+// An Experiment holds the figures of an A/B experiment. Its fields are those of the JSON
+// report, which docs/experiments.md lists. Nil is not known. Its methods are for an
+// Experiment that [AnalyzeExperiment] returned.
+type Experiment result.Experiment
 
-	// Summary is the outcome in a sentence or two.
-	Summary string `json:"summary"`
-	// Best names the arm that saves most among those whose slowdown, at the top
-	// of its interval, is within Budget. It is the baseline if none does.
-	Best   string  `json:"best"`
-	Budget float64 `json:"budget"`
-
-	// Arms starts with the baseline.
-	Arms []Arm `json:"arms"`
-	// Trials lists the runs in the order in which they were made.
-	Trials   []Trial             `json:"trials"`
-	Warnings []recording.Warning `json:"warnings"`
-
-	// facts holds each arm's runs by round.
-	facts [][]trialFacts
-	// mixedWork is set if counts of operations cannot be compared.
-	mixedWork bool
+// AnalyzeExperiment computes the figures of the experiment in dir, finished or not, from its
+// plan and its recordings. A trial that does not count is listed with the reason. Credentials
+// are masked. Under sudo, the folder is read with the rights of the user who called sudo.
+func AnalyzeExperiment(dir string) (*Experiment, error) {
+	var e *result.Experiment
+	err := caller.Do(func() (err error) {
+		e, err = compare.Folder(dir)
+		return err
+	})
+	return (*Experiment)(e), err
 }
 
-// A Basis is the energy on which verdicts rest. It is always that of the whole
-// work, and never that during collections alone.
-type Basis string
-
-// The bases.
-const (
-	// ToFinish is a batch job's energy from start to exit.
-	ToFinish Basis = "finish"
-	// OverEqualWindow is a service's energy over the same time at the same load.
-	OverEqualWindow Basis = "equal_window"
-	// PerOperation is for runs that did different amounts of work. Time is then
-	// per operation too.
-	PerOperation Basis = "operation"
-)
-
-// A Verdict says on which side of zero a change's whole interval lies.
-type Verdict string
-
-// The verdicts.
-const (
-	Saves        Verdict = "saves"
-	Costs        Verdict = "costs"
-	Inconclusive Verdict = "inconclusive"
-)
-
-// A Change is the geometric mean of the rounds' ratios, less one: -0.03 is 3%
-// less. The intervals of one quantity hold for all arms at once with 95%
-// confidence.
-type Change struct {
-	Estimate float64 `json:"estimate"`
-	Low      float64 `json:"low"`
-	High     float64 `json:"high"`
+// CheckCost returns an error that names each arm which has the verdict [Costs] and an estimate
+// above limit, a fraction. An arm whose verdict was withheld fails too, so that a broken meter
+// cannot pass the check. Controls are not checked.
+func (e *Experiment) CheckCost(limit float64) error {
+	return compare.CheckCost((*result.Experiment)(e), limit)
 }
 
-// A Comparison sets one arm against another, round by round.
-type Comparison struct {
-	EnergyChange *Change `json:"energy_change"`
-	TimeChange   *Change `json:"time_change"`
-	// Verdict is empty for the baseline.
-	Verdict Verdict `json:"verdict,omitempty"`
-	// Pairs is the number of rounds in which both runs count.
-	Pairs int `json:"pairs,omitempty"`
-	// Withheld says why the verdict is Inconclusive whatever the interval.
-	Withheld string `json:"withheld,omitempty"`
+func (e *Experiment) writer() *render.Experiment {
+	return &render.Experiment{Experiment: (*result.Experiment)(e)}
 }
 
-// An Arm is one way of running the work, with means over its runs that count.
-type Arm struct {
-	Name    string            `json:"name"`
-	Policy  string            `json:"policy,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
-	Command []string          `json:"command,omitempty"`
-	// PolicyName is the kind of policy, such as "cap", and PolicyKHz its frequency
-	// on the fastest domain that it governed. They are empty and nil without one.
-	PolicyName string `json:"policy_name,omitempty"`
-	PolicyKHz  *int   `json:"policy_khz"`
-	// Control is "always", "random" or "baseline" for an arm that was added as a
-	// control, and ControlOf names the capped arm that it goes with.
-	Control   string `json:"control,omitempty"`
-	ControlOf string `json:"control_of,omitempty"`
+// WriteText writes the experiment for a terminal. Text that came from the user or the program
+// cannot control the terminal.
+func (e *Experiment) WriteText(w io.Writer, o TextOptions) error { return e.writer().WriteText(w, o) }
 
-	// Runs is the number of runs that count, and LeftOut of those that do not.
-	Runs    int `json:"runs"`
-	LeftOut int `json:"left_out"`
-	TrialFigures
-	// Comparison is with the baseline.
-	Comparison
-	// EnergyDelayChange is that of the product of energy and time.
-	EnergyDelayChange *Change `json:"energy_delay_change"`
-	// EnergyPerOperationChange is that of energy per operation.
-	EnergyPerOperationChange *Change      `json:"energy_per_operation_change"`
-	EqualWindow              *EqualWindow `json:"equal_window"`
-	Sensitivity              *Sensitivity `json:"sensitivity"`
-	// VersusAlways and VersusRandom compare a cap with its two controls: Saves
-	// means that the cap used less energy than the control.
-	VersusAlways *Comparison `json:"versus_always,omitempty"`
-	VersusRandom *Comparison `json:"versus_random,omitempty"`
-	// Prediction is for an arm with a policy and a verdict on a simulated board.
-	Prediction *Prediction `json:"prediction,omitempty"`
-	// Frontier is set if no other arm's estimates are better in both energy and
-	// time.
-	Frontier bool `json:"frontier"`
+// WriteJSON writes the experiment as one JSON object.
+func (e *Experiment) WriteJSON(w io.Writer) error { return e.writer().WriteJSON(w) }
 
-	// Utilisation is the curve of minimum mutator utilisation: medians over the
-	// runs, by rising window.
-	Utilisation []Utilisation `json:"utilisation"`
-	// Frequencies is sorted by domain and then by frequency.
-	Frequencies []FrequencyShare `json:"frequencies"`
-}
+// WriteCSV writes a heading and a row for each trial. What is not known is an empty cell.
+func (e *Experiment) WriteCSV(w io.Writer) error { return e.writer().WriteCSV(w) }
 
-// TrialFigures are those of one run of an experiment, or their means for an arm.
-type TrialFigures struct {
-	EnergyJ             *float64 `json:"energy_j"`
-	TimeS               *float64 `json:"time_s"`
-	EnergyDelayJS       *float64 `json:"energy_delay_js"`
-	Operations          *float64 `json:"operations"`
-	EnergyPerOperationJ *float64 `json:"energy_per_operation_j"`
+// WriteBench writes the trials that count in Go's benchmark format, for "benchstat -col /arm".
+func (e *Experiment) WriteBench(w io.Writer) error { return e.writer().WriteBench(w) }
 
-	// CycleCount counts garbage collections, missed ones included.
-	CycleCount    *float64 `json:"cycle_count"`
-	PausedS       *float64 `json:"paused_s"`
-	LongestPauseS *float64 `json:"longest_pause_s"`
-	// HeapVolumeMiB2 is the heap goal integrated over the bytes allocated.
-	HeapVolumeMiB2 *float64 `json:"heap_volume_mib2"`
+// WriteHTML writes one page that needs no network.
+func (e *Experiment) WriteHTML(w io.Writer) error { return e.writer().WriteHTML(w) }
 
-	// These cover the whole process, a service's start included.
-	PeakMemoryBytes *float64 `json:"peak_memory_bytes"`
-	Migrations      *float64 `json:"migrations"`
-	ContextSwitches *float64 `json:"context_switches"`
-	// CollectorCPI is the program's cycles per instruction while it collected.
-	CollectorCPI *float64 `json:"collector_cpi"`
-	// Metrics are those of an MDL file.
-	Metrics []TrialMetric `json:"metrics,omitempty"`
-}
-
-// A TrialMetric is a [Metric] over a whole run, or its mean for an arm. Value is
-// nil for one that was removed before the end.
-type TrialMetric struct {
-	Name  string   `json:"name"`
-	Focus string   `json:"focus"`
-	Value *float64 `json:"value"`
-	Units string   `json:"units"`
-}
-
-// A Trial is one run of an experiment.
-type Trial struct {
-	Round int    `json:"round"`
-	Arm   string `json:"arm"`
-	// File is the recording's name within the experiment's folder.
-	File    string    `json:"file"`
-	Started time.Time `json:"started,omitzero"`
-	// ProgramDigest is a digest of the command's file, if it could be read.
-	ProgramDigest string `json:"program_digest,omitempty"`
-	// LeftOutReason says why the run does not count, and is empty if it does.
-	LeftOutReason string `json:"left_out_reason,omitempty"`
-	// OutputFile names the private file, within the experiment's folder, that holds
-	// the end of what a failed run printed.
-	OutputFile string `json:"output_file,omitempty"`
-	// Deprecated: Output is always empty, because it can hold secrets. Read OutputFile.
-	Output string `json:"output,omitempty"`
-	// PeakTemperatureC and Throttled are as in [Health].
-	PeakTemperatureC *float64 `json:"peak_temperature_c"`
-	Throttled        *bool    `json:"throttled"`
-	TrialFigures
-
-	// shownFile stands for File in reports. An earlier release put an arm's
-	// credentials into the names of its files.
-	shownFile string
-}
-
-// EqualWindow compares an arm with the baseline over the time that the slower
-// of the two took, the faster being padded with idle: what an always-on board
-// pays.
-type EqualWindow struct {
-	WindowS         float64 `json:"window_s"`
-	EnergyJ         float64 `json:"energy_j"`
-	BaselineEnergyJ float64 `json:"baseline_energy_j"`
-	EnergyChange    Change  `json:"energy_change"`
-	Verdict         Verdict `json:"verdict"`
-}
-
-// Sensitivity says what an arm's noise lets an experiment see.
-type Sensitivity struct {
-	// DetectableSaving is the smallest saving of energy that an experiment like this
-	// one finds four times in five. The smallest cost is DetectableSaving/(1-DetectableSaving).
-	DetectableSaving float64 `json:"detectable_saving"`
-	// RoundsNeeded is how many rounds would do that for the saving SmallerSaving.
-	SmallerSaving float64 `json:"smaller_saving"`
-	RoundsNeeded  int     `json:"rounds_needed"`
-}
-
-// A Prediction tests a simulated verdict against the model's chief assumption,
-// the share of its time that the collector waits on memory.
-type Prediction struct {
-	// Holds is set if the verdict is the same at both Ends of that share's range.
-	Holds bool            `json:"holds"`
-	Ends  []PredictionEnd `json:"ends"`
-}
-
-// A PredictionEnd is the same runs replayed at another waiting share.
-type PredictionEnd struct {
-	CollectorWait float64 `json:"collector_wait"`
-	Comparison
-}
-
-// Utilisation is the least share of the processors that the collector left to
-// the program in any window of a given length.
-type Utilisation struct {
-	WindowS float64 `json:"window_s"`
-	// Pauses counts only the time for which the world was stopped. Marking also
-	// counts mark workers and assists, spread evenly over each mark phase.
-	Pauses  float64  `json:"pauses"`
-	Marking *float64 `json:"marking"`
-}
-
-// A FrequencyShare is the share of an arm's time that a domain spent at one
-// frequency.
-type FrequencyShare struct {
-	Domain int     `json:"domain"`
-	KHz    int     `json:"khz"`
-	Share  float64 `json:"share"`
-}
+// WritePlot writes one plot. If the experiment lacks what the plot shows, it writes nothing
+// and the error says so.
+func (e *Experiment) WritePlot(w io.Writer, o PlotOptions) error { return e.writer().WritePlot(w, o) }

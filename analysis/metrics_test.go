@@ -1,4 +1,4 @@
-package analysis
+package analysis_test
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"leadfoot/analysis"
 	"leadfoot/recording"
 )
 
@@ -47,7 +48,7 @@ func TestMetricsAreSummedScaledAndAggregated(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := Analyze(f)
+	r, err := analysis.Analyze(f)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +56,7 @@ func TestMetricsAreSummedScaledAndAggregated(t *testing.T) {
 		got := r.Metrics[i]
 		if (got.Value == nil) != (c.want == nil) || c.want != nil && math.Abs(*got.Value-*c.want) > 1e-9 ||
 			got.Units != c.units || got.DurationS != 4 || got.ObservedCostS != 0.5 || !got.Removed {
-			t.Errorf("%+v gives %+v, shown as %q", c.metric, got, r.metricRows()[i])
+			t.Errorf("%+v gives %+v", c.metric, got)
 		}
 	}
 	for _, code := range []string{"metric_energy_unknown", "metric_overhead"} {

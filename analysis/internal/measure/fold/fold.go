@@ -6,7 +6,10 @@ import (
 	"math"
 	"time"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"leadfoot/analysis/internal/measure/rail"
+	"leadfoot/analysis/internal/result"
 	"leadfoot/recording"
 )
 
@@ -41,7 +44,7 @@ type cursor struct {
 func New(cycles []recording.Cycle, blur time.Duration) *Folder {
 	f := &Folder{waiting: cycles}
 	for _, c := range cycles {
-		f.Mean += c.End.Sub(c.SweepTermination)
+		f.Mean += c.End.Sub(c.Start())
 	}
 	f.Mean /= time.Duration(len(cycles))
 	f.Margin = max(f.Mean/3, 2*blur, outer)
@@ -62,9 +65,11 @@ func (f *Folder) edge(bin int, length time.Duration) time.Duration {
 
 // Feed takes the next cells of the trace.
 func (f *Folder) Feed(cells []rail.Cell) {
-	for last := cells[len(cells)-1].End; len(f.waiting) > 0 && f.waiting[0].SweepTermination.Add(-f.Margin) < last; f.waiting = f.waiting[1:] {
+	last := cells[len(cells)-1].End
+	for len(f.waiting) > 0 && f.waiting[0].Start().Add(-f.Margin) < last {
 		c := f.waiting[0]
-		f.active = append(f.active, cursor{start: c.SweepTermination, end: c.End, bin: -1, until: c.SweepTermination.Add(-f.Margin)})
+		f.waiting = f.waiting[1:]
+		f.active = append(f.active, cursor{start: c.Start(), end: c.End, bin: -1, until: c.Start().Add(-f.Margin)})
 	}
 	kept := f.active[:0]
 	for _, c := range f.active {
@@ -99,23 +104,17 @@ func (f *Folder) advance(c *cursor, cells []rail.Cell) {
 	}
 }
 
-// A Bin is the power at one point of the average cycle.
-type Bin struct {
-	// At counts from the start of the cycle.
-	At time.Duration
-	// Watts is the mean over Cycles cycles, and Deviation is their standard
-	// deviation.
-	Watts, Deviation float64
-	Cycles           int
-}
-
 // Bins returns those that have readings.
-func (f *Folder) Bins() (all []Bin) {
+func (f *Folder) Bins() (all []result.CycleBin) {
 	for i, s := range f.sums {
 		if s.n > 0 {
 			mean := s.watts / s.n
 			deviation := math.Sqrt(max(0, s.squares-s.n*mean*mean) / max(1, s.n-1))
-			all = append(all, Bin{(f.edge(i, f.Mean) + f.edge(i+1, f.Mean)) / 2, mean, deviation, int(s.n)})
+			b := result.CycleBin{At: (f.edge(i, f.Mean) + f.edge(i+1, f.Mean)) / 2, Watts: mean, Deviation: deviation}
+			if s.n > 1 {
+				b.Margin = distuv.StudentsT{Sigma: deviation / math.Sqrt(s.n), Nu: s.n - 1}.Quantile(0.975)
+			}
+			all = append(all, b)
 		}
 	}
 	return all

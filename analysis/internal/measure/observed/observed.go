@@ -5,6 +5,7 @@ package observed
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"leadfoot/recording"
@@ -24,6 +25,8 @@ type Run struct {
 	Cycles []recording.Cycle
 	// SweepEnds is parallel to Cycles, with zero for not known.
 	SweepEnds []recording.Time
+	// Skipped counts the recording's cycles that come before Cycles. It is zero for a whole run.
+	Skipped int
 	// Missed counts the cycles that happened and are not in Cycles.
 	Missed      int64
 	Idle        []recording.Idle
@@ -57,17 +60,43 @@ func (r *Run) Duration() time.Duration { return r.End.Sub(r.Start) }
 // Seconds gives an instant as reports do: in seconds since the start.
 func (r *Run) Seconds(t recording.Time) float64 { return t.Sub(r.Start).Seconds() }
 
+// Within returns the part of the run from start to end, with the cycles and sweeps that lie
+// wholly in it. It returns r itself for the whole run, and never changes r.
+func (r *Run) Within(start, end recording.Time) *Run {
+	if start == r.Start && end == r.End {
+		return r
+	}
+	part := *r
+	part.Start = start
+	part.Skipped = sort.Search(len(r.Cycles), func(i int) bool { return r.Cycles[i].Start() >= start })
+	part.Cycles, part.SweepEnds = r.Cycles[part.Skipped:], slices.Clone(r.SweepEnds[part.Skipped:])
+	part.endAt(end)
+	part.End = end
+	return &part
+}
+
+// Edges returns the start of each phase of a cycle, the end of the cycle, and the end of its
+// sweep, which is zero when not known.
+func (r *Run) Edges(cycle int) (edges [5]recording.Time) {
+	for i, phase := range r.Cycles[cycle].Phases() {
+		edges[i], edges[i+1] = phase.Start, phase.End
+	}
+	edges[4] = r.SweepEnds[cycle]
+	return edges
+}
+
 func (r *Run) loadCycles() error {
 	for c, err := range recording.Events[recording.Cycle](r.File) {
 		if err != nil {
 			return err
 		}
-		c.Mark = max(c.Mark, c.SweepTermination)
-		c.MarkTermination = max(c.MarkTermination, c.Mark)
-		c.End = max(c.End, c.MarkTermination)
-		r.Cycles = append(r.Cycles, c)
+		latest := c.Start()
+		r.Cycles = append(r.Cycles, c.Retimed(func(t recording.Time) recording.Time {
+			latest = max(latest, t)
+			return latest
+		}))
 	}
-	byStart := func(a, b recording.Cycle) int { return cmp.Compare(a.SweepTermination, b.SweepTermination) }
+	byStart := func(a, b recording.Cycle) int { return cmp.Compare(a.Start(), b.Start()) }
 	if !slices.IsSortedFunc(r.Cycles, byStart) {
 		slices.SortStableFunc(r.Cycles, byStart)
 	}
@@ -110,4 +139,14 @@ func (r *Run) loadSweeps() error {
 		}
 	}
 	return nil
+}
+
+// Marking returns the phase in which the collector works beside the program.
+func Marking(c recording.Cycle) recording.Phase {
+	for _, phase := range c.Phases() {
+		if !phase.Stopped {
+			return phase
+		}
+	}
+	return recording.Phase{Start: c.End, End: c.End}
 }

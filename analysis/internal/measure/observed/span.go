@@ -60,7 +60,7 @@ type held struct {
 
 func (r *Run) findHeld() (h held, err error) {
 	for _, c := range r.Cycles {
-		h.cycles.add(c.SweepTermination, c.End)
+		h.cycles.add(c.Start(), c.End)
 	}
 	h.running = h.cycles
 	for load, err := range recording.Events[recording.Load](r.File) {
@@ -117,7 +117,7 @@ func (r *Run) lastComplete(h held) recording.Time {
 // endAt ends the run at an instant, or before the cycle that is under way then.
 func (r *Run) endAt(end recording.Time) {
 	if i := slices.IndexFunc(r.Cycles, func(c recording.Cycle) bool { return c.End > end }); i >= 0 {
-		end = min(end, r.Cycles[i].SweepTermination)
+		end = min(end, r.Cycles[i].Start())
 		r.Cycles, r.SweepEnds = r.Cycles[:i], r.SweepEnds[:i]
 	}
 	for i, swept := range r.SweepEnds {

@@ -97,7 +97,7 @@ func hasSlices(f *recording.File) (bool, error) {
 
 func meanCycle(run *observed.Run) (mean time.Duration) {
 	for _, c := range run.Cycles {
-		mean += c.End.Sub(c.SweepTermination)
+		mean += c.End.Sub(c.Start())
 	}
 	return mean / time.Duration(max(1, len(run.Cycles)))
 }

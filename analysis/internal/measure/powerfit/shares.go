@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/recording"
 )
 
@@ -32,11 +33,12 @@ func (l *layout) findShares() (last recording.Time, doubt string, err error) {
 		}
 		for _, s := range batch {
 			last = max(last, s.End)
-			for first < len(cycles) && cycles[first].MarkTermination <= s.Start {
+			for first < len(cycles) && cycles[first].End <= s.Start {
 				first++
 			}
-			for i := first; i < len(cycles) && cycles[i].Mark < s.End; i++ {
-				used[i] += max(0, min(s.End, cycles[i].MarkTermination).Sub(max(s.Start, cycles[i].Mark)))
+			for i := first; i < len(cycles) && cycles[i].Start() < s.End; i++ {
+				mark := observed.Marking(cycles[i])
+				used[i] += max(0, min(s.End, mark.End).Sub(max(s.Start, mark.Start)))
 			}
 		}
 	}
@@ -79,17 +81,19 @@ func (l *layout) crowded() float64 {
 	var crowded, all time.Duration
 	loads := l.loads
 	for _, c := range l.run.Cycles {
-		all += c.MarkTermination.Sub(c.Mark)
-		for len(loads) > 0 && loads[0].End <= c.Mark {
+		mark := observed.Marking(c)
+		all += mark.End.Sub(mark.Start)
+		for len(loads) > 0 && loads[0].End <= mark.Start {
 			loads = loads[1:]
 		}
 		for _, load := range loads {
-			if load.Start >= c.MarkTermination {
+			if load.Start >= mark.End {
 				break
 			}
 			room := cores * float64(load.End-load.Start)
-			if room > 0 && float64(load.Program+load.Others) > nearlyFull*room && float64(load.Others) > goodPart*room {
-				crowded += min(load.End, c.MarkTermination).Sub(max(load.Start, c.Mark))
+			full := room > 0 && float64(load.Program+load.Others) > nearlyFull*room
+			if full && float64(load.Others) > goodPart*room {
+				crowded += min(load.End, mark.End).Sub(max(load.Start, mark.Start))
 			}
 		}
 	}

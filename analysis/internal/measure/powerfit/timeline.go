@@ -123,19 +123,19 @@ func (t *timeline) updateCycle() recording.Time {
 	if t.cycle == len(cycles) {
 		return never
 	}
-	switch c := &cycles[t.cycle]; {
-	case t.now < c.SweepTermination:
-		return c.SweepTermination
-	case t.now < c.Mark:
-		t.phase, t.share = SweepTermination, 1
-		return c.Mark
-	case t.now < c.MarkTermination:
-		t.phase, t.share = Mark, t.shares[t.cycle]
-		return c.MarkTermination
-	default:
-		t.phase, t.share = MarkTermination, 1
-		return c.End
+	c := &cycles[t.cycle]
+	if t.now < c.Start() {
+		return c.Start()
 	}
+	for i, phase := range c.Phases() {
+		if t.now < phase.End {
+			if t.phase, t.share = Phase(i), 1; !phase.Stopped {
+				t.share = t.shares[t.cycle]
+			}
+			return phase.End
+		}
+	}
+	return c.End
 }
 
 func (t *timeline) updateClocks() recording.Time {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"leadfoot/internal/stats"
 	"leadfoot/recording"
 )
 
@@ -89,21 +90,13 @@ func Open(f *recording.File) (*Trace, error) {
 		return nil, err
 	}
 	slices.SortFunc(gaps, func(a, b recording.Gap) int { return cmp.Compare(a.Start, b.Start) })
-	t := &Trace{Meter: new(*f.Header.Meter), Window: max(0, median(windows)), Gaps: gaps, file: f}
-	t.Step = max(1, cmp.Or(median(steps), t.Meter.Period, t.Window))
+	t := &Trace{Meter: new(*f.Header.Meter), Window: max(0, stats.Quantile(windows, 0.5)), Gaps: gaps, file: f}
+	t.Step = max(1, cmp.Or(stats.Quantile(steps, 0.5), t.Meter.Period, t.Window))
 	clock, ok, err := recording.Last[recording.MeterClock](f)
 	if ok {
 		t.Clock, t.Meter.TimingError = &clock, max(t.Meter.TimingError, clock.Error)
 	}
 	return t, err
-}
-
-func median(d []time.Duration) time.Duration {
-	if len(d) == 0 {
-		return 0
-	}
-	slices.Sort(d)
-	return d[len(d)/2]
 }
 
 // Shortest returns the length of the shortest span that the trace resolves,

@@ -170,13 +170,12 @@ func (s *summer) phase(at recording.Time) string {
 	for len(s.cycles) > 0 && s.cycles[0].End <= at {
 		s.cycles = s.cycles[1:]
 	}
-	switch {
-	case len(s.cycles) == 0 || at < s.cycles[0].SweepTermination:
-		return "between"
-	case at < s.cycles[0].Mark:
-		return sweepTermination
-	case at < s.cycles[0].MarkTermination:
-		return "mark"
+	if len(s.cycles) > 0 {
+		for i, phase := range s.cycles[0].Phases() {
+			if at >= phase.Start && at < phase.End {
+				return [...]string{sweepTermination, "mark", markTermination}[i]
+			}
+		}
 	}
-	return markTermination
+	return "between"
 }

@@ -6,21 +6,12 @@ import (
 	"math"
 	"time"
 
+	"leadfoot/analysis/internal/result"
 	"leadfoot/recording"
 )
 
-// A Point says that from At until the next point, values lay between Low and
-// High. They are NaN where none is known, as in the last point of a track.
-type Point struct {
-	At              recording.Time
-	Low, Mean, High float64
-}
-
-// Known reports whether the point has values.
-func (p Point) Known() bool { return !math.IsNaN(p.Mean) }
-
-// A Window is a stretch that gets bins of its own width.
-type Window struct {
+// A Span is a stretch of time that gets bins of its own width.
+type Span struct {
 	Start, End recording.Time
 	Width      time.Duration
 }
@@ -29,12 +20,12 @@ type Window struct {
 type Builder struct {
 	// Whole bounds the track. Values are merged until they span its Width, so a
 	// width of zero keeps them all.
-	Whole Window
+	Whole Span
 	// Details lie within Whole, in order of their starts.
-	Details []Window
+	Details []Span
 
-	points []Point
-	bin    Point
+	points []result.Point
+	bin    result.Point
 	// end is that of the latest value, and weight the time that the bin holds.
 	end    recording.Time
 	weight float64
@@ -60,7 +51,7 @@ func (b *Builder) Add(start, end recording.Time, value float64) {
 		b.closeBin()
 	}
 	if b.weight == 0 {
-		b.bin = Point{At: start, Low: value, High: value}
+		b.bin = result.Point{At: start, Low: value, High: value}
 	}
 	if value < b.bin.Low {
 		b.bin.Low = value
@@ -80,12 +71,12 @@ func (b *Builder) closeBin() {
 func (b *Builder) finish() {
 	if b.weight > 0 {
 		b.closeBin()
-		b.points = append(b.points, Point{b.end, math.NaN(), math.NaN(), math.NaN()})
+		b.points = append(b.points, result.Point{At: b.end, Low: math.NaN(), Mean: math.NaN(), High: math.NaN()})
 	}
 }
 
 // Points ends the track and returns it.
-func (b *Builder) Points() []Point {
+func (b *Builder) Points() []result.Point {
 	b.finish()
 	return b.points
 }

@@ -2,7 +2,9 @@ package figure
 
 import (
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mitchellh/go-wordwrap"
+	"github.com/rivo/uniseg"
 )
 
 // Columns is the width of the screen that text reports fit.
@@ -19,7 +21,7 @@ func Table(align string, rows [][]string) []string {
 		}
 		for _, row := range rows {
 			if c < len(row) {
-				widths[c] = max(widths[c], utf8.RuneCountInString(row[c]))
+				widths[c] = max(widths[c], Width(row[c]))
 			}
 		}
 	}
@@ -42,7 +44,7 @@ func Table(align string, rows [][]string) []string {
 }
 
 func padding(s string, width int) string {
-	return strings.Repeat(" ", max(0, width-utf8.RuneCountInString(s)))
+	return strings.Repeat(" ", max(0, width-Width(s)))
 }
 
 func alignIntervals(rows [][]string, c int) {
@@ -50,7 +52,7 @@ func alignIntervals(rows [][]string, c int) {
 	for i, row := range rows {
 		if c < len(row) {
 			_, tails[i], _ = strings.Cut(row[c], "±")
-			width = max(width, utf8.RuneCountInString(tails[i]))
+			width = max(width, Width(tails[i]))
 		}
 	}
 	for i, tail := range tails {
@@ -63,19 +65,17 @@ func alignIntervals(rows [][]string, c int) {
 // Wrap breaks text into lines that fit the screen, the first after lead and
 // the others indented by two spaces. A word that is too long stays whole.
 func Wrap(lead, text string) []string {
-	var lines []string
-	line, empty := lead, true
-	for word := range strings.FieldsSeq(text) {
-		if !empty && utf8.RuneCountInString(line)+1+utf8.RuneCountInString(word) > Columns {
-			lines, line, empty = append(lines, line), "  ", true
-		}
-		if !empty {
-			line += " "
-		}
-		line, empty = line+word, false
+	line := lead + strings.Join(strings.Fields(text), " ")
+	first, _, _ := strings.Cut(wordwrap.WrapString(line, Columns), "\n")
+	lines := []string{first}
+	for rest := range strings.Lines(wordwrap.WrapString(strings.TrimSpace(line[len(first):]), Columns-2)) {
+		lines = append(lines, "  "+strings.TrimSpace(rest))
 	}
-	return append(lines, line)
+	return lines
 }
+
+// Width returns the number of columns that s takes on a terminal.
+func Width(s string) int { return uniseg.StringWidth(s) }
 
 // Shorten cuts the middle out of s if it is longer than width.
 func Shorten(s string, width int) string {
@@ -91,7 +91,7 @@ func Shorten(s string, width int) string {
 // a line.
 func Fill(sentences []string) (lines []string) {
 	for _, s := range sentences {
-		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+" "+s) <= Columns {
+		if last := len(lines) - 1; last >= 0 && Width(lines[last]+" "+s) <= Columns {
 			lines[last] += " " + s
 		} else {
 			lines = append(lines, Wrap("", s)...)

@@ -1,0 +1,69 @@
+package compare
+
+import (
+	"fmt"
+
+	"leadfoot/analysis/internal/result"
+	"leadfoot/internal/plan"
+	"leadfoot/internal/warning"
+	"leadfoot/recording"
+)
+
+// warn adds what a reader must know about the experiment as a whole.
+func (e *builder) warn() {
+	var own []recording.Warning
+	add := func(code warning.Code, message string) { own = append(own, code.With(message)) }
+	if !e.Complete {
+		add(warning.ExperimentUnfinished, "verdicts wait for the last round, because stopping when the figures look good makes false ones; repeat the \"leadfoot ab\" command to resume")
+	}
+	for _, message := range e.ignoredSettings() {
+		add(warning.SettingIgnored, message)
+	}
+	left := 0
+	for _, a := range e.Arms {
+		left += a.LeftOut
+		if a.Control == plan.ControlBaseline && a.Verdict != result.Inconclusive {
+			add(warning.BaselinesDiffer, fmt.Sprintf("the two baselines differ by %s although they are the same. Chance does that at most once in 20 experiments; repeat this one with another seed before trusting it", a.EnergyChange))
+		}
+		if a.Withheld != "" && e.Complete && e.Source != recording.NoSource {
+			add(warning.VerdictWithheld, fmt.Sprintf("%s has no verdict: %s; remove the cause and repeat the experiment", a.Name, a.Withheld))
+		}
+		for i, c := range []*result.Comparison{a.VersusAlways, a.VersusRandom} {
+			if c != nil && c.Withheld != "" && a.Withheld == "" {
+				control := []string{plan.ControlAlways, plan.ControlRandom}[i]
+				add(warning.ControlWithheld, fmt.Sprintf("%s has no verdict against its control %q: %s", a.Name, control, c.Withheld))
+			}
+		}
+	}
+	if left > 0 {
+		add(warning.RunsLeftOut, fmt.Sprintf("%d of %d runs do not count, by the rule fixed beforehand; each is listed with its reason", left, len(e.Trials)))
+	}
+	if e.neverCollected() {
+		add(warning.NoCycles, "no garbage collection was seen in any run, so the arms say nothing about the collector; give the program more work, or set GOGC lower")
+	}
+	if e.mixedWork {
+		add(warning.BenchmarksMixed, "several Go benchmarks ran, for numbers of iterations that vary between runs, so there are no figures per operation; fix the numbers with -benchtime=Nx, or run one benchmark")
+	}
+	if e.Basis == result.PerOperation {
+		add(warning.WorkDiffers, "runs did different numbers of operations, so verdicts rest on energy per operation, which favours the faster arm; to compare at the same load, fix the count or the rate")
+	}
+	e.Warnings = append(own, e.Warnings...)
+	if e.Warnings == nil {
+		e.Warnings = []recording.Warning{}
+	}
+}
+
+// neverCollected reports whether runs were watched for cycles and none had any.
+// One arm without them, as with GOGC=off, is a fair question to ask.
+func (e *builder) neverCollected() bool {
+	watched := false
+	for _, t := range e.Trials {
+		if t.CycleCount != nil && t.LeftOutReason == "" {
+			watched = true
+		}
+		if t.CycleCount != nil && *t.CycleCount > 0 {
+			return false
+		}
+	}
+	return watched
+}

@@ -1,0 +1,109 @@
+package measure
+
+import (
+	"math"
+	"time"
+
+	"leadfoot/analysis/internal/measure/rail"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/recording"
+)
+
+// chains returns a cycle's phases, and its sweep, which may have no cuts.
+func (r *measurement) chains(cycle int, edges *[5]recording.Time) (phases, sweep rail.Chain) {
+	c := &r.run.Cycles[cycle]
+	*edges = r.run.Edges(cycle)
+	phases = rail.Chain{Cuts: edges[:4], StartError: c.StartError, DurationError: c.DurationError}
+	if edges[4] != 0 {
+		sweep = rail.Chain{Cuts: edges[3:], StartError: c.StartError}
+	}
+	return phases, sweep
+}
+
+func (r *measurement) planSurvey(in *readings) {
+	cuts := 4*len(r.Cycles) + 4
+	if r.Phases.Sweep.DurationS != nil {
+		cuts += 2 * len(r.Cycles)
+	}
+	in.survey, in.cuts = rail.NewSurvey(in.trace, cuts), make([][2]int, len(r.Cycles))
+	var edges [5]recording.Time
+	for i := range r.Cycles {
+		phases, sweep := r.chains(i, &edges)
+		in.cuts[i] = [2]int{in.survey.Add(phases), in.survey.Add(sweep)}
+	}
+	if r.run.Duration() >= in.trace.Shortest(0) {
+		in.span = rail.Chain{Cuts: []recording.Time{r.run.Start, r.run.End}}
+		in.spanCut = in.survey.Add(in.span)
+	}
+}
+
+// A sum adds up like spans of many cycles.
+type sum struct {
+	rail.Estimate
+	known, resolved time.Duration
+}
+
+func (s *sum) add(e *rail.Estimate, length time.Duration, resolved bool) {
+	if !e.Known {
+		return
+	}
+	s.Add(e)
+	if s.known += length; resolved {
+		s.resolved += length
+	}
+}
+
+// fill gives the sum to total. As in a single span, a small part without
+// readings is taken at the mean power of the rest.
+func (s *sum) fill(total *result.Span, spread float64) {
+	if total.DurationS == nil {
+		return
+	}
+	unknown := max(0, *total.DurationS-s.known.Seconds())
+	if unknown > rail.MostMissing**total.DurationS {
+		return
+	}
+	joules := s.Joules
+	if s.known > 0 {
+		joules *= *total.DurationS / s.known.Seconds()
+	}
+	total.EnergyJ, total.EnergyCIJ = &joules, interval(joules, math.Hypot(s.StandardError(), spread*unknown))
+	total.Resolved = 2*s.resolved >= s.known
+}
+
+func (r *measurement) addCycleEnergy(in *readings) {
+	var during sum
+	var byPhase [4]sum
+	var edges [5]recording.Time
+	shortest := in.trace.Shortest(0)
+	for i := range r.Cycles {
+		c := &r.Cycles[i]
+		phases, sweep := r.chains(i, &edges)
+		shortest = in.trace.Shortest(phases.StartError)
+		first, length := in.cuts[i][0], edges[3].Sub(edges[0])
+		e := in.survey.Between(phases, first, first+3)
+		c.EnergyJ, c.EnergyCIJ = energyOf(&e)
+		c.Resolved, c.GapS, c.ClippedS = e.Known && length >= shortest, e.Missing.Seconds(), e.Clipped.Seconds()
+		during.add(&e, length, c.Resolved)
+		for p, span := range c.Phases.All() {
+			switch {
+			case p < 3:
+				e = in.survey.Between(phases, first+p, first+p+1)
+			case sweep.Cuts != nil:
+				e = in.survey.Between(sweep, in.cuts[i][1], in.cuts[i][1]+1)
+			default:
+				continue
+			}
+			length := edges[p+1].Sub(edges[p])
+			span.EnergyJ, span.EnergyCIJ = energyOf(&e)
+			span.Resolved = e.Known && length >= shortest
+			byPhase[p].add(&e, length, span.Resolved)
+		}
+	}
+	r.Meter.ResolvesS = new(shortest.Seconds())
+	spread := in.survey.Spread()
+	during.fill(&r.DuringGC, spread)
+	for p, total := range r.Phases.All() {
+		byPhase[p].fill(total, spread)
+	}
+}

@@ -1,0 +1,93 @@
+package measure
+
+import (
+	"cmp"
+	"strings"
+
+	"leadfoot/analysis/internal/result"
+	"leadfoot/internal/goruntime"
+	"leadfoot/internal/warning"
+	"leadfoot/recording"
+)
+
+// outline fills in all that needs no meter.
+func (r *measurement) outline(w result.Window) {
+	run, h := r.run, r.run.File.Header
+	r.Run = &result.Run{
+		Format: result.Format, Source: cmp.Or(h.Source, recording.NoSource),
+		Events: cmp.Or(run.Program.Events, "none"), EventsNote: run.Program.EventsNote,
+		Board: unlessZero(cmp.Or(h.Board.Name, h.Board.Model)), Command: append([]string{}, h.Command...),
+		GoVersion: unlessZero(run.Program.GoVersion), GCSettings: h.GCSettings,
+		DurationS: run.Duration().Seconds(), MissedCycles: run.Missed,
+		Metrics: []result.Metric{}, Warnings: []recording.Warning{}, Cycles: make([]result.Cycle, len(run.Cycles)),
+		Origin: result.Origin{Window: w, Header: h, Program: run.Program},
+	}
+	if m := h.Meter; m != nil {
+		r.Rail = unlessZero(m.Rail)
+		r.Meter = &result.Meter{
+			Name: m.Name, Spec: m.Spec, LagS: m.Lag.Seconds(), Calibrated: m.Calibrated,
+			GainError: unlessZero(m.GainError), OffsetErrorW: unlessZero(m.OffsetErrorW),
+		}
+	}
+	if run.Exit != nil && r.isWholeRun() {
+		r.ExitStatus, r.OwnCPUS = run.Exit.Status, unlessZero(run.Exit.OwnCPU.Seconds())
+	}
+
+	var totals [4]recording.Time
+	swept := false
+	for i, c := range run.Cycles {
+		out := &r.Cycles[i]
+		*out = result.Cycle{
+			Number: c.Number, StartS: run.Seconds(c.Start()), DurationS: c.End.Sub(c.Start()).Seconds(),
+			Forced: c.Forced, Late: c.Late, Heap: heapOf(c.Heap),
+		}
+		if w := c.Work; w != nil {
+			out.MarkCPUS = new((w.Assist + w.Background + w.Idle).Seconds())
+		}
+		edges := run.Edges(i)
+		for p, span := range out.Phases.All() {
+			if p < 3 || edges[4] != 0 {
+				span.DurationS = new(edges[p+1].Sub(edges[p]).Seconds())
+				totals[p] += edges[p+1] - edges[p]
+			}
+		}
+		swept = swept || edges[4] != 0
+	}
+	if r.Events == "none" && len(r.Cycles) == 0 {
+		return
+	}
+	r.DuringGC.DurationS = new((totals[0] + totals[1] + totals[2]).Sub(0).Seconds())
+	for p, span := range r.Phases.All() {
+		if p < 3 || swept {
+			span.DurationS = new(totals[p].Sub(0).Seconds())
+		}
+	}
+}
+
+func unlessZero[T comparable](x T) *T {
+	var zero T
+	if x == zero {
+		return nil
+	}
+	return &x
+}
+
+func heapOf(h *recording.Heap) *result.Heap {
+	if h == nil {
+		return nil
+	}
+	return &result.Heap{
+		StartBytes: h.StartBytes, EndBytes: h.EndBytes, LiveBytes: h.LiveBytes, GoalBytes: unlessZero(h.GoalBytes),
+	}
+}
+
+// addSettings finds the collector's settings in force, and warns of each that
+// is not what the environment asked for.
+func (r *measurement) addSettings() error {
+	events, err := recording.All[recording.Settings](r.run.File)
+	r.GCSettingsInForce = goruntime.SettingsInForce(events, r.run.Start, r.run.End)
+	if overridden := goruntime.OverriddenSettings(r.GCSettings, r.GCSettingsInForce); overridden != nil {
+		r.warn(warning.SettingIgnored, strings.Join(overridden, ". "))
+	}
+	return err
+}

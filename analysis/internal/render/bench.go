@@ -1,0 +1,83 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"golang.org/x/perf/benchfmt"
+
+	"leadfoot/analysis/internal/result"
+	"leadfoot/internal/text/plaintext"
+)
+
+// WriteBench writes the runs that count in Go's benchmark format, for
+// "benchstat -col /arm". An op is an operation if the work counted them, and
+// otherwise a run.
+func (e *Experiment) WriteBench(w io.Writer) error {
+	var config []benchfmt.Config
+	for _, c := range [][2]string{
+		{"source", string(e.Source)}, {"board", textOr(e.Board, "")}, {"rail", textOr(e.Rail, "")}, {"command", plaintext.Command(e.Command)},
+	} {
+		if c[1] != "" {
+			config = append(config, benchfmt.Config{Key: c[0], Value: []byte(plaintext.Terminal(c[1])), File: true})
+		}
+	}
+	out := benchfmt.NewWriter(w)
+	taken := map[string]bool{}
+	for _, a := range e.Arms {
+		name := benchName(a.Name)
+		for taken[name] {
+			name += "_"
+		}
+		taken[name] = true
+		for _, t := range e.Trials {
+			if t.Arm != a.Name || t.LeftOutReason != "" {
+				continue
+			}
+			if err := out.Write(benchResult(&t, name, config)); err != nil {
+				return err
+			}
+		}
+	}
+	for _, t := range e.Trials {
+		if t.LeftOutReason != "" {
+			line := fmt.Sprintf("# left out, round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason)
+			if _, err := fmt.Fprintln(w, plaintext.Terminal(line)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// benchName replaces what would end a name, start another part of it, or be
+// taken for a GOMAXPROCS suffix.
+func benchName(arm string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '/' || r == '-' {
+			return '_'
+		}
+		return r
+	}, plaintext.Terminal(arm))
+}
+
+func benchResult(t *result.Trial, name string, config []benchfmt.Config) *benchfmt.Result {
+	ops := 1.0
+	if t.Operations != nil {
+		ops = *t.Operations
+	}
+	r := &benchfmt.Result{Config: config, Name: benchfmt.Name("Run/arm=" + name), Iters: int(min(max(ops, 1), 1<<31-1))}
+	add := func(x *float64, scale float64, unit string) {
+		if x != nil {
+			r.Values = append(r.Values, benchfmt.Value{Value: *x * scale, Unit: unit})
+		}
+	}
+	add(t.TimeS, 1e9/ops, "ns/op")
+	add(t.EnergyJ, 1/ops, "J/op")
+	add(t.CycleCount, 1/ops, "GCs/op")
+	add(t.LongestPauseS, 1e9, "longest-pause-ns")
+	add(t.PeakMemoryBytes, 1, "peak-RSS-bytes")
+	return r
+}

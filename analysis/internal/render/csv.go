@@ -1,0 +1,109 @@
+package render
+
+import (
+	"encoding/csv"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"leadfoot/analysis/internal/result"
+	"leadfoot/internal/text/plaintext"
+)
+
+// WriteCSV writes a heading and a row for each cycle. What is not known is an
+// empty cell. The last columns are the whole run's, and the same in every row:
+// its source, its rail and its metrics, which get a row even without cycles.
+func (r *Run) WriteCSV(w io.Writer) error {
+	row := []string{"number", "start_s", "duration_s", "energy_j", "energy_low_j", "energy_high_j",
+		"collector_j", "collector_low_j", "collector_high_j", "resolved", "forced"}
+	for _, name := range result.PhaseNames {
+		name = strings.ReplaceAll(name, " ", "_")
+		row = append(row, name+"_duration_s", name+"_energy_j", name+"_resolved")
+	}
+	row = append(row, "mark_cpu_s", "heap_start_bytes", "heap_end_bytes", "heap_live_bytes", "gap_s", "clipped_s", "source", "rail")
+	ofCycle := len(row) - 2
+	ofRun := []string{plaintext.Cell(string(r.Source)), plaintext.Cell(textOr(r.Rail, ""))}
+	for _, m := range r.Metrics {
+		row = append(row, plaintext.Cell("run "+m.Label()+" ("+m.Units+")"))
+		ofRun = append(ofRun, numberCell(m.Value))
+	}
+	out := csv.NewWriter(w)
+	if err := out.Write(row); err != nil {
+		return err
+	}
+	for i := range r.Cycles {
+		if err := out.Write(append(appendCycleCells(row[:0], &r.Cycles[i]), ofRun...)); err != nil {
+			return err
+		}
+	}
+	if len(r.Cycles) == 0 && len(r.Metrics) > 0 {
+		if err := out.Write(append(make([]string, ofCycle), ofRun...)); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func appendCycleCells(row []string, c *result.Cycle) []string {
+	row = append(row, strconv.FormatInt(c.Number, 10), numberCell(&c.StartS), numberCell(&c.DurationS))
+	row = appendEnergyCells(row, c.EnergyJ, c.EnergyCIJ)
+	row = appendEnergyCells(row, c.CollectorJ, c.CollectorCIJ)
+	forced := ""
+	if c.Forced != nil {
+		forced = strconv.FormatBool(*c.Forced)
+	}
+	row = append(row, strconv.FormatBool(c.Resolved), forced)
+	for _, s := range c.Phases.All() {
+		row = append(row, numberCell(s.DurationS), numberCell(s.EnergyJ), strconv.FormatBool(s.Resolved))
+	}
+	row = append(row, numberCell(c.MarkCPUS))
+	if h := c.Heap; h != nil {
+		row = append(row, strconv.FormatInt(h.StartBytes, 10), strconv.FormatInt(h.EndBytes, 10), strconv.FormatInt(h.LiveBytes, 10))
+	} else {
+		row = append(row, "", "", "")
+	}
+	return append(row, numberCell(&c.GapS), numberCell(&c.ClippedS))
+}
+
+func appendEnergyCells(row []string, joules *float64, ci *result.Interval) []string {
+	if ci == nil {
+		return append(row, numberCell(joules), "", "")
+	}
+	return append(row, numberCell(joules), numberCell(&ci[0]), numberCell(&ci[1]))
+}
+
+func numberCell(x *float64) string {
+	if x == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*x, 'f', -1, 64)
+}
+
+// WriteCSV writes a heading and a row for each run, in the order in which they
+// were made, with the changes and the verdict of the run's arm beside it. What
+// is not known is an empty cell.
+func (e *Experiment) WriteCSV(w io.Writer) error {
+	rows := [][]string{slices.Concat([]string{"round", "arm", "left_out_reason"}, result.TrialColumns, []string{
+		"peak_temperature_c", "arm_energy_change", "arm_energy_change_low", "arm_energy_change_high",
+		"arm_time_change", "arm_time_change_low", "arm_time_change_high", "arm_verdict", "source", "rail", "file",
+	})}
+	for _, t := range e.Trials {
+		row := []string{strconv.Itoa(t.Round), plaintext.Cell(t.Arm), plaintext.Cell(t.LeftOutReason)}
+		for _, field := range append(t.All(), &t.PeakTemperatureC) {
+			row = append(row, numberCell(*field))
+		}
+		a := e.Arms[slices.IndexFunc(e.Arms, func(a result.Arm) bool { return a.Name == t.Arm })]
+		for _, c := range []*result.Change{a.EnergyChange, a.TimeChange} {
+			if c == nil {
+				row = append(row, "", "", "")
+			} else {
+				row = append(row, numberCell(&c.Estimate), numberCell(&c.Low), numberCell(&c.High))
+			}
+		}
+		row = append(row, string(a.Verdict), plaintext.Cell(string(e.Source)), plaintext.Cell(textOr(e.Rail, "")))
+		rows = append(rows, append(row, t.ShownFile))
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

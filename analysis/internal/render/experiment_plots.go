@@ -1,0 +1,332 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"image/color"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"leadfoot/analysis/internal/render/chart"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/text/plaintext"
+)
+
+// WritePlot writes one plot, which says on it whether it is simulated or
+// measured. If the experiment lacks what the plot shows, nothing is written and
+// the error says so.
+func (e *Experiment) WritePlot(w io.Writer, o PlotOptions) error {
+	if o.From != 0 || o.To != 0 {
+		return errors.New("an experiment has no timeline to narrow; plot one of its recordings for that")
+	}
+	switch cmp.Or(o.Name, "change") {
+	case "change":
+		return writeFigure(w, e.changeFigure(), o, "an arm with enough runs to compare")
+	case "cap":
+		return writeFigure(w, e.capFigure(), o, "an arm whose policy has a frequency")
+	case "frontier":
+		return writeFigure(w, e.frontierFigure(), o, "arms with changes of both energy and time")
+	case "mmu":
+		return writeFigure(w, e.utilisationFigure(), o, "runs with cycles")
+	case "frequency":
+		return writeFigure(w, e.frequencyFigure(), o, "a record of the CPU's frequency")
+	case "order":
+		return writeFigure(w, e.orderFigure(), o, "runs")
+	}
+	return unknownPlot(o.Name, "change", "cap", "frontier", "mmu", "frequency", "order")
+}
+
+func (e *Experiment) figureOf(key []chart.Entry, panels ...chart.Panel) *chart.Figure {
+	return &chart.Figure{Source: e.provenance(), Width: chart.Narrow, Key: key, Panels: panels}
+}
+
+// percentPoint returns a change as a point at x.
+func percentPoint(c *result.Change, x float64) chart.Point {
+	return chart.Point{X: x, Y: 100 * c.Estimate, Low: 100 * c.Low, High: 100 * c.High}
+}
+
+// rowsHeight is that of a panel with n named rows.
+func rowsHeight(n int, each vg.Length) vg.Length { return 45 + each*vg.Length(n) }
+
+func (e *Experiment) changeFigure() *chart.Figure {
+	p := chart.NewPlot("Change from the baseline (%)", "")
+	p.Add(chart.Level{Upright: true})
+	var names []string
+	var shown [2]bool
+	for _, a := range e.Arms {
+		if a.EnergyChange == nil && a.TimeChange == nil {
+			continue
+		}
+		for i, c := range []*result.Change{a.EnergyChange, a.TimeChange} {
+			if y := 0.15 - 0.3*float64(i) - float64(len(names)); c != nil {
+				p.Add(chart.Across(100*c.Low, 100*c.High, y, chart.Glyph(i).Color), chart.Dots{Points: []chart.Point{{X: 100 * c.Estimate, Y: y}}, Glyph: chart.Glyph(i)})
+				shown[i] = true
+			}
+		}
+		names = append(names, a.Name)
+	}
+	if names == nil {
+		return nil
+	}
+	chart.Rows(p, names)
+	chart.Pad(&p.X, 0.08)
+	var key []chart.Entry
+	for i, name := range []string{e.Basis.Words(), e.timeName()} {
+		if shown[i] {
+			key = append(key, chart.Named(name, i))
+		}
+	}
+	return e.figureOf(key, chart.Panel{Plot: p, Height: max(panelHeight, rowsHeight(len(names), 22))})
+}
+
+func (e *Experiment) timeName() string {
+	if e.Basis == result.PerOperation {
+		return "time per operation"
+	}
+	return "time"
+}
+
+// familyOf names the arms that differ from this one only in their frequency.
+func familyOf(a result.Arm) string {
+	words := []string{a.PolicyName}
+	for _, key := range slices.Sorted(maps.Keys(a.Env)) {
+		words = append(words, key+"="+a.Env[key])
+	}
+	if len(a.Command) > 0 {
+		words = append(words, plaintext.Command(a.Command))
+	}
+	return strings.Join(words, " ")
+}
+
+func (e *Experiment) capFigure() *chart.Figure {
+	var families []string
+	members := map[string][]result.Arm{}
+	lowest, highest := math.Inf(1), 0.0
+	for _, a := range e.Arms {
+		if name := familyOf(a); a.PolicyKHz != nil && a.TimeChange != nil {
+			lowest, highest = min(lowest, float64(*a.PolicyKHz)), max(highest, float64(*a.PolicyKHz))
+			if members[name] = append(members[name], a); len(members[name]) == 1 {
+				families = append(families, name)
+			}
+		}
+	}
+	if families == nil {
+		return nil
+	}
+	f := e.figureOf([]chart.Entry{{Name: "baseline", Color: chart.Grey, Line: true, Dashes: chart.Dashed}})
+	for i, name := range families {
+		slices.SortFunc(members[name], func(a, b result.Arm) int { return *a.PolicyKHz - *b.PolicyKHz })
+		f.Key = append(f.Key, chart.Named(name, i))
+	}
+	for q, label := range []string{"Energy change (%)", "Time change (%)"} {
+		p := chart.NewPlot("The policy's frequency (MHz)", label)
+		p.Add(chart.Level{})
+		drawn := false
+		for i, name := range families {
+			// Families stand a little apart, or their intervals would hide one another.
+			aside := (float64(i) - float64(len(families)-1)/2) * max(highest-lowest, highest/10) / 80
+			var points []chart.Point
+			for _, a := range members[name] {
+				if c := []*result.Change{a.EnergyChange, a.TimeChange}[q]; c != nil {
+					points, drawn = append(points, percentPoint(c, (float64(*a.PolicyKHz)+aside)/1e3)), true
+				}
+			}
+			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: chart.Glyph(i).Color, Width: 1}}, chart.Dots{Points: points, Glyph: chart.Glyph(i), Bars: chart.Glyph(i).Color})
+		}
+		p.X.Min, p.X.Max = min(p.X.Min, 0.93*lowest/1e3), max(p.X.Max, 1.04*highest/1e3)
+		if chart.Pad(&p.Y, 0.1); drawn {
+			f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: 95})
+		}
+	}
+	return f.Stacked()
+}
+
+// mostNamed is how many points of a plot can have their names beside them.
+const mostNamed = 10
+
+func (e *Experiment) frontierFigure() *chart.Figure {
+	p := chart.NewPlot("Time change (%)", "Energy change (%)")
+	p.Add(chart.Level{}, chart.Level{Upright: true})
+	on, off := chart.Dots{Glyph: chart.Glyph(0), Bars: chart.Faint(chart.Blue, 0.4)}, chart.Dots{Glyph: chart.Glyph(1), Bars: chart.Faint(chart.Grey, 0.35)}
+	off.Glyph.Color = chart.Grey
+	var notes chart.Notes
+	for i, a := range e.Arms {
+		energy, time := a.EnergyChange, a.TimeChange
+		if i == 0 {
+			energy, time = &result.Change{}, &result.Change{}
+		}
+		if energy == nil || time == nil {
+			continue
+		}
+		dots, at := &off, percentPoint(energy, 100*time.Estimate)
+		if a.Frontier {
+			dots = &on
+		}
+		dots.Points = append(dots.Points, at)
+		p.Add(chart.Across(100*time.Low, 100*time.High, at.Y, dots.Bars))
+		if i == 0 || a.Frontier || len(e.Arms) <= mostNamed {
+			notes = append(notes, chart.Note{X: at.X, Y: at.Y, Text: a.Name, Above: true})
+		}
+	}
+	if len(on.Points)+len(off.Points) < 2 {
+		return nil
+	}
+	slices.SortFunc(on.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
+	p.Add(chart.Curve{Points: on.Points, Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}, off, on, notes)
+	chart.Pad(&p.X, 0.1)
+	chart.Pad(&p.Y, 0.12)
+	key := []chart.Entry{chart.Named("on the frontier", 0)}
+	if len(off.Points) > 0 {
+		key = append(key, chart.Entry{Name: "beaten in both", Color: chart.Grey, Shape: off.Glyph.Shape})
+	}
+	return e.figureOf(key, chart.Panel{Plot: p, Height: panelHeight})
+}
+
+// foremost returns as many arms as a plot can tell apart: the baseline, the
+// best, those on the frontier, and then others before the controls.
+func (e *Experiment) foremost() []result.Arm {
+	rank := func(a result.Arm) int {
+		return slices.Index([]bool{a.Name == e.Arms[0].Name, a.Name == e.Best, a.Frontier, a.Control == "", true}, true)
+	}
+	arms := slices.Clone(e.Arms)
+	if len(arms) > chart.Series {
+		slices.SortStableFunc(arms, func(a, b result.Arm) int { return rank(a) - rank(b) })
+	}
+	return arms[:min(len(arms), chart.Series)]
+}
+
+func (e *Experiment) utilisationFigure() *chart.Figure {
+	f := e.figureOf(nil)
+	for q, label := range []string{"Pauses (%)", "With marking (%)"} {
+		p := chart.NewPlot("Window", label)
+		for i, a := range e.foremost() {
+			var points []chart.Point
+			for _, u := range a.Utilisation {
+				if y := []*float64{&u.Pauses, u.Marking}[q]; y != nil {
+					points = append(points, chart.Point{X: u.WindowS, Y: 100 * *y})
+				}
+			}
+			glyph := chart.Glyph(i)
+			glyph.Radius *= 0.7
+			if p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: glyph.Color, Width: 1}}, chart.Dots{Points: points, Glyph: glyph}); q == 0 && points != nil {
+				f.Key = append(f.Key, chart.Named(a.Name, i))
+			}
+		}
+		if p.X.Min < p.X.Max {
+			p.X.Scale, p.X.Tick.Marker, p.X.Min, p.X.Max = plot.LogScale{}, chart.Decades("s"), p.X.Min/1.3, p.X.Max*1.6
+			p.Y.Min, p.Y.Max, p.Y.Tick.Marker = -4, 104, chart.Ticks(3)
+			f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: 85})
+		}
+	}
+	return f.Stacked()
+}
+
+func (e *Experiment) frequencyFigure() *chart.Figure {
+	inks := map[int]color.NRGBA{}
+	for _, a := range e.Arms {
+		for _, f := range a.Frequencies {
+			inks[f.KHz] = color.NRGBA{}
+		}
+	}
+	steps := slices.Sorted(maps.Keys(inks))
+	if len(steps) == 0 {
+		return nil
+	}
+	var key []chart.Entry
+	const mostKeyed = 10
+	for i, kHz := range steps {
+		inks[kHz] = chart.Ramp(float64(i+1) / float64(len(steps)))
+		if (len(steps)-1-i)%(1+(len(steps)-1)/mostKeyed) == 0 {
+			key = append(key, chart.Entry{Name: figure.Hertz(1e3 * float64(kHz)), Color: inks[kHz]})
+		}
+	}
+	p := chart.NewPlot("Share of the time, over all domains (%)", "")
+	var names []string
+	for row, a := range e.Arms {
+		x, y := 0.0, -float64(row)
+		for _, f := range result.OverAllDomains(a.Frequencies) {
+			if width := 100 * f.Share; width > 0 {
+				p.Add(chart.Boxes{{Left: x, Right: x + width, Bottom: y - 0.35, Top: y + 0.35, Color: inks[f.KHz]}})
+				x += width
+			}
+		}
+		names = append(names, a.Name)
+	}
+	chart.Rows(p, names)
+	p.X.Min, p.X.Max = 0, 100
+	return e.figureOf(key, chart.Panel{Plot: p, Height: max(120, rowsHeight(len(names), 16))})
+}
+
+// orderFigure shows each run against its own arm's mean, so that what is left is
+// noise and drift.
+func (e *Experiment) orderFigure() *chart.Figure {
+	label, cost := "Energy off arm's mean (%)", func(f *result.TrialFigures) *float64 { return f.EnergyJ }
+	if e.Basis == result.PerOperation {
+		cost = func(f *result.TrialFigures) *float64 { return f.EnergyPerOperationJ }
+	}
+	if !slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return cost(&a.TrialFigures) != nil }) {
+		label, cost = "Time off arm's mean (%)", func(f *result.TrialFigures) *float64 { return f.TimeS }
+	}
+	arms := e.foremost()
+	// After the named arms come the others, and the runs that were left out.
+	dots := make([]chart.Dots, len(arms)+2)
+	var heat []chart.Point
+	for n, t := range e.Trials {
+		of := func(a result.Arm) bool { return a.Name == t.Arm }
+		at := chart.Point{X: float64(n + 1), Y: math.NaN()}
+		if i := slices.IndexFunc(e.Arms, of); i >= 0 {
+			if x, mean := cost(&t.TrialFigures), cost(&e.Arms[i].TrialFigures); x != nil && mean != nil && *mean > 0 {
+				at.Y = 100 * (*x / *mean - 1)
+			}
+		}
+		i := slices.IndexFunc(arms, of)
+		if t.LeftOutReason != "" {
+			i, at.Y = len(arms)+1, 0
+		} else if i < 0 {
+			i = len(arms)
+		}
+		if dots[i].Points = append(dots[i].Points, at); t.PeakTemperatureC != nil {
+			heat = append(heat, chart.Point{X: at.X, Y: *t.PeakTemperatureC})
+		}
+	}
+	if len(e.Trials) == 0 {
+		return nil
+	}
+	const across = "Run, in the order in which they were made"
+	p := chart.NewPlot(across, label)
+	p.Add(chart.Level{})
+	f := e.figureOf(nil, chart.Panel{Plot: p, Height: 125})
+	for i, d := range dots {
+		var name string
+		switch i - len(arms) {
+		case 0:
+			name, d.Glyph = "other arms", draw.GlyphStyle{Color: chart.Grey, Radius: 1.2, Shape: draw.CircleGlyph{}}
+		case 1:
+			name, d.Glyph = "left out", draw.GlyphStyle{Color: chart.Ink, Radius: 4, Shape: draw.CrossGlyph{}}
+		default:
+			name, d.Glyph = arms[i].Name, chart.Glyph(i)
+		}
+		if p.Add(d); d.Points != nil {
+			f.Key = append(f.Key, chart.Entry{Name: name, Color: d.Glyph.Color, Shape: d.Glyph.Shape})
+		}
+	}
+	if len(heat) > 1 {
+		t := chart.NewPlot(across, "Peak (°C)")
+		t.Add(chart.Curve{Points: heat, Line: draw.LineStyle{Color: chart.Ink, Width: 1}})
+		t.Y.Min, t.Y.Max, t.Y.Tick.Marker = t.Y.Min-1, t.Y.Max+1, chart.Ticks(3)
+		f.Panels = append(f.Panels, chart.Panel{Plot: t, Height: 48})
+	}
+	for _, panel := range f.Panels {
+		panel.X.Min, panel.X.Max = 0, math.Max(7, float64(len(e.Trials)+1))
+		chart.Pad(&panel.Y, 0.08)
+	}
+	return f.Stacked()
+}

@@ -1,0 +1,228 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/text/plaintext"
+)
+
+// WriteText writes the experiment for a terminal. Text that came from the user
+// or the program is made inert.
+func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
+	parts := [][]string{e.textHeading(), inertLines("", e.Summary), e.textVerdicts(), figure.Fill(e.notes(true)), e.textControls()}
+	if !o.Brief {
+		parts = append(parts, e.textCosts(), e.textCollector(), e.textKernel(), e.textClocks(), e.textMetrics())
+	}
+	parts = append(parts, e.textLeftOut(), warningLines(e.Warnings))
+	_, err := io.WriteString(w, strings.Join(paragraphs(parts...), "\n")+"\n")
+	return err
+}
+
+func (e *Experiment) textHeading() []string {
+	tail := fmt.Sprintf("  (%d arms, %d rounds, seed %d)", len(e.Arms), e.Rounds, e.Seed)
+	lines := []string{figure.Shorten(plaintext.Command(e.Command), figure.Columns-len(tail)) + tail}
+	if e.Load != "" {
+		lines = append(lines, figure.Shorten("Under load: "+plaintext.Terminal(e.Load), figure.Columns))
+	}
+	if len(e.Shared) > 0 {
+		lines = append(lines, inertLines("Unless an arm says otherwise: ", strings.Join(e.Shared, " "))...)
+	}
+	if len(e.Trials) == 0 {
+		return lines
+	}
+	return append(lines, e.provenance())
+}
+
+// armTable has a row for each arm, and no column in which nothing is known.
+func (e *Experiment) armTable(align string, head []string, cells func(*result.Arm) []string) []string {
+	rows := [][]string{slices.Clone(head)}
+	for i := range e.Arms {
+		rows = append(rows, append([]string{plaintext.Terminal(e.Arms[i].Name)}, cells(&e.Arms[i])...))
+	}
+	if clearUnknownColumns(rows); strings.Join(rows[0][1:], "") == "" {
+		return nil
+	}
+	return figure.Table("l"+align, rows)
+}
+
+// shortChange is the short form of a change, and is empty for none.
+func shortChange(c *result.Change) string {
+	if c == nil {
+		return ""
+	}
+	n := c.Digits()
+	return fmt.Sprintf("%+.*f%% [%+.*f, %+.*f]", n, 100*c.Estimate, n, 100*c.Low, n, 100*c.High)
+}
+
+func (e *Experiment) textVerdicts() []string {
+	if !slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return a.TimeChange != nil }) {
+		return nil
+	}
+	return e.armTable("rrl", []string{"Change", e.Basis.Words(), e.timeName(), "verdict"}, func(a *result.Arm) []string {
+		verdict := a.VerdictWord()
+		if a.Prediction != nil && !a.Prediction.Holds {
+			verdict += "?"
+		}
+		if a.Frontier {
+			verdict = strings.TrimSpace(verdict + " *")
+		}
+		return []string{shortChange(a.EnergyChange), shortChange(a.TimeChange), verdict}
+	})
+}
+
+// notes qualify the verdicts. Only the text's table marks the frontier.
+func (e *Experiment) notes(marksFrontier bool) []string {
+	var notes []string
+	some := func(match func(result.Arm) bool) bool { return slices.ContainsFunc(e.Arms, match) }
+	if some(func(a result.Arm) bool { return a.TimeChange != nil }) {
+		notes = append(notes, "Intervals hold for all arms at once, with 95% confidence.")
+	}
+	if marksFrontier && some(func(a result.Arm) bool { return a.Frontier }) {
+		notes = append(notes, "* is on the frontier: no arm did better in both energy and time.")
+	}
+	// With one arm, the summary has said it.
+	if i := slices.IndexFunc(e.Arms, func(a result.Arm) bool { return a.Prediction != nil }); i >= 0 && len(e.Arms) > 2 {
+		unless := ""
+		if some(func(a result.Arm) bool { return a.Prediction != nil && !a.Prediction.Holds }) {
+			unless = "unless marked ?, "
+		}
+		notes = append(notes, "Verdicts on policies are predictions; "+unless+"each is "+e.Arms[i].Prediction.SameWhether())
+	}
+	var noisiest *result.Sensitivity
+	for _, a := range e.Arms {
+		if s := a.Sensitivity; s != nil && (noisiest == nil || s.DetectableSaving > noisiest.DetectableSaving) {
+			noisiest = s
+		}
+	}
+	if noisiest != nil && noisiest.DetectableSaving > 0 {
+		notes = append(notes, fmt.Sprintf("These rounds can see a saving of %s or a cost of %s in any arm; a saving of %s would need %s.",
+			figure.Percent(noisiest.DetectableSaving), figure.Percent(noisiest.DetectableCost()),
+			figure.Percent(noisiest.SmallerSaving), figure.Count(int64(noisiest.RoundsNeeded), "round")))
+	}
+	return notes
+}
+
+func (e *Experiment) textControls() (lines []string) {
+	rows := [][]string{{"Energy against", "the cap throughout", "", "the cap at random", ""}}
+	words := map[result.Verdict]string{result.Saves: "beats", result.Costs: "loses", result.Inconclusive: "unclear"}
+	cells := func(c *result.Comparison) []string {
+		if c.Withheld != "" {
+			return []string{"", result.NoVerdict}
+		}
+		return []string{shortChange(c.EnergyChange), words[c.Verdict]}
+	}
+	var finding string
+	for _, a := range e.Arms {
+		if controlFinding(a) != "" {
+			rows = append(rows, slices.Concat([]string{plaintext.Terminal(a.Name)}, cells(a.VersusAlways), cells(a.VersusRandom)))
+			if finding == "" || a.Name == e.Best {
+				finding = a.Name + ": " + controlFinding(a)
+			}
+		}
+	}
+	if finding == "" {
+		return nil
+	}
+	return append(figure.Table("lrlrl", rows), inertLines("", finding)...)
+}
+
+func (e *Experiment) textCosts() []string {
+	head := []string{"Means", "runs", "energy", "time", "each op", "energy × delay", "equal window"}
+	return e.armTable("rrrrrr", head, func(a *result.Arm) []string {
+		window := ""
+		if a.EqualWindow != nil && e.Basis == result.ToFinish {
+			window = shortChange(&a.EqualWindow.EnergyChange)
+		}
+		return []string{fmt.Sprint(a.Runs), ifKnown(a.EnergyJ, inUnit("J")), ifKnown(a.TimeS, figure.Seconds),
+			ifKnown(a.EnergyPerOperationJ, inUnit("J")), ifKnown(a.EnergyDelayJS, inUnit("J·s")), window}
+	})
+}
+
+func (e *Experiment) textCollector() []string {
+	const windowS = 0.01
+	head := []string{"Collector", "cycles", "paused", "longest", "MMU 10 ms", "heap volume", "CPI"}
+	return e.armTable("rrrrrr", head, func(a *result.Arm) []string {
+		utilisation := figure.Unknown
+		if i := slices.IndexFunc(a.Utilisation, func(u result.Utilisation) bool { return u.WindowS == windowS }); i >= 0 {
+			utilisation = figure.Percent(a.Utilisation[i].Pauses)
+		}
+		return []string{ifKnown(a.CycleCount, figure.Number), ifKnown(a.PausedS, figure.Seconds), ifKnown(a.LongestPauseS, figure.Seconds), utilisation,
+			ifKnown(a.HeapVolumeMiB2, func(x float64) string { return figure.Number(x) + " MB²" }), ifKnown(a.CollectorCPI, figure.Number)}
+	})
+}
+
+func (e *Experiment) textKernel() []string {
+	return e.armTable("rrr", []string{"Process", "peak memory", "migrations", "context switches"}, func(a *result.Arm) []string {
+		return []string{ifKnown(a.PeakMemoryBytes, func(x float64) string { return figure.Bytes(int64(x)) }),
+			ifKnown(a.Migrations, figure.Number), ifKnown(a.ContextSwitches, figure.Number)}
+	})
+}
+
+// textClocks gives the three commonest frequencies, over all domains alike.
+func (e *Experiment) textClocks() []string {
+	return e.armTable("l", []string{"Clock", "time at each frequency"}, func(a *result.Arm) []string {
+		return []string{commonestFrequencies(a.Frequencies)}
+	})
+}
+
+// textMetrics gives each metric a table of its own, since a focus can be long.
+func (e *Experiment) textMetrics() (lines []string) {
+	var keys []result.TrialMetric
+	for _, a := range e.Arms {
+		for _, m := range a.Metrics {
+			if !slices.Contains(keys, m.Key()) {
+				keys = append(keys, m.Key())
+			}
+		}
+	}
+	for _, key := range keys {
+		head := []string{"Metric", plaintext.Terminal(strings.TrimSpace(key.Name + " " + key.Focus))}
+		lines = paragraphs(lines, e.armTable("l", head, func(a *result.Arm) []string {
+			i := slices.IndexFunc(a.Metrics, func(m result.TrialMetric) bool { return m.Key() == key })
+			if i < 0 || a.Metrics[i].Value == nil {
+				return []string{figure.Unknown}
+			}
+			return []string{fmt.Sprintf("%.6g %s", *a.Metrics[i].Value, plaintext.Terminal(key.Units))}
+		}))
+	}
+	return lines
+}
+
+func (e *Experiment) textLeftOut() (lines []string) {
+	for _, t := range e.Trials {
+		if t.LeftOutReason == "" {
+			continue
+		}
+		lines = append(lines, inertLines("Left out: ", fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason))...)
+		if t.OutputFile != "" {
+			lines = append(lines, "  Its last output is in the folder's "+t.OutputFile)
+		}
+	}
+	return lines
+}
+
+// controlFinding says whether capping during collections beat simply running
+// slower. It is empty for an arm without controls, and leaves out a comparison
+// that is withheld.
+func controlFinding(a result.Arm) string {
+	if a.VersusAlways == nil || a.VersusRandom == nil {
+		return ""
+	}
+	words := map[result.Verdict]string{result.Saves: "beat", result.Costs: "lost to", result.Inconclusive: "could not be told from"}
+	var parts []string
+	if c := a.VersusAlways; c.Withheld == "" {
+		parts = append(parts, words[c.Verdict]+" running slower throughout")
+	}
+	if c := a.VersusRandom; c.Withheld == "" {
+		parts = append(parts, words[c.Verdict]+" capping for as long at random times")
+	}
+	if parts == nil {
+		return ""
+	}
+	return "Capping during collections " + strings.Join(parts, ", and ") + "."
+}

@@ -1,0 +1,244 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"leadfoot/analysis/internal/render/page"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/text/plaintext"
+	"leadfoot/recording"
+)
+
+// tableCycles is the most rows that a page's table of cycles has.
+const tableCycles = 2000
+
+// WriteHTML writes the report as one page that needs no network. It reads the
+// recording again. However long that is, the page stays under 5 MB, and says
+// what detail it left out.
+func (r *Run) WriteHTML(w io.Writer) error {
+	static, zoomable := r.query(staticPoints, staticPoints), r.query(zoomPoints, zoomStepPoints)
+	static.AverageCycle = true
+	zoomable.FinerCycles, zoomable.FinerPoints = detailCycles, detailPoints
+	timelines, err := r.Series.Read(static, zoomable)
+	if err != nil {
+		return err
+	}
+	p := page.Page{
+		Kind: "run", Subject: r.subject(), Source: r.Source, Provenance: r.provenance(),
+		Answer: r.answer(), Tiles: r.tiles(), Warnings: inert(r.Warnings), Style: timelineStyle, Script: timelineScript,
+	}
+	timeline, err := r.timelineSection(timelines[0], timelines[1])
+	if err != nil {
+		return err
+	}
+	p.Sections = withContent([]page.Section{
+		timeline,
+		{ID: "cycle", Title: "The average cycle", Half: true, Figure: r.cycleFigure(timelines[0].AverageCycle), Notes: []string{
+			"All cycles laid on top of one another, each stretched to their mean length. The meter's window rounds the edges."}},
+		{ID: "heap", Title: "Cost against live heap", Half: true, Figure: r.heapFigure(), Notes: []string{
+			"A point for each cycle; of those that would cover one another, one is drawn."}},
+		{ID: "split", Title: "Where the joules went", Half: true, Figure: r.splitFigure(), Notes: []string{
+			"The collector's part, where it is known, is from the fit of power to CPU use. Sweeping and write barriers count as the application here."}},
+		r.totalsSection(),
+		r.governorSection(),
+		r.metricsSection(),
+		r.cyclesSection(),
+		r.methodSection(),
+	})
+	return p.Write(w)
+}
+
+// withContent drops the sections that have nothing but notes.
+func withContent(all []page.Section) []page.Section {
+	return slices.DeleteFunc(all, func(s page.Section) bool { return s.Figure == nil && s.Table == nil && s.Facts == nil })
+}
+
+func inert(warnings []recording.Warning) (out []recording.Warning) {
+	for _, w := range warnings {
+		out = append(out, recording.Warning{Code: plaintext.Terminal(w.Code), Message: plaintext.Terminal(w.Message)})
+	}
+	return out
+}
+
+// answer gives the finding in a sentence.
+func (r *Run) answer() string {
+	run := "this run"
+	if r.Source == recording.Simulated {
+		run = "this simulated run"
+	}
+	cycles := figure.Count(int64(len(r.Cycles)), "cycle")
+	switch during := r.DuringGC.EnergyJ; {
+	case r.DuringGC.DurationS == nil && r.EnergyJ != nil:
+		return fmt.Sprintf("In %s, %s drew %s. Garbage collection was not observed.", figure.Seconds(r.DurationS), run, figure.SI(*r.EnergyJ, "J"))
+	case len(r.Cycles) == 0 && r.EnergyJ != nil:
+		return fmt.Sprintf("No garbage collection was seen in %s, which drew %s in %s.", run, figure.SI(*r.EnergyJ, "J"), figure.Seconds(r.DurationS))
+	case len(r.Cycles) == 0:
+		return fmt.Sprintf("No garbage collection was seen in the %s of %s.", figure.Seconds(r.DurationS), run)
+	case r.CollectorJ != nil:
+		return fmt.Sprintf("Garbage collection caused %s of the %s that %s drew: %s over %s, or %s each.",
+			ratio(r.CollectorJ, r.EnergyJ, figure.Percent), figure.SI(*r.EnergyJ, "J"), run,
+			figure.SI(*r.CollectorJ, "J"), cycles, figure.SI(*r.CollectorJ/float64(len(r.Cycles)), "J"))
+	case during != nil && r.EnergyJ != nil:
+		return fmt.Sprintf("Of the %s that %s drew, %s fell within %s of garbage collection; how much of that they caused is not known.",
+			figure.SI(*r.EnergyJ, "J"), run, figure.SI(*during, "J"), cycles)
+	}
+	return fmt.Sprintf("Garbage collection was under way for %s of the %s of %s, in %s; their total energy is not known.",
+		figure.Seconds(*r.DuringGC.DurationS), figure.Seconds(r.DurationS), run, cycles)
+}
+
+func energyCell(joules *float64, ci *result.Interval, resolved bool) page.Cell {
+	return page.Cell{Text: within(joules, ci, resolved), Value: joules}
+}
+
+func timeCell(s *float64) page.Cell { return knownCell(s, figure.Seconds) }
+
+// fielded names a cell's place in the JSON.
+func fielded(c page.Cell, field string) page.Cell {
+	c.Field = field
+	return c
+}
+
+func (r *Run) tiles() []page.Tile {
+	n := len(r.Cycles)
+	cycles := page.Tile{Name: "GC cycles", Cell: page.Cell{Text: figure.Count(int64(n), ""), Value: new(float64(n)), Field: "cycles.length"}}
+	if n > 0 {
+		cycles.Detail = figure.Seconds(*r.DuringGC.DurationS/float64(n)) + " on average"
+	}
+	if r.Meter == nil {
+		return []page.Tile{{Name: "Whole run", Cell: fielded(timeCell(&r.DurationS), "duration_s")}, cycles}
+	}
+	tile := func(name, field string, joules *float64, ci *result.Interval, resolved bool, detail string) page.Tile {
+		t := page.Tile{Name: name, Cell: fielded(energyCell(joules, ci, resolved), field), Detail: detail}
+		if joules == nil {
+			t.Text, t.Detail = "not known", "see the warnings"
+		}
+		return t
+	}
+	return []page.Tile{
+		tile("Whole run", "energy_j", r.EnergyJ, r.EnergyCIJ, true, figure.Seconds(r.DurationS)+" at "+ratio(r.EnergyJ, &r.DurationS, watts)),
+		tile("Drawn during GC", "during_gc.energy_j", r.DuringGC.EnergyJ, r.DuringGC.EnergyCIJ, r.DuringGC.Resolved, "all that the rail drew"),
+		tile("Caused by GC", "collector_j", r.CollectorJ, r.CollectorCIJ, true, "the collector, above idle"),
+		cycles,
+	}
+}
+
+func textTable(head []string, rows [][]string) *page.Table {
+	t := &page.Table{Head: head}
+	for _, row := range rows {
+		cells := make([]page.Cell, len(row))
+		for i, text := range row {
+			cells[i].Text = text
+		}
+		t.Rows = append(t.Rows, page.Row{Cells: cells})
+	}
+	return t
+}
+
+func (r *Run) totalsSection() page.Section {
+	// Power is on the plots, and the table must fit half of the page.
+	head, rows := []string{"", "Time", "Energy", "Share"}, r.totalRows()
+	for i := range rows {
+		rows[i] = slices.Delete(rows[i], 3, 4)
+	}
+	table := textTable(head, rows)
+	table.Trim()
+	return page.Section{ID: "totals", Title: "Totals", Half: true, Table: table, Notes: []string{strings.Join(r.notes(), " ")}}
+}
+
+func (r *Run) governorSection() page.Section {
+	s := page.Section{ID: "governor", Title: "The policy"}
+	if sentence := policySentence(r.Governor); sentence != "" {
+		s.Facts = []page.Fact{{Name: "Policy", Value: plaintext.Terminal(sentence)}}
+		for _, d := range r.Governor.Domains {
+			s.Facts = append(s.Facts, page.Fact{Name: fmt.Sprintf("Clock %d", d.ID), Value: clockSentence(d)})
+		}
+	}
+	return s
+}
+
+func (r *Run) metricsSection() page.Section {
+	s := page.Section{ID: "metrics", Title: "Metrics"}
+	if len(r.Metrics) > 0 {
+		s.Table = textTable(metricHead, r.metricRows())
+	}
+	return s
+}
+
+func (r *Run) cyclesSection() page.Section {
+	s := page.Section{ID: "cycles", Title: "Cycles", Notes: []string{"Press a heading to sort, or a row to see that cycle on the timeline."}}
+	if len(r.Cycles) == 0 {
+		return s
+	}
+	cycles, word := r.ranked(tableCycles)
+	if len(cycles) < len(r.Cycles) {
+		s.Notes = append(s.Notes, fmt.Sprintf("The table has only the %s %s of the %s. The CSV and JSON reports have them all.",
+			figure.Count(tableCycles, ""), strings.ToLower(word), figure.Count(int64(len(r.Cycles)), "cycle")))
+	}
+	slices.SortFunc(cycles, func(a, b *result.Cycle) int { return cmp.Compare(a.StartS, b.StartS) })
+	s.Table = &page.Table{Sortable: true, Head: []string{"Cycle", "Start", "Time", "Pauses", "Energy during", "Caused", "Live heap", "Note"}}
+	for _, c := range cycles {
+		heap := page.Cell{Text: figure.Unknown}
+		if c.Heap != nil {
+			heap = page.Cell{Text: figure.Bytes(c.Heap.LiveBytes), Value: new(float64(c.Heap.LiveBytes))}
+		}
+		s.Table.Rows = append(s.Table.Rows, page.Row{Key: fmt.Sprintf("%.6f %.6f", c.StartS, c.DurationS), Cells: []page.Cell{
+			{Text: strconv.FormatInt(c.Number, 10), Value: new(float64(c.Number))},
+			{Text: fmt.Sprintf("%.3f s", c.StartS), Value: &c.StartS},
+			timeCell(&c.DurationS),
+			timeCell(new(c.PausedS())),
+			energyCell(c.EnergyJ, c.EnergyCIJ, c.Resolved),
+			energyCell(c.CollectorJ, nil, true),
+			heap,
+			{Text: remark(c)},
+		}})
+	}
+	s.Table.Trim()
+	return s
+}
+
+func (r *Run) methodSection() page.Section {
+	h := r.Origin.Header
+	s := page.Section{ID: "method", Title: "Method and calibration"}
+	add := func(name string, parts ...string) {
+		if parts = slices.DeleteFunc(parts, func(p string) bool { return p == "" }); len(parts) > 0 {
+			s.Facts = append(s.Facts, page.Fact{Name: name, Value: plaintext.Terminal(strings.Join(parts, "; "))})
+		}
+	}
+	add("Source", r.provenance())
+	add("Board", h.Board.Model, h.Board.Kernel)
+	add("Program", r.Origin.Program.GoVersion, r.Origin.Program.Arch)
+	add("Settings in force", assignments(r.GCSettingsInForce)...)
+	add("Settings asked for", assignments(r.GCSettings)...)
+	add("GC events", r.Events, r.EventsNote)
+	if m := r.Meter; m != nil {
+		add("Meter", m.Name, m.Spec)
+		lag := ""
+		if m.LagS != 0 {
+			lag = figure.Seconds(m.LagS) + " of lag, corrected"
+		}
+		add("Readings", phrase("one every %s", m.SamplePeriodS, figure.Seconds), phrase("%s of noise", m.NoiseW, watts),
+			lag, phrase("spans from %s are resolved", m.ResolvesS, figure.Seconds))
+		how := "not calibrated against known currents"
+		if m.Calibrated {
+			how = "calibrated"
+		}
+		add("Calibration", how, phrase("gain within %s", m.GainError, figure.Percent), phrase("offset within %s", m.OffsetErrorW, watts))
+		s.Notes = []string{"Go collects while the application runs, so what was drawn during a cycle is not what the cycle caused. " +
+			"The first is all that the rail drew from the start of sweep termination to the end of mark termination. " +
+			"The second is the energy above idle of mark workers, assists and pauses, from a fit of power to CPU use. " +
+			"Intervals cover noise and timing; calibration error is common to the whole run and is not in them."}
+	}
+	if r.Source == recording.Simulated {
+		s.Notes = append(s.Notes, "The program and its collections were real. The board, its power and its sensor were a model, so the joules are a prediction.")
+	}
+	if !h.Created.IsZero() {
+		add("Recorded", h.Created.Format("2006-01-02 15:04 -0700"), strings.TrimSpace("Leadfoot "+h.Leadfoot))
+	}
+	return s
+}

@@ -1,0 +1,159 @@
+package render
+
+import (
+	"compress/gzip"
+	_ "embed" // for the timeline's script and style
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html/template"
+	"image/color"
+	"math"
+	"slices"
+	"strings"
+
+	"leadfoot/analysis/internal/render/page"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/recording"
+)
+
+// What a page's timeline may hold. With the table and the plots these keep the
+// page under 5 MB.
+const (
+	zoomPoints     = 120_000 // of power
+	zoomStepPoints = 30_000  // of frequency, and of the heap
+	zoomCycles     = 120_000
+	// The costliest cycles keep more of their readings.
+	detailCycles, detailPoints = 200, 300
+	// Values are rounded to so many steps of their largest.
+	valueSteps = 4000
+)
+
+var (
+	//go:embed timeline.js
+	timelineText string
+	//go:embed timeline.css
+	timelineStyleText string
+
+	timelineScript = template.JS(timelineText)
+	timelineStyle  = template.CSS(timelineStyleText)
+)
+
+// timelineData is what timeline.js draws. Times are in microseconds.
+type timelineData struct {
+	Span  int64      `json:"span"`
+	IdleW *float64   `json:"idle"`
+	Lanes []laneData `json:"lanes"`
+	// Numbers and Edges[0] count from the cycle before. The other edges are the
+	// lengths of the phases.
+	Numbers []int64    `json:"numbers"`
+	Edges   [5][]int64 `json:"edges"`
+	Tints   [4]string  `json:"tints"`
+}
+
+type laneData struct {
+	Quantity string       `json:"quantity"`
+	Unit     string       `json:"unit"`
+	Series   []seriesData `json:"series"`
+}
+
+// In seriesData, At counts from the point before. Values are in Steps, and
+// Below is -1 where none is known.
+type seriesData struct {
+	Name  string  `json:"name"`
+	Ink   string  `json:"ink"`
+	Step  float64 `json:"step"`
+	At    []int64 `json:"at"`
+	Mean  []int64 `json:"mean"`
+	Below []int64 `json:"below"`
+	Above []int64 `json:"above"`
+}
+
+func cssColor(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x%02x", c.R, c.G, c.B, c.A) }
+
+func (r *Run) micros(t recording.Time) int64 { return t.Sub(r.Origin.Window.Start).Microseconds() }
+
+func (r *Run) packSeries(s result.Series, ink color.NRGBA) seriesData {
+	d := seriesData{Name: s.Name, Ink: cssColor(ink)}
+	largest := math.SmallestNonzeroFloat32
+	for _, p := range s.Points {
+		if p.Known() {
+			largest = max(largest, math.Abs(p.Low), math.Abs(p.High))
+		}
+	}
+	// A round step keeps round values, such as frequencies, exact.
+	d.Step = math.Pow10(int(math.Round(math.Log10(largest / valueSteps))))
+	steps := func(x float64) int64 { return int64(math.Round(x / d.Step)) }
+	var last int64
+	for _, p := range s.Points {
+		mean, below, above := int64(0), int64(-1), int64(0)
+		if p.Known() {
+			mean = steps(p.Mean)
+			below, above = mean-steps(p.Low), steps(p.High)-mean
+		}
+		d.At, last = append(d.At, r.micros(p.At)-last), r.micros(p.At)
+		d.Mean, d.Below, d.Above = append(d.Mean, mean), append(d.Below, below), append(d.Above, above)
+	}
+	return d
+}
+
+func (r *Run) packCycles(d *timelineData) {
+	top, _ := r.ranked(zoomCycles)
+	kept := make(map[*result.Cycle]bool, len(top))
+	for _, c := range top {
+		kept[c] = true
+	}
+	var number, start int64
+	for i := range r.Cycles {
+		if !kept[&r.Cycles[i]] {
+			continue
+		}
+		edges := r.Series.Edges(i)
+		d.Numbers, number = append(d.Numbers, r.Cycles[i].Number-number), r.Cycles[i].Number
+		d.Edges[0], start = append(d.Edges[0], r.micros(edges[0])-start), r.micros(edges[0])
+		for p := 1; p < len(edges); p++ {
+			d.Edges[p] = append(d.Edges[p], max(0, r.micros(edges[p])-r.micros(edges[p-1])))
+		}
+	}
+}
+
+// timelineSection holds a drawn timeline, and the data from which the script
+// puts one that zooms in its place.
+func (r *Run) timelineSection(static, zoomable result.Timeline) (page.Section, error) {
+	s := page.Section{ID: "timeline", Title: "Timeline", Figure: r.timelineFigure(static)}
+	d := timelineData{Span: max(1, r.micros(r.Origin.Window.End)), IdleW: r.IdlePowerW, Lanes: []laneData{}}
+	for i, tint := range phaseTints {
+		d.Tints[i] = cssColor(tint)
+	}
+	r.packCycles(&d)
+	var reduced []string
+	for _, l := range lanesOf(zoomable) {
+		out := laneData{Quantity: l.quantity, Unit: l.unit}
+		for i, x := range l.lines {
+			out.Series = append(out.Series, r.packSeries(x, l.inks[i%len(l.inks)]))
+		}
+		if i := slices.IndexFunc(l.lines, func(x result.Series) bool { return x.Bin > 0 }); i >= 0 {
+			reduced = append(reduced, strings.ToLower(l.quantity)+" in bins of "+figure.Seconds(l.lines[i].Bin.Seconds()))
+		}
+		d.Lanes = append(d.Lanes, out)
+	}
+	if len(reduced) > 0 {
+		note := "To stay small, this page leaves out detail: it holds " + strings.Join(reduced, ", ") + ", each with its minimum, mean and maximum, so every spike still shows."
+		if n := min(detailCycles, len(r.Cycles)); zoomable.Power.Bin > 0 && n > 0 {
+			note += " Power is finer around the " + figure.Count(int64(n), "costliest cycle") + "."
+		}
+		s.Notes = append(s.Notes, note+" For any stretch in full, use --format svg with --from and --to.")
+	}
+	if len(r.Cycles) > zoomCycles {
+		s.Notes = append(s.Notes, "Only the "+figure.Count(zoomCycles, "costliest cycle")+" are shaded.")
+	}
+
+	var packed strings.Builder
+	text := base64.NewEncoder(base64.StdEncoding, &packed)
+	zipped := gzip.NewWriter(text)
+	err := errors.Join(json.NewEncoder(zipped).Encode(d), zipped.Close(), text.Close())
+	s.Markup = template.HTML(`<script id="timeline-data" type="application/gzip">` + packed.String() + `</script>`)
+	return s, err
+}

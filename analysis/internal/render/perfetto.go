@@ -1,0 +1,174 @@
+package render
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"strconv"
+	"time"
+
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/text/plaintext"
+	"leadfoot/recording"
+)
+
+// tracePoints is the most points of a counter, which keeps a trace within what
+// a browser opens.
+const tracePoints = 500_000
+
+// The trace's rows, which the format calls threads.
+const (
+	rowCycles = 1 + iota
+	rowSweep
+	rowMeter
+)
+
+// A traceEvent is an event of the Chrome trace format.
+type traceEvent struct {
+	Name     string      `json:"name"`
+	Phase    string      `json:"ph"`
+	Process  int         `json:"pid"`
+	Row      int         `json:"tid,omitempty"`
+	At       json.Number `json:"ts,omitempty"`
+	Duration json.Number `json:"dur,omitempty"`
+	Args     traceArgs   `json:"args,omitzero"`
+}
+
+type traceArgs struct {
+	Name       string   `json:"name,omitempty"`
+	Value      *float64 `json:"value,omitempty"`
+	Number     int64    `json:"number,omitempty"`
+	EnergyJ    *float64 `json:"energy_j,omitempty"`
+	CollectorJ *float64 `json:"collector_j,omitempty"`
+	Resolved   *bool    `json:"resolved,omitempty"`
+}
+
+// A traceWriter streams events. It keeps its first error.
+type traceWriter struct {
+	out    *bufio.Writer
+	origin recording.Time
+	begun  bool
+	err    error
+}
+
+// microseconds is exact to the nanosecond, so that slices nest.
+func microseconds(d time.Duration) json.Number {
+	return json.Number(strconv.FormatFloat(float64(d)/1e3, 'f', -1, 64))
+}
+
+func (t *traceWriter) write(e traceEvent) {
+	e.Process = 1
+	line, err := json.Marshal(e)
+	if t.begun {
+		line = append([]byte(",\n"), line...)
+	}
+	if t.begun = true; t.err == nil {
+		_, t.err = t.out.Write(plaintext.EscapeJSON(line))
+		t.err = errors.Join(t.err, err)
+	}
+}
+
+func (t *traceWriter) slice(row int, name string, start, end recording.Time, args traceArgs) {
+	start = max(start, t.origin)
+	t.write(traceEvent{Name: name, Phase: "X", Row: row, At: microseconds(start.Sub(t.origin)), Duration: microseconds(max(0, end.Sub(start))), Args: args})
+}
+
+// counter writes a series, and marks its holes on the meter's row, since a
+// counter cannot have any. A bin of several values gives its two extremes.
+func (t *traceWriter) counter(s result.Series, unit string) {
+	name := plaintext.Terminal(s.Name) + " (" + unit + ")"
+	if s.Bin > 0 {
+		name += ", minimum and maximum of each " + figure.Seconds(s.Bin.Seconds())
+	}
+	value := func(at recording.Time, x float64) {
+		t.write(traceEvent{Name: name, Phase: "C", At: microseconds(at.Sub(t.origin)), Args: traceArgs{Value: &x}})
+	}
+	for i := 0; i+1 < len(s.Points); i++ {
+		p, end := s.Points[i], s.Points[i+1].At
+		if !p.Known() {
+			t.slice(rowMeter, "no readings", p.At, end, traceArgs{})
+		} else if value(p.At, p.Low); p.High != p.Low {
+			value(p.At+(end-p.At)/2, p.High)
+		}
+	}
+}
+
+// WritePerfetto writes a trace in the Chrome JSON format, which Perfetto opens:
+// cycles and their phases as slices, and power, frequency, temperature, the
+// heap and metrics as counters. It reads the recording again.
+func (r *Run) WritePerfetto(w io.Writer) error {
+	timelines, err := r.Series.Read(r.query(tracePoints, tracePoints))
+	if err != nil {
+		return err
+	}
+	all := timelines[0]
+	about, err := json.Marshal(struct {
+		Source   recording.Source    `json:"source"`
+		Rail     *string             `json:"rail"`
+		Warnings []recording.Warning `json:"warnings"`
+	}{r.Source, r.Rail, r.Warnings})
+	if err != nil {
+		return err
+	}
+
+	about = plaintext.EscapeJSON(about)
+	t := &traceWriter{out: bufio.NewWriter(w), origin: r.Origin.Window.Start}
+	_, t.err = t.out.WriteString(`{"displayTimeUnit":"ms","otherData":` + string(about) + `,"traceEvents":[` + "\n")
+	t.write(traceEvent{Name: "process_name", Phase: "M", Args: traceArgs{Name: r.provenance() + ": " + r.subject()}})
+	for i, name := range []string{"GC", "sweep", "meter"} {
+		t.write(traceEvent{Name: "thread_name", Phase: "M", Row: rowCycles + i, Args: traceArgs{Name: name}})
+	}
+	r.traceCycles(t)
+	readings := all.Power
+	t.counter(readings, "W")
+	// A counter would seem to hold its last value to the end.
+	if n := len(readings.Points); n > 0 && readings.Points[n-1].At < r.Origin.Window.End {
+		t.slice(rowMeter, "no readings", readings.Points[n-1].At, r.Origin.Window.End, traceArgs{})
+	}
+	for _, s := range all.Clocks {
+		s.Name = "frequency of " + s.Name
+		t.counter(s, "MHz")
+	}
+	t.counter(all.Temperature, "°C")
+	for _, s := range all.Heap {
+		t.counter(s, "MB")
+	}
+	for i, m := range r.Metrics {
+		t.counter(all.Metrics[i], plaintext.Terminal(m.Units))
+	}
+	if t.err != nil {
+		return t.err
+	}
+	_, _ = t.out.WriteString("\n]}\n") // Flush reports a failure.
+	return t.out.Flush()
+}
+
+func (r *Run) traceCycles(t *traceWriter) {
+	known := func(joules *float64, resolved *bool) traceArgs {
+		if joules == nil {
+			return traceArgs{}
+		}
+		return traceArgs{EnergyJ: joules, Resolved: resolved}
+	}
+	// The rounded times of gctrace can make cycles overlap, which slices may not.
+	var last recording.Time
+	for i := range r.Cycles {
+		c, edges := &r.Cycles[i], r.Series.Edges(i)
+		for p := range 4 {
+			edges[p] = max(edges[p], last)
+		}
+		last = edges[3]
+		args := known(c.EnergyJ, &c.Resolved)
+		args.Number, args.CollectorJ = c.Number, c.CollectorJ
+		t.slice(rowCycles, "GC cycle", edges[0], edges[3], args)
+		for p, s := range c.Phases.All() {
+			if p < 3 {
+				t.slice(rowCycles, result.PhaseNames[p], edges[p], edges[p+1], known(s.EnergyJ, &s.Resolved))
+			} else if edges[4] != 0 {
+				t.slice(rowSweep, result.PhaseNames[p], edges[3], edges[4], known(s.EnergyJ, &s.Resolved))
+			}
+		}
+	}
+}

@@ -1,0 +1,229 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"image/color"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"gonum.org/v1/plot/vg/draw"
+
+	"leadfoot/analysis/internal/render/chart"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+)
+
+// PlotOptions chooses a single plot.
+type PlotOptions struct {
+	// Name is, for a run, "timeline", "cycle" (the average one), "heap" (energy
+	// against live heap) or "split" (where the joules went). For an experiment it
+	// is "change", "cap", "frontier", "mmu", "frequency" or "order". Empty is the
+	// first of either.
+	Name string
+	// From and To narrow a timeline, counted from the start of the program. A To
+	// of zero is its end.
+	From, To time.Duration
+	// Format is "svg" or "png". Empty is "svg".
+	Format string
+}
+
+// WritePlot writes one plot, which says on it whether it is simulated or
+// measured. It reads the recording again. If that lacks what the plot shows,
+// nothing is written and the error says so.
+func (r *Run) WritePlot(w io.Writer, o PlotOptions) error {
+	var f *chart.Figure
+	var needs string
+	var err error
+	switch cmp.Or(o.Name, "timeline") {
+	case "timeline":
+		f, err = r.windowFigure(o.From, o.To)
+		needs = "power, frequency or cycles"
+	case "cycle":
+		f, err = r.readCycleFigure()
+		needs = "cycles and readings of power during them"
+	case "heap":
+		f, needs = r.heapFigure(), "cycles with heap sizes"
+	case "split":
+		f, needs = r.splitFigure(), "the run's energy and the idle power"
+	default:
+		return unknownPlot(o.Name, "timeline", "cycle", "heap", "split")
+	}
+	if err != nil {
+		return err
+	}
+	return writeFigure(w, f, o, needs)
+}
+
+func unknownPlot(name string, names ...string) error {
+	return fmt.Errorf("there is no plot %q; choose from %s", name, strings.Join(names, ", "))
+}
+
+func writeFigure(w io.Writer, f *chart.Figure, o PlotOptions, needs string) error {
+	switch {
+	case f == nil:
+		return fmt.Errorf("this plot needs %s, which the report lacks; its text says why", needs)
+	case o.Format == "png":
+		return f.WritePNG(w)
+	case o.Format == "svg" || o.Format == "":
+		return f.WriteSVG(w)
+	}
+	return fmt.Errorf("a plot has no format %q; choose svg or png", o.Format)
+}
+
+// staticPoints is about twice the points of a plot's width.
+const staticPoints = 1500
+
+// The tints of the phases, and the colours of a panel's lines.
+var (
+	markTint   = chart.Faint(chart.Orange, 0.2)
+	pauseTint  = chart.Faint(chart.Vermilion, 0.6)
+	sweepTint  = chart.Faint(chart.Grey, 0.1)
+	clockInks  = []color.NRGBA{chart.Ink, chart.Purple, chart.Vermilion, chart.Sky}
+	heapInks   = []color.NRGBA{chart.Green, chart.Grey}
+	powerInks  = []color.NRGBA{chart.Blue}
+	phaseTints = [4]color.NRGBA{pauseTint, markTint, pauseTint, sweepTint}
+)
+
+func (r *Run) curveOf(s result.Series, ink color.NRGBA) chart.Curve {
+	c := chart.Curve{Line: draw.LineStyle{Color: ink, Width: 0.7}, Steps: true}
+	if s.Bin > 0 {
+		c.Band = chart.Faint(ink, 0.3)
+	}
+	for _, p := range s.Points {
+		c.Points = append(c.Points, chart.Point{X: r.Origin.Window.Seconds(p.At), Y: p.Mean, Low: p.Low, High: p.High})
+	}
+	return c
+}
+
+const panelHeight = 185
+
+func (r *Run) readCycleFigure() (*chart.Figure, error) {
+	q := r.query(staticPoints, staticPoints)
+	q.AverageCycle = true
+	timelines, err := r.Series.Read(q)
+	if err != nil {
+		return nil, err
+	}
+	return r.cycleFigure(timelines[0].AverageCycle), nil
+}
+
+func (r *Run) cycleFigure(average result.AverageCycle) *chart.Figure {
+	if len(average.Bins) < 2 {
+		return nil
+	}
+	unit, size := figure.Unit(average.Length.Seconds(), "s")
+	p := chart.NewPlot("Time from the start of the cycle ("+unit+")", "Power (W)")
+	at := 0.0
+	for i, s := range r.Phases.All() {
+		if s.DurationS != nil {
+			end := at + *s.DurationS/float64(len(r.Cycles))/size
+			p.Add(chart.Shade{Ranges: [][2]float64{{at, end}}, Color: phaseTints[i]})
+			at = end
+		}
+	}
+	_, key := r.phaseShades(1, math.MaxInt64)
+	spread := chart.Curve{Band: chart.Faint(chart.Blue, 0.14)}
+	mean := chart.Curve{Band: chart.Faint(chart.Blue, 0.4), Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}
+	for _, b := range average.Bins {
+		x := b.At.Seconds() / size
+		spread.Points = append(spread.Points, chart.Point{X: x, Y: b.Watts, Low: b.Watts - b.Deviation, High: b.Watts + b.Deviation})
+		mean.Points = append(mean.Points, chart.Point{X: x, Y: b.Watts, Low: b.Watts - b.Margin, High: b.Watts + b.Margin})
+	}
+	p.Add(spread, mean)
+	chart.Pad(&p.Y, 0.1)
+	key = append(key, chart.Entry{Name: "mean, 95%", Color: mean.Band}, chart.Entry{Name: "± 1 s.d.", Color: spread.Band})
+	return &chart.Figure{Source: r.provenance(), Width: chart.Narrow, Key: key, Panels: []chart.Panel{{Plot: p, Height: panelHeight}}}
+}
+
+// heapFigure plots each cycle's energy against its live heap, or its time where
+// energy is not known.
+func (r *Run) heapFigure() *chart.Figure {
+	dots := func(ink color.NRGBA, shape draw.GlyphDrawer, value func(*result.Cycle) *float64) chart.Dots {
+		d := chart.Dots{Glyph: draw.GlyphStyle{Color: chart.Faint(ink, 0.65), Radius: 2.3, Shape: shape}}
+		for i := range r.Cycles {
+			if c := &r.Cycles[i]; c.Heap != nil && value(c) != nil {
+				d.Points = append(d.Points, chart.Point{X: float64(c.Heap.LiveBytes) / result.Megabyte, Y: *value(c)})
+			}
+		}
+		return d
+	}
+	quantity, unit, names := "Energy of a cycle", "J", []string{"drawn during the cycle", "caused by the collector"}
+	all := []chart.Dots{
+		dots(chart.Blue, draw.CircleGlyph{}, func(c *result.Cycle) *float64 { return c.EnergyJ }),
+		dots(chart.Vermilion, chart.Glyph(2).Shape, func(c *result.Cycle) *float64 { return c.CollectorJ }),
+	}
+	if len(all[0].Points) == 0 {
+		quantity, unit, names = "Length of a cycle", "s", []string{"one cycle"}
+		all = []chart.Dots{dots(chart.Blue, draw.CircleGlyph{}, func(c *result.Cycle) *float64 { return &c.DurationS })}
+	}
+	if len(all[0].Points) == 0 {
+		return nil
+	}
+	_, _, _, top := all[0].DataRange()
+	unit, size := figure.Unit(top, unit)
+	p := chart.NewPlot("Live heap (MB)", quantity+" ("+unit+")")
+	f := &chart.Figure{Source: r.provenance(), Width: chart.Narrow, Panels: []chart.Panel{{Plot: p, Height: panelHeight}}}
+	for i, d := range all {
+		for j := range d.Points {
+			d.Points[j].Y /= size
+		}
+		if p.Add(d); len(d.Points) > 0 {
+			f.Key = append(f.Key, chart.Entry{Name: names[i], Color: d.Glyph.Color, Shape: d.Glyph.Shape})
+		}
+	}
+	chart.Pad(&p.X, 0.06)
+	chart.FromZero(&p.Y)
+	return f
+}
+
+// A portion is some of a run's energy.
+type portion struct {
+	name   string
+	joules float64
+	ink    color.NRGBA
+}
+
+// portions divides the run's energy as finely as is known, or returns nil.
+func (r *Run) portions() []portion {
+	grey := chart.Faint(chart.Grey, 0.6)
+	if s := r.Split; s != nil {
+		return []portion{
+			{"idle board", s.IdleJ, grey},
+			{"application", s.ApplicationJ, chart.Blue},
+			{"GC: sweep termination", s.SweepTerminationJ, chart.Vermilion},
+			{"GC: mark", s.MarkJ, chart.Orange},
+			{"GC: mark termination", s.MarkTerminationJ, chart.Vermilion},
+			{"other, unexplained", s.OtherJ, chart.Purple},
+		}
+	}
+	if r.EnergyJ == nil || r.IdlePowerW == nil {
+		return nil
+	}
+	idle := *r.IdlePowerW * r.DurationS
+	return []portion{{"idle board", idle, grey}, {"all work, GC included", *r.EnergyJ - idle, chart.Blue}}
+}
+
+func (r *Run) splitFigure() *chart.Figure {
+	portions := r.portions()
+	if portions == nil {
+		return nil
+	}
+	unit, size := figure.Unit(*r.EnergyJ, "J")
+	p := chart.NewPlot("Energy ("+unit+")", "")
+	var names []string
+	var notes chart.Notes
+	for i, part := range portions {
+		y, x := -float64(i), part.joules/size
+		p.Add(chart.Boxes{{Right: x, Bottom: y - 0.32, Top: y + 0.32, Color: part.ink}})
+		names = append(names, part.name)
+		text := figure.SI(part.joules, "J") + ", " + figure.Percent(math.Abs(part.joules) / *r.EnergyJ)
+		notes = append(notes, chart.Note{X: max(0, x), Y: y, Text: text})
+	}
+	p.Add(notes)
+	chart.Rows(p, names)
+	p.X.Max *= 1.5 // Room for the longest bar's note.
+	return &chart.Figure{Source: r.provenance(), Width: chart.Narrow, Panels: []chart.Panel{{Plot: p, Height: 160}}}
+}

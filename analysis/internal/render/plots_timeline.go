@@ -1,0 +1,107 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"image/color"
+	"slices"
+	"time"
+
+	"gonum.org/v1/plot/vg"
+
+	"leadfoot/analysis/internal/render/chart"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/recording"
+)
+
+// A lane is a panel of the timeline.
+type lane struct {
+	quantity, unit string
+	lines          []result.Series
+	inks           []color.NRGBA
+}
+
+// lanesOf returns the panels that have something to show.
+func lanesOf(t result.Timeline) []lane {
+	return slices.DeleteFunc([]lane{
+		{"Power", "W", []result.Series{t.Power}, powerInks},
+		{"Clock", "MHz", t.Clocks, clockInks},
+		{"Heap", "MB", t.Heap, heapInks},
+	}, func(l lane) bool { return len(l.lines) == 0 || len(l.lines[0].Points) == 0 })
+}
+
+func (r *Run) windowFigure(from, to time.Duration) (*chart.Figure, error) {
+	q := r.query(staticPoints, staticPoints)
+	length := q.End.Sub(q.Start)
+	q.Start, q.End = q.Start.Add(min(max(0, from), length)), q.Start.Add(min(cmp.Or(to, length), length))
+	if q.Start >= q.End {
+		return nil, errors.New("no part of the run lies between those times; it lasted " + figure.Seconds(r.DurationS))
+	}
+	timelines, err := r.Series.Read(q)
+	if err != nil {
+		return nil, err
+	}
+	return r.timelineFigure(timelines[0]), nil
+}
+
+// phaseShades returns the shading of the phases from start to end, and its key.
+func (r *Run) phaseShades(start, end recording.Time) (shades []chart.Shade, key []chart.Entry) {
+	shades = []chart.Shade{{Color: markTint}, {Color: pauseTint}, {Color: sweepTint}}
+	for i := range r.Cycles {
+		edges := r.Series.Edges(i)
+		for p, s := range [4]int{1, 0, 1, 2} {
+			if edges[p+1] > start && edges[p] < end {
+				shades[s].Ranges = append(shades[s].Ranges, [2]float64{r.Origin.Window.Seconds(edges[p]), r.Origin.Window.Seconds(edges[p+1])})
+			}
+		}
+	}
+	for i, name := range []string{"mark", "pause", "sweep"} {
+		if len(shades[i].Ranges) > 0 {
+			key = append(key, chart.Entry{Name: name, Color: shades[i].Color})
+		}
+	}
+	return shades, key
+}
+
+func (r *Run) timelineFigure(w result.Timeline) *chart.Figure {
+	lanes := lanesOf(w)
+	if len(lanes) == 0 && len(r.Cycles) == 0 || w.Start >= w.End {
+		return nil
+	}
+	shades, key := r.phaseShades(w.Start, w.End)
+	f := &chart.Figure{Source: r.provenance(), Width: chart.Wide, Key: key}
+	for i := range max(1, len(lanes)) {
+		p := chart.NewPlot("Time since the program started (s)", "")
+		for _, s := range shades {
+			p.Add(s)
+		}
+		height := vg.Length(68)
+		if len(lanes) == 0 {
+			chart.Rows(p, []string{"GC"})
+		} else {
+			l := lanes[i]
+			p.Y.Label.Text, p.Y.Tick.Marker = l.quantity+" ("+l.unit+")", chart.Ticks(4)
+			for j, s := range l.lines {
+				ink := l.inks[j%len(l.inks)]
+				if p.Add(r.curveOf(s, ink)); len(l.lines) > 1 && j < len(l.inks) {
+					f.Key = append(f.Key, chart.Entry{Name: s.Name, Color: ink, Line: true})
+				}
+			}
+			if l.unit == "W" {
+				height, p.Y.Tick.Marker = 150, chart.Ticks(6)
+				if r.IdlePowerW != nil {
+					p.Add(chart.Level{At: *r.IdlePowerW})
+					f.Key = append(f.Key, chart.Entry{Name: "idle power", Color: chart.Grey, Line: true, Dashes: chart.Dashed})
+				}
+				chart.Pad(&p.Y, 0.06)
+			} else {
+				p.Y.Max *= 1.1
+				chart.FromZero(&p.Y)
+			}
+		}
+		p.X.Min, p.X.Max, p.X.Tick.Marker = r.Origin.Window.Seconds(w.Start), r.Origin.Window.Seconds(w.End), chart.Ticks(12)
+		f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: height})
+	}
+	return f.Stacked()
+}

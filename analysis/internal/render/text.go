@@ -1,0 +1,270 @@
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/text/plaintext"
+	"leadfoot/recording"
+)
+
+// TextOptions chooses what [Run.WriteText] and [Experiment.WriteText] show.
+type TextOptions struct {
+	// AllCycles lists every cycle of a run in order, and not only the costliest.
+	AllCycles bool
+	// Brief leaves the collector's measures and the clocks out of an experiment.
+	Brief bool
+}
+
+const (
+	// screenLines leaves a line of a 24-line terminal for the prompt.
+	screenLines = 23
+	// The list of cycles takes what room is left, within these bounds.
+	fewestListed, mostListed = 3, 5
+)
+
+// WriteText writes the report for a terminal of 80 columns. Text that came from
+// the user or the program is made inert.
+func (r *Run) WriteText(w io.Writer, o TextOptions) error {
+	above := paragraphs(r.textHeading(), r.textTotals(), r.textGovernor(), r.textMetrics())
+	below := paragraphs(append(r.textNotes(), warningLines(r.Warnings)...))
+	listed := len(r.Cycles)
+	if !o.AllCycles {
+		const frame = 3 // a heading, and an empty line on either side
+		listed = min(listed, max(fewestListed, min(mostListed, screenLines-len(above)-len(below)-frame)))
+	}
+	out := bufio.NewWriter(w)
+	for _, line := range paragraphs(above, r.textCycles(listed, o.AllCycles), below) {
+		fmt.Fprintln(out, line)
+	}
+	return out.Flush()
+}
+
+// subject names what was run.
+func (r *Run) subject() string {
+	switch p := r.Origin.Program; {
+	case len(r.Command) > 0:
+		return plaintext.Command(r.Command)
+	case p.PID != 0:
+		return strings.TrimSpace(fmt.Sprintf("process %d %s", p.PID, plaintext.Terminal(p.Path)))
+	}
+	return "imported log"
+}
+
+func (r *Run) textHeading() []string {
+	how := []string{"events: " + r.Events}
+	if r.GoVersion != nil {
+		how = slices.Insert(how, 0, *r.GoVersion)
+	}
+	if r.ExitStatus != nil && *r.ExitStatus != 0 {
+		how = append(how, fmt.Sprintf("exit status %d", *r.ExitStatus))
+	}
+	tail := "  (" + figure.Shorten(plaintext.Terminal(strings.Join(how, ", ")), figure.Columns*2/3) + ")"
+	source := r.provenance()
+	if m := r.Meter; m != nil {
+		source += ": " + plaintext.Terminal(cmp.Or(m.Name, m.Spec, "a meter"))
+		if m.SamplePeriodS != nil {
+			source += " at " + figure.SI(1 / *m.SamplePeriodS, "Hz")
+		}
+	}
+	lines := []string{figure.Shorten(r.subject(), figure.Columns-figure.Width(tail)) + tail}
+	lines = append(lines, figure.Wrap("", source)...)
+	if len(r.GCSettingsInForce) > 0 {
+		lines = append(lines, "Settings in force: "+strings.Join(assignments(r.GCSettingsInForce), " "))
+	}
+	return lines
+}
+
+// totalRows lists the run, its cycles and their phases: a name, time, energy,
+// power and share for each. The share is of energy, or of time with no meter.
+func (r *Run) totalRows() [][]string {
+	row := func(name string, s result.Span) []string {
+		if r.Meter == nil {
+			return []string{name, figure.Seconds(*s.DurationS), "", "", ratio(s.DurationS, &r.DurationS, figure.Percent)}
+		}
+		return []string{name, figure.Seconds(*s.DurationS), within(s.EnergyJ, s.EnergyCIJ, s.Resolved),
+			ratio(s.EnergyJ, s.DurationS, watts), ratio(s.EnergyJ, r.EnergyJ, figure.Percent)}
+	}
+	rows := [][]string{row("Whole run", result.Span{
+		DurationS: &r.DurationS, EnergyJ: r.EnergyJ, EnergyCIJ: r.EnergyCIJ, Resolved: true,
+	})}
+	if r.MeanPowerW != nil {
+		rows[0][3] = watts(*r.MeanPowerW)
+	}
+	if len(r.Cycles) == 0 {
+		return rows
+	}
+	rows = append(rows, row("During "+figure.Count(int64(len(r.Cycles)), "GC cycle"), r.DuringGC))
+	for p, s := range r.Phases.All() {
+		if p < 3 {
+			rows = append(rows, row("  "+result.PhaseNames[p], *s))
+		} else if s.DurationS != nil {
+			rows = append(rows, row("During sweep, after them", *s))
+		}
+	}
+	if r.Meter != nil {
+		rows = append(rows, []string{"Caused by the collector", "", within(r.CollectorJ, r.CollectorCIJ, true), "", ratio(r.CollectorJ, r.EnergyJ, figure.Percent)})
+	}
+	if full := r.CollectorFullJ; full != nil {
+		rows = append(rows, []string{"  with sweep and barriers", "", within(full, nil, true), "", ratio(full, r.EnergyJ, figure.Percent)})
+	}
+	return rows
+}
+
+func (r *Run) textTotals() []string {
+	head := []string{"", "time", "energy", "power", "share"}
+	if r.Meter == nil {
+		head[2], head[3] = "", ""
+	}
+	return figure.Table("lrirr", append([][]string{head}, r.totalRows()...))
+}
+
+func (r *Run) textGovernor() []string {
+	sentence := policySentence(r.Governor)
+	if sentence == "" {
+		return nil
+	}
+	lines := figure.Wrap("Policy ", plaintext.Terminal(sentence))
+	for _, d := range r.Governor.Domains {
+		name := "Clock: "
+		if len(r.Governor.Domains) > 1 {
+			name = fmt.Sprintf("Clock %d: ", d.ID)
+		}
+		lines = append(lines, figure.Wrap(name, clockSentence(d))...)
+	}
+	return lines
+}
+
+func (r *Run) textMetrics() []string {
+	if len(r.Metrics) == 0 {
+		return nil
+	}
+	return figure.Table("llrlr", append([][]string{metricHead}, r.metricRows()...))
+}
+
+func (r *Run) textCycles(n int, inOrder bool) []string {
+	if n == 0 {
+		return nil
+	}
+	cycles, word := r.ranked(n)
+	if inOrder {
+		word = "Cycle"
+		for i := range cycles {
+			cycles[i] = &r.Cycles[i]
+		}
+	}
+	rows := [][]string{{word, "start", "time", "energy during", "caused", "live heap", ""}}
+	for _, c := range cycles {
+		row := []string{fmt.Sprintf("gc %d", c.Number), fmt.Sprintf("%.3f s", c.StartS), figure.Seconds(c.DurationS),
+			within(c.EnergyJ, c.EnergyCIJ, c.Resolved), within(c.CollectorJ, nil, true), figure.Unknown, remark(c)}
+		if c.Heap != nil {
+			row[5] = figure.Bytes(c.Heap.LiveBytes)
+		}
+		rows = append(rows, row)
+	}
+	clearUnknownColumns(rows)
+	return figure.Table("lrrirrl", rows)
+}
+
+// remark gives the one thing about a cycle that a reader most needs to know.
+func remark(c *result.Cycle) string {
+	switch {
+	case c.ClippedS > 0:
+		return "clipped"
+	case c.GapS > 0:
+		return "gap"
+	case c.Late:
+		return "late"
+	case c.Forced != nil && *c.Forced:
+		return "forced"
+	}
+	return ""
+}
+
+// notes are the sentences that qualify the figures.
+func (r *Run) notes() (notes []string) {
+	if r.IdlePowerW != nil {
+		s := "Idle power is " + watts(*r.IdlePowerW)
+		if r.Split != nil && len(r.Cycles) > 0 && *r.EnergyJ > r.Split.IdleJ+*r.CollectorJ {
+			s += "; the collector caused " + figure.Percent(*r.CollectorJ/(*r.EnergyJ-r.Split.IdleJ)) + " of the energy above it"
+		}
+		notes = append(notes, s+".")
+	}
+	if c := r.MeterClock; c != nil {
+		notes = append(notes, fmt.Sprintf("The meter's clock (%+.0f ppm) was matched within %s.", c.DriftPPM, figure.Seconds(c.ErrorS)))
+	}
+	if r.OwnJ != nil {
+		notes = append(notes, "Leadfoot itself drew about "+ratio(r.OwnJ, r.EnergyJ, figure.Percent)+" of the total.")
+	}
+	if h := r.Health; h != nil && h.PeakTemperatureC != nil && r.Source == recording.Measured {
+		notes = append(notes, fmt.Sprintf("The board reached %.0f °C.", *h.PeakTemperatureC))
+	}
+	if r.MeanPowerW != nil {
+		s := "± is a 95% interval; calibration error is not known."
+		if r.EnergyJ == nil {
+			s = "± is a 95% interval."
+		}
+		if r.Source == recording.Simulated && r.Meter.Calibrated {
+			s = "± is a 95% interval; the simulated sensor's calibration is exact."
+		}
+		if r.CalibrationErrorJ != nil {
+			s = "± is a 95% interval; calibration adds up to " + ratio(r.CalibrationErrorJ, r.EnergyJ, figure.Percent) + "."
+		}
+		notes = append(notes, s)
+	}
+	if r.anyPooled() {
+		notes = append(notes, "~ is under "+figure.Seconds(*r.Meter.ResolvesS)+", so pooled over cycles.")
+	}
+	return notes
+}
+
+func (r *Run) anyPooled() bool {
+	phases := r.Phases.All()
+	return slices.ContainsFunc(phases[:], func(s *result.Span) bool { return s.EnergyJ != nil && !s.Resolved }) ||
+		result.CountCycles(r.Run, func(c *result.Cycle) bool { return c.EnergyJ != nil && !c.Resolved }) > 0
+}
+
+func (r *Run) textNotes() (lines []string) {
+	if notes := r.notes(); len(notes) > 0 {
+		lines = figure.Fill(notes)
+	}
+	if r.EventsNote != "" {
+		lines = append(lines, figure.Wrap("Note: ", plaintext.Terminal(r.EventsNote))...)
+	}
+	return lines
+}
+
+// ranked returns the n cycles that cost most, and a word for them.
+func (r *Run) ranked(n int) ([]*result.Cycle, string) {
+	top, byEnergy := result.Costliest(r.Run, n)
+	if byEnergy {
+		return top, "Costliest"
+	}
+	return top, "Longest"
+}
+
+// metricHead names the cells of metricRows.
+var metricHead = []string{"Metric", "focus", "value", "units", "probes' CPU"}
+
+func (r *Run) metricRows() (rows [][]string) {
+	for _, m := range r.Metrics {
+		value := figure.Unknown
+		if v := m.Value; v != nil && (*v == math.Trunc(*v) || math.Abs(*v) >= 1e4) {
+			value = strconv.FormatFloat(*v, 'f', 0, 64)
+		} else if v != nil {
+			value = strconv.FormatFloat(*v, 'g', 4, 64)
+		}
+		rows = append(rows, []string{
+			plaintext.Terminal(m.Name), plaintext.Terminal(m.Focus), value, plaintext.Terminal(m.Units), figure.Seconds(m.ObservedCostS),
+		})
+	}
+	return rows
+}

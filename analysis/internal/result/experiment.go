@@ -1,0 +1,204 @@
+package result
+
+import (
+	"maps"
+	"slices"
+
+	"leadfoot/recording"
+)
+
+// An Experiment holds the figures of an A/B experiment. Its fields are those of
+// the JSON report. Nil is not known.
+type Experiment struct {
+	Format  int              `json:"format"`
+	Source  recording.Source `json:"source"`
+	Rail    *string          `json:"rail"`
+	Board   *string          `json:"board"`
+	Command []string         `json:"command"`
+	// Shared lists, as KEY=VALUE, the policy and the GC settings that held in
+	// every arm which did not set its own.
+	Shared []string `json:"shared,omitempty"`
+	// Load is the load command of a service, and is empty for a batch job. A
+	// service's energy, time and collections are those during the load.
+	Load   string `json:"load,omitempty"`
+	Rounds int    `json:"rounds"`
+	Seed   uint64 `json:"seed"`
+	// Complete is set once every planned run has been made. Until then no arm
+	// has a verdict but Inconclusive.
+	Complete bool `json:"complete"`
+	// Basis is what each arm's EnergyChange and Verdict compare.
+	Basis Basis `json:"basis"`
+	// IdlePowerW is the median idle power, with which the faster arm is padded.
+	IdlePowerW *float64 `json:"idle_power_w"`
+
+	// Summary is the outcome in a sentence or two.
+	Summary string `json:"summary"`
+	// Best names the arm that saves most among those whose slowdown, at the top
+	// of its interval, is within Budget. It is the baseline if none does.
+	Best   string  `json:"best"`
+	Budget float64 `json:"budget"`
+
+	// Arms starts with the baseline.
+	Arms []Arm `json:"arms"`
+	// Trials lists the runs in the order in which they were made.
+	Trials   []Trial             `json:"trials"`
+	Warnings []recording.Warning `json:"warnings"`
+}
+
+// A Basis is the energy on which verdicts rest. It is always that of the whole
+// work, and never that during collections alone.
+type Basis string
+
+// The bases.
+const (
+	// ToFinish is a batch job's energy from start to exit.
+	ToFinish Basis = "finish"
+	// OverEqualWindow is a service's energy over the same time at the same load.
+	OverEqualWindow Basis = "equal_window"
+	// PerOperation is for runs that did different amounts of work. Time is then
+	// per operation too.
+	PerOperation Basis = "operation"
+)
+
+// A Verdict says on which side of zero a change's whole interval lies.
+type Verdict string
+
+// The verdicts.
+const (
+	Saves        Verdict = "saves"
+	Costs        Verdict = "costs"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// A Change is the geometric mean of the rounds' ratios, less one: -0.03 is 3%
+// less. The intervals of one quantity hold for all arms at once with 95%
+// confidence.
+type Change struct {
+	Estimate float64 `json:"estimate"`
+	Low      float64 `json:"low"`
+	High     float64 `json:"high"`
+}
+
+// A Comparison sets one arm against another, round by round.
+type Comparison struct {
+	EnergyChange *Change `json:"energy_change"`
+	TimeChange   *Change `json:"time_change"`
+	// Verdict is empty for the baseline.
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Pairs is the number of rounds in which both runs count.
+	Pairs int `json:"pairs,omitempty"`
+	// Withheld says why the verdict is Inconclusive whatever the interval.
+	Withheld string `json:"withheld,omitempty"`
+}
+
+// An Arm is one way of running the work, with means over its runs that count.
+type Arm struct {
+	Name    string            `json:"name"`
+	Policy  string            `json:"policy,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Command []string          `json:"command,omitempty"`
+	// PolicyName is the kind of policy, such as "cap", and PolicyKHz its frequency
+	// on the fastest domain that it governed. They are empty and nil without one.
+	PolicyName string `json:"policy_name,omitempty"`
+	PolicyKHz  *int   `json:"policy_khz"`
+	// Control is "always", "random" or "baseline" for an arm that was added as a
+	// control, and ControlOf names the capped arm that it goes with.
+	Control   string `json:"control,omitempty"`
+	ControlOf string `json:"control_of,omitempty"`
+
+	// Runs is the number of runs that count, and LeftOut of those that do not.
+	Runs    int `json:"runs"`
+	LeftOut int `json:"left_out"`
+	TrialFigures
+	// Comparison is with the baseline.
+	Comparison
+	// EnergyDelayChange is that of the product of energy and time.
+	EnergyDelayChange *Change `json:"energy_delay_change"`
+	// EnergyPerOperationChange is that of energy per operation.
+	EnergyPerOperationChange *Change      `json:"energy_per_operation_change"`
+	EqualWindow              *EqualWindow `json:"equal_window"`
+	Sensitivity              *Sensitivity `json:"sensitivity"`
+	// VersusAlways and VersusRandom compare a cap with its two controls: Saves
+	// means that the cap used less energy than the control.
+	VersusAlways *Comparison `json:"versus_always,omitempty"`
+	VersusRandom *Comparison `json:"versus_random,omitempty"`
+	// Prediction is for an arm with a policy and a verdict on a simulated board.
+	Prediction *Prediction `json:"prediction,omitempty"`
+	// Frontier is set if no other arm's estimates are better in both energy and
+	// time.
+	Frontier bool `json:"frontier"`
+
+	// Utilisation is the curve of minimum mutator utilisation: medians over the
+	// runs, by rising window.
+	Utilisation []Utilisation `json:"utilisation"`
+	// Frequencies is sorted by domain and then by frequency.
+	Frequencies []FrequencyShare `json:"frequencies"`
+}
+
+// EqualWindow compares an arm with the baseline over the time that the slower
+// of the two took, the faster being padded with idle: what an always-on board
+// pays.
+type EqualWindow struct {
+	WindowS         float64 `json:"window_s"`
+	EnergyJ         float64 `json:"energy_j"`
+	BaselineEnergyJ float64 `json:"baseline_energy_j"`
+	EnergyChange    Change  `json:"energy_change"`
+	Verdict         Verdict `json:"verdict"`
+}
+
+// Sensitivity says what an arm's noise lets an experiment see.
+type Sensitivity struct {
+	// DetectableSaving is the smallest saving of energy that an experiment like this
+	// one finds four times in five. The smallest cost is DetectableSaving/(1-DetectableSaving).
+	DetectableSaving float64 `json:"detectable_saving"`
+	// RoundsNeeded is how many rounds would do that for the saving SmallerSaving.
+	SmallerSaving float64 `json:"smaller_saving"`
+	RoundsNeeded  int     `json:"rounds_needed"`
+}
+
+// A Prediction tests a simulated verdict against the model's chief assumption,
+// the share of its time that the collector waits on memory.
+type Prediction struct {
+	// Holds is set if the verdict is the same at both Ends of that share's range.
+	Holds bool            `json:"holds"`
+	Ends  []PredictionEnd `json:"ends"`
+}
+
+// A PredictionEnd is the same runs replayed at another waiting share.
+type PredictionEnd struct {
+	CollectorWait float64 `json:"collector_wait"`
+	Comparison
+}
+
+// Utilisation is the least share of the processors that the collector left to
+// the program in any window of a given length.
+type Utilisation struct {
+	WindowS float64 `json:"window_s"`
+	// Pauses counts only the time for which the world was stopped. Marking also
+	// counts mark workers and assists, spread evenly over each mark phase.
+	Pauses  float64  `json:"pauses"`
+	Marking *float64 `json:"marking"`
+}
+
+// A FrequencyShare is the share of an arm's time that a domain spent at one
+// frequency.
+type FrequencyShare struct {
+	Domain int     `json:"domain"`
+	KHz    int     `json:"khz"`
+	Share  float64 `json:"share"`
+}
+
+// DetectableCost is the smallest cost of energy that an experiment like this one finds four times in five.
+func (s *Sensitivity) DetectableCost() float64 { return s.DetectableSaving / (1 - s.DetectableSaving) }
+
+// OverAllDomains merges the shares that are of one frequency, so that all add up to one.
+func OverAllDomains(shares []FrequencyShare) (merged []FrequencyShare) {
+	byKHz, total := map[int]float64{}, 0.0
+	for _, f := range shares {
+		byKHz[f.KHz], total = byKHz[f.KHz]+f.Share, total+f.Share
+	}
+	for _, kHz := range slices.Sorted(maps.Keys(byKHz)) {
+		merged = append(merged, FrequencyShare{KHz: kHz, Share: byKHz[kHz] / total})
+	}
+	return merged
+}

@@ -1,0 +1,68 @@
+package result
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// String gives the change as in "-3.1% (-4.0% to -2.2%)", or "-" for nil.
+func (c *Change) String() string {
+	if c == nil {
+		return "-"
+	}
+	n := c.Digits()
+	return fmt.Sprintf("%+.*f%% (%+.*f%% to %+.*f%%)", n, 100*c.Estimate, n, 100*c.Low, n, 100*c.High)
+}
+
+// Digits is the number of decimals that show an interval's width, and which
+// side of zero it is on.
+func (c *Change) Digits() int {
+	if min(math.Abs(c.Low), math.Abs(c.High), c.High-c.Low) < 0.001 {
+		return 2
+	}
+	return 1
+}
+
+// Words names the energy that is compared, as in "energy to finish".
+func (b Basis) Words() string {
+	switch b {
+	case PerOperation:
+		return "energy per operation"
+	case OverEqualWindow:
+		return "energy over the same time"
+	}
+	return "energy to finish"
+}
+
+// Sentence says whether the verdict holds at both ends.
+func (p *Prediction) Sentence() string {
+	if p.Holds {
+		return "The verdict is a prediction, and is " + p.SameWhether()
+	}
+	var verdicts []string
+	for _, end := range p.Ends {
+		verdicts = append(verdicts, fmt.Sprintf("%s at %.0f%%", end.VerdictWord(), 100*end.CollectorWait))
+	}
+	return fmt.Sprintf("The verdict is a prediction, and depends on how much the collector waits on memory: %s.", strings.Join(verdicts, ", "))
+}
+
+// SameWhether ends a sentence which says that a verdict holds at both ends.
+func (p *Prediction) SameWhether() string {
+	var shares []string
+	for _, end := range p.Ends {
+		shares = append(shares, fmt.Sprintf("%.0f%%", 100*end.CollectorWait))
+	}
+	return fmt.Sprintf("the same whether the collector waits on memory for %s of its time.", strings.Join(shares, " or "))
+}
+
+// NoVerdict is the word for a verdict that is withheld.
+const NoVerdict = "no verdict"
+
+// VerdictWord tells a verdict that is withheld from one that is inconclusive.
+func (c *Comparison) VerdictWord() string {
+	if c.Withheld != "" {
+		return NoVerdict
+	}
+	return string(c.Verdict)
+}
