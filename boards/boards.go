@@ -1,6 +1,9 @@
 // Package boards knows what a board is: its profile, its frequency domains,
 // its health and, for those that can be simulated, the physics of its model.
 //
+// Call [Detect] for the machine at hand, or [Lookup] for a profile by name. To add a
+// board, put a TOML file in the folder profiles; docs/boards.md lists the keys.
+//
 // Functions that look at a machine take a root, the folder that holds its sys
 // and proc. An empty root is "/".
 package boards

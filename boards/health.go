@@ -47,7 +47,8 @@ func (b *Board) Sensors(root string) *Sensors {
 	// The file is the second choice: it is up to 2 s stale, and its first read
 	// puts a stack trace in the kernel's log.
 	if s.mailbox = openMailbox(tree); s.mailbox == nil {
-		s.cachedFlags, _ = tree.OpenNumber("sys/devices/platform/soc/soc:firmware/get_throttled", 16) // Only a Pi has it.
+		// Only a Pi has this file.
+		s.cachedFlags, _ = tree.OpenNumber("sys/devices/platform/soc/soc:firmware/get_throttled", 16)
 	}
 	s.lastFlags, _ = s.firmwareFlags()
 	return s

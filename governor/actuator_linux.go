@@ -16,19 +16,19 @@ import (
 // An actuator sets one domain's limits, never above the board's own ceiling. It
 // gives the domain up when another program sets one of the same limits.
 type actuator struct {
-	holding
+	foundDomain
 	id        int
 	userspace bool
 	// floor is nil unless it moves. ceiling is scaling_setspeed under the
 	// userspace governor, and nil for boost.
 	floor, ceiling *limitFile
-	// asked is the policy's last wish, and written what the files hold.
+	// asked is the policy's last request, and written what the files hold.
 	asked, written clocks.Range
 }
 
 // openActuator takes a domain over.
-func openActuator(files limitFiles, spec Spec, id int, h holding) (a *actuator, err error) {
-	a = &actuator{holding: h, id: id, userspace: spec.userspace, written: h.Own}
+func openActuator(files limitFiles, spec Spec, id int, h foundDomain) (a *actuator, err error) {
+	a = &actuator{foundDomain: h, id: id, userspace: spec.userspace, written: h.Own}
 	tree := files.tree
 	dir := tree.Domain(id)
 	if h.MovesFloor {
@@ -44,8 +44,9 @@ func openActuator(files limitFiles, spec Spec, id int, h holding) (a *actuator, 
 		if err = tree.Sub(dir).Write(cpufreq.Governor, viaUserspace); err == nil {
 			err = a.ceiling.set(h.Own.Max)
 		} else if errors.Is(err, unix.EINVAL) {
-			// Only writing tells, since that makes the kernel load the module.
-			err = fmt.Errorf(`domain %d has no userspace governor; run "modprobe cpufreq_userspace", or leave via=userspace out`, id)
+			// Only a write shows this, because the write makes the kernel load the module.
+			err = fmt.Errorf("domain %d has no userspace governor; "+
+				`run "modprobe cpufreq_userspace", or leave via=userspace out`, id)
 		}
 	case spec.name != nameBoost:
 		a.ceiling, err = files.open(dir, cpufreq.Ceiling, h.Own.Max)
@@ -55,7 +56,7 @@ func openActuator(files limitFiles, spec Spec, id int, h holding) (a *actuator, 
 
 func (a *actuator) taken() bool { return a.floor.taken() || a.ceiling.taken() }
 
-// set writes what differs from the last wish. It does not allocate unless it fails.
+// set writes what differs from the last request. It does not allocate unless it fails.
 func (a *actuator) set(wish clocks.Range) (clocks.Change, error) {
 	a.asked = wish
 	want := clocks.Range{Max: min(cmp.Or(wish.Max, a.Own.Max), a.Own.Max)}

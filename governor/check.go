@@ -25,7 +25,8 @@ func (s Spec) Check(board recording.Board, events string) error {
 	switch {
 	case err != nil:
 	case s.NeedsWorkers() && board.Cores > 0 && board.Cores < steerProcs:
-		err = fmt.Errorf("Go has dedicated mark workers only from %d processors on, and this board has %d; use cap", steerProcs, board.Cores) //nolint:staticcheck // Go is a name.
+		//nolint:staticcheck // Go is a name.
+		err = fmt.Errorf("Go has dedicated mark workers only from %d processors on, and this board has %d; use cap", steerProcs, board.Cores)
 	case known && s.NeedsEdges() && events == "gctrace":
 		err = errors.New("gctrace tells of a cycle only when it is over, too late to act; use --events ebpf, watch or poll")
 	case known && s.NeedsEdges() && events == "none":
@@ -35,10 +36,11 @@ func (s Spec) Check(board recording.Board, events string) error {
 	case known && s.sweep && events != "ebpf":
 		err = fmt.Errorf("only ebpf sees the end of sweep, and events come from %s; use --events ebpf (root, and a kernel with uprobes) or drop the sweep option", events)
 	}
-	return s.blame(err)
+	return s.wrap(err)
 }
 
-func (s Spec) blame(err error) error {
+// wrap puts the policy before an error, which may be nil.
+func (s Spec) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -61,7 +63,7 @@ func (s Spec) fit(domains []recording.Domain) (tables []policy.Table, kHz []int,
 	for _, i := range chosen {
 		table := policy.Table(domains[i].StepsKHz)
 		if len(table) == 0 {
-			return nil, nil, fmt.Errorf("domain %d lists no frequencies, as when its CPUs are offline; bring one online, or choose others with domains=", domains[i].ID)
+			return nil, nil, fmt.Errorf("domain %d lists no frequencies, which happens when its CPUs are offline; bring one online, or choose others with domains=", domains[i].ID)
 		}
 		tables[i], movable = table, movable || len(table) > 1
 		offers = append(offers, fmt.Sprintf("domain %d runs from %s to %s", domains[i].ID, megahertz(table[0]), megahertz(table.Top())))
@@ -72,11 +74,13 @@ func (s Spec) fit(domains []recording.Domain) (tables []policy.Table, kHz []int,
 		// People write 998MHz for 998400 kHz, and 1.5GHz for 1497600.
 		slack := want / 200
 		inRange = inRange || want+slack >= table[0] && want-slack <= table.Top()
-		switch below, above := table.Down(want), table.Up(want); {
-		case s.name == nameBoost && want-below > slack, s.name != nameBoost && above-want <= slack && above-want < want-below:
+		below, above := table.Down(want), table.Up(want)
+		roundUp := above-want <= slack && above-want < want-below
+		if s.name == nameBoost {
+			roundUp = want-below > slack
+		}
+		if kHz[i] = below; roundUp {
 			kHz[i] = above
-		default:
-			kHz[i] = below
 		}
 	}
 	if !movable {
@@ -91,7 +95,7 @@ func (s Spec) fit(domains []recording.Domain) (tables []policy.Table, kHz []int,
 // choose returns the indexes of the domains to govern.
 func (s Spec) choose(domains []recording.Domain) ([]int, error) {
 	if len(domains) == 0 {
-		return nil, errors.New("this machine has no cpufreq, so its clock cannot be set; use a board that has, or --board sim:pi4")
+		return nil, errors.New("this machine has no cpufreq, so its clock cannot be set; use a board with cpufreq, or --board sim:pi4")
 	}
 	if s.name == nameSteer && len(domains) < 2 {
 		return nil, errors.New("all cores share one clock here, so there is nowhere to steer workers to; use cap")

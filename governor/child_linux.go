@@ -20,22 +20,22 @@ import (
 	"leadfoot/internal/linux/selfexec"
 )
 
-// stopPatience is how long the governor's process gets to start, and to put the
+// stopTimeout is how long the governor's process gets to start, and to put the
 // board back by itself, before it is killed. It may have been sent SIGSTOP.
-var stopPatience = 15 * time.Second
+var stopTimeout = 15 * time.Second
 
 // A child is the harness's end of the governor's process.
 type child struct {
-	cmd      *exec.Cmd
-	lifeline io.WriteCloser
-	replies  *json.Decoder
-	stderr   bytes.Buffer
-	ready    reply
+	cmd     *exec.Cmd
+	stdin   io.WriteCloser
+	replies *json.Decoder
+	stderr  bytes.Buffer
+	ready   reply
 }
 
 // startChild returns when the process is waiting for edges. files are its
 // descriptors from logFD on.
-func startChild(o orders, files []*os.File) (*child, error) {
+func startChild(o job, files []*os.File) (*child, error) {
 	c := &child{cmd: selfexec.Command(role)}
 	// The user's GODEBUG and GOGC are meant for the program.
 	c.cmd.Env = append(caller.Environ(), "GOGC=off", "GOMAXPROCS=2")
@@ -46,18 +46,18 @@ func startChild(o orders, files []*os.File) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.lifeline, err = c.cmd.StdinPipe(); err != nil {
+	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
 	if err := c.cmd.Start(); err != nil {
 		return nil, err
 	}
-	defer c.killAfterPatience().Stop()
+	defer c.killAfterTimeout().Stop()
 	c.replies = json.NewDecoder(stdout)
 	// Nothing may follow the value, not even a newline: input left unread means stop.
 	text, err := json.Marshal(o)
 	if err == nil {
-		_, err = c.lifeline.Write(text)
+		_, err = c.stdin.Write(text)
 	}
 	if err == nil {
 		err = c.replies.Decode(&c.ready)
@@ -65,28 +65,28 @@ func startChild(o orders, files []*os.File) (*child, error) {
 	if err == nil && c.ready.Error == "" {
 		return c, nil
 	}
-	_ = c.lifeline.Close() // Its end is awaited next.
-	_, death := c.wait()
-	return nil, errors.New(cmp.Or(c.ready.Error, fmt.Sprint(death)))
+	_ = c.stdin.Close() // Its end is awaited next.
+	_, failure := c.wait()
+	return nil, errors.New(cmp.Or(c.ready.Error, fmt.Sprint(failure)))
 }
 
-func (c *child) killAfterPatience() *time.Timer {
-	return time.AfterFunc(stopPatience, func() { _ = c.cmd.Process.Kill() })
+func (c *child) killAfterTimeout() *time.Timer {
+	return time.AfterFunc(stopTimeout, func() { _ = c.cmd.Process.Kill() })
 }
 
-// wait returns when the process has ended, with the reason unless it was asked to.
+// wait returns when the process has ended, with the reason, unless it was asked to end.
 func (c *child) wait() (last reply, err error) {
-	unheard := c.replies.Decode(&last)
-	death := c.cmd.Wait()
+	noReply := c.replies.Decode(&last)
+	failure := c.cmd.Wait()
 	switch words, _, _ := strings.Cut(c.stderr.String(), "\n"); {
 	case last.Error != "":
 		return last, errors.New(last.Error)
-	case unheard == nil:
+	case noReply == nil:
 		return last, nil
 	case words != "":
 		return last, errors.New(words)
 	}
-	return last, cmp.Or(death, unheard)
+	return last, cmp.Or(failure, noReply)
 }
 
 func (c *child) cpuTime() time.Duration {
@@ -94,7 +94,7 @@ func (c *child) cpuTime() time.Duration {
 	return max(state.UserTime()+state.SystemTime()-c.ready.CPU, 0)
 }
 
-// A changeLog is the pipe on which the governor's process tells of its writes.
+// A changeLog is the pipe on which the governor's process reports its writes.
 // It is read on a timer and kept from Go's poller, so that a write wakes nobody.
 type changeLog struct {
 	read  int

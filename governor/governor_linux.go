@@ -16,6 +16,7 @@ import (
 	"leadfoot/internal/linux/journal"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/steering"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -40,9 +41,9 @@ type Governor struct {
 	clocks *clocks.Recorder
 
 	// These are unset for stock.
-	lock     *os.File
-	holdings []holding
-	journal  *journal.Journal
+	lock    *os.File
+	found   []foundDomain
+	journal *journal.Journal
 
 	mu      sync.Mutex
 	stopped bool
@@ -86,9 +87,10 @@ func Prepare(o Options, sink recording.Sink) (*Governor, error) {
 func (g *Governor) prepareToObserve() (err error) {
 	switch restored, err := restore(g.tree, 0); {
 	case errors.Is(err, undo.ErrBusy):
-		g.warn("governed_by_another", "the clock was not the board's own during this run: "+err.Error())
+		g.warn(warning.GovernedByAnother, "the clock was not the board's own during this run: "+err.Error())
 	case err != nil:
-		g.warn("settings_left", fmt.Sprintf(`another run has changed the board's frequency settings, and they could not be put back (%v); if it has ended, run "sudo leadfoot restore"`, err))
+		g.warn(warning.SettingsLeft, fmt.Sprintf("another run has changed the board's frequency settings, "+
+			`and they could not be put back (%v); if it has ended, run "sudo leadfoot restore"`, err))
 	case len(restored) > 0:
 		g.warnRestored()
 	}
@@ -99,8 +101,8 @@ func (g *Governor) prepareToObserve() (err error) {
 
 func (g *Governor) prepareToGovern(spec Spec) error {
 	offline := g.tree.Offline()
-	// The policy is fitted first, as its mistakes are no matter of privileges,
-	// and again once the kernel's governors are the board's own.
+	// The policy is fitted to the board twice. The first time reports its mistakes
+	// before root is needed. The second sees the settings after a killed run is undone.
 	fit := func() error {
 		domains, err := boards.Domains(g.tree.Root)
 		if err != nil {
@@ -109,7 +111,7 @@ func (g *Governor) prepareToGovern(spec Spec) error {
 		domains = slices.DeleteFunc(domains, func(d recording.Domain) bool { return slices.Contains(offline, d.ID) })
 		for _, id := range offline {
 			if len(domains) == 0 || slices.Contains(spec.domains, id) {
-				return spec.blame(fmt.Errorf("every CPU of domain %d is offline; bring one online, or choose others with domains=", id))
+				return spec.wrap(fmt.Errorf("every CPU of domain %d is offline; bring one online, or choose others with domains=", id))
 			}
 		}
 		g.policy, err = NewPolicy(spec, domains, g.seed)
@@ -119,8 +121,8 @@ func (g *Governor) prepareToGovern(spec Spec) error {
 	if err != nil {
 		return err
 	}
-	if g.lock, err = undo.Lock(g.tree, lockPatience); err != nil {
-		return spec.blame(explain(err))
+	if g.lock, err = undo.Lock(g.tree, lockTimeout); err != nil {
+		return spec.wrap(withAdvice(err))
 	}
 	if restored, err := undo.Restore(g.tree); err != nil {
 		return err
@@ -130,22 +132,22 @@ func (g *Governor) prepareToGovern(spec Spec) error {
 	if err := fit(); err != nil {
 		return err
 	}
-	if err := g.survey(); err != nil {
-		return spec.blame(explain(err))
+	if err := g.readWhenCool(); err != nil {
+		return spec.wrap(withAdvice(err))
 	}
 	if len(offline) > 0 && spec.domains == nil {
-		g.warn("domain_offline", fmt.Sprintf("domains %v had no CPU online and were not governed", offline))
+		g.warn(warning.DomainOffline, fmt.Sprintf("domains %v had no CPU online and were not governed", offline))
 	}
-	g.checkReach()
+	g.warnOfOwnLimits()
 	return nil
 }
 
-func (g *Governor) warn(code, message string) {
-	g.sink.Write(recording.Warning{Code: code, Message: message})
+func (g *Governor) warn(code warning.Code, message string) {
+	g.sink.Write(code.With(message))
 }
 
 func (g *Governor) warnRestored() {
-	g.warn("settings_restored", "a run that was killed had left the board's frequency settings changed; they were put back before this one")
+	g.warn(warning.SettingsRestored, "a run that was killed had left the board's frequency settings changed; they were put back before this one")
 }
 
 // Start writes the journal and governs the process pid, which should be held
@@ -177,18 +179,18 @@ func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error 
 	case source == nil && g.lock == nil:
 		return nil
 	case source != nil && spec.NeedsWorkers() && !source.Workers:
-		return spec.blame(fmt.Errorf("%s does not see this program's mark workers; use --events ebpf, or cap", source.Source))
+		return spec.wrap(fmt.Errorf("%s does not see this program's mark workers; use --events ebpf, or cap", source.Source))
 	case source != nil && spec.sweep && !source.Sweeps:
-		return spec.blame(fmt.Errorf("%s does not see the end of this program's sweep; use --events ebpf and a newer Go, or drop the sweep option", source.Source))
+		return spec.wrap(fmt.Errorf("%s does not see the end of this program's sweep; use --events ebpf and a newer Go, or drop the sweep option", source.Source))
 	}
 	if err := g.startChild(pid, source, files); err != nil {
-		return errors.Join(spec.blame(err), g.putBack())
+		return errors.Join(spec.wrap(err), g.putBack())
 	}
 	governed := g.policy.Governed()
 	governed.RealTime = g.child.ready.NoRealTime == ""
 	g.sink.Write(governed)
 	if !governed.RealTime && spec.NeedsEdges() {
-		g.warn("not_real_time", fmt.Sprintf("the governor could not get real-time priority (%s), so limits may come milliseconds late; "+
+		g.warn(warning.NotRealTime, fmt.Sprintf("the governor could not get real-time priority (%s), so limits may come milliseconds late; "+
 			"use sudo, or in a container add CAP_SYS_NICE", g.child.ready.NoRealTime))
 	}
 	return nil
@@ -197,12 +199,12 @@ func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error 
 func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (err error) {
 	if g.lock != nil {
 		// The settings may have changed in the seconds since Prepare.
-		if err := g.survey(); err != nil {
+		if err := g.readWhenCool(); err != nil {
 			return err
 		}
 	}
 	if g.policy.spec.NeedsWorkers() {
-		if g.journal.Threads, err = steering.Note(pid, g.policy.domains[g.holdings[0].Index].CPUs); err != nil {
+		if g.journal.Threads, err = steering.Note(pid, g.policy.domains[g.found[0].Index].CPUs); err != nil {
 			return err
 		}
 	}
@@ -211,8 +213,8 @@ func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (
 			return fmt.Errorf("writing the journal: %w", err)
 		}
 	}
-	c, err := startChild(orders{
-		Tree: g.tree, Spec: g.policy.spec.String(), Seed: g.seed, Domains: g.policy.domains, Holdings: g.holdings,
+	c, err := startChild(job{
+		Tree: g.tree, Spec: g.policy.spec.String(), Seed: g.seed, Domains: g.policy.domains, Found: g.found,
 		Program: pid, Threads: g.journal.Threads, Source: source, Files: len(files),
 	}, slices.Concat([]*os.File{logFD - 3: g.log.write, lockFD - 3: g.lock}, files))
 	if err != nil {
@@ -221,11 +223,11 @@ func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (
 	ended := make(chan outcome, 1)
 	g.child, g.ended = c, ended
 	go func() {
-		last, death := c.wait()
+		last, failure := c.wait()
 		err := g.putBack()
-		if death != nil {
+		if failure != nil {
 			g.logLifts()
-			g.warn("governor_died", fmt.Sprintf("the governor stopped early (%v), and the rest of the run had no policy; repeat the run", death))
+			g.warn(warning.GovernorDied, fmt.Sprintf("the governor stopped early (%v), and the rest of the run had no policy; repeat the run", failure))
 		}
 		ended <- outcome{last.Warnings, err}
 	}()
@@ -239,11 +241,12 @@ func (g *Governor) putBack() (err error) {
 	return err
 }
 
-// logLifts ends in the recording the limits that a dead governor left standing.
+// logLifts records the end of the limits that were in force when the governor's process died.
 func (g *Governor) logLifts() {
-	for _, h := range g.holdings {
+	for _, h := range g.found {
 		now := mono.Now()
-		lift := clocks.Change{Limit: recording.Limit{Domain: g.policy.domains[h.Index].ID, Written: now}, Began: now, Effective: h.Own}
+		limit := recording.Limit{Domain: g.policy.domains[h.Index].ID, Written: now}
+		lift := clocks.Change{Limit: limit, Began: now, Effective: h.Own}
 		_, _ = g.log.write.Write(bytesOf([]clocks.Change{lift})) // The warning tells of it too.
 	}
 }
@@ -259,8 +262,8 @@ func (g *Governor) Stop() error {
 	g.stopped = true
 	var o outcome
 	if g.child != nil {
-		defer g.child.killAfterPatience().Stop()
-		_ = g.child.lifeline.Close() // It is closed already if the child has ended.
+		defer g.child.killAfterTimeout().Stop()
+		_ = g.child.stdin.Close() // It is closed already if the child has ended.
 		o = <-g.ended
 		g.cpu = g.child.cpuTime()
 	} else if g.policy.spec.NeedsEdges() {

@@ -34,11 +34,11 @@ func must(tb testing.TB, err error) {
 }
 
 // set changes a variable until the test ends.
-func set(t *testing.T, patience *time.Duration, d time.Duration) {
+func set(t *testing.T, timeout *time.Duration, d time.Duration) {
 	t.Helper()
-	old := *patience
-	*patience = d
-	t.Cleanup(func() { *patience = old })
+	old := *timeout
+	*timeout = d
+	t.Cleanup(func() { *timeout = old })
 }
 
 type tape struct {
@@ -311,7 +311,7 @@ func TestAThermalLimitIsWaitedOut(t *testing.T) {
 }
 
 func TestPrepareRefuses(t *testing.T) {
-	set(t, &coolingPatience, 0)
+	set(t, &coolingTimeout, 0)
 	for _, c := range []struct {
 		spec  string
 		files map[string]string
@@ -349,7 +349,7 @@ func TestAFanAndAnUnchosenOfflineDomainAreNoObstacle(t *testing.T) {
 }
 
 func TestASecondInstanceIsRefused(t *testing.T) {
-	set(t, &lockPatience, 0)
+	set(t, &lockTimeout, 0)
 	root := testboard.New(t)
 	first := prepare(t, root, "always:900MHz")
 	must(t, first.Start(0, nil))
@@ -378,7 +378,7 @@ func TestTheGovernorsDeathIsUndoneAndFlagged(t *testing.T) {
 			must(t, s.Start(0, nil))
 			must(t, s.child.cmd.Process.Signal(signal))
 			if signal == syscall.SIGSTOP {
-				set(t, &stopPatience, 50*time.Millisecond)
+				set(t, &stopTimeout, 50*time.Millisecond)
 				must(t, s.Stop())
 			}
 			testboard.Await(t, "the warning", func() bool { return s.warning("governor_died") != "" })

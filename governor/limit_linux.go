@@ -47,7 +47,7 @@ func (f limitFiles) open(dir, name string, found int) (*limitFile, error) {
 	if err := f.writers.Watch(file, &l.request.Taken); err != nil {
 		return nil, err
 	}
-	// Another program may have written since the survey.
+	// Another program may have written since the settings were read.
 	text, err := f.tree.Read(dir, name)
 	l.request.Taken = text != strconv.Itoa(found) && f.tree.Cooling() == ""
 	return l, err

@@ -11,6 +11,7 @@ import (
 	"leadfoot/governor/internal/clocks"
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/internal/linux/steering"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -43,7 +44,7 @@ type loop struct {
 }
 
 // newLoop makes the first changes to the board.
-func newLoop(o orders, log int) (*loop, error) {
+func newLoop(o job, log int) (*loop, error) {
 	spec, err := Parse(o.Spec)
 	if err != nil {
 		return nil, err
@@ -53,13 +54,13 @@ func newLoop(o orders, log int) (*loop, error) {
 		return nil, err
 	}
 	var files limitFiles
-	if len(o.Holdings) > 0 {
+	if len(o.Found) > 0 {
 		if files, err = openLimitFiles(o.Tree); err != nil {
 			return nil, err
 		}
 		l.writers, l.pause = files.writers, newPauseWatch(o.Program)
 	}
-	for _, h := range o.Holdings {
+	for _, h := range o.Found {
 		a, err := openActuator(files, spec, o.Domains[h.Index].ID, h)
 		if err != nil {
 			return nil, err
@@ -68,7 +69,8 @@ func newLoop(o orders, log int) (*loop, error) {
 	}
 	if spec.name == nameMidpoint || spec.name == nameAdaptive {
 		for _, d := range o.Domains {
-			clock, _ := cpufreq.Open(o.Tree.Path(o.Tree.Domain(d.ID), cpufreq.Clock), unix.O_RDONLY) // Without it, it is not known.
+			// If the file cannot be opened, the clock is not known.
+			clock, _ := cpufreq.Open(o.Tree.Path(o.Tree.Domain(d.ID), cpufreq.Clock), unix.O_RDONLY)
 			l.clocks = append(l.clocks, clock)
 		}
 	}
@@ -214,14 +216,14 @@ func (l *loop) warnings() []recording.Warning {
 	warnings := l.policy.Warnings()
 	for _, a := range l.actuators {
 		if a.taken() {
-			warnings = append(warnings, recording.Warning{Code: "limit_taken", Message: fmt.Sprintf(
+			warnings = append(warnings, warning.LimitTaken.With(fmt.Sprintf(
 				"another program set a frequency limit of domain %d during the run. Its limit was left as it is, "+
-					"and the rest of the run had no policy there; stop that program and repeat the run", a.id)})
+					"and the rest of the run had no policy there; stop that program and repeat the run", a.id)))
 		}
 	}
 	if l.unlogged > 0 {
-		warnings = append(warnings, recording.Warning{Code: "limits_lost", Message: fmt.Sprintf(
-			"%d limits were set while leadfoot was held up and are not in the recording, so the share of marking spent capped is approximate", l.unlogged)})
+		warnings = append(warnings, warning.LimitsLost.With(fmt.Sprintf(
+			"%d limits were set while leadfoot was delayed and are not in the recording, so the share of marking that was capped is approximate", l.unlogged)))
 	}
 	return warnings
 }

@@ -30,7 +30,7 @@ func TestActingDoesNotAllocate(t *testing.T) {
 		// reader that allocates.
 		unread, err := openChangeLog()
 		must(t, err)
-		l, err := newLoop(orders{Tree: s.tree, Spec: spec, Domains: s.policy.domains, Holdings: s.holdings, Threads: threads}, int(unread.write.Fd()))
+		l, err := newLoop(job{Tree: s.tree, Spec: spec, Domains: s.policy.domains, Found: s.found, Threads: threads}, int(unread.write.Fd()))
 		must(t, err)
 		at, thread, changes := mono.Now(), int32(unix.Gettid()), 0
 		allocs := testing.AllocsPerRun(50, func() {
@@ -86,7 +86,7 @@ func TestAPauseIsNoPartOfACycle(t *testing.T) {
 	s := prepare(t, testboard.New(t), "random:900MHz")
 	must(t, s.journal.Save())
 	program := startSleeper(t)
-	o := orders{Tree: s.tree, Spec: "random:900MHz", Domains: s.policy.domains, Holdings: s.holdings}
+	o := job{Tree: s.tree, Spec: "random:900MHz", Domains: s.policy.domains, Found: s.found}
 	o.Program = program
 	l, err := newLoop(o, -1)
 	must(t, err)

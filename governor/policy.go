@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"leadfoot/governor/internal/policy"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -50,7 +51,7 @@ type Policy struct {
 func NewPolicy(spec Spec, domains []recording.Domain, seed uint64) (*Policy, error) {
 	tables, kHz, err := spec.fit(domains)
 	if err != nil {
-		return nil, spec.blame(err)
+		return nil, spec.wrap(err)
 	}
 	n := len(domains)
 	p := &Policy{
@@ -154,5 +155,5 @@ func (p *Policy) Warnings() []recording.Warning {
 	default:
 		why = "asked for no limit narrower than the board's own range; choose another frequency"
 	}
-	return []recording.Warning{{Code: "policy_idle", Message: fmt.Sprintf("policy %s %s", p.spec, why)}}
+	return []recording.Warning{warning.PolicyIdle.With(fmt.Sprintf("policy %s %s", p.spec, why))}
 }

@@ -23,7 +23,7 @@ const role = "governor"
 
 func init() { selfexec.Handle(role, governorMain) }
 
-// The governor's process reads its orders from standard input, and governs until
+// The governor's process reads its job from standard input, and governs until
 // that is closed, on purpose or by the harness's death. On standard output it
 // gives one reply when it is ready and one when it has put the board back.
 // These descriptors follow.
@@ -33,15 +33,15 @@ const (
 	firstSourceFD
 )
 
-type orders struct {
-	Tree     cpufreq.Tree
-	Spec     string
-	Seed     uint64
-	Program  int
-	Domains  []recording.Domain
-	Holdings []holding
-	Threads  *steering.Affinities
-	Source   *trigger.Plan
+type job struct {
+	Tree    cpufreq.Tree
+	Spec    string
+	Seed    uint64
+	Program int
+	Domains []recording.Domain
+	Found   []foundDomain
+	Threads *steering.Affinities
+	Source  *trigger.Plan
 	// Files counts the source's descriptors.
 	Files int
 }
@@ -65,7 +65,7 @@ func governorMain(args []string) int {
 	signal.Notify(signals, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGILL, unix.SIGTRAP, unix.SIGABRT,
 		unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGTERM, unix.SIGSTKFLT, unix.SIGSYS)
 
-	var o orders
+	var o job
 	if json.NewDecoder(os.Stdin).Decode(&o) != nil {
 		return 1 // The harness died first, and nothing has been changed.
 	}
@@ -85,8 +85,8 @@ func governorMain(args []string) int {
 	return 0
 }
 
-func serve(o orders, ready reply, signals <-chan os.Signal, replies *json.Encoder) ([]recording.Warning, error) {
-	if len(o.Holdings) > 0 {
+func serve(o job, ready reply, signals <-chan os.Signal, replies *json.Encoder) ([]recording.Warning, error) {
+	if len(o.Found) > 0 {
 		defer func() {
 			// If this fails the journal stays, and the harness tries again and reports.
 			_, _ = undo.Restore(o.Tree)
@@ -141,7 +141,7 @@ func serve(o orders, ready reply, signals <-chan os.Signal, replies *json.Encode
 
 // openEdges returns a function that waits for an edge, or gives
 // [trigger.ErrWoken] when one of the descriptors in stops is ready.
-func openEdges(o orders, stops ...int) (func(recording.Time) (recording.Edge, error), error) {
+func openEdges(o job, stops ...int) (func(recording.Time) (recording.Edge, error), error) {
 	if o.Source == nil {
 		return ticksUntil(stops), nil
 	}

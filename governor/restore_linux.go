@@ -17,8 +17,8 @@ import (
 	"leadfoot/internal/linux/sysfs"
 )
 
-// lockPatience is the time allowed to an instance that is on its way out.
-var lockPatience = 2 * time.Second
+// lockTimeout is the time allowed to an instance that is on its way out.
+var lockTimeout = 2 * time.Second
 
 // Restore puts back what a run left changed because both of its processes were
 // killed, and returns that: nothing, if no run did. root is where sys and run
@@ -28,16 +28,16 @@ func Restore(root string) ([]journal.Setting, error) {
 	if err != nil {
 		return nil, err
 	}
-	return restore(tree, lockPatience)
+	return restore(tree, lockTimeout)
 }
 
-func restore(tree cpufreq.Tree, patience time.Duration) ([]journal.Setting, error) {
+func restore(tree cpufreq.Tree, timeout time.Duration) ([]journal.Setting, error) {
 	if !undo.Journal(tree).Exists() {
 		return nil, nil
 	}
-	lock, err := undo.Lock(tree, patience)
+	lock, err := undo.Lock(tree, timeout)
 	if err != nil {
-		return nil, explain(err)
+		return nil, withAdvice(err)
 	}
 	written, err := undo.Restore(tree)
 	var settings []journal.Setting
@@ -60,8 +60,8 @@ func openTree(root string) (cpufreq.Tree, error) {
 	return cpufreq.Tree{Dir: sysfs.Root(root)}, nil
 }
 
-// explain adds the way out to a refusal by the system.
-func explain(err error) error {
+// withAdvice adds the way out to a refusal by the system.
+func withAdvice(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrPermission) && caller.Sudo() == nil:
 		return fmt.Errorf("%w; setting the frequency needs root, so use sudo", err)

@@ -124,7 +124,9 @@ func (c Cluster) check(firstCPU int) error {
 			return fmt.Errorf("steps_khz has %d: give kHz, in rising order", khz)
 		}
 		below = khz
-		if err := errors.Join(within("core power", c.Core.Watts(khz), 0.001, 1000), within("shared power", c.Shared.Watts(khz), 0, 1000)); err != nil {
+		err := errors.Join(within("core power", c.Core.Watts(khz), 0.001, 1000),
+			within("shared power", c.Shared.Watts(khz), 0, 1000))
+		if err != nil {
 			return fmt.Errorf("at %d kHz, %w", khz, err)
 		}
 	}

@@ -92,7 +92,7 @@ func (c *counter) read(until recording.Time) {
 }
 
 func (c *counter) count(cycle recording.Cycle) {
-	first, _ := slices.BinarySearch(c.stamps, cycle.SweepTermination)
+	first, _ := slices.BinarySearch(c.stamps, cycle.Start())
 	end, _ := slices.BinarySearch(c.stamps, cycle.End)
 	c.inside += int64(end - first)
 	c.stamps = c.stamps[end:]

@@ -189,7 +189,7 @@ func TestRunningProgram(t *testing.T) {
 	target := spinner(t)
 	var got observed
 	before := testenv.Stolen()
-	o, err := Start(target, Options{}, &got)
+	o, err := Start(target, &got)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -74,7 +74,9 @@ func (l *loads) flush() {
 	l.pending, l.written = l.pending[:0], l.last
 }
 
-// machine reads /proc/stat.
+// machine reads /proc/stat. It keeps the file open and parses only the first line.
+// prometheus/procfs parses all of it, which at ten reads a second adds a quarter
+// of a percent of a core to the recording's own cost.
 type machine struct {
 	file *os.File
 	text []byte

@@ -7,6 +7,7 @@ import (
 
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/perfevent"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )
@@ -30,13 +31,10 @@ type Observer struct {
 	settled  atomic.Int64
 }
 
-// Options says how to observe. It has no settings in this release.
-type Options struct{}
-
 // Start writes [recording.Slices] and [recording.Load] until it is stopped, and
 // then [recording.Counters]. Where perf is forbidden it writes a warning with
 // the code cpu_use_coarse, and shorter loads in place of slices.
-func Start(t sampler.Target, _ Options, sink recording.Sink) (*Observer, error) {
+func Start(t sampler.Target, sink recording.Sink) (*Observer, error) {
 	return start(t, sink, perfevent.Open)
 }
 
@@ -53,8 +51,8 @@ func start(t sampler.Target, sink recording.Sink, open opener) (*Observer, error
 	var rings []*perfevent.Ring
 	interval := fineLoad
 	if o.switches, err = newSwitches(t, sink, open); err != nil {
-		sink.Write(recording.Warning{Code: "cpu_use_coarse", Message: "CPU use comes from the process's CPU clock, " +
-			"which is too coarse to tell the collector's energy from the program's: " + err.Error()})
+		sink.Write(warning.CPUUseCoarse.With("CPU use comes from the process's CPU clock, " +
+			"which is too coarse to tell the collector's energy from the program's: " + err.Error()))
 	} else {
 		rings, interval = o.switches.set.Rings, sampler.Interval-inFlight
 		o.counters = newCounters(t.PID, open)

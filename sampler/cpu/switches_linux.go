@@ -6,6 +6,7 @@ import (
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/perfevent"
 	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )
@@ -21,8 +22,8 @@ type switches struct {
 	// record, as they were when observation began. One of them may have been on
 	// a CPU then, and may stay there for minutes.
 	silent map[int32]proc.Stat
-	// unseen has the CPUs on which a turn from before we came may be under way. The
-	// next record there tells.
+	// unseen has the CPUs on which a thread may have been running since before
+	// observation began. The next record from that CPU shows whether it was.
 	unseen map[int]bool
 }
 
@@ -40,7 +41,8 @@ func newSwitches(t sampler.Target, sink recording.Sink, open opener) (*switches,
 	if err != nil {
 		return nil, err
 	}
-	s := &switches{process: proc.Process(t.PID), sink: sink, set: set, turns: newTurns(mono.Now(), set.Rings[len(set.Rings)-1].CPU+1)}
+	cpus := set.Rings[len(set.Rings)-1].CPU + 1
+	s := &switches{process: proc.Process(t.PID), sink: sink, set: set, turns: newTurns(mono.Now(), cpus)}
 	if !t.Held {
 		s.silent, s.unseen = map[int32]proc.Stat{}, map[int]bool{}
 		for _, ring := range set.Rings {
@@ -97,8 +99,8 @@ func (s *switches) apply(cpu int, r perfevent.Record) {
 		delete(s.unseen, cpu)
 		if !s.lost {
 			s.lost = true
-			s.sink.Write(recording.Warning{Code: "cpu_use_lost", Message: "The program switched threads faster than " +
-				"Leadfoot could read, so some of its CPU use is missing; measure on a machine that is otherwise quiet"})
+			s.sink.Write(warning.CPUUseLost.With("The program switched threads faster than " +
+				"Leadfoot could read, so some of its CPU use is missing; measure on a machine that is otherwise quiet"))
 		}
 	}
 }
@@ -110,7 +112,8 @@ func (s *switches) advanced() map[int32]int {
 	}
 	cpus := map[int32]int{}
 	for tid, before := range s.silent {
-		if now, ok := s.process.ThreadStat(int(tid)); ok && now.State == 'R' && now.UserTicks+now.SystemTicks > before.UserTicks+before.SystemTicks {
+		now, ok := s.process.ThreadStat(int(tid))
+		if ok && now.State == 'R' && now.UserTicks+now.SystemTicks > before.UserTicks+before.SystemTicks {
 			cpus[tid] = now.CPU
 		}
 	}

@@ -1,3 +1,5 @@
+// Package health records a board's temperature, throttling and under-voltage. Call
+// [Start] before a run, and [Observer.Stop] after it.
 package health
 
 import (
@@ -18,20 +20,11 @@ type Observer struct {
 	sink    recording.Sink
 	sensors *boards.Sensors
 	stop    func()
-
-	// mu is held from a reading's time stamp until it has been written.
-	mu sync.Mutex
 }
 
-// Options says which machine to observe.
-type Options struct {
-	// Root is where sys and proc are looked up. Empty is "/".
-	Root string
-}
-
-// Start records the health of the machine: now, every second, and
+// Start records the health of the machine under root: now, every second, and
 // when it is stopped. On a machine without sensors it records nothing.
-func Start(o Options, sink recording.Sink) (*Observer, error) { return start(o.Root, sink, period) }
+func Start(root string, sink recording.Sink) (*Observer, error) { return start(root, sink, period) }
 
 func start(root string, sink recording.Sink, every time.Duration) (*Observer, error) {
 	board, err := boards.Detect(root)
@@ -68,17 +61,8 @@ func start(root string, sink recording.Sink, every time.Duration) (*Observer, er
 
 func (o *Observer) record() {
 	h := o.sensors.Read()
-	o.mu.Lock()
-	defer o.mu.Unlock()
 	h.At = mono.Now()
 	o.sink.Write(h)
-}
-
-// Settled returns the present, since readings are written as they are made.
-func (o *Observer) Settled() recording.Time {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return mono.Now()
 }
 
 // Stop takes a last reading and closes the sensors.

@@ -6,11 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
-	"leadfoot/sampler"
 )
-
-var _ sampler.Observer = (*Observer)(nil)
 
 func TestRecordsThroughARun(t *testing.T) {
 	root := t.TempDir()
@@ -41,7 +39,7 @@ func TestRecordsThroughARun(t *testing.T) {
 		t.Fatal(err)
 	}
 	<-third
-	before := o.Settled()
+	before := mono.Now()
 	if err := o.Stop(); err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +54,7 @@ func TestRecordsThroughARun(t *testing.T) {
 }
 
 func TestRecordsNothingWithoutSensors(t *testing.T) {
-	o, err := Start(Options{Root: t.TempDir()}, recording.SinkFunc(func(e recording.Event) { t.Errorf("got %+v", e) }))
+	o, err := Start(t.TempDir(), recording.SinkFunc(func(e recording.Event) { t.Errorf("got %+v", e) }))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 )
@@ -28,19 +29,19 @@ const (
 
 // A check holds what the readings so far say about those to come.
 type check struct {
-	// readings counts the readings that were believed, and repeats those among
+	// readings counts the readings that were accepted, and repeats those among
 	// them that equalled the one before.
 	readings, repeats int
 	lastRaw           int64
 	lastW             float64
-	// peakW is the highest power, and top the highest current, that was believed.
+	// peakW is the highest power, and top the highest current, that was accepted.
 	peakW, top float64
 	// changeW is the usual change from one reading to the next.
 	changeW float64
 
-	// doubted holds the latest readings, until later ones show whether they are true.
+	// pending holds the latest readings, until later ones show whether they are true.
 	// varied is set if they are not all equal.
-	doubted recording.Samples
+	pending recording.Samples
 	varied  bool
 	// stuck is set for as long as the meter goes on repeating stuckRaw.
 	stuck    bool
@@ -96,51 +97,51 @@ func (f *feed) screen(s recording.Sample) {
 		return
 	}
 	high := f.farAbove(watts)
-	if len(f.doubted) > 0 {
-		first := f.doubted[0]
+	if len(f.pending) > 0 {
+		first := f.pending[0]
 		if wasHigh := f.farAbove(f.about.Watts(first)); high != wasHigh || !high && s.Raw != first.Raw {
-			f.endDoubt()
+			f.decidePending()
 		}
 	}
 	repeated := f.readings > 0 && s.Raw == f.lastRaw
 	if !high && (s.Clipped || !repeated || !f.mayBeStuck(s.Raw)) {
-		f.believe(s, watts)
+		f.accept(s, watts)
 		return
 	}
-	f.doubted = append(f.doubted, s)
-	first := f.doubted[0]
+	f.pending = append(f.pending, s)
+	first := f.pending[0]
 	lasted := s.End.Sub(first.End) + first.Window
-	f.varied = len(f.doubted) > 1 && f.varied || s.Raw != first.Raw
+	f.varied = len(f.pending) > 1 && f.varied || s.Raw != first.Raw
 	flat := !f.varied && f.mayBeStuck(s.Raw)
 	switch {
-	case flat && lasted >= stuckTime && len(f.doubted) >= stuckReadings:
+	case flat && lasted >= stuckTime && len(f.pending) >= stuckReadings:
 		f.stuck, f.stuckRaw = true, s.Raw
-		for _, s := range f.doubted {
+		for _, s := range f.pending {
 			f.takeStuck(s)
 		}
-		f.doubted = f.doubted[:0]
-	case !flat && lasted > spikeTime && len(f.doubted) > spikeReadings:
-		f.believeDoubted()
+		f.pending = f.pending[:0]
+	case !flat && lasted > spikeTime && len(f.pending) > spikeReadings:
+		f.acceptPending()
 	}
 }
 
-// endDoubt decides on the doubted readings, now that no more like them follow.
-func (f *feed) endDoubt() {
-	if len(f.doubted) == 0 {
+// decidePending decides on the pending readings, now that no more like them follow.
+func (f *feed) decidePending() {
+	if len(f.pending) == 0 {
 		return
 	}
-	if watts := f.about.Watts(f.doubted[0]); f.farAbove(watts) {
+	if watts := f.about.Watts(f.pending[0]); f.farAbove(watts) {
 		f.loseSpike(watts)
-		f.doubted = f.doubted[:0]
+		f.pending = f.pending[:0]
 	}
-	f.believeDoubted()
+	f.acceptPending()
 }
 
-func (f *feed) believeDoubted() {
-	for _, s := range f.doubted {
-		f.believe(s, f.about.Watts(s))
+func (f *feed) acceptPending() {
+	for _, s := range f.pending {
+		f.accept(s, f.about.Watts(s))
 	}
-	f.doubted = f.doubted[:0]
+	f.pending = f.pending[:0]
 }
 
 // takeStuck keeps a reading as clipped, unless the load cannot have been that high.
@@ -155,15 +156,15 @@ func (f *feed) takeStuck(s recording.Sample) {
 
 func (f *feed) loseSpike(watts float64) {
 	f.lose("the meter reads more than can be true")
-	if !f.hasWarned("meter_spikes") {
-		f.Warn("meter_spikes", fmt.Sprintf("the %s jumped to %.4g W, which the load cannot have drawn, so such "+
+	if !f.hasWarned(warning.MeterSpikes) {
+		f.Warn(warning.MeterSpikes, fmt.Sprintf("the %s jumped to %.4g W, which the load cannot have drawn, so such "+
 			"readings are left out; check its wires, and have a serial meter end each line with a checksum",
 			f.about.Name, watts))
 	}
 }
 
-// believe learns from a sample, and keeps it.
-func (f *feed) believe(s recording.Sample, watts float64) {
+// accept learns from a sample, and keeps it.
+func (f *feed) accept(s recording.Sample, watts float64) {
 	if f.readings > 0 {
 		change := math.Abs(watts - f.lastW)
 		if f.readings >= learningReadings/4 {
@@ -194,7 +195,7 @@ func (f *feed) Mean(end recording.Time, window time.Duration, m device.Mean) {
 	switch {
 	case end < f.from:
 	case f.farAbove(highW) && !f.farAbove(lowW):
-		f.endDoubt()
+		f.decidePending()
 		f.loseSpike(highW)
 	case f.surelyNegative(lowW, noise, 1) && watts > lowW/2:
 		f.Lose(negativeReason)
@@ -207,7 +208,7 @@ func (f *feed) Mean(end recording.Time, window time.Duration, m device.Mean) {
 const negativeReason = "the current reads negative"
 
 func (f *feed) warnOfNegative() {
-	f.Warn("meter_reversed", fmt.Sprintf("the %s reads a negative current, so those readings are left out; "+
+	f.Warn(warning.MeterReversed, fmt.Sprintf("the %s reads a negative current, so those readings are left out; "+
 		"if it always does, swap the two wires that carry the board's current through it", f.about.Name))
 }
 
@@ -236,14 +237,14 @@ func (f *feed) writeForward(samples recording.Samples) {
 		n := to - from
 		f.negative = n > 0 && (continues || f.surelyNegative(sum/float64(n), f.noiseW(), n))
 		if f.negative {
-			f.writeFed(samples[written:from])
+			f.writeWithCurrent(samples[written:from])
 			f.warnOfNegative()
 			f.leaveOut(samples[from:to], negativeReason)
 			written = to
 		}
 		from, continues = max(to, from+1), false
 	}
-	f.writeFed(samples[written:])
+	f.writeWithCurrent(samples[written:])
 }
 
 // judgeDirection sets reversed if a whole batch is negative by more than offset

@@ -3,7 +3,8 @@
 // driver against a simulated sensor in virtual time. A real meter that fails
 // gives an error, or gaps and a warning; it never turns into a simulated one.
 //
-// docs/meters.md lists the kinds of meter and their settings.
+// docs/meters.md lists the kinds of meter and their settings. To add a kind, write its
+// driver in a folder of internal, as a device.Device, and list it in config_linux.go.
 package meter
 
 const defaultRail = "board input"

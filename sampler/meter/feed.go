@@ -1,10 +1,12 @@
 package meter
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 	"leadfoot/sampler/meter/internal/device"
@@ -29,11 +31,11 @@ type feed struct {
 	// lost is why samples have been missing since covered, if that is known.
 	lost     string
 	reversed bool
-	warned   []string
+	warned   []warning.Code
 	failing  bool
-	// zeroIsReal is set while known currents are measured, and unfed while the
+	// zeroIsReal is set while known currents are measured, and noCurrent while the
 	// latest readings show no current.
-	zeroIsReal, unfed bool
+	zeroIsReal, noCurrent bool
 }
 
 // missedPeriods is how many readings in a row may be missed before dead time
@@ -46,14 +48,17 @@ const flushEvery = sampler.Interval / 2
 // begin writes what every recording from this meter must say.
 func (f *feed) begin() {
 	if f.sensor != nil && !f.about.Calibrated {
-		w := f.sensor.Uncalibrated(f.about.Volts)
-		f.Warn(w.Code, w.Message)
+		f.sink.Write(f.sensor.Uncalibrated(f.about.Volts))
 	}
 }
 
 func (f *feed) Sample(s recording.Sample) {
 	start := s.End.Add(-s.Window)
-	if start < f.from || start < f.covered.Add(-s.Window/2) || !f.poweredRight(s) || f.sensor != nil && !f.sensor.screen(&s, f) {
+	tooEarly := start < f.from || start < f.covered.Add(-s.Window/2)
+	if tooEarly || !f.hasSupply(s) {
+		return
+	}
+	if f.sensor != nil && !f.sensor.screen(&s, f) {
 		return
 	}
 	f.screen(s)
@@ -62,8 +67,8 @@ func (f *feed) Sample(s recording.Sample) {
 // keep adds a sample to the batch, after a gap if readings are missing before it.
 func (f *feed) keep(s recording.Sample) {
 	start := s.End.Add(-s.Window)
-	if s.Clipped && !f.hasWarned("meter_clipped") {
-		f.Warn("meter_clipped", fmt.Sprintf("the %s reached the end of its range, so those readings are too low; %s", f.about.Name, f.widerRange()))
+	if s.Clipped && !f.hasWarned(warning.MeterClipped) {
+		f.Warn(warning.MeterClipped, fmt.Sprintf("the %s reached the end of its range, so those readings are too low; %s", f.about.Name, f.widerRange()))
 	}
 	if f.covered == 0 && start.Sub(f.from) > sampler.Interval+missedPeriods*f.about.Period {
 		f.covered = f.from
@@ -75,19 +80,19 @@ func (f *feed) keep(s recording.Sample) {
 	f.covered, f.lost = s.End, ""
 }
 
-// poweredRight reports whether the second channel, if any, shows a live supply.
-func (f *feed) poweredRight(s recording.Sample) bool {
-	var code, message string
+// hasSupply reports whether the second channel, if any, shows a live supply.
+func (f *feed) hasSupply(s recording.Sample) bool {
+	const reason = "the meter's voltage input is wrong"
 	switch reference, supply := f.about.ReferenceScale, f.about.SupplyScale; {
 	case reference != nil && math.Abs(reference.At(float64(s.Aux))-1) > 0.2:
-		code, message = "meter_reference", "the reference input does not show the sensor's 5 V supply, so those readings are left out; check its wire, and divider"
+		f.Lose(reason)
+		f.Warn(warning.MeterReference, "the reference input does not show the sensor's 5 V supply, so those readings are left out; check its wire and the setting divider")
 	case supply != nil && supply.At(float64(s.Aux)) < 0.3:
-		code, message = "meter_no_supply", "the meter sees no voltage on the rail, so those readings are left out; connect its voltage input (VBUS) and its ground, or give volts"
+		f.Lose(reason)
+		f.Warn(warning.MeterNoSupply, "the meter sees no voltage on the rail, so those readings are left out; connect its voltage input (VBUS) and its ground, or give volts")
 	default:
 		return true
 	}
-	f.Lose("the meter's voltage input is wrong")
-	f.Warn(code, message)
 	return false
 }
 
@@ -99,7 +104,7 @@ func (f *feed) widerRange() string {
 }
 
 func (f *feed) Lose(reason string) {
-	f.endDoubt()
+	f.decidePending()
 	f.lose(reason)
 }
 
@@ -109,12 +114,12 @@ func (f *feed) lose(reason string) {
 	}
 }
 
-func (f *feed) hasWarned(code string) bool { return slices.Contains(f.warned, code) }
+func (f *feed) hasWarned(code warning.Code) bool { return slices.Contains(f.warned, code) }
 
-func (f *feed) Warn(code, message string) {
+func (f *feed) Warn(code warning.Code, message string) {
 	if !f.hasWarned(code) {
 		f.warned = append(f.warned, code)
-		f.sink.Write(recording.Warning{Code: code, Message: message})
+		f.sink.Write(code.With(message))
 	}
 }
 
@@ -123,7 +128,7 @@ func (f *feed) poll(d device.Device) bool {
 	err := d.Poll(f)
 	if err != nil && !f.failing {
 		f.Lose(err.Error())
-		f.Warn("meter_error", fmt.Sprintf("reading the %s failed: %v; the time without readings is marked as a gap. Check its wiring and its power", f.about.Name, err))
+		f.Warn(warning.MeterError, fmt.Sprintf("reading the %s failed: %v; the time without readings is marked as a gap. Check its wiring and its power", f.about.Name, err))
 	}
 	f.failing = err != nil
 	return err == nil
@@ -132,10 +137,7 @@ func (f *feed) poll(d device.Device) bool {
 // gapUntil marks the time since the last sample as a gap.
 func (f *feed) gapUntil(end recording.Time) {
 	f.flush()
-	reason := f.lost
-	if reason == "" {
-		reason = "the meter was not read in time"
-	}
+	reason := cmp.Or(f.lost, "the meter was not read in time")
 	f.sink.Write(recording.Gap{Start: f.covered, End: end, Reason: reason})
 	f.covered = end
 }

@@ -19,30 +19,30 @@ import (
 	"leadfoot/sampler/meter/internal/spec"
 )
 
-// holding is a chip together with a bus or pin that was opened for it.
-type holding struct {
+// chipOnBus is a chip together with a bus or pin that was opened for it.
+type chipOnBus struct {
 	device.Device
 	held io.Closer
 }
 
-func (h holding) Close() error { return errors.Join(h.Device.Close(), h.held.Close()) }
+func (h chipOnBus) Close() error { return errors.Join(h.Device.Close(), h.held.Close()) }
 
 // hold ties held to the outcome of starting a chip.
 func hold(held io.Closer, chip device.Device, err error) (device.Device, error) {
 	if err != nil {
 		return nil, errors.Join(err, held.Close())
 	}
-	return holding{chip, held}, nil
+	return chipOnBus{chip, held}, nil
 }
 
 // onI2C reads the settings bus and addr, and plans to start a chip there.
-func (p *plan) onI2C(s *spec.Spec, firstAddr, lastAddr int, start func(i2c.Bus) (device.Device, error)) {
-	p.Bus, p.Addr = s.Int("bus", 1, 0, 1<<20), uint16(s.Int("addr", firstAddr, firstAddr, lastAddr))
-	p.Device = i2cdev.Path(p.Bus)
-	p.port = fmt.Sprintf("-bus%d", p.Bus)
-	p.identity = fmt.Sprintf("%s%s-%#x", p.Kind, p.port, p.Addr)
-	p.open = func(root string) (device.Device, error) {
-		bus, err := i2cdev.Open(root, p.Bus, p.Addr)
+func (c *config) onI2C(s *spec.Spec, firstAddr, lastAddr int, start func(i2c.Bus) (device.Device, error)) {
+	c.Bus, c.Addr = s.Int("bus", 1, 0, 1<<20), uint16(s.Int("addr", firstAddr, firstAddr, lastAddr))
+	c.Device = i2cdev.Path(c.Bus)
+	c.port = fmt.Sprintf("-bus%d", c.Bus)
+	c.identity = fmt.Sprintf("%s%s-%#x", c.Kind, c.port, c.Addr)
+	c.open = func(root string) (device.Device, error) {
+		bus, err := i2cdev.Open(root, c.Bus, c.Addr)
 		if err != nil {
 			return nil, err
 		}
@@ -51,24 +51,24 @@ func (p *plan) onI2C(s *spec.Spec, firstAddr, lastAddr int, start func(i2c.Bus) 
 	}
 }
 
-func planADS(s *spec.Spec, p *plan) {
+func configureADS(s *spec.Spec, c *config) {
 	o := ads1x15.Opts{Model: ads1x15.ADS1115, Input: ads1x15.A0}
-	if p.Kind == "ads1015" {
+	if c.Kind == "ads1015" {
 		o.Model = ads1x15.ADS1015
 	}
 	if s.Has("channel") {
 		o.Input = ads1x15.Input(s.Choice("channel", ads1x15.Inputs...))
 	}
-	p.scale, p.sensor = recording.Line{Gain: ads1x15.VoltsPerCount}, parseSensor(s)
-	p.sensor.centred = o.Input < ads1x15.A0
-	p.sensor.ceiling = s.Float("vdd", "V", 3.3, 2, 5.5)
-	o.Second = p.secondChannel(s, o.Input)
+	c.scale, c.sensor = recording.Line{Gain: ads1x15.VoltsPerCount}, parseSensor(s)
+	c.sensor.centred = o.Input < ads1x15.A0
+	c.sensor.ceiling = s.Float("vdd", "V", 3.3, 2, 5.5)
+	o.Second = c.secondChannel(s, o.Input)
 	ready := s.Text("ready", "")
 	if ready != "" && o.Second != nil {
-		s.Fail("leave ready out: with a second channel each conversion is started by hand, which places it as well as the pin would")
+		s.Fail("leave ready out: with a second channel the driver starts each conversion itself, so it already knows their times")
 	}
-	p.onI2C(s, 0x48, 0x4b, func(bus i2c.Bus) (device.Device, error) {
-		if o.Addr = p.Addr; ready == "" {
+	c.onI2C(s, 0x48, 0x4b, func(bus i2c.Bus) (device.Device, error) {
+		if o.Addr = c.Addr; ready == "" {
 			return ads1x15.New(bus, realClock{}, o)
 		}
 		pin, err := gpioline.Open(ready)
@@ -79,15 +79,15 @@ func planADS(s *spec.Spec, p *plan) {
 		chip, err := ads1x15.New(bus, realClock{}, o)
 		return hold(pin, chip, err)
 	})
-	p.identity += "-" + ads1x15.Inputs[o.Input] + "-" + p.sensor.Name
-	if p.referenceScale != nil {
-		p.identity += "-ratiometric"
+	c.identity += "-" + ads1x15.Inputs[o.Input] + "-" + c.sensor.Name
+	if c.referenceScale != nil {
+		c.identity += "-ratiometric"
 	}
 }
 
 // secondChannel reads the settings supply and reference, which name an input that
 // sees the rail, or the sensor's supply, through a divider. One input may do both.
-func (p *plan) secondChannel(s *spec.Spec, first ads1x15.Input) *ads1x15.Input {
+func (c *config) secondChannel(s *spec.Spec, first ads1x15.Input) *ads1x15.Input {
 	var second *ads1x15.Input
 	for _, key := range []string{"supply", "reference"} {
 		if !s.Has(key) {
@@ -101,28 +101,29 @@ func (p *plan) secondChannel(s *spec.Spec, first ads1x15.Input) *ads1x15.Input {
 		s.Require("divider", "say by how much "+key+"'s voltage is divided; two equal resistors make divider=2")
 		volts := ads1x15.VoltsPerCount * s.Float("divider", "", 1, 1, 100)
 		if key == "supply" {
-			p.supplyScale = &recording.Line{Gain: volts}
+			c.supplyScale = &recording.Line{Gain: volts}
 		} else {
-			p.referenceScale, p.sensor.supply = &recording.Line{Gain: volts / hall.NominalSupply}, hall.NominalSupply
+			c.referenceScale, c.sensor.supply = &recording.Line{Gain: volts / hall.NominalSupply}, hall.NominalSupply
 		}
 	}
-	p.railVolts(s, p.supplyScale != nil)
+	c.railVolts(s, c.supplyScale != nil)
 	return second
 }
 
-func planINA(s *spec.Spec, p *plan) {
-	o := ina.Opts{Model: ina.Models[slices.IndexFunc(ina.Models, func(m ina.Model) bool { return strings.EqualFold(m.Name, p.Kind) })]}
+func configureINA(s *spec.Spec, c *config) {
+	isKind := func(m ina.Model) bool { return strings.EqualFold(m.Name, c.Kind) }
+	o := ina.Opts{Model: ina.Models[slices.IndexFunc(ina.Models, isKind)]}
 	if !o.Model.Internal {
 		o.Ohms = parseShunt(s)
 	}
-	p.scale = recording.Line{Gain: o.Model.AmpsPerCount(o.Ohms)}
-	p.railVolts(s, true)
-	p.onI2C(s, 0x40, 0x4f, func(bus i2c.Bus) (device.Device, error) {
-		o.Addr = p.Addr
+	c.scale = recording.Line{Gain: o.Model.AmpsPerCount(o.Ohms)}
+	c.railVolts(s, true)
+	c.onI2C(s, 0x40, 0x4f, func(bus i2c.Bus) (device.Device, error) {
+		o.Addr = c.Addr
 		return ina.New(bus, realClock{}, o)
 	})
 	if !o.Model.Internal {
-		p.identity += fmt.Sprintf("-%gohm", o.Ohms)
+		c.identity += fmt.Sprintf("-%gohm", o.Ohms)
 	}
 }
 

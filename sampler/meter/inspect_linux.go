@@ -33,20 +33,20 @@ type Info struct {
 
 // Inspect checks a spec and describes its meter, without touching a device.
 func Inspect(spec string) (Info, error) {
-	p, err := newPlan(spec)
+	c, err := parseConfig(spec)
 	if err != nil {
 		return Info{}, err
 	}
-	info := p.Info
-	if p.identity == "" {
+	info := c.Info
+	if c.identity == "" {
 		return info, nil
 	}
-	info.ReadsCurrent, info.RawPerReading = true, cmp.Or(p.rawPerReading, 1)
-	if p.scale.Gain != 0 {
-		info.DataSheet = p.describe(recording.Meter{Scale: p.scale}).Scale
+	info.ReadsCurrent, info.RawPerReading = true, cmp.Or(c.rawPerReading, 1)
+	if c.scale.Gain != 0 {
+		info.DataSheet = c.describe(recording.Meter{Scale: c.scale}).Scale
 		info.DataSheet.Gain *= info.RawPerReading
 	}
-	if path, err := p.calibrationPath(); err == nil {
+	if path, err := c.calibrationPath(); err == nil {
 		info.CalibrationFile = path
 	}
 	return info, nil

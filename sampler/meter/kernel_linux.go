@@ -33,59 +33,59 @@ func inTree(open func(root string) (device.Device, error)) func(string) (device.
 	}
 }
 
-func planIIO(s *spec.Spec, p *plan) {
+func configureIIO(s *spec.Spec, c *config) {
 	o := iio.Opts{Device: s.Text("device", ""), Channel: channelName(s, "channel", "voltage0", "voltage", "current", "power")}
-	p.open = inTree(func(root string) (device.Device, error) { return iio.Open(root, o, realClock{}) })
+	c.open = inTree(func(root string) (device.Device, error) { return iio.Open(root, o, realClock{}) })
 	if strings.HasPrefix(o.Channel, "power") {
 		return
 	}
-	p.identity = "iio-" + cmp.Or(o.Device, "only") + "-" + o.Channel
+	c.identity = "iio-" + cmp.Or(o.Device, "only") + "-" + o.Channel
 	supply := "voltage1" // Where the INA chips have their bus.
 	switch {
 	case strings.HasPrefix(o.Channel, "current"):
 	case s.Has("shunt"):
-		p.ohms = parseShunt(s)
-		p.identity += fmt.Sprintf("-%gohm", p.ohms)
+		c.ohms = parseShunt(s)
+		c.identity += fmt.Sprintf("-%gohm", c.ohms)
 	default:
-		p.sensor, supply = parseSensor(s), ""
-		p.sensor.centred = strings.Contains(o.Channel, "-")
-		p.sensor.ceiling = s.Float("vdd", "V", 3.3, 1, 5.5)
-		o.Span = min(p.sensor.ceiling, p.sensor.Volts(p.sensor.MaxAmps, p.sensor.supply))
-		p.identity += "-" + p.sensor.Name
+		c.sensor, supply = parseSensor(s), ""
+		c.sensor.centred = strings.Contains(o.Channel, "-")
+		c.sensor.ceiling = s.Float("vdd", "V", 3.3, 1, 5.5)
+		o.Span = min(c.sensor.ceiling, c.sensor.Volts(c.sensor.MaxAmps, c.sensor.supply))
+		c.identity += "-" + c.sensor.Name
 	}
 	if supply != "" {
 		supply = channelName(s, "supply", supply, "voltage")
 	}
-	if p.railVolts(s, supply != ""); p.volts == 0 {
+	if c.railVolts(s, supply != ""); c.volts == 0 {
 		o.Supply = supply
 	}
 }
 
-func planHwmon(s *spec.Spec, p *plan) {
+func configureHwmon(s *spec.Spec, c *config) {
 	o := hwmon.Opts{
 		Device:  s.Text("device", ""),
 		Channel: channelName(s, "channel", "", "curr", "power", "energy"),
 		Supply:  channelName(s, "supply", "", "in"),
 		Period:  s.Duration("period", 0, time.Millisecond, time.Second),
 	}
-	p.railVolts(s, true)
-	o.FixedVolts = p.volts != 0
+	c.railVolts(s, true)
+	o.FixedVolts = c.volts != 0
 	if s.Has("shunt") {
 		o.Ohms = parseShunt(s)
 	}
-	p.open = inTree(func(root string) (device.Device, error) { return hwmon.Open(root, o, realClock{}) })
+	c.open = inTree(func(root string) (device.Device, error) { return hwmon.Open(root, o, realClock{}) })
 }
 
-func planPowercap(s *spec.Spec, p *plan) {
+func configurePowercap(s *spec.Spec, c *config) {
 	zone, period := s.Text("zone", "package-0"), s.Duration("period", 0, 2*time.Millisecond, time.Second)
-	p.open = inTree(func(root string) (device.Device, error) {
+	c.open = inTree(func(root string) (device.Device, error) {
 		return hwmon.OpenPowercap(root, zone, period, realClock{})
 	})
 }
 
-func planPMIC(s *spec.Spec, p *plan) {
+func configurePMIC(s *spec.Spec, c *config) {
 	rail, period := s.Text("channel", ""), s.Duration("period", 250*time.Millisecond, 100*time.Millisecond, time.Second)
-	p.open = inTree(func(root string) (device.Device, error) {
+	c.open = inTree(func(root string) (device.Device, error) {
 		firmware, err := pmic.OpenMailbox(root)
 		if err != nil {
 			return nil, err

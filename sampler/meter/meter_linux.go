@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/wakeup"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 	"leadfoot/sampler/meter/internal/device"
@@ -49,28 +51,28 @@ func (realClock) SleepUntil(t recording.Time) { mono.SleepUntil(t) }
 // Open checks the meter that spec names, and applies its stored calibration.
 // The caller must call [Meter.Stop].
 func Open(spec string, o Options) (*Meter, error) {
-	p, err := newPlan(spec)
+	c, err := parseConfig(spec)
 	if err != nil {
 		return nil, err
 	}
-	m, err := p.start(o)
+	m, err := c.start(o)
 	if err != nil {
-		return nil, fmt.Errorf("opening the %s meter: %w", p.Kind, err)
+		return nil, fmt.Errorf("opening the %s meter: %w", c.Kind, err)
 	}
 	return m, nil
 }
 
 // start opens the device on the thread that goes on to read it. Reading begins
 // at once, so that buffers stay empty and clocks stay matched until Start.
-func (p *plan) start(o Options) (*Meter, error) {
-	m := &Meter{sensor: p.sensor, zeroIsReal: o.Uncalibrated, done: make(chan struct{})}
+func (c *config) start(o Options) (*Meter, error) {
+	m := &Meter{sensor: c.sensor, zeroIsReal: o.Uncalibrated, done: make(chan struct{})}
 	m.stop = sync.OnceValue(m.close)
 	opened := make(chan error)
 	go func() {
 		defer close(m.done)
 		defer wakeup.Promptly()()
 		var err error
-		m.device, m.about, err = p.connect(o)
+		m.device, m.about, err = c.connect(o)
 		if opened <- err; err == nil {
 			m.read()
 		}
@@ -111,10 +113,10 @@ func (m *Meter) close() error {
 // the recording already says.
 func isGone(err error) bool {
 	errno, _ := errors.AsType[unix.Errno](err)
-	return errno == unix.ENXIO || errno == unix.ENODEV || errno == unix.EIO || errno == unix.EREMOTEIO || errno == unix.ETIMEDOUT
+	return slices.Contains([]unix.Errno{unix.ENXIO, unix.ENODEV, unix.EIO, unix.EREMOTEIO, unix.ETIMEDOUT}, errno)
 }
 
-// retryAfter is the rest that a failing device gets between attempts.
+// retryAfter is the wait between attempts to read a failing device.
 const retryAfter = 10 * time.Millisecond
 
 func (m *Meter) read() {
@@ -137,7 +139,7 @@ func (m *Meter) read() {
 		}
 		now := mono.Now()
 		if stopAt != 0 && (!started || f.covered >= stopAt || now.Sub(stopAt) > overdue) {
-			f.endDoubt()
+			f.decidePending()
 			if f.flush(); started && f.covered < stopAt {
 				f.silentUntil(stopAt)
 			}
@@ -159,12 +161,12 @@ func (m *Meter) read() {
 	}
 }
 
-// silentUntil marks a gap that no sample has yet come to end.
+// silentUntil marks the time up to end as a gap, while no sample has arrived.
 func (f *feed) silentUntil(end recording.Time) {
-	f.endDoubt()
+	f.decidePending()
 	if f.lost == "" && end.Sub(max(f.covered, f.from)) > time.Second/2+missedPeriods*f.about.Period {
 		f.Lose("the meter sent nothing")
-		f.Warn("meter_silent", fmt.Sprintf("the %s stopped giving readings; that time is marked as a gap. Check its cable and its power", f.about.Name))
+		f.Warn(warning.MeterSilent, fmt.Sprintf("the %s stopped giving readings; that time is marked as a gap. Check its cable and its power", f.about.Name))
 	}
 	if f.covered = max(f.covered, f.from); end > f.covered {
 		f.gapUntil(end)

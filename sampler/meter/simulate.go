@@ -71,17 +71,18 @@ func Simulate(o SimOptions, load func(from, to recording.Time) float64) (*Simula
 	lag := max(cmp.Or(o.Lag, 100*time.Microsecond), 0)
 
 	m := &Simulated{clock: device.VirtualClock{At: o.Start.Add(-simWarmUp)}}
-	chip := ads1x15.NewSimulator(ads1x15.ADS1115, 1+within(0.1), func(_ ads1x15.Input, from, to recording.Time) float64 {
+	output := func(_ ads1x15.Input, from, to recording.Time) float64 {
 		amps := rng.NormFloat64() * noiseW / o.Volts
 		if from, to = max(from.Add(-lag), o.Start), to.Add(-lag); to > from {
 			amps += load(from, to)
 		}
 		return zero + slope*amps
-	})
-	bus := &i2csim.Bus{Clock: &m.clock, Addr: 0x48, Chip: chip, Speed: 400 * physic.KiloHertz, Delay: func() time.Duration {
-		return 10*time.Microsecond + time.Duration(rng.Int64N(15_000))
-	}}
-	if m.device, err = ads1x15.New(bus, &m.clock, ads1x15.Opts{Model: ads1x15.ADS1115, Addr: bus.Addr, Input: ads1x15.A0}); err == nil {
+	}
+	chip := ads1x15.NewSimulator(ads1x15.ADS1115, 1+within(0.1), output)
+	delay := func() time.Duration { return 10*time.Microsecond + time.Duration(rng.Int64N(15_000)) }
+	bus := &i2csim.Bus{Clock: &m.clock, Addr: 0x48, Chip: chip, Speed: 400 * physic.KiloHertz, Delay: delay}
+	opts := ads1x15.Opts{Model: ads1x15.ADS1115, Addr: bus.Addr, Input: ads1x15.A0}
+	if m.device, err = ads1x15.New(bus, &m.clock, opts); err == nil {
 		err = device.Run(m.device, &m.clock, o.Start.Add(-simPollTime), &device.Capture{})
 	}
 	if err != nil {

@@ -1,4 +1,6 @@
 // Package stacks samples a Go program's call stacks from outside, with perf
 // events and frame pointers, and names them from the program's own tables. It
 // needs Linux, and no privileges where kernel.perf_event_paranoid is 2 or less.
+//
+// Call [Start] with the process, and [Observer.Stop] at the end of the run.
 package stacks

@@ -14,6 +14,7 @@ import (
 	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/perfevent"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )
@@ -43,13 +44,10 @@ type Observer struct {
 	replaced recording.Time
 }
 
-// Options says how to sample. It has no settings in this release.
-type Options struct{}
-
 // Start writes [recording.Profiling], and then [recording.StackSamples] and
 // their locations until it is stopped or the process runs another executable.
 // It fails for a program that is not Go, and where perf is forbidden.
-func Start(t sampler.Target, _ Options, sink recording.Sink) (*Observer, error) {
+func Start(t sampler.Target, sink recording.Sink) (*Observer, error) {
 	file, err := gobin.OpenProcess(t.PID)
 	if err != nil {
 		return nil, fmt.Errorf("cannot profile process %d: %w", t.PID, err)
@@ -132,8 +130,8 @@ func (o *Observer) Stop() error {
 	err := o.pump.Stop()
 	o.flush(mono.Now())
 	if lost := o.set.Lost(); lost > 0 {
-		o.sink.Write(recording.Warning{Code: "profile_samples_lost", Message: fmt.Sprintf("The profile lacks %d samples "+
-			"that Leadfoot could not read in time; measure on a machine that is otherwise quiet", lost)})
+		o.sink.Write(warning.ProfileSamplesLost.With(fmt.Sprintf("The profile lacks %d samples "+
+			"that Leadfoot could not read in time; measure on a machine that is otherwise quiet", lost)))
 	}
 	return errors.Join(err, o.set.Close(), o.file.Close())
 }

@@ -62,7 +62,7 @@ func profile(t *testing.T, path, mode string) (*sampled, time.Duration) {
 	var o *Observer
 	testtarget.RunHeld(t, cmd, func(pid int) {
 		var err error
-		if o, err = Start(sampler.Target{PID: pid, Held: true}, Options{}, got); errors.Is(err, os.ErrPermission) {
+		if o, err = Start(sampler.Target{PID: pid, Held: true}, got); errors.Is(err, os.ErrPermission) {
 			testenv.Unavailable(t, err.Error())
 		} else if err != nil {
 			t.Fatal(err)
@@ -127,7 +127,7 @@ func TestStrippedPIE(t *testing.T) {
 func TestProgramThatIsNotGo(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), "/bin/sh", "-c", "true")
 	testtarget.RunHeld(t, cmd, func(pid int) {
-		if _, err := Start(sampler.Target{PID: pid, Held: true}, Options{}, &sampled{}); !errors.Is(err, gobin.ErrNotGo) {
+		if _, err := Start(sampler.Target{PID: pid, Held: true}, &sampled{}); !errors.Is(err, gobin.ErrNotGo) {
 			t.Errorf("got %v", err)
 		}
 	})

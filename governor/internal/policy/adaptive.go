@@ -8,16 +8,16 @@ import (
 )
 
 const (
-	// transition is the time allowed for a limit to land. The kernel's own
+	// transition is the time allowed for a limit to take effect. The kernel's own
 	// figure is a placeholder on most boards.
 	transition = time.Millisecond
 	// stall is the part of a transition in which the cores may do no work.
 	stall = 200 * time.Microsecond
-	// ShortestCycle is the least that repays two transitions: they take half.
+	// ShortestCycle is the shortest cycle that is capped. Two transitions take half of it.
 	ShortestCycle = 4 * transition
-	// patience bounds the wait for the kernel's governor to raise the clock
+	// raiseTimeout bounds the wait for the kernel's governor to raise the clock
 	// after a cap. It outlasts the 100 ms between samples on Raspberry Pi OS.
-	patience = 128 * time.Millisecond
+	raiseTimeout = 128 * time.Millisecond
 	// margin is the share of the budget that is spent. The rest is for what a
 	// slower clock does indirectly, such as a late wake-up.
 	margin = 0.9
@@ -27,7 +27,7 @@ const (
 
 // Adaptive caps cycles as deeply as a slowdown budget allows.
 //
-// It needs no model of the board or the program, because it books the worst
+// It needs no model of the board or the program, because it assumes the worst
 // case: at a share s of the top frequency, a stretch of time t loses at most
 // (1-s)t. Each instant not lost earns credit, and a cap is lifted before the
 // credit runs out, so the budget holds whenever the program ends.
@@ -168,7 +168,7 @@ func (a *Adaptive) lift(w *Wish) {
 func (a *Adaptive) recovered(clockKHz []int) bool {
 	waited := a.now.Sub(a.lifted)
 	for i, kHz := range a.binding {
-		if kHz != 0 && clockKHz[i] <= kHz && waited < patience {
+		if kHz != 0 && clockKHz[i] <= kHz && waited < raiseTimeout {
 			return false
 		}
 	}

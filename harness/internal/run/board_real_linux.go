@@ -57,7 +57,7 @@ func (r *session) openReal() (_ board, err error) {
 		return nil, err
 	}
 	s.undo = append(s.undo, s.governor.Stop)
-	sensors, err := health.Start(health.Options{Root: r.Root}, s)
+	sensors, err := health.Start(r.Root, s)
 	if err != nil {
 		return nil, err
 	}

@@ -84,13 +84,13 @@ func (r *session) observeUse(o *observation, held bool) error {
 		o.metrics = inserted
 	}
 	if r.Profile && o.cycles != nil {
-		profile, err := stacks.Start(target, stacks.Options{}, r.board)
+		profile, err := stacks.Start(target, r.board)
 		if err != nil {
 			return err
 		}
 		o.others = append(o.others, profile)
 	}
-	use, err := cpu.Start(target, cpu.Options{}, r.board)
+	use, err := cpu.Start(target, r.board)
 	if err != nil {
 		return err
 	}

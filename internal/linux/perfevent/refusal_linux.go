@@ -32,7 +32,8 @@ func explain(what string, err error, paranoid int) error {
 	var why string
 	switch {
 	case denied && paranoid > openParanoia:
-		why = fmt.Sprintf(`kernel.perf_event_paranoid is %d; use sudo, or run "sudo sysctl kernel.perf_event_paranoid=%d"`,
+		why = fmt.Sprintf("kernel.perf_event_paranoid is %d; "+
+			`use sudo, or run "sudo sysctl kernel.perf_event_paranoid=%d"`,
 			paranoid, openParanoia)
 	case denied:
 		why = fmt.Sprintf("kernel.perf_event_paranoid is %d, which allows it for your own processes, so this one is "+

@@ -67,7 +67,8 @@ func mapRing(fd, wantBytes int) (*Ring, error) {
 		case !errors.Is(err, unix.EPERM):
 			return nil, err
 		case size == page:
-			return nil, fmt.Errorf(`%w: this user has locked too much memory; raise kernel.perf_event_mlock_kb or "ulimit -l"`, err)
+			return nil, fmt.Errorf("%w: this user has locked too much memory; "+
+				`raise kernel.perf_event_mlock_kb or "ulimit -l"`, err)
 		}
 		size /= 2
 	}

@@ -1,4 +1,5 @@
-// Package proc reads what the kernel tells about a process and its threads.
+// Package proc reads what the kernel tells about a process and its threads. Convert a
+// process ID to a [Process], and call its methods.
 package proc
 
 import (

@@ -101,7 +101,7 @@ func (k Kill) Run(tb testing.TB, r *rand.Rand) (leftChanged bool) {
 			tb.Fatalf("leadfoot %s: %v\n%s", next[0], err, text)
 		}
 	}
-	// Early on, the governor may have had no orders, and so changed nothing.
+	// Early on, the governor may have had no job yet, and so changed nothing.
 	if !k.Early || k.Victim != "harness" {
 		Await(tb, "the journal to go", func() bool { return !Journalled(k.Root) })
 	}

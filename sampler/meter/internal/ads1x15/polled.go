@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 )
@@ -56,8 +57,8 @@ const (
 	probesToTrust = 24
 	// A trusted beat is probed at every fourth conversion.
 	probeEvery = 4
-	// patience is how long one search for the beat lasts.
-	patience = 150 * time.Millisecond
+	// searchTime is how long one search for the beat lasts.
+	searchTime = 150 * time.Millisecond
 )
 
 // probeOffsets is where probes fall, in periods from the expected edge. Those
@@ -68,7 +69,7 @@ func newPolled(c *chip) (*polled, error) {
 	now := c.clock.Now()
 	p := &polled{chip: c, due: now, seekAt: now, promised: true, onBeatAt: now}
 	var trial device.Capture
-	for p.busIsQuick() && !p.trusted() && c.clock.Now().Sub(now) < patience {
+	for p.busIsQuick() && !p.trusted() && c.clock.Now().Sub(now) < searchTime {
 		c.clock.SleepUntil(p.due)
 		if err := p.Poll(&trial); err != nil {
 			return nil, err
@@ -76,10 +77,12 @@ func newPolled(c *chip) (*polled, error) {
 	}
 	if p.promised = p.trusted(); p.promised {
 		// Where in a read the chip latches is known only roughly.
-		p.about = c.describe(time.Duration(p.beat.period), time.Duration(math.Hypot(0.012*p.beat.period, 0.1*float64(c.quickest))))
+		timingError := math.Hypot(0.012*p.beat.period, 0.1*float64(c.quickest))
+		p.about = c.describe(time.Duration(p.beat.period), time.Duration(timingError))
 	} else {
 		p.following = false
-		p.about = c.describe(max(p.blindStep(), c.quickest), time.Duration(math.Hypot(float64(c.model.period())/math.Sqrt(12), 0.2*float64(c.quickest))))
+		timingError := math.Hypot(float64(c.model.period())/math.Sqrt(12), 0.2*float64(c.quickest))
+		p.about = c.describe(max(p.blindStep(), c.quickest), time.Duration(timingError))
 	}
 	return p, nil
 }
@@ -141,7 +144,7 @@ func (p *polled) step(out device.Output) error {
 		p.takeBlind(r, out)
 	}
 	p.last, p.probe = r, reading{}
-	p.plan(r, busy)
+	p.scheduleRead(r, busy)
 	return nil
 }
 
@@ -155,7 +158,7 @@ func (p *polled) seek(r reading) {
 }
 
 func (p *polled) seeking(r reading) bool {
-	if r.until.Sub(p.seekAt) > patience {
+	if r.until.Sub(p.seekAt) > searchTime {
 		p.seekAt = r.until.Add(2 * time.Second)
 	}
 	return p.promised && r.until >= p.seekAt
@@ -204,7 +207,7 @@ func (p *polled) follow(r reading, out device.Output) {
 
 // takeBlind passes on a read that is too long after the last to repeat it.
 func (p *polled) takeBlind(r reading, out device.Output) {
-	if p.promised && r.until.Sub(p.onBeatAt) < patience {
+	if p.promised && r.until.Sub(p.onBeatAt) < searchTime {
 		out.Lose("finding the converter's rhythm")
 		return
 	}
@@ -214,7 +217,7 @@ func (p *polled) takeBlind(r reading, out device.Output) {
 	}
 	// While the input is still, it does not matter where the windows are.
 	if p.promised && r.code != p.taken.code && !p.clipped(r.code) {
-		out.Warn("meter_timing", "the converter's rhythm was lost for a time, so some samples are placed only to within half a period; "+
+		out.Warn(warning.MeterTiming, "for a while the driver could not tell when the converter's results were new, so the times of some samples may be off by half a sample period; "+
 			"wire its ALERT/RDY pin and set ready, or run the I2C bus at 400 kHz with a fixed core clock (core_freq and core_freq_min on a Pi)")
 	}
 	end := recording.Time(r.middle()).Add(-period / 2)
@@ -226,8 +229,8 @@ func (p *polled) take(r reading, end recording.Time, window time.Duration, out d
 	out.Sample(p.sample(r.code, end, window))
 }
 
-// plan chooses the next read. busy is set if the bus has no time for a probe.
-func (p *polled) plan(r reading, busy bool) {
+// scheduleRead chooses the next read. busy is set if the bus has no time for a probe.
+func (p *polled) scheduleRead(r reading, busy bool) {
 	switch {
 	case p.following && !busy && (!p.trusted() || p.sinceProbe >= probeEvery):
 		p.probeNext, p.sinceProbe = true, 0

@@ -6,6 +6,7 @@ package device
 import (
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -38,7 +39,7 @@ type Output interface {
 	// Lose says that readings since the last sample are missing, and why.
 	Lose(reason string)
 	// Warn passes on the first warning with each code.
-	Warn(code, message string)
+	Warn(code warning.Code, message string)
 }
 
 // A Mean gathers readings that are to make one sample.
@@ -98,8 +99,8 @@ func (c *Capture) Mean(end recording.Time, window time.Duration, m Mean) {
 func (c *Capture) Lose(reason string) { c.Losses = append(c.Losses, reason) }
 
 // Warn keeps the warning.
-func (c *Capture) Warn(code, message string) {
-	c.Warnings = append(c.Warnings, recording.Warning{Code: code, Message: message})
+func (c *Capture) Warn(code warning.Code, message string) {
+	c.Warnings = append(c.Warnings, code.With(message))
 }
 
 // Run polls d as it asks to be, until the given time or its first error.

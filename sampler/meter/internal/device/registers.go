@@ -3,6 +3,8 @@ package device
 import (
 	"fmt"
 
+	"leadfoot/internal/warning"
+
 	"periph.io/x/conn/v3/i2c"
 )
 
@@ -47,6 +49,6 @@ func (c *Registers) transfer(w, r []byte) (uint64, error) {
 
 // WarnOfSlowBus says that the bus has become slower than it was on opening.
 func WarnOfSlowBus(out Output) {
-	out.Warn("meter_timing", "the I2C bus slowed after the meter was opened, so samples are fewer and placed less well than stated; "+
+	out.Warn(warning.MeterTiming, "the I2C bus slowed after the meter was opened, so there are fewer samples, and their times are less exact than stated; "+
 		"on a Pi it follows the core clock, so give core_freq and core_freq_min the same value in config.txt (500 on a Pi 4), and reboot")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"leadfoot/internal/linux/sysfs"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 )
@@ -96,7 +97,7 @@ func (c *counter) Poll(out device.Output) error {
 		out.Sample(recording.Sample{End: now, Window: window, Raw: int64(microwatts + 0.5)})
 	default:
 		out.Lose("the energy counter was reset")
-		out.Warn("meter_restarted", "the kernel's energy counter was reset, as it is by a suspend; that time is marked as a gap")
+		out.Warn(warning.MeterRestarted, "the kernel's energy counter was reset, which a suspend does; that time is marked as a gap")
 	}
 	return nil
 }

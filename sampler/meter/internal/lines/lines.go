@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/timeline"
@@ -236,7 +237,7 @@ func (r *reader) refuse(line []byte, out device.Output) {
 
 func warnOfNoise(out device.Output) {
 	out.Lose("damaged lines from the meter")
-	out.Warn("meter_noise", "some lines from the serial meter were damaged or missing, and are marked as gaps; use a shorter cable or a lower baud rate, "+
+	out.Warn(warning.MeterNoise, "some lines from the serial meter were damaged or missing, and are marked as gaps; use a shorter cable or a lower baud rate, "+
 		"and end each line with a checksum, since noise can also turn one digit into another")
 }
 

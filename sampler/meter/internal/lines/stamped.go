@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/timeline"
@@ -105,7 +106,8 @@ func (s *stamped) usual(step time.Duration) bool {
 // inStep reports whether a line is the one after the last. From a steady device
 // a long step is a lost line, but one that often takes longer means it.
 func (s *stamped) inStep(step time.Duration) bool {
-	return step > 0 && (s.usual(step) || !s.damaged && step < longestStep*s.period && bits.OnesCount64(s.longSteps) >= 3)
+	uneven := !s.damaged && bits.OnesCount64(s.longSteps) >= 3
+	return step > 0 && (s.usual(step) || uneven && step < longestStep*s.period)
 }
 
 func (s *stamped) take(rec record, out device.Output) {
@@ -157,7 +159,7 @@ func (s *stamped) accept(rec record, step time.Duration, follows bool) {
 
 func (s *stamped) lostTrack(out device.Output) {
 	out.Lose("the meter's clock restarted")
-	out.Warn("meter_restarted", "the serial meter's clock restarted or jumped, and the time taken to match it again is marked as a gap; check the device's power and its watchdog")
+	out.Warn(warning.MeterRestarted, "the serial meter's clock restarted or jumped, and the time taken to match it again is marked as a gap; check the device's power and its watchdog")
 	s.restart()
 }
 
@@ -176,7 +178,9 @@ func (s *stamped) arrived(now recording.Time, out device.Output) {
 		} else if s.lateSince == 0 {
 			s.lateSince = now
 		}
-		if behind < -50*time.Millisecond-s.period/16 || s.lateSince != 0 && now.Sub(s.lateSince) > time.Second+s.period {
+		tooEarly := behind < -50*time.Millisecond-s.period/16
+		lateForLong := s.lateSince != 0 && now.Sub(s.lateSince) > time.Second+s.period
+		if tooEarly || lateForLong {
 			s.lostTrack(out)
 			return
 		}

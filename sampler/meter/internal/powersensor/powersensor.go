@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 )
@@ -85,12 +86,12 @@ func (m *meter) send(command byte) error {
 	return err
 }
 
-var errStranger = errors.New("the device does not answer as a PowerSensor3 does; check dev, and that its firmware is 1.0 or later")
+var errWrongDevice = errors.New("the device does not answer as a PowerSensor3 does; check dev, and that its firmware is 1.0 or later")
 
 func (m *meter) receive(b []byte) error {
 	for deadline := m.clock.Now().Add(3 * time.Second); len(b) > 0; {
 		if m.clock.Now() > deadline {
-			return errStranger
+			return errWrongDevice
 		}
 		m.link.Port.Wait(50 * time.Millisecond)
 		n, err := m.link.Port.Read(b)
@@ -108,7 +109,8 @@ func (m *meter) handshake() (config [sensors]Sensor, err error) {
 	if err := m.send(commandStop); err != nil {
 		return config, err
 	}
-	for quiet, deadline := m.clock.Now(), m.clock.Now().Add(3*time.Second); m.clock.Now().Sub(quiet) < 100*time.Millisecond; {
+	deadline := m.clock.Now().Add(3 * time.Second)
+	for quiet := m.clock.Now(); m.clock.Now().Sub(quiet) < 100*time.Millisecond; {
 		m.link.Port.Wait(50 * time.Millisecond)
 		if n, err := m.link.Port.Read(m.buffer[:]); err != nil {
 			return config, err
@@ -116,7 +118,7 @@ func (m *meter) handshake() (config [sensors]Sensor, err error) {
 			quiet = m.clock.Now()
 		}
 		if quiet > deadline {
-			return config, errStranger
+			return config, errWrongDevice
 		}
 	}
 	var record [recordSize]byte
@@ -129,7 +131,7 @@ func (m *meter) handshake() (config [sensors]Sensor, err error) {
 	}
 	if err == nil {
 		if err = m.receive(record[:1]); err == nil && record[0] != 'D' {
-			err = errStranger
+			err = errWrongDevice
 		}
 	}
 	return config, err
@@ -213,7 +215,7 @@ func (m *meter) decode(b []byte, out device.Output) []byte {
 			b = b[frameSize:]
 			continue
 		}
-		out.Warn("meter_noise", "some frames from the PowerSensor3 were damaged, and are marked as gaps; try another USB cable or port")
+		out.Warn(warning.MeterNoise, "some frames from the PowerSensor3 were damaged, and are marked as gaps; try another USB cable or port")
 		b = b[1:]
 	}
 	return b

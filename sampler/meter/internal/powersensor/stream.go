@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/timeline"
@@ -71,7 +72,8 @@ func (s *stream) arrived(now recording.Time, out device.Output) {
 		s.learnPeriod()
 	case !s.timeline.Ready():
 		// One or two frames may go missing at any time. More could hide a wrap.
-		if s.broken && slices.ContainsFunc(s.queue, func(f frame) bool { return f.step > 3*s.period+jitter || f.step < s.period/2 }) {
+		outOfStep := func(f frame) bool { return f.step > 3*s.period+jitter || f.step < s.period/2 }
+		if s.broken && slices.ContainsFunc(s.queue, outOfStep) {
 			s.timeline.Reset()
 		}
 		s.timeline.Observe(s.elapsed, now)
@@ -119,7 +121,7 @@ func (s *stream) settle(late time.Duration, out device.Output) bool {
 	case s.lateReads < readsToSuspect:
 		return true
 	default:
-		out.Warn("meter_timing", "frames from the PowerSensor3 went missing unseen, so the second of readings before one of its gaps is placed too early")
+		out.Warn(warning.MeterTiming, "frames from the PowerSensor3 were lost, and this was noticed late; the last second of readings before one of its gaps is placed too early")
 	}
 	s.shift(missed)
 	s.queue[0].step += missed
@@ -139,7 +141,7 @@ func (s *stream) shift(by time.Duration) {
 
 func (s *stream) lose(out device.Output) {
 	out.Lose("frames from the meter are missing")
-	out.Warn("meter_overrun", "frames from the PowerSensor3 were lost, and are marked as gaps; "+
+	out.Warn(warning.MeterOverrun, "frames from the PowerSensor3 were lost, and are marked as gaps; "+
 		"run with sudo, so that it is read at real-time priority, and give it a USB port of its own")
 }
 

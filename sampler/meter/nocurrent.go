@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -16,16 +17,16 @@ const (
 	zeroSlackW = 0.05
 )
 
-// writeFed writes samples, with a gap for each stretch in which no current
-// flows. A whole board never draws nothing, so it was fed some other way. One
+// writeWithCurrent writes samples, with a gap for each stretch in which no current
+// flows. A whole board never draws nothing, so it got its power some other way. One
 // rail may, and an uncalibrated sensor cannot tell.
-func (f *feed) writeFed(samples recording.Samples) {
+func (f *feed) writeWithCurrent(samples recording.Samples) {
 	if len(samples) == 0 {
 		return
 	}
 	low := func(s recording.Sample) bool { return math.Abs(f.about.Watts(s)) < leastBoardW }
 	mayBeZero := f.zeroIsReal || f.about.Rail != defaultRail || f.sensor != nil && !f.about.Calibrated
-	if mayBeZero || !f.unfed && !slices.ContainsFunc(samples, low) {
+	if mayBeZero || !f.noCurrent && !slices.ContainsFunc(samples, low) {
 		f.sink.Write(samples)
 		return
 	}
@@ -36,17 +37,17 @@ func (f *feed) writeFed(samples recording.Samples) {
 			sum += f.about.Watts(samples[to])
 		}
 		if to == from {
-			f.unfed, from = false, from+1
+			f.noCurrent, from = false, from+1
 			continue
 		}
 		// To begin, the stretch must be surely too low for a board.
 		n := float64(to - from)
-		mean, doubt := math.Abs(sum/n), noise/math.Sqrt(n)
-		if f.unfed = mean <= slack+5*doubt && (f.unfed || mean+3*doubt < leastBoardW); f.unfed {
+		mean, stdErr := math.Abs(sum/n), noise/math.Sqrt(n)
+		if f.noCurrent = mean <= slack+5*stdErr && (f.noCurrent || mean+3*stdErr < leastBoardW); f.noCurrent {
 			if from > written {
 				f.sink.Write(samples[written:from])
 			}
-			f.Warn("meter_no_current", fmt.Sprintf("the %s sees almost no current, which a running board cannot be drawing, so those readings are left out; "+
+			f.Warn(warning.MeterNoCurrent, fmt.Sprintf("the %s sees almost no current, which a running board cannot be drawing, so those readings are left out; "+
 				"is the bypass still fitted, or does the board have another supply? If the meter feeds only a part of it, name that with rail", f.about.Name))
 			f.leaveOut(samples[from:to], "the meter sees no current")
 			written = to

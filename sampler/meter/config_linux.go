@@ -15,8 +15,8 @@ import (
 	"leadfoot/sampler/meter/internal/spec"
 )
 
-// A plan is a checked spec: all that is known before a device is touched.
-type plan struct {
+// A config is a checked spec: all that is known before a device is touched.
+type config struct {
 	// Info has only the kind and the place filled in.
 	Info
 	spec, rail string
@@ -42,23 +42,23 @@ type plan struct {
 	open func(root string) (device.Device, error)
 }
 
-// kinds reads each kind's own settings into a plan.
-var kinds = map[string]func(*spec.Spec, *plan){
-	"ads1115":      planADS,
-	"ads1015":      planADS,
-	"ina219":       planINA,
-	"ina226":       planINA,
-	"ina228":       planINA,
-	"ina260":       planINA,
-	"powersensor3": planPowerSensor,
-	"serial":       planSerial,
-	"iio":          planIIO,
-	"hwmon":        planHwmon,
-	"powercap":     planPowercap,
-	"pmic":         planPMIC,
+// kinds reads each kind's own settings into a config.
+var kinds = map[string]func(*spec.Spec, *config){
+	"ads1115":      configureADS,
+	"ads1015":      configureADS,
+	"ina219":       configureINA,
+	"ina226":       configureINA,
+	"ina228":       configureINA,
+	"ina260":       configureINA,
+	"powersensor3": configurePowerSensor,
+	"serial":       configureSerial,
+	"iio":          configureIIO,
+	"hwmon":        configureHwmon,
+	"powercap":     configurePowercap,
+	"pmic":         configurePMIC,
 }
 
-func newPlan(text string) (*plan, error) {
+func parseConfig(text string) (*config, error) {
 	s, err := spec.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("meter %q: %w", text, err)
@@ -68,64 +68,65 @@ func newPlan(text string) (*plan, error) {
 		return nil, fmt.Errorf("meter %q: no kind of meter is called %q; choose from %s",
 			text, s.Kind, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	}
-	p := &plan{
+	c := &config{
 		Info: Info{Kind: s.Kind},
 		spec: strings.TrimSpace(text),
 		rail: s.Text("rail", ""),
 		lag:  s.Duration("lag", 0, 0, time.Second),
 	}
-	if fill(s, p); p.identity != "" {
-		p.calibration = s.Text("calibration", "")
+	if fill(s, c); c.identity != "" {
+		c.calibration = s.Text("calibration", "")
 	}
 	if err := s.Err(); err != nil {
 		return nil, fmt.Errorf("meter %q: %w", text, err)
 	}
-	return p, nil
+	return c, nil
 }
 
 // railVolts reads the setting volts, which a meter that measures the rail does
 // not need. There is no default: on a 12 V board, 5 V is wrong by 2.4 times.
-func (p *plan) railVolts(s *spec.Spec, measured bool) {
+func (c *config) railVolts(s *spec.Spec, measured bool) {
 	if !measured {
 		s.Require("volts", "give the voltage of the board's supply, as in volts=5.1")
 	}
-	p.volts = s.Float("volts", "V", 0, 0.1, 100)
+	c.volts = s.Float("volts", "V", 0, 0.1, 100)
 }
 
 // describe completes a driver's description with what the user said.
-func (p *plan) describe(about recording.Meter) recording.Meter {
-	about.Spec, about.Lag, about.Rail = p.spec, p.lag, cmp.Or(p.rail, about.Rail, defaultRail)
-	about.SupplyScale, about.ReferenceScale = cmp.Or(p.supplyScale, about.SupplyScale), p.referenceScale
-	if p.volts != 0 {
-		about.SupplyScale, about.Volts = nil, p.volts
+func (c *config) describe(about recording.Meter) recording.Meter {
+	about.Spec, about.Lag, about.Rail = c.spec, c.lag, cmp.Or(c.rail, about.Rail, defaultRail)
+	about.SupplyScale, about.ReferenceScale = cmp.Or(c.supplyScale, about.SupplyScale), c.referenceScale
+	if c.volts != 0 {
+		about.SupplyScale, about.Volts = nil, c.volts
 	}
-	if p.ohms != 0 {
-		about.Scale = recording.Line{Gain: about.Scale.Gain / p.ohms, Offset: about.Scale.Offset / p.ohms}
+	if c.ohms != 0 {
+		about.Scale = recording.Line{Gain: about.Scale.Gain / c.ohms, Offset: about.Scale.Offset / c.ohms}
 	}
-	if p.sensor != nil {
-		p.sensor.attach(&about)
+	if c.sensor != nil {
+		c.sensor.attach(&about)
 	}
 	return about
 }
 
 // connect opens the device and describes it, with its calibration.
-func (p *plan) connect(o Options) (device.Device, recording.Meter, error) {
+func (c *config) connect(o Options) (device.Device, recording.Meter, error) {
 	var about recording.Meter
-	stored, err := p.loadCalibration()
+	stored, err := c.loadCalibration()
 	if o.Uncalibrated {
 		stored = nil
 	} else if err != nil {
 		return nil, about, err
 	}
-	d, err := p.open(cmp.Or(o.Root, "/"))
+	d, err := c.open(cmp.Or(o.Root, "/"))
 	if err != nil {
 		return nil, about, err
 	}
 	about = d.Describe()
-	if scale := cmp.Or(p.supplyScale, about.SupplyScale); scale != nil && p.volts == 0 {
+	if scale := cmp.Or(c.supplyScale, about.SupplyScale); scale != nil && c.volts == 0 {
 		// Errors in amperes are stated in watts, at the voltage of the first reading.
 		var trial device.Capture
-		for deadline := mono.Now().Add(time.Second + 2*about.Period); len(trial.Samples) == 0 && err == nil && mono.Now() < deadline; {
+		deadline := mono.Now().Add(time.Second + 2*about.Period)
+		for len(trial.Samples) == 0 && err == nil && mono.Now() < deadline {
 			mono.SleepUntil(d.Due())
 			err = d.Poll(&trial)
 		}
@@ -136,11 +137,11 @@ func (p *plan) connect(o Options) (device.Device, recording.Meter, error) {
 			about.Volts = max(scale.At(float64(trial.Samples[0].Aux)), 0)
 		}
 	}
-	if about = p.describe(about); stored != nil {
-		if err := p.checkCalibration(stored, about.Scale); err != nil {
+	if about = c.describe(about); stored != nil {
+		if err := c.checkCalibration(stored, about.Scale); err != nil {
 			return nil, about, errors.Join(err, d.Close())
 		}
-		p.calibrate(&about, stored)
+		c.calibrate(&about, stored)
 	}
 	return d, about, nil
 }

@@ -14,13 +14,14 @@ import (
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/governor/internal/undo"
 	"leadfoot/internal/linux/journal"
+	"leadfoot/internal/warning"
 )
 
-// coolingPatience is how long a thermal limit is waited out.
-var coolingPatience = 10 * time.Second
+// coolingTimeout is how long to wait for a thermal limit to end.
+var coolingTimeout = 10 * time.Second
 
-// A holding is a governed domain as it was found.
-type holding struct {
+// A foundDomain is a governed domain as it was found.
+type foundDomain struct {
 	// Index is the domain's place among the board's.
 	Index int
 	Own   clocks.Range
@@ -29,31 +30,31 @@ type holding struct {
 	MovesFloor bool
 }
 
-// survey reads all that the policy may change, at a moment when the kernel is
-// not limiting: what is read then is its limit, and writing that back later
-// would make it permanent.
-func (g *Governor) survey() error {
+// readWhenCool reads every setting that the policy may change. It waits until the
+// kernel is not cooling the board. Until then a ceiling reads as the kernel's thermal
+// limit, and writing that back later would make it permanent.
+func (g *Governor) readWhenCool() error {
 	const pause = 50 * time.Millisecond
-	var before []holding
-	for deadline := time.Now().Add(coolingPatience); ; time.Sleep(pause) {
+	var before []foundDomain
+	for deadline := time.Now().Add(coolingTimeout); ; time.Sleep(pause) {
 		cooling := g.tree.Cooling()
 		if err := g.read(); err != nil {
 			return err
 		}
 		cooling = cmp.Or(cooling, g.hardwareLimiter())
-		narrowed := slices.ContainsFunc(g.holdings, func(h holding) bool {
+		narrowed := slices.ContainsFunc(g.found, func(h foundDomain) bool {
 			table := g.policy.tables[h.Index]
 			return h.Own != clocks.Range{Min: table[0], Max: table.Top()}
 		})
-		// A limit outlasts its cause by a moment, so it must be seen twice.
-		if cooling == "" && (!narrowed || slices.Equal(before, g.holdings)) {
+		// A thermal limit stays for a moment after cooling ends, so a narrowed range must be seen twice.
+		if cooling == "" && (!narrowed || slices.Equal(before, g.found)) {
 			return nil
 		}
-		if before = g.holdings; cooling != "" {
+		if before = g.found; cooling != "" {
 			before = nil
 		}
 		if late := time.Now().After(deadline); late && cooling != "" {
-			return fmt.Errorf("%s is holding the clock down, which hides the limit that would have to be put back; let the board cool and try again", cooling)
+			return fmt.Errorf("%s is holding the clock down, so the board's own limit cannot be read and put back later; let the board cool and try again", cooling)
 		} else if time.Now().After(deadline.Add(time.Second)) {
 			return fmt.Errorf("something else keeps changing %s; stop it and try again", cpufreq.Ceiling)
 		}
@@ -62,7 +63,7 @@ func (g *Governor) survey() error {
 
 // hardwareLimiter names what may be behind a lowered ceiling on a Snapdragon.
 func (g *Governor) hardwareLimiter() string {
-	for _, h := range g.holdings {
+	for _, h := range g.found {
 		id := g.policy.domains[h.Index].ID
 		if g.tree.HasHardwareLimiter(g.tree.Domain(id)) && h.Own.Max < g.policy.tables[h.Index].Top() {
 			return fmt.Sprintf("the hardware's thermal limiter on domain %d (or a %s of your own, which must be raised first)", id, cpufreq.Ceiling)
@@ -72,14 +73,14 @@ func (g *Governor) hardwareLimiter() string {
 }
 
 func (g *Governor) read() error {
-	g.holdings, g.journal = nil, undo.Journal(g.tree)
+	g.found, g.journal = nil, undo.Journal(g.tree)
 	for i, table := range g.policy.tables {
 		if table == nil {
 			continue
 		}
 		id := g.policy.domains[i].ID
 		dir := g.tree.Domain(id)
-		h := holding{Index: i}
+		h := foundDomain{Index: i}
 		for name, kHz := range map[string]*int{cpufreq.Floor: &h.Own.Min, cpufreq.Ceiling: &h.Own.Max} {
 			text, err := g.tree.Read(dir, name)
 			if err != nil {
@@ -91,7 +92,7 @@ func (g *Governor) read() error {
 		}
 		boost := g.policy.spec.name == nameBoost
 		h.MovesFloor = boost || h.Own.Min > table[0]
-		g.holdings = append(g.holdings, h)
+		g.found = append(g.found, h)
 
 		var paths []string
 		if !boost && !g.policy.spec.userspace {
@@ -122,18 +123,22 @@ func (g *Governor) read() error {
 	return nil
 }
 
-// checkReach warns of a policy that the board's own settings leave no room,
-// and of a lowered ceiling, which is taken for the user's.
-func (g *Governor) checkReach() {
-	for _, h := range g.holdings {
+// warnOfOwnLimits warns if the board's own limits leave the policy nothing to do. It
+// also warns of a lowered ceiling, which it takes to be the user's.
+func (g *Governor) warnOfOwnLimits() {
+	for _, h := range g.found {
 		id, kHz := g.policy.domains[h.Index].ID, g.policy.kHz[h.Index]
-		switch table := g.policy.tables[h.Index]; {
-		case g.policy.spec.name == nameBoost && (h.Own.Min > table[0] && h.Own.Min >= kHz || h.Own.Max < kHz),
-			g.policy.spec.name != nameBoost && h.Own.Max < table.Top() && h.Own.Max <= kHz:
-			g.warn("already_limited", fmt.Sprintf("domain %d was already held between %s and %s, and the policy's %s does not narrow that; widen %s and %s, or choose another frequency",
+		table := g.policy.tables[h.Index]
+		noEffect := h.Own.Max < table.Top() && h.Own.Max <= kHz
+		if g.policy.spec.name == nameBoost {
+			noEffect = h.Own.Min > table[0] && h.Own.Min >= kHz || h.Own.Max < kHz
+		}
+		switch {
+		case noEffect:
+			g.warn(warning.AlreadyLimited, fmt.Sprintf("domain %d was already held between %s and %s, and the policy's %s does not narrow that; widen %s and %s, or choose another frequency",
 				id, megahertz(h.Own.Min), megahertz(h.Own.Max), megahertz(kHz), cpufreq.Floor, cpufreq.Ceiling))
 		case h.Own.Max < table.Top():
-			g.warn("ceiling_found", fmt.Sprintf("domain %d had a ceiling of %s, which was kept and put back; if it was not yours, write %d to its %s",
+			g.warn(warning.CeilingFound, fmt.Sprintf("domain %d had a ceiling of %s, which was kept and put back; if it was not yours, write %d to its %s",
 				id, megahertz(h.Own.Max), table.Top(), cpufreq.Ceiling))
 		}
 	}

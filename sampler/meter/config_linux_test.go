@@ -51,7 +51,7 @@ func TestSpecsScaleTheirReadings(t *testing.T) {
 		"ina226:shunt=10mohm,volts=5":                             {Raw: 4000},
 		"serial:columns=us+counts,step=1mV,sensor=acs723,volts=5": {Raw: 2900e6},
 	} {
-		p, err := newPlan(spec)
+		p, err := parseConfig(spec)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -63,7 +63,7 @@ func TestSpecsScaleTheirReadings(t *testing.T) {
 
 func TestDeadSecondChannelGivesNoSamples(t *testing.T) {
 	for spec, code := range map[string]string{"supply=a1": "meter_no_supply", "volts=5,reference=a1": "meter_reference"} {
-		p, err := newPlan("ads1115:sensor=acs714,divider=2," + spec)
+		p, err := parseConfig("ads1115:sensor=acs714,divider=2," + spec)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -112,7 +112,7 @@ func FuzzInspect(f *testing.F) {
 		f.Add(kind + ":sensor=acs714,volts=5,shunt=1,channel=a0")
 	}
 	f.Fuzz(func(t *testing.T, spec string) {
-		if p, err := newPlan(spec); err == nil && p.open == nil {
+		if p, err := parseConfig(spec); err == nil && p.open == nil {
 			t.Fatal("a sound spec has no way to be opened")
 		}
 	})
@@ -144,7 +144,7 @@ func TestCalibrationOfAnotherMeterIsRefused(t *testing.T) {
 		if err := (calibration.Calibration{Meter: c.madeFor, Scale: recording.Line{Gain: 0.00067, Offset: -13.3}}).Save(path); err != nil {
 			t.Fatal(err)
 		}
-		p, err := newPlan(c.usedOn + ",calibration=" + path)
+		p, err := parseConfig(c.usedOn + ",calibration=" + path)
 		if err != nil {
 			t.Fatal(err)
 		}
