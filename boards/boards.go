@@ -59,7 +59,8 @@ func Lookup(name string) (*Board, error) {
 		names = append(names, p.name)
 	}
 	slices.Sort(names)
-	return nil, fmt.Errorf("no board profile is named %q: choose from %s, or add one as docs/boards.md describes", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("no board profile is named %q: choose from %s, or add one as docs/boards.md describes",
+		name, strings.Join(names, ", "))
 }
 
 // All returns what [Lookup] does for every profile: first the user's, from the

@@ -72,14 +72,16 @@ func TestDetectByCompatible(t *testing.T) {
 			"proc/sys/kernel/osrelease":   "6.6.0-test\n",
 			cpu + "online":                "0-2,5\n",
 		}.detect(t).Describe()
-		if diff := cmp.Diff(recording.Board{Name: want, Model: "A Board Rev 1.5", Kernel: "6.6.0-test", Cores: 4}, got); diff != "" {
+		if diff := cmp.Diff(recording.Board{Name: want, Model: "A Board Rev 1.5", Kernel: "6.6.0-test", Cores: 4},
+			got); diff != "" {
 			t.Errorf("%s:\n%s", compatible, diff)
 		}
 	}
 }
 
 func TestHasDeviceTree(t *testing.T) {
-	if boards.HasDeviceTree(t.TempDir()) || !boards.HasDeviceTree(files{"sys/firmware/devicetree/base/compatible": "a,b\x00"}.write(t, t.TempDir())) {
+	if boards.HasDeviceTree(t.TempDir()) ||
+		!boards.HasDeviceTree(files{"sys/firmware/devicetree/base/compatible": "a,b\x00"}.write(t, t.TempDir())) {
 		t.Error("the answer does not follow the tree")
 	}
 }
@@ -91,12 +93,17 @@ func TestDomains(t *testing.T) {
 	}{
 		"no cpufreq": {files{cpu + "cpu0/online": "1"}, nil},
 		"unsorted tables, in order of number": {files{
-			cpu + "cpufreq/policy10/related_cpus": "10 11\n", cpu + "cpufreq/policy10/scaling_available_frequencies": "900000 600000 900000 \n",
-			cpu + "cpufreq/policy2/related_cpus": "2 3\n", cpu + "cpufreq/policy2/scaling_available_frequencies": "300000 \n",
-			cpu + "cpufreq/policy2/scaling_governor": "schedutil\n", cpu + "cpufreq/ondemand/up_threshold": "50\n",
-		}, []recording.Domain{{ID: 2, CPUs: []int{2, 3}, StepsKHz: []int{300000}, Governor: "schedutil"}, {ID: 10, CPUs: []int{10, 11}, StepsKHz: []int{600000, 900000}}}},
+			cpu + "cpufreq/policy10/related_cpus":                  "10 11\n",
+			cpu + "cpufreq/policy10/scaling_available_frequencies": "900000 600000 900000 \n",
+			cpu + "cpufreq/policy2/related_cpus":                   "2 3\n",
+			cpu + "cpufreq/policy2/scaling_available_frequencies":  "300000 \n",
+			cpu + "cpufreq/policy2/scaling_governor":               "schedutil\n",
+			cpu + "cpufreq/ondemand/up_threshold":                  "50\n",
+		}, []recording.Domain{{ID: 2, CPUs: []int{2, 3}, StepsKHz: []int{300000}, Governor: "schedutil"},
+			{ID: 10, CPUs: []int{10, 11}, StepsKHz: []int{600000, 900000}}}},
 		"boost": {files{
-			policy0 + "scaling_available_frequencies": "600000\n", policy0 + "scaling_boost_frequencies": "700000\n", cpu + "cpufreq/boost": "1\n",
+			policy0 + "scaling_available_frequencies": "600000\n", policy0 + "scaling_boost_frequencies": "700000\n",
+			cpu + "cpufreq/boost": "1\n",
 		}, []recording.Domain{{CPUs: []int{0}, StepsKHz: []int{600000, 700000}}}},
 		"only statistics": {files{
 			policy0 + "affected_cpus": "0 1\n", policy0 + "stats/time_in_state": "800000 12\n400000 3\n",
@@ -139,7 +146,8 @@ func TestUsersProfiles(t *testing.T) {
 		"boards/pi4.toml":    "title = \"Mine\"\n",
 		"boards/._rock.toml": "\x00\x05",
 	}.write(t, t.TempDir()))
-	if b := (files{"proc/device-tree/compatible": "pine64,rockpro64\x00"}).detect(t); b.Describe().Name != "rock" || !strings.Contains(b.Profile(), "supply_volts = 12") {
+	if b := (files{"proc/device-tree/compatible": "pine64,rockpro64\x00"}).detect(t); b.Describe().Name != "rock" ||
+		!strings.Contains(b.Profile(), "supply_volts = 12") {
 		t.Errorf("detected %+v", b)
 	}
 	if b, err := boards.Lookup("pi4"); err != nil || b.Describe().Model != "Mine" {
@@ -219,16 +227,24 @@ func TestHealth(t *testing.T) {
 			thermal + "thermal_zone2/type": "cpu1-thermal\n", thermal + "thermal_zone2/temp": "47500\n",
 			thermal + "thermal_zone3/type": "cpu2-thermal\n", thermal + "thermal_zone3/temp": "",
 		}, want: recording.Health{TemperatureC: new(47.5)}},
-		"frost":               {files: files{thermal + "thermal_zone0/temp": "-5000\n"}, want: recording.Health{TemperatureC: new(-5.0)}},
-		"a fan":               {files: files{thermal + "cooling_device0/type": "pwm-fan\n", thermal + "cooling_device0/cur_state": "3\n"}},
-		"the kernel's limit":  {files: files{thermal + "cooling_device0/type": "cpufreq-cpu4\n", thermal + "cooling_device0/cur_state": "1\n"}, want: recording.Health{Throttled: true}},
-		"the supply's alarm":  {files: files{"sys/class/hwmon/hwmon1/name": "rpi_volt\n", "sys/class/hwmon/hwmon1/in0_lcrit_alarm": "1\n"}, want: recording.Health{UnderVoltage: true}},
-		"flags that are up":   {files: files{flags: "50005\n"}, want: recording.Health{Throttled: true, UnderVoltage: true}},
-		"flags from before":   {files: files{flags: "50000\n", "dev/vcio": ""}},
-		"a dip between reads": {files: files{flags: "0\n"}, then: files{flags: "10000\n"}, want: recording.Health{UnderVoltage: true}},
-		"hot, with no flags":  {files: files{thermal + "thermal_zone0/temp": "81000\n"}, want: recording.Health{TemperatureC: new(81.0), Throttled: true}},
+		"frost": {files: files{thermal + "thermal_zone0/temp": "-5000\n"},
+			want: recording.Health{TemperatureC: new(-5.0)}},
+		"a fan": {files: files{thermal + "cooling_device0/type": "pwm-fan\n",
+			thermal + "cooling_device0/cur_state": "3\n"}},
+		"the kernel's limit": {files: files{thermal + "cooling_device0/type": "cpufreq-cpu4\n",
+			thermal + "cooling_device0/cur_state": "1\n"}, want: recording.Health{Throttled: true}},
+		"the supply's alarm": {files: files{"sys/class/hwmon/hwmon1/name": "rpi_volt\n",
+			"sys/class/hwmon/hwmon1/in0_lcrit_alarm": "1\n"}, want: recording.Health{UnderVoltage: true}},
+		"flags that are up": {files: files{flags: "50005\n"}, want: recording.Health{Throttled: true,
+			UnderVoltage: true}},
+		"flags from before": {files: files{flags: "50000\n", "dev/vcio": ""}},
+		"a dip between reads": {files: files{flags: "0\n"}, then: files{flags: "10000\n"},
+			want: recording.Health{UnderVoltage: true}},
+		"hot, with no flags": {files: files{thermal + "thermal_zone0/temp": "81000\n"},
+			want: recording.Health{TemperatureC: new(81.0), Throttled: true}},
 		"hot, by raised limit": {
-			files: files{thermal + "thermal_zone0/temp": "81000\n", flags: "0\n"}, want: recording.Health{TemperatureC: new(81.0)},
+			files: files{thermal + "thermal_zone0/temp": "81000\n", flags: "0\n"},
+			want:  recording.Health{TemperatureC: new(81.0)},
 		},
 	} {
 		root := tc.files.write(t, t.TempDir())

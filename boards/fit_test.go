@@ -92,7 +92,8 @@ func TestPi4PowerIsFittedToTheData(t *testing.T) {
 	var ghz, watts []float64
 	for _, mhz := range []int{1200, 1500, 1800} {
 		ghz = append(ghz, float64(mhz)/1000)
-		watts = append(watts, meanWatts(fmt.Sprintf("cm4-build-%dMHz.csv", mhz))-meanWatts(fmt.Sprintf("cm4-idle-%dMHz.csv", mhz)))
+		watts = append(watts, meanWatts(fmt.Sprintf("cm4-build-%dMHz.csv",
+			mhz))-meanWatts(fmt.Sprintf("cm4-idle-%dMHz.csv", mhz)))
 	}
 	fit := fitPowers(t, ghz, watts, 1, 3)
 	one := boardfile.Curve{WPerGHz: fit[0], WPerGHz3: fit[1]}.Watts(1_500_000)

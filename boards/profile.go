@@ -60,7 +60,8 @@ func readProfiles(files fs.FS, dir, origin string) ([]profile, error) {
 			p.Profile, err = boardfile.Parse(p.text)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("board profile %s: %w; correct or remove the file (docs/boards.md lists the keys)", filepath.Join(origin, path), err)
+			return nil, fmt.Errorf("board profile %s: %w; correct or remove the file (docs/boards.md lists the keys)",
+				filepath.Join(origin, path), err)
 		}
 		profiles = append(profiles, p)
 	}

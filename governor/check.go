@@ -26,15 +26,20 @@ func (s Spec) Check(board recording.Board, events string) error {
 	case err != nil:
 	case s.NeedsWorkers() && board.Cores > 0 && board.Cores < steerProcs:
 		//nolint:staticcheck // Go is a name.
-		err = fmt.Errorf("Go has dedicated mark workers only from %d processors on, and this board has %d; use cap", steerProcs, board.Cores)
+		err = fmt.Errorf("Go has dedicated mark workers only from %d processors on, and this board has %d; use cap",
+			steerProcs, board.Cores)
 	case known && s.NeedsEdges() && events == "gctrace":
-		err = errors.New("gctrace tells of a cycle only when it is over, too late to act; use --events ebpf, watch or poll")
+		err = errors.New("gctrace tells of a cycle only when it is over, too late to act; " +
+			"use --events ebpf, watch or poll")
 	case known && s.NeedsEdges() && events == "none":
-		err = errors.New("no collections can be seen in this program, so there is nothing to act on; use always:F or stock")
+		err = errors.New("no collections can be seen in this program, so there is nothing to act on; " +
+			"use always:F or stock")
 	case known && s.NeedsWorkers() && events != "ebpf":
-		err = fmt.Errorf("only ebpf sees which thread is a mark worker, and events come from %s; use --events ebpf (root, and a kernel with uprobes) or cap", events)
+		err = fmt.Errorf("only ebpf sees which thread is a mark worker, and events come from %s; "+
+			"use --events ebpf (root, and a kernel with uprobes) or cap", events)
 	case known && s.sweep && events != "ebpf":
-		err = fmt.Errorf("only ebpf sees the end of sweep, and events come from %s; use --events ebpf (root, and a kernel with uprobes) or drop the sweep option", events)
+		err = fmt.Errorf("only ebpf sees the end of sweep, and events come from %s; "+
+			"use --events ebpf (root, and a kernel with uprobes) or drop the sweep option", events)
 	}
 	return s.wrap(err)
 }
@@ -63,10 +68,12 @@ func (s Spec) fit(domains []recording.Domain) (tables []policy.Table, kHz []int,
 	for _, i := range chosen {
 		table := policy.Table(domains[i].StepsKHz)
 		if len(table) == 0 {
-			return nil, nil, fmt.Errorf("domain %d lists no frequencies, which happens when its CPUs are offline; bring one online, or choose others with domains=", domains[i].ID)
+			return nil, nil, fmt.Errorf("domain %d lists no frequencies, which happens when its CPUs are offline; "+
+				"bring one online, or choose others with domains=", domains[i].ID)
 		}
 		tables[i], movable = table, movable || len(table) > 1
-		offers = append(offers, fmt.Sprintf("domain %d runs from %s to %s", domains[i].ID, megahertz(table[0]), megahertz(table.Top())))
+		offers = append(offers, fmt.Sprintf("domain %d runs from %s to %s",
+			domains[i].ID, megahertz(table[0]), megahertz(table.Top())))
 		if s.name == nameAdaptive {
 			continue
 		}
@@ -84,7 +91,8 @@ func (s Spec) fit(domains []recording.Domain) (tables []policy.Table, kHz []int,
 		}
 	}
 	if !movable {
-		return nil, nil, errors.New("the kernel offers only one frequency; on a Raspberry Pi, take force_turbo out of config.txt")
+		return nil, nil, errors.New("the kernel offers only one frequency; " +
+			"on a Raspberry Pi, take force_turbo out of config.txt")
 	}
 	if !inRange {
 		return nil, nil, fmt.Errorf("the frequency is out of range: %s", strings.Join(offers, ", "))
@@ -95,7 +103,8 @@ func (s Spec) fit(domains []recording.Domain) (tables []policy.Table, kHz []int,
 // choose returns the indexes of the domains to govern.
 func (s Spec) choose(domains []recording.Domain) ([]int, error) {
 	if len(domains) == 0 {
-		return nil, errors.New("this machine has no cpufreq, so its clock cannot be set; use a board with cpufreq, or --board sim:pi4")
+		return nil, errors.New("this machine has no cpufreq, so its clock cannot be set; " +
+			"use a board with cpufreq, or --board sim:pi4")
 	}
 	if s.name == nameSteer && len(domains) < 2 {
 		return nil, errors.New("all cores share one clock here, so there is nowhere to steer workers to; use cap")

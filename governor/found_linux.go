@@ -54,7 +54,8 @@ func (g *Governor) readWhenCool() error {
 			before = nil
 		}
 		if late := time.Now().After(deadline); late && cooling != "" {
-			return fmt.Errorf("%s is holding the clock down, so the board's own limit cannot be read and put back later; let the board cool and try again", cooling)
+			return fmt.Errorf("%s is holding the clock down, "+
+				"so the board's own limit cannot be read and put back later; let the board cool and try again", cooling)
 		} else if time.Now().After(deadline.Add(time.Second)) {
 			return fmt.Errorf("something else keeps changing %s; stop it and try again", cpufreq.Ceiling)
 		}
@@ -66,7 +67,8 @@ func (g *Governor) hardwareLimiter() string {
 	for _, h := range g.found {
 		id := g.policy.domains[h.Index].ID
 		if g.tree.HasHardwareLimiter(g.tree.Domain(id)) && h.Own.Max < g.policy.tables[h.Index].Top() {
-			return fmt.Sprintf("the hardware's thermal limiter on domain %d (or a %s of your own, which must be raised first)", id, cpufreq.Ceiling)
+			return fmt.Sprintf("the hardware's thermal limiter on domain %d (or a %s of your own, "+
+				"which must be raised first)", id, cpufreq.Ceiling)
 		}
 	}
 	return ""
@@ -135,10 +137,12 @@ func (g *Governor) warnOfOwnLimits() {
 		}
 		switch {
 		case noEffect:
-			g.warn(warning.AlreadyLimited, fmt.Sprintf("domain %d was already held between %s and %s, and the policy's %s does not narrow that; widen %s and %s, or choose another frequency",
+			g.warn(warning.AlreadyLimited, fmt.Sprintf("domain %d was already held between %s and %s, "+
+				"and the policy's %s does not narrow that; widen %s and %s, or choose another frequency",
 				id, megahertz(h.Own.Min), megahertz(h.Own.Max), megahertz(kHz), cpufreq.Floor, cpufreq.Ceiling))
 		case h.Own.Max < table.Top():
-			g.warn(warning.CeilingFound, fmt.Sprintf("domain %d had a ceiling of %s, which was kept and put back; if it was not yours, write %d to its %s",
+			g.warn(warning.CeilingFound, fmt.Sprintf("domain %d had a ceiling of %s, which was kept and put back; "+
+				"if it was not yours, write %d to its %s",
 				id, megahertz(h.Own.Max), table.Top(), cpufreq.Ceiling))
 		}
 	}

@@ -111,7 +111,8 @@ func (g *Governor) prepareToGovern(spec Spec) error {
 		domains = slices.DeleteFunc(domains, func(d recording.Domain) bool { return slices.Contains(offline, d.ID) })
 		for _, id := range offline {
 			if len(domains) == 0 || slices.Contains(spec.domains, id) {
-				return spec.wrap(fmt.Errorf("every CPU of domain %d is offline; bring one online, or choose others with domains=", id))
+				return spec.wrap(fmt.Errorf("every CPU of domain %d is offline; "+
+					"bring one online, or choose others with domains=", id))
 			}
 		}
 		g.policy, err = NewPolicy(spec, domains, g.seed)
@@ -147,7 +148,8 @@ func (g *Governor) warn(code warning.Code, message string) {
 }
 
 func (g *Governor) warnRestored() {
-	g.warn(warning.SettingsRestored, "a run that was killed had left the board's frequency settings changed; they were put back before this one")
+	g.warn(warning.SettingsRestored, "a run that was killed had left the board's frequency settings changed; "+
+		"they were put back before this one")
 }
 
 // Start writes the journal and governs the process pid, which should be held
@@ -179,9 +181,11 @@ func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error 
 	case source == nil && g.lock == nil:
 		return nil
 	case source != nil && spec.NeedsWorkers() && !source.Workers:
-		return spec.wrap(fmt.Errorf("%s does not see this program's mark workers; use --events ebpf, or cap", source.Source))
+		return spec.wrap(fmt.Errorf("%s does not see this program's mark workers; use --events ebpf, or cap",
+			source.Source))
 	case source != nil && spec.sweep && !source.Sweeps:
-		return spec.wrap(fmt.Errorf("%s does not see the end of this program's sweep; use --events ebpf and a newer Go, or drop the sweep option", source.Source))
+		return spec.wrap(fmt.Errorf("%s does not see the end of this program's sweep; "+
+			"use --events ebpf and a newer Go, or drop the sweep option", source.Source))
 	}
 	if err := g.startChild(pid, source, files); err != nil {
 		return errors.Join(spec.wrap(err), g.putBack())
@@ -190,8 +194,9 @@ func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error 
 	governed.RealTime = g.child.ready.NoRealTime == ""
 	g.sink.Write(governed)
 	if !governed.RealTime && spec.NeedsEdges() {
-		g.warn(warning.NotRealTime, fmt.Sprintf("the governor could not get real-time priority (%s), so limits may come milliseconds late; "+
-			"use sudo, or in a container add CAP_SYS_NICE", g.child.ready.NoRealTime))
+		g.warn(warning.NotRealTime,
+			fmt.Sprintf("the governor could not get real-time priority (%s), so limits may come milliseconds late; "+
+				"use sudo, or in a container add CAP_SYS_NICE", g.child.ready.NoRealTime))
 	}
 	return nil
 }
@@ -227,7 +232,8 @@ func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (
 		err := g.putBack()
 		if failure != nil {
 			g.logLifts()
-			g.warn(warning.GovernorDied, fmt.Sprintf("the governor stopped early (%v), and the rest of the run had no policy; repeat the run", failure))
+			g.warn(warning.GovernorDied, fmt.Sprintf("the governor stopped early (%v), "+
+				"and the rest of the run had no policy; repeat the run", failure))
 		}
 		ended <- outcome{last.Warnings, err}
 	}()

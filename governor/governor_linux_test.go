@@ -158,11 +158,13 @@ func TestGoverningAProgram(t *testing.T) {
 			limits := all[recording.Limit](s.tape)
 			for i, l := range limits[:20] {
 				want := map[int]string{0: c.during, 1: "0"}[i%2]
-				if fmt.Sprint(l.MinKHz+l.MaxKHz) != want || l.Domain != 1 || l.Cycle == 0 || l.Cycle != limits[i&^1].Cycle || l.Asked == 0 || l.Written <= l.Asked {
+				if fmt.Sprint(l.MinKHz+l.MaxKHz) != want || l.Domain != 1 || l.Cycle == 0 ||
+					l.Cycle != limits[i&^1].Cycle || l.Asked == 0 || l.Written <= l.Asked {
 					t.Errorf("limit %d is %+v, want %s kHz", i, l, want)
 				}
 			}
-			if g := all[recording.Governed](s.tape); len(g) != 1 || len(g[0].KHz) != 1 || g[0].RealTime == (s.warning("not_real_time") != "") {
+			if g := all[recording.Governed](s.tape); len(g) != 1 || len(g[0].KHz) != 1 ||
+				g[0].RealTime == (s.warning("not_real_time") != "") {
 				t.Errorf("governed: %+v; warnings: %v", g, all[recording.Warning](s.tape))
 			}
 			if s.CPUTime() <= 0 || s.warning("governor_died")+s.warning("policy_idle") != "" {
@@ -177,7 +179,8 @@ func TestGoverningAProgram(t *testing.T) {
 		s.govern(t, churn, gc.Options{Source: trigger.Poll})
 		testboard.Await(t, "cycles", func() bool { return len(all[recording.Cycle](s.tape)) >= 3 })
 		must(t, s.Stop())
-		if _, err := os.Stat(filepath.Join(root, "run")); err == nil || s.CPUTime() <= 0 || len(all[recording.Limit](s.tape)) > 0 {
+		if _, err := os.Stat(filepath.Join(root, "run")); err == nil || s.CPUTime() <= 0 ||
+			len(all[recording.Limit](s.tape)) > 0 {
 			t.Errorf("state folder: %v; CPU time %v; limits %v", err, s.CPUTime(), all[recording.Limit](s.tape))
 		}
 	})
@@ -201,7 +204,8 @@ func TestGoverningAProgram(t *testing.T) {
 		})
 		must(t, s.child.cmd.Process.Kill())
 		must(t, s.Stop())
-		if moved := testboard.Moved(pid); moved != nil || slices.ContainsFunc(all[recording.Limit](s.tape), func(l recording.Limit) bool { return l.Domain != 1 }) {
+		if moved := testboard.Moved(pid); moved != nil || slices.ContainsFunc(all[recording.Limit](s.tape),
+			func(l recording.Limit) bool { return l.Domain != 1 }) {
 			t.Errorf("threads %v are still away; limits: %v", moved, all[recording.Limit](s.tape))
 		}
 	})
@@ -209,8 +213,10 @@ func TestGoverningAProgram(t *testing.T) {
 	t.Run("edges that will not come", func(t *testing.T) {
 		s := prepare(t, testboard.New(t), "cap:900MHz,sweep")
 		wantError(t, "no source", s.Start(0, nil), "nothing to act on")
-		wantError(t, "no sweeps", s.Start(0, trigger.Plan{Source: trigger.Watch}.Feed(nil)), "end of this program's sweep")
-		wantError(t, "no descriptors", s.Start(0, trigger.Plan{Source: trigger.EBPF, Sweeps: true}.Feed(nil)), "0 descriptors")
+		wantError(t, "no sweeps", s.Start(0, trigger.Plan{Source: trigger.Watch}.Feed(nil)),
+			"end of this program's sweep")
+		wantError(t, "no descriptors", s.Start(0, trigger.Plan{Source: trigger.EBPF, Sweeps: true}.Feed(nil)),
+			"0 descriptors")
 		if must(t, s.Stop()); s.warning("policy_idle") == "" {
 			t.Error("a policy that never started says nothing")
 		}
@@ -241,7 +247,8 @@ func TestUserspacePutsTunablesBack(t *testing.T) {
 	testboard.Set(t, root, "policy1/ondemand/sampling_down_factor", "50")
 	s := prepare(t, root, "always:900MHz,via=userspace")
 	must(t, s.Start(0, nil))
-	if got := testboard.Get(root, "policy0/scaling_governor") + " " + testboard.Get(root, "policy0/scaling_setspeed"); got != "userspace 900000" {
+	if got := testboard.Get(root, "policy0/scaling_governor") + " " + testboard.Get(root,
+		"policy0/scaling_setspeed"); got != "userspace 900000" {
 		t.Errorf("while governed: %s", got)
 	}
 	// As the kernel does when ondemand comes back.
@@ -255,7 +262,8 @@ func TestTheBoardsOwnLimitsAreRespected(t *testing.T) {
 	testboard.Set(t, root, "policy1/scaling_min_freq", "1200000")
 	s := prepare(t, root, "always:900MHz")
 	must(t, s.Start(0, nil))
-	for name, want := range map[string]string{"policy0/scaling_max_freq": "720000", "policy1/scaling_min_freq": "900000", "policy1/scaling_max_freq": "900000"} {
+	for name, want := range map[string]string{"policy0/scaling_max_freq": "720000",
+		"policy1/scaling_min_freq": "900000", "policy1/scaling_max_freq": "900000"} {
 		if got := testboard.Get(root, name); got != want {
 			t.Errorf("%s holds %s, want %s", name, got, want)
 		}
@@ -267,7 +275,8 @@ func TestTheBoardsOwnLimitsAreRespected(t *testing.T) {
 
 func TestIgnoredLimitsAreFlagged(t *testing.T) {
 	for _, c := range []struct{ kernel, hardware, want string }{
-		{"900000", "900000", ""}, {"1200000", "1200000", "the kernel ignored"}, {"900000", "1200000", "the hardware ignored"},
+		{"900000", "900000", ""}, {"1200000", "1200000", "the kernel ignored"},
+		{"900000", "1200000", "the hardware ignored"},
 	} {
 		t.Run(c.kernel+" "+c.hardware, func(t *testing.T) {
 			t.Parallel()
@@ -317,9 +326,11 @@ func TestPrepareRefuses(t *testing.T) {
 		files map[string]string
 		want  string
 	}{
-		{"cap:900MHz", map[string]string{cooler + "type": "thermal-cpufreq-0", cooler + "cur_state": "2"}, "let the board cool"},
+		{"cap:900MHz", map[string]string{cooler + "type": "thermal-cpufreq-0", cooler + "cur_state": "2"},
+			"let the board cool"},
 		{"cap:900MHz,domains=1", map[string]string{"policy1/affected_cpus": ""}, "domain 1 is offline"},
-		{"cap:900MHz", map[string]string{"policy1/scaling_driver": "qcom-cpufreq-hw", "policy1/scaling_max_freq": "1200000"}, "limiter on domain 1"},
+		{"cap:900MHz", map[string]string{"policy1/scaling_driver": "qcom-cpufreq-hw",
+			"policy1/scaling_max_freq": "1200000"}, "limiter on domain 1"},
 		{"cap:900MHz", map[string]string{"policy0/scaling_max_freq": "fast"}, `holds "fast"`},
 		{"cap:3GHz", nil, "out of range"},
 	} {
@@ -355,14 +366,16 @@ func TestASecondInstanceIsRefused(t *testing.T) {
 	must(t, first.Start(0, nil))
 
 	_, err := Prepare(Options{Root: root, Spec: mustParse(t, "boost")}, &tape{})
-	wantError(t, "a second policy", err, fmt.Sprintf("another leadfoot is governing this board (process %d)", os.Getpid()))
+	wantError(t, "a second policy", err, fmt.Sprintf("another leadfoot is governing this board (process %d)",
+		os.Getpid()))
 	if _, err := Restore(root); !errors.Is(err, undo.ErrBusy) {
 		t.Errorf("restore: %v", err)
 	}
 	seen := &tape{}
 	observer, err := Prepare(Options{Root: root}, seen)
 	must(t, err)
-	if must(t, observer.Stop()); seen.warning("governed_by_another") == "" || testboard.Get(root, "policy0/scaling_max_freq") != "900000" {
+	if must(t, observer.Stop()); seen.warning("governed_by_another") == "" ||
+		testboard.Get(root, "policy0/scaling_max_freq") != "900000" {
 		t.Errorf("beside stock: settings %v, warnings %v", testboard.Settings(root), all[recording.Warning](seen))
 	}
 	must(t, first.Stop())
@@ -370,7 +383,8 @@ func TestASecondInstanceIsRefused(t *testing.T) {
 }
 
 func TestTheGovernorsDeathIsUndoneAndFlagged(t *testing.T) {
-	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "killed", syscall.SIGTERM: "terminated", syscall.SIGSEGV: "segmentation", syscall.SIGSTOP: "killed"} {
+	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "killed", syscall.SIGTERM: "terminated",
+		syscall.SIGSEGV: "segmentation", syscall.SIGSTOP: "killed"} {
 		t.Run(signal.String(), func(t *testing.T) {
 			root := testboard.New(t)
 			found := testboard.Settings(root)
@@ -384,7 +398,8 @@ func TestTheGovernorsDeathIsUndoneAndFlagged(t *testing.T) {
 			testboard.Await(t, "the warning", func() bool { return s.warning("governor_died") != "" })
 			checkBack(t, root, found)
 			must(t, s.Stop())
-			if limits := all[recording.Limit](s.tape); len(limits) != 2 || limits[1].MaxKHz != 0 || !strings.Contains(s.warning("governor_died"), want) {
+			if limits := all[recording.Limit](s.tape); len(limits) != 2 || limits[1].MaxKHz != 0 ||
+				!strings.Contains(s.warning("governor_died"), want) {
 				t.Errorf("limits %+v; warning %q", limits, s.warning("governor_died"))
 			}
 		})

@@ -32,8 +32,9 @@ func TestSlowKillsLeaveEverySettingAsFound(t *testing.T) {
 			syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGKILL,
 			syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGKILL,
 		}
-		policies = []string{"cap:900MHz", "cap:60%,via=userspace", "always:900MHz", "boost", "midpoint:600MHz", "random:900MHz", "always:60%,via=userspace"}
-		sources  = []string{"poll"}
+		policies = []string{"cap:900MHz", "cap:60%,via=userspace",
+			"always:900MHz", "boost", "midpoint:600MHz", "random:900MHz", "always:60%,via=userspace"}
+		sources = []string{"poll"}
 	)
 	if os.Geteuid() == 0 {
 		sources = []string{"poll", "watch", "poll", "watch", "ebpf"}
@@ -49,8 +50,10 @@ func TestSlowKillsLeaveEverySettingAsFound(t *testing.T) {
 				root, r := testboard.New(t), rand.New(rand.NewPCG(uint64(board), 5))
 				for i := board; i < kills+early; i += boards {
 					k := testboard.Kill{
-						Leadfoot: leadfoot, Churn: churn, Root: root, Events: sources[r.IntN(len(sources))], Early: i >= kills,
-						Victim: victims[i%len(victims)], Signal: signals[i%len(signals)], Policy: policies[i%len(policies)],
+						Leadfoot: leadfoot, Churn: churn, Root: root, Events: sources[r.IntN(len(sources))],
+						Early:  i >= kills,
+						Victim: victims[i%len(victims)], Signal: signals[i%len(signals)],
+						Policy: policies[i%len(policies)],
 					}
 					if k.Run(t, r) {
 						journalled.Add(1)

@@ -58,7 +58,8 @@ func bareReader(args []string) int {
 // of the governor's write, beside a bare reader of the same ring, while the
 // program keeps two cores busy. An iteration is 100 cycles for each.
 func BenchmarkStartToWrite(b *testing.B) {
-	pid, source := follow(b, testtarget.Churn(b, testtarget.Options{}), gc.Options{Source: trigger.EBPF}, recording.SinkFunc(func(recording.Event) {}), "GOMAXPROCS=2")
+	pid, source := follow(b, testtarget.Churn(b, testtarget.Options{}), gc.Options{Source: trigger.EBPF},
+		recording.SinkFunc(func(recording.Event) {}), "GOMAXPROCS=2")
 	// Like sysfs, and unlike a disk, this has no journal to wait for.
 	b.Setenv("TMPDIR", "/dev/shm")
 	root := testboard.New(b)

@@ -223,7 +223,8 @@ func (l *loop) warnings() []recording.Warning {
 	}
 	if l.unlogged > 0 {
 		warnings = append(warnings, warning.LimitsLost.With(fmt.Sprintf(
-			"%d limits were set while leadfoot was delayed and are not in the recording, so the share of marking that was capped is approximate", l.unlogged)))
+			"%d limits were set while leadfoot was delayed and are not in the recording, "+
+				"so the share of marking that was capped is approximate", l.unlogged)))
 	}
 	return warnings
 }

@@ -30,11 +30,13 @@ func TestActingDoesNotAllocate(t *testing.T) {
 		// reader that allocates.
 		unread, err := openChangeLog()
 		must(t, err)
-		l, err := newLoop(job{Tree: s.tree, Spec: spec, Domains: s.policy.domains, Found: s.found, Threads: threads}, int(unread.write.Fd()))
+		l, err := newLoop(job{Tree: s.tree, Spec: spec, Domains: s.policy.domains, Found: s.found, Threads: threads},
+			int(unread.write.Fd()))
 		must(t, err)
 		at, thread, changes := mono.Now(), int32(unix.Gettid()), 0
 		allocs := testing.AllocsPerRun(50, func() {
-			for _, kind := range []recording.EdgeKind{recording.Tick, recording.CycleStart, recording.WorkerStart, recording.WorkerStop, recording.CycleEnd} {
+			for _, kind := range []recording.EdgeKind{recording.Tick, recording.CycleStart, recording.WorkerStart,
+				recording.WorkerStop, recording.CycleEnd} {
 				at = at.Add(10 * ms)
 				if _, failure := l.act(recording.Edge{Kind: kind, At: at, Thread: thread}); failure != nil {
 					err = failure
@@ -77,7 +79,8 @@ func TestAStoppedHarnessIsAPauseOnceTheProgramHasEnded(t *testing.T) {
 	ended := w.paused()
 	bringTo(t, harness, unix.SIGCONT, 'S')
 	if resumed := w.paused(); running || !ended || resumed {
-		t.Errorf("paused while it runs: %v; once it has ended: %v; once the harness goes on: %v", running, ended, resumed)
+		t.Errorf("paused while it runs: %v; once it has ended: %v; once the harness goes on: %v",
+			running, ended, resumed)
 	}
 }
 

@@ -30,7 +30,8 @@ type pauseWatch struct {
 }
 
 func newPauseWatch(program int) *pauseWatch {
-	w := &pauseWatch{program: proc.Process(program), programStat: openStat(program), harnessStat: openStat(os.Getppid())}
+	w := &pauseWatch{program: proc.Process(program), programStat: openStat(program),
+		harnessStat: openStat(os.Getppid())}
 	w.firstCPU, _ = w.program.CPUTime()
 	return w
 }

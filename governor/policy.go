@@ -143,13 +143,16 @@ func (p *Policy) Warnings() []recording.Warning {
 	case p.spec.NeedsEdges() && p.cycles == 0:
 		why = "saw no collection start, so it changed nothing; run the program for longer"
 	case name == nameSteer && !p.moved && p.procs > 0 && p.procs < steerProcs:
-		why = fmt.Sprintf("moved no thread, because at GOMAXPROCS=%d Go has no dedicated mark worker; it needs %d", p.procs, steerProcs)
+		why = fmt.Sprintf("moved no thread, because at GOMAXPROCS=%d Go has no dedicated mark worker; it needs %d",
+			p.procs, steerProcs)
 	case name == nameSteer && !p.moved:
-		why = fmt.Sprintf("moved no thread, because no dedicated mark worker ran; it needs a GOMAXPROCS of at least %d", steerProcs)
+		why = fmt.Sprintf("moved no thread, because no dedicated mark worker ran; it needs a GOMAXPROCS of at least %d",
+			steerProcs)
 	case p.limited || p.moved:
 		return nil
 	case name == nameAdaptive:
-		why = fmt.Sprintf("capped no cycle: they were too few, shorter than %v, or too costly for the budget", policy.ShortestCycle)
+		why = fmt.Sprintf("capped no cycle: they were too few, shorter than %v, or too costly for the budget",
+			policy.ShortestCycle)
 	case name == nameRandom && p.narrows():
 		why = "had placed no cap when the program ended; run it for longer"
 	default:

@@ -90,7 +90,8 @@ func newBench(t *testing.T, spec string, seed uint64) *bench {
 }
 
 func (b *bench) step(kind recording.EdgeKind) {
-	d := b.policy.Step(recording.Edge{Kind: kind, At: b.now, Procs: 4, Work: recording.MarkWork{Assist: time.Duration(b.assist)}}, []int{b.clock})
+	d := b.policy.Step(recording.Edge{Kind: kind, At: b.now, Procs: 4,
+		Work: recording.MarkWork{Assist: time.Duration(b.assist)}}, []int{b.clock})
 	if b.tick = d.Tick; b.tick != 0 && b.tick <= b.now {
 		b.t.Fatalf("a tick at %d is wanted at %d", b.tick, b.now)
 	}
@@ -200,7 +201,8 @@ func TestAdaptiveLiftsWhenAssistsGrow(t *testing.T) {
 		b.assists = c.assists
 		b.cycles(50, time.Second, 100*ms)
 		if share := float64(b.overlap) / float64(b.marked); share < c.low || share > c.high {
-			t.Errorf("with %v threads assisting, %.2f of marking was capped, want %v to %v", c.assists, share, c.low, c.high)
+			t.Errorf("with %v threads assisting, %.2f of marking was capped, want %v to %v",
+				c.assists, share, c.low, c.high)
 		}
 	}
 }
@@ -251,13 +253,15 @@ func TestAPolicyThatDidNothingSaysSo(t *testing.T) {
 	}
 }
 
-var everyPolicy = []string{"stock", "cap:900MHz", "midpoint:900MHz", "steer:900MHz", "adaptive:20%", "boost", "always:900MHz", "random:900MHz"}
+var everyPolicy = []string{"stock", "cap:900MHz", "midpoint:900MHz", "steer:900MHz", "adaptive:20%",
+	"boost", "always:900MHz", "random:900MHz"}
 
 func TestStepDoesNotAllocate(t *testing.T) {
 	for _, spec := range everyPolicy {
 		p, at := mustNew(t, spec, twoDomains, 0), benchStart
 		if n := testing.AllocsPerRun(100, func() {
-			for _, kind := range []recording.EdgeKind{recording.Tick, recording.CycleStart, recording.WorkerStart, recording.Tick, recording.CycleEnd} {
+			for _, kind := range []recording.EdgeKind{recording.Tick, recording.CycleStart, recording.WorkerStart,
+				recording.Tick, recording.CycleEnd} {
 				at = at.Add(10 * ms)
 				p.Step(recording.Edge{Kind: kind, At: at, Thread: 1}, nil)
 			}

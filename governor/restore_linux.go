@@ -66,7 +66,8 @@ func withAdvice(err error) error {
 	case errors.Is(err, fs.ErrPermission) && caller.Sudo() == nil:
 		return fmt.Errorf("%w; setting the frequency needs root, so use sudo", err)
 	case errors.Is(err, unix.EROFS):
-		return fmt.Errorf("%w; in a container, mount the host's /sys and /run writable and name their folder with --root", err)
+		return fmt.Errorf("%w; in a container, "+
+			"mount the host's /sys and /run writable and name their folder with --root", err)
 	}
 	return err
 }

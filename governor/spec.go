@@ -58,7 +58,8 @@ func parse(text string) (Spec, error) {
 		fields[i] = strings.TrimSpace(fields[i])
 	}
 	if len(fields) == 0 || !slices.Contains(names, fields[0]) {
-		return Spec{}, errors.New("no such policy; use stock, cap:F, midpoint:F, steer:F, adaptive:BUDGET, boost, always:F or random:F")
+		return Spec{}, errors.New("no such policy; use stock, cap:F, midpoint:F, steer:F, adaptive:BUDGET, boost, " +
+			"always:F or random:F")
 	}
 	s, fields := Spec{text: text, name: fields[0]}, fields[1:]
 	if s.name == nameStock {
@@ -81,7 +82,8 @@ func parse(text string) (Spec, error) {
 	case s.sweep && (s.name == nameAdaptive || s.name == nameAlways || s.name == nameRandom):
 		return s, errors.New("only cap, midpoint, steer and boost can be extended through sweep")
 	case s.userspace && s.name == nameBoost:
-		return s, errors.New("via=userspace holds the top frequency between cycles, which leaves boost nothing to raise; leave the option out")
+		return s, errors.New("via=userspace holds the top frequency between cycles, " +
+			"which leaves boost nothing to raise; leave the option out")
 	case s.name == nameSteer && len(s.domains) > 1:
 		return s, errors.New("steer moves workers to one domain; name only that one")
 	}
@@ -112,7 +114,8 @@ func (s *Spec) parseArgument(argument string) error {
 	case valid && kHz >= 1 && kHz <= 1e9:
 		s.kHz = int(math.Round(kHz))
 	default:
-		return fmt.Errorf("%s needs a frequency with its unit or a percentage of the top one, as in %[1]s:900MHz or %[1]s:60%%", s.name)
+		return fmt.Errorf("%s needs a frequency with its unit or a percentage of the top one, "+
+			"as in %[1]s:900MHz or %[1]s:60%%", s.name)
 	}
 	return nil
 }

@@ -10,7 +10,8 @@ import (
 
 var (
 	oneDomain = recording.Board{Cores: 4, Domains: []recording.Domain{
-		{ID: 0, CPUs: []int{0, 1, 2, 3}, StepsKHz: []int{600000, 700000, 800000, 900000, 998400, 1100000, 1200000, 1300000, 1400000, 1497600}},
+		{ID: 0, CPUs: []int{0, 1, 2, 3}, StepsKHz: []int{600000, 700000, 800000, 900000, 998400, 1100000, 1200000,
+			1300000, 1400000, 1497600}},
 	}}
 	twoDomains = recording.Board{Cores: 4, Domains: []recording.Domain{
 		{ID: 0, CPUs: []int{0, 1}, StepsKHz: []int{600000, 720000, 900000, 1200000}},

@@ -81,7 +81,8 @@ func (m *Model) Domains() []recording.Domain {
 			size = 1
 		}
 		for cpus := range slices.Chunk(c.CPUs, size) {
-			domains = append(domains, recording.Domain{ID: cpus[0], CPUs: slices.Clone(cpus), StepsKHz: slices.Clone(c.StepsKHz)})
+			domains = append(domains, recording.Domain{ID: cpus[0], CPUs: slices.Clone(cpus),
+				StepsKHz: slices.Clone(c.StepsKHz)})
 		}
 	}
 	return domains

@@ -135,7 +135,8 @@ func TestHeldProgram(t *testing.T) {
 		if sliced != 0 || got.counters != (recording.Counters{}) {
 			t.Errorf("slices of %v and counters %+v came from nowhere", sliced, got.counters)
 		}
-		if !slices.ContainsFunc(got.loads[:len(got.loads)-1], func(l recording.Load) bool { return l.End.Sub(l.Start) < sampler.Interval/2 }) {
+		if !slices.ContainsFunc(got.loads[:len(got.loads)-1],
+			func(l recording.Load) bool { return l.End.Sub(l.Start) < sampler.Interval/2 }) {
 			t.Errorf("no load is short: %+v", got.loads)
 		}
 		if len(got.warnings) != 1 || !strings.HasSuffix(got.warnings[0].Message, "the reason") {
@@ -160,7 +161,8 @@ func spinner(t *testing.T) sampler.Target {
 func spin(t *testing.T, pid int, ticks uint64) {
 	t.Helper()
 	before, _ := proc.Process(pid).ThreadStat(pid)
-	for now := before; now.UserTicks+now.SystemTicks < before.UserTicks+before.SystemTicks+ticks; time.Sleep(20 * time.Millisecond) {
+	want := before.UserTicks + before.SystemTicks + ticks
+	for now := before; now.UserTicks+now.SystemTicks < want; time.Sleep(20 * time.Millisecond) {
 		var ok bool
 		if now, ok = proc.Process(pid).ThreadStat(pid); !ok {
 			t.Fatal("the process has ended")
@@ -228,10 +230,12 @@ func TestFirstTurnOfAThreadThatMoves(t *testing.T) {
 	s := switches{turns: newTurns(100, 2), unseen: map[int]bool{0: true, 1: true}}
 	// Events are opened thread by thread, so another's may have begun earlier.
 	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Thread: 6, Time: 80})
-	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Misc: unix.PERF_RECORD_MISC_SWITCH_OUT, Thread: 6, Time: 90})
+	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Misc: unix.PERF_RECORD_MISC_SWITCH_OUT,
+		Thread: 6, Time: 90})
 	// Rings are read one after the other, so the later turn comes first.
 	s.apply(0, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Thread: 7, Time: 160})
-	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Misc: unix.PERF_RECORD_MISC_SWITCH_OUT, Thread: 7, Time: 150})
+	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Misc: unix.PERF_RECORD_MISC_SWITCH_OUT,
+		Thread: 7, Time: 150})
 	want := recording.Slices{{Start: 100, End: 150, CPU: 1, Thread: 7}, {Start: 160, End: 200, CPU: 0, Thread: 7}}
 	if diff := cmp.Diff(want, s.turns.take(200)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -272,7 +276,8 @@ func TestCountersCoverOnlyCollections(t *testing.T) {
 	const cycleNS, instructionNS = 250_000, 500_000
 	open := func(pid int, spec perfevent.Spec) (*perfevent.Set, error) {
 		if a := &spec.Attrs[0]; a.Type == unix.PERF_TYPE_HARDWARE {
-			a.Sample = map[uint64]uint64{unix.PERF_COUNT_HW_CPU_CYCLES: cycleNS, unix.PERF_COUNT_HW_INSTRUCTIONS: instructionNS}[a.Config]
+			a.Sample = map[uint64]uint64{unix.PERF_COUNT_HW_CPU_CYCLES: cycleNS,
+				unix.PERF_COUNT_HW_INSTRUCTIONS: instructionNS}[a.Config]
 			a.Type, a.Config, spec.RingBytes = unix.PERF_TYPE_SOFTWARE, unix.PERF_COUNT_SW_CPU_CLOCK, 128<<10
 		}
 		return perfevent.Open(pid, spec)
@@ -302,7 +307,8 @@ func TestCountersCoverOnlyCollections(t *testing.T) {
 	}
 	running := inside - stolen
 	within(t, "cycles", time.Duration(*got.counters.MarkCycles/countPeriod*cycleNS), running, inside, 0.6, 1.1)
-	within(t, "instructions", time.Duration(*got.counters.MarkInstructions/countPeriod*instructionNS), running, inside, 0.6, 1.1)
+	within(t, "instructions", time.Duration(*got.counters.MarkInstructions/countPeriod*instructionNS), running,
+		inside, 0.6, 1.1)
 }
 
 func TestOthersIncludeAnotherProcess(t *testing.T) {
@@ -319,7 +325,8 @@ func TestOthersIncludeAnotherProcess(t *testing.T) {
 		t.Error(err)
 	}
 	load := got.loads[0]
-	if most := load.End.Sub(load.Start) * time.Duration(l.machine.cpus); load.Others < 10*statTick || load.Others > most {
+	if most := load.End.Sub(load.Start) * time.Duration(l.machine.cpus); load.Others < 10*statTick ||
+		load.Others > most {
 		t.Errorf("others used %v while one of them used 150ms; the machine had %v", load.Others, most)
 	}
 }

@@ -44,7 +44,8 @@ func (c *config) checkCalibration(stored *calibration.Calibration, dataSheet rec
 		return nil
 	}
 	if stored.Meter != "" {
-		if other, err := parseConfig(stored.Meter); err != nil || other.identityWithoutPort() != c.identityWithoutPort() {
+		other, err := parseConfig(stored.Meter)
+		if err != nil || other.identityWithoutPort() != c.identityWithoutPort() {
 			return fmt.Errorf("%s was made for another meter, %q; %s", c.calibration, stored.Meter, wayOut)
 		}
 		return nil
@@ -52,7 +53,8 @@ func (c *config) checkCalibration(stored *calibration.Calibration, dataSheet rec
 	gain := stored.Scale.Gain / cmp.Or(c.rawPerReading, 1)
 	ratio, atZero := gain/dataSheet.Gain, stored.Scale.Offset-gain*dataSheet.Offset/dataSheet.Gain
 	if !(math.Abs(math.Abs(ratio)-1) <= 0.25 && math.Abs(atZero) <= 0.5+0.05*math.Abs(dataSheet.Offset)) {
-		return fmt.Errorf("%s does not fit this meter: its gain is %.3g times the data sheet's, and it reads %.3g A where the data sheet gives no current; %s", c.calibration, ratio, atZero, wayOut)
+		return fmt.Errorf("%s does not fit this meter: its gain is %.3g times the data sheet's, "+
+			"and it reads %.3g A where the data sheet gives no current; %s", c.calibration, ratio, atZero, wayOut)
 	}
 	return nil
 }

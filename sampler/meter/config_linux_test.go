@@ -62,7 +62,8 @@ func TestSpecsScaleTheirReadings(t *testing.T) {
 }
 
 func TestDeadSecondChannelGivesNoSamples(t *testing.T) {
-	for spec, code := range map[string]string{"supply=a1": "meter_no_supply", "volts=5,reference=a1": "meter_reference"} {
+	for spec, code := range map[string]string{"supply=a1": "meter_no_supply",
+		"volts=5,reference=a1": "meter_reference"} {
 		p, err := parseConfig("ads1115:sensor=acs714,divider=2," + spec)
 		if err != nil {
 			t.Fatal(err)
@@ -141,7 +142,8 @@ func TestCalibrationOfAnotherMeterIsRefused(t *testing.T) {
 		{"", shunt, "does not fit"},
 		{"", "serial:volts=5", "does not fit"},
 	} {
-		if err := (calibration.Calibration{Meter: c.madeFor, Scale: recording.Line{Gain: 0.00067, Offset: -13.3}}).Save(path); err != nil {
+		if err := (calibration.Calibration{Meter: c.madeFor, Scale: recording.Line{Gain: 0.00067,
+			Offset: -13.3}}).Save(path); err != nil {
 			t.Fatal(err)
 		}
 		p, err := parseConfig(c.usedOn + ",calibration=" + path)
@@ -149,7 +151,8 @@ func TestCalibrationOfAnotherMeterIsRefused(t *testing.T) {
 			t.Fatal(err)
 		}
 		p.open = func(string) (device.Device, error) { return described{scale: p.scale}, nil }
-		if _, about, err := p.connect(Options{}); about.Calibrated != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+		if _, about, err := p.connect(Options{}); about.Calibrated != (c.want == "") ||
+			err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}

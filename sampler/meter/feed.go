@@ -68,7 +68,8 @@ func (f *feed) Sample(s recording.Sample) {
 func (f *feed) keep(s recording.Sample) {
 	start := s.End.Add(-s.Window)
 	if s.Clipped && !f.hasWarned(warning.MeterClipped) {
-		f.Warn(warning.MeterClipped, fmt.Sprintf("the %s reached the end of its range, so those readings are too low; %s", f.about.Name, f.widerRange()))
+		f.Warn(warning.MeterClipped, fmt.Sprintf("the %s reached the end of its range, "+
+			"so those readings are too low; %s", f.about.Name, f.widerRange()))
 	}
 	if f.covered == 0 && start.Sub(f.from) > sampler.Interval+missedPeriods*f.about.Period {
 		f.covered = f.from
@@ -86,10 +87,12 @@ func (f *feed) hasSupply(s recording.Sample) bool {
 	switch reference, supply := f.about.ReferenceScale, f.about.SupplyScale; {
 	case reference != nil && math.Abs(reference.At(float64(s.Aux))-1) > 0.2:
 		f.Lose(reason)
-		f.Warn(warning.MeterReference, "the reference input does not show the sensor's 5 V supply, so those readings are left out; check its wire and the setting divider")
+		f.Warn(warning.MeterReference, "the reference input does not show the sensor's 5 V supply, "+
+			"so those readings are left out; check its wire and the setting divider")
 	case supply != nil && supply.At(float64(s.Aux)) < 0.3:
 		f.Lose(reason)
-		f.Warn(warning.MeterNoSupply, "the meter sees no voltage on the rail, so those readings are left out; connect its voltage input (VBUS) and its ground, or give volts")
+		f.Warn(warning.MeterNoSupply, "the meter sees no voltage on the rail, so those readings are left out; "+
+			"connect its voltage input (VBUS) and its ground, or give volts")
 	default:
 		return true
 	}
@@ -128,7 +131,8 @@ func (f *feed) poll(d device.Device) bool {
 	err := d.Poll(f)
 	if err != nil && !f.failing {
 		f.Lose(err.Error())
-		f.Warn(warning.MeterError, fmt.Sprintf("reading the %s failed: %v; the time without readings is marked as a gap. Check its wiring and its power", f.about.Name, err))
+		f.Warn(warning.MeterError, fmt.Sprintf("reading the %s failed: %v; "+
+			"the time without readings is marked as a gap. Check its wiring and its power", f.about.Name, err))
 	}
 	f.failing = err != nil
 	return err == nil

@@ -51,7 +51,8 @@ func TestFaultOfTheSensorIsNamedOnceAndMarked(t *testing.T) {
 
 func TestReversedSensorGivesNoSamples(t *testing.T) {
 	_, got := simulate(t, SimOptions{}, &spyLoad{amps: -0.3}, 600*time.Millisecond)
-	if len(got.samples) > 0 || got.inGaps() < 590*time.Millisecond || !slices.Equal(got.codes(), []string{"meter_reversed"}) {
+	if len(got.samples) > 0 || got.inGaps() < 590*time.Millisecond ||
+		!slices.Equal(got.codes(), []string{"meter_reversed"}) {
 		t.Errorf("%d samples, %v in gaps, %v", len(got.samples), got.inGaps(), got.warnings)
 	}
 }
@@ -88,11 +89,13 @@ func TestMissedReadingsBecomeAGap(t *testing.T) {
 
 func TestNoCurrentInMidRunIsAGap(t *testing.T) {
 	about, got := simulate(t, SimOptions{}, episode{0}, 600*time.Millisecond)
-	if !slices.Equal(got.codes(), []string{"meter_no_current"}) || (got.inGaps()-200*time.Millisecond).Abs() > 4*time.Millisecond {
+	if !slices.Equal(got.codes(), []string{"meter_no_current"}) ||
+		(got.inGaps()-200*time.Millisecond).Abs() > 4*time.Millisecond {
 		t.Errorf("%v in gaps, with %v", got.inGaps(), got.warnings)
 	}
 	// One or two noisy readings at the end of a batch are too few to be sure of.
-	if zeros := slices.DeleteFunc(got.samples, func(s recording.Sample) bool { return about.Watts(s) > 0.3 }); len(zeros) > 2 {
+	if zeros := slices.DeleteFunc(got.samples,
+		func(s recording.Sample) bool { return about.Watts(s) > 0.3 }); len(zeros) > 2 {
 		t.Errorf("%d readings of no current are kept", len(zeros))
 	}
 }

@@ -55,7 +55,8 @@ func (h *hallSensor) screen(s *recording.Sample, out device.Output) bool {
 	// A loose input floats near 0.6 V, or is pulled to ground.
 	if floor := max(h.Volts(-h.MaxAmps, h.supply), 0.05*h.supply); volts < floor {
 		out.Lose("the sensor gives no signal")
-		out.Warn(warning.MeterUnplugged, fmt.Sprintf("the %s's output reads %.2f V, where no current at all gives %.2f V, so those readings are left out; "+
+		out.Warn(warning.MeterUnplugged, fmt.Sprintf("the %s's output reads %.2f V, "+
+			"where no current at all gives %.2f V, so those readings are left out; "+
 			"check its supply, its ground and the wire to the converter", h.Part(), volts, h.Volts(0, h.supply)))
 		return false
 	}

@@ -65,7 +65,8 @@ func configureADS(s *spec.Spec, c *config) {
 	o.Second = c.secondChannel(s, o.Input)
 	ready := s.Text("ready", "")
 	if ready != "" && o.Second != nil {
-		s.Fail("leave ready out: with a second channel the driver starts each conversion itself, so it already knows their times")
+		s.Fail("leave ready out: with a second channel the driver starts each conversion itself, " +
+			"so it already knows their times")
 	}
 	c.onI2C(s, 0x48, 0x4b, func(bus i2c.Bus) (device.Device, error) {
 		if o.Addr = c.Addr; ready == "" {

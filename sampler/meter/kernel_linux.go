@@ -34,7 +34,10 @@ func inTree(open func(root string) (device.Device, error)) func(string) (device.
 }
 
 func configureIIO(s *spec.Spec, c *config) {
-	o := iio.Opts{Device: s.Text("device", ""), Channel: channelName(s, "channel", "voltage0", "voltage", "current", "power")}
+	o := iio.Opts{
+		Device:  s.Text("device", ""),
+		Channel: channelName(s, "channel", "voltage0", "voltage", "current", "power"),
+	}
 	c.open = inTree(func(root string) (device.Device, error) { return iio.Open(root, o, realClock{}) })
 	if strings.HasPrefix(o.Channel, "power") {
 		return

@@ -166,7 +166,8 @@ func (f *feed) silentUntil(end recording.Time) {
 	f.decidePending()
 	if f.lost == "" && end.Sub(max(f.covered, f.from)) > time.Second/2+missedPeriods*f.about.Period {
 		f.Lose("the meter sent nothing")
-		f.Warn(warning.MeterSilent, fmt.Sprintf("the %s stopped giving readings; that time is marked as a gap. Check its cable and its power", f.about.Name))
+		f.Warn(warning.MeterSilent, fmt.Sprintf("the %s stopped giving readings; that time is marked as a gap. "+
+			"Check its cable and its power", f.about.Name))
 	}
 	if f.covered = max(f.covered, f.from); end > f.covered {
 		f.gapUntil(end)

@@ -47,8 +47,10 @@ func (f *feed) writeWithCurrent(samples recording.Samples) {
 			if from > written {
 				f.sink.Write(samples[written:from])
 			}
-			f.Warn(warning.MeterNoCurrent, fmt.Sprintf("the %s sees almost no current, which a running board cannot be drawing, so those readings are left out; "+
-				"is the bypass still fitted, or does the board have another supply? If the meter feeds only a part of it, name that with rail", f.about.Name))
+			f.Warn(warning.MeterNoCurrent, fmt.Sprintf("the %s sees almost no current, "+
+				"which a running board cannot be drawing, so those readings are left out; "+
+				"is the bypass still fitted, or does the board have another supply? "+
+				"If the meter feeds only a part of it, name that with rail", f.about.Name))
 			f.leaveOut(samples[from:to], "the meter sees no current")
 			written = to
 		}

@@ -57,7 +57,8 @@ const (
 // calls of it move forward in time.
 func Simulate(o SimOptions, load func(from, to recording.Time) float64) (*Simulated, error) {
 	if o.Start <= 0 || !(o.Volts > 0) || !(o.NoiseW >= 0) {
-		return nil, errors.New("a simulated meter needs a start after zero, a positive voltage and noise that is not negative")
+		return nil, errors.New("a simulated meter needs a start after zero, " +
+			"a positive voltage and noise that is not negative")
 	}
 	part, err := hall.Lookup("acs714")
 	if err != nil {

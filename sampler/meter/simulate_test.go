@@ -86,7 +86,8 @@ func TestSimulatedWindowsAreTheChips(t *testing.T) {
 			if off.Abs() > about.Period/6 {
 				t.Fatalf("seed %d: conversion %d is placed %v from its window", seed, next, off)
 			}
-			squares, stated, watts, n = squares+float64(off*off), stated+float64(about.TimingError), watts+about.Watts(s), n+1
+			squares, stated = squares+float64(off*off), stated+float64(about.TimingError)
+			watts, n = watts+about.Watts(s), n+1
 			next++
 		}
 	}
@@ -102,7 +103,8 @@ func TestSimulatedWindowsAreTheChips(t *testing.T) {
 
 func TestUncalibratedSensorWarnsAndStaysInItsBounds(t *testing.T) {
 	for seed := range uint64(20) {
-		about, got := simulate(t, SimOptions{Seed: seed, Uncalibrated: true, NoiseW: 0.01}, &spyLoad{amps: 1}, 100*time.Millisecond)
+		about, got := simulate(t, SimOptions{Seed: seed, Uncalibrated: true, NoiseW: 0.01}, &spyLoad{amps: 1},
+			100*time.Millisecond)
 		if len(got.warnings) != 1 || got.warnings[0].Code != "meter_uncalibrated" || about.Calibrated {
 			t.Fatalf("warnings: %v", got.warnings)
 		}

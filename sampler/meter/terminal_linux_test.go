@@ -45,7 +45,8 @@ func plug(tb testing.TB, play func(heard []byte, now recording.Time) []byte) (pa
 		tb.Fatal(err)
 	}
 	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
-	if err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetTermios(fd, unix.TCSETS, &unix.Termios{Cflag: unix.CS8})); err != nil {
+	if err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetTermios(fd, unix.TCSETS,
+		&unix.Termios{Cflag: unix.CS8})); err != nil {
 		tb.Fatal(err)
 	}
 	// A meter opens its path again after an unplugging, and by then the terminal's
@@ -160,7 +161,8 @@ func checkAlignment(t *testing.T, span time.Duration) {
 		}
 	}
 	t.Logf("%d samples, at worst %v off; %v stated; %+v", len(got.samples), worst, about.TimingError, got.clock)
-	if worst > 500*time.Microsecond || len(got.samples) < int(span.Milliseconds())-100 || got.warnings != nil || got.clock.Error == 0 {
+	if worst > 500*time.Microsecond || len(got.samples) < int(span.Milliseconds())-100 || got.warnings != nil ||
+		got.clock.Error == 0 {
 		t.Errorf("misaligned, or warnings: %v", got.warnings)
 	}
 }
@@ -197,7 +199,8 @@ func TestSerialMeterFallsSilent(t *testing.T) {
 			return p.play(heard, now)
 		}
 	})
-	if _, got := record(t, "serial:dev="+path, time.Second, func() { close(quiet) }); !slices.Equal(got.codes(), []string{"meter_silent"}) || got.inGaps() < time.Second {
+	if _, got := record(t, "serial:dev="+path, time.Second, func() { close(quiet) }); !slices.Equal(got.codes(),
+		[]string{"meter_silent"}) || got.inGaps() < time.Second {
 		t.Errorf("%v in gaps, %v", got.inGaps(), got.warnings)
 	}
 }
@@ -207,18 +210,21 @@ func TestStoredCalibrationIsApplied(t *testing.T) {
 	path, _ := plug(t, (&printer{value: func(int64) string { return "2.685" }}).play)
 	spec := "serial:columns=us+volts+adc,sensor=acs714,dev=" + path
 	about, got := record(t, spec, 0, nil)
-	if w := about.Watts(got.samples[0]); math.Abs(w-5) > 1e-9 || !slices.Equal(got.codes(), []string{"meter_uncalibrated"}) || about.OffsetErrorW < 1 {
+	if w := about.Watts(got.samples[0]); math.Abs(w-5) > 1e-9 ||
+		!slices.Equal(got.codes(), []string{"meter_uncalibrated"}) || about.OffsetErrorW < 1 {
 		t.Errorf("uncalibrated: %v W, %v, %+v", w, got.warnings, about)
 	}
 	target, err := Inspect(spec)
 	if err == nil {
-		err = calibration.Calibration{Scale: recording.Line{Gain: 5, Offset: -12.625}, NoiseA: 0.02}.Save(target.CalibrationFile)
+		err = calibration.Calibration{Scale: recording.Line{Gain: 5, Offset: -12.625},
+			NoiseA: 0.02}.Save(target.CalibrationFile)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	about, got = record(t, spec, 0, nil)
-	if w := about.Watts(got.samples[0]); math.Abs(w-4) > 1e-9 || got.warnings != nil || !about.Calibrated || math.Abs(about.NoiseW-0.1) > 1e-9 {
+	if w := about.Watts(got.samples[0]); math.Abs(w-4) > 1e-9 || got.warnings != nil || !about.Calibrated ||
+		math.Abs(about.NoiseW-0.1) > 1e-9 {
 		t.Errorf("calibrated: %v W, %v, %+v", w, got.warnings, about)
 	}
 }

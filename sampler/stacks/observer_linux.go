@@ -80,7 +80,9 @@ func (o *Observer) start(pid int) error {
 		return err
 	}
 	o.sink.Write(recording.Profiling{Period: period, Callers: o.unwinder.hasFramePointers(), Kernel: spec.Kernel})
-	o.pump, err = perfevent.StartPump(o.set.Rings, sampler.Interval-inFlight, func() { o.flush(mono.Now().Add(-inFlight)) })
+	o.pump, err = perfevent.StartPump(o.set.Rings, sampler.Interval-inFlight, func() {
+		o.flush(mono.Now().Add(-inFlight))
+	})
 	if err != nil {
 		return errors.Join(err, o.set.Close())
 	}

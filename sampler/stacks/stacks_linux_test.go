@@ -91,7 +91,8 @@ func TestStrippedPIE(t *testing.T) {
 		}
 		for _, stack := range got.with("main.frame") {
 			// A signal handler's frames follow those of whatever it interrupted.
-			if !strings.HasPrefix(want, stack) && strings.Count(stack, "runtime.") == 2 && !strings.Contains(stack, notGo) {
+			if !strings.HasPrefix(want, stack) && strings.Count(stack, "runtime.") == 2 &&
+				!strings.Contains(stack, notGo) {
 				t.Errorf("impossible stack: %s", stack)
 			}
 		}

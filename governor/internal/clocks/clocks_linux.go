@@ -170,17 +170,23 @@ func (r *Recorder) Stop() (err error) {
 	r.gather(true)
 	for _, d := range r.domains {
 		if t := d.byKernel; t.ignored() {
-			r.warn(warning.LimitIgnored, fmt.Sprintf("the kernel ignored the policy on domain %d, or was too slow for it: %d of %d limits ended with the clock outside them; "+
-				"look for another program that sets the frequency, and for errors in dmesg", d.ID, t.outside, t.checked))
+			r.warn(warning.LimitIgnored, fmt.Sprintf("the kernel ignored the policy on domain %d, "+
+				"or was too slow for it: %d of %d limits ended with the clock outside them; "+
+				"look for another program that sets the frequency, and for errors in dmesg", d.ID,
+				t.outside, t.checked))
 		} else if t := d.byDriver; t.ignored() {
-			r.warn(warning.LimitIgnored, fmt.Sprintf("the hardware ignored the policy on domain %d: the kernel reported each change, but %s was outside the limit in %d of %d readings; "+
-				"do not trust the times at each frequency, and check the firmware's settings", d.ID, cpufreq.HardwareClock, t.outside, t.checked))
+			r.warn(warning.LimitIgnored, fmt.Sprintf("the hardware ignored the policy on domain %d: "+
+				"the kernel reported each change, but %s was outside the limit in %d of %d readings; "+
+				"do not trust the times at each frequency, and check the firmware's settings", d.ID,
+				cpufreq.HardwareClock, t.outside, t.checked))
 		}
 		err = errors.Join(err, d.clock.Close(), d.hardware.Close())
 	}
 	if r.tracer != nil {
 		if lost := r.tracer.set.Lost(); lost > 0 {
-			r.warn(warning.FrequenciesLost, fmt.Sprintf("%d of the kernel's frequency reports were lost while leadfoot was delayed, so times at each frequency are approximate", lost))
+			r.warn(warning.FrequenciesLost,
+				fmt.Sprintf("%d of the kernel's frequency reports were lost while leadfoot was delayed, "+
+					"so times at each frequency are approximate", lost))
 		}
 		err = errors.Join(err, r.tracer.set.Close())
 	}

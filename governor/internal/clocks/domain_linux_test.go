@@ -25,7 +25,8 @@ func TestAppliedIsTheKernelsOwnReport(t *testing.T) {
 		"a clock is not a report": {heard: []report{{at: 120, kHz: 900000}}},
 	} {
 		d := domain{heard: c.heard, kHzBefore: 1800000}
-		change := Change{Limit: recording.Limit{MaxKHz: 900000, Written: 110}, Began: 100, Effective: capped, Synchronous: c.synchronous}
+		change := Change{Limit: recording.Limit{MaxKHz: 900000, Written: 110}, Began: 100, Effective: capped,
+			Synchronous: c.synchronous}
 		if got := d.settle(change, 200, 0).Applied; got != c.want {
 			t.Errorf("%s: applied at %d, want %d", name, got, c.want)
 		}
@@ -35,7 +36,8 @@ func TestAppliedIsTheKernelsOwnReport(t *testing.T) {
 func TestALateKernelIsNotHeldAgainstTheHardware(t *testing.T) {
 	change := Change{Limit: recording.Limit{MaxKHz: 900000, Written: 110}, Began: 100, Effective: Range{600000, 900000}}
 	for at, want := range map[recording.Time]tally{130: {}, 152: {}, 160: {checked: 1, outside: 1}} {
-		d := domain{kHzBefore: 1800000, heard: []report{{at: 150, kHz: 900000}}, probes: []report{{at: at, kHz: 1800000}}}
+		d := domain{kHzBefore: 1800000, heard: []report{{at: 150, kHz: 900000}},
+			probes: []report{{at: at, kHz: 1800000}}}
 		if d.settle(change, 200, 5); d.byDriver != want {
 			t.Errorf("a reading at %d counts as %+v, want %+v", at, d.byDriver, want)
 		}

@@ -45,7 +45,8 @@ func findTracepoint(tree cpufreq.Tree, name string, fields ...string) (t tracepo
 }
 
 func (t tracepoint) attr() unix.PerfEventAttr {
-	return unix.PerfEventAttr{Type: unix.PERF_TYPE_TRACEPOINT, Config: uint64(t.id), Sample: 1, Sample_type: unix.PERF_SAMPLE_RAW}
+	return unix.PerfEventAttr{Type: unix.PERF_TYPE_TRACEPOINT, Config: uint64(t.id), Sample: 1,
+		Sample_type: unix.PERF_SAMPLE_RAW}
 }
 
 // decode returns the fields of a raw record, if it is one of t's.
@@ -81,7 +82,8 @@ func openTracer(tree cpufreq.Tree) (*tracer, error) {
 		return nil, err
 	}
 	t := &tracer{frequency: frequency}
-	spec := perfevent.Spec{What: "cpufreq's tracepoints", Attrs: []unix.PerfEventAttr{frequency.attr()}, RingBytes: 128 << 10, Kernel: true}
+	spec := perfevent.Spec{What: "cpufreq's tracepoints", Attrs: []unix.PerfEventAttr{frequency.attr()},
+		RingBytes: 128 << 10, Kernel: true}
 	// Kernels before 4.19 lack this one.
 	if limits, err := findTracepoint(tree, "cpu_frequency_limits", "cpu_id", "min_freq", "max_freq"); err == nil {
 		t.limits, spec.Attrs = limits, append(spec.Attrs, limits.attr())

@@ -50,7 +50,8 @@ func (t Tree) Offline() (ids []int) {
 // Tunables returns the settings of the kernel's governor of a domain. Drivers
 // keep them either in the domain's folder or beside it.
 func (t Tree) Tunables(id int, governor string) (paths []string) {
-	for _, dir := range []string{filepath.Join(t.Domain(id), governor), filepath.Join(sysfs.CPUDir, "cpufreq", governor)} {
+	for _, parent := range []string{t.Domain(id), sysfs.CPUDir + "/cpufreq"} {
+		dir := filepath.Join(parent, governor)
 		for _, name := range t.List(dir) {
 			info, err := t.Rights().Lstat(t.Path(dir, name))
 			if err == nil && info.Mode().IsRegular() && info.Mode()&0o600 == 0o600 {

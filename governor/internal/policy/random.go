@@ -81,7 +81,8 @@ func (r *Random) owe(end recording.Time) {
 		r.owed[(r.first+r.size-1)%len(r.owed)].length += length
 		return
 	}
-	r.owed[(r.first+r.size)%len(r.owed)] = owedCap{end.Add(time.Duration(r.lag * r.period)), length, min(gap/4, length) + 1}
+	due := end.Add(time.Duration(r.lag * r.period))
+	r.owed[(r.first+r.size)%len(r.owed)] = owedCap{due, length, min(gap/4, length) + 1}
 	r.size++
 }
 

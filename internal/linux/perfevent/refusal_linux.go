@@ -40,7 +40,8 @@ func explain(what string, err error, paranoid int) error {
 			"another user's or a sandbox forbids perf; use sudo, or give the container CAP_PERFMON", paranoid)
 	case errors.Is(err, unix.ENOSYS):
 		why = "this kernel has no perf events (CONFIG_PERF_EVENTS)"
-	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENODEV), errors.Is(err, unix.EOPNOTSUPP), errors.Is(err, unix.EINVAL):
+	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENODEV), errors.Is(err, unix.EOPNOTSUPP),
+		errors.Is(err, unix.EINVAL):
 		why = "this CPU or kernel does not offer them"
 	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EBUSY):
 		why = "the CPU has too few, or a debugger or profiler is using them"

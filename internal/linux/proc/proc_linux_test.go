@@ -13,7 +13,8 @@ func TestStatFieldsFollowAnyName(t *testing.T) {
 	for field := 4; field <= 52; field++ {
 		text = fmt.Appendf(text, " %d", field)
 	}
-	want := Stat{State: 'S', ChildFaults: 11, UserTicks: 14, SystemTicks: 15, Threads: 20, StartTicks: 22, VirtualBytes: 23, CPU: 39}
+	want := Stat{State: 'S', ChildFaults: 11, UserTicks: 14, SystemTicks: 15, Threads: 20, StartTicks: 22,
+		VirtualBytes: 23, CPU: 39}
 	if got, ok := parseStat(text); !ok || got != want {
 		t.Errorf("got %+v (%v), want %+v", got, ok, want)
 	}
@@ -29,7 +30,8 @@ func TestLifeOfAChild(t *testing.T) {
 	}
 	self, child := Process(os.Getpid()), Process(cmd.Process.Pid)
 	threads, err := child.Threads()
-	if _, timed := child.CPUTime(); err != nil || !slices.Equal(threads, []int{int(child)}) || !timed || !self.HasForked() {
+	if _, timed := child.CPUTime(); err != nil || !slices.Equal(threads, []int{int(child)}) || !timed ||
+		!self.HasForked() {
 		t.Errorf("threads %v (%v), a CPU clock: %v", threads, err, timed)
 	}
 

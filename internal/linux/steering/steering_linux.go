@@ -45,7 +45,8 @@ func Note(pid int, domain []int) (*Affinities, error) {
 		}
 	}
 	if away := a.place(pid).away; away.Count() == 0 {
-		return nil, fmt.Errorf("the program may run only on CPUs %v, and none is among the domain's %v; widen its affinity, or choose another with domains=", a.Homes[pid], domain)
+		return nil, fmt.Errorf("the program may run only on CPUs %v, and none is among the domain's %v; "+
+			"widen its affinity, or choose another with domains=", a.Homes[pid], domain)
 	}
 	return a, nil
 }
@@ -108,7 +109,8 @@ func Open(a *Affinities) (*Mover, error) {
 		m.places[tid] = a.place(tid)
 	}
 	var err error
-	if m.tasks, err = unix.Open(fmt.Sprintf("/proc/%d/task", a.PID), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
+	m.tasks, err = unix.Open(fmt.Sprintf("/proc/%d/task", a.PID), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
 		return nil, fmt.Errorf("listing the threads of process %d: %w", a.PID, err)
 	}
 	return m, nil

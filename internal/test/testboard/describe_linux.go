@@ -19,7 +19,8 @@ func describe(pids ...int) string {
 		for _, tid := range threads {
 			if s, ok := process.ThreadStat(tid); ok {
 				wait, _ := os.ReadFile(fmt.Sprintf("/proc/%d/wchan", tid))
-				fmt.Fprintf(&b, "  %d: %c on CPU %d in %s; %d+%d ticks\n", tid, s.State, s.CPU, wait, s.UserTicks, s.SystemTicks)
+				fmt.Fprintf(&b, "  %d: %c on CPU %d in %s; %d+%d ticks\n",
+					tid, s.State, s.CPU, wait, s.UserTicks, s.SystemTicks)
 			}
 		}
 	}

@@ -35,7 +35,8 @@ type Kill struct {
 }
 
 func (k Kill) String() string {
-	return fmt.Sprintf("%s to %s, %s with %s, early %v", unix.SignalName(k.Signal), k.Victim, k.Policy, k.Events, k.Early)
+	return fmt.Sprintf("%s to %s, %s with %s, early %v", unix.SignalName(k.Signal), k.Victim, k.Policy,
+		k.Events, k.Early)
 }
 
 // Run makes the kill and fails the test unless the board comes back as it was:
@@ -45,7 +46,8 @@ func (k Kill) Run(tb testing.TB, r *rand.Rand) (leftChanged bool) {
 	tb.Helper()
 	found, out := Settings(k.Root), filepath.Join(tb.TempDir(), "run.lfr")
 	run := []string{"run", "--root", k.Root, "--meter", "none", "--events", k.Events, "--force", "-o", out}
-	cmd := exec.Command(k.Leadfoot, slices.Concat(run, []string{"--policy", k.Policy, "--", k.Churn, "-stdin", "-live", "1", "-workers", "1"})...)
+	churn := []string{k.Churn, "-stdin", "-live", "1", "-workers", "1"}
+	cmd := exec.Command(k.Leadfoot, slices.Concat(run, []string{"--policy", k.Policy, "--"}, churn)...)
 	// The program lives until its input is closed, whatever becomes of Leadfoot.
 	stdin, feed, err := os.Pipe()
 	must(tb, err)
@@ -68,7 +70,10 @@ func (k Kill) Run(tb testing.TB, r *rand.Rand) (leftChanged bool) {
 	}()
 
 	harness, governor := cmd.Process.Pid, 0
-	Await(tb, "the governor's process", func() bool { governor = ChildOf(harness, governorName); return governor != 0 || ended(harness) })
+	Await(tb, "the governor's process", func() bool {
+		governor = ChildOf(harness, governorName)
+		return governor != 0 || ended(harness)
+	})
 	if !k.Early {
 		Await(tb, "a limit", func() bool { return limited(k.Root, found) || ended(harness) })
 	}
@@ -96,7 +101,10 @@ func (k Kill) Run(tb testing.TB, r *rand.Rand) (leftChanged bool) {
 		_ = cmd.Process.Kill()
 		Await(tb, "the harness's end", func() bool { return ended(harness) })
 		leftChanged = !maps.Equal(found, Settings(k.Root))
-		next := [][]string{{"restore", "--root", k.Root}, append(run, "--", k.Churn, "-cycles", "1", "-live", "0")}[r.IntN(2)]
+		next := [][]string{
+			{"restore", "--root", k.Root},
+			append(run, "--", k.Churn, "-cycles", "1", "-live", "0"),
+		}[r.IntN(2)]
 		if text, err := exec.Command(k.Leadfoot, next...).CombinedOutput(); err != nil {
 			tb.Fatalf("leadfoot %s: %v\n%s", next[0], err, text)
 		}

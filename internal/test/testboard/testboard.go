@@ -22,7 +22,8 @@ func New(tb testing.TB) string {
 	tb.Helper()
 	_ = os.Unsetenv("SUDO_UID") // The tree is private, so "sudo go test" must not act for its caller.
 	root := tb.TempDir()
-	for id, steps := range [][]string{{"600000", "720000", "900000", "1200000"}, {"600000", "900000", "1200000", "1800000"}} {
+	for id, steps := range [][]string{{"600000", "720000", "900000", "1200000"},
+		{"600000", "900000", "1200000", "1800000"}} {
 		for name, value := range map[string]string{
 			"related_cpus": fmt.Sprint(id), "affected_cpus": fmt.Sprint(id),
 			"scaling_available_frequencies": strings.Join(steps, " ") + " ",

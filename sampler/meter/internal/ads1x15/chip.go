@@ -123,11 +123,13 @@ func New(bus i2c.Bus, clock device.Clock, o Opts) (device.Device, error) {
 	}
 	before, err := c.Read(regConfig, 2)
 	if err != nil {
-		return nil, fmt.Errorf("%w; check the wiring, and the ADDR pin: at GND it gives addr=0x48, at VDD 0x49, at SDA 0x4a, at SCL 0x4b", err)
+		return nil, fmt.Errorf("%w; check the wiring, and the ADDR pin: at GND it gives addr=0x48, at VDD 0x49, "+
+			"at SDA 0x4a, at SCL 0x4b", err)
 	}
 	// There is no ID register, but no other chip at these addresses keeps this word.
 	if err := c.configure(); errors.Is(err, errConfigLost) {
-		return nil, errors.Join(fmt.Errorf("the chip at %s is not an %s: it does not keep that part's settings; check addr", c, o.Model.Name),
+		return nil, errors.Join(fmt.Errorf("the chip at %s is not an %s: it does not keep that part's settings; "+
+			"check addr", c, o.Model.Name),
 			c.Write(regConfig, uint16(before)))
 	} else if err != nil {
 		return nil, err
@@ -276,9 +278,11 @@ func (c *chip) checkModel() error {
 	}
 	switch {
 	case low&c.model.unused != 0:
-		return fmt.Errorf("the chip at %s gives 16-bit results, so it is an ADS1115 whatever its label says; name it ads1115", c)
+		return fmt.Errorf("the chip at %s gives 16-bit results, so it is an ADS1115 whatever its label says; "+
+			"name it ads1115", c)
 	case c.model.unused == 0 && low == 0 && changes >= 5:
-		return fmt.Errorf("the chip at %s gives 12-bit results, so it is an ADS1015 whatever its label says; name it ads1015", c)
+		return fmt.Errorf("the chip at %s gives 12-bit results, so it is an ADS1015 whatever its label says; "+
+			"name it ads1015", c)
 	}
 	return nil
 }
@@ -288,7 +292,8 @@ func (c *chip) checkModel() error {
 func (c *chip) vague(r reading) bool { return r.until.Sub(r.from) > max(c.model.period(), c.quickest) }
 
 func (c *chip) describe(period, timingError time.Duration) recording.Meter {
-	return recording.Meter{Name: c.model.Name, Scale: recording.Line{Gain: VoltsPerCount}, Period: period, TimingError: timingError}
+	return recording.Meter{Name: c.model.Name, Scale: recording.Line{Gain: VoltsPerCount}, Period: period,
+		TimingError: timingError}
 }
 
 func (c *chip) sample(code int16, end recording.Time, window time.Duration) recording.Sample {

@@ -34,7 +34,8 @@ type bench struct {
 }
 
 func newBench(model Model, speed float64, kHz physic.Frequency) *bench {
-	b := &bench{clock: device.VirtualClock{At: 1e9}, rng: rand.New(rand.NewPCG(1, uint64(speed*1000))), middles: map[int64]recording.Time{}}
+	b := &bench{clock: device.VirtualClock{At: 1e9}, rng: rand.New(rand.NewPCG(1, uint64(speed*1000))),
+		middles: map[int64]recording.Time{}}
 	b.chip = NewSimulator(model, speed, func(in Input, from, to recording.Time) float64 {
 		if in != A0 || b.still {
 			return 2.55
@@ -106,7 +107,8 @@ func (b *bench) run(t *testing.T, d device.Device, span time.Duration) outcome {
 			t.Fatalf("sample %d, %+v, is not a fresh conversion", before, s)
 		}
 		off := s.End.Add(-s.Window / 2).Sub(middle)
-		lastMiddle, lastEnd, o.worst, squares = middle, s.End, max(o.worst, off.Abs()), squares+float64(off)*float64(off)
+		lastMiddle, lastEnd, o.worst, squares = middle, s.End, max(o.worst, off.Abs()),
+			squares+float64(off)*float64(off)
 	}
 	o.rms = time.Duration(math.Sqrt(squares / float64(max(len(o.Samples), 1))))
 	o.perSecond = float64(len(o.Samples)) / span.Seconds()
@@ -145,14 +147,16 @@ func TestEveryWayOfReadingStatesItsTiming(t *testing.T) {
 				d := b.open(t, o)
 				got, about := b.run(t, d, 5*time.Second), d.Describe()
 				if speed == 1 {
-					t.Logf("%.0f samples a second, placed within %v; %v stated", got.perSecond, got.rms, about.TimingError)
+					t.Logf("%.0f samples a second, placed within %v; %v stated",
+						got.perSecond, got.rms, about.TimingError)
 				}
 				if got.perSecond < c.share*speed*c.model.rates[7] || got.errs != nil || got.Warnings != nil {
 					t.Errorf("speed %v: %.0f samples a second; %v %v", speed, got.perSecond, got.errs, got.Warnings)
 				}
 				// What is stated is the error over all units; one unit's may be twice that.
 				if got.rms > 2*about.TimingError || got.worst > 5*about.TimingError {
-					t.Errorf("speed %v: timing error %v, at worst %v, but %v is stated", speed, got.rms, got.worst, about.TimingError)
+					t.Errorf("speed %v: timing error %v, at worst %v, but %v is stated",
+						speed, got.rms, got.worst, about.TimingError)
 				}
 				if rate := 1 / about.Period.Seconds(); math.Abs(rate/got.perSecond-1) > 0.1 {
 					t.Errorf("speed %v: %.0f samples a second, but %.0f are stated", speed, got.perSecond, rate)
@@ -211,7 +215,8 @@ func TestStillInputIsReadBlind(t *testing.T) {
 	b.still = true
 	d := b.open(t, Opts{})
 	got := b.run(t, d, time.Second)
-	if e := d.Describe().TimingError; e < 330*time.Microsecond || got.perSecond > 774 || got.Samples[0].Raw != 20400 || got.Losses != nil {
+	if e := d.Describe().TimingError; e < 330*time.Microsecond || got.perSecond > 774 || got.Samples[0].Raw != 20400 ||
+		got.Losses != nil {
 		t.Errorf("%.0f samples a second, timing error %v, first %+v", got.perSecond, e, got.Samples[0])
 	}
 }
@@ -323,7 +328,8 @@ func TestBeatIsFoundDespiteLateWakeUps(t *testing.T) {
 				}
 			}
 		}
-		if t.Logf("%d kHz: found in %d of 100, %d samples a second", kHz, found, samples/100); found < 95 || samples < 80000 {
+		if t.Logf("%d kHz: found in %d of 100, %d samples a second", kHz, found, samples/100); found < 95 ||
+			samples < 80000 {
 			t.Fail()
 		}
 	}
@@ -339,11 +345,13 @@ func TestEveryWaySurvivesASlowerBus(t *testing.T) {
 				before := b.run(t, d, time.Second)
 				b.bus.Speed = kHz[1] * physic.KiloHertz
 				got := b.run(t, d, 2*time.Second)
-				t.Logf("%s %s, %d kHz: %.0f, then %.0f samples a second, within %v", model.Name, way, kHz, before.perSecond, got.perSecond, got.worst)
+				t.Logf("%s %s, %d kHz: %.0f, then %.0f samples a second, within %v",
+					model.Name, way, kHz, before.perSecond, got.perSecond, got.worst)
 				warned := len(got.Warnings) > 0 && strings.Contains(got.Warnings[0].Message, "core_freq")
 				// At 100 kHz a read of the ADS1015 only just fits between its pulses.
 				hopeless := model == ADS1015 && way == "pinned" && kHz[0] == 100
-				if got.errs != nil || got.worst > model.period() || got.perSecond < before.perSecond/4 && !hopeless || got.perSecond < before.perSecond*2/3 && !warned {
+				if got.errs != nil || got.worst > model.period() || got.perSecond < before.perSecond/4 && !hopeless ||
+					got.perSecond < before.perSecond*2/3 && !warned {
 					t.Errorf("%s %s, %d kHz: errors %v, warned %v", model.Name, way, kHz, got.errs, warned)
 				}
 			}

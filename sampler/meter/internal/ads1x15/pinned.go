@@ -53,10 +53,12 @@ func newPinned(c *chip, pin Pin) (*pinned, error) {
 	slices.Sort(steps)
 	p.period = steps[len(steps)/4]
 	if nominal := c.model.period(); (p.period - nominal).Abs() > nominal/6 {
-		return nil, errors.New("the ready pin does not pulse at the " + c.model.Name + "'s rate; check which pin ALERT/RDY is wired to, and the chip's name")
+		return nil, errors.New("the ready pin does not pulse at the " + c.model.Name + "'s rate; check which pin " +
+			"ALERT/RDY is wired to, and the chip's name")
 	}
 	if c.head() > p.period/2 {
-		return nil, errors.New("the bus is too slow to fetch a result before the next replaces it; leave ready out, or raise the I2C clock")
+		return nil, errors.New("the bus is too slow to fetch a result before the next replaces it; " +
+			"leave ready out, or raise the I2C clock")
 	}
 	return p, nil
 }

@@ -217,8 +217,10 @@ func (p *polled) takeBlind(r reading, out device.Output) {
 	}
 	// While the input is still, it does not matter where the windows are.
 	if p.promised && r.code != p.taken.code && !p.clipped(r.code) {
-		out.Warn(warning.MeterTiming, "for a while the driver could not tell when the converter's results were new, so the times of some samples may be off by half a sample period; "+
-			"wire its ALERT/RDY pin and set ready, or run the I2C bus at 400 kHz with a fixed core clock (core_freq and core_freq_min on a Pi)")
+		out.Warn(warning.MeterTiming, "for a while the driver could not tell when the converter's results were new, "+
+			"so the times of some samples may be off by half a sample period; "+
+			"wire its ALERT/RDY pin and set ready, "+
+			"or run the I2C bus at 400 kHz with a fixed core clock (core_freq and core_freq_min on a Pi)")
 	}
 	end := recording.Time(r.middle()).Add(-period / 2)
 	p.take(r, end, min(period, end.Sub(p.end)), out)

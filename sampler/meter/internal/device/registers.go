@@ -49,6 +49,8 @@ func (c *Registers) transfer(w, r []byte) (uint64, error) {
 
 // WarnOfSlowBus says that the bus has become slower than it was on opening.
 func WarnOfSlowBus(out Output) {
-	out.Warn(warning.MeterTiming, "the I2C bus slowed after the meter was opened, so there are fewer samples, and their times are less exact than stated; "+
-		"on a Pi it follows the core clock, so give core_freq and core_freq_min the same value in config.txt (500 on a Pi 4), and reboot")
+	out.Warn(warning.MeterTiming, "the I2C bus slowed after the meter was opened, so there are fewer samples, "+
+		"and their times are less exact than stated; "+
+		"on a Pi it follows the core clock, "+
+		"so give core_freq and core_freq_min the same value in config.txt (500 on a Pi 4), and reboot")
 }

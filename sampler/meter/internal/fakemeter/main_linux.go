@@ -55,7 +55,8 @@ func main() {
 	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
 	raw := &unix.Termios{Cflag: unix.CS8}
 	raw.Cc[unix.VMIN] = 1
-	if err := errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetTermios(fd, unix.TCSETS, raw)); err != nil {
+	err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetTermios(fd, unix.TCSETS, raw))
+	if err != nil {
 		log.Fatal(err)
 	}
 	go play(fd, devices[os.Args[1]]())

@@ -46,11 +46,15 @@ func Open(name string) (*Line, error) {
 		return nil, fmt.Errorf("the ready pin: %w; use sudo, or join the group gpio", err)
 	}
 	defer func() { _ = chip.Close() }() // The line has a descriptor of its own.
-	request := &unix.GPIOV2LineRequest{Num_lines: 1, Config: unix.GPIOV2LineConfig{Flags: flagInput | flagFalling | flagPullUp}}
+	request := &unix.GPIOV2LineRequest{Num_lines: 1,
+		Config: unix.GPIOV2LineConfig{Flags: flagInput | flagFalling | flagPullUp}}
 	request.Offsets[0] = uint32(offset)
 	copy(request.Consumer[:], "leadfoot")
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, chip.Fd(), unix.GPIO_V2_GET_LINE_IOCTL, uintptr(unsafe.Pointer(request))); errno != 0 {
-		return nil, fmt.Errorf("claiming the ready pin %s: %w; it must be a free line, on Linux 5.10 or later", name, errno)
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, chip.Fd(), unix.GPIO_V2_GET_LINE_IOCTL,
+		uintptr(unsafe.Pointer(request)))
+	if errno != 0 {
+		return nil, fmt.Errorf("claiming the ready pin %s: %w; it must be a free line, on Linux 5.10 or later",
+			name, errno)
 	}
 	return &Line{fd: int(request.Fd)}, nil
 }
@@ -69,7 +73,8 @@ func find(name string) (path string, offset int, err error) {
 			}
 		}
 	}
-	return "", 0, fmt.Errorf("no GPIO line that this user may open is called %q; gpioinfo lists them. Write ready=GPIO17 or ready=gpiochip0/17", name)
+	return "", 0, fmt.Errorf("no GPIO line that this user may open is called %q; gpioinfo lists them. "+
+		"Write ready=GPIO17 or ready=gpiochip0/17", name)
 }
 
 // Edge returns the time of the latest edge that it has not yet returned, waiting

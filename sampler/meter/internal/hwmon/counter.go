@@ -44,7 +44,8 @@ func OpenPowercap(root, zone string, period time.Duration, clock device.Clock) (
 	rail := map[string]string{"core": "CPU cores", "dram": "memory", "psys": "platform", "uncore": "graphics"}[name]
 	// RAPL adds to its totals about every millisecond.
 	c := &counter{clock: clock, about: recording.Meter{
-		Name: "powercap " + name, Rail: cmp.Or(rail, "CPU "+name), Period: cmp.Or(period, 10*time.Millisecond), TimingError: 300 * time.Microsecond,
+		Name: "powercap " + name, Rail: cmp.Or(rail, "CPU "+name), Period: cmp.Or(period, 10*time.Millisecond),
+		TimingError: 300 * time.Microsecond,
 	}}
 	c.span, _ = strconv.ParseInt(dir.Text("max_energy_range_uj"), 10, 64)
 	return c.open(dir, "energy_uj")
@@ -97,7 +98,8 @@ func (c *counter) Poll(out device.Output) error {
 		out.Sample(recording.Sample{End: now, Window: window, Raw: int64(microwatts + 0.5)})
 	default:
 		out.Lose("the energy counter was reset")
-		out.Warn(warning.MeterRestarted, "the kernel's energy counter was reset, which a suspend does; that time is marked as a gap")
+		out.Warn(warning.MeterRestarted, "the kernel's energy counter was reset, which a suspend does; "+
+			"that time is marked as a gap")
 	}
 	return nil
 }

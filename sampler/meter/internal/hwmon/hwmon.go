@@ -83,7 +83,8 @@ func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
 		return channelFile(dir, cmp.Or(o.Channel, bestChannel(dir, o.FixedVolts))) == ""
 	})
 	if len(dirs) == 0 {
-		return nil, fmt.Errorf("no device in /sys/class/hwmon has %s; load the chip's driver, or use another kind of meter", cmp.Or(o.Channel, "a current, a power or an energy"))
+		return nil, fmt.Errorf("no device in /sys/class/hwmon has %s; load the chip's driver, "+
+			"or use another kind of meter", cmp.Or(o.Channel, "a current, a power or an energy"))
 	}
 	dir, err := sysfs.FindDevice(dirs, "device", o.Device)
 	if err != nil {
@@ -99,7 +100,8 @@ func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
 		TimingError: time.Duration(float64(window) / math.Sqrt(12)),
 	}
 	if o.Ohms != 0 && (driverOhms(dir, channel) == 0 || strings.HasPrefix(channel, "energy")) {
-		return nil, fmt.Errorf("%s of %s cannot be scaled to another shunt; leave shunt out, or choose a current with channel", channel, about.Name)
+		return nil, fmt.Errorf("%s of %s cannot be scaled to another shunt; "+
+			"leave shunt out, or choose a current with channel", channel, about.Name)
 	}
 	if strings.HasPrefix(channel, "energy") {
 		return (&counter{clock: clock, about: about}).open(dir, channelFile(dir, channel))
@@ -115,7 +117,8 @@ func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
 	} else if !o.FixedVolts {
 		g.about.SupplyScale = &recording.Line{Gain: 1e-3}
 		if g.supply, err = openNumber(dir, cmp.Or(o.Supply, "in"+number)+"_input"); err != nil {
-			return nil, errors.Join(fmt.Errorf("%w; name the voltage that goes with %s in supply, or give volts", err, channel), g.Close())
+			return nil, errors.Join(fmt.Errorf("%w; name the voltage that goes with %s in supply, or give volts",
+				err, channel), g.Close())
 		}
 	}
 	if err := g.shunt.open(dir, channel, o.Ohms, &g.about); err != nil {

@@ -42,7 +42,8 @@ func TestPowercapAcrossAWrapAndAReset(t *testing.T) {
 	root := t.TempDir()
 	put(t, root, map[string]string{
 		"powercap/intel-rapl/enabled": "1",
-		"powercap/intel-rapl:0/name":  "package-0", "powercap/intel-rapl:0/max_energy_range_uj": strconv.FormatInt(span, 10), file: "1",
+		"powercap/intel-rapl:0/name":  "package-0", "powercap/intel-rapl:0/max_energy_range_uj": strconv.FormatInt(span,
+			10), file: "1",
 		"powercap/intel-rapl-mmio:0/name": "package-0", "powercap/intel-rapl-mmio:0/energy_uj": "5",
 	})
 	base := int64(span - 18e6) // At 15 W it wraps at 1.2 s.
@@ -56,7 +57,8 @@ func TestPowercapAcrossAWrapAndAReset(t *testing.T) {
 	var got device.Capture
 	err = device.Run(d, clock, 1.4e9, &got)
 	base -= 2e6
-	if err != nil || got.Losses != nil || device.Run(d, clock, 1.5e9, &got) != nil || len(got.Losses) != 1 || len(got.Samples) != 48 {
+	if err != nil || got.Losses != nil || device.Run(d, clock, 1.5e9, &got) != nil || len(got.Losses) != 1 ||
+		len(got.Samples) != 48 {
 		t.Fatalf("%d samples, %v, %v", len(got.Samples), got.Losses, err)
 	}
 	about := d.Describe()
@@ -90,7 +92,8 @@ func TestHwmon(t *testing.T) {
 		var got device.Capture
 		err = device.Run(d, clock, clock.At.Add(time.Second), &got)
 		// The chip makes at most 26 results in that time, if it is 10% slow.
-		if about := d.Describe(); err != nil || len(got.Samples) != 26 || math.Abs(about.Watts(got.Samples[0])-want) > 1e-9 {
+		if about := d.Describe(); err != nil || len(got.Samples) != 26 ||
+			math.Abs(about.Watts(got.Samples[0])-want) > 1e-9 {
 			t.Errorf("channel %q: %v, %v", channel, got.Samples, err)
 		}
 		put(t, root, map[string]string{"hwmon/hwmon3/curr1_input": "", "hwmon/hwmon3/power1_input": ""})
@@ -120,16 +123,21 @@ func TestHwmonWatchesTheShunt(t *testing.T) {
 		called          string
 		clipped, warned bool
 	}{
-		"sound":          {watts: 2.5, called: "100 mΩ"},
-		"clipped":        {files: map[string]string{"in0_input": "82"}, watts: 2.5, clipped: true},
-		"a wider chip":   {files: map[string]string{"in0_input": "82", "name": "ina219"}, watts: 2.5},
-		"reversed power": {files: map[string]string{"in0_input": "-50", "curr1_input": "-500"}, opts: Opts{Channel: "power1"}, watts: -2.5},
-		"default":        {files: map[string]string{"shunt_resistor": "10000"}, watts: 2.5, called: "(10 mΩ", warned: true},
-		"device tree":    {files: map[string]string{"shunt_resistor": "10000", "of_node/shunt-resistor": ""}, watts: 2.5},
-		"named":          {files: map[string]string{"shunt_resistor": "10000"}, opts: Opts{Ohms: 0.1}, watts: 0.25, called: "100 mΩ"},
+		"sound":        {watts: 2.5, called: "100 mΩ"},
+		"clipped":      {files: map[string]string{"in0_input": "82"}, watts: 2.5, clipped: true},
+		"a wider chip": {files: map[string]string{"in0_input": "82", "name": "ina219"}, watts: 2.5},
+		"reversed power": {files: map[string]string{"in0_input": "-50", "curr1_input": "-500"},
+			opts: Opts{Channel: "power1"}, watts: -2.5},
+		"default": {files: map[string]string{"shunt_resistor": "10000"}, watts: 2.5, called: "(10 mΩ",
+			warned: true},
+		"device tree": {files: map[string]string{"shunt_resistor": "10000", "of_node/shunt-resistor": ""},
+			watts: 2.5},
+		"named": {files: map[string]string{"shunt_resistor": "10000"}, opts: Opts{Ohms: 0.1}, watts: 0.25,
+			called: "100 mΩ"},
 	} {
 		root := t.TempDir()
-		sound := map[string]string{"name": "ina226", "shunt_resistor": "100000", "in0_input": "50", "in1_input": "5000", "curr1_input": "500", "power1_input": "2500000"}
+		sound := map[string]string{"name": "ina226", "shunt_resistor": "100000", "in0_input": "50", "in1_input": "5000",
+			"curr1_input": "500", "power1_input": "2500000"}
 		for file, content := range sound {
 			put(t, root, map[string]string{"hwmon/hwmon0/" + file: content})
 		}
@@ -142,7 +150,8 @@ func TestHwmonWatchesTheShunt(t *testing.T) {
 			t.Fatal(name, err)
 		}
 		about, s := d.Describe(), got.Samples[0]
-		if math.Abs(about.Watts(s)-c.watts) > 1e-9 || s.Clipped != c.clipped || (got.Warnings != nil) != c.warned || !strings.Contains(about.Name, c.called) {
+		if math.Abs(about.Watts(s)-c.watts) > 1e-9 || s.Clipped != c.clipped || (got.Warnings != nil) != c.warned ||
+			!strings.Contains(about.Name, c.called) {
 			t.Errorf("%s: %s reads %v W: %+v", name, about.Name, about.Watts(s), got)
 		}
 	}

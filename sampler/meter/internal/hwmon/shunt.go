@@ -61,7 +61,8 @@ func (s *shunt) open(dir sysfs.Dir, channel string, fitted float64, about *recor
 // check marks a sample that is clipped, and gives a power the current's sign.
 func (s *shunt) check(sample *recording.Sample, out device.Output) (err error) {
 	if s.assumed {
-		out.Warn(warning.MeterShunt, "the kernel's driver assumes a shunt of 10 mΩ, which is its default; with the usual breakout's 0.1 Ω every figure is ten times too high. "+
+		out.Warn(warning.MeterShunt, "the kernel's driver assumes a shunt of 10 mΩ, which is its default; "+
+			"with the usual breakout's 0.1 Ω every figure is ten times too high. "+
 			"Name the one that is fitted: shunt=0.01 if it is marked R010, or shunt=0.1 for R100")
 	}
 	var millivolts, milliamps int64

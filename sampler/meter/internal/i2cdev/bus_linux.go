@@ -63,7 +63,8 @@ func Open(root string, number int, addr uint16) (*Bus, error) {
 	devices := sysfs.Root(root).Sub("sys/bus/i2c/devices")
 	if link, err := devices.Rights().Readlink(devices.Path(client, "driver")); err == nil {
 		driver := filepath.Base(link)
-		return nil, fmt.Errorf("the kernel's %s driver owns address %#x on bus %d; read it through the iio or hwmon meter, "+
+		return nil, fmt.Errorf("the kernel's %s driver owns address %#x on bus %d; "+
+			"read it through the iio or hwmon meter, "+
 			"or release it: echo %s | sudo tee /sys/bus/i2c/drivers/%s/unbind", driver, addr, number, client, driver)
 	}
 	file, err := os.OpenFile(Path(number), os.O_RDWR, 0)
@@ -84,7 +85,8 @@ func Open(root string, number int, addr uint16) (*Bus, error) {
 
 func (b *Bus) claim(addr uint16) error {
 	var functions uint // C's unsigned long.
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, b.fd, ioctlFunctions, uintptr(unsafe.Pointer(&functions))); errno != 0 {
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, b.fd, ioctlFunctions, uintptr(unsafe.Pointer(&functions)))
+	if errno != 0 {
 		return fmt.Errorf("%s is not an I2C bus: %w", b, errno)
 	}
 	if functions&plainTransfers == 0 {

@@ -82,10 +82,12 @@ func (c *capture) start(o Opts) error {
 		return err
 	}
 	// Stamps are on the wall clock unless the driver is told otherwise.
-	for _, setting := range [][2]string{{"current_timestamp_clock", "monotonic"}, {"buffer/length", "4096"}, {"buffer/enable", "1"}} {
+	settings := [][2]string{{"current_timestamp_clock", "monotonic"}, {"buffer/length", "4096"}, {"buffer/enable", "1"}}
+	for _, setting := range settings {
 		if err := c.Set(setting[0], setting[1]); err != nil {
 			if o.Supply != "" && errors.Is(err, unix.EINVAL) {
-				return fmt.Errorf("%w; this driver may capture only one channel at a time, so give volts in place of supply", err)
+				return fmt.Errorf("%w; this driver may capture only one channel at a time, "+
+					"so give volts in place of supply", err)
 			}
 			return err
 		}

@@ -20,9 +20,11 @@ var attributes = map[string]string{
 	"buffer/enable": "0", "buffer/length": "2", "../trigger0/name": "leadfoot-device0",
 	"in_voltage0_scale": "1.000000", "in_voltage0_sampling_frequency": "1600",
 	"scale_available": "3 2 1 0.5 0.25 0.125", "sampling_frequency_available": "128 250 490 920 1600 2400 3300",
-	"scan_elements/in_voltage0_en": "0", "scan_elements/in_voltage0_index": "4", "scan_elements/in_voltage0_type": "le:s12/16>>4",
-	"scan_elements/in_voltage1_en":  "1",
-	"scan_elements/in_timestamp_en": "0", "scan_elements/in_timestamp_index": "8", "scan_elements/in_timestamp_type": "le:s64/64>>0",
+	"scan_elements/in_voltage0_en": "0", "scan_elements/in_voltage0_index": "4",
+	"scan_elements/in_voltage0_type": "le:s12/16>>4",
+	"scan_elements/in_voltage1_en":   "1",
+	"scan_elements/in_timestamp_en":  "0", "scan_elements/in_timestamp_index": "8",
+	"scan_elements/in_timestamp_type": "le:s64/64>>0",
 }
 
 type scan struct {
@@ -38,7 +40,8 @@ func newTree(t *testing.T, scans ...scan) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	files := map[string]string{"dev/iio:device0": string(data), "sys/kernel/config/iio/triggers/hrtimer/.keep": "", folder + "/../trigger0/sampling_frequency": "100"}
+	files := map[string]string{"dev/iio:device0": string(data), "sys/kernel/config/iio/triggers/hrtimer/.keep": "",
+		folder + "/../trigger0/sampling_frequency": "100"}
 	for name, content := range attributes {
 		files[filepath.Join(folder, name)] = content
 	}
@@ -68,7 +71,8 @@ func wantUntouched(t *testing.T, root string) {
 
 func TestCapture(t *testing.T) {
 	// The second scan comes too soon to be a new conversion.
-	root := newTree(t, scan{Code: 1300 << 4, Stamp: 1e9}, scan{Code: 1300 << 4, Stamp: 1e9 + 2e5}, scan{Code: 2047 << 4, Stamp: 1e9 + 1e6}, scan{Stamp: 1.7e18})
+	root := newTree(t, scan{Code: 1300 << 4, Stamp: 1e9}, scan{Code: 1300 << 4, Stamp: 1e9 + 2e5},
+		scan{Code: 2047 << 4, Stamp: 1e9 + 1e6}, scan{Stamp: 1.7e18})
 	d, err := Open(root, Opts{Device: "ads1115", Channel: "voltage0", Span: 3.3}, &device.VirtualClock{At: 2e9})
 	if err != nil {
 		t.Fatal(err)
@@ -85,7 +89,8 @@ func TestCapture(t *testing.T) {
 	if err := d.Poll(&got); err == nil || !strings.Contains(err.Error(), "monotonic") {
 		t.Errorf("a wall-clock stamp gave %v", err)
 	}
-	if s := got.Samples; len(s) != 2 || math.Abs(d.Describe().Scale.At(float64(s[0].Raw))-2.6) > 1e-9 || s[0].Clipped || !s[1].Clipped {
+	if s := got.Samples; len(s) != 2 || math.Abs(d.Describe().Scale.At(float64(s[0].Raw))-2.6) > 1e-9 || s[0].Clipped ||
+		!s[1].Clipped {
 		t.Errorf("samples: %+v", s)
 	}
 	if err := d.Close(); err != nil {

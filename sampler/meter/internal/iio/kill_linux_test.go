@@ -53,7 +53,8 @@ func TestRestoreUndoesAKilledCapture(t *testing.T) {
 	restored, err := iiodev.Restore(root)
 	must(t, err)
 	wantUntouched(t, root)
-	if want := (journal.Setting{Path: filepath.Join(root, folder, "in_voltage0_sampling_frequency"), Value: "1600"}); !slices.Contains(restored, want) {
+	if want := (journal.Setting{Path: filepath.Join(root, folder, "in_voltage0_sampling_frequency"),
+		Value: "1600"}); !slices.Contains(restored, want) {
 		t.Errorf("%v is not among %v", want, restored)
 	}
 	if again, err := iiodev.Restore(root); err != nil || again != nil {
@@ -70,7 +71,8 @@ func TestRestoreLeavesANewDeviceOfTheSameNumberAlone(t *testing.T) {
 	if err != nil || restored != nil || sysfs.Root(dir).Text("in_voltage0_sampling_frequency") != "3300" {
 		t.Errorf("restored %v, %v", restored, err)
 	}
-	if sysfs.Root(root).Exists(journalFile) || sysfs.Root(root).Exists("sys/kernel/config/iio/triggers/hrtimer/leadfoot-device0") {
+	if sysfs.Root(root).Exists(journalFile) ||
+		sysfs.Root(root).Exists("sys/kernel/config/iio/triggers/hrtimer/leadfoot-device0") {
 		t.Error("the journal or the timer was left")
 	}
 }
@@ -79,7 +81,8 @@ func TestJournalStaysUntilAllIsBack(t *testing.T) {
 	root := killedRun(t)
 	clock := filepath.Join(root, folder, "current_timestamp_clock")
 	must(t, os.Rename(clock, clock+".away"))
-	if _, err := iiodev.Restore(root); err == nil || !strings.Contains(err.Error(), clock) || sysfs.Root(root).Text(folder, "buffer/enable") != "0" {
+	if _, err := iiodev.Restore(root); err == nil || !strings.Contains(err.Error(), clock) ||
+		sysfs.Root(root).Text(folder, "buffer/enable") != "0" {
 		t.Errorf("with one attribute missing: %v", err)
 	}
 	must(t, os.Rename(clock+".away", clock))

@@ -27,7 +27,8 @@ func parseElement(text string) (element, error) {
 			n, _ := strconv.Atoi(digits) // The pattern allows only digits, or nothing.
 			return n
 		}
-		e := element{bigEndian: m[1] == "be", signed: m[2] == "s", bits: number(m[3]), size: number(m[4]) / 8, shift: number(m[5])}
+		e := element{bigEndian: m[1] == "be", signed: m[2] == "s", bits: number(m[3]), size: number(m[4]) / 8,
+			shift: number(m[5])}
 		if e.bits > 0 && e.bits+e.shift <= 8*e.size {
 			return e, nil
 		}

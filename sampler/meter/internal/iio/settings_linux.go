@@ -22,8 +22,8 @@ func (s *settings) attribute(channel, property string) string {
 		}
 		return r
 	}, channel)
-	for _, name := range []string{"in_" + channel + "_" + property, "in_" + kind + "_" + property, "in_" + property, property} {
-		if s.Exists(name) {
+	for _, prefix := range []string{"in_" + channel + "_", "in_" + kind + "_", "in_", ""} {
+		if name := prefix + property; s.Exists(name) {
 			return name
 		}
 	}

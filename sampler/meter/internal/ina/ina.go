@@ -79,9 +79,11 @@ func New(bus i2c.Bus, clock device.Clock, o Opts) (device.Device, error) {
 	}
 	if actual := m.identify(); actual.id != o.Model.id {
 		if actual.id == 0 {
-			return nil, fmt.Errorf("the chip at %s is not an %s: it lacks that part's ID; check addr. If it is an INA219, name it ina219", &m.Registers, o.Model.Name)
+			return nil, fmt.Errorf("the chip at %s is not an %s: it lacks that part's ID; check addr. "+
+				"If it is an INA219, name it ina219", &m.Registers, o.Model.Name)
 		}
-		return nil, fmt.Errorf("the chip at %s is an %s, not an %s; name it %s", &m.Registers, actual.Name, o.Model.Name, strings.ToLower(actual.Name))
+		return nil, fmt.Errorf("the chip at %s is an %s, not an %s; name it %s",
+			&m.Registers, actual.Name, o.Model.Name, strings.ToLower(actual.Name))
 	}
 	if o.Model.config != 0 {
 		word, err := m.Read(0, 2)
@@ -158,7 +160,8 @@ func (m *monitor) prepare() error {
 	}
 	word, err := m.Read(m.Model.config, 2)
 	if err == nil && uint16(word) != m.pace.word {
-		return fmt.Errorf("the chip at %s is not an %s: it does not keep that part's settings; check addr", &m.Registers, m.Model.Name)
+		return fmt.Errorf("the chip at %s is not an %s: it does not keep that part's settings; check addr",
+			&m.Registers, m.Model.Name)
 	}
 	return err
 }

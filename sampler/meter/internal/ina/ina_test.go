@@ -18,9 +18,11 @@ import (
 
 const start = recording.Time(time.Second)
 
-func newBus(part string, speed float64, kHz physic.Frequency, amps func(from, to recording.Time) float64) (*i2csim.Bus, *Simulator) {
+func newBus(part string, speed float64, kHz physic.Frequency, amps func(from, to recording.Time) float64) (*i2csim.Bus,
+	*Simulator) {
 	chip := &Simulator{Part: part, Speed: speed, Ohms: 0.01, Volts: 5.1, Amps: amps}
-	return &i2csim.Bus{Clock: &device.VirtualClock{At: start}, Addr: 0x40, Chip: chip, Speed: kHz * physic.KiloHertz}, chip
+	return &i2csim.Bus{Clock: &device.VirtualClock{At: start}, Addr: 0x40, Chip: chip,
+		Speed: kHz * physic.KiloHertz}, chip
 }
 
 func open(t *testing.T, bus *i2csim.Bus, model Model) device.Device {
@@ -50,15 +52,19 @@ func TestReadingsAndWindows(t *testing.T) {
 				about := d.Describe()
 				samples, err := run(d, bus, 600*time.Millisecond)
 				if want := int(600 * time.Millisecond / about.Period); err != nil || len(samples) < want*7/10 {
-					t.Fatalf("%s at %d kHz, speed %v: %d samples of %d, %v", model.Name, kHz, speed, len(samples), want, err)
+					t.Fatalf("%s at %d kHz, speed %v: %d samples of %d, %v",
+						model.Name, kHz, speed, len(samples), want, err)
 				}
 				if speed == 1 {
-					t.Logf("%s at %d kHz: %.0f samples a second, of %v", model.Name, kHz, float64(len(samples))/0.6, samples[0].Window)
+					t.Logf("%s at %d kHz: %.0f samples a second, of %v",
+						model.Name, kHz, float64(len(samples))/0.6, samples[0].Window)
 				}
 				for _, s := range samples {
 					want := 5.1 * ramp(s.End.Add(-s.Window), s.End)
-					if slack := 5.1*(about.Scale.Gain+20*about.TimingError.Seconds()) + 0.001*math.Abs(want); math.Abs(about.Watts(s)-want) > slack || s.Clipped {
-						t.Fatalf("%s at %d kHz, speed %v: %+v is %v W, want %v", model.Name, kHz, speed, s, about.Watts(s), want)
+					slack := 5.1*(about.Scale.Gain+20*about.TimingError.Seconds()) + 0.001*math.Abs(want)
+					if math.Abs(about.Watts(s)-want) > slack || s.Clipped {
+						t.Fatalf("%s at %d kHz, speed %v: %+v is %v W, want %v",
+							model.Name, kHz, speed, s, about.Watts(s), want)
 					}
 				}
 				if err := d.Close(); err != nil || chip.config != 0x4127 {
@@ -184,7 +190,8 @@ func TestPaceFollowsTheBus(t *testing.T) {
 			var covered, longest time.Duration
 			for _, s := range got.Samples {
 				covered, longest = covered+s.Window, max(longest, s.Window)
-				if amps, want := about.Scale.At(float64(s.Raw)), ramp(s.End.Add(-s.Window), s.End); math.Abs(amps-want) > 0.0015 {
+				if amps, want := about.Scale.At(float64(s.Raw)), ramp(s.End.Add(-s.Window),
+					s.End); math.Abs(amps-want) > 0.0015 {
 					t.Fatalf("%s, %d kHz: %+v is %v A, want %v", model.Name, kHz, s, amps, want)
 				}
 			}
@@ -196,7 +203,8 @@ func TestPaceFollowsTheBus(t *testing.T) {
 			window := after[len(after)-1].Window
 			warned := len(got.Warnings) > 0 && strings.Contains(got.Warnings[0].Message, "core_freq")
 			if window > about.Period || warned != (longest > window) {
-				t.Errorf("%s, %d kHz: windows of %v and then %v, with %v", model.Name, kHz, longest, window, got.Warnings)
+				t.Errorf("%s, %d kHz: windows of %v and then %v, with %v",
+					model.Name, kHz, longest, window, got.Warnings)
 			}
 		}
 	}

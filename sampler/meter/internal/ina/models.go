@@ -40,7 +40,8 @@ const (
 
 // interleaved builds the paces of a chip that alternates its inputs while it
 // averages them. Four or more rounds spread the shunt's share over the window.
-func interleaved(word func(conversion, averaging uint16) uint16, first uint16, conversions ...time.Duration) (paces []pace) {
+func interleaved(word func(conversion, averaging uint16) uint16, first uint16,
+	conversions ...time.Duration) (paces []pace) {
 	for averaging, rounds := range []time.Duration{4, 16, 64} {
 		for i, conversion := range conversions {
 			total := 2 * rounds * conversion
@@ -79,7 +80,8 @@ var (
 		limit: 1<<15 - 1, shuntStep: 1.25e-3, busStep: 1.25e-3, Internal: true, paces: paces226,
 	}
 	INA228 = Model{
-		Name: "INA228", maker: 0x3e, id: 0x228, config: 1, shunt: 4, bus: 5, flags: 0xb, size: 3, shuntShift: 4, busShift: 4, ready: 1 << 1,
+		Name: "INA228", maker: 0x3e, id: 0x228, config: 1, shunt: 4, bus: 5, flags: 0xb, size: 3, shuntShift: 4,
+		busShift: 4, ready: 1 << 1,
 		limit: 1<<19 - 1, shuntStep: 312.5e-9, busStep: 195.3125e-6,
 		paces: interleaved(func(conversion, averaging uint16) uint16 {
 			return modeOnce<<12 | conversion<<9 | conversion<<6 | averaging

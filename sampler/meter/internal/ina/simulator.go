@@ -102,11 +102,14 @@ func (s *Simulator) register() int64 {
 	case "INA219":
 		registers = map[byte]int64{1: count(shunt, 1e-5, 32000), 2: count(s.volts, 0.004, 8000)<<3 | ready<<1}
 	case "INA226":
-		registers = map[byte]int64{1: count(shunt, 2.5e-6, 32767), 2: count(s.volts, 0.00125, 32767), 6: ready << 3, 0xfe: 0x5449, 0xff: 0x2260}
+		registers = map[byte]int64{1: count(shunt, 2.5e-6, 32767), 2: count(s.volts, 0.00125, 32767), 6: ready << 3,
+			0xfe: 0x5449, 0xff: 0x2260}
 	case "INA260":
-		registers = map[byte]int64{1: count(s.amps, 0.00125, 32767), 2: count(s.volts, 0.00125, 32767), 6: ready << 3, 0xfe: 0x5449, 0xff: 0x2270}
+		registers = map[byte]int64{1: count(s.amps, 0.00125, 32767), 2: count(s.volts, 0.00125, 32767), 6: ready << 3,
+			0xfe: 0x5449, 0xff: 0x2270}
 	case "INA228":
-		registers = map[byte]int64{0: int64(s.ranges), 4: count(shunt, 0.16384/(1<<19), 524287) << 4, 5: count(s.volts, 102.4/(1<<19), 524287) << 4, 0xb: ready<<1 | 1, 0x3e: 0x5449, 0x3f: 0x2281}
+		registers = map[byte]int64{0: int64(s.ranges), 4: count(shunt, 0.16384/(1<<19), 524287) << 4,
+			5: count(s.volts, 102.4/(1<<19), 524287) << 4, 0xb: ready<<1 | 1, 0x3e: 0x5449, 0x3f: 0x2281}
 	}
 	if s.pointer == s.configRegister() {
 		return int64(s.config)

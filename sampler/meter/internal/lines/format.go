@@ -88,7 +88,8 @@ func ParseFormat(text string) (Format, error) {
 		}
 	}
 	if count[Amps] != 1 || count[stamp] > 1 || count[supply] > 1 || len(f.columns) > maxColumns {
-		return f, errors.New("columns: want one of current, power or the sensor's output, and at most one each of time and volts; name every other column skip")
+		return f, errors.New("columns: want one of current, power or the sensor's output, " +
+			"and at most one each of time and volts; name every other column skip")
 	}
 	return f, nil
 }

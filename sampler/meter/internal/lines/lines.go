@@ -55,7 +55,8 @@ type reader struct {
 // New opens the device and listens until it knows its rate and its clock.
 func New(dial func() (device.Port, error), clock device.Clock, f Format) (device.Device, error) {
 	r := &reader{link: device.Link{Dial: dial}, clock: clock, parser: parser{Format: f}}
-	r.about = recording.Meter{Name: "serial meter", Scale: recording.Line{Gain: f.Unit / RawPerUnit}, ReadsPower: f.Value == Watts}
+	r.about = recording.Meter{Name: "serial meter", Scale: recording.Line{Gain: f.Unit / RawPerUnit},
+		ReadsPower: f.Value == Watts}
 	if f.SupplyUnit != 0 && f.Value != Watts {
 		r.about.SupplyScale = &recording.Line{Gain: f.SupplyUnit / RawPerUnit}
 	}
@@ -89,9 +90,11 @@ func (r *reader) listen() error {
 	}
 	if !heard() {
 		if r.refused != nil {
-			return fmt.Errorf("its lines are not %s; one reads %q. Check baud, and set columns to what it prints", r.parser.Format, r.refused)
+			return fmt.Errorf("its lines are not %s; one reads %q. Check baud, and set columns to what it prints",
+				r.parser.Format, r.refused)
 		}
-		return fmt.Errorf("it printed %d readings in %v; check baud, and that the device prints by itself, at least once a second", len(stamps), bootTime)
+		return fmt.Errorf("it printed %d readings in %v; check baud, and that the device prints by itself, "+
+			"at least once a second", len(stamps), bootTime)
 	}
 	pace := last.Sub(first) / time.Duration(len(stamps)-1)
 	if r.parser.stampUnit == 0 {
@@ -105,7 +108,8 @@ func (r *reader) listen() error {
 	period, tick := rhythm(stamps, time.Duration(r.parser.stampUnit))
 	// The units are a thousand apart, so a loose test tells them apart.
 	if period < pace/30 || period > pace*30 {
-		return fmt.Errorf("its time column moves by %v from line to line, but lines come every %v; name the column's unit in columns: s, ms, us or ns",
+		return fmt.Errorf("its time column moves by %v from line to line, but lines come every %v; "+
+			"name the column's unit in columns: s, ms, us or ns",
 			period, pace.Round(time.Microsecond))
 	}
 	period = max(period, tick)
@@ -237,7 +241,8 @@ func (r *reader) refuse(line []byte, out device.Output) {
 
 func warnOfNoise(out device.Output) {
 	out.Lose("damaged lines from the meter")
-	out.Warn(warning.MeterNoise, "some lines from the serial meter were damaged or missing, and are marked as gaps; use a shorter cable or a lower baud rate, "+
+	out.Warn(warning.MeterNoise, "some lines from the serial meter were damaged or missing, and are marked as gaps; "+
+		"use a shorter cable or a lower baud rate, "+
 		"and end each line with a checksum, since noise can also turn one digit into another")
 }
 

@@ -95,16 +95,19 @@ func warned(c device.Capture, code string) bool {
 }
 
 func TestOffsetAndDriftAreFollowed(t *testing.T) {
-	for _, period := range []time.Duration{200 * time.Microsecond, time.Millisecond, 10 * time.Millisecond, 50 * time.Millisecond} {
+	for _, period := range []time.Duration{200 * time.Microsecond, time.Millisecond, 10 * time.Millisecond,
+		50 * time.Millisecond} {
 		for _, ppm := range []float64{0, 100, -5000, 20000} {
 			b := newBench(period, ppm)
 			d := b.mustOpen(t, DefaultColumns)
 			got, missing := b.run(t, d, 20*time.Second)
 			clock := d.(device.Clocked).Clock()
-			if missing != 0 || got.Losses != nil || math.Abs(clock.DriftPPM-ppm) > 15 || clock.Error > 300*time.Microsecond || d.Describe().Period != period {
+			if missing != 0 || got.Losses != nil || math.Abs(clock.DriftPPM-ppm) > 15 ||
+				clock.Error > 300*time.Microsecond || d.Describe().Period != period {
 				t.Errorf("%v, %v ppm: %d missing, %v, %+v", period, ppm, missing, got.Losses, clock)
 			}
-			if want := time.Duration(b.end(b.next-1)) - time.Duration(b.micros(b.next-1))*time.Microsecond; (clock.Offset - want).Abs() > time.Millisecond {
+			want := time.Duration(b.end(b.next-1)) - time.Duration(b.micros(b.next-1))*time.Microsecond
+			if (clock.Offset - want).Abs() > time.Millisecond {
 				t.Errorf("%v, %v ppm: offset %v, want %v", period, ppm, clock.Offset, want)
 			}
 		}
@@ -198,7 +201,8 @@ func TestOtherColumns(t *testing.T) {
 		b.print = func(n int64) string { return fmt.Sprintf(format, b.micros(n)/1000) }
 		d := b.mustOpen(t, columns)
 		var got device.Capture
-		if err := device.Run(d, &b.clock, b.clock.At.Add(time.Second), &got); err != nil || len(got.Samples) < 45 || got.Warnings != nil {
+		if err := device.Run(d, &b.clock, b.clock.At.Add(time.Second), &got); err != nil || len(got.Samples) < 45 ||
+			got.Warnings != nil {
 			t.Fatalf("%s: %d samples, %v, %v", columns, len(got.Samples), err, got.Warnings)
 		}
 		if about := d.Describe(); math.Abs(about.Watts(got.Samples[3])-4.08) > 1e-9 {
@@ -232,7 +236,8 @@ func TestParseDoesNotAllocate(t *testing.T) {
 // FuzzStream splices bytes into a sound stream. Whatever they are, samples stay
 // in order and in range, and the stream is read again afterwards.
 func FuzzStream(f *testing.F) {
-	for _, seed := range []string{"", "1,5.100,1.0000\n2,5.100,1.0000\n", "4e15,5.100,0.1000\n", "-1e15,5,1*00\r", "\x00\xff,,\n"} {
+	for _, seed := range []string{"", "1,5.100,1.0000\n2,5.100,1.0000\n", "4e15,5.100,0.1000\n", "-1e15,5,1*00\r",
+		"\x00\xff,,\n"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, noise []byte) {
@@ -250,7 +255,8 @@ func FuzzStream(f *testing.F) {
 			t.Fatal(err)
 		}
 		for _, s := range got.Samples {
-			if s.Window <= 0 || s.End < start || s.End > b.clock.At.Add(time.Second) || max(s.Raw, -s.Raw) > 100*RawPerUnit {
+			if s.Window <= 0 || s.End < start || s.End > b.clock.At.Add(time.Second) ||
+				max(s.Raw, -s.Raw) > 100*RawPerUnit {
 				t.Fatalf("%+v", s)
 			}
 		}
@@ -280,7 +286,8 @@ func (b *bench) wantUnbroken(t *testing.T, columns string) {
 		joules += about.Watts(s) * s.Window.Seconds()
 	}
 	if err != nil || got.Losses != nil || got.Warnings != nil || math.Abs(joules-20) > 0.2 {
-		t.Errorf("every %v: %v J of 20, %d losses, %d warnings, %v", b.period, joules, len(got.Losses), len(got.Warnings), err)
+		t.Errorf("every %v: %v J of 20, %d losses, %d warnings, %v",
+			b.period, joules, len(got.Losses), len(got.Warnings), err)
 	}
 }
 

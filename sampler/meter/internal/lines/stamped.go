@@ -159,7 +159,8 @@ func (s *stamped) accept(rec record, step time.Duration, follows bool) {
 
 func (s *stamped) lostTrack(out device.Output) {
 	out.Lose("the meter's clock restarted")
-	out.Warn(warning.MeterRestarted, "the serial meter's clock restarted or jumped, and the time taken to match it again is marked as a gap; check the device's power and its watchdog")
+	out.Warn(warning.MeterRestarted, "the serial meter's clock restarted or jumped, "+
+		"and the time taken to match it again is marked as a gap; check the device's power and its watchdog")
 	s.restart()
 }
 

@@ -52,7 +52,8 @@ func (b *mailbox) Ask(command string) (string, error) {
 	}
 	reply := unix.ByteSliceToString(m.text[:])
 	if m.status != vcio.Replied || m.failure != 0 {
-		return "", fmt.Errorf("the firmware refuses %s, which only a Raspberry Pi 5 knows; it says %.60q", command, reply)
+		return "", fmt.Errorf("the firmware refuses %s, which only a Raspberry Pi 5 knows; it says %.60q",
+			command, reply)
 	}
 	return reply, nil
 }

@@ -39,10 +39,12 @@ func TestRails(t *testing.T) {
 		}
 		var got device.Capture
 		err = device.Run(d, f, 1e9, &got)
-		if about := d.Describe(); err != nil || len(got.Samples) != 4 || !about.TotalsOnly || math.Abs(about.Watts(got.Samples[0])-want) > 1e-6 {
+		if about := d.Describe(); err != nil || len(got.Samples) != 4 || !about.TotalsOnly ||
+			math.Abs(about.Watts(got.Samples[0])-want) > 1e-6 {
 			t.Errorf("rail %q: %v, %v", rail, got.Samples, err)
 		}
-		for _, f.reply = range []string{sweep[:strings.Index(sweep, "86")], strings.ReplaceAll(sweep, "CORE", "CARE"), ""} {
+		for _, f.reply = range []string{sweep[:strings.Index(sweep, "86")], strings.ReplaceAll(sweep, "CORE", "CARE"),
+			""} {
 			if err := d.Poll(&got); err == nil {
 				t.Errorf("rail %q: %q was taken for a reading", rail, f.reply)
 			}
@@ -51,7 +53,8 @@ func TestRails(t *testing.T) {
 }
 
 func TestOpenNamesWhatIsWrong(t *testing.T) {
-	for reply, want := range map[string]string{sweep: "choose from 3V3_SYS, VDD_CORE", "error=1": "only a Raspberry Pi 5"} {
+	for reply, want := range map[string]string{sweep: "choose from 3V3_SYS, VDD_CORE",
+		"error=1": "only a Raspberry Pi 5"} {
 		f := &firmware{reply: reply}
 		if _, err := New(f, f, "EXT5V", time.Second); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

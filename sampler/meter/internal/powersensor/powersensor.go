@@ -86,7 +86,8 @@ func (m *meter) send(command byte) error {
 	return err
 }
 
-var errWrongDevice = errors.New("the device does not answer as a PowerSensor3 does; check dev, and that its firmware is 1.0 or later")
+var errWrongDevice = errors.New("the device does not answer as a PowerSensor3 does; " +
+	"check dev, and that its firmware is 1.0 or later")
 
 func (m *meter) receive(b []byte) error {
 	for deadline := m.clock.Now().Add(3 * time.Second); len(b) > 0; {
@@ -215,7 +216,8 @@ func (m *meter) decode(b []byte, out device.Output) []byte {
 			b = b[frameSize:]
 			continue
 		}
-		out.Warn(warning.MeterNoise, "some frames from the PowerSensor3 were damaged, and are marked as gaps; try another USB cable or port")
+		out.Warn(warning.MeterNoise, "some frames from the PowerSensor3 were damaged, and are marked as gaps; "+
+			"try another USB cable or port")
 		b = b[1:]
 	}
 	return b

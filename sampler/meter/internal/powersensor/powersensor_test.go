@@ -31,13 +31,14 @@ func newBench() *bench {
 	})
 	b.sim.DriftPPM = 100
 	rng := rand.New(rand.NewPCG(4, 5))
-	b.port = device.VirtualPort{Clock: &b.clock, Received: b.sim.Received, Sent: func(text []byte, now recording.Time) []byte {
-		fresh := b.sim.Sent(nil, now.Add(-time.Duration(rng.Int64N(1e6))))
-		if b.spoil != nil {
-			fresh = b.spoil(fresh)
-		}
-		return append(text, fresh...)
-	}}
+	b.port = device.VirtualPort{Clock: &b.clock, Received: b.sim.Received,
+		Sent: func(text []byte, now recording.Time) []byte {
+			fresh := b.sim.Sent(nil, now.Add(-time.Duration(rng.Int64N(1e6))))
+			if b.spoil != nil {
+				fresh = b.spoil(fresh)
+			}
+			return append(text, fresh...)
+		}}
 	return b
 }
 
@@ -63,7 +64,8 @@ func (b *bench) run(t *testing.T, d device.Device, span time.Duration) (got devi
 		t.Fatal(err, len(got.Samples))
 	}
 	for i, s := range got.Samples {
-		if off := s.End.Sub(b.ends[number(s)]); off.Abs() > 300*time.Microsecond || i > 0 && s.End.Add(-s.Window) < got.Samples[i-1].End {
+		if off := s.End.Sub(b.ends[number(s)]); off.Abs() > 300*time.Microsecond ||
+			i > 0 && s.End.Add(-s.Window) < got.Samples[i-1].End {
 			t.Fatalf("frame %d, %+v, is %v off", number(s), s, off)
 		}
 	}
@@ -75,12 +77,14 @@ func TestStream(t *testing.T) {
 	b.sim.Received([]byte{commandStream}, b.clock.At-1e8) // As a killed reader leaves it.
 	d := b.mustOpen(t)
 	got, missing := b.run(t, d, 8*time.Second)
-	if drift := d.(device.Clocked).Clock().DriftPPM; missing != 0 || got.Losses != nil || got.Warnings != nil || math.Abs(drift-100) > 20 {
+	if drift := d.(device.Clocked).Clock().DriftPPM; missing != 0 || got.Losses != nil || got.Warnings != nil ||
+		math.Abs(drift-100) > 20 {
 		t.Errorf("%d missing, %v, %v ppm", missing, got.Warnings, drift)
 	}
 	about := d.Describe()
 	// Level 558 is 1.8 V, or 1.25 A; level 310 is 1 V, or 5 V on the rail.
-	if w := about.Watts(recording.Sample{Raw: 558, Aux: 310}); math.Abs(w-6.25) > 1e-4 || about.Period != 50*time.Microsecond {
+	if w := about.Watts(recording.Sample{Raw: 558, Aux: 310}); math.Abs(w-6.25) > 1e-4 ||
+		about.Period != 50*time.Microsecond {
 		t.Errorf("%v W every %v", w, about.Period)
 	}
 	if err := d.Close(); err != nil || b.sim.Streaming() || b.sim.Forbidden != nil {
@@ -112,7 +116,8 @@ func TestDropThatTheStampsHideIsFoundAndSaid(t *testing.T) {
 	b.drop = func(n int64) bool { return n >= 60000 && n < 60512 }
 	d := b.mustOpen(t)
 	var got device.Capture
-	if err := device.Run(d, &b.clock, b.clock.At.Add(4*time.Second), &got); err != nil || len(got.Warnings) == 0 || got.Warnings[0].Code != "meter_timing" {
+	if err := device.Run(d, &b.clock, b.clock.At.Add(4*time.Second), &got); err != nil || len(got.Warnings) == 0 ||
+		got.Warnings[0].Code != "meter_timing" {
 		t.Fatal(err, got.Warnings)
 	}
 	b.run(t, d, time.Second)
@@ -184,7 +189,9 @@ func TestPollDoesNotAllocate(t *testing.T) {
 
 // FuzzFrames feeds bytes to a stream whose clock is matched.
 func FuzzFrames(f *testing.F) {
-	sim := NewSimulator(func(n int64, _ recording.Time) ([sensors]uint16, bool) { return [sensors]uint16{2: 500}, n != 3 })
+	sim := NewSimulator(func(n int64, _ recording.Time) ([sensors]uint16, bool) {
+		return [sensors]uint16{2: 500}, n != 3
+	})
 	sim.Received([]byte{commandStream}, 0)
 	f.Add(sim.Sent(nil, 400_000), uint8(20))
 	f.Add([]byte("\xff\x3f\xff\x3f"), uint8(1))
@@ -197,7 +204,8 @@ func FuzzFrames(f *testing.F) {
 		frames, now := len(text)/frameSize, recording.Time(time.Second)
 		for len(text) > 0 {
 			n := copy(m.buffer[m.held:], text[:min(len(text), int(size)+1)])
-			m.held, text, now = copy(m.buffer[:], m.decode(m.buffer[:m.held+n], &got)), text[n:], now.Add(time.Millisecond)
+			m.held, text, now = copy(m.buffer[:], m.decode(m.buffer[:m.held+n], &got)), text[n:],
+				now.Add(time.Millisecond)
 			m.stream.arrived(now, &got)
 		}
 		for i, s := range got.Samples {

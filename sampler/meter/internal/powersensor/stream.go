@@ -121,7 +121,8 @@ func (s *stream) settle(late time.Duration, out device.Output) bool {
 	case s.lateReads < readsToSuspect:
 		return true
 	default:
-		out.Warn(warning.MeterTiming, "frames from the PowerSensor3 were lost, and this was noticed late; the last second of readings before one of its gaps is placed too early")
+		out.Warn(warning.MeterTiming, "frames from the PowerSensor3 were lost, and this was noticed late; "+
+			"the last second of readings before one of its gaps is placed too early")
 	}
 	s.shift(missed)
 	s.queue[0].step += missed

@@ -32,7 +32,8 @@ func Parse(text string) (*Spec, error) {
 		key, value, _ := strings.Cut(item, "=")
 		key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
 		if key == "" || value == "" {
-			return nil, fmt.Errorf("%q is not key=value; commas separate settings, so write decimals with a point", item)
+			return nil, fmt.Errorf("%q is not key=value; commas separate settings, so write decimals with a point",
+				item)
 		}
 		if _, twice := s.values[key]; twice {
 			return nil, fmt.Errorf("%s is set twice", key)

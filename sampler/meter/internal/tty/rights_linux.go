@@ -13,7 +13,8 @@ import (
 	"leadfoot/internal/caller"
 )
 
-var errNotAMeter = errors.New("under sudo, root opens only a serial line that is nobody's terminal; name the meter's device")
+var errNotAMeter = errors.New("under sudo, root opens only a serial line that is nobody's terminal; " +
+	"name the meter's device")
 
 // open opens path with the caller's rights, or as root if it can be a meter.
 func open(path string) (fd int, err error) {

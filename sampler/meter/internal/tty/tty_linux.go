@@ -32,7 +32,8 @@ func Open(path string, baud int) (device.Port, error) {
 		}
 		return nil, fmt.Errorf("there is no %s; %s", path, hint)
 	case errors.Is(err, unix.EACCES):
-		return nil, fmt.Errorf("%s: %w; use sudo, or run \"sudo usermod -aG dialout $USER\" and log in again", path, err)
+		return nil, fmt.Errorf("%s: %w; use sudo, or run \"sudo usermod -aG dialout $USER\" and log in again",
+			path, err)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -56,7 +57,8 @@ func (p *port) configure(baud int) error {
 	t.Cflag = t.Cflag&unix.HUPCL | unix.CS8 | unix.CREAD | unix.CLOCAL | unix.BOTHER
 	t.Ispeed, t.Ospeed = uint32(baud), uint32(baud)
 	t.Cc[unix.VMIN], t.Cc[unix.VTIME] = 1, 0
-	if err := errors.Join(unix.IoctlSetTermios(p.fd, unix.TCSETS2, t), unix.IoctlSetInt(p.fd, unix.TCFLSH, unix.TCIFLUSH)); err != nil {
+	err = errors.Join(unix.IoctlSetTermios(p.fd, unix.TCSETS2, t), unix.IoctlSetInt(p.fd, unix.TCFLSH, unix.TCIFLUSH))
+	if err != nil {
 		return fmt.Errorf("setting %s to %d baud: %w", p.path, baud, err)
 	}
 	return nil
