@@ -139,6 +139,9 @@ func awaitValue(t *testing.T, root, name, value string) {
 }
 
 func TestGoverningAProgram(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it governs a real program for seconds")
+	}
 	churn := testtarget.Churn(t, testtarget.Options{})
 	for _, c := range []struct{ source, spec, file, during, between string }{
 		{trigger.EBPF, "cap:900MHz,domains=1", "scaling_max_freq", "900000", "1800000"},

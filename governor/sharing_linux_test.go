@@ -67,6 +67,9 @@ func (s session) freeze(t *testing.T) (thaw func()) {
 }
 
 func TestAnotherProgramsLimitStands(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it governs a real program for seconds")
+	}
 	churn := testtarget.Churn(t, testtarget.Options{})
 	for _, c := range []struct{ spec, file, ours, theirs string }{
 		{"cap:900MHz", ceiling1, "900000", "600000"},
@@ -77,6 +80,7 @@ func TestAnotherProgramsLimitStands(t *testing.T) {
 		{"boost", floor1, "1800000", "900000"},
 	} {
 		t.Run(c.spec+" "+c.theirs, func(t *testing.T) {
+			t.Parallel()
 			s, root := share(t, c.spec)
 			s.govern(t, churn, gc.Options{Source: trigger.Poll})
 			awaitValue(t, root, c.file, c.ours)
@@ -133,6 +137,9 @@ func TestRestoreLeavesAnotherProgramsLimit(t *testing.T) {
 }
 
 func TestAStoppedProgramLeavesNoLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it governs a real program for seconds")
+	}
 	churn := testtarget.Churn(t, testtarget.Options{})
 	for _, c := range []struct{ spec, source, file, free string }{
 		{"cap:900MHz", trigger.Poll, ceiling1, "1800000"},
@@ -144,6 +151,7 @@ func TestAStoppedProgramLeavesNoLimit(t *testing.T) {
 		{"always:900MHz", "", ceiling1, "1800000"},
 	} {
 		t.Run(c.spec+" "+c.source, func(t *testing.T) {
+			t.Parallel()
 			root := testboard.New(t)
 			s := prepare(t, root, c.spec)
 			var pid int

@@ -109,6 +109,9 @@ func within(t *testing.T, what string, got, least, most time.Duration, low, high
 }
 
 func TestHeldProgram(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it observes a real program for seconds")
+	}
 	churn := testtarget.Churn(t, testtarget.Options{})
 	t.Run("slices add up to its CPU time", func(t *testing.T) {
 		before := testenv.Stolen()

@@ -115,6 +115,9 @@ func (p *printer) play(_ []byte, now recording.Time) (text []byte) {
 // the call of halfway.
 func record(tb testing.TB, spec string, span time.Duration, halfway func()) (recording.Meter, *events) {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it reads a meter in real time, for seconds")
+	}
 	// Growing would hold the reader up, to copy tens of megabytes.
 	const shortestPeriod = 50 * time.Microsecond
 	got := events{samples: make(recording.Samples, 0, (span+time.Second)/shortestPeriod)}

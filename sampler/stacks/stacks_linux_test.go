@@ -78,6 +78,9 @@ func profile(t *testing.T, path, mode string) (*sampled, time.Duration) {
 }
 
 func TestStrippedPIE(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds and profiles a real program")
+	}
 	path := testtarget.Build(t, "testdata/leaf", testtarget.Options{Stripped: true, PIE: true})
 	t.Run("no frame is missing", func(t *testing.T) {
 		before := testenv.Stolen()

@@ -62,16 +62,15 @@ func Restore(tree cpufreq.Tree) ([]journal.Setting, error) {
 
 func load(tree cpufreq.Tree) (*journal.Journal, error) {
 	j := Journal(tree)
-	if err := j.Load(); err != nil {
-		return j, err
-	}
+	err := j.Load()
+	// This check is stricter than that of Load, so its message comes first.
 	for _, s := range j.Settings {
 		path := filepath.Clean(s.Path)
 		if !strings.HasPrefix(path, sysfs.CPUDir+"/") || !strings.Contains(path, "/cpufreq/") {
 			return j, fmt.Errorf("%q is not a cpufreq setting", s.Path)
 		}
 	}
-	return j, nil
+	return j, err
 }
 
 func write(tree cpufreq.Tree, j *journal.Journal) (err error) {
