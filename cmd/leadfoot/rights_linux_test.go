@@ -78,8 +78,8 @@ func TestUnderSudoNoPathReachesRootsFiles(t *testing.T) {
 			echo '{"settings": [{"path": "'${cpu#tree/}'/cpufreq/policy0/guarded", "value": "planted"}]}' \
 				>tree/run/leadfoot/journal.json
 			leadfoot restore --root tree`,
-		"iio journal": `ln -s $PWD/guarded $iio/name; touch tree/dev/iio:device0
-			echo '{"instance": '$(stat -c %i $iio)', "settings": [{"path": "name", "value": "planted"}]}' \
+		"iio journal": `ln -s $PWD $iio/buffer; touch tree/dev/iio:device0
+			echo '{"instance": '$(stat -c %i $iio)', "settings": [{"path": "buffer/guarded", "value": "planted"}]}' \
 				>tree/run/leadfoot/iio:device0.json
 			leadfoot restore --root tree`,
 	} {
