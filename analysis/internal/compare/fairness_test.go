@@ -107,6 +107,10 @@ func TestDetectableCost(t *testing.T) {
 	if got := flatText(t, e); !strings.Contains(got, "a saving of 20% or a cost of 25%") {
 		t.Error(got)
 	}
+	e.Arms[1].Sensitivity.DetectableSaving = 0.997
+	if got := flatText(t, e); !strings.Contains(got, "could miss a doubling") || strings.Contains(got, "a cost of") {
+		t.Error(got)
+	}
 }
 
 func TestAnExperimentWithoutCollectionsSaysSo(t *testing.T) {

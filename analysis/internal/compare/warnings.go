@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 
 	"leadfoot/analysis/internal/result"
 	"leadfoot/internal/plan"
@@ -11,10 +12,10 @@ import (
 
 // warn adds what a reader must know about the experiment as a whole.
 func (e *builder) warn() {
-	var own []recording.Warning
+	own := []recording.Warning{}
 	add := func(code warning.Code, message string) { own = append(own, code.With(message)) }
 	if !e.Complete {
-		add(warning.ExperimentUnfinished, "verdicts wait for the last round, because stopping when the figures look good makes false ones; repeat the \"leadfoot ab\" command to resume")
+		add(warning.ExperimentUnfinished, "there is no verdict before the last round, because stopping as soon as the figures look good gives false verdicts; repeat the \"leadfoot ab\" command to resume")
 	}
 	for _, message := range e.ignoredSettings() {
 		add(warning.SettingIgnored, message)
@@ -23,7 +24,7 @@ func (e *builder) warn() {
 	for _, a := range e.Arms {
 		left += a.LeftOut
 		if a.Control == plan.ControlBaseline && a.Verdict != result.Inconclusive {
-			add(warning.BaselinesDiffer, fmt.Sprintf("the two baselines differ by %s although they are the same. Chance does that at most once in 20 experiments; repeat this one with another seed before trusting it", a.EnergyChange))
+			add(warning.BaselinesDiffer, fmt.Sprintf("the two baselines differ by %s although they are the same. That happens by chance in at most 1 of 20 experiments. Repeat this one with another seed before you trust it", a.EnergyChange))
 		}
 		if a.Withheld != "" && e.Complete && e.Source != recording.NoSource {
 			add(warning.VerdictWithheld, fmt.Sprintf("%s has no verdict: %s; remove the cause and repeat the experiment", a.Name, a.Withheld))
@@ -36,7 +37,7 @@ func (e *builder) warn() {
 		}
 	}
 	if left > 0 {
-		add(warning.RunsLeftOut, fmt.Sprintf("%d of %d runs do not count, by the rule fixed beforehand; each is listed with its reason", left, len(e.Trials)))
+		add(warning.RunsLeftOut, fmt.Sprintf("%d of %d runs do not count; the report lists each with its reason", left, len(e.Trials)))
 	}
 	if e.neverCollected() {
 		add(warning.NoCycles, "no garbage collection was seen in any run, so the arms say nothing about the collector; give the program more work, or set GOGC lower")
@@ -48,22 +49,12 @@ func (e *builder) warn() {
 		add(warning.WorkDiffers, "runs did different numbers of operations, so verdicts rest on energy per operation, which favours the faster arm; to compare at the same load, fix the count or the rate")
 	}
 	e.Warnings = append(own, e.Warnings...)
-	if e.Warnings == nil {
-		e.Warnings = []recording.Warning{}
-	}
 }
 
 // neverCollected reports whether runs were watched for cycles and none had any.
 // One arm without them, as with GOGC=off, is a fair question to ask.
 func (e *builder) neverCollected() bool {
-	watched := false
-	for _, t := range e.Trials {
-		if t.CycleCount != nil && t.LeftOutReason == "" {
-			watched = true
-		}
-		if t.CycleCount != nil && *t.CycleCount > 0 {
-			return false
-		}
-	}
-	return watched
+	watched := func(t result.Trial) bool { return t.CycleCount != nil && t.LeftOutReason == "" }
+	collected := func(t result.Trial) bool { return t.CycleCount != nil && *t.CycleCount > 0 }
+	return slices.ContainsFunc(e.Trials, watched) && !slices.ContainsFunc(e.Trials, collected)
 }

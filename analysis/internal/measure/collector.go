@@ -24,13 +24,13 @@ func (r *measurement) solve(in *readings, noise rail.Noise) (*fit, error) {
 	switch {
 	case in.fitter == nil:
 		return &fit{doubt: "the recording does not say when the program's threads ran; " +
-			`that takes "leadfoot run" with perf events allowed (see "leadfoot doctor")`}, nil
+			`to record that, use "leadfoot run" with perf events allowed (see "leadfoot doctor")`}, nil
 	case !in.wholeRun.Estimate(noise).Known:
-		return &fit{doubt: "too much of the run has no sound readings"}, nil
+		return &fit{doubt: "too much of the run has no usable readings"}, nil
 	}
 	model, err := in.fitter.Solve(in.wholeRun.Watts(), *cmp.Or(r.IdlePowerW, new(0.0)))
 	if model == nil || err != nil {
-		return &fit{doubt: "the run has too few sound readings for a fit; make it longer"}, err
+		return &fit{doubt: "the run has too few usable readings for a fit; measure for longer"}, err
 	}
 	if r.warned(warning.CPUUseLost) {
 		model.Doubt = "part of the record of CPU use was lost"
@@ -59,7 +59,7 @@ func (r *measurement) addCollector(in *readings, noise rail.Noise) error {
 }
 
 // applyModel plays the model over the run, to divide its energy and to show the
-// survey how power moved within samples.
+// integrator how power moved within samples.
 func (r *measurement) applyModel(in *readings) error {
 	var split result.Split
 	byPhase := [...]*float64{&split.SweepTerminationJ, &split.MarkJ, &split.MarkTerminationJ}
@@ -71,7 +71,7 @@ func (r *measurement) applyModel(in *readings) error {
 			return err
 		}
 		if len(cells) == cap(cells) {
-			in.survey.Refine(cells)
+			in.integrator.Refine(cells)
 			cells = cells[:0]
 		}
 		cells = append(cells, rail.Cell{Start: d.Start, End: d.End, Watts: d.Watts()})
@@ -85,7 +85,7 @@ func (r *measurement) applyModel(in *readings) error {
 			}
 		}
 	}
-	in.survey.Refine(cells)
+	in.integrator.Refine(cells)
 
 	// Without an event source, the collector may have run although no cycle was seen.
 	if r.model.Doubt != "" || r.EnergyJ == nil || r.DuringGC.DurationS == nil {

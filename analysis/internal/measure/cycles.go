@@ -20,20 +20,20 @@ func (r *measurement) chains(cycle int, edges *[5]recording.Time) (phases, sweep
 	return phases, sweep
 }
 
-func (r *measurement) planSurvey(in *readings) {
+func (r *measurement) addCuts(in *readings) {
 	cuts := 4*len(r.Cycles) + 4
 	if r.Phases.Sweep.DurationS != nil {
 		cuts += 2 * len(r.Cycles)
 	}
-	in.survey, in.cuts = rail.NewSurvey(in.trace, cuts), make([][2]int, len(r.Cycles))
+	in.integrator, in.cuts = rail.NewIntegrator(in.trace, cuts), make([][2]int, len(r.Cycles))
 	var edges [5]recording.Time
 	for i := range r.Cycles {
 		phases, sweep := r.chains(i, &edges)
-		in.cuts[i] = [2]int{in.survey.Add(phases), in.survey.Add(sweep)}
+		in.cuts[i] = [2]int{in.integrator.Add(phases), in.integrator.Add(sweep)}
 	}
 	if r.run.Duration() >= in.trace.Shortest(0) {
 		in.span = rail.Chain{Cuts: []recording.Time{r.run.Start, r.run.End}}
-		in.spanCut = in.survey.Add(in.span)
+		in.spanCut = in.integrator.Add(in.span)
 	}
 }
 
@@ -81,16 +81,16 @@ func (r *measurement) addCycleEnergy(in *readings) {
 		phases, sweep := r.chains(i, &edges)
 		shortest = in.trace.Shortest(phases.StartError)
 		first, length := in.cuts[i][0], edges[3].Sub(edges[0])
-		e := in.survey.Between(phases, first, first+3)
+		e := in.integrator.Between(phases, first, first+3)
 		c.EnergyJ, c.EnergyCIJ = energyOf(&e)
 		c.Resolved, c.GapS, c.ClippedS = e.Known && length >= shortest, e.Missing.Seconds(), e.Clipped.Seconds()
 		during.add(&e, length, c.Resolved)
 		for p, span := range c.Phases.All() {
 			switch {
 			case p < 3:
-				e = in.survey.Between(phases, first+p, first+p+1)
+				e = in.integrator.Between(phases, first+p, first+p+1)
 			case sweep.Cuts != nil:
-				e = in.survey.Between(sweep, in.cuts[i][1], in.cuts[i][1]+1)
+				e = in.integrator.Between(sweep, in.cuts[i][1], in.cuts[i][1]+1)
 			default:
 				continue
 			}
@@ -101,7 +101,7 @@ func (r *measurement) addCycleEnergy(in *readings) {
 		}
 	}
 	r.Meter.ResolvesS = new(shortest.Seconds())
-	spread := in.survey.Spread()
+	spread := in.integrator.Spread()
 	during.fill(&r.DuringGC, spread)
 	for p, total := range r.Phases.All() {
 		byPhase[p].fill(total, spread)

@@ -31,11 +31,11 @@ type readings struct {
 	// window tallies the window, and wholeRun the run. They are often the same tally.
 	window, wholeRun *rail.Tally
 	idle             []*rail.Tally
-	// survey and fitter are nil if only totals are wanted or possible. fitter is also nil
+	// integrator and fitter are nil if only totals are wanted or possible. fitter is also nil
 	// without records of CPU use, and once the recording has its fit.
-	survey *rail.Survey
-	fitter *powerfit.Fitter
-	// cuts holds the survey's first cut for each cycle and for its sweep.
+	integrator *rail.Integrator
+	fitter     *powerfit.Fitter
+	// cuts holds the integrator's first cut for each cycle and for its sweep.
 	cuts [][2]int
 	// span is the run as a chain, whose first cut is spanCut. It has no cuts if
 	// the run is too short to resolve.
@@ -68,9 +68,9 @@ func (r *measurement) addEnergy() error {
 		in.idle = append(in.idle, &rail.Tally{Start: idle.Start, End: idle.End})
 	}
 	if r.detail == Full && !trace.Meter.TotalsOnly {
-		r.planSurvey(in)
+		r.addCuts(in)
 	}
-	if in.survey != nil && r.analyser.fit == nil {
+	if in.integrator != nil && r.analyser.fit == nil {
 		if in.fitter, err = powerfit.NewFitter(whole, trace); err != nil {
 			return err
 		}
@@ -91,12 +91,12 @@ func (r *measurement) addEnergy() error {
 	}
 	r.addTotals(in, noise)
 	if trace.Meter.TotalsOnly {
-		r.warn(warning.TotalsOnly, "this meter is fit for the run's total only; energy for each cycle needs a faster one")
-	} else if in.survey != nil {
+		r.warn(warning.TotalsOnly, "this meter can give only the run's total energy; for the energy of each cycle, use a faster meter")
+	} else if in.integrator != nil {
 		if err := r.addCollector(in, noise); err != nil {
 			return err
 		}
-		in.survey.Pool(noise, r.run.Start, r.run.End)
+		in.integrator.Pool(noise, r.run.Start, r.run.End)
 		r.sharpenTotal(in)
 		r.addCycleEnergy(in)
 	}
@@ -120,8 +120,8 @@ func (in *readings) read() error {
 		for _, idle := range in.idle {
 			idle.Feed(cells)
 		}
-		if in.survey != nil {
-			in.survey.Feed(cells)
+		if in.integrator != nil {
+			in.integrator.Feed(cells)
 		}
 		if in.fitter != nil {
 			in.fitter.Feed(cells)
@@ -134,12 +134,12 @@ func (r *measurement) addTotals(in *readings, noise rail.Noise) {
 	total := in.window.Estimate(noise)
 	r.EnergyJ, r.EnergyCIJ = energyOf(&total)
 	r.GapS, r.ClippedS = new(total.Missing.Seconds()), new(total.Clipped.Seconds())
-	if sound(in.window) {
+	if usable(in.window) {
 		r.MeanPowerW = new(in.window.Watts())
 	}
 	var joules, seconds float64
 	for _, idle := range in.idle {
-		if sound(idle) {
+		if usable(idle) {
 			joules, seconds = joules+idle.Joules(), seconds+idle.Covered.Seconds()
 		}
 	}
@@ -159,7 +159,7 @@ func (r *measurement) sharpenTotal(in *readings) {
 	if !stepsAtEnds || in.span.Cuts == nil || r.EnergyJ == nil {
 		return
 	}
-	e := in.survey.Between(in.span, in.spanCut, in.spanCut+1)
+	e := in.integrator.Between(in.span, in.spanCut, in.spanCut+1)
 	if !e.Known || e.Missing > 0 {
 		return
 	}
@@ -170,8 +170,8 @@ func (r *measurement) sharpenTotal(in *readings) {
 	r.MeanPowerW = new(e.Joules / r.DurationS)
 }
 
-// sound reports whether a tally's mean power can be trusted.
-func sound(t *rail.Tally) bool {
+// usable reports whether a tally's mean power can be trusted.
+func usable(t *rail.Tally) bool {
 	return t.Covered > 0 && float64(t.Clipped) <= rail.MostClipped*float64(t.Covered)
 }
 

@@ -19,11 +19,8 @@ import (
 func (r *measurement) addGovernor() error {
 	f := r.run.File
 	governed, isGoverned, err := recording.Last[recording.Governed](f)
-	if err != nil {
-		return err
-	}
-	limits, err := recording.All[recording.Limit](f)
-	if err != nil {
+	limits, limitsErr := recording.All[recording.Limit](f)
+	if err := cmp.Or(err, limitsErr); err != nil {
 		return err
 	}
 	g := &result.Governor{Policy: cmp.Or(f.Header.Policy, governed.Policy, "stock"), Domains: []result.Domain{}}
@@ -175,7 +172,7 @@ func (r *measurement) judgePolicy(name string, held, restricted bool) {
 	case !restricted:
 		r.warn(code, "the clock was within the policy's limits anyway"+same+"; choose another frequency, or another kernel governor")
 	case wholeCycles && g.MarkCappedShare != nil && *g.MarkCappedShare < 0.5:
-		r.warn(warning.PolicyLate, fmt.Sprintf("the limit held for only %s of marking; these cycles are short beside the time that a change of frequency takes",
+		r.warn(warning.PolicyLate, fmt.Sprintf("the limit held for only %s of marking; a change of frequency takes too long for such short cycles",
 			figure.Percent(*g.MarkCappedShare)))
 	}
 }

@@ -29,14 +29,12 @@ const energyTimer = "energyTimer"
 
 func (r *measurement) addMetrics() error {
 	announced, err := recording.All[recording.Metric](r.run.File)
-	if err != nil || announced == nil {
+	all, valuesErr := recording.All[recording.MetricValue](r.run.File)
+	if err := cmp.Or(err, valuesErr); err != nil {
 		return err
 	}
 	values := map[int][]recording.MetricValue{}
-	for v, err := range recording.Events[recording.MetricValue](r.run.File) {
-		if err != nil {
-			return err
-		}
+	for _, v := range all {
 		values[v.ID] = append(values[v.ID], v)
 	}
 	for _, m := range announced {
@@ -65,7 +63,7 @@ func (r *measurement) warnOfProbes(m result.Metric, values []recording.MetricVal
 		r.warn(warning.MetricOverhead, fmt.Sprintf("the probes of %s took %s of CPU, which inflates the run's time and energy and every timer; probe a function that is called less often",
 			m.Name, figure.Seconds(cost)))
 	case timed > 0 && cost > 2*sizeable*timed: // About half of the cost falls within the timer.
-		r.warn(warning.MetricShortCalls, fmt.Sprintf("the probes of %s took %s beside the %s that it timed, so it may read high; time a function whose calls are longer",
+		r.warn(warning.MetricShortCalls, fmt.Sprintf("the probes of %s took %s, and it timed only %s, so it may read high; time a function whose calls are longer",
 			m.Name, figure.Seconds(cost), figure.Seconds(timed)))
 	}
 }

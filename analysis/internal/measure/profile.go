@@ -28,7 +28,7 @@ func (r *measurement) addProfile() error {
 		r.warn(warning.ProfileCallersEstimated, fmt.Sprintf("the kernel cut %s of the stacks at the runtime's system stack; their callers are taken from nearby samples, or shown as lost", figure.Percent(share)))
 	}
 	if share := float64(p.Deep) / float64(p.Samples); share >= worthSaying {
-		r.warn(warning.ProfileTooDeep, fmt.Sprintf("%s of the stacks lack their outer frames and stand under \"[too deep]\"; raise kernel.perf_event_max_stack", figure.Percent(share)))
+		r.warn(warning.ProfileTooDeep, fmt.Sprintf("%s of the stacks lack their outer frames and are shown under \"[too deep]\"; raise kernel.perf_event_max_stack", figure.Percent(share)))
 	}
 	return nil
 }

@@ -41,12 +41,9 @@ type Query struct {
 	AverageCycle bool
 }
 
-// Read returns a timeline for each query, from one pass over the samples.
+// Read returns a timeline for each query, from one pass over the samples. After an error they are incomplete.
 func (r *SeriesReader) Read(queries ...Query) ([]result.Timeline, error) {
 	health, err := recording.All[recording.Health](r.run.File)
-	if err != nil {
-		return nil, err
-	}
 	var temperatures []change
 	for _, h := range health {
 		if h.TemperatureC != nil {
@@ -64,8 +61,9 @@ func (r *SeriesReader) Read(queries ...Query) ([]result.Timeline, error) {
 			all[i].Metrics = append(all[i].Metrics, r.metricSeries(m, q.StepPoints))
 		}
 	}
-	if r.figures.GapS == nil { // There are no samples, or they cannot be trusted.
-		return all, nil
+	// GapS is nil if there are no samples, or if they cannot be trusted.
+	if err != nil || r.figures.GapS == nil {
+		return all, err
 	}
 	return all, r.addPower(queries, all)
 }

@@ -50,7 +50,7 @@ func (r *measurement) addCycleWarnings() {
 		r.warn(warning.NoCycles, message)
 	}
 	if r.MissedCycles > 0 {
-		r.warn(warning.MissedCycles, figure.Count(r.MissedCycles, "more cycle")+" happened unseen, which the figures for GC leave out")
+		r.warn(warning.MissedCycles, figure.Count(r.MissedCycles, "more cycle")+" ran without being seen, so the figures for GC are too low")
 	}
 	if late := result.CountCycles(r.Run, func(c *result.Cycle) bool { return c.Late }); late > 0 {
 		r.warn(warning.LateCycles, fmt.Sprintf("the edges of %s were read late and are less exact; a less busy machine or --events ebpf avoids that",
@@ -96,7 +96,7 @@ func (r *measurement) addMeterWarnings(in *readings) {
 			effect(func(c *result.Cycle) bool { return c.ClippedS > 0 }, "the run's energy reads low")))
 	}
 	if r.DuringGC.EnergyJ != nil && !r.DuringGC.Resolved {
-		r.warn(warning.Unresolved, fmt.Sprintf("most cycles are shorter than the %s that the meter and the event source resolve; trust their sum, not each one",
+		r.warn(warning.Unresolved, fmt.Sprintf("most cycles are shorter than the %s that the meter and the event source resolve, so the sum of their energy is more exact than the figure for each cycle",
 			figure.Seconds(*r.Meter.ResolvesS)))
 	}
 }

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -24,7 +26,8 @@ func (e *Experiment) WriteBench(w io.Writer) error {
 			config = append(config, benchfmt.Config{Key: c[0], Value: []byte(plaintext.Terminal(c[1])), File: true})
 		}
 	}
-	out := benchfmt.NewWriter(w)
+	buffered := bufio.NewWriter(w)
+	out := benchfmt.NewWriter(buffered)
 	taken := map[string]bool{}
 	for _, a := range e.Arms {
 		name := benchName(a.Name)
@@ -33,23 +36,18 @@ func (e *Experiment) WriteBench(w io.Writer) error {
 		}
 		taken[name] = true
 		for _, t := range e.Trials {
-			if t.Arm != a.Name || t.LeftOutReason != "" {
-				continue
-			}
-			if err := out.Write(benchResult(&t, name, config)); err != nil {
-				return err
+			if t.Arm == a.Name && t.LeftOutReason == "" {
+				_ = out.Write(benchResult(&t, name, config)) // Flush reports a failure.
 			}
 		}
 	}
 	for _, t := range e.Trials {
 		if t.LeftOutReason != "" {
 			line := fmt.Sprintf("# left out, round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason)
-			if _, err := fmt.Fprintln(w, plaintext.Terminal(line)); err != nil {
-				return err
-			}
+			fmt.Fprintln(buffered, plaintext.Terminal(line))
 		}
 	}
-	return nil
+	return buffered.Flush()
 }
 
 // benchName replaces what would end a name, start another part of it, or be
@@ -64,10 +62,7 @@ func benchName(arm string) string {
 }
 
 func benchResult(t *result.Trial, name string, config []benchfmt.Config) *benchfmt.Result {
-	ops := 1.0
-	if t.Operations != nil {
-		ops = *t.Operations
-	}
+	ops := *cmp.Or(t.Operations, new(1.0))
 	r := &benchfmt.Result{Config: config, Name: benchfmt.Name("Run/arm=" + name), Iters: int(min(max(ops, 1), 1<<31-1))}
 	add := func(x *float64, scale float64, unit string) {
 		if x != nil {

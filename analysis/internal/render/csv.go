@@ -29,18 +29,12 @@ func (r *Run) WriteCSV(w io.Writer) error {
 		ofRun = append(ofRun, numberCell(m.Value))
 	}
 	out := csv.NewWriter(w)
-	if err := out.Write(row); err != nil {
-		return err
-	}
+	_ = out.Write(row) // The writer keeps its first error.
 	for i := range r.Cycles {
-		if err := out.Write(append(appendCycleCells(row[:0], &r.Cycles[i]), ofRun...)); err != nil {
-			return err
-		}
+		_ = out.Write(append(appendCycleCells(row[:0], &r.Cycles[i]), ofRun...))
 	}
 	if len(r.Cycles) == 0 && len(r.Metrics) > 0 {
-		if err := out.Write(append(make([]string, ofCycle), ofRun...)); err != nil {
-			return err
-		}
+		_ = out.Write(append(make([]string, ofCycle), ofRun...))
 	}
 	out.Flush()
 	return out.Error()

@@ -26,20 +26,20 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 	}
 	return page.Page{
 		Kind: "experiment", Subject: plaintext.Command(e.Command), Source: e.Source, Provenance: e.provenance(),
-		Answer: answer, Detail: rest, Warnings: inert(e.Warnings),
+		Answer: answer, Detail: rest, Warnings: safeWarnings(e.Warnings),
 		Sections: withContent([]page.Section{
 			e.armsSection(),
 			{ID: "change", Title: "Each arm's change", Half: true, Figure: e.changeFigure(), Notes: []string{
 				"An arm saves or costs only if its whole interval of energy lies on one side of zero."}},
 			{ID: "frontier", Title: "The energy-time frontier", Half: true, Figure: e.frontierFigure(), Notes: []string{
-				"Lower is cheaper and left is faster. The frontier is drawn through the estimates. Crowded points go unnamed."}},
+				"Lower is cheaper and left is faster. The frontier is drawn through the estimates. Points that lie close together have no name."}},
 			{ID: "cap", Title: "Energy and time against the cap", Half: true, Figure: e.capFigure(), Notes: []string{
 				"Lines join arms that differ only in their frequency. Arms at one frequency are set a little apart."}},
 			{ID: "mmu", Title: "Minimum mutator utilisation", Half: true, Figure: e.utilisationFigure(), Notes: []string{
 				"The least share of the processors left to the program in any window: the median of the runs" + some}},
 			{ID: "frequency", Title: "Time at each frequency", Half: true, Figure: e.frequencyFigure()},
 			{ID: "order", Title: "Runs in the order they ran", Half: true, Figure: e.orderFigure(), Notes: []string{
-				"A slope is drift. Arms are compared within rounds, so slow drift cancels."}},
+				"A slope means that the board drifted. Arms are compared within rounds, so slow drift cancels."}},
 			e.controlsSection(),
 			e.trialsSection(),
 			e.methodSection(),

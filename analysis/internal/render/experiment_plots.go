@@ -27,21 +27,14 @@ func (e *Experiment) WritePlot(w io.Writer, o PlotOptions) error {
 	if o.From != 0 || o.To != 0 {
 		return errors.New("an experiment has no timeline to narrow; plot one of its recordings for that")
 	}
-	switch cmp.Or(o.Name, "change") {
-	case "change":
-		return writeFigure(w, e.changeFigure(), o, "an arm with enough runs to compare")
-	case "cap":
-		return writeFigure(w, e.capFigure(), o, "an arm whose policy has a frequency")
-	case "frontier":
-		return writeFigure(w, e.frontierFigure(), o, "arms with changes of both energy and time")
-	case "mmu":
-		return writeFigure(w, e.utilisationFigure(), o, "runs with cycles")
-	case "frequency":
-		return writeFigure(w, e.frequencyFigure(), o, "a record of the CPU's frequency")
-	case "order":
-		return writeFigure(w, e.orderFigure(), o, "runs")
-	}
-	return unknownPlot(o.Name, "change", "cap", "frontier", "mmu", "frequency", "order")
+	return writePlot(w, o, []namedPlot{
+		{"change", "an arm with enough runs to compare", e.changeFigure},
+		{"cap", "an arm whose policy has a frequency", e.capFigure},
+		{"frontier", "arms with changes of both energy and time", e.frontierFigure},
+		{"mmu", "runs with cycles", e.utilisationFigure},
+		{"frequency", "a record of the CPU's frequency", e.frequencyFigure},
+		{"order", "runs", e.orderFigure},
+	})
 }
 
 func (e *Experiment) figureOf(key []chart.Entry, panels ...chart.Panel) *chart.Figure {
@@ -96,10 +89,7 @@ func (e *Experiment) timeName() string {
 
 // familyOf names the arms that differ from this one only in their frequency.
 func familyOf(a result.Arm) string {
-	words := []string{a.PolicyName}
-	for _, key := range slices.Sorted(maps.Keys(a.Env)) {
-		words = append(words, key+"="+a.Env[key])
-	}
+	words := append([]string{a.PolicyName}, assignments(a.Env)...)
 	if len(a.Command) > 0 {
 		words = append(words, plaintext.Command(a.Command))
 	}
@@ -190,9 +180,9 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 	return e.figureOf(key, chart.Panel{Plot: p, Height: panelHeight})
 }
 
-// foremost returns as many arms as a plot can tell apart: the baseline, the
+// plottedArms returns as many arms as a plot can tell apart: the baseline, the
 // best, those on the frontier, and then others before the controls.
-func (e *Experiment) foremost() []result.Arm {
+func (e *Experiment) plottedArms() []result.Arm {
 	rank := func(a result.Arm) int {
 		return slices.Index([]bool{a.Name == e.Arms[0].Name, a.Name == e.Best, a.Frontier, a.Control == "", true}, true)
 	}
@@ -207,7 +197,7 @@ func (e *Experiment) utilisationFigure() *chart.Figure {
 	f := e.figureOf(nil)
 	for q, label := range []string{"Pauses (%)", "With marking (%)"} {
 		p := chart.NewPlot("Window", label)
-		for i, a := range e.foremost() {
+		for i, a := range e.plottedArms() {
 			var points []chart.Point
 			for _, u := range a.Utilisation {
 				if y := []*float64{&u.Pauses, u.Marking}[q]; y != nil {
@@ -275,7 +265,7 @@ func (e *Experiment) orderFigure() *chart.Figure {
 	if !slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return cost(&a.TrialFigures) != nil }) {
 		label, cost = "Time off arm's mean (%)", func(f *result.TrialFigures) *float64 { return f.TimeS }
 	}
-	arms := e.foremost()
+	arms := e.plottedArms()
 	// After the named arms come the others, and the runs that were left out.
 	dots := make([]chart.Dots, len(arms)+2)
 	var heat []chart.Point

@@ -12,15 +12,13 @@ import (
 )
 
 // WriteText writes the experiment for a terminal. Text that came from the user
-// or the program is made inert.
+// or the program cannot control the terminal.
 func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
-	parts := [][]string{e.textHeading(), inertLines("", e.Summary), e.textVerdicts(), figure.Fill(e.notes(true)), e.textControls()}
+	parts := [][]string{e.textHeading(), wrapSafely("", e.Summary), e.textVerdicts(), figure.Fill(e.notes(true)), e.textControls()}
 	if !o.Brief {
 		parts = append(parts, e.textCosts(), e.textCollector(), e.textKernel(), e.textClocks(), e.textMetrics())
 	}
-	parts = append(parts, e.textLeftOut(), warningLines(e.Warnings))
-	_, err := io.WriteString(w, strings.Join(paragraphs(parts...), "\n")+"\n")
-	return err
+	return writeLines(w, paragraphs(append(parts, e.textLeftOut(), warningLines(e.Warnings))...))
 }
 
 func (e *Experiment) textHeading() []string {
@@ -30,7 +28,7 @@ func (e *Experiment) textHeading() []string {
 		lines = append(lines, figure.Shorten("Under load: "+plaintext.Terminal(e.Load), figure.Columns))
 	}
 	if len(e.Shared) > 0 {
-		lines = append(lines, inertLines("Unless an arm says otherwise: ", strings.Join(e.Shared, " "))...)
+		lines = append(lines, wrapSafely("Unless an arm says otherwise: ", strings.Join(e.Shared, " "))...)
 	}
 	if len(e.Trials) == 0 {
 		return lines
@@ -93,16 +91,14 @@ func (e *Experiment) notes(marksFrontier bool) []string {
 		}
 		notes = append(notes, "Verdicts on policies are predictions; "+unless+"each is "+e.Arms[i].Prediction.SameWhether())
 	}
-	var noisiest *result.Sensitivity
-	for _, a := range e.Arms {
-		if s := a.Sensitivity; s != nil && (noisiest == nil || s.DetectableSaving > noisiest.DetectableSaving) {
-			noisiest = s
+	if s := result.LeastSensitive(e.Arms); s != nil {
+		seen := fmt.Sprintf("These rounds would detect a saving of %s or a cost of %s in any arm.",
+			figure.Percent(s.DetectableSaving), figure.Percent(s.DetectableCost()))
+		if s.DetectableCost() > 1 {
+			seen = "The runs vary so much that these rounds could miss a doubling of the energy."
 		}
-	}
-	if noisiest != nil && noisiest.DetectableSaving > 0 {
-		notes = append(notes, fmt.Sprintf("These rounds can see a saving of %s or a cost of %s in any arm; a saving of %s would need %s.",
-			figure.Percent(noisiest.DetectableSaving), figure.Percent(noisiest.DetectableCost()),
-			figure.Percent(noisiest.SmallerSaving), figure.Count(int64(noisiest.RoundsNeeded), "round")))
+		notes = append(notes, seen, fmt.Sprintf("To detect a saving of %s, use %s.",
+			figure.Percent(s.SmallerSaving), figure.Count(int64(s.RoundsNeeded), "round")))
 	}
 	return notes
 }
@@ -128,7 +124,7 @@ func (e *Experiment) textControls() (lines []string) {
 	if finding == "" {
 		return nil
 	}
-	return append(figure.Table("lrlrl", rows), inertLines("", finding)...)
+	return append(figure.Table("lrlrl", rows), wrapSafely("", finding)...)
 }
 
 func (e *Experiment) textCosts() []string {
@@ -198,7 +194,7 @@ func (e *Experiment) textLeftOut() (lines []string) {
 		if t.LeftOutReason == "" {
 			continue
 		}
-		lines = append(lines, inertLines("Left out: ", fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason))...)
+		lines = append(lines, wrapSafely("Left out: ", fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason))...)
 		if t.OutputFile != "" {
 			lines = append(lines, "  Its last output is in the folder's "+t.OutputFile)
 		}

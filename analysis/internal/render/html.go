@@ -31,7 +31,7 @@ func (r *Run) WriteHTML(w io.Writer) error {
 	}
 	p := page.Page{
 		Kind: "run", Subject: r.subject(), Source: r.Source, Provenance: r.provenance(),
-		Answer: r.answer(), Tiles: r.tiles(), Warnings: inert(r.Warnings), Style: timelineStyle, Script: timelineScript,
+		Answer: r.answer(), Tiles: r.tiles(), Warnings: safeWarnings(r.Warnings), Style: timelineStyle, Script: timelineScript,
 	}
 	timeline, err := r.timelineSection(timelines[0], timelines[1])
 	if err != nil {
@@ -40,7 +40,7 @@ func (r *Run) WriteHTML(w io.Writer) error {
 	p.Sections = withContent([]page.Section{
 		timeline,
 		{ID: "cycle", Title: "The average cycle", Half: true, Figure: r.cycleFigure(timelines[0].AverageCycle), Notes: []string{
-			"All cycles laid on top of one another, each stretched to their mean length. The meter's window rounds the edges."}},
+			"All cycles laid on top of one another, each stretched to their mean length. The edges look rounded because each sample is an average over some time."}},
 		{ID: "heap", Title: "Cost against live heap", Half: true, Figure: r.heapFigure(), Notes: []string{
 			"A point for each cycle; of those that would cover one another, one is drawn."}},
 		{ID: "split", Title: "Where the joules went", Half: true, Figure: r.splitFigure(), Notes: []string{
@@ -59,7 +59,7 @@ func withContent(all []page.Section) []page.Section {
 	return slices.DeleteFunc(all, func(s page.Section) bool { return s.Figure == nil && s.Table == nil && s.Facts == nil })
 }
 
-func inert(warnings []recording.Warning) (out []recording.Warning) {
+func safeWarnings(warnings []recording.Warning) (out []recording.Warning) {
 	for _, w := range warnings {
 		out = append(out, recording.Warning{Code: plaintext.Terminal(w.Code), Message: plaintext.Terminal(w.Message)})
 	}

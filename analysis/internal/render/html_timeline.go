@@ -33,12 +33,9 @@ const (
 
 var (
 	//go:embed timeline.js
-	timelineText string
+	timelineScript template.JS
 	//go:embed timeline.css
-	timelineStyleText string
-
-	timelineScript = template.JS(timelineText)
-	timelineStyle  = template.CSS(timelineStyleText)
+	timelineStyle template.CSS
 )
 
 // timelineData is what timeline.js draws. Times are in microseconds.

@@ -2,8 +2,9 @@ package render
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"time"
@@ -47,10 +48,10 @@ type traceArgs struct {
 
 // A traceWriter streams events. It keeps its first error.
 type traceWriter struct {
-	out    *bufio.Writer
-	origin recording.Time
-	begun  bool
-	err    error
+	out       *bufio.Writer
+	origin    recording.Time
+	separator string
+	err       error
 }
 
 // microseconds is exact to the nanosecond, so that slices nest.
@@ -58,16 +59,13 @@ func microseconds(d time.Duration) json.Number {
 	return json.Number(strconv.FormatFloat(float64(d)/1e3, 'f', -1, 64))
 }
 
+// write adds an event to the list. Only the first event has no comma before it.
 func (t *traceWriter) write(e traceEvent) {
 	e.Process = 1
 	line, err := json.Marshal(e)
-	if t.begun {
-		line = append([]byte(",\n"), line...)
-	}
-	if t.begun = true; t.err == nil {
-		_, t.err = t.out.Write(plaintext.EscapeJSON(line))
-		t.err = errors.Join(t.err, err)
-	}
+	_, _ = t.out.WriteString(t.separator) // Flush reports a failure.
+	_, _ = t.out.Write(plaintext.EscapeJSON(line))
+	t.separator, t.err = ",\n", cmp.Or(t.err, err)
 }
 
 func (t *traceWriter) slice(row int, name string, start, end recording.Time, args traceArgs) {
@@ -113,9 +111,8 @@ func (r *Run) WritePerfetto(w io.Writer) error {
 		return err
 	}
 
-	about = plaintext.EscapeJSON(about)
 	t := &traceWriter{out: bufio.NewWriter(w), origin: r.Origin.Window.Start}
-	_, t.err = t.out.WriteString(`{"displayTimeUnit":"ms","otherData":` + string(about) + `,"traceEvents":[` + "\n")
+	fmt.Fprintf(t.out, `{"displayTimeUnit":"ms","otherData":%s,"traceEvents":[`+"\n", plaintext.EscapeJSON(about))
 	t.write(traceEvent{Name: "process_name", Phase: "M", Args: traceArgs{Name: r.provenance() + ": " + r.subject()}})
 	for i, name := range []string{"GC", "sweep", "meter"} {
 		t.write(traceEvent{Name: "thread_name", Phase: "M", Row: rowCycles + i, Args: traceArgs{Name: name}})
@@ -138,11 +135,8 @@ func (r *Run) WritePerfetto(w io.Writer) error {
 	for i, m := range r.Metrics {
 		t.counter(all.Metrics[i], plaintext.Terminal(m.Units))
 	}
-	if t.err != nil {
-		return t.err
-	}
 	_, _ = t.out.WriteString("\n]}\n") // Flush reports a failure.
-	return t.out.Flush()
+	return cmp.Or(t.err, t.out.Flush())
 }
 
 func (r *Run) traceCycles(t *traceWriter) {

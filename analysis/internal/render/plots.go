@@ -2,10 +2,12 @@ package render
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"image/color"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,37 +36,55 @@ type PlotOptions struct {
 // measured. It reads the recording again. If that lacks what the plot shows,
 // nothing is written and the error says so.
 func (r *Run) WritePlot(w io.Writer, o PlotOptions) error {
-	var f *chart.Figure
-	var needs string
-	var err error
-	switch cmp.Or(o.Name, "timeline") {
-	case "timeline":
-		f, err = r.windowFigure(o.From, o.To)
-		needs = "power, frequency or cycles"
-	case "cycle":
-		f, err = r.readCycleFigure()
-		needs = "cycles and readings of power during them"
-	case "heap":
-		f, needs = r.heapFigure(), "cycles with heap sizes"
-	case "split":
-		f, needs = r.splitFigure(), "the run's energy and the idle power"
-	default:
-		return unknownPlot(o.Name, "timeline", "cycle", "heap", "split")
+	var timeline result.Timeline
+	if o.Name == "" || o.Name == "timeline" || o.Name == "cycle" {
+		var err error
+		if timeline, err = r.readTimeline(o); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	return writeFigure(w, f, o, needs)
+	return writePlot(w, o, []namedPlot{
+		{"timeline", "power, frequency or cycles", func() *chart.Figure { return r.timelineFigure(timeline) }},
+		{"cycle", "cycles and readings of power during them",
+			func() *chart.Figure { return r.cycleFigure(timeline.AverageCycle) }},
+		{"heap", "cycles with heap sizes", r.heapFigure},
+		{"split", "the run's energy and the idle power", r.splitFigure},
+	})
 }
 
-func unknownPlot(name string, names ...string) error {
-	return fmt.Errorf("there is no plot %q; choose from %s", name, strings.Join(names, ", "))
+func (r *Run) readTimeline(o PlotOptions) (result.Timeline, error) {
+	q := r.query(staticPoints, staticPoints)
+	if q.AverageCycle = o.Name == "cycle"; !q.AverageCycle {
+		length := q.End.Sub(q.Start)
+		q.Start, q.End = q.Start.Add(min(max(0, o.From), length)), q.Start.Add(min(cmp.Or(o.To, length), length))
+		if q.Start >= q.End {
+			return result.Timeline{}, errors.New(
+				"no part of the run lies between those times; it lasted " + figure.Seconds(r.DurationS))
+		}
+	}
+	timelines, err := r.Series.Read(q)
+	return timelines[0], err
 }
 
-func writeFigure(w io.Writer, f *chart.Figure, o PlotOptions, needs string) error {
-	switch {
+// A namedPlot is a plot that users can ask for. draw returns nil if the report lacks what it needs.
+type namedPlot struct {
+	name, needs string
+	draw        func() *chart.Figure
+}
+
+// writePlot writes the one of plots that o names, or else the first.
+func writePlot(w io.Writer, o PlotOptions, plots []namedPlot) error {
+	var names []string
+	for _, p := range plots {
+		names = append(names, p.name)
+	}
+	i := slices.Index(names, cmp.Or(o.Name, names[0]))
+	if i < 0 {
+		return fmt.Errorf("there is no plot %q; choose from %s", o.Name, strings.Join(names, ", "))
+	}
+	switch f := plots[i].draw(); {
 	case f == nil:
-		return fmt.Errorf("this plot needs %s, which the report lacks; its text says why", needs)
+		return fmt.Errorf("this plot needs %s, which the report lacks; its text says why", plots[i].needs)
 	case o.Format == "png":
 		return f.WritePNG(w)
 	case o.Format == "svg" || o.Format == "":
@@ -99,16 +119,6 @@ func (r *Run) curveOf(s result.Series, ink color.NRGBA) chart.Curve {
 }
 
 const panelHeight = 185
-
-func (r *Run) readCycleFigure() (*chart.Figure, error) {
-	q := r.query(staticPoints, staticPoints)
-	q.AverageCycle = true
-	timelines, err := r.Series.Read(q)
-	if err != nil {
-		return nil, err
-	}
-	return r.cycleFigure(timelines[0].AverageCycle), nil
-}
 
 func (r *Run) cycleFigure(average result.AverageCycle) *chart.Figure {
 	if len(average.Bins) < 2 {

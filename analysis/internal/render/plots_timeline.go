@@ -1,17 +1,13 @@
 package render
 
 import (
-	"cmp"
-	"errors"
 	"image/color"
 	"slices"
-	"time"
 
 	"gonum.org/v1/plot/vg"
 
 	"leadfoot/analysis/internal/render/chart"
 	"leadfoot/analysis/internal/result"
-	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
 )
 
@@ -29,20 +25,6 @@ func lanesOf(t result.Timeline) []lane {
 		{"Clock", "MHz", t.Clocks, clockInks},
 		{"Heap", "MB", t.Heap, heapInks},
 	}, func(l lane) bool { return len(l.lines) == 0 || len(l.lines[0].Points) == 0 })
-}
-
-func (r *Run) windowFigure(from, to time.Duration) (*chart.Figure, error) {
-	q := r.query(staticPoints, staticPoints)
-	length := q.End.Sub(q.Start)
-	q.Start, q.End = q.Start.Add(min(max(0, from), length)), q.Start.Add(min(cmp.Or(to, length), length))
-	if q.Start >= q.End {
-		return nil, errors.New("no part of the run lies between those times; it lasted " + figure.Seconds(r.DurationS))
-	}
-	timelines, err := r.Series.Read(q)
-	if err != nil {
-		return nil, err
-	}
-	return r.timelineFigure(timelines[0]), nil
 }
 
 // phaseShades returns the shading of the phases from start to end, and its key.

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -32,7 +31,7 @@ const (
 )
 
 // WriteText writes the report for a terminal of 80 columns. Text that came from
-// the user or the program is made inert.
+// the user or the program cannot control the terminal.
 func (r *Run) WriteText(w io.Writer, o TextOptions) error {
 	above := paragraphs(r.textHeading(), r.textTotals(), r.textGovernor(), r.textMetrics())
 	below := paragraphs(append(r.textNotes(), warningLines(r.Warnings)...))
@@ -41,11 +40,7 @@ func (r *Run) WriteText(w io.Writer, o TextOptions) error {
 		const frame = 3 // a heading, and an empty line on either side
 		listed = min(listed, max(fewestListed, min(mostListed, screenLines-len(above)-len(below)-frame)))
 	}
-	out := bufio.NewWriter(w)
-	for _, line := range paragraphs(above, r.textCycles(listed, o.AllCycles), below) {
-		fmt.Fprintln(out, line)
-	}
-	return out.Flush()
+	return writeLines(w, paragraphs(above, r.textCycles(listed, o.AllCycles), below))
 }
 
 // subject names what was run.
@@ -221,7 +216,7 @@ func (r *Run) notes() (notes []string) {
 		notes = append(notes, s)
 	}
 	if r.anyPooled() {
-		notes = append(notes, "~ is under "+figure.Seconds(*r.Meter.ResolvesS)+", so pooled over cycles.")
+		notes = append(notes, "~ marks an estimate from many cycles; the meter resolves only "+figure.Seconds(*r.Meter.ResolvesS)+".")
 	}
 	return notes
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,11 @@ import (
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )
+
+func writeLines(w io.Writer, lines []string) error {
+	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	return err
+}
 
 // paragraphs joins those that have lines, with an empty line between them.
 func paragraphs(all ...[]string) (lines []string) {
@@ -64,7 +70,7 @@ func ratio(a, b *float64, write func(float64) string) string {
 
 func watts(w float64) string { return figure.SI(w, "W") }
 
-func inertLines(lead, text string) []string { return figure.Wrap(lead, plaintext.Terminal(text)) }
+func wrapSafely(lead, text string) []string { return figure.Wrap(lead, plaintext.Terminal(text)) }
 
 func ifKnown(x *float64, write func(float64) string) string {
 	if x == nil {
@@ -99,7 +105,7 @@ func textOr(s *string, otherwise string) string { return *cmp.Or(s, &otherwise) 
 
 func warningLines(warnings []recording.Warning) (lines []string) {
 	for _, w := range warnings {
-		lines = append(lines, inertLines("Warning: ", w.Message)...)
+		lines = append(lines, wrapSafely("Warning: ", w.Message)...)
 	}
 	return lines
 }

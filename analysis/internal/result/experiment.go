@@ -191,6 +191,17 @@ type FrequencyShare struct {
 // DetectableCost is the smallest cost of energy that an experiment like this one finds four times in five.
 func (s *Sensitivity) DetectableCost() float64 { return s.DetectableSaving / (1 - s.DetectableSaving) }
 
+// LeastSensitive returns the sensitivity of the noisiest arm, or nil if no arm has any noise.
+func LeastSensitive(arms []Arm) (least *Sensitivity) {
+	largest := 0.0
+	for _, a := range arms {
+		if s := a.Sensitivity; s != nil && s.DetectableSaving > largest {
+			least, largest = s, s.DetectableSaving
+		}
+	}
+	return least
+}
+
 // OverAllDomains merges the shares that are of one frequency, so that all add up to one.
 func OverAllDomains(shares []FrequencyShare) (merged []FrequencyShare) {
 	byKHz, total := map[int]float64{}, 0.0

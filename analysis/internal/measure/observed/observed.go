@@ -35,18 +35,13 @@ type Run struct {
 
 // Load reads the outline of f.
 func Load(f *recording.File) (*Run, error) {
-	r := &Run{File: f}
-	program, hasProgram, err := recording.Last[recording.Program](f)
-	if err != nil {
+	program, hasProgram, programErr := recording.Last[recording.Program](f)
+	idle, idleErr := recording.All[recording.Idle](f)
+	frequencies, frequenciesErr := recording.All[recording.Frequency](f)
+	if err := cmp.Or(programErr, idleErr, frequenciesErr); err != nil {
 		return nil, err
 	}
-	r.Program = program
-	if r.Idle, err = recording.All[recording.Idle](f); err != nil {
-		return nil, err
-	}
-	if r.Frequencies, err = recording.All[recording.Frequency](f); err != nil {
-		return nil, err
-	}
+	r := &Run{File: f, Program: program, Idle: idle, Frequencies: frequencies}
 	slices.SortStableFunc(r.Frequencies, func(a, b recording.Frequency) int { return cmp.Compare(a.At, b.At) })
 	if err := r.loadCycles(); err != nil {
 		return nil, err
@@ -71,7 +66,7 @@ func (r *Run) Within(start, end recording.Time) *Run {
 	part.Skipped = sort.Search(len(r.Cycles), func(i int) bool { return r.Cycles[i].Start() >= start })
 	part.Cycles, part.SweepEnds = r.Cycles[part.Skipped:], slices.Clone(r.SweepEnds[part.Skipped:])
 	part.endAt(end)
-	part.End = end
+	part.End = end // endAt stops before a cycle that crosses the end, and a window does not.
 	return &part
 }
 

@@ -68,12 +68,12 @@ func NewFitter(run *observed.Run, trace *rail.Trace) (*Fitter, error) {
 	if err != nil || last == 0 {
 		return nil, err
 	}
-	f := &Fitter{doubt: doubt, end: run.End, binTime: max(shortestBin, trace.Window, 4*trace.Smear(0))}
+	f := &Fitter{doubt: doubt, end: run.End, binTime: max(shortestBin, trace.Averaging, 4*trace.Smear(0))}
 	if run.Exit == nil {
 		f.end = min(f.end, last)
 	}
 	if bin := max(f.binTime, trace.Step); doubt == "" && bin >= longestBin && meanCycle(run) < 4*bin {
-		f.doubt = fmt.Sprintf("the meter blurs %v together, which is too slow for these cycles; use a faster one", bin.Round(time.Millisecond))
+		f.doubt = fmt.Sprintf("the meter averages over %v, which is too slow for these cycles; use a faster meter", bin.Round(time.Millisecond))
 	}
 	start := run.Start
 	for _, idle := range run.Idle {

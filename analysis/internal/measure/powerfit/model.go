@@ -59,19 +59,19 @@ func (m *Model) threadWatts(t *timeline, domain int, r Role) float64 {
 	return watts
 }
 
-// A Tariff prices CPU time at instants that rise.
-type Tariff struct {
+// A ThreadPower gives the power of one thread, at instants that are asked for in order of time.
+type ThreadPower struct {
 	model    *Model
 	timeline *timeline
 }
 
-// Tariff starts at the beginning of the run. The caller calls Close.
-func (m *Model) Tariff() *Tariff { return &Tariff{m, m.newTimeline(m.run.Start - 1)} }
+// ThreadPower starts at the beginning of the run. The caller calls Close.
+func (m *Model) ThreadPower() *ThreadPower { return &ThreadPower{m, m.newTimeline(m.run.Start - 1)} }
 
 // Watts is the power above idle of one thread that runs on the given CPU at an
 // instant, so that its CPU seconds times this are its joules. An instant before
-// the latest one is priced as the latest.
-func (t *Tariff) Watts(at recording.Time, cpu int, r Role) float64 {
+// the latest one counts as the latest.
+func (t *ThreadPower) Watts(at recording.Time, cpu int, r Role) float64 {
 	for t.timeline.now <= at {
 		t.timeline.step(at + 1)
 	}
@@ -79,7 +79,7 @@ func (t *Tariff) Watts(at recording.Time, cpu int, r Role) float64 {
 }
 
 // Close releases the recording's stream and returns any error in reading it.
-func (t *Tariff) Close() error {
+func (t *ThreadPower) Close() error {
 	t.timeline.stop()
 	return t.timeline.err
 }

@@ -154,7 +154,7 @@ func (f *Fitter) Solve(meanWatts, idleWatts float64) (*Model, error) {
 	noise := max(floats.Dot(spread, f.collector), f.jackknife(&all, prior, variance))
 	m.CollectorError = math.Hypot(math.Sqrt(noise), markTimeError*m.CollectorJ)
 	if m.Doubt == "" && m.CollectorError > widestError*m.CollectorJ {
-		m.Doubt = fmt.Sprintf("the fit cannot tell the collector's power from the application's to within %.0f%%; a longer run may", 200*widestError)
+		m.Doubt = fmt.Sprintf("this run does not separate the collector's power from the application's to within %.0f%%; measure for longer", 200*widestError)
 	}
 	return m, nil
 }

@@ -18,9 +18,9 @@ type Estimate struct {
 	// they add up before they are squared: that of the meter's position in
 	// time, that of the shape of power within zones, and that of each class's
 	// pooled power, which in turn is correlated with the span's own noise.
-	variance     float64
-	shift, shape float64
-	pooled, echo [classes]float64
+	variance           float64
+	shift, shape       float64
+	pooled, correlated [classes]float64
 }
 
 // Add makes e the estimate of its spans and o's together.
@@ -34,7 +34,7 @@ func (e *Estimate) Add(o *Estimate) {
 	e.shape += o.shape
 	for c := range classes {
 		e.pooled[c] += o.pooled[c]
-		e.echo[c] += o.echo[c]
+		e.correlated[c] += o.correlated[c]
 	}
 }
 
@@ -42,12 +42,12 @@ func (e *Estimate) Add(o *Estimate) {
 func (e *Estimate) StandardError() float64 {
 	v := e.variance + e.shift*e.shift + e.shape*e.shape
 	for c := range classes {
-		v += e.pooled[c]*e.pooled[c] + 2*max(0, e.pooled[c]*e.echo[c])
+		v += e.pooled[c]*e.pooled[c] + 2*max(0, e.pooled[c]*e.correlated[c])
 	}
 	return math.Sqrt(v)
 }
 
-// A pool is the fit over all probes of one class.
+// A pool is the fit over all groups of one class.
 type pool struct {
 	spans   occupancy
 	refined bool
@@ -57,23 +57,23 @@ type pool struct {
 	prior float64
 	// gain is the change of watts for each joule of excess in one zone.
 	gain float64
-	// unrest is how much the load varies within zones, in J²/s.
-	unrest float64
+	// variation is how much the load varies within zones, in J²/s.
+	variation float64
 }
 
-// Pool ends the survey with the fits for spans that are too short to resolve.
+// Pool ends the integrator with the fits for spans that are too short to resolve.
 // They leave out zones within sight of the program's start or end, where power
 // steps for another reason.
-func (s *Survey) Pool(n Noise, start, end recording.Time) {
+func (s *Integrator) Pool(n Noise, start, end recording.Time) {
 	s.begin(adding)
 	s.noise = n
 	var members [classes][]member
-	for i := range s.probes {
-		p := &s.probes[i]
+	for i := range s.groups {
+		p := &s.groups[i]
 		if !p.known {
 			continue
 		}
-		m := member{probe: p}
+		m := member{cutGroup: p}
 		if p.class != 0 {
 			// A neighbour of the same class may lie in the zone or in a level, so
 			// the spans are viewed just as the readings were.
@@ -84,8 +84,8 @@ func (s *Survey) Pool(n Noise, start, end recording.Time) {
 				s.cuts[c].lever = spans.seconds(s.cuts[c].at) - v.at(s.cuts[c].at)
 			}
 		}
-		calm := s.pools[p.class].refined || p.from.at.Add(-s.reach(p)) >= start && p.to.at.Add(s.reach(p)) <= end
-		if calm && p.from.missing == p.to.missing && p.from.clipped == p.to.clipped {
+		steady := s.pools[p.class].refined || p.from.at.Add(-s.reach(p)) >= start && p.to.at.Add(s.reach(p)) <= end
+		if steady && p.from.missing == p.to.missing && p.from.clipped == p.to.clipped {
 			members[p.class] = append(members[p.class], m)
 		}
 	}
@@ -94,21 +94,21 @@ func (s *Survey) Pool(n Noise, start, end recording.Time) {
 	}
 }
 
-// A member is a probe with sound readings. Its exposure is the excess that one
+// A member is a group with usable readings. Its exposure is the excess that one
 // watt of pooled power would give it.
 type member struct {
-	*probe
+	*cutGroup
 	exposure float64
 }
 
-func (s *Survey) fit(p *pool, members []member) {
+func (s *Integrator) fit(p *pool, members []member) {
 	// Spans in one zone share its noise, so it counts by their number squared.
 	var excess, exposure, level, misplaced, shared, scatter, together float64
 	for i, m := range members {
 		if together++; i > 0 && m.from.at != members[i-1].from.at {
 			together = 1
 		}
-		g := s.zone(m.probe).scatter()
+		g := s.zone(m.cutGroup).scatter()
 		excess, exposure, level = excess+m.excess, exposure+m.exposure, level+m.level
 		// A step that is placed early or late leaves an excess too.
 		misplaced += m.rise * s.trace.positionError(m.startError).Seconds()
@@ -120,7 +120,7 @@ func (s *Survey) fit(p *pool, members []member) {
 		const unexplained = 1.0 / 8 // by the model
 		prior, guess = unexplained*prior, s.noise.white+unexplained*unexplained*(guess-s.noise.white)
 	}
-	p.prior, p.wattsError, p.unrest = prior, prior, guess-s.noise.white
+	p.prior, p.wattsError, p.variation = prior, prior, guess-s.noise.white
 	if len(members) == 0 {
 		return
 	}
@@ -141,7 +141,7 @@ func (s *Survey) fit(p *pool, members []member) {
 		}
 		rough = max(s.noise.white, (n*squares/scatter+guessZones*guess)/(n+guessZones))
 	}
-	p.unrest = rough - s.noise.white
+	p.variation = rough - s.noise.white
 	if p.refined {
 		return
 	}
@@ -155,15 +155,15 @@ func (s *Survey) fit(p *pool, members []member) {
 }
 
 // Between gives the energy from cut i to cut j, both of chain c.
-func (s *Survey) Between(c Chain, i, j int) Estimate {
+func (s *Integrator) Between(c Chain, i, j int) Estimate {
 	a, b := &s.cuts[i], &s.cuts[j]
-	p, q := &s.probes[a.probe], &s.probes[b.probe]
+	p, q := &s.groups[a.cutGroup], &s.groups[b.cutGroup]
 	length := b.at.Sub(a.at)
 	if !p.known || !q.known {
 		return Estimate{Missing: length}
 	}
 	e := Estimate{Missing: q.to.missing - p.from.missing, Clipped: q.to.clipped - p.from.clipped}
-	if e.Known = bearable(length, e.Missing, e.Clipped); !e.Known {
+	if e.Known = withinLimits(length, e.Missing, e.Clipped); !e.Known {
 		e.Missing, e.Clipped = min(e.Missing, length), min(e.Clipped, length)
 		return e
 	}
@@ -177,18 +177,18 @@ func (s *Survey) Between(c Chain, i, j int) Estimate {
 	partB, stepB := z.weights(b.at)
 	if p == q {
 		part, step := partB-partA, stepB-stepA
-		e.variance = s.noise.white*(part*part*z.length()+2*step*step/z.reach) + s.unseen(z, part, step, to.unrest)
+		e.variance = s.noise.white*(part*part*z.length()+2*step*step/z.reach) + s.unseen(z, part, step, to.variation)
 		// The spans within one zone are given one power, which they need not have.
 		e.shape = to.prior * length.Seconds() * (1 - length.Seconds()/max(z.span, 1e-9))
 		if to.wattsError > 0 {
-			e.echo[q.class] = s.noise.white * part * z.length() * to.gain / to.wattsError
+			e.correlated[q.class] = s.noise.white * part * z.length() * to.gain / to.wattsError
 		}
 	} else {
 		inner := max(0, q.from.at.Sub(p.to.at).Seconds())
 		// Of each zone a part counts, and the inner levels count twice.
 		edges := (1-partA)*(1-partA)*y.length() + 2*stepA + 2*stepA*stepA/y.reach +
 			partB*partB*z.length() + 2*stepB + 2*stepB*stepB/z.reach
-		unseen := s.unseen(y, partA, stepA, from.unrest) + s.unseen(z, partB, stepB, to.unrest)
+		unseen := s.unseen(y, partA, stepA, from.variation) + s.unseen(z, partB, stepB, to.variation)
 		e.variance = s.noise.over(inner, s.noise.rough-s.noise.white) + s.noise.white*edges + unseen
 		if !to.refined {
 			// Like edges of like cycles err alike, unless a model shows their shape.
@@ -205,10 +205,10 @@ func (s *Survey) Between(c Chain, i, j int) Estimate {
 
 // unseen is the variance that comes of not knowing where in a zone its energy
 // was drawn.
-func (s *Survey) unseen(z zone, part, step, unrest float64) float64 {
+func (s *Integrator) unseen(z zone, part, step, variation float64) float64 {
 	bound := s.noise.Spread * min(part, 1-part) * z.length()
-	return min(bound*bound, unrest*(part*(1-part)*z.length()+2*step*step/z.reach))
+	return min(bound*bound, variation*(part*(1-part)*z.length()+2*step*step/z.reach))
 }
 
 // Spread is that of the [Noise] that Pool was given.
-func (s *Survey) Spread() float64 { return s.noise.Spread }
+func (s *Integrator) Spread() float64 { return s.noise.Spread }

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"leadfoot/internal/stats"
 	"leadfoot/recording"
 )
 
 // The largest parts of a span that may be missing or clipped. Past them its
 // energy is not known. A clipped reading hides an error of any size, so less
-// of that is borne.
+// of that is accepted.
 const (
 	MostMissing = 0.05
 	MostClipped = 0.01
@@ -96,7 +97,7 @@ func (t *Tally) Watts() float64 { return t.energy / float64(max(1, t.Covered)) }
 // power.
 func (t *Tally) Estimate(n Noise) Estimate {
 	span, missing := t.End.Sub(t.Start), t.Missing()
-	if t.Covered == 0 || !bearable(span, missing, t.Clipped) {
+	if t.Covered == 0 || !withinLimits(span, missing, t.Clipped) {
 		return Estimate{Missing: missing, Clipped: t.Clipped}
 	}
 	unseen := n.Spread * (missing + t.Clipped).Seconds()
@@ -106,7 +107,7 @@ func (t *Tally) Estimate(n Noise) Estimate {
 	}
 }
 
-func bearable(span, missing, clipped time.Duration) bool {
+func withinLimits(span, missing, clipped time.Duration) bool {
 	return float64(missing) <= MostMissing*float64(span) && float64(clipped) <= MostClipped*float64(span)
 }
 
@@ -128,9 +129,9 @@ type Noise struct {
 }
 
 // over gives the variance of the energy of a fully sampled span, where the
-// load itself varies by unrest J²/s.
-func (n Noise) over(seconds, unrest float64) float64 {
-	return seconds * (n.white + n.dead*unrest)
+// load itself varies by variation J²/s.
+func (n Noise) over(seconds, variation float64) float64 {
+	return seconds * (n.white + n.dead*variation)
 }
 
 // assumedSpread, as a part of mean power, puts unseen power within half of the
@@ -141,17 +142,17 @@ const assumedSpread = 0.25
 // stretches. A calibration's figure is used unless idle readings are plainly
 // noisier than that.
 func (t *Trace) Noise(run *Tally, idle []*Tally) Noise {
-	var calm []float64
+	var steady []float64
 	var idleWatts float64
 	for _, i := range idle {
-		if calm = append(calm, i.kept...); i.Covered > 0 && (idleWatts == 0 || i.Watts() < idleWatts) {
+		if steady = append(steady, i.kept...); i.Covered > 0 && (idleWatts == 0 || i.Watts() < idleWatts) {
 			idleWatts = i.Watts()
 		}
 	}
 	const enough, plainly = 50, 1.25
 	sd := t.Meter.NoiseW
-	if len(calm) >= enough {
-		if seen := steadyDeviation(calm); seen > plainly*sd {
+	if len(steady) >= enough {
+		if seen := steadyDeviation(steady); seen > plainly*sd {
 			sd = seen
 		}
 	} else if sd == 0 {
@@ -167,14 +168,14 @@ func (t *Trace) Noise(run *Tally, idle []*Tally) Noise {
 	}
 	// Overlapping windows share their noise, which then averages out no faster
 	// than the windows pass.
-	independent := max(cell, t.Window.Seconds())
+	independent := max(cell, t.Averaging.Seconds())
 	return Noise{
 		Watts:     sd,
 		IdleWatts: idleWatts,
 		Spread:    assumedSpread * math.Abs(run.Watts()),
 		white:     sd * sd * independent,
 		rough:     max(sd*sd, run.roughness/2/float64(max(1, run.differences))) * independent,
-		dead:      max(0, 1-t.Window.Seconds()/cell),
+		dead:      max(0, 1-t.Averaging.Seconds()/cell),
 	}
 }
 
@@ -184,10 +185,10 @@ func steadyDeviation(differences []float64) float64 {
 	if len(differences) == 0 {
 		return 0
 	}
-	d := slices.Sorted(slices.Values(differences))
+	d := slices.Clone(differences)
 	// Three quarters of a normal variable's sizes are below 1.15 deviations. A
 	// coarse meter can have a median of zero.
-	limit := 3.5 * d[len(d)*3/4] / 1.15
+	limit := 3.5 * stats.Quantile(d, 0.75) / 1.15
 	var squares, n float64
 	for _, x := range d {
 		if x <= limit {

@@ -29,7 +29,7 @@ func (t *tiler) add(cells []Cell, samples recording.Samples) []Cell {
 }
 
 // addSteady does what addOne would, at twice the speed, for as long as samples
-// are sound and clear of gaps. It returns how many it took, each for one cell.
+// are usable and clear of gaps. It returns how many it took, each for one cell.
 func (t *tiler) addSteady(cells []Cell, samples recording.Samples) int {
 	if !t.begun || t.broken || t.open.State != Good {
 		return 0

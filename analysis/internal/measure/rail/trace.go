@@ -1,7 +1,7 @@
 // Package rail turns a meter's samples into the energy of spans of time.
 //
 // A [Trace] streams the samples as cells that tile time. A [Tally] sums them
-// over a long span, and a [Survey] measures spans whose edges fall inside
+// over a long span, and a [Integrator] measures spans whose edges fall inside
 // samples. Nothing here keeps more than a few batches of samples in memory.
 package rail
 
@@ -42,9 +42,9 @@ type Trace struct {
 	// has a clock of its own.
 	Meter *recording.Meter
 	Clock *recording.MeterClock
-	// Step is the usual time between samples and Window their usual length, as
+	// Step is the usual time between samples and Averaging is their usual averaging time, as
 	// found in the recording: a chip's oscillator can be a tenth off nominal.
-	Step, Window time.Duration
+	Step, Averaging time.Duration
 	// Gaps is in order of time.
 	Gaps []recording.Gap
 
@@ -52,7 +52,7 @@ type Trace struct {
 }
 
 const (
-	// stepSamples is how many samples decide Step and Window.
+	// stepSamples is how many samples decide Step and Averaging.
 	stepSamples = 1024
 	// silentSteps is the longest dead time. More is a gap even if no driver
 	// marked it, as when a block of the file is lost.
@@ -90,8 +90,8 @@ func Open(f *recording.File) (*Trace, error) {
 		return nil, err
 	}
 	slices.SortFunc(gaps, func(a, b recording.Gap) int { return cmp.Compare(a.Start, b.Start) })
-	t := &Trace{Meter: new(*f.Header.Meter), Window: max(0, stats.Quantile(windows, 0.5)), Gaps: gaps, file: f}
-	t.Step = max(1, cmp.Or(stats.Quantile(steps, 0.5), t.Meter.Period, t.Window))
+	t := &Trace{Meter: new(*f.Header.Meter), Averaging: max(0, stats.Quantile(windows, 0.5)), Gaps: gaps, file: f}
+	t.Step = max(1, cmp.Or(stats.Quantile(steps, 0.5), t.Meter.Period, t.Averaging))
 	clock, ok, err := recording.Last[recording.MeterClock](f)
 	if ok {
 		t.Clock, t.Meter.TimingError = &clock, max(t.Meter.TimingError, clock.Error)
@@ -102,7 +102,7 @@ func Open(f *recording.File) (*Trace, error) {
 // Shortest returns the length of the shortest span that the trace resolves,
 // given the standard error of the span's own position.
 func (t *Trace) Shortest(startError time.Duration) time.Duration {
-	return 4 * max(t.Step, t.Window, t.Meter.Lag/2, t.positionError(startError))
+	return 4 * max(t.Step, t.Averaging, t.Meter.Lag/2, t.positionError(startError))
 }
 
 func (t *Trace) positionError(startError time.Duration) time.Duration {
@@ -115,14 +115,14 @@ func (t *Trace) positionError(startError time.Duration) time.Duration {
 // Smear returns how far from an edge the readings can still show it, beyond
 // the sample that holds it.
 func (t *Trace) Smear(startError time.Duration) time.Duration {
-	return max(0, t.Meter.Lag) + 2*t.positionError(startError) + max(0, t.Window-t.Step)/2
+	return max(0, t.Meter.Lag) + 2*t.positionError(startError) + max(0, t.Averaging-t.Step)/2
 }
 
 // Cells streams the trace in batches of cells that touch. It reuses a batch's
 // storage.
 func (t *Trace) Cells() iter.Seq2[[]Cell, error] {
 	return func(yield func([]Cell, error) bool) {
-		tiles := tiler{Trace: t, gaps: t.Gaps, pad: recording.Time(max(0, t.Step-t.Window) / 2)}
+		tiles := tiler{Trace: t, gaps: t.Gaps, pad: recording.Time(max(0, t.Step-t.Averaging) / 2)}
 		cells := make([]Cell, 0, 2*batchCells)
 		for batch, err := range readAhead(t.file) {
 			if err != nil {

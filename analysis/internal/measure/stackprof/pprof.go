@@ -44,7 +44,7 @@ func (p *Profile) Pprof(program string) *profile.Profile {
 			Label: map[string][]string{"role": {string(e.Role)}, "phase": {e.Phase}},
 		}
 		for depth, id := range e.Stack {
-			if frames := p.frames(id); depth == 0 || !plumbing(frames) {
+			if frames := p.frames(id); depth == 0 || !hiddenByGo(frames) {
 				sample.Location = append(sample.Location, b.location(id, frames))
 			}
 		}
@@ -53,9 +53,9 @@ func (p *Profile) Pprof(program string) *profile.Profile {
 	return out
 }
 
-// plumbing reports whether Go's own profiles leave a caller out: the false one
+// hiddenByGo reports whether Go's own profiles leave a caller out: the false one
 // at the root of every goroutine, and wrappers that the compiler wrote.
-func plumbing(frames []recording.Frame) bool {
+func hiddenByGo(frames []recording.Frame) bool {
 	return frames[0].Function == "runtime.goexit" || len(frames) == 1 && generated(frames[0])
 }
 

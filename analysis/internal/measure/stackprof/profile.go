@@ -55,10 +55,10 @@ func Load(run *observed.Run, model *powerfit.Model) (p *Profile, err error) {
 			p.locations[l.ID] = l.Frames
 		}
 	}
-	s := summer{Profile: p, repairer: newRepairer(p), cycles: run.Cycles, model: model, index: map[string]int{}}
+	s := sampleAdder{Profile: p, repairer: newRepairer(p), cycles: run.Cycles, model: model, index: map[string]int{}}
 	if model != nil {
-		s.tariff = model.Tariff()
-		defer func() { err = errors.Join(err, s.tariff.Close()) }()
+		s.threadPower = model.ThreadPower()
+		defer func() { err = errors.Join(err, s.threadPower.Close()) }()
 	}
 	for batch, err := range recording.Events[recording.StackSamples](run.File) {
 		if err != nil {
@@ -109,19 +109,19 @@ func (p *Profile) Unmarked() (joules float64) {
 	return joules
 }
 
-// A summer adds samples to a profile, in order of time.
-type summer struct {
+// A sampleAdder adds samples to a profile, in order of time.
+type sampleAdder struct {
 	*Profile
 	repairer *repairer
 	// cycles starts with the first that has not ended.
-	cycles []recording.Cycle
-	model  *powerfit.Model
-	tariff *powerfit.Tariff
-	index  map[string]int
-	key    []byte
+	cycles      []recording.Cycle
+	model       *powerfit.Model
+	threadPower *powerfit.ThreadPower
+	index       map[string]int
+	key         []byte
 }
 
-func (s *summer) add(sample recording.StackSample) {
+func (s *sampleAdder) add(sample recording.StackSample) {
 	stack, repaired := s.repairer.repair(sample)
 	phase := s.phase(sample.At)
 	s.key = append(append(s.key[:0], phase...), 0)
@@ -136,7 +136,7 @@ func (s *summer) add(sample recording.StackSample) {
 	}
 	e := &s.Entries[i]
 	e.Samples, e.CPU = e.Samples+1, e.CPU+sample.Used
-	if s.tariff != nil {
+	if s.threadPower != nil {
 		e.Joules += max(0, s.watts(sample, e.Role)) * sample.Used.Seconds()
 	}
 	s.Samples++
@@ -148,8 +148,8 @@ func (s *summer) add(sample recording.StackSample) {
 	}
 }
 
-func (s *summer) watts(sample recording.StackSample, role Role) float64 {
-	at := func(r powerfit.Role) float64 { return s.tariff.Watts(sample.At, int(sample.CPU), r) }
+func (s *sampleAdder) watts(sample recording.StackSample, role Role) float64 {
+	at := func(r powerfit.Role) float64 { return s.threadPower.Watts(sample.At, int(sample.CPU), r) }
 	switch m := s.model; {
 	case m.Doubt != "" && m.CollectorCPU > 0:
 		// Only the sum over the two roles can be trusted, so both pay the mean.
@@ -166,7 +166,7 @@ const (
 	markTermination  = "mark_termination"
 )
 
-func (s *summer) phase(at recording.Time) string {
+func (s *sampleAdder) phase(at recording.Time) string {
 	for len(s.cycles) > 0 && s.cycles[0].End <= at {
 		s.cycles = s.cycles[1:]
 	}

@@ -178,8 +178,7 @@ func inXML(r rune) rune {
 }
 
 func (f *Figure) draw(c draw.Canvas) {
-	c.SetColor(color.White)
-	c.Fill(c.Path())
+	fillBox(c, color.White, c.Min.X, c.Min.Y, c.Max.X, c.Max.Y)
 	c = draw.Crop(c, margin, -margin, margin, -margin)
 	source := textStyle(Grey, textSize-1.5)
 	source.XAlign = text.XRight
@@ -214,8 +213,7 @@ func (e Entry) draw(c draw.Canvas, at vg.Point) {
 	case e.Line:
 		c.StrokeLine2(draw.LineStyle{Color: e.Color, Width: 1.5, Dashes: e.Dashes}, at.X, at.Y, at.X+swatch, at.Y)
 	default:
-		c.SetColor(e.Color)
-		c.Fill(vg.Rectangle{Min: vg.Point{X: at.X, Y: at.Y - 4}, Max: vg.Point{X: at.X + swatch, Y: at.Y + 4}}.Path())
+		fillBox(c, e.Color, at.X, at.Y-4, at.X+swatch, at.Y+4)
 	}
 	writeBeside(c, vg.Point{X: at.X + swatch + 4, Y: at.Y}, Label(e.Name), Ink, text.XLeft)
 }

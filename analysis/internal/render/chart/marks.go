@@ -138,9 +138,13 @@ func (boxes Boxes) DataRange() (xmin, xmax, ymin, ymax float64) {
 func (boxes Boxes) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
 	for _, b := range boxes {
-		c.SetColor(b.Color)
-		c.Fill(vg.Rectangle{Min: vg.Point{X: x(b.Left), Y: y(b.Bottom)}, Max: vg.Point{X: x(b.Right), Y: y(b.Top)}}.Path())
+		fillBox(c, b.Color, x(b.Left), y(b.Bottom), x(b.Right), y(b.Top))
 	}
+}
+
+func fillBox(c draw.Canvas, ink color.Color, left, bottom, right, top vg.Length) {
+	c.SetColor(ink)
+	c.Fill(vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}.Path())
 }
 
 // Shade tints ranges of x, given in rising order, from the bottom of a plot to
@@ -155,10 +159,7 @@ const shadeColumns = 600
 // Plot implements [plot.Plotter].
 func (s Shade) Plot(c draw.Canvas, p *plot.Plot) {
 	x, _ := p.Transforms(&c)
-	fill := func(from, to float64, tint color.Color) {
-		c.SetColor(tint)
-		c.Fill(vg.Rectangle{Min: vg.Point{X: x(from), Y: c.Min.Y}, Max: vg.Point{X: x(to), Y: c.Max.Y}}.Path())
-	}
+	fill := func(from, to float64, tint color.Color) { fillBox(c, tint, x(from), c.Min.Y, x(to), c.Max.Y) }
 	width := (p.X.Max - p.X.Min) / shadeColumns
 	var covered [shadeColumns]float64
 	for _, r := range s.Ranges {

@@ -4,7 +4,6 @@ import (
 	"image/color"
 	"math"
 
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
@@ -13,22 +12,11 @@ const Series = 7
 
 var (
 	inks   = [Series]color.NRGBA{Blue, Vermilion, Green, Orange, Purple, Sky, Ink}
-	shapes = []draw.GlyphDrawer{draw.CircleGlyph{}, polygon{4, 45}, polygon{3, 90}, polygon{4, 0}, polygon{3, -90}, polygon{3, 0}}
-)
-
-// A polygon is a filled, regular glyph with a corner at the given angle.
-type polygon struct{ corners, degrees float64 }
-
-func (p polygon) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
-	// This gives it about a circle's area.
-	radius := float64(style.Radius) * (1 + 1/p.corners)
-	var points []vg.Point
-	for i := range int(p.corners) {
-		y, x := math.Sincos(2 * math.Pi * (p.degrees/360 + float64(i)/p.corners))
-		points = append(points, at.Add(vg.Point{X: vg.Length(radius * x), Y: vg.Length(radius * y)}))
+	shapes = []draw.GlyphDrawer{
+		draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{},
+		draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{},
 	}
-	c.FillPolygon(style.Color, points)
-}
+)
 
 // Glyph returns the mark of series i, whose shape differs from its neighbours'
 // as well as its colour.

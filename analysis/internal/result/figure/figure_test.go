@@ -38,6 +38,18 @@ func TestQuantities(t *testing.T) {
 	}
 }
 
+func TestWrapAndWideText(t *testing.T) {
+	word, long := strings.Repeat("a", 38), strings.Repeat("b", 90)
+	got := Wrap("N: ", strings.Join([]string{word, word, word + "aa", word, long, "end"}, " \n "))
+	want := []string{"N: " + word + " " + word, "  " + word + "aa", "  " + word, "  " + long, "  end"}
+	if strings.Join(got, "\n") != strings.Join(want, "\n") {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := Table("ll", [][]string{{"日本", "x"}, {"abc", "y"}}); got[0] != "日本  x" || got[1] != "abc   y" {
+		t.Errorf("wide letters give %q", got)
+	}
+}
+
 func TestTable(t *testing.T) {
 	got := Table("lri", [][]string{{"a", "", "1.5 ± 0.1 J"}, {"µµµ", "", "20 ± 3 mJ"}})
 	if want := "a    1.5 ± 0.1 J\nµµµ   20 ± 3 mJ"; strings.Join(got, "\n") != want {

@@ -8,10 +8,10 @@ import (
 	"leadfoot/recording"
 )
 
-// A Survey measures the energy between chosen instants, called cuts.
+// An Integrator measures the energy between chosen instants, called cuts.
 //
 // A cut falls inside a sample, which mixes the power before it with the power
-// after. Around each cut the survey takes a zone of whole samples, wide enough
+// after. Around each cut the integrator takes a zone of whole samples, wide enough
 // to hold the meter's smear, and reads the level of power on either side. The
 // zone's energy is then divided as a step between those levels would divide
 // it, and what that leaves over is spread evenly. No energy is made or lost, so
@@ -23,11 +23,11 @@ import (
 //
 // Call Add for every chain, Feed with the whole trace, Refine if there is a
 // model of the load, and Pool. Then Between gives the results.
-type Survey struct {
+type Integrator struct {
 	trace  *Trace
 	cuts   []cut
-	probes []probe
-	// order lists the probes by the first instant that they need.
+	groups []cutGroup
+	// order lists the groups by the first instant that they need.
 	order []int32
 	done  int
 	curve curve
@@ -46,16 +46,16 @@ const (
 )
 
 type cut struct {
-	at    recording.Time
-	probe int32
+	at       recording.Time
+	cutGroup int32
 	// joules is the running total of energy. lever is its change for each watt
 	// of its class's pooled power.
 	joules, lever float64
 }
 
-// A probe is the zone around one cut, or around several that are too close
+// A cutGroup is the zone around one cut, or around several that are too close
 // together to resolve.
-type probe struct {
+type cutGroup struct {
 	first, last int32 // cuts
 	class       uint8
 	known       bool
@@ -83,14 +83,14 @@ type Chain struct {
 	StartError, DurationError time.Duration
 }
 
-// NewSurvey prepares to measure about the given number of cuts in t.
-func NewSurvey(t *Trace, cuts int) *Survey {
-	return &Survey{trace: t, cuts: make([]cut, 0, cuts), probes: make([]probe, 0, cuts*2/3)}
+// NewIntegrator prepares to measure about the given number of cuts in t.
+func NewIntegrator(t *Trace, cuts int) *Integrator {
+	return &Integrator{trace: t, cuts: make([]cut, 0, cuts), groups: make([]cutGroup, 0, cuts*2/3)}
 }
 
 // Add asks for a chain and returns the number of its first cut. The others
 // follow in order. Chains of one length must be added in order of time.
-func (s *Survey) Add(c Chain) int {
+func (s *Integrator) Add(c Chain) int {
 	base := len(s.cuts)
 	shortest, smear := s.trace.Shortest(c.StartError), s.trace.Smear(c.StartError)
 	// A zone and its level must leave the far end of a resolved span alone.
@@ -110,9 +110,9 @@ func (s *Survey) Add(c Chain) int {
 			class = classAlone
 		}
 		for _, at := range c.Cuts[first : last+1] {
-			s.cuts = append(s.cuts, cut{at: at, probe: int32(len(s.probes))})
+			s.cuts = append(s.cuts, cut{at: at, cutGroup: int32(len(s.groups))})
 		}
-		s.probes = append(s.probes, probe{
+		s.groups = append(s.groups, cutGroup{
 			first: int32(base + first), last: int32(base + last), class: class,
 			startError: c.StartError, margin: min(smear, room(first-1), room(last)),
 		})
@@ -124,12 +124,12 @@ func (s *Survey) Add(c Chain) int {
 	return base
 }
 
-// reach is how far beyond its zone a probe reads the levels.
-func (s *Survey) reach(p *probe) time.Duration { return max(2*s.trace.Step, p.margin) }
+// reach is how far beyond its zone a group reads the levels.
+func (s *Integrator) reach(p *cutGroup) time.Duration { return max(2*s.trace.Step, p.margin) }
 
-// needs returns the stretch of the trace that a probe reads, given that the
+// needs returns the stretch of the trace that a group reads, given that the
 // cells at the ends of its zone may be as long as dead time allows.
-func (s *Survey) needs(p *probe) (from, to recording.Time) {
+func (s *Integrator) needs(p *cutGroup) (from, to recording.Time) {
 	if s.pass == refining {
 		return p.from.at.Add(-s.reach(p)), p.to.at.Add(s.reach(p))
 	}
@@ -138,21 +138,21 @@ func (s *Survey) needs(p *probe) (from, to recording.Time) {
 }
 
 // Feed takes the next cells of the trace.
-func (s *Survey) Feed(cells []Cell) { s.advance(feeding, cells) }
+func (s *Integrator) Feed(cells []Cell) { s.advance(feeding, cells) }
 
 // Refine takes the next cells of a model of the load, which knows what a meter
 // cannot: how power moves within a sample. Only its shape within zones is used,
 // and the readings keep the last word on their sum.
-func (s *Survey) Refine(cells []Cell) { s.advance(refining, cells) }
+func (s *Integrator) Refine(cells []Cell) { s.advance(refining, cells) }
 
-func (s *Survey) advance(p pass, cells []Cell) {
+func (s *Integrator) advance(p pass, cells []Cell) {
 	if s.pass != p {
 		s.begin(p)
 	}
 	s.curve = s.curve.extended(cells)
 	keep := s.curve.end()
 	for ; s.done < len(s.order); s.done++ {
-		p := &s.probes[s.order[s.done]]
+		p := &s.groups[s.order[s.done]]
 		from, to := s.needs(p)
 		if to > s.curve.end() {
 			keep = min(keep, from)
@@ -164,28 +164,28 @@ func (s *Survey) advance(p pass, cells []Cell) {
 }
 
 // begin finishes one pass and starts the next.
-func (s *Survey) begin(next pass) {
+func (s *Integrator) begin(next pass) {
 	for _, i := range s.order[s.done:] {
-		s.read(&s.probes[i])
+		s.read(&s.groups[i])
 	}
 	s.pass, s.order, s.done, s.curve = next, s.order[:0], 0, s.curve[:0]
 	if next == adding {
 		return
 	}
-	for i := range s.probes {
+	for i := range s.groups {
 		// An inexact cut is not where the model has it.
-		if p := &s.probes[i]; next == feeding || p.known && p.startError == 0 {
+		if p := &s.groups[i]; next == feeding || p.known && p.startError == 0 {
 			s.order = append(s.order, int32(i))
 		}
 	}
 	slices.SortFunc(s.order, func(a, b int32) int {
-		x, _ := s.needs(&s.probes[a])
-		y, _ := s.needs(&s.probes[b])
+		x, _ := s.needs(&s.groups[a])
+		y, _ := s.needs(&s.groups[b])
 		return cmp.Compare(x, y)
 	})
 }
 
-func (s *Survey) read(p *probe) {
+func (s *Integrator) read(p *cutGroup) {
 	if len(s.curve) < 2 {
 		return
 	}
@@ -212,14 +212,14 @@ func (s *Survey) read(p *probe) {
 	p.level, p.rise, p.excess = (v.before+v.after)/2, v.after-v.before, v.excess
 }
 
-// A zone is the geometry of a probe, in seconds: the parts before, between and
+// A zone is the geometry of a group, in seconds: the parts before, between and
 // after its cuts, and the reach of its levels.
 type zone struct {
 	start                    recording.Time
 	lead, span, trail, reach float64
 }
 
-func (s *Survey) zone(p *probe) zone {
+func (s *Integrator) zone(p *cutGroup) zone {
 	first, last := s.cuts[p.first].at, s.cuts[p.last].at
 	return zone{p.from.at, first.Sub(p.from.at).Seconds(), last.Sub(first).Seconds(), p.to.at.Sub(last).Seconds(), s.reach(p).Seconds()}
 }
@@ -241,13 +241,13 @@ func (z zone) scatter() float64 {
 	return z.length() + (lead*lead+trail*trail)/z.reach
 }
 
-// A view is what a probe sees of some running total.
+// A view is what a group sees of some running total.
 type view struct {
 	zone
 	base, sum, before, after, excess float64
 }
 
-func (s *Survey) view(p *probe, total func(recording.Time) float64) view {
+func (s *Integrator) view(p *cutGroup, total func(recording.Time) float64) view {
 	v := view{zone: s.zone(p), base: total(p.from.at)}
 	top := total(p.to.at)
 	v.sum = top - v.base
@@ -257,7 +257,7 @@ func (s *Survey) view(p *probe, total func(recording.Time) float64) view {
 	return v
 }
 
-// at estimates the running total at one of the probe's cuts.
+// at estimates the running total at one of the group's cuts.
 func (v view) at(t recording.Time) float64 {
 	part, step := v.weights(t)
 	return v.base + part*v.sum + step*(v.before-v.after)
