@@ -43,7 +43,9 @@ func wantWarnings(t *testing.T, r *analysis.Report, want ...string) {
 
 func wantMessage(t *testing.T, r *analysis.Report, code, part string) {
 	t.Helper()
-	if !slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return w.Code == code && strings.Contains(w.Message, part) }) {
+	if !slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool {
+		return w.Code == code && strings.Contains(w.Message, part)
+	}) {
 		t.Errorf("no warning %s says %q: %v", code, part, r.Warnings)
 	}
 }
@@ -78,9 +80,11 @@ func TestNoiselessRunIsExact(t *testing.T) {
 			p := c.Phases
 			near(t, "cycle", c.EnergyJ, run.CycleJ(), 2e-4)
 			near(t, "cycle's collector", c.CollectorJ, run.CollectorJ(), 0.01)
-			near(t, "pause", p.MarkTermination.EnergyJ, (synthetic.IdleW+synthetic.CollectorCoreW)*synthetic.Pause.Seconds(), 0.01)
+			near(t, "pause", p.MarkTermination.EnergyJ,
+				(synthetic.IdleW+synthetic.CollectorCoreW)*synthetic.Pause.Seconds(), 0.01)
 			near(t, "sweep", p.Sweep.EnergyJ, (synthetic.IdleW+synthetic.CoreW)**p.Sweep.DurationS, 1e-3)
-			near(t, "sum of phases", c.EnergyJ, *p.SweepTermination.EnergyJ+*p.Mark.EnergyJ+*p.MarkTermination.EnergyJ, 1e-9)
+			near(t, "sum of phases", c.EnergyJ, *p.SweepTermination.EnergyJ+*p.Mark.EnergyJ+*p.MarkTermination.EnergyJ,
+				1e-9)
 			if !c.Resolved || !p.Mark.Resolved || p.SweepTermination.Resolved {
 				t.Fatalf("cycle %d: want all but the pauses resolved: %+v", c.Number, c)
 			}
@@ -107,7 +111,8 @@ func TestShortCyclesWithoutCPUUse(t *testing.T) {
 }
 
 func TestIntervalsCover(t *testing.T) {
-	for name, edit := range map[string]func(recording.Event) recording.Event{"with CPU use": nil, "without": without[recording.Slices]()} {
+	for name, edit := range map[string]func(recording.Event) recording.Event{"with CPU use": nil,
+		"without": without[recording.Slices]()} {
 		run := synthetic.Usual()
 		run.Cycles, run.Mark, run.Between, run.Edit = 2000, 6*time.Millisecond, 8*time.Millisecond, edit
 		covered := 0

@@ -23,7 +23,8 @@ func ExampleAnalyze() {
 		log.Fatal(err)
 	}
 	w.Write(recording.Program{Start: 1 * ms, Events: "gctrace"})
-	w.Write(recording.Cycle{Number: 1, SweepTermination: 40 * ms, Mark: 40 * ms, MarkTermination: 60 * ms, End: 60 * ms})
+	w.Write(recording.Cycle{Number: 1, SweepTermination: 40 * ms, Mark: 40 * ms, MarkTermination: 60 * ms,
+		End: 60 * ms})
 	for end := ms; end <= 101*ms; end += ms {
 		s := recording.Sample{End: end, Window: time.Millisecond, Raw: 3000}
 		if end > 40*ms && end <= 60*ms {
@@ -81,7 +82,8 @@ func ExampleReport_WritePlot() {
 		log.Fatal(err)
 	}
 	var plot bytes.Buffer
-	if err := report.WritePlot(&plot, analysis.PlotOptions{Name: "timeline", To: 200 * time.Millisecond, Format: "png"}); err != nil {
+	if err := report.WritePlot(&plot,
+		analysis.PlotOptions{Name: "timeline", To: 200 * time.Millisecond, Format: "png"}); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(http.DetectContentType(plot.Bytes()))

@@ -24,7 +24,8 @@ import (
 
 // twoArms is a plan whose second arm, in experimentFolder, collects half as often.
 func twoArms(name string) *plan.Plan {
-	return &plan.Plan{Format: plan.Format, Command: []string{"./app"}, Rounds: 8, Seed: 1, Budget: 0.05, Arms: []plan.Arm{{Name: plan.Baseline}, {Name: name}}}
+	return &plan.Plan{Format: plan.Format, Command: []string{"./app"}, Rounds: 8, Seed: 1, Budget: 0.05,
+		Arms: []plan.Arm{{Name: plan.Baseline}, {Name: name}}}
 }
 
 // experimentFolder records every run of p. edit may change each before that.
@@ -59,16 +60,18 @@ func analyzeExperiment(t *testing.T, dir string) *analysis.Experiment {
 }
 
 func TestExperimentFigures(t *testing.T) {
-	e := analyzeExperiment(t, experimentFolder(t, twoArms("half"), func(_ plan.Trial, run *synthetic.Run, _ *recording.Trial) {
-		run.Edit = editing(func(c recording.Cycle) recording.Event {
-			c.Heap = &recording.Heap{EndBytes: 8 << 20, LiveBytes: 3 << 20, GoalBytes: 6 << 20}
-			return c
-		})
-		run.More = []recording.Event{
-			recording.Frequency{At: synthetic.Start, KHz: 900_000},
-			recording.Counters{Migrations: new(int64(7)), MarkCycles: new(int64(300)), MarkInstructions: new(int64(200))},
-		}
-	}))
+	e := analyzeExperiment(t,
+		experimentFolder(t, twoArms("half"), func(_ plan.Trial, run *synthetic.Run, _ *recording.Trial) {
+			run.Edit = editing(func(c recording.Cycle) recording.Event {
+				c.Heap = &recording.Heap{EndBytes: 8 << 20, LiveBytes: 3 << 20, GoalBytes: 6 << 20}
+				return c
+			})
+			run.More = []recording.Event{
+				recording.Frequency{At: synthetic.Start, KHz: 900_000},
+				recording.Counters{Migrations: new(int64(7)), MarkCycles: new(int64(300)),
+					MarkInstructions: new(int64(200))},
+			}
+		}))
 	base := e.Arms[0]
 	truth := synthetic.Usual()
 	truth.Cycles = 10
@@ -80,10 +83,13 @@ func TestExperimentFigures(t *testing.T) {
 	near(t, "CPI", base.CollectorCPI, 1.5, 1e-9)
 	near(t, "migrations", base.Migrations, 7, 1e-9)
 	// A window of 10 ms holds one pause, and in the rest one of four processors marks.
-	u := base.Utilisation[slices.IndexFunc(base.Utilisation, func(u analysis.Utilisation) bool { return u.WindowS == 0.01 })]
+	u := base.Utilisation[slices.IndexFunc(base.Utilisation, func(u analysis.Utilisation) bool {
+		return u.WindowS == 0.01
+	})]
 	near(t, "utilisation", &u.Pauses, 0.99, 1e-6)
 	near(t, "utilisation with marking", u.Marking, 0.99*0.75, 1e-6)
-	if want := []analysis.FrequencyShare{{KHz: 900_000, Share: 1}}; !slices.Equal(base.Frequencies, want) || base.PeakMemoryBytes != nil {
+	if want := []analysis.FrequencyShare{{KHz: 900_000, Share: 1}}; !slices.Equal(base.Frequencies, want) ||
+		base.PeakMemoryBytes != nil {
 		t.Errorf("frequencies %v, peak memory %v", base.Frequencies, base.PeakMemoryBytes)
 	}
 	if e.Arms[1].Verdict != analysis.Saves || e.Best != "half" || e.Basis != analysis.ToFinish || len(e.Warnings) > 0 {
@@ -120,7 +126,8 @@ func TestRunsAreLeftOutByRule(t *testing.T) {
 		case 3:
 			run.More = []recording.Event{recording.Health{At: at, UnderVoltage: true}}
 		case 4:
-			run.More = []recording.Event{recording.Gap{Start: at, End: at.Add(20 * time.Millisecond), Reason: "unplugged"}}
+			run.More = []recording.Event{recording.Gap{Start: at, End: at.Add(20 * time.Millisecond),
+				Reason: "unplugged"}}
 		case 5:
 			note.Plan = "another"
 		}
@@ -160,8 +167,10 @@ func TestUnfinishedExperimentHasNoVerdict(t *testing.T) {
 		}
 		e := analyzeExperiment(t, dir)
 		var out bytes.Buffer
-		err := errors.Join(e.WriteText(&out, analysis.TextOptions{}), e.WriteJSON(&out), e.WriteCSV(&out), e.WriteBench(&out))
-		if err != nil || e.Complete || e.Arms[1].Verdict != analysis.Inconclusive || e.Warnings[0].Code != "experiment_unfinished" {
+		err := errors.Join(e.WriteText(&out, analysis.TextOptions{}), e.WriteJSON(&out), e.WriteCSV(&out),
+			e.WriteBench(&out))
+		if err != nil || e.Complete || e.Arms[1].Verdict != analysis.Inconclusive ||
+			e.Warnings[0].Code != "experiment_unfinished" {
 			t.Fatalf("with %d runs: %v\n%s", len(e.Trials), err, &out)
 		}
 	}
@@ -171,7 +180,8 @@ func TestArmNamesStayText(t *testing.T) {
 	const name = "=cmd() \x1b[2J\nBenchmarkX 1 1 ns/op a/b-4"
 	e := analyzeExperiment(t, experimentFolder(t, twoArms(name), nil))
 	var text, table, bench bytes.Buffer
-	if err := errors.Join(e.WriteText(&text, analysis.TextOptions{}), e.WriteCSV(&table), e.WriteBench(&bench)); err != nil {
+	if err := errors.Join(e.WriteText(&text, analysis.TextOptions{}), e.WriteCSV(&table),
+		e.WriteBench(&bench)); err != nil {
 		t.Fatal(err)
 	}
 	if strings.Contains(text.String()+table.String()+bench.String(), "\x1b") {

@@ -23,9 +23,10 @@ func TestAnOverriddenSettingGetsNoVerdict(t *testing.T) {
 		baseline, arm history
 		want          string
 	}{
-		"in force":            {"GOGC=400", usual, history{at(1, 400)}, ""},
-		"an old recording":    {"GOGC=400", nil, nil, ""},
-		"a start script":      {"GOGC=400", usual, usual, "GOGC=400 was asked for, but the program had GOGC=100 in 8 runs"},
+		"in force":         {"GOGC=400", usual, history{at(1, 400)}, ""},
+		"an old recording": {"GOGC=400", nil, nil, ""},
+		"a start script": {"GOGC=400", usual, usual,
+			"GOGC=400 was asked for, but the program had GOGC=100 in 8 runs"},
 		"the top of main":     {"GOGC=400", usual, history{at(1, 400), at(3, 50)}, "had GOGC=50"},
 		"off for a moment":    {"GOGC=400", usual, history{at(1, -1), at(5, 400), at(20, -1), at(25, 400)}, ""},
 		"the arm's own value": {"GOGC=400", history{at(1, 400)}, history{at(1, 400)}, "the baseline also had GOGC=400"},
@@ -40,11 +41,12 @@ func TestAnOverriddenSettingGetsNoVerdict(t *testing.T) {
 		p := twoArms("half")
 		key, value, _ := strings.Cut(c.setting, "=")
 		p.Arms[1].Env = map[string]string{key: value}
-		e := analyzeExperiment(t, experimentFolder(t, p, func(trial plan.Trial, run *synthetic.Run, _ *recording.Trial) {
-			for _, s := range []history{c.baseline, c.arm}[trial.Arm] {
-				run.More = append(run.More, s)
-			}
-		}))
+		e := analyzeExperiment(t,
+			experimentFolder(t, p, func(trial plan.Trial, run *synthetic.Run, _ *recording.Trial) {
+				for _, s := range []history{c.baseline, c.arm}[trial.Arm] {
+					run.More = append(run.More, s)
+				}
+			}))
 		a, ignored := e.Arms[1], c.want != ""
 		warned := slices.ContainsFunc(e.Warnings, func(w recording.Warning) bool { return w.Code == "setting_ignored" })
 		if warned != ignored || (a.Verdict == analysis.Saves) == ignored || (a.Sensitivity == nil) != ignored ||

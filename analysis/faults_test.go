@@ -67,7 +67,8 @@ func TestGaps(t *testing.T) {
 				t.Error("a total is given")
 			}
 			r.Source = recording.Measured
-			if text := strings.Join(strings.Fields(textOf(t, r, analysis.TextOptions{})), " "); strings.Contains(text, "calibration") != c.totalIsKnown {
+			if text := strings.Join(strings.Fields(textOf(t, r, analysis.TextOptions{})), " "); strings.Contains(text,
+				"calibration") != c.totalIsKnown {
 				t.Errorf("calibration is to be spoken of only with a total: %s", text)
 			}
 			for _, cycle := range r.Cycles {
@@ -107,21 +108,27 @@ func TestWhatIsNotKnownIsNil(t *testing.T) {
 	}{
 		{"no meter", meterless, false, false, false, nil},
 		{"no samples", without[recording.Samples](), false, false, false, []string{"no_samples"}},
-		{"reversed", withMeter(func(m *recording.Meter) { m.Scale.Gain *= -1 }), false, false, false, []string{"power_not_positive"}},
-		{"totals only", withMeter(func(m *recording.Meter) { m.TotalsOnly = true }), true, false, false, []string{"totals_only"}},
+		{"reversed", withMeter(func(m *recording.Meter) { m.Scale.Gain *= -1 }), false, false, false,
+			[]string{"power_not_positive"}},
+		{"totals only", withMeter(func(m *recording.Meter) { m.TotalsOnly = true }), true, false, false,
+			[]string{"totals_only"}},
 		{"no slices", without[recording.Slices](), true, true, false, []string{"collector_unknown"}},
 		{"no idle", without[recording.Idle](), true, true, false, []string{"collector_unknown"}},
 		{"no exit", without[recording.Exit](), true, true, true, []string{"cut_short"}},
-		{"no mark times", editing(func(c recording.Cycle) recording.Event { c.Work = nil; return c }), true, true, false, []string{"collector_unknown"}},
-		{"more Ps than cores", editing(func(c recording.Cycle) recording.Event { c.Procs = 8; return c }), true, true, false, []string{"collector_unknown"}},
-		{"late", editing(func(c recording.Cycle) recording.Event { c.Late = true; return c }), true, true, true, []string{"late_cycles"}},
+		{"no mark times", editing(func(c recording.Cycle) recording.Event { c.Work = nil; return c }), true, true,
+			false, []string{"collector_unknown"}},
+		{"more Ps than cores", editing(func(c recording.Cycle) recording.Event { c.Procs = 8; return c }), true, true,
+			false, []string{"collector_unknown"}},
+		{"late", editing(func(c recording.Cycle) recording.Event { c.Late = true; return c }), true, true, true,
+			[]string{"late_cycles"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			run := synthetic.Usual()
 			run.Edit = c.edit
 			r := analyze(t, run)
 			wantWarnings(t, r, c.warnings...)
-			got := []bool{r.EnergyJ != nil, r.Cycles[3].EnergyJ != nil, r.CollectorJ != nil, r.Cycles[3].CollectorJ != nil}
+			got := []bool{r.EnergyJ != nil, r.Cycles[3].EnergyJ != nil, r.CollectorJ != nil,
+				r.Cycles[3].CollectorJ != nil}
 			if want := []bool{c.total, c.cycle, c.collector, c.collector}; !slices.Equal(got, want) {
 				t.Errorf("known are %v of the run, a cycle and the collector in each, want %v", got, want)
 			}
@@ -132,7 +139,8 @@ func TestWhatIsNotKnownIsNil(t *testing.T) {
 
 func TestBusyNeighboursHideTheCollector(t *testing.T) {
 	run := synthetic.Usual()
-	run.More = []recording.Event{recording.Load{Start: at(0), End: at(2 * time.Second), Program: 4 * time.Second, Others: 4 * time.Second}}
+	run.More = []recording.Event{recording.Load{Start: at(0), End: at(2 * time.Second), Program: 4 * time.Second,
+		Others: 4 * time.Second}}
 	wantMessage(t, analyze(t, run), "collector_unknown", "waited for a core")
 }
 
@@ -185,7 +193,8 @@ func TestInexactCyclesKeepTheirEnergy(t *testing.T) {
 	run.Cycles, run.Mark, run.Period = 1000, 5*time.Millisecond, 200*time.Microsecond
 	run.Edit = editing(func(c recording.Cycle) recording.Event {
 		off := recording.Time(random.Int64N(1e6) - 5e5)
-		c.SweepTermination, c.Mark, c.MarkTermination, c.End = c.SweepTermination+off, c.Mark+off, c.MarkTermination+off, c.End+off
+		c.SweepTermination, c.Mark, c.MarkTermination, c.End = c.SweepTermination+off, c.Mark+off,
+			c.MarkTermination+off, c.End+off
 		c.StartError = 290 * time.Microsecond
 		return c
 	})
@@ -194,8 +203,10 @@ func TestInexactCyclesKeepTheirEnergy(t *testing.T) {
 	near(t, "sum of cycles", r.DuringGC.EnergyJ, 1000*run.CycleJ(), 0.005)
 	// A pause is far shorter than the doubt about its place, so the readings say
 	// little about it.
-	if pause := r.Phases.MarkTermination; *pause.EnergyJ < synthetic.IdleW**pause.DurationS || pause.EnergyCIJ[0] > 0.28 || pause.EnergyCIJ[1] < 0.28 {
-		t.Errorf("pauses drew %g J, within %v; want no less than idle, and 0.28 J within that", *pause.EnergyJ, *pause.EnergyCIJ)
+	if pause := r.Phases.MarkTermination; *pause.EnergyJ < synthetic.IdleW**pause.DurationS ||
+		pause.EnergyCIJ[0] > 0.28 || pause.EnergyCIJ[1] < 0.28 {
+		t.Errorf("pauses drew %g J, within %v; want no less than idle, and 0.28 J within that", *pause.EnergyJ,
+			*pause.EnergyCIJ)
 	}
 }
 
@@ -231,7 +242,8 @@ func TestHealthAndOwnShare(t *testing.T) {
 func writeAll(t *testing.T, r *analysis.Report) {
 	t.Helper()
 	w := io.Discard
-	if err := errors.Join(r.WriteText(w, analysis.TextOptions{AllCycles: true}), r.WriteJSON(w), r.WriteCSV(w), r.WriteHTML(w), r.WritePerfetto(w)); err != nil {
+	if err := errors.Join(r.WriteText(w, analysis.TextOptions{AllCycles: true}), r.WriteJSON(w), r.WriteCSV(w),
+		r.WriteHTML(w), r.WritePerfetto(w)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -270,8 +282,10 @@ func TestOddRecordingsGiveNumbers(t *testing.T) {
 	pick := func(d ...time.Duration) time.Duration { return d[random.IntN(len(d))] }
 	for range 60 {
 		run := synthetic.Run{
-			Cycles: random.IntN(4), Mark: pick(0, time.Microsecond, 30*time.Millisecond), Between: pick(1, time.Millisecond, 50*time.Millisecond),
-			Period: pick(500*time.Microsecond, 40*time.Millisecond, 5*time.Second), Lag: pick(0, 20*time.Millisecond), NoiseW: float64(random.IntN(2)),
+			Cycles: random.IntN(4), Mark: pick(0, time.Microsecond, 30*time.Millisecond),
+			Between: pick(1, time.Millisecond, 50*time.Millisecond),
+			Period:  pick(500*time.Microsecond, 40*time.Millisecond, 5*time.Second), Lag: pick(0, 20*time.Millisecond),
+			NoiseW: float64(random.IntN(2)),
 		}
 		window, instant, drop := pick(-1, 0, time.Microsecond, time.Second), random.IntN(3) == 0, random.IntN(8)
 		run.Edit = func(e recording.Event) recording.Event {
@@ -301,7 +315,8 @@ func TestDoubtfulClockLimitsWhatIsResolved(t *testing.T) {
 	run.More = []recording.Event{recording.MeterClock{Offset: time.Second, DriftPPM: 100, Error: 6 * time.Millisecond}}
 	r := analyze(t, run)
 	near(t, "shortest span", r.Meter.ResolvesS, 0.024, 1e-9)
-	if text := textOf(t, r, analysis.TextOptions{}); r.Cycles[0].Resolved || !strings.Contains(text, "(+100 ppm) was matched within 6.00 ms") {
+	if text := textOf(t, r, analysis.TextOptions{}); r.Cycles[0].Resolved ||
+		!strings.Contains(text, "(+100 ppm) was matched within 6.00 ms") {
 		t.Errorf("the clock's error is not heeded or not shown:\n%s", text)
 	}
 }
@@ -310,7 +325,9 @@ func TestDoubtfulClockLimitsWhatIsResolved(t *testing.T) {
 func TestDeadTimeIsNoGap(t *testing.T) {
 	run := synthetic.Usual()
 	run.Period, run.Edit = 400*time.Microsecond, editing(func(s recording.Samples) recording.Event {
-		return slices.DeleteFunc(slices.Clone(s), func(x recording.Sample) bool { return x.End.Sub(0)/(400*time.Microsecond)%3 != 0 })
+		return slices.DeleteFunc(slices.Clone(s), func(x recording.Sample) bool {
+			return x.End.Sub(0)/(400*time.Microsecond)%3 != 0
+		})
 	})
 	r := analyze(t, run)
 	near(t, "gap", r.GapS, 0, 0)

@@ -26,10 +26,12 @@ func capped(t *testing.T, kHz int, delay time.Duration) synthetic.Run {
 		recording.Frequency{At: at(-time.Second), KHz: 1_500_000, Polled: true},
 	}
 	for _, c := range cycles {
-		set := recording.Limit{MaxKHz: kHz, Asked: c.SweepTermination, Written: c.SweepTermination.Add(50 * time.Microsecond)}
+		set := recording.Limit{MaxKHz: kHz, Asked: c.SweepTermination,
+			Written: c.SweepTermination.Add(50 * time.Microsecond)}
 		if delay >= 0 {
 			set.Applied = c.SweepTermination.Add(delay)
-			run.More = append(run.More, recording.Frequency{At: set.Applied, KHz: kHz}, recording.Frequency{At: c.End, KHz: 1_500_000})
+			run.More = append(run.More, recording.Frequency{At: set.Applied, KHz: kHz},
+				recording.Frequency{At: c.End, KHz: 1_500_000})
 		}
 		run.More = append(run.More, set, recording.Limit{Asked: c.End, Written: c.End})
 	}
@@ -43,10 +45,13 @@ func TestGovernor(t *testing.T) {
 	near(t, "delay of the write", &g.WriteDelay.P99S, 50e-6, 1e-9)
 	near(t, "time at the cap", &d.Frequencies[0].DurationS, 40*0.0181, 1e-9)
 	near(t, "time at any frequency", new(d.Frequencies[0].DurationS+d.Frequencies[1].DurationS), r.DurationS, 1e-9)
-	if d.Polled || slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return strings.HasPrefix(w.Code, "policy") }) {
+	if d.Polled || slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool {
+		return strings.HasPrefix(w.Code, "policy")
+	}) {
 		t.Errorf("%+v, %v", d, r.Warnings)
 	}
-	const want = "Policy cap:950MHz (900 MHz) set 40 limits, applied after 2.10 ms (p99 2.10 ms), and held for 90% of marking. " +
+	const want = "Policy cap:950MHz (900 MHz) set 40 limits, applied after 2.10 ms (p99 2.10 ms), " +
+		"and held for 90% of marking. " +
 		"It slowed the application's cores too. Clock: 64% at 1500 MHz, 36% at 900 MHz; 80 transitions"
 	if got := textOf(t, r, analysis.TextOptions{}); !strings.Contains(strings.Join(strings.Fields(got), " "), want) {
 		t.Errorf("no %q in\n%s", want, got)
@@ -56,7 +61,8 @@ func TestGovernor(t *testing.T) {
 func TestPolicyIsNeverIdleInSilence(t *testing.T) {
 	wantMessage(t, analyze(t, capped(t, 900_000, -1)), "policy_idle", "the clock never followed")
 	wantMessage(t, analyze(t, capped(t, 1_500_000, 0)), "policy_idle", "within the policy's limits anyway")
-	wantMessage(t, analyze(t, capped(t, 900_000, 15*time.Millisecond+synthetic.Pause)), "policy_late", "only 25% of marking")
+	wantMessage(t, analyze(t, capped(t, 900_000, 15*time.Millisecond+synthetic.Pause)), "policy_late",
+		"only 25% of marking")
 	run := capped(t, 900_000, 0)
 	run.More = run.More[:2]
 	wantMessage(t, analyze(t, run), "policy_idle", "never set a limit")

@@ -22,7 +22,8 @@ import (
 func wantFiguresOfJSON(t *testing.T, tab *browser.Tab, report []byte, atLeast int) {
 	t.Helper()
 	figures := browser.Eval[[][]string](tab, `(report => [...document.querySelectorAll("[data-field][data-v]")].map(e =>
-		[e.dataset.field, e.textContent, e.dataset.v, String(e.dataset.field.split(".").reduce((x, key) => x[key], report))]))(`+string(report)+`)`)
+		[e.dataset.field, e.textContent, e.dataset.v,
+			String(e.dataset.field.split(".").reduce((x, key) => x[key], report))]))(`+string(report)+`)`)
 	if len(figures) < atLeast {
 		t.Errorf("the page has %d figures, want %d or more", len(figures), atLeast)
 	}
@@ -51,7 +52,8 @@ func wantFigure(t *testing.T, what, shown, exact string, want float64) {
 		unit = 1e-3
 	}
 	_, places, _ := strings.Cut(digits, ".")
-	if number(t, exact) != want || number(t, digits) != number(t, strconv.FormatFloat(want/unit, 'f', len(places), 64)) {
+	if number(t, exact) != want ||
+		number(t, digits) != number(t, strconv.FormatFloat(want/unit, 'f', len(places), 64)) {
 		t.Errorf("%s is %q (%s) on the page and %v in the JSON", what, shown, exact, want)
 	}
 }
@@ -61,7 +63,9 @@ func wantSorting(t *testing.T, tab *browser.Tab, section string, column int) {
 	t.Helper()
 	for _, falling := range []bool{true, false} {
 		tab.Click(fmt.Sprintf("#%s th:nth-child(%d) button", section, column))
-		values := browser.Eval[[]float64](tab, fmt.Sprintf(`[...document.querySelectorAll("#%s td:nth-child(%d)")].map(e => Number(e.dataset.v))`, section, column))
+		values := browser.Eval[[]float64](tab,
+			fmt.Sprintf(`[...document.querySelectorAll("#%s td:nth-child(%d)")].map(e => Number(e.dataset.v))`,
+				section, column))
 		if falling {
 			slices.Reverse(values)
 		}
@@ -76,7 +80,8 @@ func wantPhoneFit(t *testing.T, tab *browser.Tab, name string) {
 	tab.Screenshot(name + "-wide")
 	for _, width := range []int{1100, 900} {
 		tab.Resize(width)
-		if browser.Eval[bool](tab, `[...document.querySelectorAll(".half .scroll")].some(e => e.scrollWidth > e.clientWidth)`) {
+		if browser.Eval[bool](tab,
+			`[...document.querySelectorAll(".half .scroll")].some(e => e.scrollWidth > e.clientWidth)`) {
 			t.Errorf("a table does not fit its half of a window of %d pixels", width)
 		}
 	}
@@ -88,7 +93,8 @@ func wantPhoneFit(t *testing.T, tab *browser.Tab, name string) {
 }
 
 func shownSpan(tab *browser.Tab) (from, to float64) {
-	span := browser.Eval[[]float64](tab, `(d => [Number(d.from), Number(d.to)])(document.querySelector("canvas").dataset)`)
+	span := browser.Eval[[]float64](tab,
+		`(d => [Number(d.from), Number(d.to)])(document.querySelector("canvas").dataset)`)
 	return span[0], span[1]
 }
 
@@ -96,11 +102,14 @@ func TestSlowRunPage(t *testing.T) {
 	r := analyze(t, withMarkup())
 	tab := browser.Open(t, written(t, r.WriteHTML), 1100)
 	tab.Await(`document.querySelector("#timeline canvas")`)
-	if badge := browser.Eval[string](tab, `document.querySelector(".badge").textContent + document.images.length`); badge != "simulated0" {
+	if badge := browser.Eval[string](tab,
+		`document.querySelector(".badge").textContent + document.images.length`); badge != "simulated0" {
 		t.Errorf("the badge and the number of images are %q", badge)
 	}
 	wantFiguresOfJSON(t, tab, written(t, r.WriteJSON), 4)
-	rows := browser.Eval[[][]string](tab, `[...document.querySelectorAll("#cycles tbody tr")].map(r => [2, 4, 5].flatMap(c => [r.cells[c].textContent, r.cells[c].dataset.v]))`)
+	rows := browser.Eval[[][]string](tab,
+		`[...document.querySelectorAll("#cycles tbody tr")].map(r =>
+			[2, 4, 5].flatMap(c => [r.cells[c].textContent, r.cells[c].dataset.v]))`)
 	for i, c := range r.Cycles {
 		for j, want := range []float64{c.DurationS, *c.EnergyJ, *c.CollectorJ} {
 			wantFigure(t, fmt.Sprint("a figure of cycle ", c.Number), rows[i][2*j], rows[i][2*j+1], want)
@@ -117,7 +126,8 @@ func TestSlowRunPage(t *testing.T) {
 		t.Errorf("cycle 7 starts at %g s, and %g to %g s is shown", c.StartS, from, to)
 	}
 	tab.Click("canvas")
-	if readout := browser.Eval[string](tab, `document.querySelector("#readout").textContent`); !strings.Contains(readout, "gc 7 · power 4.") {
+	if readout := browser.Eval[string](tab,
+		`document.querySelector("#readout").textContent`); !strings.Contains(readout, "gc 7 · power 4.") {
 		t.Errorf("the readout in the middle of that cycle is %q", readout)
 	}
 	wantSorting(t, tab, "cycles", 5)
@@ -127,7 +137,9 @@ func TestSlowRunPage(t *testing.T) {
 func TestSlowExperimentPage(t *testing.T) {
 	e := analyzeExperiment(t, experimentFolder(t, twoArms(markup), nil))
 	tab := browser.Open(t, written(t, e.WriteHTML), 1100)
-	if got := browser.Eval[string](tab, `[...document.querySelectorAll("h1, .detail")].map(e => e.textContent).join(" ")`); !strings.Contains(got, "<img") || !strings.Contains(got, "saves") {
+	if got := browser.Eval[string](tab,
+		`[...document.querySelectorAll("h1, .detail")].map(e => e.textContent).join(" ")`); !strings.Contains(got,
+		"<img") || !strings.Contains(got, "saves") {
 		t.Errorf("the verdict is %q, and the summary %q", got, e.Summary)
 	}
 	wantFiguresOfJSON(t, tab, written(t, e.WriteJSON), 24)
@@ -139,20 +151,24 @@ func TestSlowHourLongPage(t *testing.T) {
 	// One sample in every 7 million is a spike, alternately up and down.
 	var spikes [][2]float64
 	batches := 0
-	run := synthetic.Run{Cycles: 100_000, Mark: 6 * time.Millisecond, Between: 20 * time.Millisecond, Period: 50 * time.Microsecond, NoiseW: 0.1}
+	run := synthetic.Run{Cycles: 100_000, Mark: 6 * time.Millisecond, Between: 20 * time.Millisecond,
+		Period: 50 * time.Microsecond, NoiseW: 0.1}
 	run.Edit = editing(func(s recording.Samples) recording.Event {
 		if batches++; batches%27_000 == 0 {
 			s[9].Raw = []int64{9000, 500}[len(spikes)%2]
-			spikes = append(spikes, [2]float64{float64(s[9].End.Sub(synthetic.Start).Microseconds() - 25), float64(s[9].Raw) / 1000})
+			spikes = append(spikes,
+				[2]float64{float64(s[9].End.Sub(synthetic.Start).Microseconds() - 25), float64(s[9].Raw) / 1000})
 		}
 		return s
 	})
 	r := analyze(t, run)
 	html := written(t, r.WriteHTML)
-	if t.Logf("%.0f s and %d cycles give %d bytes", r.DurationS, len(r.Cycles), len(html)); r.DurationS < 3600 || len(html) > 5e6 {
+	if t.Logf("%.0f s and %d cycles give %d bytes", r.DurationS, len(r.Cycles), len(html)); r.DurationS < 3600 ||
+		len(html) > 5e6 {
 		t.Error("want an hour in at most 5 MB")
 	}
-	for _, want := range []string{"leaves out detail: it holds power in bins of 30.2 ms", "only the 2,000 costliest of the 100,000 cycles"} {
+	for _, want := range []string{"leaves out detail: it holds power in bins of 30.2 ms",
+		"only the 2,000 costliest of the 100,000 cycles"} {
 		if !bytes.Contains(html, []byte(want)) {
 			t.Errorf("the page does not say %q", want)
 		}
@@ -171,7 +187,8 @@ func TestSlowHourLongPage(t *testing.T) {
 			return s.step * (watts > 4 ? s.mean[i] + s.above[i] : s.mean[i] - s.below[i]);
 		}));
 		function fromPage() {
-			const bytes = Uint8Array.from(atob(document.getElementById("timeline-data").textContent), c => c.charCodeAt(0));
+			const bytes = Uint8Array.from(atob(document.getElementById("timeline-data").textContent),
+				c => c.charCodeAt(0));
 			return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 		}`)
 	if len(seen) != 10 {

@@ -39,7 +39,8 @@ func TestMetricsAreSummedScaledAndAggregated(t *testing.T) {
 		timer := c.metric.Kind != "counter"
 		w.Write(c.metric)
 		w.Write(recording.MetricValue{ID: id, Start: start, End: start + second, Value: 8e6, Timer: timer, Cost: 5e8})
-		w.Write(recording.MetricValue{ID: id, Start: start + second, End: start + 4*second, Value: 4e6, Timer: timer, Removed: true})
+		w.Write(recording.MetricValue{ID: id, Start: start + second, End: start + 4*second, Value: 4e6, Timer: timer,
+			Removed: true})
 	}
 	if err := w.Close(); err != nil {
 		t.Fatal(err)

@@ -34,7 +34,8 @@ func textOf(t *testing.T, r *analysis.Report, o analysis.TextOptions) string {
 	return string(written(t, func(w io.Writer) error { return r.WriteText(w, o) }))
 }
 
-func decode[T map[string]json.RawMessage | []map[string]json.RawMessage | perfettoTrace](t *testing.T, text []byte) (v T) {
+func decode[T map[string]json.RawMessage | []map[string]json.RawMessage | perfettoTrace](t *testing.T,
+	text []byte) (v T) {
 	t.Helper()
 	if err := json.Unmarshal(text, &v); err != nil {
 		t.Fatal(err)
@@ -44,7 +45,10 @@ func decode[T map[string]json.RawMessage | []map[string]json.RawMessage | perfet
 
 func TestTextFitsTheScreen(t *testing.T) {
 	run := synthetic.Usual()
-	run.Edit = editing(func(h recording.Header) recording.Event { h.Command = []string{strings.Repeat("é", 300)}; return h })
+	run.Edit = editing(func(h recording.Header) recording.Event {
+		h.Command = []string{strings.Repeat("é", 300)}
+		return h
+	})
 	run.More = []recording.Event{recording.Warning{Code: "x", Message: strings.Repeat("word ", 25)}}
 	r := analyze(t, run)
 	text := textOf(t, r, analysis.TextOptions{})
@@ -67,8 +71,10 @@ func TestJSONKeepsItsContract(t *testing.T) {
 		object map[string]json.RawMessage
 		want   string
 	}{
-		{top, `format=1 source="none" rail=null events="ebpf" energy_j=null collector_j=null metrics=[] warnings=[] missed_cycles=0`},
-		{cycle, `number=1 duration_s=0.0202 energy_j=null energy_ci_j=null collector_j=null resolved=false forced=true`},
+		{top, `format=1 source="none" rail=null events="ebpf" energy_j=null collector_j=null ` +
+`metrics=[] warnings=[] missed_cycles=0`},
+		{cycle, `number=1 duration_s=0.0202 energy_j=null energy_ci_j=null collector_j=null ` +
+`resolved=false forced=true`},
 		{decode[map[string]json.RawMessage](t, phases["sweep_termination"]), `duration_s=0.0001`},
 		{decode[map[string]json.RawMessage](t, phases["mark"]), `duration_s=0.02 energy_j=null resolved=false`},
 		{decode[map[string]json.RawMessage](t, phases["mark_termination"]), `duration_s=0.0001`},
@@ -90,7 +96,8 @@ func TestCSV(t *testing.T) {
 	}
 	c := r.Cycles[4]
 	for name, want := range map[string]float64{
-		"number": 5, "start_s": c.StartS, "energy_j": *c.EnergyJ, "energy_high_j": c.EnergyCIJ[1], "collector_j": *c.CollectorJ,
+		"number": 5, "start_s": c.StartS, "energy_j": *c.EnergyJ, "energy_high_j": c.EnergyCIJ[1],
+		"collector_j":   *c.CollectorJ,
 		"mark_energy_j": *c.Phases.Mark.EnergyJ, "sweep_duration_s": 0.01, "heap_live_bytes": 8 << 20,
 	} {
 		if got, err := strconv.ParseFloat(rows[5][slices.Index(rows[0], name)], 64); err != nil || got != want {
@@ -144,20 +151,26 @@ func TestTextStaysText(t *testing.T) {
 	if strings.Contains(table, ",=1") || !strings.Contains(table, ",'=1") {
 		t.Error("a formula got into the CSV")
 	}
-	if strings.Contains(html, "<img") || !strings.Contains(html, "&lt;img") || !strings.Contains(svgText(t, svg), "<img") {
+	if strings.Contains(html, "<img") || !strings.Contains(html, "&lt;img") ||
+		!strings.Contains(svgText(t, svg), "<img") {
 		t.Error("markup was not kept as text")
 	}
 }
 
 func TestPlots(t *testing.T) {
 	r := analyze(t, synthetic.Usual())
-	for name, axis := range map[string]string{"timeline": "Power (W)", "cycle": "cycle (ms)", "heap": "Live heap (MB)", "split": "Energy (J)"} {
-		text := svgText(t, written(t, func(w io.Writer) error { return r.WritePlot(w, analysis.PlotOptions{Name: name}) }))
+	for name, axis := range map[string]string{"timeline": "Power (W)", "cycle": "cycle (ms)", "heap": "Live heap (MB)",
+		"split": "Energy (J)"} {
+		text := svgText(t, written(t, func(w io.Writer) error {
+			return r.WritePlot(w, analysis.PlotOptions{Name: name})
+		}))
 		if !strings.Contains(text, axis) || !strings.Contains(text, "Simulated on sim:paper, board input") {
 			t.Errorf("%s lacks its axis or its source: %q", name, text)
 		}
 	}
-	image := written(t, func(w io.Writer) error { return r.WritePlot(w, analysis.PlotOptions{Name: "split", Format: "png"}) })
+	image := written(t, func(w io.Writer) error {
+		return r.WritePlot(w, analysis.PlotOptions{Name: "split", Format: "png"})
+	})
 	if c, err := png.DecodeConfig(bytes.NewReader(image)); err != nil || c.Width < 1000 {
 		t.Errorf("PNG: %+v, %v", c, err)
 	}
@@ -171,11 +184,15 @@ func TestPlots(t *testing.T) {
 
 func TestExperimentPlots(t *testing.T) {
 	e := analyzeExperiment(t, experimentFolder(t, twoArms(markup), nil))
-	e.Arms[1].PolicyName, e.Arms[1].PolicyKHz, e.Arms[1].Frequencies = "cap", new(900_000), []analysis.FrequencyShare{{KHz: 900_000, Share: 1}}
+	e.Arms[1].PolicyName, e.Arms[1].PolicyKHz, e.Arms[1].Frequencies = "cap", new(900_000),
+		[]analysis.FrequencyShare{{KHz: 900_000, Share: 1}}
 	for name, want := range map[string]string{
-		"change": "=1+1</script>", "cap": "(MHz)", "frontier": "Time change (%)", "mmu": "10 ms", "frequency": "900 MHz", "order": "arm's mean (%)",
+		"change": "=1+1</script>", "cap": "(MHz)", "frontier": "Time change (%)", "mmu": "10 ms",
+		"frequency": "900 MHz", "order": "arm's mean (%)",
 	} {
-		text := svgText(t, written(t, func(w io.Writer) error { return e.WritePlot(w, analysis.PlotOptions{Name: name}) }))
+		text := svgText(t, written(t, func(w io.Writer) error {
+			return e.WritePlot(w, analysis.PlotOptions{Name: name})
+		}))
 		if !strings.Contains(text, want) || !strings.Contains(text, "Simulated on") {
 			t.Errorf("%s lacks %q or its source: %q", name, want, text)
 		}
@@ -204,7 +221,8 @@ type perfettoTrace struct {
 func TestPerfetto(t *testing.T) {
 	run := capped(t, 900_000, 0)
 	run.More = append(run.More, recording.Health{At: at(0), TemperatureC: new(50.0)},
-		recording.Gap{Start: at(time.Second), End: at(1010 * time.Millisecond)}, recording.Gap{Start: at(2 * time.Second), End: at(time.Hour)})
+		recording.Gap{Start: at(time.Second), End: at(1010 * time.Millisecond)},
+		recording.Gap{Start: at(2 * time.Second), End: at(time.Hour)})
 	r := analyze(t, run)
 	trace := decode[perfettoTrace](t, written(t, r.WritePerfetto))
 	counts := map[string]int{}
@@ -220,7 +238,8 @@ func TestPerfetto(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]int{
-		"X GC cycle": 40, "X mark": 40, "X sweep": 40, "X no readings": 2, "C frequency of CPUs 0-3 (MHz)": 81, "C temperature (°C)": 1,
+		"X GC cycle": 40, "X mark": 40, "X sweep": 40, "X no readings": 2, "C frequency of CPUs 0-3 (MHz)": 81,
+		"C temperature (°C)": 1,
 	} {
 		if counts[name] != want {
 			t.Errorf("%d of %q, want %d", counts[name], name, want)
@@ -241,14 +260,16 @@ func TestMetricsAreInEveryFormat(t *testing.T) {
 		{string(written(t, r.WriteHTML)), "<td>parses</td>"},
 		{string(written(t, r.WriteCSV)), ",rail,run parses all (calls)\n"},
 		{string(written(t, r.WriteCSV)), ",board input,1234\n"},
-		{string(written(t, r.WritePerfetto)), `"parses all (calls)","ph":"C","pid":1,"ts":1000000,"args":{"value":234}`},
+		{string(written(t, r.WritePerfetto)),
+			`"parses all (calls)","ph":"C","pid":1,"ts":1000000,"args":{"value":234}`},
 	} {
 		if !strings.Contains(c.got, c.want) {
 			t.Errorf("no %q in %.80q…", c.want, c.got)
 		}
 	}
 	r.Cycles = nil
-	if rows, err := csv.NewReader(bytes.NewReader(written(t, r.WriteCSV))).ReadAll(); err != nil || len(rows) != 2 || !slices.Contains(rows[1], "1234") {
+	if rows, err := csv.NewReader(bytes.NewReader(written(t, r.WriteCSV))).ReadAll(); err != nil || len(rows) != 2 ||
+		!slices.Contains(rows[1], "1234") {
 		t.Errorf("without cycles the CSV is %q: %v", rows, err)
 	}
 }

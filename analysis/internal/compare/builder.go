@@ -49,7 +49,8 @@ func newBuilder(stored *plan.Plan) *builder {
 		e.replays = append(e.replays, make(trialGrid, len(p.Arms)))
 	}
 	for _, a := range p.Arms {
-		e.Arms = append(e.Arms, result.Arm{Name: a.Name, Policy: a.Policy, Env: a.Env, Command: a.Command, Control: a.Control, ControlOf: a.ControlOf})
+		e.Arms = append(e.Arms, result.Arm{Name: a.Name, Policy: a.Policy, Env: a.Env, Command: a.Command,
+			Control: a.Control, ControlOf: a.ControlOf})
 		e.clocks, e.facts = append(e.clocks, map[[2]int]float64{}), append(e.facts, nil)
 	}
 	return e

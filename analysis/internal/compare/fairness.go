@@ -55,7 +55,8 @@ func (e *builder) whyUnfair(base, arm int) string {
 	}
 	switch name, baseName := e.Arms[arm].Name, e.Arms[base].Name; {
 	case failed > 0:
-		return fmt.Sprintf("%s failed or timed out in %s in which %s did not", name, figure.Count(failed, "round"), baseName)
+		return fmt.Sprintf("%s failed or timed out in %s in which %s did not", name, figure.Count(failed, "round"),
+			baseName)
 	case timedOut > 0:
 		return fmt.Sprintf("%s timed out in %s in which %s did not", baseName, figure.Count(timedOut, "round"), name)
 	case e.mixedWork:
@@ -85,7 +86,9 @@ func (e *builder) whyUnmatched(control, capped int) string {
 // benchmarks in changing numbers, since one's iteration is not another's.
 func (e *builder) dropMixedCounts() {
 	runs := slices.DeleteFunc(slices.Concat(e.facts...), func(run trialFacts) bool { return !run.counts })
-	e.mixedWork = slices.ContainsFunc(runs, func(run trialFacts) bool { return !slices.Equal(run.Iterations, runs[0].Iterations) })
+	e.mixedWork = slices.ContainsFunc(runs, func(run trialFacts) bool {
+		return !slices.Equal(run.Iterations, runs[0].Iterations)
+	})
 	if !e.mixedWork {
 		return
 	}

@@ -54,8 +54,12 @@ func TestUnfairComparisonsAreWithheld(t *testing.T) {
 		edit func(plan.Trial, *measure.Trial)
 		want string
 	}{
-		"rebuilt":            {func(t plan.Trial, r *measure.Trial) { r.Note.ProgramDigest = "ab"[t.Round/5:] }, "2 different builds"},
-		"behind a script":    {func(t plan.Trial, r *measure.Trial) { r.Figures.Origin.Program.Digest = "ab"[t.Round/5:] }, "2 different builds"},
+		"rebuilt": {func(t plan.Trial, r *measure.Trial) { r.Note.ProgramDigest = "ab"[t.Round/5:] },
+			"2 different builds"},
+		"behind a script": {func(t plan.Trial,
+			r *measure.Trial) {
+			r.Figures.Origin.Program.Digest = "ab"[t.Round/5:]
+		}, "2 different builds"},
 		"a build an arm":     {func(t plan.Trial, r *measure.Trial) { r.Note.ProgramDigest = "ab"[t.Arm:] }, ""},
 		"arm fails":          {failing(1, false), "arm1 failed or timed out in 1 round"},
 		"baseline times out": {failing(0, true), "baseline timed out in 1 round"},
@@ -93,7 +97,8 @@ func TestFindingsNeedAFairAndFinishedComparison(t *testing.T) {
 	if got := text(0, 0.46); !strings.Contains(got, "at random times") || !strings.Contains(got, "prediction") {
 		t.Errorf("with a matched control: %s", got)
 	}
-	if got := text(0, 0.28); strings.Contains(got, "at random times") || !strings.Contains(got, "slower throughout.") || !strings.Contains(got, "capped for 28%") {
+	if got := text(0, 0.28); strings.Contains(got, "at random times") ||
+		!strings.Contains(got, "slower throughout.") || !strings.Contains(got, "capped for 28%") {
 		t.Errorf("with a control that was capped for less: %s", got)
 	}
 	if got := text(1, 0.4); strings.Contains(got, "Capping during") || strings.Contains(got, "prediction") {

@@ -52,7 +52,8 @@ func (e *builder) whyIgnored(arm int) (reason, remedy string) {
 		// What overrides the setting may happen to choose the arm's own value.
 		value, runs := e.heldInstead(0, s.Variable, s.Asked(e.sharedValue(s.Variable)))
 		if runs > 0 && value == asked && len(e.Arms[arm].Command) == 0 {
-			return fmt.Sprintf("the baseline also had %s=%s, in %s", s.Variable, value, figure.Count(runs, "run")), s.Remedy()
+			return fmt.Sprintf("the baseline also had %s=%s, in %s", s.Variable, value, figure.Count(runs, "run")),
+				s.Remedy()
 		}
 	}
 	return "", ""
@@ -70,7 +71,8 @@ func (e *builder) ignoredSettings() (messages []string) {
 	}
 	for arm, a := range e.Arms {
 		if reason, remedy := e.whyIgnored(arm); reason != "" {
-			messages = append(messages, fmt.Sprintf("the setting of the arm %s was overridden: %s. %s", a.Name, reason, remedy))
+			messages = append(messages,
+				fmt.Sprintf("the setting of the arm %s was overridden: %s. %s", a.Name, reason, remedy))
 		}
 	}
 	return messages

@@ -39,9 +39,11 @@ func (e *builder) summary(planned int) string {
 	var s string
 	switch {
 	case a.Name == e.Best:
-		s = fmt.Sprintf("%s saves energy and is the best arm within a %.3g%% slowdown: %s.", a.Name, 100*e.Budget, figures)
+		s = fmt.Sprintf("%s saves energy and is the best arm within a %.3g%% slowdown: %s.", a.Name, 100*e.Budget,
+			figures)
 	case a.Verdict == result.Saves:
-		s = fmt.Sprintf("%s saves energy, but no arm that saves is surely within a %.3g%% slowdown: %s.", a.Name, 100*e.Budget, figures)
+		s = fmt.Sprintf("%s saves energy, but no arm that saves is surely within a %.3g%% slowdown: %s.", a.Name,
+			100*e.Budget, figures)
 	case len(judged) > 1:
 		s = fmt.Sprintf("No arm is shown to save energy. The nearest is %s: %s.", a.Name, figures)
 	case a.Verdict == result.Costs:

@@ -149,7 +149,8 @@ func (e *builder) judge() {
 			a.Prediction = &result.Prediction{Holds: true}
 			for end, replay := range replays {
 				c := e.compare(replay, 0, i, family)
-				a.Prediction.Ends = append(a.Prediction.Ends, result.PredictionEnd{CollectorWait: p.Waits[end], Comparison: c})
+				a.Prediction.Ends = append(a.Prediction.Ends,
+					result.PredictionEnd{CollectorWait: p.Waits[end], Comparison: c})
 				a.Prediction.Holds = a.Prediction.Holds && c.Withheld == "" && c.Verdict == a.Verdict
 			}
 		}
@@ -260,9 +261,11 @@ func CheckCost(e *result.Experiment, limit float64) error {
 		switch {
 		case a.Control != "":
 		case a.Withheld != "":
-			problems = append(problems, fmt.Errorf("%q cannot be held to the limit of %.3g%%: %s", a.Name, 100*limit, a.Withheld))
+			problems = append(problems,
+				fmt.Errorf("%q cannot be held to the limit of %.3g%%: %s", a.Name, 100*limit, a.Withheld))
 		case a.Verdict == result.Costs && a.EnergyChange.Estimate > limit:
-			problems = append(problems, fmt.Errorf("%q changes energy by %s, above the limit of %.3g%%", a.Name, a.EnergyChange, 100*limit))
+			problems = append(problems,
+				fmt.Errorf("%q changes energy by %s, above the limit of %.3g%%", a.Name, a.EnergyChange, 100*limit))
 		}
 	}
 	return errors.Join(problems...)

@@ -13,7 +13,8 @@ import (
 )
 
 func planOf(arms, rounds int, seed uint64) *plan.Plan {
-	p := &plan.Plan{Format: plan.Format, Command: []string{"./app"}, Rounds: rounds, Seed: seed, Budget: 0.05, Arms: []plan.Arm{{Name: plan.Baseline}}}
+	p := &plan.Plan{Format: plan.Format, Command: []string{"./app"}, Rounds: rounds, Seed: seed, Budget: 0.05,
+		Arms: []plan.Arm{{Name: plan.Baseline}}}
 	for i := 1; i < arms; i++ {
 		p.Arms = append(p.Arms, plan.Arm{Name: fmt.Sprint("arm", i)})
 	}
@@ -69,7 +70,8 @@ func shareOf(experiments, arms, rounds int, effect float64, pass func(result.Arm
 }
 
 func TestVerdictsUnderSkewAndDrift(t *testing.T) {
-	for effect, want := range map[float64]result.Verdict{-0.06: result.Saves, 0: result.Inconclusive, 0.06: result.Costs} {
+	for effect, want := range map[float64]result.Verdict{-0.06: result.Saves, 0: result.Inconclusive,
+		0.06: result.Costs} {
 		if got := shareOf(100, 2, 20, effect, func(a result.Arm) bool { return a.Verdict == want }); got < 0.9 {
 			t.Errorf("an effect of %v gave %s in only %v of experiments", effect, want, got)
 		}
@@ -82,8 +84,10 @@ func TestIntervalByHand(t *testing.T) {
 		return float64(t.Round) * math.Exp(-0.1*float64(t.Arm*t.Round)), 1
 	})
 	half := 4.302653 * 0.1 / math.Sqrt(3)
-	got, want := *e.Arms[1].EnergyChange, result.Change{Estimate: math.Expm1(-0.2), Low: math.Expm1(-0.2 - half), High: math.Expm1(-0.2 + half)}
-	if math.Abs(got.Estimate-want.Estimate)+math.Abs(got.Low-want.Low)+math.Abs(got.High-want.High) > 1e-6 || e.Arms[1].Verdict != result.Inconclusive {
+	got, want := *e.Arms[1].EnergyChange,
+		result.Change{Estimate: math.Expm1(-0.2), Low: math.Expm1(-0.2 - half), High: math.Expm1(-0.2 + half)}
+	if math.Abs(got.Estimate-want.Estimate)+math.Abs(got.Low-want.Low)+math.Abs(got.High-want.High) > 1e-6 ||
+		e.Arms[1].Verdict != result.Inconclusive {
 		t.Errorf("got %+v and %s, want %+v and no verdict", got, e.Arms[1].Verdict, want)
 	}
 }
@@ -97,14 +101,16 @@ func exact(p *plan.Plan, figures ...[2]float64) *result.Experiment {
 }
 
 func TestBestArmFrontierAndCostLimit(t *testing.T) {
-	e := exact(planOf(5, 6, 1), [2]float64{10, 1}, [2]float64{9, 1.04}, [2]float64{7, 1.5}, [2]float64{9.5, 1.045}, [2]float64{10.4, 0.9})
+	e := exact(planOf(5, 6, 1), [2]float64{10, 1}, [2]float64{9, 1.04}, [2]float64{7, 1.5}, [2]float64{9.5, 1.045},
+		[2]float64{10.4, 0.9})
 	var frontier []string
 	for _, a := range e.Arms {
 		if a.Frontier {
 			frontier = append(frontier, a.Name)
 		}
 	}
-	if got := strings.Join(frontier, " "); got != "baseline arm1 arm2 arm4" || e.Best != "arm1" || !strings.HasPrefix(e.Summary, "arm1 saves energy") {
+	if got := strings.Join(frontier, " "); got != "baseline arm1 arm2 arm4" || e.Best != "arm1" ||
+		!strings.HasPrefix(e.Summary, "arm1 saves energy") {
 		t.Errorf("frontier %s, best %s: %s", got, e.Best, e.Summary)
 	}
 	if err := CheckCost(e, 0.05); err != nil {
@@ -120,11 +126,13 @@ func TestEqualWindowCanReverseTheAnswer(t *testing.T) {
 	p := planOf(2, 6, 1)
 	figures := [][2]float64{{10, 2}, {11, 3}}
 	batch := exact(p, figures...).Arms[1]
-	if w := batch.EqualWindow; batch.Verdict != result.Costs || w.Verdict != result.Saves || math.Abs(w.BaselineEnergyJ-12) > 0.01 || math.Abs(w.EnergyChange.Estimate+1.0/12) > 0.001 {
+	if w := batch.EqualWindow; batch.Verdict != result.Costs || w.Verdict != result.Saves ||
+		math.Abs(w.BaselineEnergyJ-12) > 0.01 || math.Abs(w.EnergyChange.Estimate+1.0/12) > 0.001 {
 		t.Errorf("as a batch job: %s, and %+v", batch.Verdict, w)
 	}
 	p.Load = "./load"
-	if service := exact(p, figures...); service.Basis != result.OverEqualWindow || service.Arms[1].Verdict != result.Saves {
+	if service := exact(p, figures...); service.Basis != result.OverEqualWindow ||
+		service.Arms[1].Verdict != result.Saves {
 		t.Errorf("as a service: %s by %s", service.Arms[1].Verdict, service.Basis)
 	}
 }
@@ -133,7 +141,8 @@ func TestControls(t *testing.T) {
 	p := planOf(1, 6, 1)
 	p.Arms, _ = plan.Arms([]string{"policy=cap:900MHz"}, nil, true, nil)
 	e := exact(p, [2]float64{10, 1}, [2]float64{9, 1}, [2]float64{8, 2}, [2]float64{9.5, 1}, [2]float64{11, 1})
-	const want = "Capping during collections lost to running slower throughout, and beat capping for as long at random times."
+	const want = "Capping during collections lost to running slower throughout, " +
+		"and beat capping for as long at random times."
 	if got := flatText(t, e); !strings.Contains(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -150,7 +159,8 @@ func TestLostRoundsWithholdTheVerdict(t *testing.T) {
 			}
 			return 10 - 5*float64(t.Arm) + 0.01*float64(t.Round), 1
 		})
-		if a := e.Arms[1]; a.Verdict != want || a.LeftOut != lost || a.Pairs != 8-lost || (CheckCost(e, 1) == nil) != (want == result.Saves) {
+		if a := e.Arms[1]; a.Verdict != want || a.LeftOut != lost || a.Pairs != 8-lost ||
+			(CheckCost(e, 1) == nil) != (want == result.Saves) {
 			t.Errorf("with %d of 8 lost: %+v", lost, a.Comparison)
 		}
 	}
@@ -161,7 +171,8 @@ func TestMetricsAreAveragedByNameAndFocus(t *testing.T) {
 		return result.TrialMetric{Name: "calls", Focus: focus, Value: &n, Units: "ops"}
 	}
 	mean := meanFigures([]*result.TrialFigures{
-		{Metrics: []result.TrialMetric{calls("/a", 1), calls("/b", 10)}}, nil, {Metrics: []result.TrialMetric{calls("/b", 20), calls("/a", 2)}},
+		{Metrics: []result.TrialMetric{calls("/a", 1), calls("/b", 10)}}, nil,
+		{Metrics: []result.TrialMetric{calls("/b", 20), calls("/a", 2)}},
 	})
 	e := result.Experiment{Arms: []result.Arm{{Name: "one", TrialFigures: mean}, {Name: "two"}}}
 	const want = "Metric calls /a one 1.5 ops two - Metric calls /b one 15 ops two -"

@@ -15,7 +15,9 @@ func (e *builder) warn() {
 	own := []recording.Warning{}
 	add := func(code warning.Code, message string) { own = append(own, code.With(message)) }
 	if !e.Complete {
-		add(warning.ExperimentUnfinished, "there is no verdict before the last round, because stopping as soon as the figures look good gives false verdicts; repeat the \"leadfoot ab\" command to resume")
+		add(warning.ExperimentUnfinished, "there is no verdict before the last round, "+
+			"because stopping as soon as the figures look good gives false verdicts; "+
+			"repeat the \"leadfoot ab\" command to resume")
 	}
 	for _, message := range e.ignoredSettings() {
 		add(warning.SettingIgnored, message)
@@ -24,29 +26,38 @@ func (e *builder) warn() {
 	for _, a := range e.Arms {
 		left += a.LeftOut
 		if a.Control == plan.ControlBaseline && a.Verdict != result.Inconclusive {
-			add(warning.BaselinesDiffer, fmt.Sprintf("the two baselines differ by %s although they are the same. That happens by chance in at most 1 of 20 experiments. Repeat this one with another seed before you trust it", a.EnergyChange))
+			add(warning.BaselinesDiffer, fmt.Sprintf("the two baselines differ by %s although they are the same. "+
+				"That happens by chance in at most 1 of 20 experiments. "+
+				"Repeat this one with another seed before you trust it", a.EnergyChange))
 		}
 		if a.Withheld != "" && e.Complete && e.Source != recording.NoSource {
-			add(warning.VerdictWithheld, fmt.Sprintf("%s has no verdict: %s; remove the cause and repeat the experiment", a.Name, a.Withheld))
+			add(warning.VerdictWithheld,
+				fmt.Sprintf("%s has no verdict: %s; remove the cause and repeat the experiment", a.Name, a.Withheld))
 		}
 		for i, c := range []*result.Comparison{a.VersusAlways, a.VersusRandom} {
 			if c != nil && c.Withheld != "" && a.Withheld == "" {
 				control := []string{plan.ControlAlways, plan.ControlRandom}[i]
-				add(warning.ControlWithheld, fmt.Sprintf("%s has no verdict against its control %q: %s", a.Name, control, c.Withheld))
+				add(warning.ControlWithheld,
+					fmt.Sprintf("%s has no verdict against its control %q: %s", a.Name, control, c.Withheld))
 			}
 		}
 	}
 	if left > 0 {
-		add(warning.RunsLeftOut, fmt.Sprintf("%d of %d runs do not count; the report lists each with its reason", left, len(e.Trials)))
+		add(warning.RunsLeftOut,
+			fmt.Sprintf("%d of %d runs do not count; the report lists each with its reason", left, len(e.Trials)))
 	}
 	if e.neverCollected() {
-		add(warning.NoCycles, "no garbage collection was seen in any run, so the arms say nothing about the collector; give the program more work, or set GOGC lower")
+		add(warning.NoCycles, "no garbage collection was seen in any run, "+
+			"so the arms say nothing about the collector; give the program more work, or set GOGC lower")
 	}
 	if e.mixedWork {
-		add(warning.BenchmarksMixed, "several Go benchmarks ran, for numbers of iterations that vary between runs, so there are no figures per operation; fix the numbers with -benchtime=Nx, or run one benchmark")
+		add(warning.BenchmarksMixed, "several Go benchmarks ran, for numbers of iterations that vary between runs, "+
+			"so there are no figures per operation; fix the numbers with -benchtime=Nx, or run one benchmark")
 	}
 	if e.Basis == result.PerOperation {
-		add(warning.WorkDiffers, "runs did different numbers of operations, so verdicts rest on energy per operation, which favours the faster arm; to compare at the same load, fix the count or the rate")
+		add(warning.WorkDiffers, "runs did different numbers of operations, "+
+			"so verdicts rest on energy per operation, which favours the faster arm; "+
+			"to compare at the same load, fix the count or the rate")
 	}
 	e.Warnings = append(own, e.Warnings...)
 }

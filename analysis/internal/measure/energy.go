@@ -85,13 +85,15 @@ func (r *measurement) addEnergy() error {
 	noise := trace.Noise(in.window, in.idle)
 	r.Meter.SamplePeriodS, r.Meter.NoiseW = new(trace.Step.Seconds()), new(noise.Watts)
 	if in.window.Covered > 0 && in.window.Watts() <= 0 {
-		r.warn(warning.PowerNotPositive, fmt.Sprintf("the meter read %s on average, so energy is not known; turn the sensor round or calibrate it",
-			figure.SI(in.window.Watts(), "W")))
+		r.warn(warning.PowerNotPositive,
+			fmt.Sprintf("the meter read %s on average, so energy is not known; turn the sensor round or calibrate it",
+				figure.SI(in.window.Watts(), "W")))
 		return nil
 	}
 	r.addTotals(in, noise)
 	if trace.Meter.TotalsOnly {
-		r.warn(warning.TotalsOnly, "this meter can give only the run's total energy; for the energy of each cycle, use a faster meter")
+		r.warn(warning.TotalsOnly,
+			"this meter can give only the run's total energy; for the energy of each cycle, use a faster meter")
 	} else if in.integrator != nil {
 		if err := r.addCollector(in, noise); err != nil {
 			return err

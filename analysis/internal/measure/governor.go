@@ -44,7 +44,8 @@ func (r *measurement) addGovernor() error {
 		for _, s := range obeyed {
 			if restricts(s) {
 				// Only steering keeps the application's threads off the capped cores.
-				restricted, g.SlowedApplication = true, g.SlowedApplication || s.maxKHz != 0 && governed.Policy != "steer"
+				slowed := s.maxKHz != 0 && governed.Policy != "steer"
+restricted, g.SlowedApplication = true, g.SlowedApplication || slowed
 			}
 		}
 	}
@@ -168,11 +169,15 @@ func (r *measurement) judgePolicy(name string, held, restricted bool) {
 	case g.Requests == 0:
 		r.warn(code, "the policy never set a limit"+same+"; the cycles may be too short for it")
 	case !held:
-		r.warn(code, "the clock never followed the policy's limits"+same+"; the cycles may be too short, or the kernel ignores requests (see \"leadfoot doctor\")")
+		r.warn(code, "the clock never followed the policy's limits"+same+
+			"; the cycles may be too short, or the kernel ignores requests (see \"leadfoot doctor\")")
 	case !restricted:
-		r.warn(code, "the clock was within the policy's limits anyway"+same+"; choose another frequency, or another kernel governor")
+		r.warn(code, "the clock was within the policy's limits anyway"+same+
+			"; choose another frequency, or another kernel governor")
 	case wholeCycles && g.MarkCappedShare != nil && *g.MarkCappedShare < 0.5:
-		r.warn(warning.PolicyLate, fmt.Sprintf("the limit held for only %s of marking; a change of frequency takes too long for such short cycles",
-			figure.Percent(*g.MarkCappedShare)))
+		r.warn(warning.PolicyLate,
+			fmt.Sprintf("the limit held for only %s of marking; "+
+				"a change of frequency takes too long for such short cycles",
+				figure.Percent(*g.MarkCappedShare)))
 	}
 }

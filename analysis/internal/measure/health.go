@@ -44,11 +44,14 @@ func (r *measurement) addHealth() error {
 		if h.PeakTemperatureC != nil {
 			peak = fmt.Sprintf(" and reached %.0f °C", *h.PeakTemperatureC)
 		}
-		r.warn(warning.Throttled, fmt.Sprintf("the board held its clock down for about %s%s, which changes time and energy; cool it and repeat the run",
-			figure.Seconds(throttled.Sub(0).Seconds()), peak))
+		r.warn(warning.Throttled,
+			fmt.Sprintf("the board held its clock down for about %s%s, which changes time and energy; "+
+				"cool it and repeat the run",
+				figure.Seconds(throttled.Sub(0).Seconds()), peak))
 	}
 	if h.UnderVoltage {
-		r.warn(warning.UnderVoltage, "the board's supply fell too low, which slows it and upsets the readings; use a stronger supply or shorter leads")
+		r.warn(warning.UnderVoltage, "the board's supply fell too low, which slows it and upsets the readings; "+
+			"use a stronger supply or shorter leads")
 	}
 	return nil
 }

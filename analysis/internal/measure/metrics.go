@@ -15,11 +15,14 @@ import (
 // name that is not one of a timer's units.
 func perUnit(m recording.Metric) float64 {
 	units := map[string]float64{
-		"s": 1, "sec": 1, "second": 1, "ms": 1e3, "msec": 1e3, "millisecond": 1e3, "us": 1e6, "µs": 1e6, "usec": 1e6, "microsecond": 1e6,
-		"ns": 1e9, "nanosecond": 1e9, "minute": 1.0 / 60,
+		"s": 1, "sec": 1, "second": 1, "ms": 1e3, "msec": 1e3, "millisecond": 1e3,
+"us": 1e6, "µs": 1e6, "usec": 1e6, "microsecond": 1e6,
+		"ns":          1e9, "nanosecond": 1e9, "minute": 1.0 / 60,
 	}
 	if m.Kind == energyTimer {
-		units = map[string]float64{"j": 1, "joule": 1, "mj": 1e3, "millijoule": 1e3, "uj": 1e6, "µj": 1e6, "microjoule": 1e6}
+		units = map[string]float64{
+"j": 1, "joule": 1, "mj": 1e3, "millijoule": 1e3, "uj": 1e6, "µj": 1e6, "microjoule": 1e6,
+}
 	}
 	name := strings.ToLower(m.Units)
 	return cmp.Or(units[name], units[strings.TrimSuffix(name, "s")])
@@ -60,10 +63,12 @@ func (r *measurement) warnOfProbes(m result.Metric, values []recording.MetricVal
 	}
 	switch cost := m.ObservedCostS; {
 	case cost > sizeable*r.DurationS:
-		r.warn(warning.MetricOverhead, fmt.Sprintf("the probes of %s took %s of CPU, which inflates the run's time and energy and every timer; probe a function that is called less often",
+		r.warn(warning.MetricOverhead, fmt.Sprintf("the probes of %s took %s of CPU, "+
+			"which inflates the run's time and energy and every timer; probe a function that is called less often",
 			m.Name, figure.Seconds(cost)))
 	case timed > 0 && cost > 2*sizeable*timed: // About half of the cost falls within the timer.
-		r.warn(warning.MetricShortCalls, fmt.Sprintf("the probes of %s took %s, and it timed only %s, so it may read high; time a function whose calls are longer",
+		r.warn(warning.MetricShortCalls, fmt.Sprintf("the probes of %s took %s, and it timed only %s, "+
+			"so it may read high; time a function whose calls are longer",
 			m.Name, figure.Seconds(cost), figure.Seconds(timed)))
 	}
 }
@@ -77,7 +82,9 @@ func (r *measurement) metricAmounts(m recording.Metric, values []recording.Metri
 	var prices []float64
 	if m.Kind == energyTimer {
 		if prices, err = r.cpuPrices(values); prices == nil {
-			r.warn(warning.MetricEnergyUnknown, "energy timers have no value, because power could not be fitted to CPU use; they need a meter, perf events and a run of over a second")
+			r.warn(warning.MetricEnergyUnknown, "energy timers have no value, "+
+				"because power could not be fitted to CPU use; "+
+				"they need a meter, perf events and a run of over a second")
 			return nil, err
 		}
 	}
@@ -95,7 +102,8 @@ func (r *measurement) metricAmounts(m recording.Metric, values []recording.Metri
 }
 
 func (r *measurement) metric(m recording.Metric, values []recording.MetricValue, amounts []float64) result.Metric {
-	out := result.Metric{Name: m.Name, Focus: m.Focus, Units: metricUnits(m), Points: m.Points, Series: []result.MetricStretch{}}
+	out := result.Metric{Name: m.Name, Focus: m.Focus, Units: metricUnits(m), Points: m.Points,
+		Series: []result.MetricStretch{}}
 	for i, v := range values {
 		seconds := v.End.Sub(v.Start).Seconds()
 		out.DurationS += seconds

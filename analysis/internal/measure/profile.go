@@ -17,7 +17,9 @@ func (r *measurement) addProfile() error {
 		return err
 	}
 	if !p.Callers {
-		r.warn(warning.ProfileNoCallers, "32-bit ARM programs have no frame pointers, so the profile shows which function ran and not who called it, and roles are rough; build for arm64 to get stacks")
+		r.warn(warning.ProfileNoCallers, "32-bit ARM programs have no frame pointers, "+
+			"so the profile shows which function ran and not who called it, and roles are rough; "+
+			"build for arm64 to get stacks")
 		return nil
 	}
 	if r.CollectorJ != nil && p.Samples > 0 {
@@ -25,10 +27,12 @@ func (r *measurement) addProfile() error {
 	}
 	const worthSaying = 0.01
 	if share := float64(p.Repaired) / float64(p.Samples); share >= worthSaying {
-		r.warn(warning.ProfileCallersEstimated, fmt.Sprintf("the kernel cut %s of the stacks at the runtime's system stack; their callers are taken from nearby samples, or shown as lost", figure.Percent(share)))
+		r.warn(warning.ProfileCallersEstimated, fmt.Sprintf("the kernel cut %s of the stacks at the runtime's "+
+			"system stack; their callers are taken from nearby samples, or shown as lost", figure.Percent(share)))
 	}
 	if share := float64(p.Deep) / float64(p.Samples); share >= worthSaying {
-		r.warn(warning.ProfileTooDeep, fmt.Sprintf("%s of the stacks lack their outer frames and are shown under \"[too deep]\"; raise kernel.perf_event_max_stack", figure.Percent(share)))
+		r.warn(warning.ProfileTooDeep, fmt.Sprintf("%s of the stacks lack their outer frames and are shown under "+
+			"\"[too deep]\"; raise kernel.perf_event_max_stack", figure.Percent(share)))
 	}
 	return nil
 }

@@ -31,7 +31,8 @@ func limitsOf(run *observed.Run, domain int, limits []recording.Limit) []stretch
 	var all []stretch
 	for _, l := range limits {
 		if l.Domain == domain {
-			all = appendStretch(run, all, stretch{start: cmp.Or(l.Applied, l.Written), minKHz: l.MinKHz, maxKHz: l.MaxKHz})
+			all = appendStretch(run, all,
+				stretch{start: cmp.Or(l.Applied, l.Written), minKHz: l.MinKHz, maxKHz: l.MaxKHz})
 		}
 	}
 	return slices.DeleteFunc(all, func(s stretch) bool { return s.minKHz == 0 && s.maxKHz == 0 })

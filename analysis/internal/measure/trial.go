@@ -104,7 +104,8 @@ func (t *Trial) adaptWarnings() {
 	for i, w := range r.Warnings {
 		// The signal to stop can end a wrapper sooner than it ends the wrapper's service.
 		if warning.WrapperLeft.Is(w) && r.Origin.Window.Label == loadLabel {
-			r.Warnings[i] = warning.WrapperFollowed.With("Cycles are those of the first Go program that the command started.")
+			r.Warnings[i] = warning.WrapperFollowed.With(
+"Cycles are those of the first Go program that the command started.")
 		}
 	}
 	if t.Note.Warm {
@@ -129,7 +130,8 @@ func (t *Trial) whyLeftOut(keepThrottled bool) string {
 	case r.Meter == nil || r.EnergyJ != nil:
 		return ""
 	case r.GapS != nil && r.ClippedS != nil && *r.GapS+*r.ClippedS > 0:
-		return fmt.Sprintf("readings were missing or clipped for %s of the time", figure.Percent((*r.GapS+*r.ClippedS)/r.DurationS))
+		return fmt.Sprintf("readings were missing or clipped for %s of the time",
+			figure.Percent((*r.GapS+*r.ClippedS)/r.DurationS))
 	}
 	return "the meter gave no energy"
 }
@@ -170,9 +172,11 @@ func (t *Trial) addUsage(exit *recording.Exit, c recording.Counters) {
 		return new(float64(*n))
 	}
 	if exit != nil && exit.Usage != nil {
-		t.PeakMemoryBytes, t.ContextSwitches = number(unlessZero(exit.Usage.PeakMemoryBytes)), number(&exit.Usage.ContextSwitches)
+		t.PeakMemoryBytes = number(unlessZero(exit.Usage.PeakMemoryBytes))
+t.ContextSwitches = number(&exit.Usage.ContextSwitches)
 	}
-	t.Migrations, t.CollectorCPI = number(c.Migrations), result.Quotient(number(c.MarkCycles), number(c.MarkInstructions))
+	t.Migrations = number(c.Migrations)
+t.CollectorCPI = result.Quotient(number(c.MarkCycles), number(c.MarkInstructions))
 }
 
 // UtilisationWindowsS lists the lengths of time for which utilisation is given.

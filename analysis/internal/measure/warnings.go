@@ -45,16 +45,20 @@ func (r *measurement) addCycleWarnings() {
 		if r.run.Exit == nil {
 			message = "no garbage collection was seen before the recording stopped"
 		} else if r.Events == "none" {
-			message = "the recording has no source of GC events, so it lists no cycles; an import takes them from --gctrace"
+			message = "the recording has no source of GC events, so it lists no cycles; " +
+				"an import takes them from --gctrace"
 		}
 		r.warn(warning.NoCycles, message)
 	}
 	if r.MissedCycles > 0 {
-		r.warn(warning.MissedCycles, figure.Count(r.MissedCycles, "more cycle")+" ran without being seen, so the figures for GC are too low")
+		r.warn(warning.MissedCycles,
+			figure.Count(r.MissedCycles, "more cycle")+" ran without being seen, so the figures for GC are too low")
 	}
 	if late := result.CountCycles(r.Run, func(c *result.Cycle) bool { return c.Late }); late > 0 {
-		r.warn(warning.LateCycles, fmt.Sprintf("the edges of %s were read late and are less exact; a less busy machine or --events ebpf avoids that",
-			figure.Count(late, "cycle")))
+		r.warn(warning.LateCycles,
+			fmt.Sprintf("the edges of %s were read late and are less exact; "+
+				"a less busy machine or --events ebpf avoids that",
+				figure.Count(late, "cycle")))
 	}
 }
 
@@ -74,7 +78,8 @@ func (r *measurement) addMeterWarnings(in *readings) {
 		return otherwise
 	}
 	part := func(seconds float64) string {
-		return fmt.Sprintf("%s (%s of the run)", figure.Seconds(seconds), figure.Percent(seconds/max(seconds, r.DurationS)))
+		return fmt.Sprintf("%s (%s of the run)", figure.Seconds(seconds),
+			figure.Percent(seconds/max(seconds, r.DurationS)))
 	}
 	gapped := func(c *result.Cycle) bool { return c.GapS > 0 }
 	reason := ""
@@ -92,11 +97,13 @@ func (r *measurement) addMeterWarnings(in *readings) {
 			effect(gapped, "that time is filled in from the rest")))
 	}
 	if *r.ClippedS > 0 {
-		r.warn(warning.PowerClipped, fmt.Sprintf("readings were at the meter's limit for %s; %s; use a wider range", part(*r.ClippedS),
-			effect(func(c *result.Cycle) bool { return c.ClippedS > 0 }, "the run's energy reads low")))
+		r.warn(warning.PowerClipped,
+			fmt.Sprintf("readings were at the meter's limit for %s; %s; use a wider range", part(*r.ClippedS),
+				effect(func(c *result.Cycle) bool { return c.ClippedS > 0 }, "the run's energy reads low")))
 	}
 	if r.DuringGC.EnergyJ != nil && !r.DuringGC.Resolved {
-		r.warn(warning.Unresolved, fmt.Sprintf("most cycles are shorter than the %s that the meter and the event source resolve, so the sum of their energy is more exact than the figure for each cycle",
+		r.warn(warning.Unresolved, fmt.Sprintf("most cycles are shorter than the %s that the meter and the event "+
+			"source resolve, so the sum of their energy is more exact than the figure for each cycle",
 			figure.Seconds(*r.Meter.ResolvesS)))
 	}
 }

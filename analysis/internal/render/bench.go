@@ -20,7 +20,8 @@ import (
 func (e *Experiment) WriteBench(w io.Writer) error {
 	var config []benchfmt.Config
 	for _, c := range [][2]string{
-		{"source", string(e.Source)}, {"board", textOr(e.Board, "")}, {"rail", textOr(e.Rail, "")}, {"command", plaintext.Command(e.Command)},
+		{"source", string(e.Source)}, {"board", textOr(e.Board, "")}, {"rail", textOr(e.Rail, "")},
+		{"command", plaintext.Command(e.Command)},
 	} {
 		if c[1] != "" {
 			config = append(config, benchfmt.Config{Key: c[0], Value: []byte(plaintext.Terminal(c[1])), File: true})

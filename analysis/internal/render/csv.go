@@ -21,7 +21,8 @@ func (r *Run) WriteCSV(w io.Writer) error {
 		name = strings.ReplaceAll(name, " ", "_")
 		row = append(row, name+"_duration_s", name+"_energy_j", name+"_resolved")
 	}
-	row = append(row, "mark_cpu_s", "heap_start_bytes", "heap_end_bytes", "heap_live_bytes", "gap_s", "clipped_s", "source", "rail")
+	row = append(row, "mark_cpu_s", "heap_start_bytes", "heap_end_bytes", "heap_live_bytes", "gap_s", "clipped_s",
+		"source", "rail")
 	ofCycle := len(row) - 2
 	ofRun := []string{plaintext.Cell(string(r.Source)), plaintext.Cell(textOr(r.Rail, ""))}
 	for _, m := range r.Metrics {
@@ -54,7 +55,8 @@ func appendCycleCells(row []string, c *result.Cycle) []string {
 	}
 	row = append(row, numberCell(c.MarkCPUS))
 	if h := c.Heap; h != nil {
-		row = append(row, strconv.FormatInt(h.StartBytes, 10), strconv.FormatInt(h.EndBytes, 10), strconv.FormatInt(h.LiveBytes, 10))
+		row = append(row, strconv.FormatInt(h.StartBytes, 10), strconv.FormatInt(h.EndBytes, 10),
+			strconv.FormatInt(h.LiveBytes, 10))
 	} else {
 		row = append(row, "", "", "")
 	}

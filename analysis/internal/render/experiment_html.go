@@ -32,11 +32,14 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 			{ID: "change", Title: "Each arm's change", Half: true, Figure: e.changeFigure(), Notes: []string{
 				"An arm saves or costs only if its whole interval of energy lies on one side of zero."}},
 			{ID: "frontier", Title: "The energy-time frontier", Half: true, Figure: e.frontierFigure(), Notes: []string{
-				"Lower is cheaper and left is faster. The frontier is drawn through the estimates. Points that lie close together have no name."}},
+				"Lower is cheaper and left is faster. The frontier is drawn through the estimates. " +
+					"Points that lie close together have no name."}},
 			{ID: "cap", Title: "Energy and time against the cap", Half: true, Figure: e.capFigure(), Notes: []string{
 				"Lines join arms that differ only in their frequency. Arms at one frequency are set a little apart."}},
-			{ID: "mmu", Title: "Minimum mutator utilisation", Half: true, Figure: e.utilisationFigure(), Notes: []string{
-				"The least share of the processors left to the program in any window: the median of the runs" + some}},
+			{ID: "mmu", Title: "Minimum mutator utilisation", Half: true, Figure: e.utilisationFigure(),
+				Notes: []string{
+					"The least share of the processors left to the program in any window: the median of the runs" +
+						some}},
 			{ID: "frequency", Title: "Time at each frequency", Half: true, Figure: e.frequencyFigure()},
 			{ID: "order", Title: "Runs in the order they ran", Half: true, Figure: e.orderFigure(), Notes: []string{
 				"A slope means that the board drifted. Arms are compared within rounds, so slow drift cancels."}},
@@ -69,8 +72,10 @@ func countCell(n int) page.Cell { return page.Cell{Text: fmt.Sprint(n), Value: n
 
 func (e *Experiment) armsSection() page.Section {
 	// A narrow screen shows only the first columns.
-	t := &page.Table{Sortable: true, Head: []string{"Arm", "Verdict", "Change of\n" + e.Basis.Words(), "Change of\n" + e.timeName(), "Runs", "Energy", "Time", "Per operation"}}
-	s := page.Section{ID: "arms", Title: "Arms", Table: t, Notes: []string{"Energy and time are means. Intervals hold for all arms at once, with 95% confidence."}}
+	t := &page.Table{Sortable: true, Head: []string{"Arm", "Verdict", "Change of\n" + e.Basis.Words(),
+		"Change of\n" + e.timeName(), "Runs", "Energy", "Time", "Per operation"}}
+	s := page.Section{ID: "arms", Title: "Arms", Table: t,
+		Notes: []string{"Energy and time are means. Intervals hold for all arms at once, with 95% confidence."}}
 	for i, a := range e.Arms {
 		name, verdict, path := plaintext.Terminal(a.Name), a.VerdictWord(), fmt.Sprintf("arms.%d.", i)
 		if a.Prediction != nil && !a.Prediction.Holds {
@@ -97,7 +102,8 @@ func (e *Experiment) controlsSection() page.Section {
 	t := &page.Table{Head: []string{"Arm", "Energy against the cap throughout", "Against the cap at random times"}}
 	for _, a := range e.Arms {
 		if finding, name := controlFinding(a), plaintext.Terminal(a.Name); finding != "" {
-			t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{{Text: name}, controlCell(a.VersusAlways), controlCell(a.VersusRandom)}})
+			t.Rows = append(t.Rows,
+				page.Row{Cells: []page.Cell{{Text: name}, controlCell(a.VersusAlways), controlCell(a.VersusRandom)}})
 			s.Table, s.Notes = t, append(s.Notes, name+": "+finding)
 		}
 	}
@@ -105,22 +111,27 @@ func (e *Experiment) controlsSection() page.Section {
 }
 
 func (e *Experiment) trialsSection() page.Section {
-	s := page.Section{ID: "runs", Title: "Runs", Notes: []string{"Each run is an ordinary recording in the experiment's folder, with a page of its own from leadfoot report."}}
+	s := page.Section{ID: "runs", Title: "Runs",
+		Notes: []string{"Each run is an ordinary recording in the experiment's folder, " +
+			"with a page of its own from leadfoot report."}}
 	if len(e.Trials) == 0 {
 		return s
 	}
-	s.Table = &page.Table{Sortable: true, Head: []string{"Arm", "Order", "Round", "Energy", "Time", "Cycles", "Longest pause", "Peak", "Left out because"}}
+	s.Table = &page.Table{Sortable: true, Head: []string{"Arm", "Order", "Round", "Energy", "Time", "Cycles",
+		"Longest pause", "Peak", "Left out because"}}
 	for n, t := range e.Trials[:min(len(e.Trials), tableCycles)] {
 		s.Table.Rows = append(s.Table.Rows, page.Row{Cells: []page.Cell{
 			{Text: plaintext.Terminal(t.Arm)}, countCell(n + 1), countCell(t.Round),
 			fielded(knownCell(t.EnergyJ, inUnit("J")), fmt.Sprintf("trials.%d.energy_j", n)), timeCell(t.TimeS),
-			knownCell(t.CycleCount, func(n float64) string { return figure.Count(int64(n), "") }), timeCell(t.LongestPauseS),
+			knownCell(t.CycleCount, func(n float64) string { return figure.Count(int64(n), "") }),
+			timeCell(t.LongestPauseS),
 			knownCell(t.PeakTemperatureC, func(c float64) string { return fmt.Sprintf("%.1f °C", c) }),
 			{Text: plaintext.Terminal(t.LeftOutReason)},
 		}})
 	}
 	if s.Table.Trim(); len(e.Trials) > tableCycles {
-		s.Notes = append(s.Notes, "The table has only the first "+figure.Count(tableCycles, "run")+". The CSV and JSON reports have them all.")
+		s.Notes = append(s.Notes, "The table has only the first "+figure.Count(tableCycles, "run")+
+			". The CSV and JSON reports have them all.")
 	}
 	return s
 }
@@ -128,7 +139,8 @@ func (e *Experiment) trialsSection() page.Section {
 func (e *Experiment) methodSection() page.Section {
 	facts := []page.Fact{
 		{Name: "Source", Value: e.provenance()},
-		{Name: "Design", Value: fmt.Sprintf("%s, each running every arm once in random order; seed %d", figure.Count(int64(e.Rounds), "round"), e.Seed)},
+		{Name: "Design", Value: fmt.Sprintf("%s, each running every arm once in random order; seed %d",
+			figure.Count(int64(e.Rounds), "round"), e.Seed)},
 		{Name: "Load", Value: plaintext.Terminal(e.Load)},
 		{Name: "In every arm", Value: plaintext.Terminal(strings.Join(e.Shared, " "))},
 		{Name: "Verdicts on", Value: e.Basis.Words()},

@@ -60,7 +60,8 @@ func (e *Experiment) changeFigure() *chart.Figure {
 		}
 		for i, c := range []*result.Change{a.EnergyChange, a.TimeChange} {
 			if y := 0.15 - 0.3*float64(i) - float64(len(names)); c != nil {
-				p.Add(chart.Across(100*c.Low, 100*c.High, y, chart.Glyph(i).Color), chart.Dots{Points: []chart.Point{{X: 100 * c.Estimate, Y: y}}, Glyph: chart.Glyph(i)})
+				p.Add(chart.Across(100*c.Low, 100*c.High, y, chart.Glyph(i).Color),
+					chart.Dots{Points: []chart.Point{{X: 100 * c.Estimate, Y: y}}, Glyph: chart.Glyph(i)})
 				shown[i] = true
 			}
 		}
@@ -129,7 +130,8 @@ func (e *Experiment) capFigure() *chart.Figure {
 					points, drawn = append(points, percentPoint(c, (float64(*a.PolicyKHz)+aside)/1e3)), true
 				}
 			}
-			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: chart.Glyph(i).Color, Width: 1}}, chart.Dots{Points: points, Glyph: chart.Glyph(i), Bars: chart.Glyph(i).Color})
+			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: chart.Glyph(i).Color, Width: 1}},
+				chart.Dots{Points: points, Glyph: chart.Glyph(i), Bars: chart.Glyph(i).Color})
 		}
 		p.X.Min, p.X.Max = min(p.X.Min, 0.93*lowest/1e3), max(p.X.Max, 1.04*highest/1e3)
 		if chart.Pad(&p.Y, 0.1); drawn {
@@ -145,7 +147,8 @@ const mostNamed = 10
 func (e *Experiment) frontierFigure() *chart.Figure {
 	p := chart.NewPlot("Time change (%)", "Energy change (%)")
 	p.Add(chart.Level{}, chart.Level{Upright: true})
-	on, off := chart.Dots{Glyph: chart.Glyph(0), Bars: chart.Faint(chart.Blue, 0.4)}, chart.Dots{Glyph: chart.Glyph(1), Bars: chart.Faint(chart.Grey, 0.35)}
+	on := chart.Dots{Glyph: chart.Glyph(0), Bars: chart.Faint(chart.Blue, 0.4)}
+off := chart.Dots{Glyph: chart.Glyph(1), Bars: chart.Faint(chart.Grey, 0.35)}
 	off.Glyph.Color = chart.Grey
 	var notes chart.Notes
 	for i, a := range e.Arms {
@@ -206,7 +209,9 @@ func (e *Experiment) utilisationFigure() *chart.Figure {
 			}
 			glyph := chart.Glyph(i)
 			glyph.Radius *= 0.7
-			if p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: glyph.Color, Width: 1}}, chart.Dots{Points: points, Glyph: glyph}); q == 0 && points != nil {
+			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: glyph.Color, Width: 1}},
+				chart.Dots{Points: points, Glyph: glyph})
+if q == 0 && points != nil {
 				f.Key = append(f.Key, chart.Named(a.Name, i))
 			}
 		}

@@ -14,7 +14,8 @@ import (
 // WriteText writes the experiment for a terminal. Text that came from the user
 // or the program cannot control the terminal.
 func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
-	parts := [][]string{e.textHeading(), wrapSafely("", e.Summary), e.textVerdicts(), figure.Fill(e.notes(true)), e.textControls()}
+	parts := [][]string{e.textHeading(), wrapSafely("", e.Summary), e.textVerdicts(), figure.Fill(e.notes(true)),
+		e.textControls()}
 	if !o.Brief {
 		parts = append(parts, e.textCosts(), e.textCollector(), e.textKernel(), e.textClocks(), e.textMetrics())
 	}
@@ -61,16 +62,17 @@ func (e *Experiment) textVerdicts() []string {
 	if !slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return a.TimeChange != nil }) {
 		return nil
 	}
-	return e.armTable("rrl", []string{"Change", e.Basis.Words(), e.timeName(), "verdict"}, func(a *result.Arm) []string {
-		verdict := a.VerdictWord()
-		if a.Prediction != nil && !a.Prediction.Holds {
-			verdict += "?"
-		}
-		if a.Frontier {
-			verdict = strings.TrimSpace(verdict + " *")
-		}
-		return []string{shortChange(a.EnergyChange), shortChange(a.TimeChange), verdict}
-	})
+	head := []string{"Change", e.Basis.Words(), e.timeName(), "verdict"}
+return e.armTable("rrl", head, func(a *result.Arm) []string {
+			verdict := a.VerdictWord()
+			if a.Prediction != nil && !a.Prediction.Holds {
+				verdict += "?"
+			}
+			if a.Frontier {
+				verdict = strings.TrimSpace(verdict + " *")
+			}
+			return []string{shortChange(a.EnergyChange), shortChange(a.TimeChange), verdict}
+		})
 }
 
 // notes qualify the verdicts. Only the text's table marks the frontier.
@@ -84,12 +86,14 @@ func (e *Experiment) notes(marksFrontier bool) []string {
 		notes = append(notes, "* is on the frontier: no arm did better in both energy and time.")
 	}
 	// With one arm, the summary has said it.
-	if i := slices.IndexFunc(e.Arms, func(a result.Arm) bool { return a.Prediction != nil }); i >= 0 && len(e.Arms) > 2 {
+	i := slices.IndexFunc(e.Arms, func(a result.Arm) bool { return a.Prediction != nil })
+if i >= 0 && len(e.Arms) > 2 {
 		unless := ""
 		if some(func(a result.Arm) bool { return a.Prediction != nil && !a.Prediction.Holds }) {
 			unless = "unless marked ?, "
 		}
-		notes = append(notes, "Verdicts on policies are predictions; "+unless+"each is "+e.Arms[i].Prediction.SameWhether())
+		notes = append(notes, "Verdicts on policies are predictions; "+unless+"each is "+
+			e.Arms[i].Prediction.SameWhether())
 	}
 	if s := result.LeastSensitive(e.Arms); s != nil {
 		seen := fmt.Sprintf("These rounds would detect a saving of %s or a cost of %s in any arm.",
@@ -115,7 +119,8 @@ func (e *Experiment) textControls() (lines []string) {
 	var finding string
 	for _, a := range e.Arms {
 		if controlFinding(a) != "" {
-			rows = append(rows, slices.Concat([]string{plaintext.Terminal(a.Name)}, cells(a.VersusAlways), cells(a.VersusRandom)))
+			rows = append(rows, slices.Concat([]string{plaintext.Terminal(a.Name)}, cells(a.VersusAlways),
+				cells(a.VersusRandom)))
 			if finding == "" || a.Name == e.Best {
 				finding = a.Name + ": " + controlFinding(a)
 			}
@@ -144,19 +149,23 @@ func (e *Experiment) textCollector() []string {
 	head := []string{"Collector", "cycles", "paused", "longest", "MMU 10 ms", "heap volume", "CPI"}
 	return e.armTable("rrrrrr", head, func(a *result.Arm) []string {
 		utilisation := figure.Unknown
-		if i := slices.IndexFunc(a.Utilisation, func(u result.Utilisation) bool { return u.WindowS == windowS }); i >= 0 {
+		i := slices.IndexFunc(a.Utilisation, func(u result.Utilisation) bool { return u.WindowS == windowS })
+if i >= 0 {
 			utilisation = figure.Percent(a.Utilisation[i].Pauses)
 		}
-		return []string{ifKnown(a.CycleCount, figure.Number), ifKnown(a.PausedS, figure.Seconds), ifKnown(a.LongestPauseS, figure.Seconds), utilisation,
-			ifKnown(a.HeapVolumeMiB2, func(x float64) string { return figure.Number(x) + " MB²" }), ifKnown(a.CollectorCPI, figure.Number)}
+		return []string{ifKnown(a.CycleCount, figure.Number), ifKnown(a.PausedS, figure.Seconds),
+			ifKnown(a.LongestPauseS, figure.Seconds), utilisation,
+			ifKnown(a.HeapVolumeMiB2, func(x float64) string { return figure.Number(x) + " MB²" }),
+			ifKnown(a.CollectorCPI, figure.Number)}
 	})
 }
 
 func (e *Experiment) textKernel() []string {
-	return e.armTable("rrr", []string{"Process", "peak memory", "migrations", "context switches"}, func(a *result.Arm) []string {
-		return []string{ifKnown(a.PeakMemoryBytes, func(x float64) string { return figure.Bytes(int64(x)) }),
-			ifKnown(a.Migrations, figure.Number), ifKnown(a.ContextSwitches, figure.Number)}
-	})
+	head := []string{"Process", "peak memory", "migrations", "context switches"}
+return e.armTable("rrr", head, func(a *result.Arm) []string {
+			return []string{ifKnown(a.PeakMemoryBytes, func(x float64) string { return figure.Bytes(int64(x)) }),
+				ifKnown(a.Migrations, figure.Number), ifKnown(a.ContextSwitches, figure.Number)}
+		})
 }
 
 // textClocks gives the three commonest frequencies, over all domains alike.
@@ -194,7 +203,8 @@ func (e *Experiment) textLeftOut() (lines []string) {
 		if t.LeftOutReason == "" {
 			continue
 		}
-		lines = append(lines, wrapSafely("Left out: ", fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason))...)
+		lines = append(lines, wrapSafely("Left out: ",
+			fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason))...)
 		if t.OutputFile != "" {
 			lines = append(lines, "  Its last output is in the folder's "+t.OutputFile)
 		}
@@ -209,7 +219,8 @@ func controlFinding(a result.Arm) string {
 	if a.VersusAlways == nil || a.VersusRandom == nil {
 		return ""
 	}
-	words := map[result.Verdict]string{result.Saves: "beat", result.Costs: "lost to", result.Inconclusive: "could not be told from"}
+	words := map[result.Verdict]string{result.Saves: "beat", result.Costs: "lost to",
+		result.Inconclusive: "could not be told from"}
 	var parts []string
 	if c := a.VersusAlways; c.Withheld == "" {
 		parts = append(parts, words[c.Verdict]+" running slower throughout")

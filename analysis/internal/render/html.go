@@ -31,7 +31,8 @@ func (r *Run) WriteHTML(w io.Writer) error {
 	}
 	p := page.Page{
 		Kind: "run", Subject: r.subject(), Source: r.Source, Provenance: r.provenance(),
-		Answer: r.answer(), Tiles: r.tiles(), Warnings: safeWarnings(r.Warnings), Style: timelineStyle, Script: timelineScript,
+		Answer: r.answer(), Tiles: r.tiles(), Warnings: safeWarnings(r.Warnings), Style: timelineStyle,
+		Script: timelineScript,
 	}
 	timeline, err := r.timelineSection(timelines[0], timelines[1])
 	if err != nil {
@@ -39,12 +40,15 @@ func (r *Run) WriteHTML(w io.Writer) error {
 	}
 	p.Sections = withContent([]page.Section{
 		timeline,
-		{ID: "cycle", Title: "The average cycle", Half: true, Figure: r.cycleFigure(timelines[0].AverageCycle), Notes: []string{
-			"All cycles laid on top of one another, each stretched to their mean length. The edges look rounded because each sample is an average over some time."}},
+		{ID: "cycle", Title: "The average cycle", Half: true, Figure: r.cycleFigure(timelines[0].AverageCycle),
+			Notes: []string{
+				"All cycles laid on top of one another, each stretched to their mean length. " +
+					"The edges look rounded because each sample is an average over some time."}},
 		{ID: "heap", Title: "Cost against live heap", Half: true, Figure: r.heapFigure(), Notes: []string{
 			"A point for each cycle; of those that would cover one another, one is drawn."}},
 		{ID: "split", Title: "Where the joules went", Half: true, Figure: r.splitFigure(), Notes: []string{
-			"The collector's part, where it is known, is from the fit of power to CPU use. Sweeping and write barriers count as the application here."}},
+			"The collector's part, where it is known, is from the fit of power to CPU use. " +
+				"Sweeping and write barriers count as the application here."}},
 		r.totalsSection(),
 		r.governorSection(),
 		r.metricsSection(),
@@ -56,7 +60,9 @@ func (r *Run) WriteHTML(w io.Writer) error {
 
 // withContent drops the sections that have nothing but notes.
 func withContent(all []page.Section) []page.Section {
-	return slices.DeleteFunc(all, func(s page.Section) bool { return s.Figure == nil && s.Table == nil && s.Facts == nil })
+	return slices.DeleteFunc(all, func(s page.Section) bool {
+		return s.Figure == nil && s.Table == nil && s.Facts == nil
+	})
 }
 
 func safeWarnings(warnings []recording.Warning) (out []recording.Warning) {
@@ -75,9 +81,11 @@ func (r *Run) answer() string {
 	cycles := figure.Count(int64(len(r.Cycles)), "cycle")
 	switch during := r.DuringGC.EnergyJ; {
 	case r.DuringGC.DurationS == nil && r.EnergyJ != nil:
-		return fmt.Sprintf("In %s, %s drew %s. Garbage collection was not observed.", figure.Seconds(r.DurationS), run, figure.SI(*r.EnergyJ, "J"))
+		return fmt.Sprintf("In %s, %s drew %s. Garbage collection was not observed.", figure.Seconds(r.DurationS), run,
+			figure.SI(*r.EnergyJ, "J"))
 	case len(r.Cycles) == 0 && r.EnergyJ != nil:
-		return fmt.Sprintf("No garbage collection was seen in %s, which drew %s in %s.", run, figure.SI(*r.EnergyJ, "J"), figure.Seconds(r.DurationS))
+		return fmt.Sprintf("No garbage collection was seen in %s, which drew %s in %s.", run,
+			figure.SI(*r.EnergyJ, "J"), figure.Seconds(r.DurationS))
 	case len(r.Cycles) == 0:
 		return fmt.Sprintf("No garbage collection was seen in the %s of %s.", figure.Seconds(r.DurationS), run)
 	case r.CollectorJ != nil:
@@ -85,10 +93,12 @@ func (r *Run) answer() string {
 			ratio(r.CollectorJ, r.EnergyJ, figure.Percent), figure.SI(*r.EnergyJ, "J"), run,
 			figure.SI(*r.CollectorJ, "J"), cycles, figure.SI(*r.CollectorJ/float64(len(r.Cycles)), "J"))
 	case during != nil && r.EnergyJ != nil:
-		return fmt.Sprintf("Of the %s that %s drew, %s fell within %s of garbage collection; how much of that they caused is not known.",
+		return fmt.Sprintf("Of the %s that %s drew, %s fell within %s of garbage collection; "+
+			"how much of that they caused is not known.",
 			figure.SI(*r.EnergyJ, "J"), run, figure.SI(*during, "J"), cycles)
 	}
-	return fmt.Sprintf("Garbage collection was under way for %s of the %s of %s, in %s; their total energy is not known.",
+	return fmt.Sprintf("Garbage collection was under way for %s of the %s of %s, in %s; "+
+		"their total energy is not known.",
 		figure.Seconds(*r.DuringGC.DurationS), figure.Seconds(r.DurationS), run, cycles)
 }
 
@@ -106,7 +116,8 @@ func fielded(c page.Cell, field string) page.Cell {
 
 func (r *Run) tiles() []page.Tile {
 	n := len(r.Cycles)
-	cycles := page.Tile{Name: "GC cycles", Cell: page.Cell{Text: figure.Count(int64(n), ""), Value: new(float64(n)), Field: "cycles.length"}}
+	cycles := page.Tile{Name: "GC cycles",
+		Cell: page.Cell{Text: figure.Count(int64(n), ""), Value: new(float64(n)), Field: "cycles.length"}}
 	if n > 0 {
 		cycles.Detail = figure.Seconds(*r.DuringGC.DurationS/float64(n)) + " on average"
 	}
@@ -121,8 +132,10 @@ func (r *Run) tiles() []page.Tile {
 		return t
 	}
 	return []page.Tile{
-		tile("Whole run", "energy_j", r.EnergyJ, r.EnergyCIJ, true, figure.Seconds(r.DurationS)+" at "+ratio(r.EnergyJ, &r.DurationS, watts)),
-		tile("Drawn during GC", "during_gc.energy_j", r.DuringGC.EnergyJ, r.DuringGC.EnergyCIJ, r.DuringGC.Resolved, "all that the rail drew"),
+		tile("Whole run", "energy_j", r.EnergyJ, r.EnergyCIJ, true,
+			figure.Seconds(r.DurationS)+" at "+ratio(r.EnergyJ, &r.DurationS, watts)),
+		tile("Drawn during GC", "during_gc.energy_j", r.DuringGC.EnergyJ, r.DuringGC.EnergyCIJ, r.DuringGC.Resolved,
+			"all that the rail drew"),
 		tile("Caused by GC", "collector_j", r.CollectorJ, r.CollectorCIJ, true, "the collector, above idle"),
 		cycles,
 	}
@@ -148,7 +161,8 @@ func (r *Run) totalsSection() page.Section {
 	}
 	table := textTable(head, rows)
 	table.Trim()
-	return page.Section{ID: "totals", Title: "Totals", Half: true, Table: table, Notes: []string{strings.Join(r.notes(), " ")}}
+	return page.Section{ID: "totals", Title: "Totals", Half: true, Table: table,
+		Notes: []string{strings.Join(r.notes(), " ")}}
 }
 
 func (r *Run) governorSection() page.Section {
@@ -171,32 +185,36 @@ func (r *Run) metricsSection() page.Section {
 }
 
 func (r *Run) cyclesSection() page.Section {
-	s := page.Section{ID: "cycles", Title: "Cycles", Notes: []string{"Press a heading to sort, or a row to see that cycle on the timeline."}}
+	s := page.Section{ID: "cycles", Title: "Cycles",
+		Notes: []string{"Press a heading to sort, or a row to see that cycle on the timeline."}}
 	if len(r.Cycles) == 0 {
 		return s
 	}
 	cycles, word := r.ranked(tableCycles)
 	if len(cycles) < len(r.Cycles) {
-		s.Notes = append(s.Notes, fmt.Sprintf("The table has only the %s %s of the %s. The CSV and JSON reports have them all.",
-			figure.Count(tableCycles, ""), strings.ToLower(word), figure.Count(int64(len(r.Cycles)), "cycle")))
+		s.Notes = append(s.Notes,
+			fmt.Sprintf("The table has only the %s %s of the %s. The CSV and JSON reports have them all.",
+				figure.Count(tableCycles, ""), strings.ToLower(word), figure.Count(int64(len(r.Cycles)), "cycle")))
 	}
 	slices.SortFunc(cycles, func(a, b *result.Cycle) int { return cmp.Compare(a.StartS, b.StartS) })
-	s.Table = &page.Table{Sortable: true, Head: []string{"Cycle", "Start", "Time", "Pauses", "Energy during", "Caused", "Live heap", "Note"}}
+	s.Table = &page.Table{Sortable: true,
+		Head: []string{"Cycle", "Start", "Time", "Pauses", "Energy during", "Caused", "Live heap", "Note"}}
 	for _, c := range cycles {
 		heap := page.Cell{Text: figure.Unknown}
 		if c.Heap != nil {
 			heap = page.Cell{Text: figure.Bytes(c.Heap.LiveBytes), Value: new(float64(c.Heap.LiveBytes))}
 		}
-		s.Table.Rows = append(s.Table.Rows, page.Row{Key: fmt.Sprintf("%.6f %.6f", c.StartS, c.DurationS), Cells: []page.Cell{
-			{Text: strconv.FormatInt(c.Number, 10), Value: new(float64(c.Number))},
-			{Text: fmt.Sprintf("%.3f s", c.StartS), Value: &c.StartS},
-			timeCell(&c.DurationS),
-			timeCell(new(c.PausedS())),
-			energyCell(c.EnergyJ, c.EnergyCIJ, c.Resolved),
-			energyCell(c.CollectorJ, nil, true),
-			heap,
-			{Text: remark(c)},
-		}})
+		s.Table.Rows = append(s.Table.Rows,
+			page.Row{Key: fmt.Sprintf("%.6f %.6f", c.StartS, c.DurationS), Cells: []page.Cell{
+				{Text: strconv.FormatInt(c.Number, 10), Value: new(float64(c.Number))},
+				{Text: fmt.Sprintf("%.3f s", c.StartS), Value: &c.StartS},
+				timeCell(&c.DurationS),
+				timeCell(new(c.PausedS())),
+				energyCell(c.EnergyJ, c.EnergyCIJ, c.Resolved),
+				energyCell(c.CollectorJ, nil, true),
+				heap,
+				{Text: remark(c)},
+			}})
 	}
 	s.Table.Trim()
 	return s
@@ -228,14 +246,18 @@ func (r *Run) methodSection() page.Section {
 		if m.Calibrated {
 			how = "calibrated"
 		}
-		add("Calibration", how, phrase("gain within %s", m.GainError, figure.Percent), phrase("offset within %s", m.OffsetErrorW, watts))
-		s.Notes = []string{"Go collects while the application runs, so what was drawn during a cycle is not what the cycle caused. " +
+		add("Calibration", how, phrase("gain within %s", m.GainError, figure.Percent),
+			phrase("offset within %s", m.OffsetErrorW, watts))
+		s.Notes = []string{"Go collects while the application runs, " +
+			"so what was drawn during a cycle is not what the cycle caused. " +
 			"The first is all that the rail drew from the start of sweep termination to the end of mark termination. " +
-			"The second is the energy above idle of mark workers, assists and pauses, from a fit of power to CPU use. " +
+			"The second is the energy above idle of mark workers, assists and pauses, " +
+			"from a fit of power to CPU use. " +
 			"Intervals cover noise and timing; calibration error is common to the whole run and is not in them."}
 	}
 	if r.Source == recording.Simulated {
-		s.Notes = append(s.Notes, "The program and its collections were real. The board, its power and its sensor were a model, so the joules are a prediction.")
+		s.Notes = append(s.Notes, "The program and its collections were real. "+
+			"The board, its power and its sensor were a model, so the joules are a prediction.")
 	}
 	if !h.Created.IsZero() {
 		add("Recorded", h.Created.Format("2006-01-02 15:04 -0700"), strings.TrimSpace("Leadfoot "+h.Leadfoot))

@@ -132,12 +132,14 @@ func (r *Run) timelineSection(static, zoomable result.Timeline) (page.Section, e
 			out.Series = append(out.Series, r.packSeries(x, l.inks[i%len(l.inks)]))
 		}
 		if i := slices.IndexFunc(l.lines, func(x result.Series) bool { return x.Bin > 0 }); i >= 0 {
-			reduced = append(reduced, strings.ToLower(l.quantity)+" in bins of "+figure.Seconds(l.lines[i].Bin.Seconds()))
+			reduced = append(reduced,
+				strings.ToLower(l.quantity)+" in bins of "+figure.Seconds(l.lines[i].Bin.Seconds()))
 		}
 		d.Lanes = append(d.Lanes, out)
 	}
 	if len(reduced) > 0 {
-		note := "To stay small, this page leaves out detail: it holds " + strings.Join(reduced, ", ") + ", each with its minimum, mean and maximum, so every spike still shows."
+		note := "To stay small, this page leaves out detail: it holds " + strings.Join(reduced, ", ") +
+			", each with its minimum, mean and maximum, so every spike still shows."
 		if n := min(detailCycles, len(r.Cycles)); zoomable.Power.Bin > 0 && n > 0 {
 			note += " Power is finer around the " + figure.Count(int64(n), "costliest cycle") + "."
 		}

@@ -70,7 +70,8 @@ func (t *traceWriter) write(e traceEvent) {
 
 func (t *traceWriter) slice(row int, name string, start, end recording.Time, args traceArgs) {
 	start = max(start, t.origin)
-	t.write(traceEvent{Name: name, Phase: "X", Row: row, At: microseconds(start.Sub(t.origin)), Duration: microseconds(max(0, end.Sub(start))), Args: args})
+	t.write(traceEvent{Name: name, Phase: "X", Row: row, At: microseconds(start.Sub(t.origin)),
+		Duration: microseconds(max(0, end.Sub(start))), Args: args})
 }
 
 // counter writes a series, and marks its holes on the meter's row, since a

@@ -139,13 +139,17 @@ func (r *Run) cycleFigure(average result.AverageCycle) *chart.Figure {
 	mean := chart.Curve{Band: chart.Faint(chart.Blue, 0.4), Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}
 	for _, b := range average.Bins {
 		x := b.At.Seconds() / size
-		spread.Points = append(spread.Points, chart.Point{X: x, Y: b.Watts, Low: b.Watts - b.Deviation, High: b.Watts + b.Deviation})
-		mean.Points = append(mean.Points, chart.Point{X: x, Y: b.Watts, Low: b.Watts - b.Margin, High: b.Watts + b.Margin})
+		spread.Points = append(spread.Points,
+			chart.Point{X: x, Y: b.Watts, Low: b.Watts - b.Deviation, High: b.Watts + b.Deviation})
+		mean.Points = append(mean.Points,
+			chart.Point{X: x, Y: b.Watts, Low: b.Watts - b.Margin, High: b.Watts + b.Margin})
 	}
 	p.Add(spread, mean)
 	chart.Pad(&p.Y, 0.1)
-	key = append(key, chart.Entry{Name: "mean, 95%", Color: mean.Band}, chart.Entry{Name: "± 1 s.d.", Color: spread.Band})
-	return &chart.Figure{Source: r.provenance(), Width: chart.Narrow, Key: key, Panels: []chart.Panel{{Plot: p, Height: panelHeight}}}
+	key = append(key, chart.Entry{Name: "mean, 95%", Color: mean.Band},
+		chart.Entry{Name: "± 1 s.d.", Color: spread.Band})
+	return &chart.Figure{Source: r.provenance(), Width: chart.Narrow, Key: key,
+		Panels: []chart.Panel{{Plot: p, Height: panelHeight}}}
 }
 
 // heapFigure plots each cycle's energy against its live heap, or its time where
@@ -175,7 +179,8 @@ func (r *Run) heapFigure() *chart.Figure {
 	_, _, _, top := all[0].DataRange()
 	unit, size := figure.Unit(top, unit)
 	p := chart.NewPlot("Live heap (MB)", quantity+" ("+unit+")")
-	f := &chart.Figure{Source: r.provenance(), Width: chart.Narrow, Panels: []chart.Panel{{Plot: p, Height: panelHeight}}}
+	f := &chart.Figure{Source: r.provenance(), Width: chart.Narrow,
+		Panels: []chart.Panel{{Plot: p, Height: panelHeight}}}
 	for i, d := range all {
 		for j := range d.Points {
 			d.Points[j].Y /= size

@@ -34,7 +34,8 @@ func (r *Run) phaseShades(start, end recording.Time) (shades []chart.Shade, key 
 		edges := r.Series.Edges(i)
 		for p, s := range [4]int{1, 0, 1, 2} {
 			if edges[p+1] > start && edges[p] < end {
-				shades[s].Ranges = append(shades[s].Ranges, [2]float64{r.Origin.Window.Seconds(edges[p]), r.Origin.Window.Seconds(edges[p+1])})
+				shades[s].Ranges = append(shades[s].Ranges,
+					[2]float64{r.Origin.Window.Seconds(edges[p]), r.Origin.Window.Seconds(edges[p+1])})
 			}
 		}
 	}
@@ -74,7 +75,8 @@ func (r *Run) timelineFigure(w result.Timeline) *chart.Figure {
 				height, p.Y.Tick.Marker = 150, chart.Ticks(6)
 				if r.IdlePowerW != nil {
 					p.Add(chart.Level{At: *r.IdlePowerW})
-					f.Key = append(f.Key, chart.Entry{Name: "idle power", Color: chart.Grey, Line: true, Dashes: chart.Dashed})
+					f.Key = append(f.Key, chart.Entry{Name: "idle power", Color: chart.Grey, Line: true,
+						Dashes: chart.Dashed})
 				}
 				chart.Pad(&p.Y, 0.06)
 			} else {
@@ -82,7 +84,8 @@ func (r *Run) timelineFigure(w result.Timeline) *chart.Figure {
 				chart.FromZero(&p.Y)
 			}
 		}
-		p.X.Min, p.X.Max, p.X.Tick.Marker = r.Origin.Window.Seconds(w.Start), r.Origin.Window.Seconds(w.End), chart.Ticks(12)
+		p.X.Min, p.X.Max = r.Origin.Window.Seconds(w.Start), r.Origin.Window.Seconds(w.End)
+p.X.Tick.Marker = chart.Ticks(12)
 		f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: height})
 	}
 	return f.Stacked()

@@ -25,7 +25,8 @@ func (r *Run) WritePprof(w io.Writer, p *stackprof.Profile) error {
 	}
 	out.Comments = []string{stackprof.SourceComment + plaintext.Terminal(string(r.Source))}
 	if r.Rail != nil {
-		out.Comments = append(out.Comments, stackprof.RailComment+plaintext.Terminal(*r.Rail+" of "+*cmp.Or(r.Board, new("the board"))))
+		out.Comments = append(out.Comments,
+			stackprof.RailComment+plaintext.Terminal(*r.Rail+" of "+*cmp.Or(r.Board, new("the board"))))
 	}
 	if !p.Charged {
 		out.Comments = append(out.Comments, "Energy is not known; \"leadfoot report\" says why")

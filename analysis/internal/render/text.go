@@ -83,7 +83,8 @@ func (r *Run) textHeading() []string {
 func (r *Run) totalRows() [][]string {
 	row := func(name string, s result.Span) []string {
 		if r.Meter == nil {
-			return []string{name, figure.Seconds(*s.DurationS), "", "", ratio(s.DurationS, &r.DurationS, figure.Percent)}
+			return []string{name, figure.Seconds(*s.DurationS), "", "",
+				ratio(s.DurationS, &r.DurationS, figure.Percent)}
 		}
 		return []string{name, figure.Seconds(*s.DurationS), within(s.EnergyJ, s.EnergyCIJ, s.Resolved),
 			ratio(s.EnergyJ, s.DurationS, watts), ratio(s.EnergyJ, r.EnergyJ, figure.Percent)}
@@ -106,10 +107,12 @@ func (r *Run) totalRows() [][]string {
 		}
 	}
 	if r.Meter != nil {
-		rows = append(rows, []string{"Caused by the collector", "", within(r.CollectorJ, r.CollectorCIJ, true), "", ratio(r.CollectorJ, r.EnergyJ, figure.Percent)})
+		rows = append(rows, []string{"Caused by the collector", "", within(r.CollectorJ, r.CollectorCIJ, true), "",
+			ratio(r.CollectorJ, r.EnergyJ, figure.Percent)})
 	}
 	if full := r.CollectorFullJ; full != nil {
-		rows = append(rows, []string{"  with sweep and barriers", "", within(full, nil, true), "", ratio(full, r.EnergyJ, figure.Percent)})
+		rows = append(rows, []string{"  with sweep and barriers", "", within(full, nil, true), "",
+			ratio(full, r.EnergyJ, figure.Percent)})
 	}
 	return rows
 }
@@ -189,12 +192,14 @@ func (r *Run) notes() (notes []string) {
 	if r.IdlePowerW != nil {
 		s := "Idle power is " + watts(*r.IdlePowerW)
 		if r.Split != nil && len(r.Cycles) > 0 && *r.EnergyJ > r.Split.IdleJ+*r.CollectorJ {
-			s += "; the collector caused " + figure.Percent(*r.CollectorJ/(*r.EnergyJ-r.Split.IdleJ)) + " of the energy above it"
+			s += "; the collector caused " + figure.Percent(*r.CollectorJ/(*r.EnergyJ-r.Split.IdleJ)) +
+				" of the energy above it"
 		}
 		notes = append(notes, s+".")
 	}
 	if c := r.MeterClock; c != nil {
-		notes = append(notes, fmt.Sprintf("The meter's clock (%+.0f ppm) was matched within %s.", c.DriftPPM, figure.Seconds(c.ErrorS)))
+		notes = append(notes, fmt.Sprintf("The meter's clock (%+.0f ppm) was matched within %s.", c.DriftPPM,
+			figure.Seconds(c.ErrorS)))
 	}
 	if r.OwnJ != nil {
 		notes = append(notes, "Leadfoot itself drew about "+ratio(r.OwnJ, r.EnergyJ, figure.Percent)+" of the total.")
@@ -211,12 +216,14 @@ func (r *Run) notes() (notes []string) {
 			s = "± is a 95% interval; the simulated sensor's calibration is exact."
 		}
 		if r.CalibrationErrorJ != nil {
-			s = "± is a 95% interval; calibration adds up to " + ratio(r.CalibrationErrorJ, r.EnergyJ, figure.Percent) + "."
+			s = "± is a 95% interval; calibration adds up to " +
+				ratio(r.CalibrationErrorJ, r.EnergyJ, figure.Percent) + "."
 		}
 		notes = append(notes, s)
 	}
 	if r.anyPooled() {
-		notes = append(notes, "~ marks an estimate from many cycles; the meter resolves only "+figure.Seconds(*r.Meter.ResolvesS)+".")
+		notes = append(notes, "~ marks an estimate from many cycles; the meter resolves only "+
+			figure.Seconds(*r.Meter.ResolvesS)+".")
 	}
 	return notes
 }
@@ -258,7 +265,8 @@ func (r *Run) metricRows() (rows [][]string) {
 			value = strconv.FormatFloat(*v, 'g', 4, 64)
 		}
 		rows = append(rows, []string{
-			plaintext.Terminal(m.Name), plaintext.Terminal(m.Focus), value, plaintext.Terminal(m.Units), figure.Seconds(m.ObservedCostS),
+			plaintext.Terminal(m.Name), plaintext.Terminal(m.Focus), value, plaintext.Terminal(m.Units),
+			figure.Seconds(m.ObservedCostS),
 		})
 	}
 	return rows

@@ -44,7 +44,8 @@ func (p *Prediction) Sentence() string {
 	for _, end := range p.Ends {
 		verdicts = append(verdicts, fmt.Sprintf("%s at %.0f%%", end.VerdictWord(), 100*end.CollectorWait))
 	}
-	return fmt.Sprintf("The verdict is a prediction, and depends on how much the collector waits on memory: %s.", strings.Join(verdicts, ", "))
+	return fmt.Sprintf("The verdict is a prediction, and depends on how much the collector waits on memory: %s.",
+		strings.Join(verdicts, ", "))
 }
 
 // SameWhether ends a sentence which says that a verdict holds at both ends.
@@ -53,7 +54,8 @@ func (p *Prediction) SameWhether() string {
 	for _, end := range p.Ends {
 		shares = append(shares, fmt.Sprintf("%.0f%%", 100*end.CollectorWait))
 	}
-	return fmt.Sprintf("the same whether the collector waits on memory for %s of its time.", strings.Join(shares, " or "))
+	return fmt.Sprintf("the same whether the collector waits on memory for %s of its time.",
+		strings.Join(shares, " or "))
 }
 
 // NoVerdict is the word for a verdict that is withheld.

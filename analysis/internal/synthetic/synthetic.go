@@ -50,7 +50,8 @@ type Run struct {
 
 // Usual is two seconds with an ADS1115's rate and noise.
 func Usual() Run {
-	return Run{Cycles: 40, Mark: 20 * time.Millisecond, Between: 20 * time.Millisecond, Period: 1163 * time.Microsecond, NoiseW: 0.1, Seed: 1}
+	return Run{Cycles: 40, Mark: 20 * time.Millisecond, Between: 20 * time.Millisecond,
+		Period: 1163 * time.Microsecond, NoiseW: 0.1, Seed: 1}
 }
 
 // CycleJ is the true energy during each cycle.
@@ -101,7 +102,8 @@ func (r Run) Bytes(tb testing.TB) []byte {
 	var file bytes.Buffer
 	w, err := recording.NewWriter(&file, r.Edit(recording.Header{
 		Source: recording.Simulated, Command: []string{"./app", "-n", "3"},
-		Board: recording.Board{Name: "sim:paper", Cores: 4, Domains: []recording.Domain{{CPUs: []int{0, 1, 2, 3}, StepsKHz: []int{600_000, 900_000, 1_500_000}}}},
+		Board: recording.Board{Name: "sim:paper", Cores: 4,
+			Domains: []recording.Domain{{CPUs: []int{0, 1, 2, 3}, StepsKHz: []int{600_000, 900_000, 1_500_000}}}},
 		Meter: &recording.Meter{
 			Name: "ideal meter", Rail: "board input", Scale: recording.Line{Gain: 0.001}, ReadsPower: true,
 			Period: r.Period, Lag: r.Lag, Calibrated: true, GainError: 0.01,
@@ -168,7 +170,8 @@ func (r Run) sample(random *rand.Rand, power load, end recording.Time, write fun
 	for at := Start.Add(-Rest - r.Period); at < end; {
 		watts := (power.joules(at.Add(r.Period))-power.joules(at))/r.Period.Seconds() + r.NoiseW*random.NormFloat64()
 		at = at.Add(r.Period)
-		batch = append(batch, recording.Sample{End: at.Add(r.Lag), Window: r.Period, Raw: int64(math.Round(1000 * watts))})
+		batch = append(batch, recording.Sample{End: at.Add(r.Lag), Window: r.Period,
+			Raw: int64(math.Round(1000 * watts))})
 		if len(batch) == cap(batch) || at >= end {
 			write(batch)
 			batch = batch[:0]

@@ -73,7 +73,8 @@ func NewFitter(run *observed.Run, trace *rail.Trace) (*Fitter, error) {
 		f.end = min(f.end, last)
 	}
 	if bin := max(f.binTime, trace.Step); doubt == "" && bin >= longestBin && meanCycle(run) < 4*bin {
-		f.doubt = fmt.Sprintf("the meter averages over %v, which is too slow for these cycles; use a faster meter", bin.Round(time.Millisecond))
+		f.doubt = fmt.Sprintf("the meter averages over %v, which is too slow for these cycles; use a faster meter",
+			bin.Round(time.Millisecond))
 	}
 	start := run.Start
 	for _, idle := range run.Idle {

@@ -79,7 +79,8 @@ var statePriors = [stateTerms]struct{ size, bend float64 }{
 // Nearby frequencies of one domain have like terms.
 func (l *layout) prior(mean, core float64) (*mat.SymDense, bool) {
 	k := mat.NewSymDense(l.terms(), nil)
-	for i, sd := range [boardTerms]float64{termIdle: 10 * mean, termDrift: 0.05 * mean, termOthers: core, termAwake: core} {
+	board := [boardTerms]float64{termIdle: 10 * mean, termDrift: 0.05 * mean, termOthers: core, termAwake: core}
+for i, sd := range board {
 		k.SetSym(i, i, sd*sd)
 	}
 	const nearby, apart = 0.3, 0.02
@@ -94,7 +95,8 @@ func (l *layout) prior(mean, core float64) (*mat.SymDense, bool) {
 				alike += apart
 			}
 			for term, p := range statePriors {
-				k.SetSym(stateTerm(j, term), stateTerm(i, term), core*core*a.speed*b.speed*(p.size*p.size+p.bend*p.bend*alike))
+				k.SetSym(stateTerm(j, term), stateTerm(i, term),
+					core*core*a.speed*b.speed*(p.size*p.size+p.bend*p.bend*alike))
 			}
 		}
 	}
@@ -154,7 +156,8 @@ func (f *Fitter) Solve(meanWatts, idleWatts float64) (*Model, error) {
 	noise := max(floats.Dot(spread, f.collector), f.jackknife(&all, prior, variance))
 	m.CollectorError = math.Hypot(math.Sqrt(noise), markTimeError*m.CollectorJ)
 	if m.Doubt == "" && m.CollectorError > widestError*m.CollectorJ {
-		m.Doubt = fmt.Sprintf("this run does not separate the collector's power from the application's to within %.0f%%; measure for longer", 200*widestError)
+		m.Doubt = fmt.Sprintf("this run does not separate the collector's power from the application's to within "+
+			"%.0f%%; measure for longer", 200*widestError)
 	}
 	return m, nil
 }

@@ -221,7 +221,8 @@ type zone struct {
 
 func (s *Integrator) zone(p *cutGroup) zone {
 	first, last := s.cuts[p.first].at, s.cuts[p.last].at
-	return zone{p.from.at, first.Sub(p.from.at).Seconds(), last.Sub(first).Seconds(), p.to.at.Sub(last).Seconds(), s.reach(p).Seconds()}
+	return zone{p.from.at, first.Sub(p.from.at).Seconds(), last.Sub(first).Seconds(), p.to.at.Sub(last).Seconds(),
+		s.reach(p).Seconds()}
 }
 
 func (z zone) length() float64 { return z.lead + z.span + z.trail }

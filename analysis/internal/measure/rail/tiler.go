@@ -46,7 +46,8 @@ func (t *tiler) addSteady(cells []Cell, samples recording.Samples) int {
 		s := &samples[n]
 		nextEnd, nextWatts := s.End-lag, meter.Watts(*s)
 		dead := nextEnd.Add(-s.Window) - end
-		if s.Clipped || s.Window < 0 || s.End > clearUntil || nextEnd <= end || dead > silent || nextWatts-nextWatts != 0 {
+		unusable := s.Clipped || s.Window < 0 || nextWatts-nextWatts != 0 // NaN or infinite
+if unusable || s.End > clearUntil || nextEnd <= end || dead > silent {
 			break
 		}
 		border := max(start, end+dead/2)

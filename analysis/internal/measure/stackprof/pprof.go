@@ -30,7 +30,8 @@ func (p *Profile) Pprof(program string) *profile.Profile {
 		SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, cpu},
 		PeriodType: cpu, Period: int64(p.Period),
 		// These flags keep pprof from looking for the executable.
-		Mapping: []*profile.Mapping{{ID: 1, File: program, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}},
+		Mapping: []*profile.Mapping{{ID: 1, File: program, HasFunctions: true, HasFilenames: true,
+			HasLineNumbers: true, HasInlineFrames: true}},
 	}
 	if p.Charged {
 		out.SampleType = append(out.SampleType, &profile.ValueType{Type: EnergyType, Unit: EnergyUnit})

@@ -52,7 +52,8 @@ func (r *repairer) outer(callee string, thread int32) (stack []uint32, estimated
 	case strings.HasPrefix(callee, "runtime.gcBgMarkWorker."):
 		return []uint32{r.named("runtime.gcBgMarkWorker")}, false
 	case strings.HasPrefix(callee, "runtime.gcAssistAlloc.") && r.allocating[thread] != nil:
-		return append([]uint32{r.named("runtime.gcAssistAlloc"), r.named("runtime.deductAssistCredit")}, r.allocating[thread]...), true
+		return append([]uint32{r.named("runtime.gcAssistAlloc"), r.named("runtime.deductAssistCredit")},
+			r.allocating[thread]...), true
 	case r.callers[callee] != nil:
 		return r.callers[callee], true
 	}

@@ -27,7 +27,8 @@ func (r Role) Marks() bool { return r == MarkWorker || r == Assist || r == Pause
 var entries = map[string]Role{
 	"gcBgMarkWorker": MarkWorker, "gcDrain": MarkWorker, "markroot": MarkWorker, "scanblock": MarkWorker,
 	"scanobject": MarkWorker, "scanObject": MarkWorker, "greyobject": MarkWorker, "findObject": MarkWorker,
-	"scanSpan": MarkWorker, "scanObjectsSmall": MarkWorker, "scanObjectSmall": MarkWorker, "tryDeferToSpanScan": MarkWorker,
+	"scanSpan": MarkWorker, "scanObjectsSmall": MarkWorker, "scanObjectSmall": MarkWorker,
+	"tryDeferToSpanScan": MarkWorker,
 
 	"gcAssistAlloc": Assist, "gcAssistAlloc1": Assist, "gcDrainN": Assist,
 

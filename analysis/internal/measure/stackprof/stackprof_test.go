@@ -39,7 +39,8 @@ func TestStacksCutAtTheSystemStack(t *testing.T) {
 		{1, "runtime.systemstack runtime.gcAssistAlloc.func2", "[caller lost] ", true},
 		{1, "main.f runtime.mallocgc runtime.alloc runtime.systemstack runtime.alloc.func1", "", false},
 		{2, "main.g runtime.mallocgc", "", false},
-		{1, "runtime.systemstack runtime.gcAssistAlloc.func2", "main.f runtime.mallocgc runtime.deductAssistCredit runtime.gcAssistAlloc ", true},
+		{1, "runtime.systemstack runtime.gcAssistAlloc.func2",
+			"main.f runtime.mallocgc runtime.deductAssistCredit runtime.gcAssistAlloc ", true},
 		{2, "runtime.systemstack runtime.alloc.func1", "main.f runtime.mallocgc runtime.alloc ", true},
 		{2, "runtime.systemstack", "", false},
 	} {

@@ -53,7 +53,8 @@ const (
 )
 
 func textStyle(c color.Color, size vg.Length) text.Style {
-	return text.Style{Color: c, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
+	return text.Style{Color: c, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
+		Handler: plot.DefaultTextHandler}
 }
 
 // A Figure is one plot, or several above one another that share their x axis.
@@ -209,7 +210,8 @@ func (f *Figure) draw(c draw.Canvas) {
 func (e Entry) draw(c draw.Canvas, at vg.Point) {
 	switch {
 	case e.Shape != nil:
-		c.DrawGlyphNoClip(draw.GlyphStyle{Color: e.Color, Radius: 3, Shape: e.Shape}, vg.Point{X: at.X + swatch/2, Y: at.Y})
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: e.Color, Radius: 3, Shape: e.Shape},
+			vg.Point{X: at.X + swatch/2, Y: at.Y})
 	case e.Line:
 		c.StrokeLine2(draw.LineStyle{Color: e.Color, Width: 1.5, Dashes: e.Dashes}, at.X, at.Y, at.X+swatch, at.Y)
 	default:

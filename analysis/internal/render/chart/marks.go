@@ -240,7 +240,8 @@ func (notes Notes) Plot(c draw.Canvas, p *plot.Plot) {
 			shifts = []vg.Length{0.7 * textSize, -0.7 * textSize}
 		}
 		for _, shift := range shifts {
-			r := vg.Rectangle{Min: vg.Point{X: left, Y: y(n.Y) + shift}, Max: vg.Point{X: left + width, Y: y(n.Y) + shift + textSize - 0.1}}
+			r := vg.Rectangle{Min: vg.Point{X: left, Y: y(n.Y) + shift},
+				Max: vg.Point{X: left + width, Y: y(n.Y) + shift + textSize - 0.1}}
 			if !slices.ContainsFunc(taken, func(o vg.Rectangle) bool {
 				return r.Min.X < o.Max.X && o.Min.X < r.Max.X && r.Min.Y < o.Max.Y && o.Min.Y < r.Max.Y
 			}) {

@@ -67,7 +67,8 @@ type Table struct {
 // Trim drops the columns in which nothing is known.
 func (t *Table) Trim() {
 	for c := len(t.Head) - 1; c > 0; c-- {
-		if slices.ContainsFunc(t.Rows, func(r Row) bool { return r.Cells[c].Text != "" && r.Cells[c].Text != figure.Unknown }) {
+		known := func(r Row) bool { return r.Cells[c].Text != "" && r.Cells[c].Text != figure.Unknown }
+if slices.ContainsFunc(t.Rows, known) {
 			continue
 		}
 		t.Head = slices.Delete(t.Head, c, c+1)

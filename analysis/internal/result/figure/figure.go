@@ -90,7 +90,8 @@ func Within(x, half float64, unit string) string {
 	}
 	// An interval is never rounded down to nothing.
 	half = max(half, math.Pow10(-places))
-	return strconv.FormatFloat(x, 'f', places, 64) + " ± " + strconv.FormatFloat(half, 'f', places, 64) + " " + name + unit
+	return strconv.FormatFloat(x, 'f', places, 64) + " ± " + strconv.FormatFloat(half, 'f', places, 64) + " " + name +
+		unit
 }
 
 // Count writes n of a thing, as in "1 cycle" and "12,000 cycles".
