@@ -72,9 +72,9 @@ func TestJSONKeepsItsContract(t *testing.T) {
 		want   string
 	}{
 		{top, `format=1 source="none" rail=null events="ebpf" energy_j=null collector_j=null ` +
-`metrics=[] warnings=[] missed_cycles=0`},
+			`metrics=[] warnings=[] missed_cycles=0`},
 		{cycle, `number=1 duration_s=0.0202 energy_j=null energy_ci_j=null collector_j=null ` +
-`resolved=false forced=true`},
+			`resolved=false forced=true`},
 		{decode[map[string]json.RawMessage](t, phases["sweep_termination"]), `duration_s=0.0001`},
 		{decode[map[string]json.RawMessage](t, phases["mark"]), `duration_s=0.02 energy_j=null resolved=false`},
 		{decode[map[string]json.RawMessage](t, phases["mark_termination"]), `duration_s=0.0001`},

@@ -7,38 +7,67 @@ import (
 
 // The parts of a [Report]. "go doc -all leadfoot/analysis/internal/result" describes their fields.
 type (
-	Interval      = result.Interval
-	Meter         = result.Meter
-	MeterClock    = result.MeterClock
-	Span          = result.Span
-	Phases        = result.Phases
-	Cycle         = result.Cycle
-	Split         = result.Split
-	Heap          = result.Heap
-	Governor      = result.Governor
-	Delay         = result.Delay
-	Domain        = result.Domain
-	Residency     = result.Residency
-	Health        = result.Health
-	Metric        = result.Metric
+	// Interval is the low and the high end of a 95% interval.
+	Interval = result.Interval
+	// Meter describes the meter and its samples.
+	Meter = result.Meter
+	// MeterClock says how well a meter's own clock was matched to the board's.
+	MeterClock = result.MeterClock
+	// Span is the time and the energy of a phase, or of many together.
+	Span = result.Span
+	// Phases divides a cycle into its phases.
+	Phases = result.Phases
+	// Cycle is one garbage collection.
+	Cycle = result.Cycle
+	// Split says where a run's energy went.
+	Split = result.Split
+	// Heap holds a cycle's heap sizes.
+	Heap = result.Heap
+	// Governor says what the clocks did, and what a policy did to them.
+	Governor = result.Governor
+	// Delay sums up how long a policy's limits took.
+	Delay = result.Delay
+	// Domain is a set of cores that share a clock.
+	Domain = result.Domain
+	// Residency is the time that a domain spent at one frequency.
+	Residency = result.Residency
+	// Health is the board's temperature and throttling.
+	Health = result.Health
+	// Metric is the result of one MDL metric for one focus.
+	Metric = result.Metric
+	// MetricStretch is a metric's value over a part of the run.
 	MetricStretch = result.MetricStretch
 )
 
 // The parts of an [Experiment].
 type (
-	Basis          = result.Basis
-	Verdict        = result.Verdict
-	Change         = result.Change
-	Comparison     = result.Comparison
-	Arm            = result.Arm
-	TrialFigures   = result.TrialFigures
-	TrialMetric    = result.TrialMetric
-	Trial          = result.Trial
-	EqualWindow    = result.EqualWindow
-	Sensitivity    = result.Sensitivity
-	Prediction     = result.Prediction
-	PredictionEnd  = result.PredictionEnd
-	Utilisation    = result.Utilisation
+	// Basis names the energy that verdicts compare.
+	Basis = result.Basis
+	// Verdict says whether an arm saves energy, costs energy, or neither is shown.
+	Verdict = result.Verdict
+	// Change is a relative change with its interval: -0.03 is 3% less.
+	Change = result.Change
+	// Comparison sets one arm against another.
+	Comparison = result.Comparison
+	// Arm is one way to run the work, with the means of its trials.
+	Arm = result.Arm
+	// TrialFigures are the figures of a trial, or their means for an arm.
+	TrialFigures = result.TrialFigures
+	// TrialMetric is a metric's value in a trial, or its mean for an arm.
+	TrialMetric = result.TrialMetric
+	// Trial is one run of an experiment.
+	Trial = result.Trial
+	// EqualWindow compares an arm with the baseline over the same length of time.
+	EqualWindow = result.EqualWindow
+	// Sensitivity says how small a change the experiment can detect.
+	Sensitivity = result.Sensitivity
+	// Prediction says whether a simulated verdict depends on the model's main assumption.
+	Prediction = result.Prediction
+	// PredictionEnd is the comparison at one end of that assumption's range.
+	PredictionEnd = result.PredictionEnd
+	// Utilisation is the least share of the processors that the collector left to the application.
+	Utilisation = result.Utilisation
+	// FrequencyShare is the share of an arm's time that a domain spent at one frequency.
 	FrequencyShare = result.FrequencyShare
 )
 

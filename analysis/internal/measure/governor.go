@@ -45,7 +45,7 @@ func (r *measurement) addGovernor() error {
 			if restricts(s) {
 				// Only steering keeps the application's threads off the capped cores.
 				slowed := s.maxKHz != 0 && governed.Policy != "steer"
-restricted, g.SlowedApplication = true, g.SlowedApplication || slowed
+				restricted, g.SlowedApplication = true, g.SlowedApplication || slowed
 			}
 		}
 	}

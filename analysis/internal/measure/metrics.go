@@ -16,13 +16,13 @@ import (
 func perUnit(m recording.Metric) float64 {
 	units := map[string]float64{
 		"s": 1, "sec": 1, "second": 1, "ms": 1e3, "msec": 1e3, "millisecond": 1e3,
-"us": 1e6, "µs": 1e6, "usec": 1e6, "microsecond": 1e6,
-		"ns":          1e9, "nanosecond": 1e9, "minute": 1.0 / 60,
+		"us": 1e6, "µs": 1e6, "usec": 1e6, "microsecond": 1e6,
+		"ns": 1e9, "nanosecond": 1e9, "minute": 1.0 / 60,
 	}
 	if m.Kind == energyTimer {
 		units = map[string]float64{
-"j": 1, "joule": 1, "mj": 1e3, "millijoule": 1e3, "uj": 1e6, "µj": 1e6, "microjoule": 1e6,
-}
+			"j": 1, "joule": 1, "mj": 1e3, "millijoule": 1e3, "uj": 1e6, "µj": 1e6, "microjoule": 1e6,
+		}
 	}
 	name := strings.ToLower(m.Units)
 	return cmp.Or(units[name], units[strings.TrimSuffix(name, "s")])

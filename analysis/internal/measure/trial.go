@@ -105,7 +105,7 @@ func (t *Trial) adaptWarnings() {
 		// The signal to stop can end a wrapper sooner than it ends the wrapper's service.
 		if warning.WrapperLeft.Is(w) && r.Origin.Window.Label == loadLabel {
 			r.Warnings[i] = warning.WrapperFollowed.With(
-"Cycles are those of the first Go program that the command started.")
+				"Cycles are those of the first Go program that the command started.")
 		}
 	}
 	if t.Note.Warm {
@@ -173,10 +173,10 @@ func (t *Trial) addUsage(exit *recording.Exit, c recording.Counters) {
 	}
 	if exit != nil && exit.Usage != nil {
 		t.PeakMemoryBytes = number(unlessZero(exit.Usage.PeakMemoryBytes))
-t.ContextSwitches = number(&exit.Usage.ContextSwitches)
+		t.ContextSwitches = number(&exit.Usage.ContextSwitches)
 	}
 	t.Migrations = number(c.Migrations)
-t.CollectorCPI = result.Quotient(number(c.MarkCycles), number(c.MarkInstructions))
+	t.CollectorCPI = result.Quotient(number(c.MarkCycles), number(c.MarkInstructions))
 }
 
 // UtilisationWindowsS lists the lengths of time for which utilisation is given.

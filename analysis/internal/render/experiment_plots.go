@@ -148,7 +148,7 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 	p := chart.NewPlot("Time change (%)", "Energy change (%)")
 	p.Add(chart.Level{}, chart.Level{Upright: true})
 	on := chart.Dots{Glyph: chart.Glyph(0), Bars: chart.Faint(chart.Blue, 0.4)}
-off := chart.Dots{Glyph: chart.Glyph(1), Bars: chart.Faint(chart.Grey, 0.35)}
+	off := chart.Dots{Glyph: chart.Glyph(1), Bars: chart.Faint(chart.Grey, 0.35)}
 	off.Glyph.Color = chart.Grey
 	var notes chart.Notes
 	for i, a := range e.Arms {
@@ -211,7 +211,7 @@ func (e *Experiment) utilisationFigure() *chart.Figure {
 			glyph.Radius *= 0.7
 			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: glyph.Color, Width: 1}},
 				chart.Dots{Points: points, Glyph: glyph})
-if q == 0 && points != nil {
+			if q == 0 && points != nil {
 				f.Key = append(f.Key, chart.Named(a.Name, i))
 			}
 		}

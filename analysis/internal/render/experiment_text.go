@@ -63,16 +63,16 @@ func (e *Experiment) textVerdicts() []string {
 		return nil
 	}
 	head := []string{"Change", e.Basis.Words(), e.timeName(), "verdict"}
-return e.armTable("rrl", head, func(a *result.Arm) []string {
-			verdict := a.VerdictWord()
-			if a.Prediction != nil && !a.Prediction.Holds {
-				verdict += "?"
-			}
-			if a.Frontier {
-				verdict = strings.TrimSpace(verdict + " *")
-			}
-			return []string{shortChange(a.EnergyChange), shortChange(a.TimeChange), verdict}
-		})
+	return e.armTable("rrl", head, func(a *result.Arm) []string {
+		verdict := a.VerdictWord()
+		if a.Prediction != nil && !a.Prediction.Holds {
+			verdict += "?"
+		}
+		if a.Frontier {
+			verdict = strings.TrimSpace(verdict + " *")
+		}
+		return []string{shortChange(a.EnergyChange), shortChange(a.TimeChange), verdict}
+	})
 }
 
 // notes qualify the verdicts. Only the text's table marks the frontier.
@@ -87,7 +87,7 @@ func (e *Experiment) notes(marksFrontier bool) []string {
 	}
 	// With one arm, the summary has said it.
 	i := slices.IndexFunc(e.Arms, func(a result.Arm) bool { return a.Prediction != nil })
-if i >= 0 && len(e.Arms) > 2 {
+	if i >= 0 && len(e.Arms) > 2 {
 		unless := ""
 		if some(func(a result.Arm) bool { return a.Prediction != nil && !a.Prediction.Holds }) {
 			unless = "unless marked ?, "
@@ -150,7 +150,7 @@ func (e *Experiment) textCollector() []string {
 	return e.armTable("rrrrrr", head, func(a *result.Arm) []string {
 		utilisation := figure.Unknown
 		i := slices.IndexFunc(a.Utilisation, func(u result.Utilisation) bool { return u.WindowS == windowS })
-if i >= 0 {
+		if i >= 0 {
 			utilisation = figure.Percent(a.Utilisation[i].Pauses)
 		}
 		return []string{ifKnown(a.CycleCount, figure.Number), ifKnown(a.PausedS, figure.Seconds),
@@ -162,10 +162,10 @@ if i >= 0 {
 
 func (e *Experiment) textKernel() []string {
 	head := []string{"Process", "peak memory", "migrations", "context switches"}
-return e.armTable("rrr", head, func(a *result.Arm) []string {
-			return []string{ifKnown(a.PeakMemoryBytes, func(x float64) string { return figure.Bytes(int64(x)) }),
-				ifKnown(a.Migrations, figure.Number), ifKnown(a.ContextSwitches, figure.Number)}
-		})
+	return e.armTable("rrr", head, func(a *result.Arm) []string {
+		return []string{ifKnown(a.PeakMemoryBytes, func(x float64) string { return figure.Bytes(int64(x)) }),
+			ifKnown(a.Migrations, figure.Number), ifKnown(a.ContextSwitches, figure.Number)}
+	})
 }
 
 // textClocks gives the three commonest frequencies, over all domains alike.

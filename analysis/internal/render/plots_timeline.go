@@ -85,7 +85,7 @@ func (r *Run) timelineFigure(w result.Timeline) *chart.Figure {
 			}
 		}
 		p.X.Min, p.X.Max = r.Origin.Window.Seconds(w.Start), r.Origin.Window.Seconds(w.End)
-p.X.Tick.Marker = chart.Ticks(12)
+		p.X.Tick.Marker = chart.Ticks(12)
 		f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: height})
 	}
 	return f.Stacked()

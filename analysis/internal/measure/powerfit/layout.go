@@ -95,7 +95,7 @@ func (l *layout) findStates() {
 		for _, f := range l.run.Frequencies {
 			if _, seen := l.stateOf[clock{f.Domain, f.KHz}]; f.Domain == domain.ID && !seen {
 				speed := max(1, math.Round(levels*float64(f.KHz)/float64(top))) / levels
-l.stateOf[clock{f.Domain, f.KHz}] = l.intern(state{d, speed})
+				l.stateOf[clock{f.Domain, f.KHz}] = l.intern(state{d, speed})
 			}
 		}
 		if l.firstState[d] == len(l.states) {

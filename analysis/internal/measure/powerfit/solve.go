@@ -80,7 +80,7 @@ var statePriors = [stateTerms]struct{ size, bend float64 }{
 func (l *layout) prior(mean, core float64) (*mat.SymDense, bool) {
 	k := mat.NewSymDense(l.terms(), nil)
 	board := [boardTerms]float64{termIdle: 10 * mean, termDrift: 0.05 * mean, termOthers: core, termAwake: core}
-for i, sd := range board {
+	for i, sd := range board {
 		k.SetSym(i, i, sd*sd)
 	}
 	const nearby, apart = 0.3, 0.02

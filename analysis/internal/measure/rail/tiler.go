@@ -47,7 +47,7 @@ func (t *tiler) addSteady(cells []Cell, samples recording.Samples) int {
 		nextEnd, nextWatts := s.End-lag, meter.Watts(*s)
 		dead := nextEnd.Add(-s.Window) - end
 		unusable := s.Clipped || s.Window < 0 || nextWatts-nextWatts != 0 // NaN or infinite
-if unusable || s.End > clearUntil || nextEnd <= end || dead > silent {
+		if unusable || s.End > clearUntil || nextEnd <= end || dead > silent {
 			break
 		}
 		border := max(start, end+dead/2)

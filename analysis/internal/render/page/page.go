@@ -68,7 +68,7 @@ type Table struct {
 func (t *Table) Trim() {
 	for c := len(t.Head) - 1; c > 0; c-- {
 		known := func(r Row) bool { return r.Cells[c].Text != "" && r.Cells[c].Text != figure.Unknown }
-if slices.ContainsFunc(t.Rows, known) {
+		if slices.ContainsFunc(t.Rows, known) {
 			continue
 		}
 		t.Head = slices.Delete(t.Head, c, c+1)
