@@ -1,3 +1,6 @@
+// Package goruntime knows the settings of the Go runtime, and works on any operating system.
+// Use [Settings] to read what an environment asks for, and [SettingsInForce] for what a program had.
+// The packages below it read Go executables and give their cycles.
 package goruntime
 
 import (
