@@ -5,11 +5,12 @@ import (
 	"io"
 
 	"leadfoot/harness/internal/equipment"
+	"leadfoot/harness/internal/equipment/doctor"
 )
 
 type (
 	// DoctorOptions says what [Doctor] examines.
-	DoctorOptions = equipment.DoctorOptions
+	DoctorOptions = doctor.Options
 	// CalibrateOptions says which sensor [Calibrate] fits, and to which currents.
 	CalibrateOptions = equipment.CalibrateOptions
 )
@@ -17,7 +18,7 @@ type (
 // Doctor checks a machine for whatever would spoil a measurement, and writes each
 // finding to w.
 func Doctor(ctx context.Context, w io.Writer, o DoctorOptions) error {
-	return equipment.Doctor(ctx, w, o)
+	return doctor.Run(ctx, w, o)
 }
 
 // Calibrate fits a Hall sensor's readings to known currents, and stores the result.

@@ -53,6 +53,7 @@ func abFailure(t *testing.T, cmd *exec.Cmd) string {
 }
 
 func TestABStopsAtAMeterThatIsWiredBackwards(t *testing.T) {
+	t.Parallel()
 	device, port := abTerminal(t)
 	go func() {
 		began, next := time.Now(), int64(0)
@@ -72,6 +73,7 @@ func TestABStopsAtAMeterThatIsWiredBackwards(t *testing.T) {
 }
 
 func TestABDoesNotWaitForAPassword(t *testing.T) {
+	t.Parallel()
 	const ask = "read password </dev/tty"
 	for want, args := range map[string][]string{
 		"--prepare failed":   {"--prepare", ask, "--", "sleep", "0.02"},
@@ -96,6 +98,8 @@ func TestABDoesNotWaitForAPassword(t *testing.T) {
 }
 
 func TestABSeesAnOverriddenSetting(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
 	program := testtarget.Build(t, filepath.Join("testdata", "programs", "retune"), testtarget.Options{})
 	e := experimentIn(t, t.TempDir(), "--rounds=3", "--warmup=0", "--arm=name=kept GOGC=400",
 		"--arm=name=brief GOGC=400 RETUNE=briefly", "--arm=name=main GOGC=400 RETUNE=main",
@@ -112,6 +116,8 @@ func TestABSeesAnOverriddenSetting(t *testing.T) {
 }
 
 func TestABDoesNotPoolTwoBuildsBehindAScript(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
 	dir := t.TempDir()
 	install := func(name string) {
 		built := testtarget.Build(t, filepath.Join("testdata", "programs", name), testtarget.Options{})

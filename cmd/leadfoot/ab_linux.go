@@ -65,7 +65,7 @@ experiment is interrupted, the same command resumes it.`,
 	f.Var((*percentFlag)(&failAbove), "fail-above", "exit 1 if an arm is shown to cost energy, and more than this")
 	f.Lookup("fail-above").DefValue = ""
 
-	// Arguments are checked before leadfoot.toml is read, so the plan beats that.
+	// Arguments are checked before leadfoot.toml is read, so the plan overrides that file.
 	planRead := false
 	cmd.Args = func(cmd *cobra.Command, _ []string) (err error) {
 		if planFile != "" && !planRead {
@@ -91,7 +91,7 @@ experiment is interrupted, the same command resumes it.`,
 			return usageError(err)
 		}
 		quietRuntime()
-		result, dir, err := conduct(cmd.Context(), e, cmd.ErrOrStderr())
+		result, dir, err := runAndAnalyze(cmd.Context(), e, cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}
@@ -119,9 +119,9 @@ func applyPlanFile(cmd *cobra.Command, path string) ([]string, error) {
 	return command, err
 }
 
-// conduct runs an experiment, showing its progress on w, until it is done or a
+// runAndAnalyze runs an experiment, showing its progress on w, until it is done or a
 // signal comes, and returns its figures and its folder.
-func conduct(ctx context.Context, e harness.Experiment, w io.Writer) (*analysis.Experiment, string, error) {
+func runAndAnalyze(ctx context.Context, e harness.Experiment, w io.Writer) (*analysis.Experiment, string, error) {
 	signals, release := catchSignals()
 	defer release()
 	ctx, cancel := context.WithCancel(ctx)

@@ -18,7 +18,10 @@ import (
 	"leadfoot/internal/test/testtarget"
 )
 
-func TestAB(t *testing.T) { runScripts(t, "ab") }
+func TestAB(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "ab")
+}
 
 // leadfootIn prepares the command in dir, away from the user's settings.
 func leadfootIn(t *testing.T, dir string, args ...string) *exec.Cmd {
@@ -46,6 +49,8 @@ func experimentIn(t *testing.T, dir string, args ...string) (e analysis.Experime
 }
 
 func TestABGivesJoulesPerRequest(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
 	service, dir := testtarget.Build(t, filepath.Join("testdata", "service"), testtarget.Options{}), t.TempDir()
 	e := experimentIn(t, dir, "--rounds=3", "--warmup=0", "--arm=GOGC=25", "--ready=log:^listening",
 		"--load="+service+" load url 150", `--ops=(\d+) requests done`, "--", service, "serve", "url")

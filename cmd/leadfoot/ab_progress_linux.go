@@ -12,6 +12,7 @@ import (
 	"leadfoot/analysis"
 	"leadfoot/harness"
 	"leadfoot/internal/text/plaintext"
+	"leadfoot/internal/warning"
 )
 
 // A roundsView shows progress: on a terminal in one line that is rewritten for
@@ -58,14 +59,14 @@ func (v *roundsView) show(p harness.ExperimentProgress) {
 }
 
 // reviewFirstRound tells of a hot board, a bad meter or an overridden setting
-// while there are still hours to be saved.
+// early, so that the user does not wait hours for a useless result.
 func (v *roundsView) reviewFirstRound(dir string) {
 	soFar, err := analysis.AnalyzeExperiment(dir)
 	if err != nil {
 		return // The report at the end will meet it too.
 	}
 	for _, w := range soFar.Warnings {
-		if w.Code == "setting_ignored" {
+		if warning.SettingIgnored.Is(w) {
 			fmt.Fprintln(v.w, "Warning:", plaintext.Terminal(w.Message))
 		}
 	}

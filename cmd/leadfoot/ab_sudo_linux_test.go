@@ -13,6 +13,7 @@ import (
 )
 
 func TestABUnderSudoUsesItsFolderWithTheUsersRights(t *testing.T) {
+	t.Parallel()
 	testenv.NeedRoot(t, "acting as sudo does")
 	dir := testtarget.PublicDir(t)
 	roots, users := filepath.Join(dir, "roots"), filepath.Join(dir, "users")

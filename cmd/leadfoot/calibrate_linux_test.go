@@ -2,4 +2,7 @@ package main
 
 import "testing"
 
-func TestCalibrate(t *testing.T) { runScripts(t, "calibrate") }
+func TestCalibrate(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "calibrate")
+}

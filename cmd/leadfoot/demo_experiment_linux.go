@@ -45,8 +45,7 @@ func (d *demo) experiment(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	var result *analysis.Experiment
-	err = caller.Do(func() (err error) { result, err = analysis.AnalyzeExperiment(e.Dir); return err })
+	result, err := analysis.AnalyzeExperiment(e.Dir)
 	if err != nil {
 		return err
 	}

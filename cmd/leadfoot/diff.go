@@ -59,9 +59,6 @@ experiment (DIR:ARM), or a folder that holds repeated runs.`,
 	flags.BoolVar(&q.force, "force", false, "replace the output file if it exists")
 	completeWith(cmd, "format", diffFormats...)
 	completeWith(cmd, "view", diffViews...)
-	for flag, values := range map[string][]string{"format": diffFormats, "view": diffViews} {
-		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // The flags exist.
-	}
 	return cmd
 }
 

@@ -17,6 +17,9 @@ import (
 // editedPhases builds testdata/targets/phases with pairs of old and new text.
 func editedPhases(t *testing.T, edits ...string) string {
 	t.Helper()
+	if edits == nil { // This one is built once for all tests.
+		return testtarget.Build(t, "testdata/targets/phases", testtarget.Options{Stripped: true})
+	}
 	source, err := os.ReadFile("testdata/targets/phases/main.go")
 	if err != nil {
 		t.Fatal(err)
@@ -62,6 +65,8 @@ func diffOf(t *testing.T, args ...string) diff.Report {
 }
 
 func TestDiffOfRealPrograms(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
 	before := profileOf(t, nil, editedPhases(t))
 	if r := diffOf(t, before, before); r.Overlap != 1 || len(r.Changes) > 0 {
 		t.Errorf("against itself: overlap %v, changes %+v", r.Overlap, r.Changes)
@@ -78,6 +83,7 @@ func TestDiffOfRealPrograms(t *testing.T) {
 		"no inlining": {[]string{"func load", "//go:noinline\nfunc load", "func mix", "//go:noinline\nfunc mix"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			// On a busy machine the joules of so short a run depend on the neighbours.
 			r := diffOf(t, "--sample", "cpu", before, profileOf(t, nil, editedPhases(t, tc.edits...)))
 			got := ""
@@ -94,5 +100,6 @@ func TestDiffOfRealPrograms(t *testing.T) {
 }
 
 func TestDiffCommandLine(t *testing.T) {
+	t.Parallel()
 	runScripts(t, "diff", "RECORDING="+profileOf(t, nil, editedPhases(t)))
 }

@@ -14,7 +14,7 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the board, permissions and meter, and say how to fix them",
 		Long: `Doctor checks the board, cpufreq, the sources of GC events, permissions and the
-board's known traps, and gives the fix for each problem. It changes no setting.
+board's known problems, and gives the fix for each problem. It changes no setting.
 
 With --meter it also reads that meter for about four seconds, loading the CPU in
 pulses, to measure its rate, noise and lag. Stop other work first.

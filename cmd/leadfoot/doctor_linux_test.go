@@ -2,4 +2,7 @@ package main
 
 import "testing"
 
-func TestDoctor(t *testing.T) { runScripts(t, "doctor") }
+func TestDoctor(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "doctor")
+}

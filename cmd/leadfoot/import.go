@@ -22,8 +22,8 @@ func importCommand() *cobra.Command {
 		Short: "Make a recording from a gctrace log and a meter's file",
 		Long: `Import makes a recording from a saved GODEBUG=gctrace=1 log, a power meter's
 file, or both, and prints what it understood. Either file may be gzipped, or "-"
-for standard input. Columns and units are read from the power file; flags settle
-what it leaves open. A column is named by its heading or its number from 1.`,
+for standard input. Columns and units are read from the power file; flags give
+what it does not say. A column is named by its heading or its number from 1.`,
 		Example: `  leadfoot import --gctrace gc.log -o run.lfr
   leadfoot import --gctrace gc.log --power ppk2.csv --volts 5 --align auto -o run.lfr
   leadfoot import --recording timing.lfr --power daq.lvm --sensor acs714 --volts 5.1 -o run.lfr`,

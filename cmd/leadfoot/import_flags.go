@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// measurePattern takes a decimal comma, except in 1,000, which reads either way.
+// measurePattern takes a decimal comma, except in 1,000, where it could also mark thousands.
 var measurePattern = regexp.MustCompile(`^(\d+,\d\d?|[\d.]+(?:e[-+]?\d+)?) *([a-z]*)$`)
 
 // measureFlag sets to from a positive number with one of the units, which are

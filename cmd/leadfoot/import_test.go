@@ -2,4 +2,7 @@ package main
 
 import "testing"
 
-func TestImport(t *testing.T) { runScripts(t, "import", "TZ=UTC") }
+func TestImport(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "import", "TZ=UTC")
+}

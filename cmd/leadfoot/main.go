@@ -137,7 +137,7 @@ func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return status
 }
 
-// printError keeps an error's lines and makes the rest of it inert.
+// printError keeps an error's lines and escapes all other control characters.
 func printError(w io.Writer, err error) {
 	prefix := "leadfoot: "
 	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {

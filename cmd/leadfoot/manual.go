@@ -44,10 +44,10 @@ Set to 1 under sudo, it runs programs and opens paths as root, not as the callin
 .SH FILES
 .TP
 .I \&./leadfoot.toml
-Values for any flag. The command line beats them.
+Values for any flag. The command line overrides them.
 .TP
 .I \(ti/.config/leadfoot
-A second leadfoot.toml, which the first beats; calibrations; board profiles.
+A second leadfoot.toml, which the first overrides; calibrations; board profiles.
 Under sudo it is the calling user's.
 .TP
 .I /run/leadfoot

@@ -27,6 +27,7 @@ const madeInputs = `in=$PWD; mkdir disk
 	`
 
 func TestAFullDiskKeepsTheOldFile(t *testing.T) {
+	t.Parallel()
 	testenv.NeedRoot(t, "mounting a small file system")
 	for name, command := range replacers {
 		t.Run(name, func(t *testing.T) {
@@ -42,6 +43,7 @@ func TestAFullDiskKeepsTheOldFile(t *testing.T) {
 }
 
 func TestAReplacedFileKeepsItsModeAndOwner(t *testing.T) {
+	t.Parallel()
 	testenv.NeedRoot(t, "giving a file away")
 	for name, command := range replacers {
 		t.Run(name, func(t *testing.T) {
@@ -55,6 +57,8 @@ func TestAReplacedFileKeepsItsModeAndOwner(t *testing.T) {
 }
 
 func TestARunThatFillsTheDiskKeepsBothRecordings(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
 	testenv.NeedRoot(t, "mounting a small file system")
 	// The program fills the disk once the recording has begun, and then outlasts its first page.
 	v := inShell(t, `mkdir disk; mount -t tmpfs -o size=64k none disk; cd disk; echo precious >old
@@ -67,6 +71,7 @@ func TestARunThatFillsTheDiskKeepsBothRecordings(t *testing.T) {
 }
 
 func TestAKilledRunLeavesBothRecordings(t *testing.T) {
+	t.Parallel()
 	v := invoke(t, "--force", "--", "sh", "-c", "echo ready; exec cat")
 	path := filepath.Join(v.Dir, "run.lfr")
 	noError(t, os.WriteFile(path, []byte("precious"), 0o644))

@@ -13,6 +13,7 @@ import (
 )
 
 func TestSlowReadmeCommands(t *testing.T) {
+	t.Parallel()
 	readme, err := os.ReadFile("../../README.md")
 	if err != nil {
 		t.Fatal(err)
@@ -34,6 +35,7 @@ func TestSlowReadmeCommands(t *testing.T) {
 }
 
 func TestSlowDemoNeedsNoRootAndLeavesNoFiles(t *testing.T) {
+	t.Parallel()
 	v := invoke(t)
 	v.Args = []string{"leadfoot", "demo"}
 	v.asOrdinaryUser()
@@ -49,6 +51,7 @@ func TestSlowDemoNeedsNoRootAndLeavesNoFiles(t *testing.T) {
 }
 
 func TestSlowTheGoCompilerReportsItsCycles(t *testing.T) {
+	t.Parallel()
 	v := invoke(t)
 	var source strings.Builder
 	source.WriteString("package p\n")

@@ -2,4 +2,7 @@ package main
 
 import "testing"
 
-func TestReport(t *testing.T) { runScripts(t, "report") }
+func TestReport(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "report")
+}

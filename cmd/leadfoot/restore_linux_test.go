@@ -2,4 +2,7 @@ package main
 
 import "testing"
 
-func TestRestore(t *testing.T) { runScripts(t, "restore") }
+func TestRestore(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "restore")
+}

@@ -49,6 +49,7 @@ func (v *invocation) text(name string) string {
 }
 
 func TestUnderSudoNoPathReachesRootsFiles(t *testing.T) {
+	t.Parallel()
 	// Only root may read secret or enter closed, and only root may write to guarded.
 	const setUp = `echo hunter2 >secret; chmod 600 secret; echo precious >guarded; chmod 644 guarded
 		ln -s guarded link; mkdir -m 700 closed; cp in.lfr closed
@@ -99,6 +100,7 @@ func TestUnderSudoNoPathReachesRootsFiles(t *testing.T) {
 }
 
 func TestAPlanCannotGiveRoot(t *testing.T) {
+	t.Parallel()
 	for _, line := range []string{"as-root = true", "AS_ROOT = true", "ab.as-root = true"} {
 		v := inShell(t, `echo 'plan = "plan.toml"' >leadfoot.toml; echo '`+line+`' >plan.toml
 			leadfoot ab --arm GOGC=400 --rounds 3 -- touch ran`)
@@ -123,6 +125,7 @@ func governedUnderSudo(t *testing.T, script string) (v *invocation, tree string)
 }
 
 func TestUnderSudoTheGovernorsProcessUsesNoRootInATree(t *testing.T) {
+	t.Parallel()
 	// The program exchanges the journal that the governor's process will put back.
 	v, _ := governedUnderSudo(t, `ln -s $PWD $0/out; mv tree/run tree/moved; mkdir -p tree/run/leadfoot
 		cp journal.json tree/run/leadfoot`)
@@ -136,6 +139,7 @@ func TestUnderSudoTheGovernorsProcessUsesNoRootInATree(t *testing.T) {
 }
 
 func TestUnderSudoTheCallersOwnTreeIsGoverned(t *testing.T) {
+	t.Parallel()
 	v, tree := governedUnderSudo(t, `cat $0/scaling_max_freq`)
 	v.finish(0)
 	during, after := v.stdout.String(), testboard.Get(tree, "policy0/scaling_max_freq")
@@ -145,6 +149,7 @@ func TestUnderSudoTheCallersOwnTreeIsGoverned(t *testing.T) {
 }
 
 func TestUnderSudoStreamsAndDevicesWork(t *testing.T) {
+	t.Parallel()
 	// The pipes are root's, as sudo's own terminal and pipes are.
 	v := underSudo(t, madeInputs+`leadfoot report in.lfr -o /dev/null; leadfoot run -o /dev/null true
 		cat gc.log | leadfoot import --gctrace /dev/stdin -o new.lfr >&2
@@ -156,6 +161,7 @@ func TestUnderSudoStreamsAndDevicesWork(t *testing.T) {
 }
 
 func TestUnderSudoTheRecordingIsReadBackAsTheCaller(t *testing.T) {
+	t.Parallel()
 	v := underSudo(t, `chmod 600 in.lfr; leadfoot run -o run.lfr -- ln -sf in.lfr run.lfr`)
 	if v.finish(statusOwnFailure); !strings.Contains(v.stderr.String(), "permission denied") {
 		t.Error(&v.stderr)
@@ -163,6 +169,7 @@ func TestUnderSudoTheRecordingIsReadBackAsTheCaller(t *testing.T) {
 }
 
 func TestUnderSudoADryRunReadsTheProgramAsTheCaller(t *testing.T) {
+	t.Parallel()
 	v := underSudo(t, `cp "$(command -v leadfoot)" app; chmod 711 app; leadfoot run --dry-run --metric allocations ./app`)
 	if v.finish(statusOwnFailure); !strings.Contains(v.stderr.String(), "permission denied") {
 		t.Error(&v.stderr)

@@ -16,6 +16,7 @@ import (
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
 	"leadfoot/internal/text/plaintext"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -101,7 +102,7 @@ and 127 one that was not found.`,
 func dieOfInterrupt() {
 	signal.Reset(syscall.SIGINT)
 	runtime.LockOSThread()
-	_ = syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGINT) // If we live, the status says the same.
+	_ = syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGINT) // If we survive, the exit status tells of the signal.
 }
 
 // recordAndReport makes a recording and reports on it, or on as much of it as
@@ -132,7 +133,7 @@ func recordAndReport(ctx context.Context, o harness.Options, out outputFlags, w 
 	if reportErr != nil {
 		return result, errors.Join(err, reportErr)
 	}
-	// Nobody may be listening, after a hang-up, and the recording is safe.
+	// After a hang-up this write may fail. That is no error, since the recording is safe.
 	_ = report.WriteText(w, analysis.TextOptions{AllCycles: out.allCycles})
 	if !file.discard {
 		fmt.Fprintf(w, "Recorded in %s\n", plaintext.Terminal(path))
@@ -158,9 +159,9 @@ func printUrgent(w io.Writer, path string) error {
 		return err
 	}
 	warnings, err := recording.All[recording.Warning](f)
-	for _, warning := range warnings {
-		if warning.Code == "governor_died" || warning.Code == "limit_taken" || warning.Code == "meter_error" {
-			fmt.Fprintln(w, "leadfoot: warning:", plaintext.Terminal(warning.Message))
+	for _, found := range warnings {
+		if warning.GovernorDied.Is(found) || warning.LimitTaken.Is(found) || warning.MeterError.Is(found) {
+			fmt.Fprintln(w, "leadfoot: warning:", plaintext.Terminal(found.Message))
 		}
 	}
 	return errors.Join(err, f.Close())

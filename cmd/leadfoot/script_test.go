@@ -36,4 +36,15 @@ func runScripts(t *testing.T, dir string, env ...string) {
 	})
 }
 
-func TestUsage(t *testing.T) { runScripts(t, "usage") }
+func TestUsage(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "usage")
+}
+
+// skipIfShort leaves a test that takes seconds out of the quick suite.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
+}

@@ -19,19 +19,18 @@ import (
 const settingsFile = "leadfoot.toml"
 
 // applySettings gives cmd's flags their values from leadfoot.toml. The command
-// line beats the working folder's file, which beats the user's; within a file a
-// command's table beats the top.
+// line overrides the working folder's file, which overrides the user's. Within a
+// file, a command's table overrides the top.
 func applySettings(cmd *cobra.Command) error {
 	paths := []string{settingsFile}
 	if dir, err := caller.ConfigDir(); err == nil {
 		paths = append(paths, filepath.Join(dir, settingsFile))
 	}
 	for _, path := range paths {
-		all, err := settings.Read(path)
-		// A folder that we may not enter holds no settings of ours.
-		if _, statErr := caller.Lstat(path); errors.Is(statErr, fs.ErrNotExist) || errors.Is(statErr, fs.ErrPermission) {
-			continue
+		if _, err := caller.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+			continue // A folder that we may not enter holds no settings of ours.
 		}
+		all, err := settings.Read(path)
 		if err != nil {
 			return err
 		}
@@ -57,6 +56,8 @@ func applySettings(cmd *cobra.Command) error {
 
 func applySetting(cmd *cobra.Command, s settings.Setting) error {
 	flag := cmd.Flags().Lookup(s.Flag)
+	namesOutput := s.Flag == "output" || s.Flag == "force"
+	writesReport := cmd.Name() == "report" || cmd.Name() == "diff"
 	switch {
 	case flag == nil && s.Command != "":
 		return fmt.Errorf("%s has no flag --%s; \"leadfoot %[1]s --help\" lists its flags", s.Command, s.Flag)
@@ -69,7 +70,7 @@ func applySetting(cmd *cobra.Command, s settings.Setting) error {
 	case flag.Changed:
 		return nil
 	// At the top these mean the recording, which a report must not replace.
-	case s.Command == "" && (s.Flag == "output" || s.Flag == "force") && (cmd.Name() == "report" || cmd.Name() == "diff"):
+	case s.Command == "" && namesOutput && writesReport:
 		return nil
 	}
 	_ = cmd.Flags().SetAnnotation(s.Flag, origin, []string{s.Where}) // The flag exists.

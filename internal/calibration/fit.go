@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"leadfoot/internal/calibration/hall"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -95,14 +96,16 @@ func (c Calibration) Residual(p Point) float64 { return c.Scale.At(p.Mean) - p.A
 // Allowed returns the largest residual, in amperes, that the stated errors
 // explain at a point whose current is known to the fraction accuracy.
 func (c Calibration) Allowed(p Point, accuracy float64) float64 {
-	return c.OffsetErrorA + math.Abs(p.Amps)*math.Hypot(cmp.Or(c.GainError, hall.GainError), accuracy) + 2*p.MeanError*math.Abs(c.Scale.Gain)
+	gainError := math.Hypot(cmp.Or(c.GainError, hall.GainError), accuracy)
+	return c.OffsetErrorA + math.Abs(p.Amps)*gainError + 2*p.MeanError*math.Abs(c.Scale.Gain)
 }
 
 // Fit draws the line through the points. With one current it takes the gain from
 // dataSheet, which may otherwise be zero. accuracy is that of the known currents,
 // as a fraction.
 func Fit(points []Point, dataSheet recording.Line, accuracy float64) (Result, error) {
-	r := Result{Points: slices.SortedStableFunc(slices.Values(points), func(a, b Point) int { return cmp.Compare(a.Amps, b.Amps) })}
+	byCurrent := func(a, b Point) int { return cmp.Compare(a.Amps, b.Amps) }
+	r := Result{Points: slices.SortedStableFunc(slices.Values(points), byCurrent)}
 	if len(points) == 0 {
 		return r, errors.New("no current was measured, so there is nothing to store")
 	}
@@ -120,10 +123,10 @@ func Fit(points []Point, dataSheet recording.Line, accuracy float64) (Result, er
 			worst = p
 		}
 	}
-	// A line through readings that do not move has no slope worth the name.
+	// If the readings hardly change, the slope is mostly noise.
 	gainError := l.scatter / math.Sqrt(l.spread) / math.Abs(l.Gain)
 	if !(gainError < 0.1) {
-		return r, errors.New("the readings do not follow the current; check that it passes through the sensor, that the currents are well apart, and --column")
+		return r, errors.New("the readings do not follow the current; check that it passes through the sensor, that the currents are well apart, and that --column is right")
 	}
 	r.Scale, r.NoiseA = l.Line, noise(used, l.Gain)
 	r.GainError = math.Hypot(math.Hypot(2*gainError, accuracy), unseenBend(used, l.Gain)/span(used))
@@ -132,7 +135,7 @@ func Fit(points []Point, dataSheet recording.Line, accuracy float64) (Result, er
 			Milliamps(used[0].Amps), Milliamps(used[len(used)-1].Amps), 100*r.GainError)
 	}
 	if l.Gain < 0 && dataSheet.Gain >= 0 || l.Gain > 0 && dataSheet.Gain < 0 {
-		r.warn("backwards", "the readings fall as the current rises. If the sensor is wired backwards the calibration undoes that, so leave it as it is; "+
+		r.warn(warning.Backwards, "the readings fall as the current rises. If the sensor is wired backwards the calibration undoes that, so leave it as it is; "+
 			"if not, currents and readings were paired wrongly, and it must be made again")
 	}
 	r.OffsetErrorA = math.Hypot(2*l.errorAt(used[0].Mean), math.Abs(l.residual(worst)))
@@ -140,7 +143,7 @@ func Fit(points []Point, dataSheet recording.Line, accuracy float64) (Result, er
 	return r, nil
 }
 
-// maxGainError is the doubt beyond which a calibration is worse than none.
+// maxGainError is the uncertainty beyond which a calibration is worse than none.
 const maxGainError = 0.1
 
 // unseenBend returns by how many amperes the lowest point may be off the
@@ -156,8 +159,8 @@ func unseenBend(used []Point, gain float64) (amps float64) {
 	return amps
 }
 
-func (r *Result) warn(code, message string) {
-	r.Warnings = append(r.Warnings, recording.Warning{Code: code, Message: message})
+func (r *Result) warn(code warning.Code, message string) {
+	r.Warnings = append(r.Warnings, code.With(message))
 }
 
 func (r *Result) offsetOnly(dataSheet recording.Line, accuracy float64) error {
@@ -171,7 +174,7 @@ func (r *Result) offsetOnly(dataSheet recording.Line, accuracy float64) error {
 	amps := r.Points[0].Amps
 	r.Scale = recording.Line{Gain: dataSheet.Gain, Offset: amps - dataSheet.Gain*mean}
 	r.NoiseA, r.OffsetErrorA = noise(r.Points, dataSheet.Gain), math.Hypot(2*meanError*dataSheet.Gain, accuracy*amps)
-	r.warn("one_current", "one current sets only the offset: the gain is the data sheet's, and a bend cannot be seen. Add two more, across the board's own range")
+	r.warn(warning.OneCurrent, "one current sets only the offset: the gain is the data sheet's, and a bend cannot be seen. Add two more, across the board's own range")
 	r.judge(r.Points, r.Points[0])
 	return nil
 }
@@ -179,16 +182,17 @@ func (r *Result) offsetOnly(dataSheet recording.Line, accuracy float64) error {
 // judge warns of what the line does not describe.
 func (r *Result) judge(used []Point, worst Point) {
 	if left := r.Points[:len(r.Points)-len(used)]; len(left) > 0 {
-		r.warn("bend", fmt.Sprintf("the sensor bends near zero: at %s it reads %+.1f mA off the line, so the line is fitted from %s up and holds only there",
+		r.warn(warning.Bend, fmt.Sprintf("the sensor bends near zero: at %s it reads %+.1f mA off the line, so the line is fitted from %s up and holds only there",
 			Milliamps(left[0].Amps), 1e3*r.Residual(left[0]), Milliamps(used[0].Amps)))
 	}
 	if lowest := used[0]; lowest.Floored {
 		r.OffsetErrorA = max(r.OffsetErrorA, lowest.Noise*math.Abs(r.Scale.Gain))
-		r.warn("bend", fmt.Sprintf("the sensor seems to bend near zero: at %s its readings pile up against a floor, which biases the line. Calibrate at two or more higher currents",
+		r.warn(warning.Bend, fmt.Sprintf("the sensor seems to bend near zero: at %s its readings pile up against a floor, which biases the line. Calibrate at two or more higher currents",
 			Milliamps(lowest.Amps)))
 	}
-	if off := r.Residual(worst); len(used) > 2 && math.Abs(off) > max(tolerance(used), 4*worst.MeanError*math.Abs(r.Scale.Gain)) {
-		r.warn("not_straight", fmt.Sprintf("the points bend away from a straight line, by %+.1f mA at %s; check that current, and that the sensor's supply does not sag under load",
+	allowed := max(tolerance(used), 4*worst.MeanError*math.Abs(r.Scale.Gain))
+	if off := r.Residual(worst); len(used) > 2 && math.Abs(off) > allowed {
+		r.warn(warning.NotStraight, fmt.Sprintf("the points bend away from a straight line, by %+.1f mA at %s; check that current, and that the sensor's supply does not sag under load",
 			1e3*off, Milliamps(worst.Amps)))
 	}
 }
@@ -198,7 +202,7 @@ func Milliamps(amps float64) string { return fmt.Sprintf("%.6g mA", 1e3*amps) }
 
 func span(sorted []Point) float64 { return sorted[len(sorted)-1].Amps - sorted[0].Amps }
 
-// tolerance is the least departure from the line that is worth a word.
+// tolerance is the least departure from the line that gets a warning.
 func tolerance(sorted []Point) float64 { return max(0.005, 0.005*sorted[len(sorted)-1].Amps) }
 
 // isBend reports whether the lowest point is near zero and off the others' line.

@@ -123,8 +123,8 @@ func newArm(settings []setting) (a Arm, err error) {
 	return a, nil
 }
 
-// The runtime passes over a GOGC or GOMAXPROCS that it cannot read, which would
-// make the arm a second baseline in silence.
+// The runtime ignores a GOGC or GOMAXPROCS that it cannot read, which would
+// silently make the arm a second baseline.
 var runtimeVariables = map[string]struct {
 	valid *regexp.Regexp
 	want  string
@@ -211,7 +211,7 @@ func controlsFor(arms []Arm) []Arm {
 		for _, kind := range []string{ControlAlways, ControlRandom} {
 			c := Arm{Policy: joinPolicy(kind, argument, options), Env: maps.Clone(a.Env), Command: a.Command, Control: kind, ControlOf: a.Name}
 			c.Name = strings.Replace(a.Name, a.Policy, c.Policy, 1)
-			if c.Name == a.Name || slices.ContainsFunc(slices.Concat(arms, controls), func(b Arm) bool { return b.Name == c.Name }) {
+			if slices.ContainsFunc(slices.Concat(arms, controls), func(b Arm) bool { return b.Name == c.Name }) {
 				c.Name = a.Name + " " + kind
 			}
 			controls = append(controls, c)

@@ -1,3 +1,5 @@
+// Package equipment prepares a board and its meter for measuring. [Calibrate] fits a current sensor to known
+// currents, and package doctor checks the rest.
 package equipment
 
 import (
@@ -29,7 +31,7 @@ type CalibrateOptions struct {
 	// read from a file, and so is "FILE" if its name holds the current. With none,
 	// the user is asked for them.
 	Points []string
-	// Column and Decimal, "point" or "comma", settle what a file leaves open.
+	// Column and Decimal, "point" or "comma", say how to read a file that is ambiguous.
 	Column, Decimal string
 	// Duration is how long each current is measured live.
 	Duration time.Duration
@@ -37,7 +39,7 @@ type CalibrateOptions struct {
 	Accuracy float64
 	// File is where the calibration is kept, if not in the meter's usual place.
 	File string
-	// Check holds the stored calibration against the points, and stores nothing.
+	// Check compares the stored calibration with the points, and stores nothing.
 	Check bool
 	// Force replaces a stored calibration.
 	Force bool
@@ -122,7 +124,7 @@ func parseCurrent(text string) (float64, error) {
 	case m[2] == "" && amps != 0:
 		return 0, fmt.Errorf("%q needs its unit: mA or A", text)
 	case commaOfThousands.MatchString(m[1]):
-		return 0, fmt.Errorf("the comma in %q reads either way; leave it out, or write a point", text)
+		return 0, fmt.Errorf("the comma in %q could mark decimals or thousands; leave it out, or write a point", text)
 	case err != nil || math.Abs(amps) > 50:
 		return 0, fmt.Errorf("%q is beyond any sensor's range; is it in mA?", text)
 	}
@@ -170,7 +172,7 @@ func Calibrate(ctx context.Context, w io.Writer, o CalibrateOptions) error {
 		return fmt.Errorf("%s already holds a calibration; pass --force to replace it, or --check to test it", path)
 	}
 
-	points, err := o.gather(ctx, currents, &target)
+	points, err := o.readPoints(ctx, currents, &target)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}
@@ -188,7 +190,7 @@ func Calibrate(ctx context.Context, w io.Writer, o CalibrateOptions) error {
 	return o.store(result.Calibration, target, path)
 }
 
-func (o CalibrateOptions) gather(ctx context.Context, currents []knownCurrent, target *meter.Info) (points []calibration.Point, err error) {
+func (o CalibrateOptions) readPoints(ctx context.Context, currents []knownCurrent, target *meter.Info) (points []calibration.Point, err error) {
 	var live []float64
 	for _, c := range currents {
 		if c.file == "" {

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"leadfoot/internal/calibration"
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter"
 )
@@ -23,7 +25,7 @@ sensor. The board may stay on if you keep to this order:
   1. Fit the bypass: a wire from the supply's + to the board's +.
   2. Then open the wire at ╳. A bypass alone is not enough, since the sensor has
      less resistance than the wire and would keep most of the current.
-  3. Leave the sensor's own supply on, and do not move it: it feels magnets.
+  3. Leave the sensor's own supply on, and do not move it: magnets affect it.
 
 For a known current, connect a power resistor and a multimeter in a row from IP-
 to ground. At 5 V, 10 Ω draws 500 mA and turns 2.5 W into heat. Two or three
@@ -42,7 +44,7 @@ type calibrationDialogue struct {
 // measureLive measures the given currents, or those that the user types.
 func (o CalibrateOptions) measureLive(ctx context.Context, currents []float64, target *meter.Info) ([]calibration.Point, error) {
 	d := &calibrationDialogue{CalibrateOptions: o, answers: bufio.NewScanner(o.Answers), target: target}
-	// A meter that does not open is better known before anything is rewired.
+	// Find out whether the meter opens before the user rewires anything.
 	m, err := d.open()
 	if err != nil {
 		return nil, err
@@ -77,7 +79,7 @@ func (d *calibrationDialogue) ask(prompt string) (answer string, ok bool) {
 	return strings.TrimSpace(d.answers.Text()), ok
 }
 
-// askForCurrents goes on until an empty answer. A slip costs only its own point.
+// askForCurrents goes on until an empty answer. A mistake loses only that one point.
 func (d *calibrationDialogue) askForCurrents(ctx context.Context) {
 	for ctx.Err() == nil {
 		answer, _ := d.ask("Current through the sensor now (such as 0 or 500mA; Enter to finish): ")
@@ -107,6 +109,12 @@ func (d *calibrationDialogue) askToSet(ctx context.Context, amps float64) error 
 	}
 }
 
+// wrongReadings lists the warnings that spoil a point. Others mean only that readings are missing or late.
+var wrongReadings = []warning.Code{
+	warning.MeterClipped, warning.MeterReversed, warning.MeterUnplugged,
+	warning.MeterNoSupply, warning.MeterReference, warning.MeterError,
+}
+
 func (d *calibrationDialogue) measure(ctx context.Context, amps float64) error {
 	m, err := d.open()
 	if err != nil {
@@ -114,7 +122,7 @@ func (d *calibrationDialogue) measure(ctx context.Context, amps float64) error {
 	}
 	about := m.Description()
 	var readings []float64
-	var faults []error
+	var warnings []recording.Warning
 	m.Start(recording.SinkFunc(func(e recording.Event) {
 		switch e := e.(type) {
 		case recording.Samples:
@@ -126,19 +134,17 @@ func (d *calibrationDialogue) measure(ctx context.Context, amps float64) error {
 				readings = append(readings, reading)
 			}
 		case recording.Warning:
-			// Other warnings are of readings that are missing or misplaced, not wrong.
-			switch e.Code {
-			case "meter_clipped", "meter_reversed", "meter_unplugged", "meter_no_supply", "meter_reference", "meter_error":
-				faults = append(faults, errors.New(e.Message))
-			}
+			warnings = append(warnings, e)
 		}
 	}))
 	mono.Sleep(ctx, d.Duration)
 	if err := cmp.Or(m.Stop(), context.Cause(ctx)); err != nil {
 		return err
 	}
-	if len(faults) > 0 {
-		return faults[0]
+	for _, w := range warnings {
+		if slices.Contains(wrongReadings, warning.Code(w.Code)) {
+			return errors.New(w.Message)
+		}
 	}
 	p, err := calibration.NewPoint(amps, readings)
 	if err == nil {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/mitchellh/go-wordwrap"
+
 	"leadfoot/internal/calibration"
 	"leadfoot/internal/text/plaintext"
 )
@@ -31,12 +33,12 @@ func printCalibration(w io.Writer, r calibration.Result) error {
 	if err := printResiduals(w, r.Calibration, r.Points); err != nil {
 		return err
 	}
-	doubt := "from the data sheet"
+	uncertainty := "from the data sheet"
 	if r.GainError != 0 {
-		doubt = fmt.Sprintf("± %.1f%%", 100*r.GainError)
+		uncertainty = fmt.Sprintf("± %.1f%%", 100*r.GainError)
 	}
 	fmt.Fprintf(w, "\ngain    %.6g mA for a reading of 1, %s\noffset  %.1f mA ± %.1f mA\nnoise   %.1f mA in one reading\n\n",
-		1e3*r.Scale.Gain, doubt, 1e3*r.Scale.Offset, 1e3*r.OffsetErrorA, 1e3*r.NoiseA)
+		1e3*r.Scale.Gain, uncertainty, 1e3*r.Scale.Offset, 1e3*r.OffsetErrorA, 1e3*r.NoiseA)
 	for _, warning := range r.Warnings {
 		printAdvice(w, "Warning: "+warning.Message+".")
 	}
@@ -45,16 +47,6 @@ func printCalibration(w io.Writer, r calibration.Result) error {
 
 // printAdvice writes a paragraph in lines that fit a terminal.
 func printAdvice(w io.Writer, text string) {
-	line := ""
-	for word := range strings.FieldsSeq(plaintext.Terminal(text)) {
-		if line != "" && len(line)+len(word) >= 79 {
-			fmt.Fprintln(w, line)
-			line = " "
-		}
-		if line != "" {
-			line += " "
-		}
-		line += word
-	}
-	fmt.Fprintln(w, line)
+	wrapped := wordwrap.WrapString(plaintext.Terminal(text), 77)
+	fmt.Fprintln(w, strings.ReplaceAll(wrapped, "\n", "\n  "))
 }

@@ -20,7 +20,8 @@ func TestAnExperimentOfTheFirstReleaseResumes(t *testing.T) {
 	t.Chdir(t.TempDir())
 	t.Setenv("GODEBUG", "")
 	job := []string{"sh", "-c", `echo "$GODEBUG" >>log; sleep 0.02`, "--password=hunter2"}
-	e := Experiment{Run: run.Options{Board: "sim:pi4", Command: job, Seed: 1}, Arms: []string{"API_TOKEN=hunter3"}, Rounds: 3}
+	e := Experiment{Run: run.Options{Board: "sim:pi4", Command: job, Seed: 1}, Arms: []string{"API_TOKEN=hunter3"},
+		Rounds: 3}
 	x, err := newExperiment(e)
 	if err != nil {
 		t.Fatal(err)
@@ -38,7 +39,8 @@ func TestAnExperimentOfTheFirstReleaseResumes(t *testing.T) {
 	w.Write(recording.Program{Start: 1, Events: "none"})
 	w.Write(recording.Exit{At: 2})
 	text, err := json.Marshal(old)
-	if err := errors.Join(err, w.Close(), os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, plan.File), text, 0o600),
+	if err := errors.Join(err, w.Close(), os.Mkdir(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, plan.File), text, 0o600),
 		os.WriteFile(filepath.Join(dir, old.Path(plan.Trial{Round: 1, Arm: 1})), first.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
@@ -53,5 +55,44 @@ func TestAnExperimentOfTheFirstReleaseResumes(t *testing.T) {
 	}
 	if string(log) != strings.Repeat("gctrace=1\n", 5) || result.Arms[0].Runs != 3 || result.Arms[1].Runs != 3 {
 		t.Errorf("the runs had %q, and the arms are %+v", log, result.Arms)
+	}
+}
+
+func TestAGrownPlanKeepsItsTrials(t *testing.T) {
+	t.Chdir(t.TempDir())
+	job := []string{"sh", "-c", "echo >>log; sleep 0.02"}
+	e := Experiment{Run: run.Options{Board: "sim:pi4", Command: job}, Dir: "out", Arms: []string{"A=1"}, Rounds: 3}
+	if _, err := RunExperiment(t.Context(), e); err != nil {
+		t.Fatal(err)
+	}
+	stored, err := plan.Read("out")
+	e.Rounds, e.Arms = 4, append(e.Arms, "A=2")
+	x, planErr := newExperiment(e)
+	if err := errors.Join(err, planErr); err != nil {
+		t.Fatal(err)
+	}
+	x.plan.Arms[2].FirstRound = 4
+	stored.Rounds, stored.Arms = x.plan.Rounds, x.plan.Arms
+	text, err := json.Marshal(stored)
+	store := func(text []byte) error { return os.WriteFile(filepath.Join("out", plan.File), text, 0o600) }
+	if err := errors.Join(err, store(text)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := x.run(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+
+	// A field of a later release leaves the report as it is, but no trial is added.
+	err = store(bytes.Replace(text, []byte("{"), []byte(`{"later":1,`), 1))
+	log, logErr := os.ReadFile("log")
+	result, reportErr := analysis.AnalyzeExperiment("out")
+	if err := errors.Join(err, logErr, reportErr); err != nil {
+		t.Fatal(err)
+	}
+	if len(log) != 9 || !result.Complete || result.Arms[1].Runs != 4 || result.Arms[2].Runs != 1 {
+		t.Errorf("after %d runs, the arms are %+v", len(log), result.Arms)
+	}
+	if _, err := x.run(t.Context()); err == nil || !strings.Contains(err.Error(), `"later"); upgrade Leadfoot`) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -1,5 +1,6 @@
 // Package workload holds the demo's programs. Each does real work and checks
-// its result, on a heap of a different shape, within 100 MB.
+// its result, on a heap of a different shape, within 100 MB. Pick one from [All],
+// and measure the command that [Workload.Command] returns.
 package workload
 
 import (
@@ -7,7 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -34,12 +34,11 @@ var All = []Workload{
 
 // Find returns the workload of the given name.
 func Find(name string) (Workload, error) {
-	if i := slices.IndexFunc(All, func(w Workload) bool { return w.Name == name }); i >= 0 {
-		return All[i], nil
-	}
 	var names []string
 	for _, w := range All {
-		names = append(names, w.Name)
+		if names = append(names, w.Name); w.Name == name {
+			return w, nil
+		}
 	}
 	return Workload{}, fmt.Errorf("there is no workload %q; choose from %s", name, strings.Join(names, ", "))
 }

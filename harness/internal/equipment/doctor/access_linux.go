@@ -29,7 +29,7 @@ func (e *exam) sysctl(name string) (int, bool) {
 }
 
 func (e *exam) checkTracing() {
-	// Root is not held back, but its user will want to know.
+	// These limits do not apply to root, so for root they are only a note.
 	level := Warn
 	if os.Geteuid() == 0 {
 		level = Note
@@ -52,7 +52,7 @@ func (e *exam) checkTracing() {
 
 	switch scope, ok := e.sysctl("kernel.yama.ptrace_scope"); {
 	case !ok || scope == 0:
-		e.report(Finding{Level: OK, Topic: topic, Text: "No ptrace_scope keeps users from reading their own programs."})
+		e.report(Finding{Level: OK, Topic: topic, Text: "ptrace_scope is off: users may read their own programs."})
 	case scope == 1:
 		e.report(Finding{Level: OK, Topic: topic, Text: "ptrace_scope is 1: programs that leadfoot starts can be read, and --pid needs sudo."})
 	case scope == 2:

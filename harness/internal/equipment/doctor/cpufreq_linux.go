@@ -35,7 +35,7 @@ func (e *exam) checkCpufreq() {
 	domains := e.board.Describe().Domains
 	if len(domains) == 0 {
 		e.report(Finding{
-			Level: Warn, Topic: "cpufreq", Text: "None, so energy can be measured but no policy can run.",
+			Level: Warn, Topic: "cpufreq", Text: "There is no cpufreq, so energy can be measured but no policy can run.",
 			Fix: "boot a kernel with this chip's cpufreq driver, or try policies with --board sim:pi4.",
 		})
 		return

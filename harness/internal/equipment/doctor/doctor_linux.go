@@ -3,7 +3,9 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"leadfoot/boards"
@@ -17,7 +19,7 @@ type Options struct {
 	Root string
 	// Board names a profile to use in place of the detected one.
 	Board string
-	// Meter is the spec of a meter to try out.
+	// Meter is the spec of a meter to try out, which loads the CPU for a few seconds.
 	Meter string
 }
 
@@ -30,22 +32,33 @@ type exam struct {
 	report  func(Finding)
 }
 
-// Examine runs every check, and reports each finding as it is made. An error
-// means that the machine could not be examined at all.
-func Examine(ctx context.Context, o Options, report func(Finding)) error {
-	e, err := newExam(o, report)
+// Run checks a machine, and writes each finding and its fix to w. A failed check is an error, and a warning is
+// not. If ctx ends, it stops after the current check.
+func Run(ctx context.Context, w io.Writer, o Options) error {
+	count := map[Level]int{}
+	var writeErr error
+	e, err := newExam(o, func(f Finding) {
+		if count[f.Level]++; writeErr == nil {
+			writeErr = f.Print(w)
+		}
+	})
 	if err != nil {
 		return err
 	}
 	for _, check := range []func(){
-		e.checkBoard, e.checkHealth, e.checkCpufreq, e.checkFirmware, e.checkEvents, e.checkTracing, e.checkHeader, e.checkMeter,
+		e.checkBoard, e.checkHealth, e.checkCpufreq, e.checkFirmware,
+		e.checkEvents, e.checkTracing, e.checkHeader, e.checkMeter,
 	} {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		check()
 	}
-	return nil
+	_, err = fmt.Fprintf(w, "\nPassed: %d. Warnings: %d. Failed: %d.\n", count[OK], count[Warn], count[Fail])
+	if err = cmp.Or(writeErr, err); err == nil && count[Fail] > 0 {
+		return errors.New("this machine is not ready to measure: fix what is marked FAIL")
+	}
+	return err
 }
 
 func newExam(o Options, report func(Finding)) (*exam, error) {
@@ -71,14 +84,14 @@ func (e *exam) checkBoard() {
 		f.Text += " Profile " + found.Name + "."
 	case boards.HasDeviceTree(e.Root):
 		f.Level = Note
-		f.Text += " No profile matches. It works without one, but its own traps are not checked; docs/boards.md shows how to add one."
+		f.Text += " No profile matches. It works without one, but its known problems are not checked; docs/boards.md shows how to add one."
 	default:
 		f.Level = Note
-		f.Text += " It has no device tree, so without --meter or --root, runs play on the simulated sim:pi4."
+		f.Text += " It has no device tree, so without --meter or --root, runs use the simulated board sim:pi4."
 	}
 	e.report(f)
 	if strings.HasPrefix(e.Board, "sim:") {
-		e.report(Finding{Level: Note, Topic: "board", Text: e.Board + " is simulated and needs no checks. These are of the machine that runs the program."})
+		e.report(Finding{Level: Note, Topic: "board", Text: e.Board + " is simulated and needs no checks. These checks are of the machine that runs the program."})
 	}
 	for _, note := range e.profile.Notes {
 		e.report(Finding{Level: Note, Topic: "board", Text: note})

@@ -1,12 +1,14 @@
 // Package doctor examines a machine for whatever would spoil a measurement. It
 // changes no setting, and opens no device but the meter that the user named.
+// Call [Run]. A new check is a method of exam that reports a [Finding].
 package doctor
 
 import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mitchellh/go-wordwrap"
 
 	"leadfoot/internal/text/plaintext"
 )
@@ -20,7 +22,7 @@ const (
 	Note Level = "note"
 	// Warn is for what limits a run or biases its figures.
 	Warn Level = "warn"
-	// Fail is for what would stop a run or void its figures.
+	// Fail is for what would stop a run or make its figures wrong.
 	Fail Level = "FAIL"
 )
 
@@ -53,14 +55,6 @@ func (f Finding) Print(w io.Writer) error {
 }
 
 func wrap(text string) []string {
-	var lines []string
-	for word := range strings.FieldsSeq(text) {
-		word = plaintext.Terminal(word)
-		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+word) < lineWidth-marginWidth {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
+	oneLine := plaintext.Terminal(strings.Join(strings.Fields(text), " "))
+	return strings.Split(wordwrap.WrapString(oneLine, lineWidth-marginWidth), "\n")
 }

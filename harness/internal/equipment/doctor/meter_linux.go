@@ -41,7 +41,7 @@ func (e *exam) checkMeter() {
 	if err == nil && !e.reachable(place) {
 		return
 	}
-	var t *trial
+	var t *meterTest
 	if err == nil {
 		t, err = e.try()
 	}
@@ -49,10 +49,12 @@ func (e *exam) checkMeter() {
 		e.report(Finding{Level: Fail, Topic: meterTopic, Text: err.Error(), Fix: "docs/meters.md has each meter's settings and wiring."})
 		return
 	}
-	// A meter that measures the voltage, or sits on another rail, has no such trap.
-	if want, got := e.profile.SupplyVolts, t.about.Volts; want != 0 && got != 0 && t.about.SupplyScale == nil && t.about.Rail == "board input" && math.Abs(got/want-1) > 0.15 {
+	// This does not concern a meter that measures the voltage, or one on another rail.
+	want, got := e.profile.SupplyVolts, t.about.Volts
+	assumesSupply := got != 0 && t.about.SupplyScale == nil && t.about.Rail == "board input"
+	if assumesSupply && want != 0 && math.Abs(got/want-1) > 0.15 {
 		e.report(Finding{
-			Level: Warn, Topic: meterTopic, Text: fmt.Sprintf("The meter says volts=%g, but this board's usual supply is %g V. Every energy scales with it.", got, want),
+			Level: Warn, Topic: meterTopic, Text: fmt.Sprintf("The meter says volts=%g, but this board's usual supply is %g V. Every energy is proportional to this value.", got, want),
 			Fix: "give the real supply's voltage in --meter.",
 		})
 	}
@@ -121,13 +123,13 @@ func (e *exam) reachable(place meter.Info) bool {
 }
 
 // try reads the meter while the machine rests, and then while it is loaded.
-func (e *exam) try() (*trial, error) {
+func (e *exam) try() (*meterTest, error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.NumCPU() + spareProcs))
 	m, err := meter.Open(e.Meter, meter.Options{Root: e.Root})
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{about: m.Description()}
+	t := &meterTest{about: m.Description()}
 	m.Start(t)
 	time.Sleep(min(max(restTime, 2*fewestSamples*t.about.Period), 15*time.Second))
 	t.restEnd = mono.Now()

@@ -27,9 +27,9 @@ const (
 	fewestSamples = 5
 )
 
-// A trial is what a meter gave while the machine rested until restEnd, and then
+// A meterTest is what a meter gave while the machine rested until restEnd, and then
 // played pulses of load. It is a sink for one goroutine.
-type trial struct {
+type meterTest struct {
 	about    recording.Meter
 	samples  recording.Samples
 	gaps     []recording.Gap
@@ -39,7 +39,7 @@ type trial struct {
 	pulses  []recording.Pulse
 }
 
-func (t *trial) Write(e recording.Event) {
+func (t *meterTest) Write(e recording.Event) {
 	switch e := e.(type) {
 	case recording.Samples:
 		t.samples = append(t.samples, e...)
@@ -51,13 +51,13 @@ func (t *trial) Write(e recording.Event) {
 }
 
 // period returns the mean time between samples, lost ones included.
-func (t *trial) period() time.Duration {
+func (t *meterTest) period() time.Duration {
 	return t.samples[len(t.samples)-1].End.Sub(t.samples[0].End) / time.Duration(len(t.samples)-1)
 }
 
 // rest returns the mean and the spread of the readings at rest, and how many
 // there were.
-func (t *trial) rest() (watts, noise float64, n int) {
+func (t *meterTest) rest() (watts, noise float64, n int) {
 	var readings []float64
 	for _, s := range t.samples {
 		if s.End <= t.restEnd {
@@ -77,7 +77,7 @@ type response struct {
 }
 
 // response finds the delay of the pulses that explains the readings best.
-func (t *trial) response() response {
+func (t *meterTest) response() response {
 	// The rest would only add drift.
 	first := t.pulses[0].Start.Add(-mostLag - resolvingSamples*t.period())
 	samples := slices.DeleteFunc(slices.Clone(t.samples), func(s recording.Sample) bool { return s.End < first || s.Clipped })
@@ -124,7 +124,7 @@ func (t *trial) response() response {
 
 // fillLoad sets load to the share of each sample's window that a delayed pulse
 // covers.
-func (t *trial) fillLoad(load []float64, samples recording.Samples, lag time.Duration) {
+func (t *meterTest) fillLoad(load []float64, samples recording.Samples, lag time.Duration) {
 	for i, s := range samples {
 		window := max(s.Window, 1)
 		from, to := s.End.Add(-window-lag), s.End.Add(-lag)

@@ -11,11 +11,11 @@ import (
 
 const meterTopic = "meter"
 
-// findings judges a meter by its trial.
-func (t *trial) findings() []Finding {
+// findings judges a meter by its test.
+func (t *meterTest) findings() []Finding {
 	var all []Finding
 	for _, w := range t.warnings {
-		// A meter's warnings name their own way out.
+		// A meter's warnings already say what to do.
 		all = append(all, Finding{Level: Warn, Topic: meterTopic, Text: w.Message})
 	}
 	watts, noise, n := t.rest()
@@ -57,7 +57,7 @@ func (t *trial) findings() []Finding {
 	}
 	all = append(all, rate)
 	if t.about.TotalsOnly {
-		return append(all, Finding{Level: Note, Topic: meterTopic, Text: "It is fit for a run's total, and resolves no cycle."})
+		return append(all, Finding{Level: Note, Topic: meterTopic, Text: "It can measure a whole run, but not a single cycle."})
 	}
 
 	var uncorrected time.Duration
@@ -71,12 +71,12 @@ func (t *trial) findings() []Finding {
 		all = append(all, Finding{Level: Note, Topic: meterTopic, Text: "It is too slow for its lag to be measured."})
 	}
 	return append(all, Finding{Level: OK, Topic: meterTopic, Text: fmt.Sprintf(
-		"The shortest cycle that it resolves is %s, to within %.2g%% from noise. Shorter ones are pooled.",
+		"The shortest cycle that it resolves is %s, to within %.2g%% from noise. Shorter ones are measured together.",
 		brief(resolvingSamples*period+uncorrected), 100*1.96*noise/math.Sqrt(resolvingSamples)/watts)})
 }
 
 // judgeLag also returns the part of the lag that the meter's spec leaves out.
-func (t *trial) judgeLag(r response, period time.Duration) (Finding, time.Duration) {
+func (t *meterTest) judgeLag(r response, period time.Duration) (Finding, time.Duration) {
 	switch {
 	case !r.seen:
 		return Finding{

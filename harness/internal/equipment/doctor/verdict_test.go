@@ -27,11 +27,11 @@ func (s supply) MeanAmps(from, to recording.Time) float64 {
 }
 
 // simulatedTrial reads a simulated meter whose lag its spec does not state.
-func simulatedTrial(t *testing.T, seed uint64, lag time.Duration, s supply) *trial {
+func simulatedTrial(t *testing.T, seed uint64, lag time.Duration, s supply) *meterTest {
 	t.Helper()
 	const start = recording.Time(time.Second)
 	r := rand.New(rand.NewPCG(seed, 0))
-	tr := &trial{restEnd: start.Add(time.Second)}
+	tr := &meterTest{restEnd: start.Add(time.Second)}
 	at := tr.restEnd
 	next := func() recording.Time {
 		at = at.Add(30*ms + time.Duration(r.Int64N(int64(80*ms))))
@@ -73,7 +73,7 @@ func TestLagIsFoundWithinItsInterval(t *testing.T) {
 	}
 }
 
-func stick(t *trial) {
+func stick(t *meterTest) {
 	for i := range t.samples {
 		t.samples[i].Raw = t.samples[0].Raw
 	}
@@ -84,21 +84,21 @@ func TestVerdicts(t *testing.T) {
 	for name, tc := range map[string]struct {
 		lag    time.Duration
 		supply supply
-		change func(*trial)
+		change func(*meterTest)
 		want   []string
 		worst  Level
 	}{
 		"sound":                    {supply: pi4, want: []string{"777 samples a second; at rest 3.0", "adds 3.0", "shortest cycle that it resolves is 5.15 ms"}, worst: OK},
 		"lagging":                  {lag: 3 * ms, supply: pi4, want: []string{"wrong instant", "lag=", "resolves is 8.1"}, worst: Warn},
-		"lag allowed":              {lag: 3 * ms, supply: pi4, change: func(t *trial) { t.about.Lag = 3 * ms }, want: []string{"resolves is 5.15 ms"}, worst: OK},
+		"lag allowed":              {lag: 3 * ms, supply: pi4, change: func(t *meterTest) { t.about.Lag = 3 * ms }, want: []string{"resolves is 5.15 ms"}, worst: OK},
 		"another rail":             {supply: supply{restA: 0.6}, want: []string{"did not follow"}, worst: Fail},
 		"reversed":                 {supply: supply{restA: -0.6, stepA: -0.6}, want: []string{"negative current"}, worst: Fail},
 		"reversed, with an offset": {supply: supply{restA: 0.6, stepA: -0.3}, want: []string{"fell by 1.5"}, worst: Fail},
 		"stuck":                    {supply: pi4, change: stick, want: []string{"did not follow"}, worst: Fail},
 		"clipping":                 {supply: supply{restA: 0.6, stepA: 12}, want: []string{"end of the meter's range"}, worst: Fail},
-		"silent":                   {supply: pi4, change: func(t *trial) { t.samples = nil }, want: []string{"only 0 readings"}, worst: Fail},
-		"on a slow bus":            {supply: pi4, change: func(t *trial) { t.about.Period /= 2 }, want: []string{"It should give"}, worst: Warn},
-		"totals only":              {supply: pi4, change: func(t *trial) { t.about.TotalsOnly = true }, want: []string{"resolves no cycle"}, worst: OK},
+		"silent":                   {supply: pi4, change: func(t *meterTest) { t.samples = nil }, want: []string{"only 0 readings"}, worst: Fail},
+		"on a slow bus":            {supply: pi4, change: func(t *meterTest) { t.about.Period /= 2 }, want: []string{"It should give"}, worst: Warn},
+		"totals only":              {supply: pi4, change: func(t *meterTest) { t.about.TotalsOnly = true }, want: []string{"resolves no cycle"}, worst: OK},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tr := simulatedTrial(t, 1, tc.lag, tc.supply)
