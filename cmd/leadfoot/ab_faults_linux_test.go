@@ -67,7 +67,8 @@ func TestABStopsAtAMeterThatIsWiredBackwards(t *testing.T) {
 	printed := abFailure(t, leadfootIn(t, dir, "ab", "-o", "out", "--meter", "serial:dev="+port, "--idle=0",
 		"--rounds=3", "--warmup=0", "--arm=A=1", "--", "sh", "-c", "echo >>starts; sleep 0.3"))
 	starts, err := os.ReadFile(filepath.Join(dir, "starts"))
-	if err != nil || len(starts) != 1 || len(recordingsIn(t, dir)) > 0 || !strings.Contains(printed, "negative current") {
+	if err != nil || len(starts) != 1 || len(recordingsIn(t, dir)) > 0 ||
+		!strings.Contains(printed, "negative current") {
 		t.Errorf("after %d runs (%v): %s", len(starts), err, printed)
 	}
 }

@@ -19,8 +19,6 @@ import (
 	"leadfoot/internal/text/plaintext"
 )
 
-func init() { commands = append(commands, abCommand) }
-
 func abCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ab [flags] --arm SETTINGS... -- COMMAND...",
@@ -44,8 +42,10 @@ experiment is interrupted, the same command resumes it.`,
 	var failAbove float64
 	f := cmd.Flags()
 	f.StringVarP(&e.Dir, "output", "o", "", "`DIR` for the plan and the recordings (default: named after the plan)")
-	f.StringArrayVar(&e.Arms, "arm", nil, "add an arm with these `SETTINGS`, such as 'name=slow policy=cap:900MHz GOGC=200'")
-	f.StringArrayVar(&e.Sweeps, "sweep", nil, "add an arm for each of `KEY=VALUE,...`, crossed with other sweeps; policy=cap:all is every cap")
+	f.StringArrayVar(&e.Arms, "arm", nil,
+		"add an arm with these `SETTINGS`, such as 'name=slow policy=cap:900MHz GOGC=200'")
+	f.StringArrayVar(&e.Sweeps, "sweep", nil,
+		"add an arm for each of `KEY=VALUE,...`, crossed with other sweeps; policy=cap:all is every cap")
 	f.BoolVar(&e.Controls, "controls", false, "add a second baseline, and for each cap the policies always and random")
 	f.StringVar(&planFile, "plan", "", "read flags, arms, sweeps and the command from this TOML `FILE`")
 	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC` of the baseline, and of arms that name none")
@@ -54,11 +54,14 @@ experiment is interrupted, the same command resumes it.`,
 	f.StringVar(&e.Prepare, "prepare", "", "shell `COMMAND` to run before each run")
 	f.StringVar(&e.Cleanup, "cleanup", "", "shell `COMMAND` to run after each run")
 	f.StringVar(&e.Load, "load", "", "treat the program as a service, and measure it while this shell `COMMAND` runs")
-	f.StringVar(&e.Ready, "ready", "", "`TEST` that the service is ready: an http URL, HOST:PORT, log:REGEXP or a shell command")
+	f.StringVar(&e.Ready, "ready", "",
+		"`TEST` that the service is ready: an http URL, HOST:PORT, log:REGEXP or a shell command")
 	f.DurationVar(&e.ReadyTimeout, "ready-timeout", time.Minute, "how long the service may take to be ready")
-	f.StringVar(&e.Operations, "ops", "", "`REGEXP` whose group is the printed count of operations (default: Go benchmark lines)")
+	f.StringVar(&e.Operations, "ops", "",
+		"`REGEXP` whose group is the printed count of operations (default: Go benchmark lines)")
 	f.DurationVar(&e.Timeout, "timeout", 0, "end a run, --prepare or --cleanup that takes longer (default: no limit)")
-	f.Float64Var(&e.CoolC, "cool", 0, "before each run, wait for the board to cool to `DEGREES` Celsius (default: 3 above the start)")
+	f.Float64Var(&e.CoolC, "cool", 0,
+		"before each run, wait for the board to cool to `DEGREES` Celsius (default: 3 above the start)")
 	f.DurationVar(&e.CoolWait, "cool-wait", time.Minute, "the longest to wait for that; 0 does not wait")
 	f.BoolVar(&e.KeepThrottled, "keep-throttled", false, "count runs in which the board was throttled")
 	f.Var((*percentFlag)(&e.Budget), "budget", "choose the best arm among those that are slower by at most this")

@@ -67,7 +67,8 @@ func TestABGivesJoulesPerRequest(t *testing.T) {
 			t.Errorf("%s: %v J a request, of %v J", run.File, *run.EnergyPerOperationJ, *run.EnergyJ)
 		}
 	}
-	if e.Basis != analysis.OverEqualWindow || e.Arms[1].EnergyPerOperationChange == nil || *e.Arms[1].CycleCount <= *e.Arms[0].CycleCount {
+	if e.Basis != analysis.OverEqualWindow || e.Arms[1].EnergyPerOperationChange == nil ||
+		*e.Arms[1].CycleCount <= *e.Arms[0].CycleCount {
 		t.Errorf("basis %s, arms %+v", e.Basis, e.Arms)
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"leadfoot/harness"
 )
 
-func init() { commands = append(commands, calibrateCommand) }
-
 func calibrateCommand() *cobra.Command {
 	o := harness.CalibrateOptions{Accuracy: 0.01}
 	cmd := &cobra.Command{

@@ -92,18 +92,23 @@ func legible(t *testing.T, format, out string) string {
 func TestEveryFormatReportsOnFormat1(t *testing.T) {
 	t.Setenv("LEADFOOT_CONFIG_DIR", t.TempDir())
 	want := map[string]string{
-		"run.lfr text": "16 GC cycles", "run.lfr json": `"gc_starts"`, "run.lfr csv": "\n16,1.25", "run.lfr html": "gc_starts",
-		"run.lfr perfetto": `"number":16`, "run.lfr svg": "sim:pi4", "run.lfr png": "wide: true", "run.lfr pprof": "runtime.gcDrain",
-		"experiment text": "2 arms, 3 rounds", "experiment json": `"inconclusive"`, "experiment csv": "\n3,slow,", "experiment html": "100 requests",
+		"run.lfr text": "16 GC cycles", "run.lfr json": `"gc_starts"`, "run.lfr csv": "\n16,1.25",
+		"run.lfr html":     "gc_starts",
+		"run.lfr perfetto": `"number":16`, "run.lfr svg": "sim:pi4", "run.lfr png": "wide: true",
+		"run.lfr pprof":   "runtime.gcDrain",
+		"experiment text": "2 arms, 3 rounds", "experiment json": `"inconclusive"`, "experiment csv": "\n3,slow,",
+		"experiment html":  "100 requests",
 		"experiment bench": "arm=slow", "experiment svg": "slow", "experiment png": "wide: true",
 	}
 	for _, f := range reportFormats {
 		key := storedFor(f) + " " + f.name
-		if out := legible(t, f.name, outputOf(t, "report", "--format", f.name, format1+storedFor(f))); want[key] == "" || !strings.Contains(out, want[key]) {
+		out := legible(t, f.name, outputOf(t, "report", "--format", f.name, format1+storedFor(f)))
+		if want[key] == "" || !strings.Contains(out, want[key]) {
 			t.Errorf("%s lacks %q:\n%.600q", key, want[key], out)
 		}
 	}
-	for input, rail := range map[string]string{"serial.lfr": "fake meter", "pattern.lfr": "made-up file", "log.lfr": "made-up file"} {
+	for input, rail := range map[string]string{"serial.lfr": "fake meter", "pattern.lfr": "made-up file",
+		"log.lfr": "made-up file"} {
 		for _, format := range []string{"text", "json", "csv", "html", "perfetto", "svg"} {
 			if !strings.Contains(outputOf(t, "report", "--format", format, format1+input), rail) {
 				t.Errorf("%s as %s does not name its rail", input, format)
@@ -111,7 +116,8 @@ func TestEveryFormatReportsOnFormat1(t *testing.T) {
 		}
 	}
 	for _, format := range diffFormats {
-		if !strings.Contains(outputOf(t, "diff", "--format", format, format1+"run.lfr", format1+"run.lfr"), "simulated") {
+		if !strings.Contains(outputOf(t, "diff", "--format", format, format1+"run.lfr", format1+"run.lfr"),
+			"simulated") {
 			t.Errorf("the diff as %s does not name its source", format)
 		}
 	}
@@ -126,14 +132,16 @@ func TestSettingsOfFormat1(t *testing.T) {
 	t.Setenv("LEADFOOT_CONFIG_DIR", settings)
 	path := filepath.Join(settings, "run.lfr")
 	// A run changes its process's timer slack for good, which other tests' commands would inherit.
-	if err := leadfootIn(t, settings, "run", "-o", path, "--no-gctrace", "--no-follow", "--", "sleep", "0.1").Run(); err != nil {
+	cmd := leadfootIn(t, settings, "run", "-o", path, "--no-gctrace", "--no-follow", "--", "sleep", "0.1")
+	if err := cmd.Run(); err != nil {
 		t.Fatal(err)
 	}
 	var r analysis.Report
 	if err := json.Unmarshal([]byte(outputOf(t, "report", path)), &r); err != nil {
 		t.Fatal(err)
 	}
-	if *r.Board != "sim:bench" || *r.Rail != "bench input" || r.Governor.Policy != "cap:1GHz" || len(r.Governor.Domains) != 2 || *r.IdlePowerW < 2.4 || *r.IdlePowerW > 2.6 {
+	if *r.Board != "sim:bench" || *r.Rail != "bench input" || r.Governor.Policy != "cap:1GHz" ||
+		len(r.Governor.Domains) != 2 || *r.IdlePowerW < 2.4 || *r.IdlePowerW > 2.6 {
 		t.Errorf("%s, %s, idle at %g W, with %+v", *r.Board, *r.Rail, *r.IdlePowerW, r.Governor)
 	}
 }

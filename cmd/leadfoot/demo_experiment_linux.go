@@ -26,7 +26,8 @@ func (d *demo) experiment(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	e := harness.Experiment{Run: d.options, Dir: filepath.Join(d.dir, "experiment"), Arms: []string{"GOGC=400", "policy=cap:60%"}, Rounds: 6, Budget: 0.05}
+	e := harness.Experiment{Run: d.options, Dir: filepath.Join(d.dir, "experiment"),
+		Arms: []string{"GOGC=400", "policy=cap:60%"}, Rounds: 6, Budget: 0.05}
 	e.Run.Command, e.Run.Idle = program.Command(workload.Size{Steps: steps}), min(e.Run.Idle, each/8)
 	// Setting a real board's clock takes root and cpufreq.
 	if (e.Run.Meter != "" && os.Geteuid() != 0) || harness.CheckExperiment(e) != nil {
@@ -55,13 +56,13 @@ func (d *demo) experiment(ctx context.Context) (err error) {
 
 // stepsIn finds how much work this machine does in the given time, which also
 // warms it up.
-func (d *demo) stepsIn(ctx context.Context, program workload.Workload, duration time.Duration) (steps int64, err error) {
+func (d *demo) stepsIn(ctx context.Context, program workload.Workload, span time.Duration) (steps int64, err error) {
 	printed, stdout, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
 	o := d.options
-	o.Command, o.Stdout, o.Output, o.Idle = program.Command(workload.Size{Duration: duration}), stdout, io.Discard, 0
+	o.Command, o.Stdout, o.Output, o.Idle = program.Command(workload.Size{Duration: span}), stdout, io.Discard, 0
 	_, err = harness.Run(ctx, o)
 	if err = errors.Join(err, stdout.Close()); err == nil {
 		if _, err = fmt.Fscan(printed, &steps); err != nil {

@@ -24,8 +24,6 @@ import (
 	"leadfoot/recording"
 )
 
-func init() { commands = append(commands, demoCommand) }
-
 // demoTime is what each workload gets. The collector's share needs over a second.
 const demoTime = 1400 * time.Millisecond
 

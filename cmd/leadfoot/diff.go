@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
+
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,8 +15,6 @@ import (
 	"leadfoot/analysis/diff"
 )
 
-func init() { commands = append(commands, diffCommand) }
-
 var (
 	diffFormats = []string{"text", "json", "html"}
 	diffViews   = []string{"both", "weights", "shape"}
@@ -24,8 +22,8 @@ var (
 
 // A diffRequest is the command line of "leadfoot diff".
 type diffRequest struct {
-	format, view, target, sample, output string
-	force                                bool
+	format, view, target, sample string
+	output                       outputFile
 }
 
 func diffCommand() *cobra.Command {
@@ -42,21 +40,18 @@ experiment (DIR:ARM), or a folder that holds repeated runs.`,
 		Example: `  leadfoot diff before.lfr after.lfr
   leadfoot diff experiment:baseline experiment:slow
   leadfoot diff old.pprof new.pprof -o diff.html`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 {
-				return fmt.Errorf("name two things to compare, not %d", len(args))
-			}
-			return nil
-		},
+		Args: wantArgs(2, "two things to compare"),
 		RunE: func(cmd *cobra.Command, args []string) error { return q.run(cmd.OutOrStdout(), args[0], args[1]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&q.format, "format", "", "write this `FORMAT`: "+strings.Join(diffFormats, ", ")+" (default: by the extension of -o, or text)")
+	flags.StringVar(&q.format, "format", "",
+		"write this `FORMAT`: "+strings.Join(diffFormats, ", ")+" (default: by the extension of -o, or text)")
 	flags.StringVar(&q.view, "view", "both", "in text, list changes of this `SORT`: "+strings.Join(diffViews, ", "))
-	flags.StringVar(&q.target, "target", fmt.Sprintf("%g%%", 100*diff.DefaultTarget), "list changes until the trees have this `OVERLAP`")
-	flags.StringVar(&q.sample, "sample", "", "compare this sample `TYPE`, such as cpu (default: energy, or the profiles' own)")
-	flags.StringVarP(&q.output, "output", "o", "", "write to this `FILE`, not to standard output")
-	flags.BoolVar(&q.force, "force", false, "replace the output file if it exists")
+	flags.StringVar(&q.target, "target", fmt.Sprintf("%g%%", 100*diff.DefaultTarget),
+		"list changes until the trees have this `OVERLAP`")
+	flags.StringVar(&q.sample, "sample", "",
+		"compare this sample `TYPE`, such as cpu (default: energy, or the profiles' own)")
+	q.output.addFlags(flags)
 	completeWith(cmd, "format", diffFormats...)
 	completeWith(cmd, "view", diffViews...)
 	return cmd
@@ -66,7 +61,7 @@ experiment (DIR:ARM), or a folder that holds repeated runs.`,
 func (q *diffRequest) check(inputs ...string) (target float64, err error) {
 	if q.format == "" {
 		byExtension := map[string]string{".json": "json", ".html": "html", ".htm": "html"}
-		q.format = cmp.Or(byExtension[strings.ToLower(filepath.Ext(q.output))], "text")
+		q.format = cmp.Or(byExtension[strings.ToLower(filepath.Ext(q.output.path))], "text")
 	}
 	if !slices.Contains(diffFormats, q.format) {
 		return 0, fmt.Errorf("unknown format %q; choose from %s", q.format, strings.Join(diffFormats, ", "))
@@ -74,12 +69,8 @@ func (q *diffRequest) check(inputs ...string) (target float64, err error) {
 	if !slices.Contains(diffViews, q.view) {
 		return 0, fmt.Errorf("unknown view %q; choose from %s", q.view, strings.Join(diffViews, ", "))
 	}
-	if existing, err := os.Stat(q.output); err == nil {
-		for _, path := range inputs {
-			if input, err := os.Stat(path); err == nil && existing.Mode().IsRegular() && os.SameFile(existing, input) {
-				return 0, fmt.Errorf("-o %s would replace one of the inputs; choose another name", q.output)
-			}
-		}
+	if slices.ContainsFunc(inputs, q.output.replaces) {
+		return 0, fmt.Errorf("-o %s would replace one of the inputs; choose another name", q.output.path)
 	}
 	number, percent := strings.CutSuffix(q.target, "%")
 	if target, err = strconv.ParseFloat(number, 64); percent || target > 1 {
@@ -107,8 +98,5 @@ func (q *diffRequest) run(stdout io.Writer, a, b string) error {
 			return r.WriteText(w, diff.TextOptions{Weights: q.view == "weights", Shape: q.view == "shape"})
 		},
 	}[q.format]
-	if q.output == "" || q.output == "-" {
-		return buffered(stdout, write)
-	}
-	return writeOutput(q.output, q.force, write)
+	return q.output.write(stdout, write)
 }

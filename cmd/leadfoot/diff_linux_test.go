@@ -25,7 +25,8 @@ func editedPhases(t *testing.T, edits ...string) string {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(strings.NewReplacer(edits...).Replace(string(source))), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(strings.NewReplacer(edits...).Replace(string(source))),
+		0o666); err != nil {
 		t.Fatal(err)
 	}
 	return testtarget.Build(t, dir, testtarget.Options{Stripped: true})
@@ -76,9 +77,10 @@ func TestDiffOfRealPrograms(t *testing.T) {
 		// want is the first change's kind and its path below main.main.
 		want string
 	}{
-		"the same":    {nil, ""},
-		"slower":      {[]string{"40*time", "130*time"}, "weight main.load main.verify main.mix"},
-		"wrapped":     {[]string{"\t\tload()", "\t\tretry(load)", "func main", "//go:noinline\nfunc retry(f func()) { f() }\n\nfunc main"}, "insert main.retry"},
+		"the same": {nil, ""},
+		"slower":   {[]string{"40*time", "130*time"}, "weight main.load main.verify main.mix"},
+		"wrapped": {[]string{"\t\tload()", "\t\tretry(load)", "func main",
+			"//go:noinline\nfunc retry(f func()) { f() }\n\nfunc main"}, "insert main.retry"},
 		"renamed":     {[]string{"load()", "fetch()"}, "rename main.fetch"},
 		"no inlining": {[]string{"func load", "//go:noinline\nfunc load", "func mix", "//go:noinline\nfunc mix"}, ""},
 	} {
@@ -88,7 +90,8 @@ func TestDiffOfRealPrograms(t *testing.T) {
 			r := diffOf(t, "--sample", "cpu", before, profileOf(t, nil, editedPhases(t, tc.edits...)))
 			got := ""
 			// The kernel does work for the neighbours in whichever thread it interrupts.
-			if i := slices.IndexFunc(r.Changes, func(c diff.Change) bool { return !slices.Contains(c.Path, "[kernel]") }); i >= 0 {
+			if i := slices.IndexFunc(r.Changes,
+				func(c diff.Change) bool { return !slices.Contains(c.Path, "[kernel]") }); i >= 0 {
 				c := r.Changes[i]
 				got = c.Kind + " " + strings.Join(c.Path[slices.Index(c.Path, "main.main")+1:], " ")
 			}

@@ -41,13 +41,16 @@ func TestSlowDiffBlamesTheCollector(t *testing.T) {
 // The simulated board draws the same for any of the application's code, so the
 // true energies stand as the CPU times that the program metes out.
 func TestSlowProfileSplitsEnergyThreeToOne(t *testing.T) {
-	recording := profileOf(t, nil, editedPhases(t, "60*time", "300*time", "40*time", "100*time", "50*time", "0*time", "i < 3", "i < 8"))
+	recording := profileOf(t, nil,
+		editedPhases(t, "60*time", "300*time", "40*time", "100*time", "50*time", "0*time", "i < 3", "i < 8"))
 	exported := filepath.Join(t.TempDir(), "run.pprof")
 	var stderr bytes.Buffer
-	if status := execute([]string{"report", recording, "--format", "pprof", "-o", exported}, nil, &stderr, &stderr); status != 0 {
+	if status := execute([]string{"report", recording, "--format", "pprof", "-o", exported}, nil, &stderr,
+		&stderr); status != 0 {
 		t.Fatalf("report: status %d: %s", status, &stderr)
 	}
-	top, err := exec.CommandContext(t.Context(), "go", "tool", "pprof", "-top", "-tagfocus=role=application", exported).CombinedOutput()
+	top, err := exec.CommandContext(t.Context(), "go", "tool", "pprof", "-top", "-tagfocus=role=application",
+		exported).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, top)
 	}

@@ -6,8 +6,6 @@ import (
 	"leadfoot/harness"
 )
 
-func init() { commands = append(commands, doctorCommand) }
-
 func doctorCommand() *cobra.Command {
 	var o harness.DoctorOptions
 	cmd := &cobra.Command{

@@ -34,3 +34,13 @@ func refuseRepeats(cmd *cobra.Command, line []string) error {
 	}
 	return err
 }
+
+// wantArgs accepts exactly n arguments, which what describes.
+func wantArgs(n int, what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != n {
+			return fmt.Errorf("name %s, not %d", what, len(args))
+		}
+		return nil
+	}
+}

@@ -13,8 +13,6 @@ import (
 	"leadfoot/internal/text/plaintext"
 )
 
-func init() { commands = append(commands, importCommand) }
-
 func importCommand() *cobra.Command {
 	var o harness.ImportOptions
 	cmd := &cobra.Command{
@@ -41,7 +39,8 @@ what it does not say. A column is named by its heading or its number from 1.`,
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "%vRecorded. For the figures: %s\n", imported, plaintext.Command([]string{"leadfoot", "report", o.Output}))
+			fmt.Fprintf(cmd.OutOrStdout(), "%vRecorded. For the figures: %s\n", imported,
+				plaintext.Command([]string{"leadfoot", "report", o.Output}))
 			return nil
 		},
 	}
@@ -51,24 +50,31 @@ what it does not say. A column is named by its heading or its number from 1.`,
 	f.BoolVar(&o.Force, "force", false, "replace the output if it exists")
 	f.StringVar(&o.GCTrace, "gctrace", "", "`LOG` with gctrace lines")
 	f.IntVar(&o.Process, "process", 0, "import process `N` of a log with several (default: the one with most cycles)")
-	f.Func("duration", "the program ran for `D`, such as 90s (default: until its last cycle)", func(s string) (err error) {
-		o.Duration, err = parseSeconds(s)
-		return err
-	})
-	f.StringVar(&o.Recording, "recording", "", "add the power file to this `FILE` from \"run --meter none\", in place of a log")
+	f.Func("duration", "the program ran for `D`, such as 90s (default: until its last cycle)",
+		func(s string) (err error) {
+			o.Duration, err = parseSeconds(s)
+			return err
+		})
+	f.StringVar(&o.Recording, "recording", "",
+		"add the power file to this `FILE` from \"run --meter none\", in place of a log")
 	f.StringVar(&o.Power, "power", "", "the meter's `FILE`: CSV, LabVIEW .lvm or another table of text")
 	f.StringVar(&o.Rail, "rail", "", "`NAME` of what the meter fed, such as \"board input\"")
-	f.Func("offset", "the program started `D` after the power file's first sample, such as 2.5s or -300ms", func(s string) error {
-		d, err := parseSeconds(s)
-		o.Offset = &d
-		return err
-	})
-	f.StringVar(&o.Align, "align", "", "`HOW` to find the offset: auto, from the power itself, or clock, from time stamps")
+	f.Func("offset", "the program started `D` after the power file's first sample, such as 2.5s or -300ms",
+		func(s string) error {
+			d, err := parseSeconds(s)
+			o.Offset = &d
+			return err
+		})
+	f.StringVar(&o.Align, "align", "",
+		"`HOW` to find the offset: auto, from the power itself, or clock, from time stamps")
 	f.Func("volts", "the supply's voltage `V`, for a file of currents",
-		measureFlag(&t.Volts, map[string]float64{"": 1, "v": 1, "volts": 1, "mv": 1e-3}, "a voltage above zero, such as 5, 5.1V or 3300mV"))
+		measureFlag(&t.Volts, map[string]float64{"": 1, "v": 1, "volts": 1, "mv": 1e-3},
+			"a voltage above zero, such as 5, 5.1V or 3300mV"))
 	f.Func("rate", "rows come evenly at `HZ`, whatever times the file has",
-		measureFlag(&t.RateHz, map[string]float64{"": 1, "hz": 1, "sps": 1, "k": 1e3, "khz": 1e3, "ksps": 1e3}, "a rate above zero, such as 500, 500Hz or 10kHz"))
-	f.StringVar(&t.SensorCurve, "sensor", "", "`CURVE` of a current sensor: a part such as acs714, or gain=AMPS_PER_UNIT,offset=AMPS")
+		measureFlag(&t.RateHz, map[string]float64{"": 1, "hz": 1, "sps": 1, "k": 1e3, "khz": 1e3, "ksps": 1e3},
+			"a rate above zero, such as 500, 500Hz or 10kHz"))
+	f.StringVar(&t.SensorCurve, "sensor", "",
+		"`CURVE` of a current sensor: a part such as acs714, or gain=AMPS_PER_UNIT,offset=AMPS")
 	for _, c := range []struct {
 		flag, holds, units string
 		column             *harness.Column

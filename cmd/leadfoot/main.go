@@ -18,7 +18,7 @@ import (
 )
 
 func main() {
-	shedRuntimeSettings()
+	ignoreRuntimeSettings()
 	os.Exit(execute(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
@@ -33,9 +33,10 @@ without a meter it simulates a Raspberry Pi 4 around the program, and says so.`
   leadfoot ab --arm GOGC=400 --arm policy=cap:900MHz -- ./app`
 )
 
-// commands is filled by each command's file, since which of them exist depends
-// on the operating system.
-var commands []func() *cobra.Command
+// commands lists every command of this build.
+var commands = append([]func() *cobra.Command{
+	diffCommand, importCommand, manualCommand, reportCommand, versionCommand,
+}, linuxCommands...)
 
 // rootCommands use a meter, probes or cpufreq. Under sudo every other command
 // runs as the user who called sudo.
@@ -72,7 +73,8 @@ func usageError(err error) error { return exitError{statusUsage, err} }
 
 // completeWith has shells offer these values for a flag that cmd has.
 func completeWith(cmd *cobra.Command, flag string, values ...string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	// The flag exists.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // execute runs one command line and returns the exit status.

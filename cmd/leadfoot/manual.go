@@ -13,8 +13,6 @@ import (
 	"leadfoot/internal/version"
 )
 
-func init() { commands = append(commands, manualCommand) }
-
 // manualCommand makes the man page from the help texts, so the two cannot
 // differ. cobra's own generator would link Markdown and YAML libraries.
 func manualCommand() *cobra.Command {
@@ -59,9 +57,13 @@ The full manual starts at /usr/share/doc/leadfoot/README.md.
 func manual(root *cobra.Command) string {
 	var b strings.Builder
 	// A hyphen added to a flag's value would be copied with it, hence .nh, which .EE undoes.
-	fmt.Fprintf(&b, ".TH LEADFOOT 1 \"\" \"leadfoot %s\"\n.nh\n.ad l\n.SH NAME\nleadfoot \\- %s\n", version.String(), roff(root.Short))
-	listed := slices.DeleteFunc(slices.Clone(root.Commands()), func(cmd *cobra.Command) bool { return !cmd.IsAvailableCommand() })
-	fmt.Fprintf(&b, ".SH SYNOPSIS\n.B leadfoot\n.I COMMAND\n[flags] [arguments]\n.SH DESCRIPTION\n%s\n", roff(root.Long))
+	fmt.Fprintf(&b, ".TH LEADFOOT 1 \"\" \"leadfoot %s\"\n.nh\n.ad l\n.SH NAME\nleadfoot \\- %s\n", version.String(),
+		roff(root.Short))
+	listed := slices.DeleteFunc(slices.Clone(root.Commands()), func(cmd *cobra.Command) bool {
+		return !cmd.IsAvailableCommand()
+	})
+	fmt.Fprintf(&b, ".SH SYNOPSIS\n.B leadfoot\n.I COMMAND\n[flags] [arguments]\n.SH DESCRIPTION\n%s\n",
+		roff(root.Long))
 	for _, cmd := range listed {
 		fmt.Fprintf(&b, ".TP 12\n.B %s\n%s\n", cmd.Name(), roff(cmd.Short))
 	}

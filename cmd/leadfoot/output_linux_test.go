@@ -35,7 +35,8 @@ func TestAFullDiskKeepsTheOldFile(t *testing.T) {
 				! `+command+` >&2; head -c 100 old; ls -A`)
 			v.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
 			v.finish(0)
-			if v.stdout.String() != "precious\nold\n" || !strings.Contains(v.stderr.String(), "no space left on device") {
+			if v.stdout.String() != "precious\nold\n" ||
+				!strings.Contains(v.stderr.String(), "no space left on device") {
 				t.Errorf("%q\n%s", &v.stdout, &v.stderr)
 			}
 		})

@@ -32,14 +32,16 @@ func createRecording(path string, force bool) (*recordingFile, error) {
 	case path == "":
 		r.file, err = createDated()
 	case path == "-":
-		return nil, errors.New("standard output is the program's; give -o a file's name, or /dev/null to keep no recording")
+		return nil,
+			errors.New("standard output is the program's; give -o a file's name, or /dev/null to keep no recording")
 	case path == os.DevNull:
 		r.discard = true
 		err = caller.Do(func() (err error) { r.file, err = os.CreateTemp("", "leadfoot-*.lfr"); return err })
 	case statErr != nil:
 		r.file, err = caller.Create(path)
 	case info.IsDir():
-		return nil, fmt.Errorf("%s is a folder; give -o a file's name, such as %s", path, filepath.Join(path, "run.lfr"))
+		return nil,
+			fmt.Errorf("%s is a folder; give -o a file's name, such as %s", path, filepath.Join(path, "run.lfr"))
 	default:
 		r.output, err = caller.NewOutput(path, caller.OutputOptions{Replace: force})
 	}

@@ -15,8 +15,6 @@ import (
 	"leadfoot/recording"
 )
 
-func init() { commands = append(commands, reportCommand) }
-
 // A reportRequest is the command line of "leadfoot report".
 type reportRequest struct {
 	path      string
@@ -26,8 +24,8 @@ type reportRequest struct {
 
 func reportCommand() *cobra.Command {
 	var q reportRequest
-	var name, output string
-	var force bool
+	var name string
+	var output outputFile
 	names := formatNames(func(reportFormat) bool { return true })
 	cmd := &cobra.Command{
 		Use:   "report FILE|DIR",
@@ -39,40 +37,38 @@ and writes them to standard output. It needs no board and no meter.`,
   leadfoot report run.lfr --format json
   leadfoot report run.lfr --format html -o run.html
   leadfoot report run.lfr --plot cycle -o cycle.svg`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("name one recording or experiment folder, not %d", len(args))
-			}
-			return nil
-		},
+		Args: wantArgs(1, "one recording or experiment folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			q.path = args[0]
 			if !cmd.Flags().Changed("format") {
-				name = formatOfOutput(output)
+				name = formatOfOutput(output.path)
 			}
 			if !slices.Contains(names, name) {
 				return usageError(fmt.Errorf("unknown format %q; choose from %s", name, strings.Join(names, ", ")))
 			}
 			if q.plot != (analysis.PlotOptions{}) && name != "svg" && name != "png" {
-				return usageError(errors.New("--plot, --from and --to choose a single plot; add --format svg or --format png"))
+				return usageError(errors.New("--plot, --from and --to choose a single plot; " +
+					"add --format svg or --format png"))
 			}
 			q.plot.Format = name
-			return report(cmd.OutOrStdout(), q, name, output, force)
+			return report(cmd.OutOrStdout(), q, name, output)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&name, "format", "", "write this `FORMAT`: "+strings.Join(names, ", ")+" (default: by the extension of -o, or text)")
-	flags.StringVarP(&output, "output", "o", "", "write to this `FILE`, not to standard output")
-	flags.BoolVar(&force, "force", false, "replace the output file if it exists")
+	flags.StringVar(&name, "format", "",
+		"write this `FORMAT`: "+strings.Join(names, ", ")+" (default: by the extension of -o, or text)")
+	output.addFlags(flags)
 	flags.BoolVar(&q.allCycles, "cycles", false, "list every cycle in the text, not only the costliest")
-	flags.StringVar(&q.plot.Name, "plot", "", "for svg and png, the `PLOT` of a run (timeline, cycle, heap, split) or of an\nexperiment (change, cap, frontier, mmu, frequency, order); the first by default")
+	flags.StringVar(&q.plot.Name, "plot", "",
+		"for svg and png, the `PLOT` of a run (timeline, cycle, heap, split) or of an\n"+
+			"experiment (change, cap, frontier, mmu, frequency, order); the first by default")
 	flags.DurationVar(&q.plot.From, "from", 0, "start a timeline plot at this `TIME`, such as 1.5s")
 	flags.DurationVar(&q.plot.To, "to", 0, "end a timeline plot at this `TIME`")
 	completeWith(cmd, "format", names...)
 	return cmd
 }
 
-func report(stdout io.Writer, q reportRequest, name, output string, force bool) (err error) {
+func report(stdout io.Writer, q reportRequest, name string, output outputFile) (err error) {
 	input, err := os.Stat(q.path)
 	if err != nil {
 		return fmt.Errorf("%w; \"leadfoot run\" makes a recording", err)
@@ -83,7 +79,8 @@ func report(stdout io.Writer, q reportRequest, name, output string, force bool) 
 	}
 	i := slices.IndexFunc(reportFormats, func(f reportFormat) bool { return f.name == name && suits(f) })
 	if i < 0 {
-		return usageError(fmt.Errorf("%s is %s, which has no %s report; its formats are: %s", q.path, what, name, strings.Join(formatNames(suits), ", ")))
+		return usageError(fmt.Errorf("%s is %s, which has no %s report; its formats are: %s", q.path, what, name,
+			strings.Join(formatNames(suits), ", ")))
 	}
 	format := reportFormats[i]
 	write := func(w io.Writer) error { return format.folder(w, q) }
@@ -96,14 +93,12 @@ func report(stdout io.Writer, q reportRequest, name, output string, force bool) 
 		write = func(w io.Writer) error { return format.run(w, f, q) }
 	}
 
-	if output == "" || output == "-" {
-		if file, ok := stdout.(*os.File); ok && format.binary && term.IsTerminal(int(file.Fd())) {
-			return usageError(fmt.Errorf("%s is not for a terminal; name a file with -o", name))
-		}
-		return buffered(stdout, write)
+	file, isFile := stdout.(*os.File)
+	switch toTerminal := output.isStdout() && isFile && term.IsTerminal(int(file.Fd())); {
+	case format.binary && toTerminal:
+		return usageError(fmt.Errorf("%s is not for a terminal; name a file with -o", name))
+	case output.replaces(q.path):
+		return usageError(fmt.Errorf("-o %s would replace the recording itself; choose another name", output.path))
 	}
-	if existing, err := os.Stat(output); err == nil && os.SameFile(existing, input) {
-		return usageError(fmt.Errorf("-o %s would replace the recording itself; choose another name", output))
-	}
-	return writeOutput(output, force, write)
+	return output.write(stdout, write)
 }

@@ -20,9 +20,12 @@ type reportFormat struct {
 	extensions []string
 	// binary output is kept off a terminal.
 	binary bool
-	run    func(w io.Writer, f *recording.File, q reportRequest) error
+	run    runWriter
 	folder func(w io.Writer, q reportRequest) error
 }
+
+// A runWriter writes the report on one recording.
+type runWriter func(w io.Writer, f *recording.File, q reportRequest) error
 
 var reportFormats = []reportFormat{
 	{name: "text", run: analysed(func(r *analysis.Report, w io.Writer, q reportRequest) error {
@@ -34,9 +37,12 @@ var reportFormats = []reportFormat{
 	{name: "perfetto", run: plain((*analysis.Report).WritePerfetto)},
 	{name: "svg", extensions: []string{".svg"}, run: analysed(writePlot)},
 	{name: "png", extensions: []string{".png"}, binary: true, run: analysed(writePlot)},
-	{name: "pprof", extensions: []string{".pprof", ".prof", ".gz"}, binary: true, run: plain((*analysis.Report).WritePprof)},
+	{name: "pprof", extensions: []string{".pprof", ".prof", ".gz"}, binary: true,
+		run: plain((*analysis.Report).WritePprof)},
 
-	{name: "text", folder: ofExperiment(func(e *analysis.Experiment, w io.Writer) error { return e.WriteText(w, analysis.TextOptions{}) })},
+	{name: "text", folder: ofExperiment(func(e *analysis.Experiment, w io.Writer) error {
+		return e.WriteText(w, analysis.TextOptions{})
+	})},
 	{name: "json", folder: ofExperiment((*analysis.Experiment).WriteJSON)},
 	{name: "csv", folder: ofExperiment((*analysis.Experiment).WriteCSV)},
 	{name: "bench", extensions: []string{".bench"}, folder: ofExperiment((*analysis.Experiment).WriteBench)},
@@ -55,7 +61,7 @@ func analyze(f *recording.File) (*analysis.Report, error) {
 }
 
 // analysed makes a format's run from a writer of the recording's figures.
-func analysed(write func(*analysis.Report, io.Writer, reportRequest) error) func(io.Writer, *recording.File, reportRequest) error {
+func analysed(write func(*analysis.Report, io.Writer, reportRequest) error) runWriter {
 	return func(w io.Writer, f *recording.File, q reportRequest) error {
 		r, err := analyze(f)
 		if err != nil {
@@ -66,7 +72,7 @@ func analysed(write func(*analysis.Report, io.Writer, reportRequest) error) func
 }
 
 // plain is analysed for a writer without options.
-func plain(write func(*analysis.Report, io.Writer) error) func(io.Writer, *recording.File, reportRequest) error {
+func plain(write func(*analysis.Report, io.Writer) error) runWriter {
 	return analysed(func(r *analysis.Report, w io.Writer, _ reportRequest) error { return write(r, w) })
 }
 

@@ -12,8 +12,6 @@ import (
 	"leadfoot/internal/text/plaintext"
 )
 
-func init() { commands = append(commands, restoreCommand) }
-
 func restoreCommand() *cobra.Command {
 	var root string
 	cmd := &cobra.Command{
@@ -34,7 +32,8 @@ device's settings back, as the next run with that meter does.`,
 			settings = append(settings, captures...)
 			err = errors.Join(err, captureErr)
 			for _, s := range settings {
-				fmt.Fprintln(cmd.OutOrStdout(), plaintext.Terminal(fmt.Sprintf("Restored %s to %s", s.Path, cmp.Or(s.Value, "nothing"))))
+				fmt.Fprintln(cmd.OutOrStdout(),
+					plaintext.Terminal(fmt.Sprintf("Restored %s to %s", s.Path, cmp.Or(s.Value, "nothing"))))
 			}
 			if err == nil && len(settings) == 0 {
 				fmt.Fprintln(cmd.OutOrStdout(), "Nothing to restore: no run has left a setting changed.")

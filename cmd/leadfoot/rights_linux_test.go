@@ -170,7 +170,8 @@ func TestUnderSudoTheRecordingIsReadBackAsTheCaller(t *testing.T) {
 
 func TestUnderSudoADryRunReadsTheProgramAsTheCaller(t *testing.T) {
 	t.Parallel()
-	v := underSudo(t, `cp "$(command -v leadfoot)" app; chmod 711 app; leadfoot run --dry-run --metric allocations ./app`)
+	v := underSudo(t,
+		`cp "$(command -v leadfoot)" app; chmod 711 app; leadfoot run --dry-run --metric allocations ./app`)
 	if v.finish(statusOwnFailure); !strings.Contains(v.stderr.String(), "permission denied") {
 		t.Error(&v.stderr)
 	}

@@ -20,8 +20,6 @@ import (
 	"leadfoot/recording"
 )
 
-func init() { commands = append(commands, runCommand) }
-
 // As in env(1).
 const (
 	statusNotExecutable = 126
@@ -60,7 +58,8 @@ and 127 one that was not found.`,
 	f.BoolVarP(&out.quiet, "quiet", "q", false, "print no report")
 	f.BoolVar(&out.noStatus, "no-status", false, "show no status line on a terminal")
 	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC`, such as cap:900MHz or adaptive:5%")
-	f.BoolVar(&run.SyncPattern, "sync-pattern", false, "with --meter none, play a pattern of CPU load that \"import\" can find in a meter's log")
+	f.BoolVar(&run.SyncPattern, "sync-pattern", false,
+		"with --meter none, play a pattern of CPU load that \"import\" can find in a meter's log")
 	dryRun := f.Bool("dry-run", false, "list where the metrics would probe and at what cost, and run nothing")
 	f.IntVar(&run.PID, "pid", 0, "measure the running process `N` in place of a command")
 	f.DurationVar(&run.Duration, "duration", 0, "how long to measure --pid (default: until Ctrl-C)")
@@ -102,7 +101,8 @@ and 127 one that was not found.`,
 func dieOfInterrupt() {
 	signal.Reset(syscall.SIGINT)
 	runtime.LockOSThread()
-	_ = syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGINT) // If we survive, the exit status tells of the signal.
+	// If we survive, the exit status tells of the signal.
+	_ = syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGINT)
 }
 
 // recordAndReport makes a recording and reports on it, or on as much of it as

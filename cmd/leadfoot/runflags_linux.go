@@ -35,14 +35,18 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	r := runFlags{flags: f}
 	f.SetInterspersed(false) // What follows the program's name is the program's.
 	f.StringVar(&r.Meter, "meter", "", "power meter `SPEC`, such as ads1115:bus=1,sensor=acs714,volts=5.1, or none")
-	f.StringVar(&r.Board, "board", "", "board `NAME`, or sim:NAME to simulate it (default: detected, or sim:pi4 on a PC)")
+	f.StringVar(&r.Board, "board", "",
+		"board `NAME`, or sim:NAME to simulate it (default: detected, or sim:pi4 on a PC)")
 	f.StringVar(&r.Events, "events", "auto", "`SOURCE` of GC events: auto, ebpf, watch, poll or gctrace")
 	f.StringVar(&r.Root, "root", "", "`DIR` in which sys, proc/device-tree and run/leadfoot are looked up")
 	f.BoolVar(&r.Profile, "profile", false, "sample the program's stacks, to see where the joules went")
 	f.StringArrayVar(&r.request.Files, "metrics", nil, "measure the metrics of an MDL `FILE` (repeatable)")
-	f.StringSliceVar(&r.request.Names, "metric", nil, "measure the metric `NAME`, of a file or built in: assist_time, allocations, allocated_bytes, calls, wall_time, cpu_time, energy")
-	f.StringArrayVar(&r.request.Foci, "focus", nil, "narrow the metrics to a `FOCUS` such as package=P,function=F,phase=mark (repeatable)")
-	f.StringVar(&r.budget, "metric-budget", "25%", "`SHARE` of one core that a metric may cost before it is taken out, or off")
+	f.StringSliceVar(&r.request.Names, "metric", nil, "measure the metric `NAME`, of a file or built in: "+
+		"assist_time, allocations, allocated_bytes, calls, wall_time, cpu_time, energy")
+	f.StringArrayVar(&r.request.Foci, "focus", nil,
+		"narrow the metrics to a `FOCUS` such as package=P,function=F,phase=mark (repeatable)")
+	f.StringVar(&r.budget, "metric-budget", "25%",
+		"`SHARE` of one core that a metric may cost before it is taken out, or off")
 	f.BoolVar(&r.WithGCTrace, "with-gctrace", false,
 		"check the cycles against gctrace, which changes the program's GODEBUG and makes its standard error a pipe")
 	f.BoolVar(&r.NoGCTrace, "no-gctrace", false, "the opposite of --with-gctrace, and the default")
@@ -99,7 +103,8 @@ func (r *runFlags) loadMetrics() (*metrics.Set, error) {
 		digits, ok := strings.CutSuffix(r.budget, "%")
 		percent, err := strconv.ParseFloat(digits, 64)
 		if !ok || err != nil || !(percent > 0) {
-			return nil, usageError(fmt.Errorf("--metric-budget %s is not a share of a core; write it as 25%%, or as off", r.budget))
+			return nil, usageError(fmt.Errorf("--metric-budget %s is not a share of a core; "+
+				"write it as 25%%, or as off", r.budget))
 		}
 		request.Budget = percent / 100
 	}

@@ -11,20 +11,20 @@ import (
 	"leadfoot/internal/linux/wakeup"
 )
 
-// shedRuntimeSettings keeps variables that are meant for the measured program
+// ignoreRuntimeSettings keeps variables that are meant for the measured program
 // from applying to Leadfoot, which is a Go program too. They stay in the
 // environment.
-func shedRuntimeSettings() {
-	const carrier = "LEADFOOT_GODEBUG"
-	if value, ok := os.LookupEnv(carrier); ok {
-		_, _ = os.Setenv("GODEBUG", value), os.Unsetenv(carrier) // Both names are valid.
+func ignoreRuntimeSettings() {
+	const saved = "LEADFOOT_GODEBUG"
+	if value, ok := os.LookupEnv(saved); ok {
+		_, _ = os.Setenv("GODEBUG", value), os.Unsetenv(saved) // Both names are valid.
 	} else if value := os.Getenv("GODEBUG"); strings.Contains(value, "trace=") {
 		// Our own trace lines would pass for the program's. The runtime reads these
 		// settings only as it starts, so start again without them.
 		env := os.Environ()
 		env[slices.Index(env, "GODEBUG="+value)] = "GODEBUG=" // It keeps its place.
 		if self, err := os.Executable(); err == nil {
-			_ = syscall.Exec(self, os.Args, append(env, carrier+"="+value)) // It returns only if we must do without.
+			_ = syscall.Exec(self, os.Args, append(env, saved+"="+value)) // It returns only if we must do without.
 		}
 	}
 	debug.SetGCPercent(100)

@@ -2,5 +2,5 @@
 
 package main
 
-// shedRuntimeSettings has nothing to do where no program is measured.
-func shedRuntimeSettings() {}
+// ignoreRuntimeSettings has nothing to do where no program is measured.
+func ignoreRuntimeSettings() {}

@@ -40,7 +40,8 @@ func applySettings(cmd *cobra.Command) error {
 					continue
 				}
 				if s.Flag == "as-root" && path == settingsFile {
-					return fmt.Errorf("%s: a folder's settings cannot give its programs root; pass --as-root yourself", s.Where)
+					return fmt.Errorf("%s: a folder's settings cannot give its programs root; pass --as-root yourself",
+						s.Where)
 				}
 				if err := applySetting(cmd, s); err != nil {
 					return fmt.Errorf("%s: %w", s.Where, err)

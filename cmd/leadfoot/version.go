@@ -10,8 +10,6 @@ import (
 	"leadfoot/recording"
 )
 
-func init() { commands = append(commands, versionCommand) }
-
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

@@ -37,10 +37,12 @@ func NewPoint(amps float64, readings []float64) (Point, error) {
 	readings = withoutStrays(readings)
 	n := len(readings)
 	if n < minReadings {
-		return Point{}, fmt.Errorf("%d readings are too few to tell the noise; want %d or more, and a few thousand are best", n, minReadings)
+		return Point{}, fmt.Errorf("%d readings are too few to tell the noise; "+
+			"want %d or more, and a few thousand are best", n, minReadings)
 	}
 	if onlyRises(readings) {
-		return Point{}, errors.New("the readings only ever rise, so they look like times or a count; choose the sensor's column with --column")
+		return Point{}, errors.New("the readings only ever rise, so they look like times or a count; " +
+			"choose the sensor's column with --column")
 	}
 	p := Point{Amps: amps, Count: n, Strays: given - n}
 	p.Mean, p.Noise = stat.MeanStdDev(readings, nil)
@@ -79,7 +81,9 @@ func withoutStrays(readings []float64) []float64 {
 	sorted := slices.Sorted(slices.Values(readings))
 	median := sorted[n/2]
 	fence := max(6*(sorted[n-1-n/10]-sorted[n/10]), math.Abs(median)/100)
-	return slices.DeleteFunc(slices.Clone(readings), func(x float64) bool { return fence > 0 && math.Abs(x-median) > fence })
+	return slices.DeleteFunc(slices.Clone(readings), func(x float64) bool {
+		return fence > 0 && math.Abs(x-median) > fence
+	})
 }
 
 // A Result is a calibration, and how well it fits.
@@ -126,16 +130,19 @@ func Fit(points []Point, dataSheet recording.Line, accuracy float64) (Result, er
 	// If the readings hardly change, the slope is mostly noise.
 	gainError := l.scatter / math.Sqrt(l.spread) / math.Abs(l.Gain)
 	if !(gainError < 0.1) {
-		return r, errors.New("the readings do not follow the current; check that it passes through the sensor, that the currents are well apart, and that --column is right")
+		return r, errors.New("the readings do not follow the current; " +
+			"check that it passes through the sensor, that the currents are well apart, and that --column is right")
 	}
 	r.Scale, r.NoiseA = l.Line, noise(used, l.Gain)
 	r.GainError = math.Hypot(math.Hypot(2*gainError, accuracy), unseenBend(used, l.Gain)/span(used))
 	if r.GainError > maxGainError {
-		return r, fmt.Errorf("currents from %s to %s leave the gain in doubt by %.0f%%, so nothing was stored; use three that are well apart, across the board's own range",
+		return r, fmt.Errorf("currents from %s to %s leave the gain in doubt by %.0f%%, so nothing was stored; "+
+			"use three that are well apart, across the board's own range",
 			Milliamps(used[0].Amps), Milliamps(used[len(used)-1].Amps), 100*r.GainError)
 	}
 	if l.Gain < 0 && dataSheet.Gain >= 0 || l.Gain > 0 && dataSheet.Gain < 0 {
-		r.warn(warning.Backwards, "the readings fall as the current rises. If the sensor is wired backwards the calibration undoes that, so leave it as it is; "+
+		r.warn(warning.Backwards, "the readings fall as the current rises. "+
+			"If the sensor is wired backwards the calibration undoes that, so leave it as it is; "+
 			"if not, currents and readings were paired wrongly, and it must be made again")
 	}
 	r.OffsetErrorA = math.Hypot(2*l.errorAt(used[0].Mean), math.Abs(l.residual(worst)))
@@ -165,7 +172,8 @@ func (r *Result) warn(code warning.Code, message string) {
 
 func (r *Result) offsetOnly(dataSheet recording.Line, accuracy float64) error {
 	if dataSheet.Gain == 0 {
-		return errors.New("one current gives only the offset, and no data sheet gives the gain; add a second current, or name the meter with --meter")
+		return errors.New("one current gives only the offset, and no data sheet gives the gain; " +
+			"add a second current, or name the meter with --meter")
 	}
 	var mean, meanError float64
 	for _, p := range r.Points {
@@ -174,7 +182,8 @@ func (r *Result) offsetOnly(dataSheet recording.Line, accuracy float64) error {
 	amps := r.Points[0].Amps
 	r.Scale = recording.Line{Gain: dataSheet.Gain, Offset: amps - dataSheet.Gain*mean}
 	r.NoiseA, r.OffsetErrorA = noise(r.Points, dataSheet.Gain), math.Hypot(2*meanError*dataSheet.Gain, accuracy*amps)
-	r.warn(warning.OneCurrent, "one current sets only the offset: the gain is the data sheet's, and a bend cannot be seen. Add two more, across the board's own range")
+	r.warn(warning.OneCurrent, "one current sets only the offset: "+
+		"the gain is the data sheet's, and a bend cannot be seen. Add two more, across the board's own range")
 	r.judge(r.Points, r.Points[0])
 	return nil
 }
@@ -182,17 +191,21 @@ func (r *Result) offsetOnly(dataSheet recording.Line, accuracy float64) error {
 // judge warns of what the line does not describe.
 func (r *Result) judge(used []Point, worst Point) {
 	if left := r.Points[:len(r.Points)-len(used)]; len(left) > 0 {
-		r.warn(warning.Bend, fmt.Sprintf("the sensor bends near zero: at %s it reads %+.1f mA off the line, so the line is fitted from %s up and holds only there",
+		r.warn(warning.Bend, fmt.Sprintf("the sensor bends near zero: "+
+			"at %s it reads %+.1f mA off the line, so the line is fitted from %s up and holds only there",
 			Milliamps(left[0].Amps), 1e3*r.Residual(left[0]), Milliamps(used[0].Amps)))
 	}
 	if lowest := used[0]; lowest.Floored {
 		r.OffsetErrorA = max(r.OffsetErrorA, lowest.Noise*math.Abs(r.Scale.Gain))
-		r.warn(warning.Bend, fmt.Sprintf("the sensor seems to bend near zero: at %s its readings pile up against a floor, which biases the line. Calibrate at two or more higher currents",
+		r.warn(warning.Bend, fmt.Sprintf("the sensor seems to bend near zero: "+
+			"at %s its readings pile up against a floor, which biases the line. "+
+			"Calibrate at two or more higher currents",
 			Milliamps(lowest.Amps)))
 	}
 	allowed := max(tolerance(used), 4*worst.MeanError*math.Abs(r.Scale.Gain))
 	if off := r.Residual(worst); len(used) > 2 && math.Abs(off) > allowed {
-		r.warn(warning.NotStraight, fmt.Sprintf("the points bend away from a straight line, by %+.1f mA at %s; check that current, and that the sensor's supply does not sag under load",
+		r.warn(warning.NotStraight, fmt.Sprintf("the points bend away from a straight line, by %+.1f mA at %s; "+
+			"check that current, and that the sensor's supply does not sag under load",
 			1e3*off, Milliamps(worst.Amps)))
 	}
 }

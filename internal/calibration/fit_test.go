@@ -57,10 +57,13 @@ func TestWhatALineCannotDescribe(t *testing.T) {
 	}{
 		"floor":             {floor, []float64{0, 0.4, 0.8}, []string{"bend"}, true},
 		"floor, two points": {floor, []float64{0, 0.8}, []string{"bend"}, false},
-		"soft knee":         {func(x float64) float64 { return x + max(600-x, 0)/10 }, []float64{0, 0.4, 0.6, 0.8}, []string{"bend"}, true},
-		"sag":               {func(x float64) float64 { return x - x*x/20000 }, []float64{0.2, 0.4, 0.8, 1.2}, []string{"not_straight"}, false},
-		"backwards":         {func(x float64) float64 { return -x }, []float64{0, 0.4, 0.8}, []string{"backwards"}, false},
-		"one current":       {straight, []float64{0.5}, []string{"one_current"}, false},
+		"soft knee": {func(x float64) float64 { return x + max(600-x, 0)/10 }, []float64{0, 0.4, 0.6, 0.8},
+			[]string{"bend"}, true},
+		"sag": {func(x float64) float64 { return x - x*x/20000 }, []float64{0.2, 0.4, 0.8, 1.2},
+			[]string{"not_straight"}, false},
+		"backwards": {func(x float64) float64 { return -x }, []float64{0, 0.4, 0.8}, []string{"backwards"},
+			false},
+		"one current": {straight, []float64{0.5}, []string{"one_current"}, false},
 	} {
 		r, err := Fit(measure(t, 1, c.distort, c.currents...), recording.Line{Gain: 1.0 / 3000}, 0.01)
 		var codes []string

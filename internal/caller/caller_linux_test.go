@@ -73,7 +73,12 @@ func TestUnderSudoRootsFilesAreOutOfReach(t *testing.T) {
 		"replacing":                WriteFile(secret, nil),
 		"replacing through a link": WriteFile(link, nil),
 		"making a folder":          MkdirAll(filepath.Join(folder, "new")),
-		"a nested call":            Do(func() error { _ = Do(func() error { return nil }); return os.Truncate(secret, 0) }),
+		"a nested call": Do(func() error {
+			_ = Do(func() error {
+				return nil
+			})
+			return os.Truncate(secret, 0)
+		}),
 	} {
 		if !errors.Is(err, fs.ErrPermission) {
 			t.Errorf("%s: %v", what, err)

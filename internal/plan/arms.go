@@ -72,7 +72,9 @@ func parseArm(spec string) (Arm, error) {
 	for _, word := range words {
 		key, value, ok := strings.Cut(word, "=")
 		if !ok {
-			return Arm{}, fmt.Errorf("%q is not KEY=VALUE; write settings as in policy=cap:900MHz GOGC=200, and quote a value with spaces, as in command='./app -v'", word)
+			return Arm{}, fmt.Errorf("%q is not KEY=VALUE; "+
+				"write settings as in policy=cap:900MHz GOGC=200, and quote a value with spaces, "+
+				"as in command='./app -v'", word)
 		}
 		settings = append(settings, setting{key, value})
 	}
@@ -103,7 +105,8 @@ func newArm(settings []setting) (a Arm, err error) {
 			}
 			a.Env[s.key], label = s.value, append(label, s.key+"="+s.value)
 		case s.key != "name" && s.key != "policy" && s.key != "command":
-			return a, fmt.Errorf("unknown setting %q; use name, policy, command, or an environment variable in upper case such as GOGC", s.key)
+			return a, fmt.Errorf("unknown setting %q; "+
+				"use name, policy, command, or an environment variable in upper case such as GOGC", s.key)
 		case strings.TrimSpace(s.value) == "":
 			return a, fmt.Errorf("%s has no value", s.key)
 		case s.key == "name":
@@ -129,9 +132,11 @@ var runtimeVariables = map[string]struct {
 	valid *regexp.Regexp
 	want  string
 }{
-	"GOGC":       {regexp.MustCompile(`^(off|-?\d{1,9}|)$`), "a whole percentage without the sign, such as 200, or off"},
+	"GOGC": {regexp.MustCompile(`^(off|-?\d{1,9}|)$`),
+		"a whole percentage without the sign, such as 200, or off"},
 	"GOMAXPROCS": {regexp.MustCompile(`^(0*[1-9]\d{0,8}|)$`), "a whole number from 1 up"},
-	"GOMEMLIMIT": {regexp.MustCompile(`^(off|\d+(B|[KMGT]iB)?|)$`), "a whole number of B, KiB, MiB or GiB, such as 64MiB, or off"},
+	"GOMEMLIMIT": {regexp.MustCompile(`^(off|\d+(B|[KMGT]iB)?|)$`),
+		"a whole number of B, KiB, MiB or GiB, such as 64MiB, or off"},
 }
 
 func checkVariable(s setting) error {
@@ -173,10 +178,12 @@ func parseSweep(sweep string, stepsKHz []int) ([]setting, error) {
 		case key != "policy" || argument != "all":
 			values = append(values, setting{key, word})
 		case len(stepsKHz) == 0:
-			return nil, fmt.Errorf("%s needs a choice of frequencies, and this machine's kernel offers none; use a board, or --board sim:pi4", word)
+			return nil, fmt.Errorf("%s needs a choice of frequencies, and this machine's kernel offers none; "+
+				"use a board, or --board sim:pi4", word)
 		default:
 			for _, kHz := range stepsKHz {
-				values = append(values, setting{key, joinPolicy(name, strconv.FormatFloat(float64(kHz)/1000, 'f', -1, 64)+"MHz", options)})
+				values = append(values,
+					setting{key, joinPolicy(name, strconv.FormatFloat(float64(kHz)/1000, 'f', -1, 64)+"MHz", options)})
 			}
 		}
 	}
@@ -209,7 +216,10 @@ func controlsFor(arms []Arm) []Arm {
 		}
 		options = slices.DeleteFunc(options, func(o string) bool { return o == "sweep" })
 		for _, kind := range []string{ControlAlways, ControlRandom} {
-			c := Arm{Policy: joinPolicy(kind, argument, options), Env: maps.Clone(a.Env), Command: a.Command, Control: kind, ControlOf: a.Name}
+			c := Arm{
+				Policy: joinPolicy(kind, argument, options), Env: maps.Clone(a.Env), Command: a.Command, Control: kind,
+				ControlOf: a.Name,
+			}
 			c.Name = strings.Replace(a.Name, a.Policy, c.Policy, 1)
 			if slices.ContainsFunc(slices.Concat(arms, controls), func(b Arm) bool { return b.Name == c.Name }) {
 				c.Name = a.Name + " " + kind

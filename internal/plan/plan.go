@@ -131,7 +131,8 @@ func (p *Plan) Check() error {
 	case len(p.Arms) > maxArms:
 		return fmt.Errorf("%d arms are too many; sweep fewer values, for at most %d", len(p.Arms), maxArms)
 	case p.Rounds < MinRounds:
-		return fmt.Errorf("too few rounds to conclude anything: %d; use at least %d, and about 20 to see a change of 2 or 3%%", p.Rounds, MinRounds)
+		return fmt.Errorf("too few rounds to conclude anything: %d; "+
+			"use at least %d, and about 20 to see a change of 2 or 3%%", p.Rounds, MinRounds)
 	case p.Rounds > maxRounds:
 		return fmt.Errorf("%d rounds are too many; use at most %d", p.Rounds, maxRounds)
 	}
@@ -154,7 +155,8 @@ func (p *Plan) CheckNew() error {
 		return err
 	}
 	if p.Runs() > maxRuns {
-		return fmt.Errorf("%d arms in %d rounds make %d runs, which is too many; use fewer of either, for at most %d runs",
+		return fmt.Errorf("%d arms in %d rounds make %d runs, which is too many; "+
+			"use fewer of either, for at most %d runs",
 			len(p.Arms), p.Rounds, p.Runs(), maxRuns)
 	}
 	return nil
@@ -173,7 +175,8 @@ func Read(dir string) (*Plan, error) {
 	path := filepath.Join(dir, File)
 	text, err := caller.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not an experiment (%s: %w); name a folder made by \"leadfoot ab\", or one recording", dir, File, fs.ErrNotExist)
+		return nil, fmt.Errorf("%s is not an experiment (%s: %w); "+
+			"name a folder made by \"leadfoot ab\", or one recording", dir, File, fs.ErrNotExist)
 	}
 	if err != nil {
 		return nil, err
@@ -181,7 +184,8 @@ func Read(dir string) (*Plan, error) {
 	var p Plan
 	err = json.Unmarshal(text, &p)
 	if p.Format > Format {
-		return nil, fmt.Errorf("%s is in a newer format (%d; this release reads up to %d): upgrade Leadfoot to open it", path, p.Format, Format)
+		return nil, fmt.Errorf("%s is in a newer format (%d; this release reads up to %d): upgrade Leadfoot to open it",
+			path, p.Format, Format)
 	}
 	if err == nil {
 		err = p.Check()

@@ -10,11 +10,13 @@ import (
 )
 
 func TestArmSettings(t *testing.T) {
-	got, err := Arms([]string{`name=slow policy=cap:900MHz GOGC=200`, ` command='./app -n "a b"' GODEBUG=a=1,b=2 `}, nil, false, nil)
+	got, err := Arms([]string{`name=slow policy=cap:900MHz GOGC=200`, ` command='./app -n "a b"' GODEBUG=a=1,b=2 `},
+		nil, false, nil)
 	want := []Arm{
 		{Name: "baseline"},
 		{Name: "slow", Policy: "cap:900MHz", Env: map[string]string{"GOGC": "200"}},
-		{Name: `./app -n "a b" GODEBUG=a=1,b=2`, Command: []string{"./app", "-n", "a b"}, Env: map[string]string{"GODEBUG": "a=1,b=2"}},
+		{Name: `./app -n "a b" GODEBUG=a=1,b=2`, Command: []string{"./app", "-n", "a b"},
+			Env: map[string]string{"GODEBUG": "a=1,b=2"}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(err, diff)
@@ -27,7 +29,8 @@ func TestSweepsAndControls(t *testing.T) {
 		controls     bool
 		want         string
 	}{
-		{nil, []string{"policy=cap:all", "GOGC=50, off"}, false, "cap:600MHz GOGC=50|cap:600MHz GOGC=off|cap:998.4MHz GOGC=50|cap:998.4MHz GOGC=off"},
+		{nil, []string{"policy=cap:all", "GOGC=50, off"}, false,
+			"cap:600MHz GOGC=50|cap:600MHz GOGC=off|cap:998.4MHz GOGC=50|cap:998.4MHz GOGC=off"},
 		{nil, []string{"policy=cap:60%,via=userspace,sweep,boost"}, false, "cap:60%,via=userspace,sweep|boost"},
 		{nil, []string{"GODEBUG='a=1,b=2' a=2"}, false, "GODEBUG=a=1,b=2|GODEBUG=a=2"},
 		{[]string{"GOGC=50"}, nil, true, "GOGC=50|baseline-2"},
@@ -67,7 +70,8 @@ func TestBadArms(t *testing.T) {
 			t.Errorf("%q: got %v, want %q", spec, err, want)
 		}
 	}
-	for sweep, want := range map[string]string{"GOGC": "give a setting and its values", "policy=cap:all": "offers none", "x=1,2": "unknown setting"} {
+	for sweep, want := range map[string]string{"GOGC": "give a setting and its values", "policy=cap:all": "offers none",
+		"x=1,2": "unknown setting"} {
 		if _, err := Arms(nil, []string{sweep}, false, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", sweep, err, want)
 		}

@@ -97,9 +97,11 @@ func (o CalibrateOptions) target() (meter.Info, error) {
 	switch {
 	case err != nil:
 	case !info.ReadsCurrent:
-		err = fmt.Errorf("this %s meter reads power, not current, so it cannot be calibrated against a known current", info.Kind)
+		err = fmt.Errorf("this %s meter reads power, not current, so it cannot be calibrated against a known current",
+			info.Kind)
 	case info.CalibrationFile == "" && o.File == "":
-		err = errors.New("there is no settings folder to keep a calibration in; set HOME or LEADFOOT_CONFIG_DIR, or name a file with --file")
+		err = errors.New("there is no settings folder to keep a calibration in; " +
+			"set HOME or LEADFOOT_CONFIG_DIR, or name a file with --file")
 	}
 	return info, err
 }
@@ -139,7 +141,8 @@ func parseKnownCurrent(text string) (knownCurrent, error) {
 	}
 	found := currentInName.FindAllStringSubmatch(filepath.Base(text), -1)
 	if len(found) != 1 {
-		return knownCurrent{}, fmt.Errorf("%q gives no current: write 500mA to measure one, or 500mA=FILE for a file of readings", text)
+		return knownCurrent{},
+			fmt.Errorf("%q gives no current: write 500mA to measure one, or 500mA=FILE for a file of readings", text)
 	}
 	amps, err := parseCurrent(found[0][1] + found[0][2])
 	return knownCurrent{amps, text}, err
@@ -190,7 +193,9 @@ func Calibrate(ctx context.Context, w io.Writer, o CalibrateOptions) error {
 	return o.store(result.Calibration, target, path)
 }
 
-func (o CalibrateOptions) readPoints(ctx context.Context, currents []knownCurrent, target *meter.Info) (points []calibration.Point, err error) {
+func (o CalibrateOptions) readPoints(
+	ctx context.Context, currents []knownCurrent, target *meter.Info,
+) (points []calibration.Point, err error) {
 	var live []float64
 	for _, c := range currents {
 		if c.file == "" {
@@ -237,11 +242,13 @@ func (o CalibrateOptions) check(c calibration.Calibration, points []calibration.
 	var misses []string
 	for _, p := range points {
 		if off, allowed := c.Residual(p), c.Allowed(p, o.Accuracy); math.Abs(off) > allowed {
-			misses = append(misses, fmt.Sprintf("at %s it reads %+.1f mA off, where its errors allow %.1f mA", calibration.Milliamps(p.Amps), 1e3*off, 1e3*allowed))
+			misses = append(misses, fmt.Sprintf("at %s it reads %+.1f mA off, where its errors allow %.1f mA",
+				calibration.Milliamps(p.Amps), 1e3*off, 1e3*allowed))
 		}
 	}
 	if misses != nil {
-		return fmt.Errorf("the calibration does not hold: %s. Calibrate again with --force, across the board's own range", strings.Join(misses, "; "))
+		return fmt.Errorf("the calibration does not hold: %s. "+
+			"Calibrate again with --force, across the board's own range", strings.Join(misses, "; "))
 	}
 	fmt.Fprintln(o.out, "\nThe calibration holds: every current reads within its stated errors.")
 	return nil
@@ -252,9 +259,11 @@ func (o CalibrateOptions) store(c calibration.Calibration, target meter.Info, pa
 	switch ratio := c.Scale.Gain / target.DataSheet.Gain; {
 	case target.DataSheet.Gain == 0:
 	case math.Abs(ratio) > 4 || math.Abs(ratio) < 0.25:
-		return fmt.Errorf("the gain is %.3g times the data sheet's, so nothing was stored; readings must be raw, as the meter gives them: a chip's counts, not volts or amperes", ratio)
+		return fmt.Errorf("the gain is %.3g times the data sheet's, so nothing was stored; "+
+			"readings must be raw, as the meter gives them: a chip's counts, not volts or amperes", ratio)
 	case math.Abs(math.Abs(ratio)-1) > 0.15:
-		printAdvice(o.out, fmt.Sprintf("Warning: the gain is %.2f times the data sheet's; check that the meter's settings name the right sensor or shunt.", ratio))
+		printAdvice(o.out, fmt.Sprintf("Warning: the gain is %.2f times the data sheet's; "+
+			"check that the meter's settings name the right sensor or shunt.", ratio))
 	}
 	if path == "" {
 		printAdvice(o.out, "Nothing was stored: name the meter with --meter, or a file with --file.")

@@ -13,8 +13,9 @@ import (
 
 func TestKnownCurrents(t *testing.T) {
 	for text, want := range map[string]knownCurrent{
-		"0": {}, "500 mA": {0.5, ""}, "1,2A": {1.2, ""}, "0=a=b.csv": {0, "a=b.csv"}, ".5a=100mA.csv": {0.5, "100mA.csv"},
-		"2A/052mA.csv": {0.052, "2A/052mA.csv"}, "acs712a_1.5A run2.txt": {1.5, "acs712a_1.5A run2.txt"},
+		"0": {}, "500 mA": {0.5, ""}, "1,2A": {1.2, ""}, "0=a=b.csv": {0, "a=b.csv"},
+		".5a=100mA.csv": {0.5, "100mA.csv"},
+		"2A/052mA.csv":  {0.052, "2A/052mA.csv"}, "acs712a_1.5A run2.txt": {1.5, "acs712a_1.5A run2.txt"},
 	} {
 		if got, err := parseKnownCurrent(text); err != nil || got != want {
 			t.Errorf("%q: %v, %v; want %v", text, got, err, want)
@@ -37,7 +38,7 @@ func TestCalibrateRealHallSensor(t *testing.T) {
 	if err != nil || len(currents) != 9 {
 		t.Fatal(currents, err)
 	}
-	all, err := o.gather(t.Context(), currents, nil)
+	all, err := o.readPoints(t.Context(), currents, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +53,8 @@ func TestCalibrateRealHallSensor(t *testing.T) {
 			}
 		}
 		r, err := calibration.Fit(points, recording.Line{}, 0)
-		if err != nil || !r.Points[0].Bent || !slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return w.Code == "bend" }) {
+		if err != nil || !r.Points[0].Bent ||
+			!slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return w.Code == "bend" }) {
 			t.Fatalf("choice %05b: no bend at zero: %v, %v", choice, r.Warnings, err)
 		}
 		for _, p := range others {
@@ -68,7 +70,7 @@ func TestCalibrateOnTwoRealCurrentsStatesItsGainOrRefuses(t *testing.T) {
 	files, _ := filepath.Glob(testenv.Data(t, "hall-calibration", "*mA.csv"))
 	o := CalibrateOptions{Points: files, Column: "2"}
 	currents, _ := o.currents()
-	all, err := o.gather(t.Context(), currents, nil)
+	all, err := o.readPoints(t.Context(), currents, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +86,8 @@ func TestCalibrateOnTwoRealCurrentsStatesItsGainOrRefuses(t *testing.T) {
 				continue
 			}
 			if stored++; math.Abs(r.Scale.Gain/best.Scale.Gain-1) > r.GainError {
-				t.Errorf("%v and %v A: the gain is %.3f of the best, and %.3f is stated", low.Amps, high.Amps, r.Scale.Gain/best.Scale.Gain, r.GainError)
+				t.Errorf("%v and %v A: the gain is %.3f of the best, and %.3f is stated", low.Amps, high.Amps,
+					r.Scale.Gain/best.Scale.Gain, r.GainError)
 			}
 		}
 	}

@@ -42,7 +42,9 @@ type calibrationDialogue struct {
 }
 
 // measureLive measures the given currents, or those that the user types.
-func (o CalibrateOptions) measureLive(ctx context.Context, currents []float64, target *meter.Info) ([]calibration.Point, error) {
+func (o CalibrateOptions) measureLive(
+	ctx context.Context, currents []float64, target *meter.Info,
+) ([]calibration.Point, error) {
 	d := &calibrationDialogue{CalibrateOptions: o, answers: bufio.NewScanner(o.Answers), target: target}
 	// Find out whether the meter opens before the user rewires anything.
 	m, err := d.open()
@@ -99,7 +101,8 @@ func (d *calibrationDialogue) askForCurrents(ctx context.Context) {
 func (d *calibrationDialogue) askToSet(ctx context.Context, amps float64) error {
 	failure := errors.New("there was no answer, so nothing was stored")
 	for {
-		if _, ok := d.ask(fmt.Sprintf("Put %s through the sensor, and press Enter: ", calibration.Milliamps(amps))); !ok {
+		if _, ok := d.ask(fmt.Sprintf("Put %s through the sensor, and press Enter: ",
+			calibration.Milliamps(amps))); !ok {
 			return failure
 		}
 		if failure = d.measure(ctx, amps); failure == nil || ctx.Err() != nil {
@@ -149,7 +152,8 @@ func (d *calibrationDialogue) measure(ctx context.Context, amps float64) error {
 	p, err := calibration.NewPoint(amps, readings)
 	if err == nil {
 		d.points = append(d.points, p)
-		fmt.Fprintf(d.out, "  %d readings; uncalibrated, they say %.1f mA\n", p.Count, 1e3*d.target.DataSheet.At(p.Mean))
+		fmt.Fprintf(d.out, "  %d readings; uncalibrated, they say %.1f mA\n", p.Count,
+			1e3*d.target.DataSheet.At(p.Mean))
 	}
 	return err
 }

@@ -40,7 +40,8 @@ func (x *experiment) planWithDefaultGCTrace() *plan.Plan {
 	p := *x.plan
 	p.Setup = maps.Clone(p.Setup)
 	old := fmt.Sprint("gctrace=", !x.Run.NoGCTrace)
-	p.Setup[observersKey] = strings.NewReplacer("gctrace=false", old, "gctrace=asked", old).Replace(p.Setup[observersKey])
+	asBefore := strings.NewReplacer("gctrace=false", old, "gctrace=asked", old)
+	p.Setup[observersKey] = asBefore.Replace(p.Setup[observersKey])
 	return &p
 }
 

@@ -28,7 +28,8 @@ func TestExperimentReplaysPoliciesAtBothEnds(t *testing.T) {
 	// the more the collector waits on memory, the less a cap slows it.
 	capped := result.Arms[1]
 	least, most := capped.Prediction.Ends[0], capped.Prediction.Ends[1]
-	if least.CollectorWait != 0.15 || most.CollectorWait != 0.42 || least.TimeChange.Estimate <= most.TimeChange.Estimate {
+	if least.CollectorWait != 0.15 || most.CollectorWait != 0.42 ||
+		least.TimeChange.Estimate <= most.TimeChange.Estimate {
 		t.Errorf("%+v and %+v", least, most)
 	}
 	if *capped.PolicyKHz != 600_000 || !strings.Contains(result.Summary, "prediction") {
@@ -43,7 +44,8 @@ func TestExperimentReplaysPoliciesAtBothEnds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := harness.RunExperiment(t.Context(), e); err == nil || !strings.Contains(err.Error(), "what differs: the program "+churn) {
+	if _, err := harness.RunExperiment(t.Context(), e); err == nil ||
+		!strings.Contains(err.Error(), "what differs: the program "+churn) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -27,7 +27,8 @@ func newCounter(pattern string) (counter, error) {
 		return counter{}, fmt.Errorf("--ops: %w", err)
 	}
 	if re.NumSubexp() != 1 {
-		return counter{}, fmt.Errorf(`--ops %s needs one group in parentheses, around the count, as in '(\d+) requests in'`, pattern)
+		return counter{},
+			fmt.Errorf(`--ops %s needs one group in parentheses, around the count, as in '(\d+) requests in'`, pattern)
 	}
 	return counter{re}, nil
 }
@@ -45,7 +46,8 @@ func (c counter) Count(output []byte) (count float64, parts []float64, err error
 	}
 	matches := c.pattern.FindAllSubmatch(output, -1)
 	if matches == nil {
-		return 0, nil, fmt.Errorf("nothing that was printed matches --ops %s", strings.TrimPrefix(c.pattern.String(), "(?m)"))
+		return 0, nil,
+			fmt.Errorf("nothing that was printed matches --ops %s", strings.TrimPrefix(c.pattern.String(), "(?m)"))
 	}
 	text := strings.TrimSpace(string(matches[len(matches)-1][1]))
 	count, err = strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)

@@ -54,7 +54,7 @@ func (v *review) check(t plan.Trial, note recording.Trial, recorded []byte) erro
 			"put that build back, or choose another folder with -o")
 	}
 	if t.Round > 0 {
-		v.builds[t.Arm] = cmp.Or(v.builds[t.Arm], run.Build)
+		v.builds[t.Arm] = cmp.Or(old, run.Build)
 	}
 	return nil
 }

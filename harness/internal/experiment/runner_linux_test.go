@@ -69,7 +69,8 @@ func TestATrialNeedsOnlyPlainData(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := strings.Join(runner.steps, ","); got+"," != strings.Repeat("prepare,ended=false,ended=true,stopped;,", 6) {
+	const each = "prepare,ended=false,ended=true,stopped;,"
+	if got := strings.Join(runner.steps, ",") + ","; got != strings.Repeat(each, 6) {
 		t.Errorf("the steps were %s", got)
 	}
 	log, err := os.ReadFile("log")

@@ -50,7 +50,9 @@ func (x *experiment) ask(ctx context.Context, q trial.Request) (result trial.Res
 		return result, note, err
 	}
 
-	note = recording.Trial{Round: q.Round, ProgramDigest: result.ProgramDigest, Cooled: result.Cooled, Warm: result.Warm}
+	note = recording.Trial{
+		Round: q.Round, ProgramDigest: result.ProgramDigest, Cooled: result.Cooled, Warm: result.Warm,
+	}
 	failure, counted := x.failureOf(q, result, loadErr), result.Printed
 	if x.Load != "" {
 		counted = loadPrinted

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -32,7 +33,7 @@ const (
 	OffsetErrorVolts = 0.040
 )
 
-// The first variant of each part answers to the part's bare name.
+// The first variant of each part is also found by the part's bare name.
 var sensors = []Sensor{
 	{"acs712-05", 0.185, 0.5, 5},
 	{"acs712-20", 0.100, 0.5, 20},
@@ -90,7 +91,7 @@ func (s Sensor) Volts(amps, supply float64) float64 {
 	return supply * (s.Zero + amps*s.VoltsPerAmp/NominalSupply)
 }
 
-// Uncalibrated is the warning owed to every recording made through the sensor's
+// Uncalibrated is the warning for every recording made through the sensor's
 // data-sheet curve, on a rail of the given voltage.
 func (s Sensor) Uncalibrated(railVolts float64) recording.Warning {
 	amps := OffsetErrorVolts / s.VoltsPerAmp
@@ -98,8 +99,6 @@ func (s Sensor) Uncalibrated(railVolts float64) recording.Warning {
 	if railVolts > 0 {
 		by = fmt.Sprintf("%.1f W", amps*railVolts)
 	}
-	return recording.Warning{
-		Code:    "meter_uncalibrated",
-		Message: fmt.Sprintf("the %s is not calibrated, so every reading may be off by %s; run \"leadfoot calibrate\"", s.Part(), by),
-	}
+	return warning.MeterUncalibrated.With(fmt.Sprintf(
+		"the %s is not calibrated, so every reading may be off by %s; run \"leadfoot calibrate\"", s.Part(), by))
 }

@@ -68,6 +68,7 @@ func TestStoredProfile(t *testing.T) {
 
 func TestStoredMetrics(t *testing.T) {
 	// Naming the metric fails unless the file was understood to define it.
-	_, err := metrics.Load(metrics.Request{Files: []string{"testdata/format1/counts.mdl"}, Names: []string{"gc_starts"}})
+	_, err := metrics.Load(metrics.Request{Files: []string{"testdata/format1/counts.mdl"},
+		Names: []string{"gc_starts"}})
 	must(t, err)
 }

@@ -99,7 +99,8 @@ func (r *planReader) set(key, values []string, isList bool) (err error) {
 	case len(key) == 2 && key[0] == armKey:
 		err = r.setInArm(key[1], values, isList)
 	default:
-		return fmt.Errorf("there is no setting %s; the tables are [[arm]] and [sweep], and other settings go above them", name)
+		return fmt.Errorf("there is no setting %s; "+
+			"the tables are [[arm]] and [sweep], and other settings go above them", name)
 	}
 	return err
 }

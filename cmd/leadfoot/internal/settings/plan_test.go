@@ -109,8 +109,9 @@ func TestPlanFileOfFormat1(t *testing.T) {
 		got[s.Flag] = s.Values
 	}
 	want := map[string][]string{
-		"command": {"./churn", "-duration", "1m"}, "board": {"sim:pi4"}, "seed": {"1"}, "rounds": {"3"}, "warmup": {"0"},
-		"ready": {"true"}, "load": {"sleep 0.03; echo 100 requests"}, "ops": {`(\d+) requests`},
+		"command": {"./churn", "-duration", "1m"}, "board": {"sim:pi4"}, "seed": {"1"}, "rounds": {"3"},
+		"warmup": {"0"},
+		"ready":  {"true"}, "load": {"sleep 0.03; echo 100 requests"}, "ops": {`(\d+) requests`},
 		"arm": {"name=slow policy=cap:900MHz GOGC=10"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

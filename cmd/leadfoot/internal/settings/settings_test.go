@@ -19,7 +19,8 @@ func read(t *testing.T, text string) ([]Setting, error) {
 }
 
 func TestSettingsAsPeopleSaveThem(t *testing.T) {
-	const text = "meter = 'none' # none yet\nrun.No_GCtrace = true\n\n[ab]\nrounds = 12\narm = [\"GOGC=50\",\n  \"GOGC=400\"]\n"
+	const text = "meter = 'none' # none yet\nrun.No_GCtrace = true\n\n[ab]\nrounds = 12\narm = [\"GOGC=50\",\n  " +
+		"\"GOGC=400\"]\n"
 	want := []Setting{
 		{"", "meter", []string{"none"}, "s.toml:1"},
 		{"run", "no-gctrace", []string{"true"}, "s.toml:2"},

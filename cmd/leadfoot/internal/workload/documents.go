@@ -28,7 +28,8 @@ func documents() func(*rand.Rand) error {
 	for i := range texts {
 		s := shipment{ID: i, Labels: map[string]string{"depot": fmt.Sprint("D", i%17), "class": "standard"}}
 		for p := range parcels {
-			s.Parcels = append(s.Parcels, parcel{fmt.Sprintf("P-%04d-%03d", i, p), 50 + i*p%5000, []string{"intake", "sorting", fmt.Sprint("van-", p%9)}})
+			s.Parcels = append(s.Parcels, parcel{fmt.Sprintf("P-%04d-%03d", i, p), 50 + i*p%5000,
+				[]string{"intake", "sorting", fmt.Sprint("van-", p%9)}})
 		}
 		texts[i], failures[i] = json.Marshal(s)
 	}

@@ -38,31 +38,44 @@ func (e *exam) checkTracing() {
 	switch paranoid, ok := e.sysctl("kernel.perf_event_paranoid"); {
 	case !ok:
 		e.report(Finding{
-			Level: Warn, Topic: topic, Text: "This kernel has no perf events, so there are no watchpoints or profiles, and CPU use is coarse.",
-			Fix: "boot a kernel with CONFIG_PERF_EVENTS.",
+			Level: Warn, Topic: topic,
+			Text: "This kernel has no perf events, so there are no watchpoints or profiles, and CPU use is coarse.",
+			Fix:  "boot a kernel with CONFIG_PERF_EVENTS.",
 		})
 	case paranoid > 2:
 		e.report(Finding{
-			Level: level, Topic: topic, Text: fmt.Sprintf("perf_event_paranoid is %d: without root there are no watchpoints or profiles, and CPU use is too coarse for the collector's share.", paranoid),
+			Level: level, Topic: topic,
+			Text: fmt.Sprintf("perf_event_paranoid is %d: "+
+				"without root there are no watchpoints or profiles, "+
+				"and CPU use is too coarse for the collector's share.", paranoid),
 			Fix: "use sudo, or run", Type: []string{"sudo sysctl kernel.perf_event_paranoid=2"},
 		})
 	default:
-		e.report(Finding{Level: OK, Topic: topic, Text: fmt.Sprintf("perf_event_paranoid is %d: users may observe their own programs.", paranoid)})
+		e.report(Finding{
+			Level: OK, Topic: topic,
+			Text: fmt.Sprintf("perf_event_paranoid is %d: users may observe their own programs.", paranoid),
+		})
 	}
 
 	switch scope, ok := e.sysctl("kernel.yama.ptrace_scope"); {
 	case !ok || scope == 0:
 		e.report(Finding{Level: OK, Topic: topic, Text: "ptrace_scope is off: users may read their own programs."})
 	case scope == 1:
-		e.report(Finding{Level: OK, Topic: topic, Text: "ptrace_scope is 1: programs that leadfoot starts can be read, and --pid needs sudo."})
+		e.report(Finding{
+			Level: OK, Topic: topic,
+			Text: "ptrace_scope is 1: programs that leadfoot starts can be read, and --pid needs sudo.",
+		})
 	case scope == 2:
 		e.report(Finding{
-			Level: level, Topic: topic, Text: "ptrace_scope is 2: without root no program can be read, which leaves only gctrace.",
-			Fix: "use sudo, or run", Type: []string{"sudo sysctl kernel.yama.ptrace_scope=1"},
+			Level: level, Topic: topic,
+			Text: "ptrace_scope is 2: without root no program can be read, which leaves only gctrace.",
+			Fix:  "use sudo, or run", Type: []string{"sudo sysctl kernel.yama.ptrace_scope=1"},
 		})
 	default:
 		e.report(Finding{
-			Level: Warn, Topic: topic, Text: fmt.Sprintf("ptrace_scope is %d: not even root can read a program, and it cannot be lowered until a reboot.", scope),
+			Level: Warn, Topic: topic,
+			Text: fmt.Sprintf("ptrace_scope is %d: "+
+				"not even root can read a program, and it cannot be lowered until a reboot.", scope),
 			Fix: "set kernel.yama.ptrace_scope=1 in /etc/sysctl.d, and reboot.",
 		})
 	}

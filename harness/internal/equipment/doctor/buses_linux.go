@@ -18,7 +18,9 @@ const (
 func (e *exam) checkHeader() {
 	if volts := e.profile.LogicVolts; volts != 0 && volts < 3 {
 		e.report(Finding{
-			Level: Warn, Topic: "header", Text: fmt.Sprintf("The header's pins are %g V. An ADS1115 or INA chip needs more, and its pull-ups would damage the board.", volts),
+			Level: Warn, Topic: "header",
+			Text: fmt.Sprintf("The header's pins are %g V. "+
+				"An ADS1115 or INA chip needs more, and its pull-ups would damage the board.", volts),
 			Fix: "put an I2C level shifter between them, or use a USB meter.",
 		})
 	}
@@ -56,20 +58,26 @@ func (e *exam) missingBus(bus int, level Level) Finding {
 	case onHeader && len(e.profile.ConfigFilters) > 0:
 		f = e.addToConfig(f, "dtparam=i2c_arm=on,i2c_arm_baudrate=400000")
 	case !onHeader && len(e.profile.I2CBuses) > 0:
-		f.Fix = fmt.Sprintf("this board's header has bus %s; name that in --meter.", ranges(slices.Clone(e.profile.I2CBuses)))
+		f.Fix = fmt.Sprintf("this board's header has bus %s; name that in --meter.",
+			ranges(slices.Clone(e.profile.I2CBuses)))
 	default:
-		f.Fix, f.Type = "enable the bus in the device tree, or choose one of those that this lists:", []string{"ls -d /sys/bus/i2c/devices/i2c-*"}
+		f.Fix, f.Type = "enable the bus in the device tree, or choose one of those that this lists:", []string{
+			"ls -d /sys/bus/i2c/devices/i2c-*",
+		}
 	}
 	return f
 }
 
 func (e *exam) checkBusSpeed(bus int) {
-	cell, _ := e.tree.Rights().ReadFile(e.tree.Path(i2cDevices, fmt.Sprint("i2c-", bus), "of_node/clock-frequency")) // Not every bus states it.
+	// Not every bus states it.
+	cell, _ := e.tree.Rights().ReadFile(e.tree.Path(i2cDevices, fmt.Sprint("i2c-", bus), "of_node/clock-frequency"))
 	if len(cell) != 4 || binary.BigEndian.Uint32(cell) >= fastModeHz {
 		return
 	}
 	f := Finding{
-		Level: Warn, Topic: "i2c", Text: fmt.Sprintf("Bus %d runs at %d kHz, which limits a meter's rate and blurs its timing.", bus, binary.BigEndian.Uint32(cell)/1000),
+		Level: Warn, Topic: "i2c",
+		Text: fmt.Sprintf("Bus %d runs at %d kHz, which limits a meter's rate and blurs its timing.", bus,
+			binary.BigEndian.Uint32(cell)/1000),
 		Fix: "set the bus's clock-frequency to 400000 in the device tree.",
 	}
 	if len(e.profile.ConfigFilters) > 0 {

@@ -20,7 +20,8 @@ func TestBusSpeed(t *testing.T) {
 		if err := os.MkdirAll(node, 0o777); err != nil {
 			t.Fatal(err)
 		}
-		if err := os.WriteFile(filepath.Join(node, "clock-frequency"), binary.BigEndian.AppendUint32(nil, hz), 0o666); err != nil {
+		if err := os.WriteFile(filepath.Join(node, "clock-frequency"), binary.BigEndian.AppendUint32(nil, hz),
+			0o666); err != nil {
 			t.Fatal(err)
 		}
 		if e.checkBusSpeed(1); !slices.Equal(got, want) {

@@ -78,20 +78,27 @@ func newExam(o Options, report func(Finding)) (*exam, error) {
 
 func (e *exam) checkBoard() {
 	found := e.board.Describe()
-	f := Finding{Level: OK, Topic: "board", Text: fmt.Sprintf("%s, %d cores, Linux %s.", cmp.Or(found.Model, "Unnamed machine"), found.Cores, found.Kernel)}
+	f := Finding{
+		Level: OK, Topic: "board",
+		Text: fmt.Sprintf("%s, %d cores, Linux %s.", cmp.Or(found.Model, "Unnamed machine"), found.Cores, found.Kernel),
+	}
 	switch {
 	case found.Name != "":
 		f.Text += " Profile " + found.Name + "."
 	case boards.HasDeviceTree(e.Root):
 		f.Level = Note
-		f.Text += " No profile matches. It works without one, but its known problems are not checked; docs/boards.md shows how to add one."
+		f.Text += " No profile matches. It works without one, but its known problems are not checked; " +
+			"docs/boards.md shows how to add one."
 	default:
 		f.Level = Note
 		f.Text += " It has no device tree, so without --meter or --root, runs use the simulated board sim:pi4."
 	}
 	e.report(f)
 	if strings.HasPrefix(e.Board, "sim:") {
-		e.report(Finding{Level: Note, Topic: "board", Text: e.Board + " is simulated and needs no checks. These checks are of the machine that runs the program."})
+		e.report(Finding{
+			Level: Note, Topic: "board",
+			Text: e.Board + " is simulated and needs no checks. These checks are of the machine that runs the program.",
+		})
 	}
 	for _, note := range e.profile.Notes {
 		e.report(Finding{Level: Note, Topic: "board", Text: note})
@@ -112,7 +119,8 @@ func (e *exam) checkHealth() {
 	case h.UnderVoltage:
 		f.Level = Fail
 		f.Text += " The supply voltage is too low, and the firmware slows the CPU for it."
-		f.Fix = "use a stronger supply and shorter, thicker leads. A shunt in the supply should be about 10 mΩ, not 0.1 Ω."
+		f.Fix = "use a stronger supply and shorter, thicker leads. " +
+			"A shunt in the supply should be about 10 mΩ, not 0.1 Ω."
 	case h.Throttled:
 		f.Level = Warn
 		f.Text += " The clock is being held down, so frequencies are not those asked for."

@@ -32,7 +32,8 @@ func judgeSources(verdicts []gcevents.Verdict) []Finding {
 		return append(all, Finding{Level: OK, Topic: topic, Text: "gctrace works."})
 	}
 	return append(all, Finding{
-		Level: Warn, Topic: topic, Text: "Only gctrace works. It is good to about 1 ms, and cannot drive a policy or follow --pid.",
-		Fix: "make one of the sources above work.",
+		Level: Warn, Topic: topic,
+		Text: "Only gctrace works. It is good to about 1 ms, and cannot drive a policy or follow --pid.",
+		Fix:  "make one of the sources above work.",
 	})
 }

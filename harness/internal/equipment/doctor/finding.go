@@ -50,7 +50,8 @@ func (f Finding) Print(w io.Writer) error {
 		lines = append(lines, "  "+plaintext.Terminal(line))
 	}
 	separator := "\n" + strings.Repeat(" ", marginWidth)
-	_, err := fmt.Fprintf(w, "%-*s%s\n", marginWidth, fmt.Sprintf("%-4s  %s", f.Level, f.Topic), strings.Join(lines, separator))
+	_, err := fmt.Fprintf(w, "%-*s%s\n", marginWidth, fmt.Sprintf("%-4s  %s", f.Level, f.Topic),
+		strings.Join(lines, separator))
 	return err
 }
 

@@ -79,7 +79,8 @@ func (e *exam) checkFirmware() {
 		core := cmp.Or(c.values["core_freq"], e.profile.I2CCoreMHz)
 		f := Finding{Level: OK, Topic: "firmware", Text: "The core clock is fixed, so the I2C clock is steady."}
 		if c.values["core_freq_min"] < core && c.values["force_turbo"] == 0 {
-			f.Level, f.Text = Warn, "The I2C clock follows the core clock, so an I2C meter is read more slowly whenever the CPU is slow."+unless
+			f.Level, f.Text = Warn, "The I2C clock follows the core clock, "+
+				"so an I2C meter is read more slowly whenever the CPU is slow."+unless
 			f = e.addToConfig(f, fmt.Sprintf("core_freq=%d", core), fmt.Sprintf("core_freq_min=%d", core))
 		}
 		e.report(f)
@@ -87,7 +88,8 @@ func (e *exam) checkFirmware() {
 	if e.profile.NeedsDVFS {
 		f := Finding{Level: OK, Topic: "firmware", Text: "dvfs=1: the CPU's voltage falls with its clock."}
 		if c.values["dvfs"] != 1 {
-			f.Level, f.Text = Warn, "Without dvfs=1 the CPU's voltage stays up at a low clock, so a cap saves little."+unless
+			f.Level, f.Text = Warn,
+				"Without dvfs=1 the CPU's voltage stays up at a low clock, so a cap saves little."+unless
 			f = e.addToConfig(f, "dvfs=1")
 		}
 		e.report(f)

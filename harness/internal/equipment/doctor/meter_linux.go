@@ -25,8 +25,9 @@ const (
 func (e *exam) checkMeter() {
 	if len(iiodev.Journals(e.Root)) > 0 {
 		e.report(Finding{
-			Level: Warn, Topic: meterTopic, Text: "An iio meter is being read now, or a killed run has left its capture going.",
-			Fix: "if no run is under way, end it with", Type: []string{"sudo leadfoot restore"},
+			Level: Warn, Topic: meterTopic,
+			Text: "An iio meter is being read now, or a killed run has left its capture going.",
+			Fix:  "if no run is under way, end it with", Type: []string{"sudo leadfoot restore"},
 		})
 	}
 	switch e.Meter {
@@ -46,7 +47,10 @@ func (e *exam) checkMeter() {
 		t, err = e.try()
 	}
 	if err != nil {
-		e.report(Finding{Level: Fail, Topic: meterTopic, Text: err.Error(), Fix: "docs/meters.md has each meter's settings and wiring."})
+		e.report(Finding{
+			Level: Fail, Topic: meterTopic,
+			Text: err.Error(), Fix: "docs/meters.md has each meter's settings and wiring.",
+		})
 		return
 	}
 	// This does not concern a meter that measures the voltage, or one on another rail.
@@ -54,7 +58,9 @@ func (e *exam) checkMeter() {
 	assumesSupply := got != 0 && t.about.SupplyScale == nil && t.about.Rail == "board input"
 	if assumesSupply && want != 0 && math.Abs(got/want-1) > 0.15 {
 		e.report(Finding{
-			Level: Warn, Topic: meterTopic, Text: fmt.Sprintf("The meter says volts=%g, but this board's usual supply is %g V. Every energy is proportional to this value.", got, want),
+			Level: Warn, Topic: meterTopic,
+			Text: fmt.Sprintf("The meter says volts=%g, but this board's usual supply is %g V. "+
+				"Every energy is proportional to this value.", got, want),
 			Fix: "give the real supply's voltage in --meter.",
 		})
 	}

@@ -80,7 +80,9 @@ type response struct {
 func (t *meterTest) response() response {
 	// The rest would only add drift.
 	first := t.pulses[0].Start.Add(-mostLag - resolvingSamples*t.period())
-	samples := slices.DeleteFunc(slices.Clone(t.samples), func(s recording.Sample) bool { return s.End < first || s.Clipped })
+	samples := slices.DeleteFunc(slices.Clone(t.samples), func(s recording.Sample) bool {
+		return s.End < first || s.Clipped
+	})
 	if len(samples) < fewestSamples {
 		return response{}
 	}

@@ -88,17 +88,26 @@ func TestVerdicts(t *testing.T) {
 		want   []string
 		worst  Level
 	}{
-		"sound":                    {supply: pi4, want: []string{"777 samples a second; at rest 3.0", "adds 3.0", "shortest cycle that it resolves is 5.15 ms"}, worst: OK},
-		"lagging":                  {lag: 3 * ms, supply: pi4, want: []string{"wrong instant", "lag=", "resolves is 8.1"}, worst: Warn},
-		"lag allowed":              {lag: 3 * ms, supply: pi4, change: func(t *meterTest) { t.about.Lag = 3 * ms }, want: []string{"resolves is 5.15 ms"}, worst: OK},
-		"another rail":             {supply: supply{restA: 0.6}, want: []string{"did not follow"}, worst: Fail},
-		"reversed":                 {supply: supply{restA: -0.6, stepA: -0.6}, want: []string{"negative current"}, worst: Fail},
-		"reversed, with an offset": {supply: supply{restA: 0.6, stepA: -0.3}, want: []string{"fell by 1.5"}, worst: Fail},
-		"stuck":                    {supply: pi4, change: stick, want: []string{"did not follow"}, worst: Fail},
-		"clipping":                 {supply: supply{restA: 0.6, stepA: 12}, want: []string{"end of the meter's range"}, worst: Fail},
-		"silent":                   {supply: pi4, change: func(t *meterTest) { t.samples = nil }, want: []string{"only 0 readings"}, worst: Fail},
-		"on a slow bus":            {supply: pi4, change: func(t *meterTest) { t.about.Period /= 2 }, want: []string{"It should give"}, worst: Warn},
-		"totals only":              {supply: pi4, change: func(t *meterTest) { t.about.TotalsOnly = true }, want: []string{"resolves no cycle"}, worst: OK},
+		"sound": {supply: pi4, want: []string{"777 samples a second; at rest 3.0", "adds 3.0",
+			"shortest cycle that it resolves is 5.15 ms"}, worst: OK},
+		"lagging": {lag: 3 * ms, supply: pi4,
+			want: []string{"wrong instant", "lag=", "resolves is 8.1"}, worst: Warn},
+		"lag allowed": {lag: 3 * ms, supply: pi4, change: func(t *meterTest) { t.about.Lag = 3 * ms },
+			want: []string{"resolves is 5.15 ms"}, worst: OK},
+		"another rail": {supply: supply{restA: 0.6}, want: []string{"did not follow"}, worst: Fail},
+		"reversed": {supply: supply{restA: -0.6, stepA: -0.6}, want: []string{"negative current"},
+			worst: Fail},
+		"reversed, with an offset": {supply: supply{restA: 0.6, stepA: -0.3}, want: []string{"fell by 1.5"},
+			worst: Fail},
+		"stuck": {supply: pi4, change: stick, want: []string{"did not follow"}, worst: Fail},
+		"clipping": {supply: supply{restA: 0.6, stepA: 12}, want: []string{"end of the meter's range"},
+			worst: Fail},
+		"silent": {supply: pi4, change: func(t *meterTest) { t.samples = nil },
+			want: []string{"only 0 readings"}, worst: Fail},
+		"on a slow bus": {supply: pi4, change: func(t *meterTest) { t.about.Period /= 2 },
+			want: []string{"It should give"}, worst: Warn},
+		"totals only": {supply: pi4, change: func(t *meterTest) { t.about.TotalsOnly = true },
+			want: []string{"not a single cycle"}, worst: OK},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tr := simulatedTrial(t, 1, tc.lag, tc.supply)

@@ -106,7 +106,8 @@ func (f *Folder) resume(p, stored *plan.Plan) error {
 	}
 	if len(differences) > 0 {
 		return fmt.Errorf("%s holds an experiment with a different plan (what differs: %s); "+
-			"repeat its command to resume it, or choose another folder with -o", f.dir.Name(), strings.Join(differences, ", "))
+			"repeat its command to resume it, or choose another folder with -o", f.dir.Name(),
+			strings.Join(differences, ", "))
 	}
 	if stored.Budget == p.Budget {
 		return nil

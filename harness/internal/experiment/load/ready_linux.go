@@ -32,7 +32,8 @@ func ParseReady(spec string) (r Ready, err error) {
 	pattern, isLog := strings.CutPrefix(spec, "log:")
 	switch address := hostAndPort.FindStringSubmatch(spec); {
 	case strings.TrimSpace(spec) == "":
-		err = errors.New("say how to tell that the service is ready: an http URL, HOST:PORT, log:REGEXP or a command that exits 0")
+		err = errors.New("say how to tell that the service is ready: " +
+			"an http URL, HOST:PORT, log:REGEXP or a command that exits 0")
 	case isLog:
 		r.line, err = regexp.Compile("(?m)" + pattern)
 	case strings.HasPrefix(spec, "http://"):
@@ -58,7 +59,8 @@ func (r Ready) Vacant(ctx context.Context) error {
 	if r.address == "" || (Ready{address: r.address}).ask(ctx) != nil {
 		return nil
 	}
-	return fmt.Errorf("something is already listening on %s; stop it, because each run starts the service afresh", r.address)
+	return fmt.Errorf("something is already listening on %s; stop it, because each run starts the service afresh",
+		r.address)
 }
 
 // wait returns once the service is ready, or else with the last reason why it
@@ -103,7 +105,8 @@ func (r Ready) ask(ctx context.Context) error {
 	if r.page == nil {
 		return nil
 	}
-	if _, err := fmt.Fprintf(conn, "GET %s HTTP/1.0\r\nHost: %s\r\n\r\n", r.page.RequestURI(), r.page.Host); err != nil {
+	if _, err := fmt.Fprintf(conn, "GET %s HTTP/1.0\r\nHost: %s\r\n\r\n", r.page.RequestURI(),
+		r.page.Host); err != nil {
 		return err
 	}
 	var version string

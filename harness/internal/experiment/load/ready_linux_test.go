@@ -28,7 +28,8 @@ func TestReady(t *testing.T) {
 	}))
 	defer server.Close()
 	address, output := server.Listener.Addr().String(), func() []byte { return []byte("starting\nlistening on 80\n") }
-	for _, spec := range []string{server.URL + "/health?deep", address, "tcp://" + address, "log:^listening", `test "$A" = b`} {
+	for _, spec := range []string{server.URL + "/health?deep", address, "tcp://" + address, "log:^listening",
+		`test "$A" = b`} {
 		if err := ready(t, spec).wait(t.Context(), []string{"A=b"}, output); err != nil {
 			t.Errorf("%s: %v", spec, err)
 		}
@@ -43,7 +44,8 @@ func TestReady(t *testing.T) {
 		}
 		cancel()
 	}
-	if err := ready(t, server.URL).Vacant(t.Context()); err == nil || !strings.Contains(err.Error(), "already listening on "+address) {
+	if err := ready(t, server.URL).Vacant(t.Context()); err == nil ||
+		!strings.Contains(err.Error(), "already listening on "+address) {
 		t.Errorf("with the port taken: %v", err)
 	}
 }

@@ -59,7 +59,8 @@ func newInput(stdin *os.File) (*input, error) {
 // checkCommand refuses a command that names an inherited pipe. Other pipes, such as make's, are not its input.
 func (in *input) checkCommand(words []string) error {
 	for _, fd := range in.otherPipes {
-		if slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, fmt.Sprint("/fd/", fd)) }) {
+		path := fmt.Sprint("/fd/", fd)
+		if slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, path) }) {
 			return fmt.Errorf("/dev/fd/%d is a pipe, which only the first run could read; "+
 				"save its data in a file, and name that", fd)
 		}

@@ -26,7 +26,8 @@ func TestShellEndsWithItsContext(t *testing.T) {
 	if err := Run(ctx, "sleep 600 & echo started; wait", nil, cancelOnWrite(cancel)); err == nil {
 		t.Error("a command that was killed succeeded")
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](Run(t.Context(), "exit 3", nil, io.Discard)); !ok || exit.ExitCode() != 3 {
+	if exit, ok := errors.AsType[*exec.ExitError](Run(t.Context(), "exit 3", nil, io.Discard)); !ok ||
+		exit.ExitCode() != 3 {
 		t.Errorf("got %v", exit)
 	}
 }

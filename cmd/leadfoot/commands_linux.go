@@ -1,0 +1,8 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// linuxCommands measure, or prepare a board for it.
+var linuxCommands = []func() *cobra.Command{
+	abCommand, calibrateCommand, demoCommand, doctorCommand, restoreCommand, runCommand,
+}
