@@ -1,10 +1,9 @@
-// Package browser drives headless Chromium, for the tests of HTML reports. It
-// speaks the DevTools protocol over a pair of pipes.
+// Package browser shows HTML reports in headless Chromium, for tests. Call [Open],
+// act on the [Tab], and read what the page then holds with [Eval].
 package browser
 
 import (
-	"bufio"
-	"encoding/json"
+	"context"
 	"fmt"
 	"net/url"
 	"os"
@@ -14,21 +13,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
 	"leadfoot/internal/test/testenv"
 )
 
-// patience is generous, since it only bounds a test that is already failing.
-const patience = 2 * time.Minute
+// timeout is generous, since it only ends a test that is already failing.
+const timeout = 4 * time.Minute
 
 // A Tab is a page open in a browser that has no network. The test fails if the
 // page logs anything, throws, or asks for anything outside itself.
 type Tab struct {
-	tb      testing.TB
-	to      *os.File
-	from    *os.File
-	replies *bufio.Reader
-	session string
-	calls   int
+	tb  testing.TB
+	ctx context.Context
 }
 
 // Open shows a page in a window of the given width.
@@ -44,26 +44,18 @@ func Open(tb testing.TB, html []byte, width int) *Tab {
 		testenv.Unavailable(tb, "Chromium is not on the PATH; on Debian, apt-get install chromium")
 	}
 	t := &Tab{tb: tb}
-	// Chromium's helpers may still write here just after it has gone, which
-	// would fail the clean-up of a TempDir.
-	dir, err := os.MkdirTemp("", "leadfoot-browser")
-	t.check(err)
-	tb.Cleanup(func() { _ = os.RemoveAll(dir) })
-	path := filepath.Join(dir, "page.html")
-	t.check(os.WriteFile(path, html, 0o600))
-	t.start(program, dir)
+	page := url.URL{Scheme: "file", Path: filepath.Join(tb.TempDir(), "page.html")}
+	t.check(os.WriteFile(page.Path, html, 0o600))
 
-	var opened struct{ TargetID, SessionID string }
-	t.check(json.Unmarshal(t.call("Target.createTarget", `{"url":"about:blank"}`), &opened))
-	t.check(json.Unmarshal(t.call("Target.attachToTarget", fmt.Sprintf(`{"targetId":%q,"flatten":true}`, opened.TargetID)), &opened))
-	t.session = opened.SessionID
-	for _, domain := range []string{"Runtime", "Log", "Network"} {
-		t.call(domain+".enable", "{}")
-	}
-	t.call("Network.emulateNetworkConditions", `{"offline":true,"latency":0,"downloadThroughput":-1,"uploadThroughput":-1}`)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	tb.Cleanup(cancel)
+	t.ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(t.reportEvent), chromedp.WithAllocatorOptions(
+		chromedp.ExecPath(program), chromedp.StartTimeout(timeout), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND")))
+	tb.Cleanup(cancel)
 	t.Resize(width)
-	t.call("Page.navigate", fmt.Sprintf(`{"url":%q}`, (&url.URL{Scheme: "file", Path: path}).String()))
-	t.Await(`location.protocol == "file:" && document.readyState == "complete"`)
+	t.check(chromedp.Do(t.ctx, chromedp.Navigate(page.String())))
 	return t
 }
 
@@ -74,61 +66,18 @@ func (t *Tab) check(err error) {
 	}
 }
 
-func (t *Tab) start(program, dir string) {
-	cmd := exec.Command(program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+filepath.Join(dir, "profile"),
-		"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--hide-scrollbars", "--host-resolver-rules=MAP * ~NOTFOUND")
-	if os.Geteuid() == 0 {
-		cmd.Args = append(cmd.Args, "--no-sandbox") // It does not start as root without.
-	}
-	commands, to, err := os.Pipe()
-	t.check(err)
-	from, replies, err := os.Pipe()
-	t.check(err)
-	t.to, t.from, t.replies, cmd.ExtraFiles = to, from, bufio.NewReader(from), []*os.File{commands, replies}
-	t.check(cmd.Start())
-	t.check(commands.Close())
-	t.check(replies.Close())
-	t.tb.Cleanup(func() {
-		_ = to.Close() // That tells it to quit.
-		stuck := time.AfterFunc(patience/4, func() { _ = cmd.Process.Kill() })
-		_ = cmd.Wait()
-		stuck.Stop()
-		_ = from.Close()
-	})
-}
-
-// call sends a command and returns its result.
-func (t *Tab) call(method, params string) json.RawMessage {
-	t.tb.Helper()
-	t.calls++
-	_, err := fmt.Fprintf(t.to, `{"id":%d,"sessionId":%q,"method":%q,"params":%s}`+"\x00", t.calls, t.session, method, params)
-	t.check(err)
-	t.check(t.from.SetReadDeadline(time.Now().Add(patience)))
-	for {
-		text, err := t.replies.ReadBytes(0)
-		if err != nil {
-			t.tb.Fatalf("waiting for Chromium to answer %s: %v", method, err)
-		}
-		var m struct {
-			ID                    int
-			Method                string
-			Params, Result, Error json.RawMessage
-		}
-		t.check(json.Unmarshal(text[:len(text)-1], &m))
-		switch {
-		case m.Error != nil:
-			t.tb.Fatalf("%s: %s", method, m.Error)
-		case m.ID == t.calls:
-			return m.Result
-		case m.Method == "Runtime.consoleAPICalled" || m.Method == "Runtime.exceptionThrown" || m.Method == "Log.entryAdded":
-			t.tb.Errorf("the page's console: %s", m.Params)
-		case m.Method == "Network.requestWillBeSent":
-			var p struct{ Request struct{ URL string } }
-			t.check(json.Unmarshal(m.Params, &p))
-			if u := p.Request.URL; !strings.HasSuffix(u, "/page.html") && !strings.HasPrefix(u, "data:") {
-				t.tb.Errorf("the page asked for %s", u)
-			}
+// reportEvent fails the test for what a page must not do.
+func (t *Tab) reportEvent(event any) {
+	switch e := event.(type) {
+	case *runtime.EventConsoleAPICalled:
+		t.tb.Errorf("the page called console.%s", e.Type)
+	case *runtime.EventExceptionThrown:
+		t.tb.Errorf("the page threw: %v", &chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails})
+	case *log.EventEntryAdded:
+		t.tb.Errorf("the browser logged: %s", e.Entry.Text)
+	case *network.EventRequestWillBeSent:
+		if u := e.Request.URL; !strings.HasSuffix(u, "/page.html") && !strings.HasPrefix(u, "data:") {
+			t.tb.Errorf("the page asked for %s", u)
 		}
 	}
 }
@@ -136,33 +85,26 @@ func (t *Tab) call(method, params string) json.RawMessage {
 // Eval returns the value of a JavaScript expression.
 func Eval[T bool | string | float64 | []float64 | []string | [][]string](t *Tab, expression string) T {
 	t.tb.Helper()
-	quoted, err := json.Marshal(expression)
+	value, err := chromedp.Run(t.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	t.check(err)
-	var reply struct {
-		Result           struct{ Value T }
-		ExceptionDetails json.RawMessage
-	}
-	t.check(json.Unmarshal(t.call("Runtime.evaluate", `{"returnByValue":true,"awaitPromise":true,"expression":`+string(quoted)+`}`), &reply))
-	if reply.ExceptionDetails != nil {
-		t.tb.Fatalf("%s: %s", expression, reply.ExceptionDetails)
-	}
-	return reply.Result.Value
+	return value
 }
 
 // Await waits until a JavaScript expression is true.
 func (t *Tab) Await(condition string) {
 	t.tb.Helper()
-	for deadline := time.Now().Add(patience); !Eval[bool](t, "Boolean("+condition+")"); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) || t.tb.Failed() {
+	for !Eval[bool](t, "Boolean("+condition+")") {
+		if t.tb.Failed() {
 			t.tb.Fatalf("the page never came to %s", condition)
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
 // Resize sets the window's width, and lets the page draw itself again.
 func (t *Tab) Resize(width int) {
 	t.tb.Helper()
-	t.call("Emulation.setDeviceMetricsOverride", fmt.Sprintf(`{"width":%d,"height":900,"deviceScaleFactor":1,"mobile":false}`, width))
+	t.check(chromedp.Do(t.ctx, chromedp.EmulateViewport(int64(width), 900)))
 	Eval[bool](t, `new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))`)
 }
 
@@ -171,11 +113,13 @@ func (t *Tab) Resize(width int) {
 func (t *Tab) Drag(selector string, from, to float64) {
 	t.tb.Helper()
 	box := Eval[[]float64](t, fmt.Sprintf(`(e => { e.scrollIntoView({block: "center"});
-		const r = e.getBoundingClientRect(); return [r.x, r.width, r.y + r.height / 2] })(document.querySelector(%q))`, selector))
-	for i, kind := range []string{"mousePressed", "mouseMoved", "mouseReleased"} {
-		x := box[0] + box[1]*[]float64{from, to, to}[i]
-		t.call("Input.dispatchMouseEvent", fmt.Sprintf(`{"type":%q,"x":%g,"y":%g,"button":"left","clickCount":1}`, kind, x, box[2]))
-	}
+		const r = e.getBoundingClientRect(); return [r.x, r.width, r.y + r.height / 2] })(document.querySelector(%q))`,
+		selector))
+	left, width, y := box[0], box[1], box[2]
+	t.check(chromedp.Do(t.ctx,
+		chromedp.MouseEvent(chromedp.MousePressed, left+width*from, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
+		chromedp.MouseEvent(chromedp.MouseMoved, left+width*to, y, chromedp.ButtonLeft),
+		chromedp.MouseEvent(chromedp.MouseReleased, left+width*to, y, chromedp.ButtonLeft, chromedp.ClickCount(1))))
 }
 
 // Click clicks in the middle of an element.
@@ -188,13 +132,9 @@ func (t *Tab) Click(selector string) {
 // LEADFOOT_SCREENSHOTS names, if it names one.
 func (t *Tab) Screenshot(name string) {
 	t.tb.Helper()
-	dir := os.Getenv("LEADFOOT_SCREENSHOTS")
-	if dir == "" {
-		return
+	if dir := os.Getenv("LEADFOOT_SCREENSHOTS"); dir != "" {
+		png, err := chromedp.Run(t.ctx, chromedp.FullScreenshot(100))
+		t.check(err)
+		t.check(os.WriteFile(filepath.Join(dir, name+".png"), png, 0o666))
 	}
-	size := Eval[[]float64](t, `[innerWidth, document.documentElement.scrollHeight]`)
-	var shot struct{ Data []byte }
-	t.check(json.Unmarshal(t.call("Page.captureScreenshot", fmt.Sprintf(
-		`{"captureBeyondViewport":true,"clip":{"x":0,"y":0,"width":%g,"height":%g,"scale":1}}`, size[0], size[1])), &shot))
-	t.check(os.WriteFile(filepath.Join(dir, name+".png"), shot.Data, 0o666))
 }

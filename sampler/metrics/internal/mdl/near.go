@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Suggest returns "; did you mean …?" with up to three of the names that are
@@ -16,16 +18,17 @@ func Suggest(missing string, names iter.Seq[string]) string {
 	}
 	want := strings.ToLower(missing)
 	last := want[strings.LastIndexAny(want, "./")+1:]
-	reach := min(3, 1+len(last)/4)
+	maxEdits := min(3, 1+len(last)/4)
 	var near []match
 	for name := range names {
 		have := strings.ToLower(name)
+		similarLength := max(len(have)-len(want), len(want)-len(have)) <= maxEdits
 		switch {
-		case max(len(have)-len(want), len(want)-len(have)) <= reach && editDistance(want, have) <= reach:
-			near = append(near, match{name, editDistance(want, have)})
+		case similarLength && levenshtein.ComputeDistance(want, have) <= maxEdits:
+			near = append(near, match{name, levenshtein.ComputeDistance(want, have)})
 		// A function named without its package, its path or its receiver.
 		case strings.HasSuffix(have, "/"+want), strings.HasSuffix(have, "."+last):
-			near = append(near, match{name, reach + len(have)})
+			near = append(near, match{name, maxEdits + len(have)})
 		}
 	}
 	slices.SortFunc(near, func(a, b match) int { return cmp.Or(a.distance-b.distance, cmp.Compare(a.name, b.name)) })
@@ -38,22 +41,4 @@ func Suggest(missing string, names iter.Seq[string]) string {
 		return ""
 	}
 	return "; did you mean " + strings.Join(best, " or ") + "?"
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
