@@ -1,8 +1,10 @@
 package boards
 
 import (
+	"bytes"
 	"embed"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 
 	"leadfoot/internal/boardfile"
 	"leadfoot/internal/caller"
+	"leadfoot/internal/text/textfile"
 )
 
 // A profile is a profile's file, as written and as read.
@@ -55,6 +58,9 @@ func readProfiles(files fs.FS, dir, origin string) ([]profile, error) {
 	for _, path := range paths {
 		p := profile{name: strings.TrimSuffix(filepath.Base(path), ".toml")}
 		data, err := fs.ReadFile(files, path)
+		if err == nil {
+			data, err = io.ReadAll(textfile.Decode(bytes.NewReader(data)))
+		}
 		if err == nil {
 			p.text = string(data)
 			p.Profile, err = boardfile.Parse(p.text)

@@ -21,7 +21,8 @@ func ExampleImport() {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	// One cycle, and a made-up meter's log that began a second earlier.
-	const trace = "gc 1 @0.500s 1%: 0.10+19+0.10 ms clock, 0.40+1.0/19/0+0.40 ms cpu, 4->4->1 MB, 4 MB goal, 0 MB stacks, 0 MB globals, 4 P\n"
+	const trace = "gc 1 @0.500s 1%: 0.10+19+0.10 ms clock, 0.40+1.0/19/0+0.40 ms cpu, 4->4->1 MB, 4 MB goal, " +
+		"0 MB stacks, 0 MB globals, 4 P\n"
 	table := []byte("time_s,current_a\n")
 	for ms := range 2000 {
 		table = fmt.Appendf(table, "%.3f,0.6\n", float64(ms)/1000)

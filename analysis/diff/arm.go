@@ -40,7 +40,8 @@ func armFiles(dir, arm string) (paths []string, err error) {
 		arms = append(arms, a.Name)
 	}
 	if !slices.Contains(arms, arm) {
-		return nil, fmt.Errorf("%s is an experiment; name one of its arms, as in %s:%s. It has: %s", dir, dir, arms[0], strings.Join(arms, ", "))
+		return nil, fmt.Errorf("%s is an experiment; name one of its arms, as in %s:%s. It has: %s",
+			dir, dir, arms[0], strings.Join(arms, ", "))
 	}
 	for _, t := range e.Trials {
 		if t.Arm == arm && t.LeftOutReason == "" {

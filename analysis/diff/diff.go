@@ -11,6 +11,7 @@ import (
 
 	"leadfoot/analysis/diff/internal/cct"
 	"leadfoot/analysis/internal/measure/stackprof"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -143,7 +144,8 @@ func Compare(a, b string, o Options) (*Report, error) {
 		return nil, err
 	}
 	if o.Sample == "" && sample.Type != stackprof.EnergyType && r.A.Source != nil && r.B.Source != nil {
-		r.warn("energy_unknown", "not every run's energy is known, so CPU time is compared; \"leadfoot report\" says why")
+		r.warn(warning.EnergyUnknown, "not every run's energy is known, so CPU time is compared; "+
+			"\"leadfoot report\" says why")
 	}
 	runsA, errA := inA.runs(sample)
 	runsB, errB := inB.runs(sample)
@@ -169,8 +171,8 @@ func erratic(path []string) string {
 	return ""
 }
 
-func (r *Report) warn(code, message string) {
-	r.Warnings = append(r.Warnings, recording.Warning{Code: code, Message: message})
+func (r *Report) warn(code warning.Code, message string) {
+	r.Warnings = append(r.Warnings, code.With(message))
 }
 
 func (r *Report) checkSources() error {
@@ -178,10 +180,12 @@ func (r *Report) checkSources() error {
 		return nil
 	}
 	if a, b := *r.A.Source, *r.B.Source; a != b && a != recording.NoSource && b != recording.NoSource {
-		return fmt.Errorf("%s is %s and %s is %s, so their difference would be that of a model from a board; make both runs the same way", r.A.Name, a, r.B.Name, b)
+		return fmt.Errorf("%s is %s and %s is %s, "+
+			"so the diff would show only how the simulator differs from the board; make both runs the same way",
+			r.A.Name, a, r.B.Name, b)
 	}
 	if r.A.Rail != nil && r.B.Rail != nil && *r.A.Rail != *r.B.Rail {
-		r.warn("rails_differ", fmt.Sprintf("A's energy is that of %s, and B's that of %s", *r.A.Rail, *r.B.Rail))
+		r.warn(warning.RailsDiffer, fmt.Sprintf("A's energy is that of %s, and B's that of %s", *r.A.Rail, *r.B.Rail))
 	}
 	return nil
 }
@@ -189,11 +193,13 @@ func (r *Report) checkSources() error {
 func (r *Report) fill(result *cct.Result) {
 	r.result, r.Overlap, r.ChanceOverlap, r.Reached = result, result.Overlap, result.ChanceOverlap, result.Reached
 	r.A.Total, r.B.Total, r.Delta = result.A, result.B, result.B-result.A
-	r.Changes, r.Weights, r.Shape = []Change{}, View{result.WeightOverlap, []Change{}}, View{result.ShapeOverlap, []Change{}}
+	r.Changes = []Change{}
+	r.Weights, r.Shape = View{result.WeightOverlap, []Change{}}, View{result.ShapeOverlap, []Change{}}
 	for i, c := range result.Changes {
 		change := Change{
 			Kind: string(c.Kind), Path: c.Path, Contexts: c.Contexts, Was: c.Was, Callees: c.Callees,
-			Role: cmp.Or(c.Erratic, string(stackprof.Application)), A: c.A, B: c.B, Delta: c.Delta, Moved: c.Moved, Overlap: c.Overlap,
+			Role: cmp.Or(c.Erratic, string(stackprof.Application)), A: c.A, B: c.B, Delta: c.Delta, Moved: c.Moved,
+			Overlap: c.Overlap,
 		}
 		if i < result.Needed {
 			r.Changes = append(r.Changes, change)

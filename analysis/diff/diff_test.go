@@ -28,7 +28,9 @@ import (
 func cpuProfile(counts map[string]int64) *profile.Profile {
 	const period = int64(10 * time.Millisecond)
 	cpu := &profile.ValueType{Type: "cpu", Unit: "nanoseconds"}
-	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, cpu}, PeriodType: cpu, Period: period}
+	p := &profile.Profile{
+		SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, cpu}, PeriodType: cpu, Period: period,
+	}
 	locations := map[string]*profile.Location{}
 	for path, count := range counts {
 		s := &profile.Sample{Value: []int64{count, count * period}}
@@ -79,8 +81,12 @@ func compare(tb testing.TB, a, b string, o Options) *Report {
 
 func TestText(t *testing.T) {
 	t.Chdir(t.TempDir())
-	a := saveCounts(t, "a.pprof", map[string]int64{"main.main;main.load;main.parse": 500, "main.main;main.sum": 400, "runtime.gcBgMarkWorker": 100})
-	b := saveCounts(t, "b.pprof", map[string]int64{"main.main;main.retry;main.load;main.parse": 500, "main.main;main.sum": 400, "runtime.gcBgMarkWorker": 350})
+	a := saveCounts(t, "a.pprof", map[string]int64{
+		"main.main;main.load;main.parse": 500, "main.main;main.sum": 400, "runtime.gcBgMarkWorker": 100,
+	})
+	b := saveCounts(t, "b.pprof", map[string]int64{
+		"main.main;main.retry;main.load;main.parse": 500, "main.main;main.sum": 400, "runtime.gcBgMarkWorker": 350,
+	})
 	var text strings.Builder
 	if err := compare(t, a, b, Options{}).WriteText(&text, TextOptions{}); err != nil {
 		t.Fatal(err)
@@ -109,7 +115,8 @@ With fewer than 3 runs a side, a change of under 20% counts as noise.
 		t.Errorf("got:\n%s", &text)
 	}
 	r := compare(t, a, b, Options{Target: 0.7, Sample: "samples"})
-	if len(r.Changes) != 1 || len(r.Shape.Changes) != 1 || len(r.Weights.Changes) != 1 || r.Weights.Changes[0].Delta != 250 {
+	if len(r.Changes) != 1 || len(r.Shape.Changes) != 1 || len(r.Weights.Changes) != 1 ||
+		r.Weights.Changes[0].Delta != 250 {
 		t.Errorf("with a lower target, in samples: %+v", r)
 	}
 }
@@ -135,7 +142,8 @@ func TestNamesStayText(t *testing.T) {
 			t.Errorf("line %q", line)
 		}
 	}
-	if html := page.String(); strings.Contains(html, "<img") || strings.Contains(html, "ZgotmplZ") || !strings.Contains(html, `<button class="rename"`) {
+	if html := page.String(); strings.Contains(html, "<img") || strings.Contains(html, "ZgotmplZ") ||
+		!strings.Contains(html, `<button class="rename"`) {
 		t.Errorf("page:\n%s", html)
 	}
 }
@@ -144,8 +152,10 @@ func TestFolderOfRuns(t *testing.T) {
 	dir := t.TempDir()
 	for run := range int64(5) {
 		// wild varies far more than it differs.
-		saveCounts(t, fmt.Sprintf("%s/a/%d.pprof", dir, run), map[string]int64{"m;steady": 5000 + run, "m;wild": 1000 + 2000*run})
-		saveCounts(t, fmt.Sprintf("%s/b/%d.pprof", dir, run), map[string]int64{"m;steady": 5500 + run, "m;wild": 3000 + 2000*run})
+		saveCounts(t, fmt.Sprintf("%s/a/%d.pprof", dir, run),
+			map[string]int64{"m;steady": 5000 + run, "m;wild": 1000 + 2000*run})
+		saveCounts(t, fmt.Sprintf("%s/b/%d.pprof", dir, run),
+			map[string]int64{"m;steady": 5500 + run, "m;wild": 3000 + 2000*run})
 	}
 	save(t, dir+"/a/notes.txt", []byte("not a run"))
 	r := compare(t, dir+"/a", dir+"/b", Options{})
@@ -176,9 +186,11 @@ func profiled(t *testing.T, source recording.Source) []byte {
 func TestTruncationComesFirst(t *testing.T) {
 	t.Chdir(t.TempDir())
 	whole := profiled(t, recording.Simulated)
-	r := compare(t, save(t, "a.lfr", whole), save(t, "cut.lfr", append(slices.Clone(whole), whole[len(whole)/2:][:9]...)), Options{})
+	r := compare(t, save(t, "a.lfr", whole),
+		save(t, "cut.lfr", append(slices.Clone(whole), whole[len(whole)/2:][:9]...)), Options{})
 	var text strings.Builder
-	if err := r.WriteText(&text, TextOptions{}); err != nil || !strings.HasPrefix(text.String(), "Warning: cut.lfr is cut short") {
+	if err := r.WriteText(&text, TextOptions{}); err != nil ||
+		!strings.HasPrefix(text.String(), "Warning: cut.lfr is cut short") {
 		t.Errorf("%v:\n%s", err, &text)
 	}
 }
@@ -207,7 +219,8 @@ func TestBadInput(t *testing.T) {
 		save(t, name, data)
 	}
 	for _, tc := range [][3]string{
-		{"cpu", "heap", "no sample type in common: cpu has samples (count), cpu (nanoseconds), and heap has inuse_objects"},
+		{"cpu", "heap", "no sample type in common: cpu has samples (count), cpu (nanoseconds), " +
+			"and heap has inuse_objects"},
 		{"cpu", "cut", "cut is neither a recording nor a pprof profile, or is damaged"},
 		{"empty", "cpu", "empty is neither"},
 		{"words", "cpu", "words is neither"},
@@ -224,7 +237,8 @@ func TestBadInput(t *testing.T) {
 			t.Errorf("%s against %s: %v", tc[0], tc[1], err)
 		}
 	}
-	if _, err := Compare("cpu", "cpu", Options{Sample: "energy"}); err == nil || !strings.Contains(err.Error(), "choose from samples") {
+	if _, err := Compare("cpu", "cpu", Options{Sample: "energy"}); err == nil ||
+		!strings.Contains(err.Error(), "choose from samples") {
 		t.Errorf("asking for energy: %v", err)
 	}
 	for other, want := range map[string]string{"sim.lfr": "joules", "cpu": "seconds"} {
@@ -253,7 +267,8 @@ func bigProfiles(b *testing.B, nodes int) (before, after string) {
 		counts[1][edit.Replace(path)] += count
 	}
 	dir := b.TempDir()
-	return saveCounts(b, filepath.Join(dir, "a.pprof"), counts[0]), saveCounts(b, filepath.Join(dir, "b.pprof"), counts[1])
+	return saveCounts(b, filepath.Join(dir, "a.pprof"), counts[0]), saveCounts(b,
+		filepath.Join(dir, "b.pprof"), counts[1])
 }
 
 // BenchmarkDiff goes from files to text, beside pprof on the same files.
@@ -267,14 +282,16 @@ func BenchmarkDiff(b *testing.B) {
 		b.Run(fmt.Sprintf("nodes=%d/tool=leadfoot", nodes), func(b *testing.B) {
 			for b.Loop() {
 				r := compare(b, before, after, Options{})
-				if err := r.WriteText(io.Discard, TextOptions{}); err != nil || len(r.Shape.Changes) == 0 || len(r.Weights.Changes) == 0 {
+				if err := r.WriteText(io.Discard, TextOptions{}); err != nil || len(r.Shape.Changes) == 0 ||
+					len(r.Weights.Changes) == 0 {
 					b.Fatalf("%v: %+v", err, r.Changes)
 				}
 			}
 		})
 		b.Run(fmt.Sprintf("nodes=%d/tool=pprof", nodes), func(b *testing.B) {
 			for b.Loop() {
-				if err := exec.CommandContext(b.Context(), string(bytes.TrimSpace(pprof)), "-diff_base", before, "-top", after).Run(); err != nil {
+				if err := exec.CommandContext(b.Context(), string(bytes.TrimSpace(pprof)), "-diff_base", before,
+					"-top", after).Run(); err != nil {
 					b.Fatal(err)
 				}
 			}

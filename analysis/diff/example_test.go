@@ -22,10 +22,13 @@ func save(path string, parse, render time.Duration) error {
 	}
 	for i, name := range []string{"main.main", "main.parse", "main.render"} {
 		p.Function = append(p.Function, &profile.Function{ID: uint64(i + 1), Name: name})
-		p.Location = append(p.Location, &profile.Location{ID: uint64(i + 1), Line: []profile.Line{{Function: p.Function[i]}}})
+		p.Location = append(p.Location,
+			&profile.Location{ID: uint64(i + 1), Line: []profile.Line{{Function: p.Function[i]}}})
 	}
 	for i, used := range []time.Duration{parse, render} {
-		p.Sample = append(p.Sample, &profile.Sample{Location: []*profile.Location{p.Location[i+1], p.Location[0]}, Value: []int64{int64(used)}})
+		p.Sample = append(p.Sample, &profile.Sample{
+			Location: []*profile.Location{p.Location[i+1], p.Location[0]}, Value: []int64{int64(used)},
+		})
 	}
 	var file bytes.Buffer
 	if err := p.Write(&file); err != nil {
@@ -42,7 +45,8 @@ func ExampleCompare() {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	before, after := filepath.Join(dir, "before.pprof"), filepath.Join(dir, "after.pprof")
-	if err := errors.Join(save(before, time.Second, 3*time.Second), save(after, 3*time.Second, 3*time.Second)); err != nil {
+	if err := errors.Join(save(before, time.Second, 3*time.Second),
+		save(after, 3*time.Second, 3*time.Second)); err != nil {
 		log.Fatal(err)
 	}
 

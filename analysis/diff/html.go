@@ -56,8 +56,9 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		Answer:     fmt.Sprintf("%s: %s in A, %s in B", r.quantity(), r.weight(r.A.Total), r.weight(r.B.Total)),
 		Detail:     r.summary(), Warnings: r.Warnings, Style: template.CSS(pageStyle), Script: template.JS(pageScript),
 		Sections: []page.Section{
-			list("changes", "What explains the difference", r.Changes, "Overlap sums, over all paths of calls, the smaller of the two sides' shares. "+
-				"Here it is the overlap with that change and all larger ones made. "+r.noiseNote()),
+			list("changes", "What explains the difference", r.Changes,
+				"For each path of calls, take the smaller of the two sides' shares. The overlap is their sum. "+
+					"Each row shows it once that change and all larger ones are applied. "+r.noiseNote()),
 			{ID: "graph", Title: "Differential flame graph", Markup: template.HTML(flame.String())},
 			{ID: "totals", Title: "Totals", Table: r.totalsTable()},
 			list("weights", "Weights alone", r.Weights.Changes, r.weightsSummary()),
@@ -95,7 +96,9 @@ type changeRow struct {
 
 func (r *Report) changeRows(changes []Change) (rows []changeRow) {
 	for i, c := range changes {
-		rows = append(rows, changeRow{i + 1, c.Kind, c.function(), r.detail(c), r.signed(c.Delta), figure.Percent(c.Overlap), c.Path})
+		rows = append(rows, changeRow{
+			i + 1, c.Kind, c.function(), r.detail(c), r.signed(c.Delta), figure.Percent(c.Overlap), c.Path,
+		})
 	}
 	return rows
 }
@@ -119,7 +122,8 @@ func (g *flameGraph) add(f *cct.Frame, row int, left, scale float64) {
 	box := flameBox{
 		Label: f.Name[strings.LastIndexByte(name, '/')+1:], Class: string(f.Edit), Row: row,
 		Left: math.Round(1e4*left) / 1e4, Width: math.Round(1e4*f.Width()*scale) / 1e4,
-		Title: fmt.Sprintf("%s\n%s to %s (%s)", f.Name, g.report.weight(f.A), g.report.weight(f.B), g.report.signed(f.B-f.A)),
+		Title: fmt.Sprintf("%s\n%s to %s (%s)",
+			f.Name, g.report.weight(f.A), g.report.weight(f.B), g.report.signed(f.B-f.A)),
 	}
 	switch f.Edit {
 	case cct.Rename:

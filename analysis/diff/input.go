@@ -14,6 +14,7 @@ import (
 	"leadfoot/analysis"
 	"leadfoot/analysis/internal/measure/stackprof"
 	"leadfoot/internal/text/secret"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -26,6 +27,12 @@ type input struct {
 	partial []string
 	// undivided is set if a run's energy could not be divided among roles.
 	undivided bool
+}
+
+// profileWarnings are the warnings of a run that also hold for its profile.
+var profileWarnings = []warning.Code{
+	warning.CutShort, warning.ProfileSamplesLost, warning.ProfileNoCallers, warning.ProfileCallersEstimated,
+	warning.ProfileTooDeep,
 }
 
 func open(name string) (*input, error) {
@@ -62,7 +69,8 @@ func files(name string) (paths []string, err error) {
 	}
 	entries, err := os.ReadDir(name)
 	for _, e := range entries {
-		if !e.IsDir() && !strings.HasPrefix(e.Name(), ".") && slices.Contains(profileExtensions, strings.ToLower(filepath.Ext(e.Name()))) {
+		isProfile := slices.Contains(profileExtensions, strings.ToLower(filepath.Ext(e.Name())))
+		if isProfile && !e.IsDir() && !strings.HasPrefix(e.Name(), ".") {
 			paths = append(paths, filepath.Join(name, e.Name()))
 		}
 	}
@@ -82,7 +90,8 @@ func (in *input) read(path string) error {
 	}
 	p, err := profile.ParseData(data)
 	if err != nil {
-		return fmt.Errorf("%s is neither a recording nor a pprof profile, or is damaged (%w); copy it again, or make one with \"leadfoot run --profile\"", path, err)
+		return fmt.Errorf("%s is neither a recording nor a pprof profile, or is damaged (%w); "+
+			"copy it again, or make one with \"leadfoot run --profile\"", path, err)
 	}
 	in.undivided = in.undivided || slices.Contains(p.Comments, stackprof.UndividedComment)
 	var source *recording.Source
@@ -94,7 +103,8 @@ func (in *input) read(path string) error {
 		}
 	}
 	if len(in.profiles) > 0 && origin(source) != origin(in.Source) {
-		return fmt.Errorf("%s mixes runs that are %s with runs that are %s; keep them in separate folders", in.Name, origin(in.Source), origin(source))
+		return fmt.Errorf("%s mixes runs that are %s with runs that are %s; keep them in separate folders",
+			in.Name, origin(in.Source), origin(source))
 	}
 	in.Source, in.profiles = source, append(in.profiles, p)
 	return nil
@@ -133,12 +143,12 @@ func (in *input) export(path string) ([]byte, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if len(f.Damage) > 0 || slices.ContainsFunc(report.Warnings, func(w recording.Warning) bool { return w.Code == "cut_short" }) {
+	if len(f.Damage) > 0 || warning.Has(report.Warnings, warning.CutShort) {
 		in.partial = append(in.partial, path)
 	}
 	for _, w := range report.Warnings {
-		matters := strings.HasPrefix(w.Code, "profile_") || w.Code == "cut_short" || slices.Contains(f.Damage, w)
-		if matters && !slices.ContainsFunc(in.warnings, func(old recording.Warning) bool { return old.Code == w.Code }) {
+		matters := slices.Contains(profileWarnings, warning.Code(w.Code)) || slices.Contains(f.Damage, w)
+		if matters && !warning.Has(in.warnings, warning.Code(w.Code)) {
 			in.warnings = append(in.warnings, recording.Warning{Code: w.Code, Message: path + ": " + w.Message})
 		}
 	}

@@ -3,6 +3,7 @@ package diff
 import (
 	"leadfoot/analysis/diff/internal/cct"
 	"leadfoot/analysis/internal/measure/stackprof"
+	"leadfoot/internal/warning"
 )
 
 // addRoles divides each side's total, unless its division is unknown.
@@ -29,8 +30,9 @@ func (r *Report) addRoles(a, b []cct.Run, unknownA, unknownB bool) {
 		r.Roles = r.Roles[:0]
 	}
 	if len(r.Roles) > 0 && (unknownA || unknownB) {
-		r.warn("collector_unknown", "the energy caused by GC is not known in every run, and there all code is charged at one price; "+
-			"\"leadfoot report\" says why, and --sample cpu divides CPU time by role")
+		r.warn(warning.CollectorUnknown,
+			"the energy caused by GC is not known in every run, so in those runs all code is given the same power; "+
+				"\"leadfoot report\" says why, and --sample cpu divides CPU time by role")
 	}
 }
 

@@ -58,7 +58,8 @@ func TestRolesHaveNoEnergyWhereTheCollectorHasNone(t *testing.T) {
 				t.Errorf("%+v: %+v", c, role)
 			}
 		}
-		warned := slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool { return w.Code == "collector_unknown" })
+		warned := slices.ContainsFunc(r.Warnings,
+			func(w recording.Warning) bool { return w.Code == "collector_unknown" })
 		var text strings.Builder
 		err := r.WriteText(&text, TextOptions{})
 		if err != nil || warned == both || !regexp.MustCompile(`\n +collector +`+c.row).MatchString(text.String()) {
@@ -94,12 +95,20 @@ func TestAChangeHasTheRoleOfWhereItsWeightLies(t *testing.T) {
 		more map[string]int64
 		want []string
 	}{
-		"assists":          {map[string]int64{parse + assist: 500, format + assist: 400, parse + credit: 20}, []string{"assist"}},
-		"half of it":       {map[string]int64{parse + assist: 300, format + assist: 200, parse + credit: 200, format + credit: 200}, []string{"application"}},
-		"own code":         {map[string]int64{parse + credit: 80, format + credit: 70}, []string{"application"}},
-		"just a burst":     {map[string]int64{parse + assist: 80, format + assist: 70}, nil},
-		"two roles":        {map[string]int64{forced + start: 300, forced + ";runtime.sweepone": 200, forced + start + ";runtime.sweepone": 200}, []string{"sweep"}},
-		"a burst of two":   {map[string]int64{"main.main;runtime.mallocgc" + assist: 110, "main.main;runtime.mallocgc" + start: 40}, nil},
+		"assists": {
+			map[string]int64{parse + assist: 500, format + assist: 400, parse + credit: 20}, []string{"assist"},
+		},
+		"half of it": {map[string]int64{
+			parse + assist: 300, format + assist: 200, parse + credit: 200, format + credit: 200,
+		}, []string{"application"}},
+		"own code":     {map[string]int64{parse + credit: 80, format + credit: 70}, []string{"application"}},
+		"just a burst": {map[string]int64{parse + assist: 80, format + assist: 70}, nil},
+		"two roles": {map[string]int64{
+			forced + start: 300, forced + ";runtime.sweepone": 200, forced + start + ";runtime.sweepone": 200,
+		}, []string{"sweep"}},
+		"a burst of two": {
+			map[string]int64{"main.main;runtime.mallocgc" + assist: 110, "main.main;runtime.mallocgc" + start: 40}, nil,
+		},
 		"kernel":           {map[string]int64{write: 300}, []string{"application"}},
 		"a kernel's burst": {map[string]int64{write: 150}, nil},
 	} {

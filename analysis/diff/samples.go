@@ -52,14 +52,16 @@ func listTypes(types []*profile.ValueType) string {
 func commonSample(a, b *input, asked string) (*profile.ValueType, error) {
 	common := sampleTypes(slices.Concat(a.profiles, b.profiles))
 	if len(common) == 0 {
-		return nil, fmt.Errorf("the profiles have no sample type in common: %s has %s, and %s has %s; compare two of one kind",
+		return nil, fmt.Errorf("the profiles have no sample type in common: %s has %s, and %s has %s; "+
+			"compare two of one kind",
 			a.Name, listTypes(sampleTypes(a.profiles)), b.Name, listTypes(sampleTypes(b.profiles)))
 	}
 	for _, name := range []string{asked, stackprof.EnergyType, a.profiles[0].DefaultSampleType} {
 		if i := slices.IndexFunc(common, func(t *profile.ValueType) bool { return t.Type == name }); i >= 0 {
 			return common[i], nil
 		} else if asked != "" {
-			return nil, fmt.Errorf("the profiles do not both have the sample type %q; choose from %s", asked, listTypes(common))
+			return nil, fmt.Errorf("the profiles do not both have the sample type %q; choose from %s",
+				asked, listTypes(common))
 		}
 	}
 	return common[len(common)-1], nil
@@ -76,7 +78,8 @@ func (in *input) runs(sample *profile.ValueType) ([]cct.Run, error) {
 		var total float64
 		for i, s := range p.Sample {
 			if s.Value[col] < 0 {
-				return nil, fmt.Errorf("%s has negative weights, so it is a difference already; compare the profiles that it was made from", in.Name)
+				return nil, fmt.Errorf("%s has negative weights, so it is a difference already; "+
+					"compare the profiles that it was made from", in.Name)
 			}
 			run.Samples[i].Weight = float64(s.Value[col]) * size
 			total += run.Samples[i].Weight
@@ -168,5 +171,6 @@ func proportional(p *profile.Profile) bool {
 		return true
 	}
 	first := p.Sample[0].Value
-	return !slices.ContainsFunc(p.Sample, func(s *profile.Sample) bool { return s.Value[1]*first[0] != s.Value[0]*first[1] })
+	return !slices.ContainsFunc(p.Sample,
+		func(s *profile.Sample) bool { return s.Value[1]*first[0] != s.Value[0]*first[1] })
 }

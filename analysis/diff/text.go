@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 
 	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
@@ -73,7 +74,8 @@ func (r *Report) textChanges(changes []Change) []string {
 	table := figure.Table("rllrr", rows)
 	lines := []string{"", table[0]}
 	for i, c := range changes {
-		lines = append(lines, table[i+1], indent+figure.Shorten(plaintext.Terminal(r.detail(c)), figure.Columns-len(indent)))
+		lines = append(lines, table[i+1],
+			indent+figure.Shorten(plaintext.Terminal(r.detail(c)), figure.Columns-len(indent)))
 		if callers := c.callers(); len(callers) > 0 {
 			lines = append(lines, indent+nearestCallers(callers, figure.Columns-len(indent)))
 		}
@@ -84,11 +86,11 @@ func (r *Report) textChanges(changes []Change) []string {
 // nearestCallers writes as much of a path as fits, from its inner end.
 func nearestCallers(path []string, width int) string {
 	const more = " < …"
-	width -= utf8.RuneCountInString(more)
+	width -= runewidth.StringWidth(more)
 	text := figure.Shorten("from "+plaintext.Terminal(path[len(path)-1]), width)
 	for _, name := range slices.Backward(path[:len(path)-1]) {
 		longer := text + " < " + plaintext.Terminal(name)
-		if utf8.RuneCountInString(longer) > width {
+		if runewidth.StringWidth(longer) > width {
 			return text + more
 		}
 		text = longer

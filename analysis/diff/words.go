@@ -111,7 +111,8 @@ func (r *Report) caution() string {
 	if len(r.partial) > 1 {
 		verb = " are"
 	}
-	return strings.Join(r.partial, ", ") + verb + " cut short or damaged, so the changes below may only be what is missing."
+	return strings.Join(r.partial, ", ") + verb + " cut short or damaged, " +
+		"so the changes below may only show the missing part."
 }
 
 // withinNoise reports whether sampling alone could leave so little overlap.
@@ -140,7 +141,8 @@ func (r *Report) summary() string {
 	if n == 1 {
 		verb = "brings"
 	}
-	text += fmt.Sprintf(" %s %s the overlap to %s", figure.Count(int64(n), "change"), verb, figure.Percent(r.Changes[n-1].Overlap))
+	text += fmt.Sprintf(" %s %s the overlap to %s",
+		figure.Count(int64(n), "change"), verb, figure.Percent(r.Changes[n-1].Overlap))
 	switch target := figure.Percent(r.Target); {
 	case r.Reached:
 		return text + " (target " + target + ")."
@@ -149,23 +151,27 @@ func (r *Report) summary() string {
 	case r.withinNoise(r.Changes[n-1].Overlap):
 		return text + "; what is missing to " + target + " is within noise."
 	default:
-		return text + "; no other single change stands above noise, and what is missing to " + target + " is unexplained."
+		return text + "; no other single change stands above noise, and what is missing to " + target +
+			" is unexplained."
 	}
 }
 
 func (r *Report) weightsSummary() string {
-	return fmt.Sprintf("With the shapes matched, what both sides have overlaps by %s.", figure.Percent(r.Weights.Overlap))
+	return fmt.Sprintf("After the shapes are matched, the calls that both sides have overlap by %s.",
+		figure.Percent(r.Weights.Overlap))
 }
 
 func (r *Report) shapeSummary() string {
-	return fmt.Sprintf("Both sides have %s of the nodes that sampling cannot have missed.", figure.Percent(r.Shape.Overlap))
+	return fmt.Sprintf("Of the nodes that are too heavy for sampling to miss, %s are on both sides.",
+		figure.Percent(r.Shape.Overlap))
 }
 
 func (r *Report) noiseNote() string {
 	if r.result.Repeated {
 		return "Noise is that of sampling, and the spread between runs."
 	}
-	return fmt.Sprintf("With fewer than %d runs a side, a change of under %s counts as noise.", cct.MinRuns, figure.Percent(cct.Drift))
+	return fmt.Sprintf("With fewer than %d runs a side, a change of under %s counts as noise.",
+		cct.MinRuns, figure.Percent(cct.Drift))
 }
 
 func (c Change) function() string {

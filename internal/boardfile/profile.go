@@ -41,7 +41,7 @@ type Profile struct {
 
 // Parse reads and checks the text of a profile. No text is the zero Profile.
 func Parse(text string) (p Profile, err error) {
-	err = p.decode([]byte(strings.TrimPrefix(text, "\ufeff")))
+	err = p.decode([]byte(text))
 	return p, err
 }
 

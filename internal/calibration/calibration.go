@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"leadfoot/internal/caller"
+	"leadfoot/internal/text/textfile"
 	"leadfoot/recording"
 )
 
@@ -34,7 +35,7 @@ type Calibration struct {
 // Load reads the file at path.
 func Load(path string) (Calibration, error) {
 	var c Calibration
-	content, err := caller.ReadFile(path)
+	content, err := textfile.Read(path)
 	if err != nil {
 		return c, err
 	}

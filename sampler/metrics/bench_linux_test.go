@@ -56,7 +56,8 @@ func BenchmarkCountedCall(b *testing.B) {
 // countWithBpftrace returns a function that ends the counting and gives the count.
 func countWithBpftrace(b *testing.B, s service) func() int64 {
 	b.Helper()
-	script := fmt.Sprintf(`uprobe:%s:"main.counted" { @calls = count(); } interval:ms:500 { printf("attached\n"); }`, s.Path)
+	script := fmt.Sprintf(`uprobe:%s:"main.counted" { @calls = count(); } interval:ms:500 { printf("attached\n"); }`,
+		s.Path)
 	cmd := exec.CommandContext(b.Context(), "bpftrace", "-B", "line", "-p", strconv.Itoa(s.Process.Pid), "-e", script)
 	output, err := cmd.StdoutPipe()
 	if err != nil || cmd.Start() != nil {

@@ -42,7 +42,8 @@ func (s *Set) expand(f *gobin.File) ([]*probeplan.Instance, error) {
 		}
 	}
 	if points > probeplan.MaxPoints {
-		return nil, fmt.Errorf("these metrics need %d probes together, and the limit is %d; ask for fewer metrics or a narrower focus", points, probeplan.MaxPoints)
+		return nil, fmt.Errorf("these metrics need %d probes together, and the limit is %d; "+
+			"ask for fewer metrics or a narrower focus", points, probeplan.MaxPoints)
 	}
 	return instances, nil
 }
@@ -97,14 +98,16 @@ func (s *Set) DryRun(w io.Writer, executable string) (err error) {
 			if p.Internal {
 				note = " (upkeep)"
 			}
-			fmt.Fprintf(out, "  %#9x  %5.1f µs  %s%s\n", p.Addr, hit[p.Emulated].Seconds()*1e6, plaintext.Terminal(p.Where), note)
+			fmt.Fprintf(out, "  %#9x  %5.1f µs  %s%s\n",
+				p.Addr, hit[p.Emulated].Seconds()*1e6, plaintext.Terminal(p.Where), note)
 		}
 		if len(in.Inlined) > 0 {
 			fmt.Fprintln(out, "  Warning:", plaintext.Terminal(inlinedMessage(in)))
 		}
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintf(out, "The cost of a hit is %s. Each point is assumed to be hit %d\ntimes a second; a run reports what was observed.\n", origin, assumedRate)
+	fmt.Fprintf(out, "The cost of a hit is %s. Each point is assumed to be hit %d\ntimes a second; "+
+		"a run reports what was observed.\n", origin, assumedRate)
 	return out.Flush()
 }
 
@@ -113,5 +116,6 @@ func inlinedMessage(in *probeplan.Instance) string {
 	if len(in.Inlined) > 1 {
 		what = fmt.Sprintf("%s and %d more were", in.Inlined[0], len(in.Inlined)-1)
 	}
-	return fmt.Sprintf("%s also inlined, and %s does not see those calls; use //go:noinline or -gcflags=all=-l.", what, in.Metric.Display)
+	return fmt.Sprintf("%s also inlined, and %s does not see those calls; use //go:noinline or -gcflags=all=-l.",
+		what, in.Metric.Display)
 }

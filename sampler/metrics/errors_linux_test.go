@@ -10,6 +10,9 @@ import (
 )
 
 func TestWhatCannotBeMeasuredIsRefusedByName(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads an executable many times")
+	}
 	program := subject(t, testtarget.Options{Stripped: true})
 	counting := func(function, snippet string) []string {
 		return file(t, `resourceList l is procedure { items { "`+function+`" } }
@@ -17,21 +20,29 @@ func TestWhatCannotBeMeasuredIsRefusedByName(t *testing.T) {
 	}
 	calls := []string{"calls"}
 	for want, r := range map[string]Request{
-		"m.mdl:1:39: the program has no function main.prase; did you mean main.parse": {Files: counting("main.prase", "m++")},
-		"did you mean main.parse":                         {Files: counting("parse", "m++")},
-		"main.inlined was inlined into its callers":       {Files: counting("main.inlined", "m++")},
-		"runtime.memmove is assembly":                     {Files: counting("runtime.memmove", "m++")},
-		"only words 0 to":                                 {Files: counting("main.parse", "m = $arg[16]")},
-		"the program is stripped":                         {Files: counting("main.parse", `m = readSymbol("main.limit")`)},
-		"more than 128 actions":                           {Files: counting("main.parse", strings.Repeat("m++;", 129))},
-		`add "constraint inFunction;"`:                    {Files: counting("main.parse", "m++"), Foci: []string{"function=main.parse"}},
+		"m.mdl:1:39: the program has no function main.prase; did you mean main.parse": {
+			Files: counting("main.prase", "m++"),
+		},
+		"did you mean main.parse":                   {Files: counting("parse", "m++")},
+		"main.inlined was inlined into its callers": {Files: counting("main.inlined", "m++")},
+		"runtime.memmove is assembly":               {Files: counting("runtime.memmove", "m++")},
+		"only words 0 to":                           {Files: counting("main.parse", "m = $arg[16]")},
+		"the program is stripped": {
+			Files: counting("main.parse", `m = readSymbol("main.limit")`),
+		},
+		"more than 128 actions": {Files: counting("main.parse", strings.Repeat("m++;", 129))},
+		`add "constraint inFunction;"`: {
+			Files: counting("main.parse", "m++"), Foci: []string{"function=main.parse"},
+		},
 		"no code of a package sha256; did you mean crypt": {Names: calls, Foci: []string{"package=sha256"}},
 		"name it, as in --focus":                          {Names: calls},
-		"narrow it by one of them":                        {Names: calls, Foci: []string{"package=main,function=main.parse"}},
-		"choose mark, or off":                             {Names: calls, Foci: []string{"phase=sweep"}},
-		"write it as package=NAME":                        {Names: calls, Foci: []string{"main.parse"}},
-		`no metric "cals"; choose from`:                   {Names: []string{"cals"}},
-		"no metric is asked for":                          {Files: file(t, "// nothing yet\n")},
+		"narrow it by one of them": {
+			Names: calls, Foci: []string{"package=main,function=main.parse"},
+		},
+		"choose mark, or off":           {Names: calls, Foci: []string{"phase=sweep"}},
+		"write it as package=NAME":      {Names: calls, Foci: []string{"main.parse"}},
+		`no metric "cals"; choose from`: {Names: []string{"cals"}},
+		"no metric is asked for":        {Files: file(t, "// nothing yet\n")},
 		"would have no effect": {Foci: []string{"phase=mark"}, Files: file(t, `metric m { constraint inPhase;
 			base is counter { append preInsn $exit.entry (* m++ *) } }`)},
 		"more than 4000 probes": {Files: file(t, `metric m { base is counter {
@@ -65,18 +76,23 @@ func TestAKernelWithoutUprobesIsExplained(t *testing.T) {
 }
 
 func TestADryRunListsThePointsOfAnyArchitecture(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds for another architecture")
+	}
 	set := load(t, Request{Files: []string{"testdata/parse.mdl"}})
 	for _, arch := range []string{"amd64", "arm64"} {
 		var out strings.Builder
 		if err := set.DryRun(&out, subject(t, testtarget.Options{Stripped: true, GOARCH: arch})); err != nil {
 			t.Fatal(err)
 		}
-		if text := out.String(); strings.Count(text, "main.parse entry") != 2 || strings.Count(text, "main.parse return") != 2 ||
+		if text := out.String(); strings.Count(text, "main.parse entry") != 2 ||
+			strings.Count(text, "main.parse return") != 2 ||
 			!strings.Contains(text, "parse_time (program): predicted to cost") {
 			t.Errorf("for %s:\n%s", arch, text)
 		}
 	}
-	if err := set.DryRun(io.Discard, subject(t, testtarget.Options{GOARCH: "arm"})); err == nil || !strings.Contains(err.Error(), "GOARCH=arm64") {
+	if err := set.DryRun(io.Discard, subject(t, testtarget.Options{GOARCH: "arm"})); err == nil ||
+		!strings.Contains(err.Error(), "GOARCH=arm64") {
 		t.Errorf("for arm: %v", err)
 	}
 }

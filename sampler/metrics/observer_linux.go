@@ -8,6 +8,7 @@ import (
 
 	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
 	"leadfoot/sampler/metrics/internal/probe"
@@ -33,7 +34,7 @@ type Observer struct {
 	sink   recording.Sink
 	cost   probe.Cost
 	budget float64
-	meters []*meter
+	active []*activeMetric
 
 	started recording.Time
 	stop    chan struct{}
@@ -43,8 +44,8 @@ type Observer struct {
 	err error
 }
 
-// A meter is one instance at work. probes is nil once it is taken out.
-type meter struct {
+// An activeMetric is one instance at work. probes is nil once it is taken out.
+type activeMetric struct {
 	id       int
 	instance *probeplan.Instance
 	probes   *probe.Probes
@@ -58,19 +59,19 @@ type meter struct {
 func (s *Set) Start(t sampler.Target, sink recording.Sink) (*Observer, error) {
 	o := &Observer{sink: sink, budget: s.budget, stop: make(chan struct{})}
 	err := o.insert(s, t.PID)
-	for _, m := range o.meters {
+	for _, m := range o.active {
 		if err == nil {
 			err = m.probes.Start()
 		}
 	}
 	if err != nil {
-		for _, m := range o.meters {
+		for _, m := range o.active {
 			err = errors.Join(err, m.probes.Close())
 		}
 		return nil, err
 	}
 	o.started = mono.Now()
-	for _, m := range o.meters {
+	for _, m := range o.active {
 		m.lastAt = o.started
 		o.announce(m)
 	}
@@ -99,12 +100,12 @@ func (o *Observer) insert(s *Set, pid int) (err error) {
 		if err != nil {
 			return fmt.Errorf("inserting %s: %w", in.Metric.Display, err)
 		}
-		o.meters = append(o.meters, &meter{id: id, instance: in, probes: probes})
+		o.active = append(o.active, &activeMetric{id: id, instance: in, probes: probes})
 	}
 	return nil
 }
 
-func (o *Observer) announce(m *meter) {
+func (o *Observer) announce(m *activeMetric) {
 	in := m.instance
 	o.sink.Write(recording.Metric{
 		ID: m.id, Name: in.Metric.Display, Focus: in.Focus.String(), Units: in.Metric.Units, Kind: string(in.Kind),
@@ -112,7 +113,7 @@ func (o *Observer) announce(m *meter) {
 		Points: len(in.Points), PredictedCost: predict(in, o.cost),
 	})
 	if len(in.Inlined) > 0 {
-		o.sink.Write(recording.Warning{Code: "metric_inlined", Message: inlinedMessage(in)})
+		o.sink.Write(warning.MetricInlined.With(inlinedMessage(in)))
 	}
 }
 
@@ -134,7 +135,7 @@ func (o *Observer) run() {
 		case <-tick.C:
 		}
 		record := due.tick()
-		for _, m := range o.meters {
+		for _, m := range o.active {
 			switch {
 			case m.probes == nil:
 			case stopping:
@@ -157,7 +158,7 @@ func (s *schedule) tick() bool {
 	return true
 }
 
-func (o *Observer) look(m *meter, record bool) {
+func (o *Observer) look(m *activeMetric, record bool) {
 	totals, err := m.probes.Read()
 	now := mono.Now()
 	elapsed, spent := now.Sub(o.started), o.cost.Of(totals)
@@ -167,15 +168,17 @@ func (o *Observer) look(m *meter, record bool) {
 		o.takeOut(m, true)
 	case o.budget > 0 && spent.Seconds() > o.budget*max(elapsed, budgetSpan).Seconds():
 		o.takeOut(m, true)
-		o.sink.Write(recording.Warning{Code: "metric_removed", Message: fmt.Sprintf(
-			"%s (%s) was taken out after %.1f s: its probes cost %.0f%% of a core, over the budget of %g%%. Its value covers only that time; probe less, or raise --metric-budget.",
-			m.instance.Metric.Display, m.instance.Focus, elapsed.Seconds(), 100*spent.Seconds()/elapsed.Seconds(), 100*o.budget)})
+		o.sink.Write(warning.MetricRemoved.With(fmt.Sprintf(
+			"%s (%s) was taken out after %.1f s: its probes cost %.0f%% of a core, over the budget of %g%%. "+
+				"Its value covers only that time; probe less, or raise --metric-budget.",
+			m.instance.Metric.Display, m.instance.Focus, elapsed.Seconds(), 100*spent.Seconds()/elapsed.Seconds(),
+			100*o.budget)))
 	case record:
 		o.record(m, totals, now, false)
 	}
 }
 
-func (o *Observer) record(m *meter, totals probe.Totals, now recording.Time, removed bool) {
+func (o *Observer) record(m *activeMetric, totals probe.Totals, now recording.Time, removed bool) {
 	v := recording.MetricValue{
 		ID: m.id, Start: m.lastAt, End: now, Value: totals.Value - m.last.Value,
 		Timer: len(m.instance.Slots) > 0 && m.instance.Slots[0].Timer,
@@ -189,7 +192,7 @@ func (o *Observer) record(m *meter, totals probe.Totals, now recording.Time, rem
 }
 
 // takeOut records a metric's last value, and removes its probes in the background.
-func (o *Observer) takeOut(m *meter, early bool) {
+func (o *Observer) takeOut(m *activeMetric, early bool) {
 	now, probes := mono.Now(), m.probes
 	m.probes = nil
 	totals, err := probes.Stop(now)
@@ -197,9 +200,10 @@ func (o *Observer) takeOut(m *meter, early bool) {
 		o.record(m, totals, now, early)
 	}
 	if totals.Dropped > 0 {
-		o.sink.Write(recording.Warning{Code: "metric_overflow", Message: fmt.Sprintf(
-			"%s left out %d calls, because more than %d were under way at once; probe a function in which goroutines do not wait.",
-			m.instance.Metric.Display, totals.Dropped, probe.MaxSlots)})
+		o.sink.Write(warning.MetricOverflow.With(fmt.Sprintf(
+			"%s left out %d calls, because more than %d were under way at once; "+
+				"probe a function in which goroutines do not wait.",
+			m.instance.Metric.Display, totals.Dropped, probe.MaxSlots)))
 	}
 	o.work.Go(func() { o.fail(probes.Close()) })
 }

@@ -22,7 +22,8 @@ func TestCallsAreCountedExactlyThroughRecursionAndGrowingStacks(t *testing.T) {
 
 func near(t *testing.T, what string, got, least, most int64, tolerance float64) {
 	t.Helper()
-	t.Logf("%s: %v against the program's own %v to %v", what, time.Duration(got), time.Duration(least), time.Duration(most))
+	t.Logf("%s: %v against the program's own %v to %v",
+		what, time.Duration(got), time.Duration(least), time.Duration(most))
 	if least <= 0 || float64(got) < (1-tolerance)*float64(least) || float64(got) > (1+tolerance)*float64(most) {
 		t.Errorf("%s is off by more than %g%%", what, 100*tolerance)
 	}
@@ -77,16 +78,20 @@ func TestConstraintsCombineByAnd(t *testing.T) {
 	})
 	delete(got, "thousands")
 	if diff := cmp.Diff(map[string]int64{
-		"thousands function=main.handle": 10, "thousands function=main.handle,phase=off": 10, "thousands function=main.handle,phase=mark": 0,
-		"thousands package=main,function=main.handle": 10, "thousands package=bufio,function=main.handle": 0, "thousands package=main": 710,
+		"thousands function=main.handle": 10, "thousands function=main.handle,phase=off": 10,
+		"thousands function=main.handle,phase=mark":   0,
+		"thousands package=main,function=main.handle": 10, "thousands package=bufio,function=main.handle": 0,
+		"thousands package=main": 710,
 	}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 
 	got, own := play(t, program, "focus", "", Request{
-		Names: []string{"calls", "allocated_bytes"}, Foci: []string{"function=main.tick,phase=mark", "function=main.tick", "function=main.allocate"},
+		Names: []string{"calls", "allocated_bytes"},
+		Foci:  []string{"function=main.tick,phase=mark", "function=main.tick", "function=main.allocate"},
 	})
-	if marking := got["calls function=main.tick,phase=mark"]; got["calls function=main.tick"] != own["ticks"] || marking == 0 || marking >= own["ticks"] ||
+	if marking := got["calls function=main.tick,phase=mark"]; got["calls function=main.tick"] != own["ticks"] ||
+		marking == 0 || marking >= own["ticks"] ||
 		got["allocated_bytes function=main.allocate"] != 710_000 {
 		t.Errorf("measured %v; the program made %d ticks", got, own["ticks"])
 	}
@@ -94,15 +99,18 @@ func TestConstraintsCombineByAnd(t *testing.T) {
 
 func TestSnippetsReadArgumentsResultsAndMemory(t *testing.T) {
 	got, _ := play(t, subject(t, testtarget.Options{PIE: true}), "values", "", Request{Files: file(t, `
-		resourceList f is procedure { items { "main.divide", "main.sometimes", "main.lock", "main.unlock", "main.first", "main.absent", "main.countDown" }; library true; }
+		resourceList f is procedure { items { "main.divide", "main.sometimes", "main.lock", "main.unlock",
+		  "main.first", "main.absent", "main.countDown" }; library true; }
 		metric length { base is counter { append preInsn f[0].entry (* length = $arg[1] *) } }
 		metric divisor { base is counter { append preInsn f[0].entry (* divisor = int32($arg[2]) *) } }
-		metric pointee { base is counter { append preInsn f[0].entry (* pointee = readAddress($arg[3]) + readAddress(8) *) } }
+		metric pointee { base is counter {
+		  append preInsn f[0].entry (* pointee = readAddress($arg[3]) + readAddress(8) *) } }
 		metric global { base is counter { append preInsn f[0].entry (* global = readSymbol("main.limit") *) } }
 		metric results { base is counter { append preInsn f[0].return (* results = $return * 10 - $return[1] *) } }
 		metric generic { base is counter { append preInsn f[4].entry (* generic++ *) } }
 		metric looping { base is counter { append preInsn f[5].entry (* looping++ *) } }
-		metric exits { base is counter { append preInsn $start.entry (* exits = 40 *) append preInsn $exit.entry (* exits += 2 *) } }
+		metric exits { base is counter { append preInsn $start.entry (* exits = 40 *)
+		  append preInsn $exit.entry (* exits += 2 *) } }
 		metric order {
 		  base is counter {
 		    append postInsn f[0].entry (* order = order * 10 + 4 *)
@@ -111,7 +119,8 @@ func TestSnippetsReadArgumentsResultsAndMemory(t *testing.T) {
 		  }
 		}
 		// The instruction after this call is also where the branch around it leads.
-		metric locked { base is counter { foreach c in f[1].calls if (c.callee == "main.lock") append postInsn c (* locked++ *) } }
+		metric locked { base is counter { foreach c in f[1].calls
+		  if (c.callee == "main.lock") append postInsn c (* locked++ *) } }
 		metric held {
 		  base is wallTimer {
 		    append preInsn f[2].entry (* startWallTimer(held); startWallTimer(held); stopWallTimer(held) *)
@@ -119,7 +128,8 @@ func TestSnippetsReadArgumentsResultsAndMemory(t *testing.T) {
 		  }
 		}`)})
 	for name, want := range map[string]int64{
-		"length": 17, "divisor": -5, "pointee": 77, "global": 4242, "results": -32, "generic": 2, "exits": 42, "order": 1234, "locked": 3, "looping": 12,
+		"length": 17, "divisor": -5, "pointee": 77, "global": 4242, "results": -32, "generic": 2, "exits": 42,
+		"order": 1234, "locked": 3, "looping": 12,
 	} {
 		if got[name] != want {
 			t.Errorf("%s is %d, want %d", name, got[name], want)
@@ -133,7 +143,9 @@ func TestSnippetsReadArgumentsResultsAndMemory(t *testing.T) {
 func TestAMetricOverItsBudgetIsTakenOut(t *testing.T) {
 	needProbes(t)
 	s := serve(t, subject(t, testtarget.Options{}), "busy")
-	set := load(t, Request{Names: []string{"calls"}, Foci: []string{"function=main.parse", "function=main.wait"}, Budget: 0.001})
+	set := load(t, Request{
+		Names: []string{"calls"}, Foci: []string{"function=main.parse", "function=main.wait"}, Budget: 0.001,
+	})
 	o, r := start(t, set, sampler.Target{PID: s.Process.Pid})
 	warned := func() bool {
 		r.mu.Lock()

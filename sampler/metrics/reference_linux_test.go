@@ -37,7 +37,8 @@ func wrap(n *big.Int, bits uint, signed bool) int64 {
 func referenceBinary(operator string, x, y int64) int64 {
 	a, b, z := big.NewInt(x), big.NewInt(y), new(big.Int)
 	holds := map[string]bool{
-		"==": x == y, "!=": x != y, "<": x < y, "<=": x <= y, ">": x > y, ">=": x >= y, "&&": x != 0 && y != 0, "||": x != 0 || y != 0,
+		"==": x == y, "!=": x != y, "<": x < y, "<=": x <= y, ">": x > y, ">=": x >= y, "&&": x != 0 && y != 0,
+		"||": x != 0 || y != 0,
 	}
 	arithmetic := map[string]func(a, b *big.Int) *big.Int{
 		"+": z.Add, "-": z.Sub, "*": z.Mul, "/": z.Quo, "%": z.Rem, "&": z.And, "|": z.Or, "^": z.Xor,
@@ -75,10 +76,13 @@ func (g generator) term(depth int, counters string) term {
 	case depth > 0 && kind < 6:
 		operator := g.pick("+ - * / % & | ^ << >> == != < <= > >= && ||")
 		a, b := g.term(depth-1, counters), g.term(depth-1, counters)
-		return term{"(" + a.text + " " + operator + " " + b.text + ")", func(m *machine) int64 { return referenceBinary(operator, a.run(m), b.run(m)) }}
+		return term{"(" + a.text + " " + operator + " " + b.text + ")", func(m *machine) int64 {
+			return referenceBinary(operator, a.run(m), b.run(m))
+		}}
 	case depth > 0 && kind == 6:
 		a, bits, sign := g.term(depth-1, counters), uint(8<<g.IntN(3)), g.pick("int uint")
-		return term{fmt.Sprintf("%s%d(%s)", sign, bits, a.text), func(m *machine) int64 { return wrap(big.NewInt(a.run(m)), bits, sign == "int") }}
+		return term{fmt.Sprintf("%s%d(%s)",
+			sign, bits, a.text), func(m *machine) int64 { return wrap(big.NewInt(a.run(m)), bits, sign == "int") }}
 	case depth > 0 && kind == 7:
 		a, operator := g.term(depth-1, counters), g.pick("- !")
 		same := map[string]string{"-": "-", "!": "=="}[operator] // as 0 - a, and 0 == a
@@ -104,7 +108,8 @@ func (g generator) action(counters string) (text string, run func(*machine)) {
 		text      string
 		keep, add int64
 	}{
-		{"N = V", 0, 1}, {"N += V", 1, 1}, {"N -= V", 1, -1}, {"setCounter(N, V)", 0, 1}, {"addCounter(N, V)", 1, 1}, {"subCounter(N, V)", 1, -1},
+		{"N = V", 0, 1}, {"N += V", 1, 1}, {"N -= V", 1, -1}, {"setCounter(N, V)", 0, 1}, {"addCounter(N, V)", 1, 1},
+		{"subCounter(N, V)", 1, -1},
 		{"N++", 1, 1}, {"N--", 1, -1},
 	}[g.IntN(8)]
 	if !strings.Contains(form.text, "V") {
@@ -136,7 +141,8 @@ func TestGeneratedSnippetsAgreeWithAReferenceInterpreter(t *testing.T) {
 			snippets[name] += text + fmt.Sprintf("%s = (%[1]s * 31 + x) * 31 + y;\n", name)
 			actions = append(actions, run)
 		}
-		fmt.Fprintf(&source, "\nmetric %s { counter x; counter y; base is counter { append preInsn f[0].entry (*\n%s*) } }", name, snippets[name])
+		fmt.Fprintf(&source, "\nmetric %s { counter x; counter y; base is counter { append preInsn f[0].entry (*\n"+
+			"%s*) } }", name, snippets[name])
 		m := machine{counters: map[string]int64{}}
 		for _, m.args = range rows {
 			for _, run := range actions {
@@ -145,7 +151,8 @@ func TestGeneratedSnippetsAgreeWithAReferenceInterpreter(t *testing.T) {
 			}
 		}
 	}
-	got, _ := play(t, subject(t, testtarget.Options{Stripped: true}), "rows", input.String(), Request{Files: file(t, source.String())})
+	got, _ := play(t, subject(t, testtarget.Options{Stripped: true}), "rows", input.String(),
+		Request{Files: file(t, source.String())})
 	for name := range want {
 		if got[name] != want[name] {
 			t.Fatalf("eBPF gives %d and the interpreter %d for:\n%s", got[name], want[name], snippets[name])

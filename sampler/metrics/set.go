@@ -1,6 +1,6 @@
 // Package metrics measures what users describe in MDL, Paradyn's Metric
 // Description Language, in a running Go program. [Load] reads and checks the
-// descriptions. On Linux, Set.Start compiles them to eBPF for one process.
+// descriptions. Pass the [Set] that it returns in harness.Options.Metrics.
 //
 // docs/mdl.md describes the language.
 package metrics
@@ -78,10 +78,7 @@ func read(path string) (*mdl.File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading MDL: %w; a built-in metric is named with --metric", err)
 	}
-	source := string(text)
-	if !strings.Contains(source, "\n") {
-		source = strings.ReplaceAll(source, "\r", "\n")
-	}
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 	return mdl.Parse(mdl.Source{Name: path, Text: source})
 }
 
@@ -105,7 +102,8 @@ func (s *Set) choose(names []string, files []*mdl.File) error {
 		}
 	}
 	if len(s.metrics) == 0 {
-		return fmt.Errorf("no metric is asked for; define one in a file for --metrics, or pass --metric with one of %s", known)
+		return fmt.Errorf(
+			"no metric is asked for; define one in a file for --metrics, or pass --metric with one of %s", known)
 	}
 	return nil
 }

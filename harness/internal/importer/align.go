@@ -8,6 +8,7 @@ import (
 
 	"leadfoot/harness/internal/importer/align"
 	"leadfoot/harness/internal/importer/powerfile"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -15,7 +16,9 @@ import (
 func (im *importer) place() error {
 	p := &im.program
 	if p.logged == nil && p.recorded == nil {
-		*p = importedProgram{start: powerfile.Origin, length: im.power.Length, began: im.power.Began, hasClock: im.power.HasClock}
+		*p = importedProgram{
+			start: powerfile.Origin, length: im.power.Length, began: im.power.Began, hasClock: im.power.HasClock,
+		}
 		return nil
 	}
 	pulses, err := p.pulses()
@@ -57,15 +60,19 @@ func (im *importer) alignByClock() (recording.Alignment, error) {
 		if !p.hasClock {
 			lacking = "the log"
 		}
-		return recording.Alignment{}, fmt.Errorf("%s has no wall-clock times, so the two cannot be matched by them: pass --align auto, "+
+		return recording.Alignment{}, fmt.Errorf("%s has no wall-clock times, "+
+			"so the files cannot be aligned by clock: pass --align auto, "+
 			"or --offset with how long after the first sample the program started", lacking)
 	}
-	message := "the power file was placed by wall clocks, so figures for single cycles hold only if the two clocks agree to well within a cycle's length; --align auto does not depend on that"
+	message := "the files were aligned by their wall clocks. Figures for single cycles are right only if the two " +
+		"clocks differ by much less than a cycle's length. --align auto does not need the clocks"
 	if p.began.Zoned != im.power.Began.Zoned {
-		message += "; the times without a zone were taken to be in this computer's (set TZ to change it)"
+		message += "; the times without a zone were taken to be in this computer's zone (set TZ to change it)"
 	}
-	im.warn("aligned_by_clock", message)
-	return recording.Alignment{Method: "clock", Offset: p.began.Sub(im.power.Began, time.Local), Error: p.beganError}, nil
+	im.warn(warning.AlignedByClock, message)
+	return recording.Alignment{
+		Method: "clock", Offset: p.began.Sub(im.power.Began, time.Local), Error: p.beganError,
+	}, nil
 }
 
 func (im *importer) alignByPattern(pulses []recording.Pulse) (recording.Alignment, error) {
@@ -76,7 +83,8 @@ func (im *importer) alignByPattern(pulses []recording.Pulse) (recording.Alignmen
 	a, err := im.find("pattern", spans)
 	if err != nil {
 		return a, fmt.Errorf("finding the load pattern in the power file: %w\n"+
-			"Check that the file is of this run, covers both patterns and has at least 50 samples a second; or pass --offset", err)
+			"Check that the file is of this run, covers both patterns and has at least 50 samples a second; "+
+			"or pass --offset", err)
 	}
 	return a, nil
 }
@@ -88,13 +96,15 @@ func (im *importer) alignByCycles() (recording.Alignment, error) {
 	}
 	spans := make([]align.Span, len(cycles))
 	for i, c := range cycles {
-		spans[i] = align.Span{Start: c.SweepTermination.Sub(im.program.start), End: c.End.Sub(im.program.start)}
+		spans[i] = align.Span{Start: c.Start().Sub(im.program.start), End: c.End.Sub(im.program.start)}
 	}
 	a, err := im.find("cycles", spans)
 	if err != nil {
 		return a, fmt.Errorf("finding the collections in the power file: %w\n"+
-			"The files may be of different runs, or the cycles too regular or too faint. Pass --offset, or record with "+
-			"\"leadfoot run --meter none --sync-pattern\" and add the power file with \"leadfoot import --recording\"", err)
+			"The files may be of different runs, or the cycles too regular or too faint. "+
+			"Pass --offset, or record with "+
+			"\"leadfoot run --meter none --sync-pattern\" and add the power file with \"leadfoot import --recording\"",
+			err)
 	}
 	return a, nil
 }
@@ -117,9 +127,12 @@ func (im *importer) find(method string, spans []align.Span) (recording.Alignment
 	case m.Falls && method == "pattern":
 		return recording.Alignment{}, fmt.Errorf("%w: power falls where the load rose", align.ErrWeak)
 	case m.Falls:
-		im.warn("power_falls_in_gc", "the match has power lower during collections than around them, which is likely only if the program keeps every core busy or the clock was capped")
+		im.warn(warning.PowerFallsInGC, "with this alignment, power is lower during the cycles than between them. "+
+			"That is likely only if the program keeps every core busy or the clock was capped")
 	}
-	return recording.Alignment{Method: method, Offset: m.Offset, Drift: m.Drift, Error: m.Error, DriftError: m.DriftError}, nil
+	return recording.Alignment{
+		Method: method, Offset: m.Offset, Drift: m.Drift, Error: m.Error, DriftError: m.DriftError,
+	}, nil
 }
 
 // checkOverlap refuses a placement that leaves the program without power readings.
@@ -136,7 +149,8 @@ func (im *importer) checkOverlap(a recording.Alignment) error {
 	if a.Method == "clock" {
 		advice = "if the clocks are in different zones or were not set, pass --align auto or --offset"
 	}
-	return fmt.Errorf("the power file covers 0 to %.3f s, and the program's events fall from %.3f to %.3f s on that scale, so they do not overlap; %s",
+	return fmt.Errorf("the power file covers 0 to %.3f s, "+
+		"and the program's events fall from %.3f to %.3f s on that scale, so they do not overlap; %s",
 		im.power.Length.Seconds(), from.Seconds(), to.Seconds(), advice)
 }
 

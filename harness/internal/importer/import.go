@@ -12,6 +12,7 @@ import (
 	"leadfoot/harness/internal/importer/powerfile"
 	"leadfoot/internal/caller"
 	"leadfoot/internal/version"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -112,10 +113,12 @@ func (o ImportOptions) Validate() error {
 		{o.GCTrace == "-" && o.Power == "-", "only one of --gctrace and --power can be standard input"},
 		{o.Offset != nil && o.Align != "", "--offset and --align both place the power file: pass one"},
 		{o.Align != "" && o.Align != "auto" && o.Align != "clock", "--align is auto or clock"},
-		{aligns && (!hasProgram || o.Power == ""), "--offset and --align need both --power and --gctrace or --recording"},
+		{aligns && (!hasProgram || o.Power == ""),
+			"--offset and --align need both --power and --gctrace or --recording"},
 		{o.GCTrace == "" && (o.Process != 0 || o.Duration != 0), "--process and --duration need --gctrace"},
 		{o.Process < 0 || o.Duration < 0, "--process and --duration cannot be negative"},
-		{max(o.Duration, cmp.Or(o.Offset, new(time.Duration)).Abs()) > longestImport, "--offset and --duration are at most ten years"},
+		{max(o.Duration, cmp.Or(o.Offset, new(time.Duration)).Abs()) > longestImport,
+			"--offset and --duration are at most ten years"},
 	} {
 		if mistake.made {
 			return errors.New(mistake.message)
@@ -159,8 +162,8 @@ func (r cancellableReader) Read(p []byte) (int, error) {
 	return r.in.Read(p)
 }
 
-func (im *importer) warn(code, message string) {
-	im.Warnings = append(im.Warnings, recording.Warning{Code: code, Message: message})
+func (im *importer) warn(code warning.Code, message string) {
+	im.Warnings = append(im.Warnings, code.With(message))
 }
 
 func (im *importer) write(out *caller.Output) (err error) {
@@ -200,8 +203,8 @@ func (im *importer) write(out *caller.Output) (err error) {
 	if im.power != nil {
 		err = im.writeSamples(w)
 	}
-	for _, warning := range im.Warnings {
-		w.Write(warning)
+	for _, each := range im.Warnings {
+		w.Write(each)
 	}
 	return errors.Join(err, im.program.write(w), w.Close())
 }

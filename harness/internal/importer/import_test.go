@@ -70,7 +70,8 @@ func TestImportPublishedLogs(t *testing.T) {
 	for _, row := range dataIndex(t, "gctrace") {
 		name, cycles, forced := row["file"], 0, 0
 		for process := 1; ; process++ {
-			_, report, err := importAndAnalyze(t, harness.ImportOptions{GCTrace: testenv.Data(t, "gctrace", name), Process: process})
+			_, report, err := importAndAnalyze(t,
+				harness.ImportOptions{GCTrace: testenv.Data(t, "gctrace", name), Process: process})
 			if err != nil {
 				if process == 1 && !strings.Contains(err.Error(), "Go 1.4") {
 					t.Error(err)
@@ -78,7 +79,8 @@ func TestImportPublishedLogs(t *testing.T) {
 				break
 			}
 			first := report.Cycles[0]
-			if got := fmt.Sprintf("%d %.3f", first.Number, first.StartS-0.0005+1e-9); process == 1 && got != row["first_gc"]+" "+row["first_at_s"] || report.EnergyJ != nil {
+			if got := fmt.Sprintf("%d %.3f", first.Number, first.StartS-0.0005+1e-9); process == 1 &&
+				got != row["first_gc"]+" "+row["first_at_s"] || report.EnergyJ != nil {
 				t.Errorf("%s: the first cycle is %s, and energy %v", name, got, report.EnergyJ)
 			}
 			for _, c := range report.Cycles {
@@ -91,7 +93,8 @@ func TestImportPublishedLogs(t *testing.T) {
 			row["whole_lines"] = "4" // Two more are in pieces.
 		}
 		if strconv.Itoa(cycles) != row["whole_lines"] || strconv.Itoa(forced) != row["forced"] {
-			t.Errorf("%s: %d cycles, %d forced; the index has %s and %s", name, cycles, forced, row["whole_lines"], row["forced"])
+			t.Errorf("%s: %d cycles, %d forced; the index has %s and %s",
+				name, cycles, forced, row["whole_lines"], row["forced"])
 		}
 	}
 }
@@ -115,10 +118,12 @@ func TestImportPublishedPowerFiles(t *testing.T) {
 		if !(math.Abs(off) < 0.005) || !strings.Contains(imported.String(), row["rows"]+" rows") {
 			t.Errorf("%s:\n%v", name, imported)
 		}
-		if warnings := fmt.Sprint(report.Warnings); !strings.Contains(warnings, assumed[name]) || strings.Contains(warnings, "readings_") {
+		if warnings := fmt.Sprint(report.Warnings); !strings.Contains(warnings, assumed[name]) ||
+			strings.Contains(warnings, "readings_") {
 			t.Errorf("%s: warnings %v", name, warnings)
 		}
-		if corrected := strings.Contains(fmt.Sprint(report.Warnings), "unit_corrected"); corrected != strings.Contains(name, "mislabelled") {
+		if corrected := strings.Contains(fmt.Sprint(report.Warnings),
+			"unit_corrected"); corrected != strings.Contains(name, "mislabelled") {
 			t.Errorf("%s: warnings %v", name, report.Warnings)
 		}
 	}
@@ -173,14 +178,17 @@ func TestImportAddsPowerByLoadPattern(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if a := imported.Alignment; a.Method != "pattern" || (a.Offset-offset).Abs() > time.Millisecond || math.Abs(a.Drift-100e-6) > 30e-6 {
+	if a := imported.Alignment; a.Method != "pattern" || (a.Offset-offset).Abs() > time.Millisecond ||
+		math.Abs(a.Drift-100e-6) > 30e-6 {
 		t.Errorf("alignment %+v", a)
 	}
-	if report.Source != recording.Measured || report.Events != "poll" || *report.ExitStatus != 3 || math.Abs(*report.EnergyJ-80) > 0.05 {
+	if report.Source != recording.Measured || report.Events != "poll" || *report.ExitStatus != 3 ||
+		math.Abs(*report.EnergyJ-80) > 0.05 {
 		t.Errorf("%g J in %+v", *report.EnergyJ, report)
 	}
 	_, other := patternedRun(t, 2, offset)
-	if _, _, err := importAndAnalyze(t, harness.ImportOptions{Recording: recorded, Power: other}); err == nil || !strings.Contains(err.Error(), "load pattern") {
+	if _, _, err := importAndAnalyze(t, harness.ImportOptions{Recording: recorded, Power: other}); err == nil ||
+		!strings.Contains(err.Error(), "load pattern") {
 		t.Errorf("the power file of another run: %v", err)
 	}
 }

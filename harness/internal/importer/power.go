@@ -12,6 +12,7 @@ import (
 
 	"leadfoot/harness/internal/importer/powerfile"
 	"leadfoot/internal/calibration/hall"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -77,7 +78,8 @@ func (im *importer) readPower(r io.Reader) error {
 	if sensor != nil {
 		m.Name = sensor.Part() + ", imported"
 		m.GainError, m.OffsetErrorW = hall.GainError, hall.OffsetErrorVolts/sensor.VoltsPerAmp*im.power.Volts
-		im.warn("meter_uncalibrated", fmt.Sprintf("the %s's curve is its data sheet's at a 5 V supply, so every reading may be off by %.1f W; "+
+		im.warn(warning.MeterUncalibrated, fmt.Sprintf("the %s's curve comes from its data sheet and assumes a 5 V "+
+			"supply, so every reading may be off by %.1f W; "+
 			"pass a measured line as --sensor gain=AMPS_PER_VOLT,offset=AMPS", sensor.Part(), m.OffsetErrorW))
 	}
 	im.describePower()

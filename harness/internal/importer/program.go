@@ -11,6 +11,7 @@ import (
 	"leadfoot/harness/internal/importer/powerfile"
 	"leadfoot/harness/internal/importer/stamp"
 	"leadfoot/internal/caller"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -46,7 +47,8 @@ func (im *importer) readLog(r io.Reader) error {
 	p := all[chosen-1]
 	im.Warnings = append(im.Warnings, log.Warnings...)
 	if len(all) > 1 && im.Process == 0 {
-		im.warn("several_processes", fmt.Sprintf("the log holds %d processes, and only number %d, with the most cycles, was imported; pick another with --process", len(all), chosen))
+		im.warn(warning.SeveralProcesses, fmt.Sprintf("the log holds %d processes, and only number %d, "+
+			"with the most cycles, was imported; pick another with --process", len(all), chosen))
 	}
 	im.describeLog(log, chosen)
 
@@ -56,10 +58,12 @@ func (im *importer) readLog(r io.Reader) error {
 		return errors.New("the log spans more than ten years")
 	}
 	if im.Duration != 0 && im.Duration < length {
-		return fmt.Errorf("--duration is %v, but the last cycle ends after %v", im.Duration, length.Round(time.Millisecond))
+		return fmt.Errorf("--duration is %v, but the last cycle ends after %v",
+			im.Duration, length.Round(time.Millisecond))
 	}
 	if first := p.Lines[0]; first.Number > 1 {
-		im.warn("log_starts_late", fmt.Sprintf("the log begins with cycle %d, %v after the program started: the run's duration covers that time, and its totals lack those cycles", first.Number, first.At))
+		im.warn(warning.LogStartsLate, fmt.Sprintf("the log begins with cycle %d, %v after the program started. "+
+			"The run's duration includes that time, but its totals lack the earlier cycles", first.Number, first.At))
 	}
 	im.program = importedProgram{
 		logged: p, start: powerfile.Origin, length: max(length, im.Duration),
@@ -77,7 +81,8 @@ func (im *importer) openRecording() error {
 	p := &im.program
 	p.recorded, p.header = f, f.Header
 	if f.Header.Source != recording.NoSource {
-		return fmt.Errorf("%s already has %s power; a power file can be added to a recording of \"leadfoot run --meter none\"", im.Recording, f.Header.Source)
+		return fmt.Errorf("%s already has %s power; "+
+			"a power file can be added to a recording of \"leadfoot run --meter none\"", im.Recording, f.Header.Source)
 	}
 	program, started, err := recording.Last[recording.Program](f)
 	exit, ended, exitErr := recording.Last[recording.Exit](f)

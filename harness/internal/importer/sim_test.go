@@ -37,7 +37,9 @@ func asPrinted(d time.Duration) string {
 func saveSimulatedRun(t *testing.T, spec simtest.Spec, most time.Duration) savedRun {
 	t.Helper()
 	r := rand.New(rand.NewPCG(spec.Seed, 7))
-	b, err := sim.New(sim.Options{Board: "pi4", Seed: spec.Seed, Start: simtest.Start, Idle: time.Duration(1e8 + r.Int64N(int64(most)))})
+	b, err := sim.New(sim.Options{
+		Board: "pi4", Seed: spec.Seed, Start: simtest.Start, Idle: time.Duration(1e8 + r.Int64N(int64(most))),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,9 +68,11 @@ func saveSimulatedRun(t *testing.T, spec simtest.Spec, most time.Duration) saved
 	}
 	var log strings.Builder
 	for _, c := range cycles {
-		fmt.Fprintf(&log, "gc %d @%.3fs 5%%: %s+%s+%s ms clock, 0+0/0/0+0 ms cpu, 8->9->4 MB, 9 MB goal, 4 P\n", c.Number,
+		fmt.Fprintf(&log, "gc %d @%.3fs 5%%: %s+%s+%s ms clock, 0+0/0/0+0 ms cpu, 8->9->4 MB, 9 MB goal, 4 P\n",
+			c.Number,
 			c.SweepTermination.Sub(start).Truncate(time.Millisecond).Seconds(),
-			asPrinted(c.Mark.Sub(c.SweepTermination)), asPrinted(c.MarkTermination.Sub(c.Mark)), asPrinted(c.End.Sub(c.MarkTermination)))
+			asPrinted(c.Mark.Sub(c.SweepTermination)), asPrinted(c.MarkTermination.Sub(c.Mark)),
+			asPrinted(c.End.Sub(c.MarkTermination)))
 		run.length = c.End.Sub(start)
 	}
 	run.offset = time.Duration(float64(start.Sub(first)) * (1 + run.drift))
@@ -79,7 +83,8 @@ func saveSimulatedRun(t *testing.T, spec simtest.Spec, most time.Duration) saved
 // irregularProgram leaves a core free for the collector, so that it shows.
 func irregularProgram(seed uint64) simtest.Spec {
 	r := rand.New(rand.NewPCG(seed, 8))
-	return simtest.Spec{Seed: seed, Cycles: 200, Mark: time.Duration(4e6 + r.Int64N(30e6)), Jitter: 0.7, Threads: 1 + r.IntN(2), Duty: 0.6 + 0.4*r.Float64()}
+	return simtest.Spec{Seed: seed, Cycles: 200, Mark: time.Duration(4e6 + r.Int64N(30e6)), Jitter: 0.7, Threads: 1 +
+		r.IntN(2), Duty: 0.6 + 0.4*r.Float64()}
 }
 
 // checkAutoAlignment returns the larger miss of the run's two ends.
@@ -96,14 +101,17 @@ func checkAutoAlignment(t *testing.T, run, unrelated savedRun) (miss, stated tim
 	if miss > max(time.Millisecond, run.period) {
 		t.Errorf("off by %v: found %+v, and the truth is %v with a drift of %g", miss, a, run.offset, run.drift)
 	}
-	if _, _, err := importAndAnalyze(t, harness.ImportOptions{GCTrace: run.log, Power: unrelated.power, Align: "auto"}); !errors.Is(err, align.ErrWeak) && !errors.Is(err, align.ErrAmbiguous) {
+	if _, _, err := importAndAnalyze(t, harness.ImportOptions{
+		GCTrace: run.log, Power: unrelated.power, Align: "auto",
+	}); !errors.Is(err, align.ErrWeak) && !errors.Is(err, align.ErrAmbiguous) {
 		t.Errorf("an unrelated power file: %v", err)
 	}
 	return miss, a.Error
 }
 
 func TestImportAlignsSimulatedRun(t *testing.T) {
-	checkAutoAlignment(t, saveSimulatedRun(t, irregularProgram(1), 3*time.Second), saveSimulatedRun(t, irregularProgram(2), time.Second))
+	checkAutoAlignment(t, saveSimulatedRun(t, irregularProgram(1), 3*time.Second),
+		saveSimulatedRun(t, irregularProgram(2), time.Second))
 }
 
 func TestImportRefusesRegularSimulatedRun(t *testing.T) {

@@ -24,7 +24,8 @@ func TestSlowImportAlignsSimulatedRuns(t *testing.T) {
 		}
 	}
 	slices.Sort(misses)
-	t.Logf("median miss %v, worst %v; %d of %d within twice the stated error", misses[runs/2], misses[runs-1], covered, runs)
+	t.Logf("median miss %v, worst %v; %d of %d within twice the stated error",
+		misses[runs/2], misses[runs-1], covered, runs)
 }
 
 // Many of these programs are too short, too regular or too busy to be aligned.
@@ -36,7 +37,8 @@ func TestSlowImportNeverMisaligns(t *testing.T) {
 		spec := simtest.Random(seed)
 		spec.Cycles = 20 + int(seed)
 		run := saveSimulatedRun(t, spec, 2*time.Second)
-		imported, _, err := importAndAnalyze(t, harness.ImportOptions{GCTrace: run.log, Power: run.power, Align: "auto"})
+		imported, _, err := importAndAnalyze(t,
+			harness.ImportOptions{GCTrace: run.log, Power: run.power, Align: "auto"})
 		if err != nil {
 			continue
 		}

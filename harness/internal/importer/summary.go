@@ -55,7 +55,7 @@ func (im *importer) describeLog(log *gclog.Log, chosen int) {
 	im.describe("Log", im.GCTrace, line)
 	im.describe("", strings.Split(listProcesses(log.Processes, chosen), "\n")...)
 	if im.Duration == 0 {
-		im.describe("", "the run is taken to end with its last cycle; --duration says otherwise")
+		im.describe("", "the run is taken to end with its last cycle; pass --duration if it ran longer")
 	}
 }
 
@@ -71,7 +71,8 @@ func listProcesses(all []*gclog.Process, chosen int) string {
 			continue
 		}
 		first, last := p.Lines[0], p.Lines[len(p.Lines)-1]
-		line := fmt.Sprintf("process %d: gc %d to %d, @%.3fs to @%.3fs, %d P, from line %d", i+1, first.Number, last.Number, first.At.Seconds(), last.At.Seconds(), last.Procs, p.FirstLine)
+		line := fmt.Sprintf("process %d: gc %d to %d, @%.3fs to @%.3fs, %d P, from line %d",
+			i+1, first.Number, last.Number, first.At.Seconds(), last.At.Seconds(), last.Procs, p.FirstLine)
 		if p.Source != "" {
 			line += fmt.Sprintf(", %.80q", p.Source)
 		}
@@ -87,7 +88,8 @@ func (im *importer) describePower() {
 	p := im.power
 	im.describe("Power", im.Power)
 	im.describe("", p.Columns...)
-	im.describe("", fmt.Sprintf("%d rows at %.5g Hz over %.6g s; mean %.5g W, %.6g J", p.Rows, 1/p.Meter.Period.Seconds(), p.Length.Seconds(), p.MeanW, p.EnergyJ))
+	im.describe("", fmt.Sprintf("%d rows at %.5g Hz over %.6g s; mean %.5g W, %.6g J",
+		p.Rows, 1/p.Meter.Period.Seconds(), p.Length.Seconds(), p.MeanW, p.EnergyJ))
 	if p.Lead > 0 {
 		im.describe("", fmt.Sprintf("the first sample is %v after the first row, from which --offset counts", p.Lead))
 	}
@@ -95,7 +97,9 @@ func (im *importer) describePower() {
 
 func (im *importer) describeAlignment() {
 	a := im.Alignment
-	by := map[string]string{"offset": "--offset", "clock": "wall clocks", "cycles": "the collections", "pattern": "the load pattern"}[a.Method]
+	by := map[string]string{
+		"offset": "--offset", "clock": "wall clocks", "cycles": "the collections", "pattern": "the load pattern",
+	}[a.Method]
 	line := fmt.Sprintf("by %s: the program started %.4f s after the first sample", by, a.Offset.Seconds())
 	if a.Offset < 0 {
 		line = fmt.Sprintf("by %s: the program started %.4f s before the first sample", by, -a.Offset.Seconds())
@@ -105,6 +109,7 @@ func (im *importer) describeAlignment() {
 	}
 	im.describe("Alignment", line)
 	if a.Drift != 0 {
-		im.describe("", fmt.Sprintf("the meter's clock drifts by %+.1f ppm, standard error %.1f", a.Drift*1e6, a.DriftError*1e6))
+		im.describe("", fmt.Sprintf("the meter's clock drifts by %+.1f ppm, standard error %.1f",
+			a.Drift*1e6, a.DriftError*1e6))
 	}
 }

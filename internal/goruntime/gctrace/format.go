@@ -132,7 +132,8 @@ var (
 // cutText returns what follows the piece's text at the start of s.
 func (p *piece) cutText(s string) (rest string, ok bool) {
 	if rest, ok = strings.CutPrefix(s, p.text); ok && p.closing != "" {
-		_, rest, ok = strings.Cut(rest, p.closing)
+		words, after, closed := strings.Cut(rest, p.closing)
+		return after, closed && !strings.Contains(words, "(")
 	}
 	return rest, ok
 }
@@ -168,7 +169,7 @@ func (s Spelling) numberLength(text string, exact bool) int {
 		wanted = decimals
 	case strings.HasPrefix(text, "0.0") && decimals == 3:
 		wanted = 3
-	case text[0] == '0' && (decimals < 2 || text[2] == '0'):
+	case text[0] == '0' && (units > 1 || decimals < 2 || text[2] == '0'):
 		return 1
 	case text[0] == '0':
 		wanted = 2

@@ -149,7 +149,11 @@ func (l Line) Cycle(origin recording.Time) recording.Cycle {
 		Forced:           &l.Forced,
 		Procs:            l.Procs,
 		Heap:             &l.Heap,
-		Work:             &recording.MarkWork{Assist: middleOfWork(l.Work.Assist), Background: middleOfWork(l.Work.Background), Idle: middleOfWork(l.Work.Idle)},
+		Work: &recording.MarkWork{
+			Assist:     middleOfWork(l.Work.Assist),
+			Background: middleOfWork(l.Work.Background),
+			Idle:       middleOfWork(l.Work.Idle),
+		},
 	}
 	c.Mark = c.SweepTermination.Add(middle(l.SweepTermination))
 	if l.inParts {

@@ -12,7 +12,8 @@ const (
 	us = time.Microsecond
 	ms = time.Millisecond
 
-	modern = "gc 7 @1.204s 3%: 0.031+5.6+0.12 ms clock, 0.12+1.1/14/0+0.48 ms cpu, 8->9->4 MB, 10 MB goal, 0 MB stacks, 0 MB globals, 4 P"
+	modern = "gc 7 @1.204s 3%: 0.031+5.6+0.12 ms clock, 0.12+1.1/14/0+0.48 ms cpu, 8->9->4 MB, 10 MB goal, " +
+		"0 MB stacks, 0 MB globals, 4 P"
 )
 
 func TestParse(t *testing.T) {
@@ -25,8 +26,10 @@ func TestParse(t *testing.T) {
 	for _, text := range []string{
 		modern,
 		modern + " \r\n",
-		"gc 7 @1.204s 3% (checking for goroutine leaks): 0.031+5.6+0.12 ms clock, 0.12+1.1/14/0+0.48 ms cpu, 8->9->4 MB, 10 MB goal, 4 P",
-		"gc 7 @1.204s 3%: 0.031+2.0+0.10+3.5+0.12 ms clock, 0.12+2.0+0+1.1/12/0+0.48 ms cpu, 8->9->4 MB, 10 MB goal, 4 P",
+		"gc 7 @1.204s 3% (checking for goroutine leaks): 0.031+5.6+0.12 ms clock, 0.12+1.1/14/0+0.48 ms cpu, " +
+			"8->9->4 MB, 10 MB goal, 4 P",
+		"gc 7 @1.204s 3%: 0.031+2.0+0.10+3.5+0.12 ms clock, 0.12+2.0+0+1.1/12/0+0.48 ms cpu, 8->9->4 MB, " +
+			"10 MB goal, 4 P",
 	} {
 		got, err := Parse(text)
 		got.inParts, got.markParts = false, want.markParts
@@ -60,7 +63,9 @@ func TestCycleAndAgrees(t *testing.T) {
 	if c.SweepTermination.Sub(1000) != 1204500*us || c.MarkTermination.Sub(c.Mark) != 5650*us || !l.Agrees(c) {
 		t.Errorf("Cycle = %+v", c)
 	}
-	for mark, want := range map[time.Duration]bool{5600*us - 1: false, 5600 * us: true, 5700*us - 1: true, 5700 * us: false} {
+	for mark, want := range map[time.Duration]bool{
+		5600*us - 1: false, 5600 * us: true, 5700*us - 1: true, 5700 * us: false,
+	} {
 		c.MarkTermination = c.Mark.Add(mark)
 		c.End = c.MarkTermination.Add(129 * us)
 		if l.Agrees(c) != want {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"leadfoot/internal/goruntime/gctrace"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -108,9 +109,9 @@ func (s *sequence) skipTo(number int64) {
 	}
 }
 
-func (s *sequence) warn(count int, code, format string) {
+func (s *sequence) warn(count int, code warning.Code, format string) {
 	if count > 0 {
-		s.sink.Write(recording.Warning{Code: code, Message: fmt.Sprintf(format, count)})
+		s.sink.Write(code.With(fmt.Sprintf(format, count)))
 	}
 }
 
@@ -120,10 +121,11 @@ func (s *sequence) close() {
 	} else if s.broken != 0 && s.broken < s.last.Number {
 		s.unreadable++
 	}
-	s.warn(s.foreign, "other_go_processes",
-		"Cycles of other Go processes that the command started (%d) are not counted; to measure one of them, start it under Leadfoot.")
-	s.warn(s.unreadable, "gctrace_unreadable",
-		"Some gctrace lines (%d) are in a form that this release cannot read; a newer Leadfoot may.")
+	s.warn(s.foreign, warning.OtherGoProcesses,
+		"Cycles of other Go processes that the command started (%d) are not counted; "+
+			"to measure one of them, start it under Leadfoot.")
+	s.warn(s.unreadable, warning.GCTraceUnreadable,
+		"Some gctrace lines (%d) are in a form that this release cannot read; a newer Leadfoot may read them.")
 }
 
 func quadrature(a, b time.Duration) time.Duration {

@@ -39,7 +39,8 @@ func (l *log) Write(e recording.Event) {
 	switch e := e.(type) {
 	case recording.Cycle:
 		l.cycles = append(l.cycles, e)
-		l.entries = append(l.entries, fmt.Sprintf("%d@%d/%d", e.Number, e.SweepTermination.Sub(origin).Round(10*ms)/ms, e.Procs))
+		l.entries = append(l.entries, fmt.Sprintf("%d@%d/%d",
+			e.Number, e.SweepTermination.Sub(origin).Round(10*ms)/ms, e.Procs))
 	case recording.Missed:
 		l.entries = append(l.entries, fmt.Sprintf("missed %d+%d", e.First, e.Count))
 	case recording.Warning:
@@ -57,13 +58,15 @@ func (l *log) check(t *testing.T, want ...string) {
 // cycle is what line prints.
 func cycle(number int64, at time.Duration) recording.Cycle {
 	start := origin.Add(at + 300*time.Microsecond)
-	return recording.Cycle{Number: number, SweepTermination: start, Mark: start + 50_400, MarkTermination: start + 4_080_400, End: start + 4_100_900}
+	return recording.Cycle{Number: number, SweepTermination: start, Mark: start + 50_400, MarkTermination: start +
+		4_080_400, End: start + 4_100_900}
 }
 
 // line delivers a line of a process with the given number of Ps, whose runtime
 // started at born after the program's.
 func line(j Joiner, number int64, at, born time.Duration, procs int) {
-	j.Line(fmt.Sprintf("gc %d @%.3fs 3%%: 0.050+4.0+0.020 ms clock, 0.10+1.0/2.0/0.50+0.040 ms cpu, 4->5->2 MB, 5 MB goal, 0 MB stacks, 0 MB globals, %d P",
+	j.Line(fmt.Sprintf("gc %d @%.3fs 3%%: 0.050+4.0+0.020 ms clock, 0.10+1.0/2.0/0.50+0.040 ms cpu, 4->5->2 MB, "+
+		"5 MB goal, 0 MB stacks, 0 MB globals, %d P",
 		number, at.Seconds(), procs), origin.Add(born+at+5*ms))
 }
 

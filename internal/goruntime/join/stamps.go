@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -237,9 +238,10 @@ func (s *Stamps) Close() {
 	if shared {
 		s.out.foreign += len(s.lines)
 	}
-	s.out.warn(s.filled, "cycles_from_gctrace",
+	s.out.warn(s.filled, warning.CyclesFromGCTrace,
 		"The event source did not see some cycles (%d); their times come from gctrace and are good to about 1 ms.")
-	s.out.warn(s.disputed, "gctrace_disagrees",
-		"For some cycles (%d) the runtime's stamps disagree with its gctrace line; repeat the run with --events gctrace, and report the Go version.")
+	s.out.warn(s.disputed, warning.GCTraceDisagrees,
+		"For some cycles (%d) the runtime's stamps disagree with its gctrace line; "+
+			"repeat the run with --events gctrace, and report the Go version.")
 	s.out.close()
 }

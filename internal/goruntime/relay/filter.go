@@ -119,7 +119,8 @@ func (f *filter) newLine(w *write) *line {
 	if len(f.open) > 0 {
 		l = new(line)
 	}
-	*l = line{at: w.at, text: append(l.text[:0], w.data...), numbers: l.numbers[:0], candidates: l.candidates[:0], start: append(l.start[:0], w)}
+	*l = line{at: w.at, text: append(l.text[:0],
+		w.data...), numbers: l.numbers[:0], candidates: l.candidates[:0], start: append(l.start[:0], w)}
 	return l
 }
 

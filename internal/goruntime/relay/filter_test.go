@@ -13,8 +13,10 @@ import (
 
 // Lines as the runtime writes them, with | between writes.
 const (
-	go126 = "gc |7| @|0.013|s |18|%|: |0.34|+|18|+|0.35| ms clock, |0.69|+|6.1|/|5.0|/|0|+|0.71| ms cpu, |3|->|5|->|3| MB, |4| MB goal, |0| MB stacks, |0| MB globals, |2| P|\n"
-	go117 = "gc |9| @|1.500|s |2|%: |0.1|+|8|+|0.2| ms clock, |0.2|+|1|/|2|/|3|+|0.4| ms cpu, |6|->|7|->|1| MB, |8| MB goal, |4| P| (forced)|\n"
+	go126 = "gc |7| @|0.013|s |18|%|: |0.34|+|18|+|0.35| ms clock, |0.69|+|6.1|/|5.0|/|0|+|0.71| ms cpu, " +
+		"|3|->|5|->|3| MB, |4| MB goal, |0| MB stacks, |0| MB globals, |2| P|\n"
+	go117 = "gc |9| @|1.500|s |2|%: |0.1|+|8|+|0.2| ms clock, |0.2|+|1|/|2|/|3|+|0.4| ms cpu, |6|->|7|->|1| MB, " +
+		"|8| MB goal, |4| P| (forced)|\n"
 )
 
 func writes(line string) []string { return strings.Split(line, "|") }
@@ -51,7 +53,9 @@ func TestOutputInTheMiddleOfALineArrivesWhole(t *testing.T) {
 	for range 500 {
 		var own []string
 		for i := range r.IntN(40) {
-			own = append(own, []string{"line " + strconv.Itoa(i) + "\n", "no newline", "\x00\xff", whole(go126)}[r.IntN(4)])
+			own = append(own, []string{
+				"line " + strconv.Itoa(i) + "\n", "no newline", "\x00\xff", whole(go126),
+			}[r.IntN(4)])
 		}
 		output, lines := filtered(shuffled(r, own, slices.Concat(writes(go126), []string{forcedNotice}, writes(go117))))
 		if output != strings.Join(own, "") || !slices.Equal(lines, []string{whole(go126), whole(go117)}) {
@@ -79,7 +83,8 @@ func TestLinesOfTwoProcessesAreTakenOutAndNeverBlended(t *testing.T) {
 func TestALineWithinAPauseOfAnotherSurvives(t *testing.T) {
 	outer := writes(go126)
 	for i := range outer {
-		if output, lines := filtered(slices.Concat(outer[:i], writes(go117), outer[i:])); output != "" || len(lines) != 2 {
+		if output, lines := filtered(slices.Concat(outer[:i], writes(go117), outer[i:])); output != "" ||
+			len(lines) != 2 {
 			t.Errorf("after %d writes: output %q, lines %q", i, output, lines)
 		}
 	}
@@ -107,7 +112,8 @@ func checkBareWrites(t *testing.T, ending string) {
 		for range 50 {
 			end := min(len(next), at+3)
 			packets := slices.Concat(writes(go126), next[:at], shuffled(r, own, next[at:end]), next[end:])
-			if output, lines := filtered(packets); output != strings.Join(own, "") || len(lines) != 2 || !strings.HasPrefix(strings.Join(next, ""), strings.TrimSpace(lines[1])) {
+			if output, lines := filtered(packets); output != strings.Join(own, "") || len(lines) != 2 ||
+				!strings.HasPrefix(strings.Join(next, ""), strings.TrimSpace(lines[1])) {
 				t.Fatalf("from %q\ngot %q and lines %q", packets[len(next):], output, lines)
 			}
 		}

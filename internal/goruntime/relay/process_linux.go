@@ -49,7 +49,8 @@ func serve(args []string) int {
 		return 1
 	}
 
-	s := &server{keep: slices.Contains(args, keepArg), input: os.NewFile(0, "stderr"), packet: make([]byte, max(64<<10, os.Getpagesize()))}
+	s := &server{keep: slices.Contains(args, keepArg), input: os.NewFile(0, "stderr"), packet: make([]byte,
+		max(64<<10, os.Getpagesize()))}
 	s.filter.pass = func(p []byte) {
 		if !s.keep {
 			s.out = append(s.out, p...)

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/kballard/go-shellquote"
 )
 
 // isCode reports whether r is a control character, a line break or a mark that
@@ -81,16 +83,5 @@ func JSON(w io.Writer) *json.Encoder {
 
 // Command joins a command's words on one line, quoted as a shell needs them.
 func Command(words []string) string {
-	quoted := make([]string, len(words))
-	for i, w := range words {
-		if w == "" || strings.ContainsFunc(w, needsQuotes) {
-			w = "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
-		}
-		quoted[i] = Terminal(w)
-	}
-	return strings.Join(quoted, " ")
-}
-
-func needsQuotes(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:=,+@%", r)
+	return Terminal(shellquote.Join(words...))
 }

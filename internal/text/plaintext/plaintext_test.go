@@ -11,7 +11,7 @@ func TestTextStaysText(t *testing.T) {
 		{Cell(" @SUM(A1)"), "' @SUM(A1)"},
 		{Cell("\t=1"), `\t=1`},
 		{Cell("a-b"), "a-b"},
-		{Command([]string{"./app", "-n=3", "two words", "", "it's"}), `./app -n=3 'two words' '' 'it'\''s'`},
+		{Command([]string{"./app", "-n=3", "two words", "", "it's"}), `./app -n=3 'two words' '' it\'s`},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)

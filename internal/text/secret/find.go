@@ -158,7 +158,8 @@ func urlPasswords(text string) []span {
 }
 
 var (
-	userFlag = regexp.MustCompile(`[\s\x00](?:-[a-zA-Z]*[uUaA]|--(?:proxy-)?user)(?:` + gap + `|=)?["']?([\w.@+\\$-]*):`)
+	userFlag = regexp.MustCompile(`[\s\x00](?:-[a-zA-Z]*[uUaA]|--(?:proxy-)?user)(?:` + gap +
+		`|=)?["']?([\w.@+\\$-]*):`)
 	// The same flags take a user and a group, or a host and a port.
 	idOrPort = regexp.MustCompile(`^(?:\d{1,5}(?:[\s\x00"']|$)|//)`)
 )

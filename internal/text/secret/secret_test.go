@@ -84,7 +84,9 @@ func TestOnlyCredentialsAreMasked(t *testing.T) {
 			if got := Mask(command); got != want {
 				t.Errorf("Mask(%s)\n got %s\nwant %s", command, got, want)
 			}
-			for _, c := range [][2][]string{{words(command), words(want)}, {{"sh", "-c", command}, {"sh", "-c", want}}} {
+			for _, c := range [][2][]string{
+				{words(command), words(want)}, {{"sh", "-c", command}, {"sh", "-c", want}},
+			} {
 				if got := MaskArgs(c[0]); !slices.Equal(got, c[1]) {
 					t.Errorf("MaskArgs(%q)\n got %q\nwant %q", c[0], got, c[1])
 				}

@@ -1,4 +1,7 @@
-// Package textfile turns a saved file into UTF-8, whole or line by line.
+// Package textfile reads users' text files. Call [Read] for a whole small file,
+// [Open] to go line by line, and [Decode] for bytes that were read in another way.
+//
+// A file is UTF-8, unless a byte-order mark says UTF-16. No encoding is guessed.
 package textfile
 
 import (
@@ -23,11 +26,12 @@ func Read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := io.ReadAll(decoded(file))
+	text, err := io.ReadAll(Decode(file))
 	return text, errors.Join(err, file.Close())
 }
 
-func decoded(r io.Reader) io.Reader {
+// Decode returns the text of r in UTF-8, without a byte-order mark.
+func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
@@ -61,7 +65,7 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 		}
 		r = unzipped
 	}
-	l := &Lines{in: decoded(r), buffer: make([]byte, 4096), ending: '\n', maxBytes: maxBytes}
+	l := &Lines{in: Decode(r), buffer: make([]byte, 4096), ending: '\n', maxBytes: maxBytes}
 	for l.err == nil && len(l.unread) < headSize {
 		l.fill()
 	}
@@ -72,7 +76,8 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 	case len(start) == 0:
 		return nil, errors.New("the file is empty")
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
-		return nil, errors.New("this is a zip archive, workbook or meter's session file: unpack it, or export it as CSV")
+		return nil, errors.New("this is a zip archive, workbook or meter's session file: unpack it, " +
+			"or export it as CSV")
 	case bytes.Count(start, []byte{0}) > len(start)/8:
 		return nil, errors.New("this is not text, or is UTF-16 without a byte-order mark: save it as UTF-8")
 	}
@@ -129,7 +134,8 @@ func (l *Lines) Next() (line []byte, ok bool) {
 	}
 	l.Number++
 	if len(line) > l.maxBytes {
-		l.unread, l.err = nil, fmt.Errorf("line %d is longer than the limit of %d MiB: is this the right file?", l.Number, l.maxBytes>>20)
+		l.unread, l.err = nil, fmt.Errorf("line %d is longer than the limit of %d MiB: is this the right file?",
+			l.Number, l.maxBytes>>20)
 		return nil, false
 	}
 	for len(line) > 0 && line[len(line)-1] == '\r' {

@@ -56,7 +56,8 @@ const (
 )
 
 func align(t *tree) *aligner {
-	al := &aligner{tree: t, weights: make([]pair, len(t.names.shown)), byKey: map[editKey]*edit{}, everywhere: map[function]*edit{}}
+	al := &aligner{tree: t, weights: make([]pair,
+		len(t.names.shown)), byKey: map[editKey]*edit{}, everywhere: map[function]*edit{}}
 	for _, n := range t.nodes {
 		al.weights[n.fn].add(n.total)
 	}
@@ -129,7 +130,8 @@ func (al *aligner) propose(parent *node) (proposals []proposal) {
 			if old := parent.child(e.was); s == sideB && old != nil {
 				proposals = append(proposals, proposal{c, old, c.total.sum()})
 			}
-		} else if al.noise.visible(c.total[s]) || al.exclusive(c.fn) && (e != nil || al.noise.visible(al.weights[c.fn][s])) {
+		} else if al.noise.visible(c.total[s]) ||
+			al.exclusive(c.fn) && (e != nil || al.noise.visible(al.weights[c.fn][s])) {
 			strays[s] = append(strays[s], c)
 		}
 	}
@@ -144,7 +146,8 @@ func (al *aligner) propose(parent *node) (proposals []proposal) {
 	olds := strays[sideA]
 	for _, n := range strays[sideB] {
 		like := n.total[sideB] * al.root.total[sideA] / al.root.total[sideB]
-		at, _ := slices.BinarySearchFunc(olds, like, func(x *node, w float64) int { return cmp.Compare(x.total[sideA], w) })
+		at, _ := slices.BinarySearchFunc(olds, like,
+			func(x *node, w float64) int { return cmp.Compare(x.total[sideA], w) })
 		for _, old := range olds[max(0, at-neighbours/2):min(len(olds), at+neighbours/2)] {
 			if gain := al.renameGain(old, n); gain > 0 {
 				proposals = append(proposals, proposal{n, old, gain})
@@ -208,10 +211,10 @@ func (al *aligner) calleeGain(parent, n *node, s side, depth int) (gain float64)
 	return gain
 }
 
-// habit describes a node so that it is alike before and after a rename, which
+// breakdown describes a node so that it is alike before and after a rename, which
 // also renames recursive calls, its closures and perhaps its type's methods.
-func (al *aligner) habit(n *node) *habit {
-	h := &habit{}
+func (al *aligner) breakdown(n *node) *breakdown {
+	h := &breakdown{}
 	h.add("", n.self.sum())
 	for _, c := range n.children {
 		name := al.names.shown[c.fn]
@@ -232,13 +235,13 @@ func (al *aligner) habit(n *node) *habit {
 func (al *aligner) renameGain(old, n *node) float64 {
 	a, b := old.total[sideA], n.total[sideB]
 	size := max(ratio(a, b), ratio(a/al.root.total[sideA], b/al.root.total[sideB]))
-	likeness := al.habit(old).likeness(al.habit(n))
+	similarity := al.breakdown(old).similarity(al.breakdown(n))
 	// That neither calls anything is no evidence, unless one name has vanished
 	// from the program as the other appeared, at about the same weight.
 	own := min(old.self[sideA]/a, n.self[sideB]/b)
 	swapped := al.exclusive(old.fn) && al.exclusive(n.fn) && size >= 0.5
-	if likeness-own >= 0.4 && size >= 0.1 || swapped && likeness >= 0.5 {
-		return likeness * size * max(a, b)
+	if similarity-own >= 0.4 && size >= 0.1 || swapped && similarity >= 0.5 {
+		return similarity * size * max(a, b)
 	}
 	return 0
 }

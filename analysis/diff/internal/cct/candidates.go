@@ -134,7 +134,8 @@ func (f *flat) rescore(c *candidate) float64 {
 	if c.callees && !c.stray {
 		callees = append([]amount{own}, f.byCallee(c)...)
 	}
-	if len(contexts) > 1 && !c.stray && f.dominated(c.amount, contexts) || f.dominated(c.amount, callees) || !f.holdsAcrossRuns(c) {
+	inOneContext := len(contexts) > 1 && !c.stray && f.dominated(c.amount, contexts)
+	if inOneContext || f.dominated(c.amount, callees) || !f.holdsAcrossRuns(c) {
 		return 0
 	}
 	size := math.Abs(c.amount.delta())

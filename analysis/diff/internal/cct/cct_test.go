@@ -69,33 +69,65 @@ func TestChanges(t *testing.T) {
 		overlap float64
 		want    []string
 	}{
-		"itself":                  {base, base, 1, nil},
-		"slower leaf":             {base, "m f x 130, m f y 20, m g z 40, m 10", 0.65, []string{"weight m f x +100"}},
-		"called more often":       {base, "m f x 90, m f y 60, m g z 40, m 10", 0.75, []string{"weight m f +100"}},
-		"everything slower":       {base, "m f x 60, m f y 40, m g z 80, m 20", 1, []string{"weight m +100"}},
-		"two apart":               {base, "m f x 30, m f y 80, m g z 40, m 50", 0.65, []string{"weight m f y +60", "weight m +40"}},
-		"slower in every context": {"m f x 10, m g x 15, m f 35, m g 40", "m f x 50, m g x 75, m f 35, m g 40", 0.625, []string{"weight m g x +100 x2"}},
-		"wrapper":                 {base, "m w f x 30, m w f y 20, m g z 40, m 10", 0.5, []string{"insert m w +0"}},
-		"wrapper at the root":     {base, "w m f x 30, w m f y 20, w m g z 40, w m 10", 0, []string{"insert w +0"}},
-		"wrapper with a cost":     {base, "m w 100, m w f x 30, m w f y 20, m g z 40, m 10", 0.25, []string{"insert m w +100"}},
-		"two wrappers":            {base, "m v w f x 30, m v w f y 20, m g z 40, m 10", 0.5, []string{"insert m v +0", "insert m v w +0"}},
-		"wrapper on some calls":   {base, "m f x 30, m f y 20, m g z 10, m w g z 30, m 10", 0.7, []string{"insert m w +0"}},
-		"change below a wrapper":  {base, "m w f x 30, m w f y 40, m g z 40, m 10", 50. / 120, []string{"insert m w +0", "weight m w f y +20"}},
-		"frame removed":           {base, "m x 30, m y 20, m g z 40, m 10", 0.5, []string{"delete m f +0"}},
-		"leaf inlined":            {base, "m f x 30, m f y 20, m g 40, m 10", 0.6, []string{"delete m g z +0"}},
-		"new subtree":             {base, base + ", m n o p 60, m n q 40", 0.5, []string{"insert m n +100"}},
-		"subtree gone":            {base, "m g z 40, m 10", 0.5, []string{"delete m f -50"}},
-		"rename":                  {base, "m h x 30, m h y 20, m g z 40, m 10", 0.5, []string{"rename m h +0 was f"}},
-		"leaf renamed":            {base, "m f x 30, m f y 20, m g zz 40, m 10", 0.6, []string{"rename m g zz +0 was z"}},
-		"recursive rename":        {"m f 10, m f f 20, m f f f 70", "m h 10, m h h 20, m h h h 70", 0, []string{"rename m h +0 was f x3"}},
-		"wrapped and renamed":     {base, "m w h x 30, m w h y 20, m g z 40, m 10", 0.5, []string{"insert m w +0", "rename m w h +0 was f"}},
-		"replaced":                {base, "m n p 60, m g z 40, m 10", 50. / 110, []string{"insert m n +60", "delete m f -50"}},
-		"package renamed":         {"m p.F p.G 60, m p.F p.H 40", "m q.F q.G 60, m q.F q.H 40", 0, []string{"rename m q.F +0 was p.F", "rename m q.F q.G +0 was p.G", "rename m q.F q.H +0 was p.H"}},
-		"generics":                {"m F x 60, m G[int] y 40", "m F[...] x 60, m G[go.shape.int] y 10, m G[go.shape.[]uint8] y 30", 1, nil},
-		"closures swapped":        {"m m.func1 x 60, m m.func2 y 40", "m m.func2 x 60, m m.func1 y 40", 1, nil},
-		"closure added first":     {"m m.func1 60, m m.func2 40", "m m.func1 n 25, m m.func2 60, m m.func3 40", 0.8, []string{"insert m m.func1 +25"}},
-		"closure slower":          {"m m.func1 20, m m.func2 60", "m m.func1 60, m m.func2 60", 0.75, []string{"weight m m.func1 +40"}},
-		"closure's maker inlined": {"m f.func1 x 100", "m m.f.func3 x 100", 0, []string{"rename m m.f.func3 +0 was f.func1"}},
+		"itself":            {base, base, 1, nil},
+		"slower leaf":       {base, "m f x 130, m f y 20, m g z 40, m 10", 0.65, []string{"weight m f x +100"}},
+		"called more often": {base, "m f x 90, m f y 60, m g z 40, m 10", 0.75, []string{"weight m f +100"}},
+		"everything slower": {base, "m f x 60, m f y 40, m g z 80, m 20", 1, []string{"weight m +100"}},
+		"two apart": {
+			base, "m f x 30, m f y 80, m g z 40, m 50", 0.65, []string{"weight m f y +60", "weight m +40"},
+		},
+		"slower in every context": {
+			"m f x 10, m g x 15, m f 35, m g 40", "m f x 50, m g x 75, m f 35, m g 40", 0.625,
+			[]string{"weight m g x +100 x2"},
+		},
+		"wrapper":             {base, "m w f x 30, m w f y 20, m g z 40, m 10", 0.5, []string{"insert m w +0"}},
+		"wrapper at the root": {base, "w m f x 30, w m f y 20, w m g z 40, w m 10", 0, []string{"insert w +0"}},
+		"wrapper with a cost": {
+			base, "m w 100, m w f x 30, m w f y 20, m g z 40, m 10", 0.25, []string{"insert m w +100"},
+		},
+		"two wrappers": {
+			base, "m v w f x 30, m v w f y 20, m g z 40, m 10", 0.5, []string{"insert m v +0", "insert m v w +0"},
+		},
+		"wrapper on some calls": {
+			base, "m f x 30, m f y 20, m g z 10, m w g z 30, m 10", 0.7, []string{"insert m w +0"},
+		},
+		"change below a wrapper": {
+			base, "m w f x 30, m w f y 40, m g z 40, m 10", 50. / 120, []string{"insert m w +0", "weight m w f y +20"},
+		},
+		"frame removed": {base, "m x 30, m y 20, m g z 40, m 10", 0.5, []string{"delete m f +0"}},
+		"leaf inlined":  {base, "m f x 30, m f y 20, m g 40, m 10", 0.6, []string{"delete m g z +0"}},
+		"new subtree":   {base, base + ", m n o p 60, m n q 40", 0.5, []string{"insert m n +100"}},
+		"subtree gone":  {base, "m g z 40, m 10", 0.5, []string{"delete m f -50"}},
+		"rename":        {base, "m h x 30, m h y 20, m g z 40, m 10", 0.5, []string{"rename m h +0 was f"}},
+		"leaf renamed": {
+			base, "m f x 30, m f y 20, m g zz 40, m 10", 0.6, []string{"rename m g zz +0 was z"},
+		},
+		"recursive rename": {
+			"m f 10, m f f 20, m f f f 70", "m h 10, m h h 20, m h h h 70", 0, []string{"rename m h +0 was f x3"},
+		},
+		"wrapped and renamed": {
+			base, "m w h x 30, m w h y 20, m g z 40, m 10", 0.5, []string{"insert m w +0", "rename m w h +0 was f"},
+		},
+		"replaced": {
+			base, "m n p 60, m g z 40, m 10", 50. / 110, []string{"insert m n +60", "delete m f -50"},
+		},
+		"package renamed": {"m p.F p.G 60, m p.F p.H 40", "m q.F q.G 60, m q.F q.H 40", 0, []string{
+			"rename m q.F +0 was p.F", "rename m q.F q.G +0 was p.G", "rename m q.F q.H +0 was p.H",
+		}},
+		"generics": {
+			"m F x 60, m G[int] y 40", "m F[...] x 60, m G[go.shape.int] y 10, m G[go.shape.[]uint8] y 30", 1, nil,
+		},
+		"closures swapped": {"m m.func1 x 60, m m.func2 y 40", "m m.func2 x 60, m m.func1 y 40", 1, nil},
+		"closure added first": {
+			"m m.func1 60, m m.func2 40", "m m.func1 n 25, m m.func2 60, m m.func3 40", 0.8,
+			[]string{"insert m m.func1 +25"},
+		},
+		"closure slower": {
+			"m m.func1 20, m m.func2 60", "m m.func1 60, m m.func2 60", 0.75, []string{"weight m m.func1 +40"},
+		},
+		"closure's maker inlined": {
+			"m f.func1 x 100", "m m.f.func3 x 100", 0, []string{"rename m m.f.func3 +0 was f.func1"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := Compare(exact(tc.a), exact(tc.b), Options{Target: 1})
@@ -110,7 +142,8 @@ func TestChanges(t *testing.T) {
 				sum += c.Delta
 			}
 			if root := r.Frames(0); math.Abs(sum-r.B) > 1e-6 || root.A != r.A || root.B != r.B {
-				t.Errorf("totals %v and %v; the changes lead to %v; the frames hold %v and %v", r.A, r.B, sum, root.A, root.B)
+				t.Errorf("totals %v and %v; the changes lead to %v; the frames hold %v and %v",
+					r.A, r.B, sum, root.A, root.B)
 			}
 		})
 	}
@@ -162,7 +195,9 @@ func observe(rng *rand.Rand, lines []line, runs int, spread float64) (out []Run)
 		speed := 1 + 0.03*rng.NormFloat64()
 		seen := slices.Clone(lines)
 		for i := range seen {
-			seen[i].weight = distuv.Poisson{Lambda: seen[i].weight * speed * math.Exp(spread*rng.NormFloat64()), Src: rng}.Rand()
+			seen[i].weight = distuv.Poisson{
+				Lambda: seen[i].weight * speed * math.Exp(spread*rng.NormFloat64()), Src: rng,
+			}.Rand()
 		}
 		out = append(out, runOf(seen, 1))
 	}
@@ -206,6 +241,10 @@ func plant(rng *rand.Rand, lines []line, kind Kind) (changed []line, name string
 }
 
 func TestPlantedChangeRanksFirst(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compares 400 pairs of trees")
+	}
+	t.Parallel()
 	for _, kind := range []Kind{Weight, Insert, Delete, Rename} {
 		right, alone := 0, 0
 		for seed := range uint64(100) {
@@ -213,7 +252,8 @@ func TestPlantedChangeRanksFirst(t *testing.T) {
 			before := program(rng, 400)
 			after, name := plant(rng, before, kind)
 			changes := Compare(observe(rng, before, 1, 0.05), observe(rng, after, 1, 0.05), usual).Changes
-			if len(changes) == 0 || changes[0].Kind != kind || !slices.Equal(changes[0].Path[max(0, len(changes[0].Path)-1):], []string{name}) {
+			if len(changes) == 0 || changes[0].Kind != kind ||
+				!slices.Equal(changes[0].Path[max(0, len(changes[0].Path)-1):], []string{name}) {
 				t.Logf("seed %d: planted %s %s, found %q", seed, kind, name, describe(changes))
 				continue
 			}
@@ -229,6 +269,7 @@ func TestPlantedChangeRanksFirst(t *testing.T) {
 }
 
 func TestNoiseIsNoFinding(t *testing.T) {
+	t.Parallel()
 	// With repeats, even a spread that single runs would take for change is noise.
 	for runs, spread := range map[int]float64{1: 0.05, 6: 0.4} {
 		alarms := 0
@@ -250,7 +291,8 @@ func TestChanceOverlapIsThatOfEqualPrograms(t *testing.T) {
 	for _, nodes := range []int{100, 20_000} {
 		rng := rand.New(rand.NewPCG(1, 4))
 		lines := program(rng, nodes)
-		if r := Compare(observe(rng, lines, 1, 0), observe(rng, lines, 2, 0), usual); math.Abs(r.Overlap-r.ChanceOverlap) > 0.02 {
+		if r := Compare(observe(rng, lines, 1, 0), observe(rng, lines, 2, 0),
+			usual); math.Abs(r.Overlap-r.ChanceOverlap) > 0.02 {
 			t.Errorf("%d nodes: overlap %v, expected %v", nodes, r.Overlap, r.ChanceOverlap)
 		}
 	}
@@ -278,7 +320,8 @@ func TestRepeatsFindWhatOneRunCannot(t *testing.T) {
 	if got := describe(Compare(observe(rng, a, 1, 0), observe(rng, b, 1, 0), usual).Changes); got != nil {
 		t.Errorf("one run found %q", got)
 	}
-	if got := describe(Compare(observe(rng, a, 10, 0), observe(rng, b, 10, 0), usual).Changes); len(got) != 1 || !strings.HasPrefix(got[0], "weight m f +") {
+	if got := describe(Compare(observe(rng, a, 10, 0), observe(rng, b, 10, 0), usual).Changes); len(got) != 1 ||
+		!strings.HasPrefix(got[0], "weight m f +") {
 		t.Errorf("ten runs found %q", got)
 	}
 }

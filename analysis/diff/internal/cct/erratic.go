@@ -42,5 +42,6 @@ func (f *flat) erraticKind(c *candidate) string {
 	if all < nearlyAll {
 		return f.kindAt(f.heaviest(c))
 	}
-	return slices.MaxFunc(slices.Sorted(maps.Keys(shares)), func(a, b string) int { return cmp.Compare(shares[a], shares[b]) })
+	return slices.MaxFunc(slices.Sorted(maps.Keys(shares)),
+		func(a, b string) int { return cmp.Compare(shares[a], shares[b]) })
 }

@@ -88,8 +88,9 @@ func (f *flat) makeEdit(e *edit) Change {
 	e.made = true
 	f.match()
 	return Change{
-		Kind: e.kind, Path: f.path(e.first), Erratic: f.kindAt(e.first), Contexts: e.contexts, Was: f.names.shown[e.was],
-		A: e.total[sideA], B: e.total[sideB], Delta: e.own[sideB] - e.own[sideA], Moved: e.moved,
+		Kind: e.kind, Path: f.path(e.first), Erratic: f.kindAt(e.first), Contexts: e.contexts,
+		Was: f.names.shown[e.was],
+		A:   e.total[sideA], B: e.total[sideB], Delta: e.own[sideB] - e.own[sideA], Moved: e.moved,
 	}
 }
 

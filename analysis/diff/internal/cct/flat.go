@@ -26,7 +26,8 @@ type flat struct {
 
 func flatten(t *tree) *flat {
 	n := len(t.nodes)
-	f := &flat{aligner: align(t), order: make([]*node, 0, n), end: make([]int32, 0, n), now: make([]amount, 0, n), place: make([]int32, n)}
+	f := &flat{aligner: align(t), order: make([]*node, 0, n), end: make([]int32, 0, n), now: make([]amount, 0,
+		n), place: make([]int32, n)}
 	f.kinds = map[*node]string{}
 	for i := range f.place {
 		f.place[i] = -1

@@ -77,14 +77,14 @@ func family(name string) string {
 	return ""
 }
 
-// A habit is where a function's weight goes: to each callee, or to "" for its
+// A breakdown is where a function's weight goes: to each callee, or to "" for its
 // own code.
-type habit struct {
+type breakdown struct {
 	total   float64
 	callees map[string]float64
 }
 
-func (h *habit) add(callee string, weight float64) {
+func (h *breakdown) add(callee string, weight float64) {
 	if h.callees == nil {
 		h.callees = map[string]float64{}
 	}
@@ -92,9 +92,9 @@ func (h *habit) add(callee string, weight float64) {
 	h.callees[callee] += weight
 }
 
-// likeness is the overlap of two habits. It is rounded so that the order of a
+// similarity is the overlap of two breakdowns. It is rounded so that the order of a
 // map cannot break a tie.
-func (h *habit) likeness(g *habit) float64 {
+func (h *breakdown) similarity(g *breakdown) float64 {
 	const precision = 1 << 30
 	var sum int64
 	for callee, w := range h.callees {
@@ -103,14 +103,16 @@ func (h *habit) likeness(g *habit) float64 {
 	return float64(sum) / precision
 }
 
-// closureHabits returns each side's habits of closures, and their families.
-func (n *names) closureHabits(sides [2][]Run, functions [2][][]function) (habits [2]map[function]*habit, families []string) {
+// closureBreakdowns returns each side's breakdowns of closures, and their families.
+func (n *names) closureBreakdowns(
+	sides [2][]Run, functions [2][][]function,
+) (breakdowns [2]map[function]*breakdown, families []string) {
 	families = make([]string, len(n.shown))
 	for fn, name := range n.shown {
 		families[fn] = family(name)
 	}
 	for s, runs := range sides {
-		habits[s] = map[function]*habit{}
+		breakdowns[s] = map[function]*breakdown{}
 		for i, run := range runs {
 			ids := functions[s][i]
 			for _, sample := range run.Samples {
@@ -122,29 +124,30 @@ func (n *names) closureHabits(sides [2][]Run, functions [2][][]function) (habits
 					if depth+1 < len(sample.Stack) {
 						callee = ids[sample.Stack[depth+1]]
 					}
-					if habits[s][ids[name]] == nil {
-						habits[s][ids[name]] = &habit{}
+					if breakdowns[s][ids[name]] == nil {
+						breakdowns[s][ids[name]] = &breakdown{}
 					}
-					habits[s][ids[name]].add(cmp.Or(families[callee], n.shown[callee]), sample.Weight/float64(len(runs)))
+					breakdowns[s][ids[name]].add(cmp.Or(families[callee], n.shown[callee]),
+						sample.Weight/float64(len(runs)))
 				}
 			}
 		}
 	}
-	return habits, families
+	return breakdowns, families
 }
 
 // renumbered maps those of side A's closures whose number has changed, or now
 // belongs to another closure, to what they are on side B.
 func (n *names) renumbered(sides [2][]Run, functions [2][][]function) map[function]function {
-	habits, families := n.closureHabits(sides, functions)
-	// A closure seen only a few times shows no habit.
+	breakdowns, families := n.closureBreakdowns(sides, functions)
+	// A closure seen only a few times shows no breakdown.
 	noise := newNoise(sides)
 	const fewSamples = 8
 	members := map[string]*[2][]function{}
 	var order []*[2][]function
 	for fn, name := range families {
-		for s := range habits {
-			if h := habits[s][function(fn)]; h != nil && h.total >= fewSamples*noise.quantum[s] {
+		for s := range breakdowns {
+			if h := breakdowns[s][function(fn)]; h != nil && h.total >= fewSamples*noise.quantum[s] {
 				if members[name] == nil {
 					members[name] = new([2][]function)
 					order = append(order, members[name])
@@ -155,11 +158,11 @@ func (n *names) renumbered(sides [2][]Run, functions [2][][]function) map[functi
 	}
 	moved := map[function]function{}
 	for _, m := range order {
-		pairClosures(*m, habits, moved)
+		pairClosures(*m, breakdowns, moved)
 	}
 	for _, m := range order {
 		for _, a := range m[sideA] {
-			if b := moved[a]; b != 0 && habits[sideA][b] != nil && moved[b] == 0 {
+			if b := moved[a]; b != 0 && breakdowns[sideA][b] != nil && moved[b] == 0 {
 				moved[b] = n.add(n.shown[b])
 			}
 		}
@@ -167,9 +170,9 @@ func (n *names) renumbered(sides [2][]Run, functions [2][][]function) map[functi
 	return moved
 }
 
-// pairClosures pairs a family's members by their habits, then by their weight
+// pairClosures pairs a family's members by their breakdowns, then by their weight
 // and their number.
-func pairClosures(members [2][]function, habits [2]map[function]*habit, moved map[function]function) {
+func pairClosures(members [2][]function, breakdowns [2]map[function]*breakdown, moved map[function]function) {
 	const largestFamily = 200
 	if len(members[sideA]) > largestFamily {
 		return
@@ -186,12 +189,12 @@ func pairClosures(members [2][]function, habits [2]map[function]*habit, moved ma
 	var options []option
 	for _, a := range members[sideA] {
 		for _, b := range members[sideB] {
-			ha, hb := habits[sideA][a], habits[sideB][b]
-			likeness := ha.likeness(hb)
-			o := option{a, b, likeness + weightWorth*ratio(ha.total, hb.total)}
+			ha, hb := breakdowns[sideA][a], breakdowns[sideB][b]
+			similarity := ha.similarity(hb)
+			o := option{a, b, similarity + weightWorth*ratio(ha.total, hb.total)}
 			if a == b {
 				o.score += numberWorth
-			} else if likeness < 0.5 {
+			} else if similarity < 0.5 {
 				continue
 			}
 			options = append(options, o)

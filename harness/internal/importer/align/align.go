@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/floats"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 // A Span is a stretch in which power differs from that around it. Its times
@@ -75,7 +77,8 @@ func Find(spans []Span, t *Trace) (Match, error) {
 	}
 	all = all.covered(best)
 	if len(all.spans) < minSpans || !holdsThroughout(all.contrasts(best)) {
-		return Match{}, fmt.Errorf("%w: it holds for only a part of the run, as when a clock jumps or drifts by more than %.0f ppm", ErrWeak, maxDrift*1e6)
+		return Match{}, fmt.Errorf("%w: it holds for only a part of the run, "+
+			"as when a clock jumps or drifts by more than %.0f ppm", ErrWeak, maxDrift*1e6)
 	}
 	m := measure(all.atMost(maxSpans), best)
 	m.Spans = len(all.spans)
@@ -91,7 +94,7 @@ func typicalLength(spans []span) float64 {
 	}
 	slices.Sort(lengths)
 	slices.Sort(rests)
-	return min(lengths[len(lengths)/2], rests[len(rests)/2])
+	return min(stat.Quantile(0.5, stat.Empirical, lengths, nil), stat.Quantile(0.5, stat.Empirical, rests, nil))
 }
 
 // choose returns the best of the peaks if it beats those at other places. Among
@@ -101,7 +104,8 @@ func choose(f fit, peaks []placement) (placement, error) {
 	var distinct []placement
 	for _, p := range peaks {
 		inside := f.covered(p)
-		if len(inside.spans) == 0 || slices.ContainsFunc(distinct, func(q placement) bool { return inside.same(p, q) }) {
+		samePlace := func(q placement) bool { return inside.same(p, q) }
+		if len(inside.spans) == 0 || slices.ContainsFunc(distinct, samePlace) {
 			continue
 		}
 		p = inside.atMost(maxSpans).climb(p, 4, true)
@@ -114,7 +118,8 @@ func choose(f fit, peaks []placement) (placement, error) {
 	}
 	slices.SortStableFunc(distinct, byScore)
 	if len(distinct) < 2 || len(f.covered(distinct[0]).spans) < minSpans {
-		return placement{}, fmt.Errorf("%w: the power file is flat, or too short or too slow to show %d events", ErrWeak, minSpans)
+		return placement{}, fmt.Errorf("%w: the power file is flat, or too short or too slow to show %d events",
+			ErrWeak, minSpans)
 	}
 	best := distinct[0]
 	own := significance(f.covered(best).contrasts(best))
@@ -125,7 +130,8 @@ func choose(f fit, peaks []placement) (placement, error) {
 		// A few spans cannot give a significant lead, but can all fit well. Even
 		// a perfect match has a deep trough on each side.
 		tolerated := 0.7
-		if first, _ := f.covered(best).ends(); rival.sign != best.sign && math.Abs(rival.at(first)-best.at(first)) < 2*f.reach {
+		first, _ := f.covered(best).ends()
+		if rival.sign != best.sign && math.Abs(rival.at(first)-best.at(first)) < 2*f.reach {
 			tolerated = 0.9
 		}
 		if share < 0.9 && significance(lead) >= minSignificance || share < tolerated && own >= 2*minSignificance {
@@ -135,7 +141,8 @@ func choose(f fit, peaks []placement) (placement, error) {
 		if own < 2*minSignificance {
 			reason = ErrWeak
 		}
-		return placement{}, fmt.Errorf("%w: an offset of %.3f s fits %.0f%% as well as the best, %.3f s", reason, rival.offset, 100*share, best.offset)
+		return placement{}, fmt.Errorf("%w: an offset of %.3f s fits %.0f%% as well as the best, %.3f s",
+			reason, rival.offset, 100*share, best.offset)
 	}
 	return best, nil
 }

@@ -20,7 +20,9 @@ type scene struct {
 	quietInBetween time.Duration // a hole in the middle, as between two load patterns
 }
 
-var ordinary = scene{cycles: 150, length: 12 * ms, rest: 90 * ms, irregular: 0.8, period: ms, stepW: 1.2, noiseW: 0.1, drift: 100e-6}
+var ordinary = scene{
+	cycles: 150, length: 12 * ms, rest: 90 * ms, irregular: 0.8, period: ms, stepW: 1.2, noiseW: 0.1, drift: 100e-6,
+}
 
 func (s scene) spans(r *rand.Rand) []Span {
 	vary := func(d time.Duration) time.Duration {
@@ -91,7 +93,8 @@ func scenes() map[string]scene {
 		"power falls":  with(func(s *scene) { s.stepW = -0.6 }),
 		"few cycles":   with(func(s *scene) { s.cycles = 25 }),
 		"load pattern": with(func(s *scene) {
-			s.cycles, s.length, s.rest, s.irregular, s.stepW, s.quietInBetween = 32, 70*ms, 70*ms, 0.57, 3, 40*time.Second
+			s.cycles, s.length, s.rest, s.irregular, s.stepW, s.quietInBetween = 32, 70*ms, 70*ms, 0.57, 3,
+				40*time.Second
 		}),
 	}
 }
@@ -151,7 +154,9 @@ func TestFindRefusesWhatItCannotSee(t *testing.T) {
 		flat.Add(time.Duration(end)*ms, ms, 3)
 	}
 	resonator.drift = 4000e-6
-	for name, trace := range map[string]*Trace{"flat": flat, "empty": NewTrace(0, ms), "wild clock": resonator.trace(r, spans, time.Second)} {
+	for name, trace := range map[string]*Trace{
+		"flat": flat, "empty": NewTrace(0, ms), "wild clock": resonator.trace(r, spans, time.Second),
+	} {
 		if m, err := Find(spans, trace); err == nil {
 			t.Errorf("%s: %+v", name, m)
 		}

@@ -111,7 +111,8 @@ func highest(series []float64) []int {
 	var places []int
 	height := func(i int) float64 { return math.Abs(series[(i+len(series))%len(series)]) }
 	for i := range series {
-		if len(places) == peaksKept && math.Abs(series[i]) <= height(places[peaksKept-1]) || height(i) <= height(i-1) || height(i) < height(i+1) {
+		tooLow := len(places) == peaksKept && math.Abs(series[i]) <= height(places[peaksKept-1])
+		if tooLow || height(i) <= height(i-1) || height(i) < height(i+1) {
 			continue
 		}
 		rank, _ := slices.BinarySearchFunc(places, i, func(a, b int) int { return cmp.Compare(height(b), height(a)) })

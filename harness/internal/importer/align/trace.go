@@ -41,8 +41,9 @@ func (t *Trace) advance(to, watts float64) {
 	if to <= t.at {
 		return
 	}
-	for edge := float64(len(t.energy)) * t.bin; edge <= to && len(t.energy) < cap(t.energy); edge = float64(len(t.energy)) * t.bin {
-		t.energy = append(t.energy, t.total+watts*(edge-t.at))
+	nextEdge := func() float64 { return float64(len(t.energy)) * t.bin }
+	for nextEdge() <= to && len(t.energy) < cap(t.energy) {
+		t.energy = append(t.energy, t.total+watts*(nextEdge()-t.at))
 	}
 	t.total += watts * (to - t.at)
 	t.at = to

@@ -31,12 +31,14 @@ const epoch = `(\d{10}(?:\d{3}){0,3}(?:\.\d+)?)`
 var (
 	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
 	// escapes are those that a gctrace line gains inside quotes or markup.
-	escapes = strings.NewReplacer(`\u003e`, ">", `\u003E`, ">", `\u002b`, "+", `\u002B`, "+", `\/`, "/", "&gt;", ">", "\u00a0", " ")
+	escapes = strings.NewReplacer(`\u003e`, ">", `\u003E`, ">", `\u002b`, "+", `\u002B`, "+", `\/`, "/", "&gt;", ">",
+		"\u00a0", " ")
 
 	// leadingLabel is the prefix of docker compose, or of kubectl --prefix.
 	leadingLabel = regexp.MustCompile(`^(?:([\w.-]+) +\| ?|\[(pod/[^\]]+)\] )`)
 	// beforeClock is what may stand between a line's start and its time of day.
-	beforeClock = regexp.MustCompile(`^\[?(?:[A-Za-z]{3} +){0,2}(?:\d{1,4}(?:[-/.]\w{1,3}[-/.]\d{1,4})?[ T_])?\d{1,2}:\d\d:\d\d`)
+	beforeClock = regexp.MustCompile(`^\[?(?:[A-Za-z]{3} +){0,2}(?:\d{1,4}(?:[-/.]\w{1,3}[-/.]\d{1,4})?[ ` +
+		`T_])?\d{1,2}:\d\d:\d\d`)
 	// leadingEpoch is the prefix of ts %.s, journalctl -o short-unix and
 	// CloudWatch's exports, in seconds down to nanoseconds.
 	leadingEpoch = regexp.MustCompile(`^["\[]?` + epoch + `["\]]?[ :,;|\t]`)
@@ -52,7 +54,8 @@ func unwrap(line string) envelope {
 	e.takePrefix()
 	if brace := strings.IndexByte(e.message, '{'); brace >= 0 && !strings.Contains(e.message[:brace], "gc ") {
 		var inner envelope
-		if inner.takeJSON([]byte(e.message[brace:]), 0); inner.message != "" && (brace == 0 || strings.Contains(inner.message, "gc ")) {
+		inner.takeJSON([]byte(e.message[brace:]), 0)
+		if inner.message != "" && (brace == 0 || strings.Contains(inner.message, "gc ")) {
 			e.message, e.source = withoutColour(inner.message), strings.TrimSpace(e.source+inner.source)
 			if inner.stamped {
 				e.stamp, e.stamped = inner.stamp, true
@@ -130,7 +133,8 @@ func (e *envelope) takeJSON(object []byte, depth int) {
 			if e.stamp, _, e.stamped = stamp.Find([]byte(value)); !e.stamped {
 				e.stamp, e.stamped = epochStamp(value)
 			}
-		case "pid", "_pid", "host", "hostname", "_hostname", "container", "container_name", "pod", "pod_name", "service":
+		case "pid", "_pid", "host", "hostname", "_hostname", "container", "container_name", "pod",
+			"pod_name", "service":
 			e.source += " " + value
 		case "log", "msg", "message", "textpayload", "line":
 			if !gctrace.Beginning.MatchString(e.message) {

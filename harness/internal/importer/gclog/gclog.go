@@ -14,6 +14,7 @@ import (
 
 	"leadfoot/internal/goruntime/gctrace"
 	"leadfoot/internal/text/textfile"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -97,13 +98,13 @@ func Read(r io.Reader) (*Log, error) {
 		return nil, err
 	}
 	if lines.Cut {
-		rd.log.warn("log_cut", "the compressed log ends early, and was read up to line %d", lines.Number)
+		rd.log.warn(warning.LogCut, "the compressed log ends early, and was read up to line %d", lines.Number)
 	}
 	return rd.finish()
 }
 
-func (l *Log) warn(code, format string, count int) {
-	l.Warnings = append(l.Warnings, recording.Warning{Code: code, Message: fmt.Sprintf(format, count)})
+func (l *Log) warn(code warning.Code, format string, count int) {
+	l.Warnings = append(l.Warnings, code.With(fmt.Sprintf(format, count)))
 }
 
 func (rd *reader) take(e envelope, number int) {
@@ -166,7 +167,8 @@ func (rd *reader) takeOther(e envelope, number int) {
 		}
 	}
 	rd.digitsSeen = rd.digitsSeen || !e.stamped && mistakable(e.message)
-	rd.bareNumbersSeen = rd.bareNumbersSeen || startsWithDigit(e.message) && strings.Trim(e.message, "0123456789.") == ""
+	isBareNumber := startsWithDigit(e.message) && strings.Trim(e.message, "0123456789.") == ""
+	rd.bareNumbersSeen = rd.bareNumbersSeen || isBareNumber
 	if gctrace.Legacy.MatchString(e.message) {
 		rd.legacy = cmp.Or(rd.legacy, fmt.Errorf("line %d: %w", number, gctrace.ErrLegacy))
 		rd.log.Unreadable.add(number)
@@ -192,14 +194,16 @@ func (rd *reader) complete(f *fragment, rest string) {
 	}
 	delete(rd.pending, f.first.source)
 	l.Forced = strings.HasPrefix(rest, gctrace.ForcedNote)
-	rd.entries = append(rd.entries, entry{Line: l, envelope: f.first, number: f.number, mended: true, numberAtBreak: f.numberAtBreak})
+	rd.entries = append(rd.entries,
+		entry{Line: l, envelope: f.first, number: f.number, mended: true, numberAtBreak: f.numberAtBreak})
 	rd.unfinished = !l.Forced && rest != ""
 }
 
 // abandon gives up a source's fragment. Other text also starts with "gc ", so
 // it counts as gctrace only if it came as far as the @.
 func (rd *reader) abandon(source string) {
-	if f := rd.pending[source]; f != nil && (gctrace.Beginning.MatchString(f.text) || gctrace.Beginning.MatchString(f.first.message)) {
+	f := rd.pending[source]
+	if f != nil && (gctrace.Beginning.MatchString(f.text) || gctrace.Beginning.MatchString(f.first.message)) {
 		rd.log.Unreadable.add(f.number)
 	}
 	delete(rd.pending, source)
@@ -230,7 +234,8 @@ func (rd *reader) finish() (*Log, error) {
 		}
 		slices.Reverse(rd.entries)
 		s = sortEntries(rd.entries)
-		log.warn("log_reversed", "the log has its newest line first, so its %d cycles were read from the end", len(rd.entries))
+		log.warn(warning.LogReversed, "the log has its newest line first, so its %d cycles were read from the end",
+			len(rd.entries))
 	}
 	for _, e := range rd.entries {
 		if e.mended {
@@ -243,18 +248,21 @@ func (rd *reader) finish() (*Log, error) {
 	case len(s.all) == 0 && log.Unreadable.Count > 0:
 		return nil, fmt.Errorf("no gctrace line is whole (%v)", log.Unreadable)
 	case len(s.all) == 0:
-		return nil, errors.New("no gctrace lines: run the program with GODEBUG=gctrace=1 and save its standard error (2>gc.log)")
+		return nil, errors.New("no gctrace lines: " +
+			"run the program with GODEBUG=gctrace=1 and save its standard error (2>gc.log)")
 	}
 	if n := log.Unreadable.Count; n > 0 {
-		log.Warnings = append(log.Warnings, recording.Warning{Code: "gctrace_unreadable",
-			Message: fmt.Sprintf("lines that look like gctrace and could not be read: %d (%v)", n, log.Unreadable)})
+		log.Warnings = append(log.Warnings, warning.GCTraceUnreadable.With(
+			fmt.Sprintf("some lines look like gctrace but could not be read: %d (%v)", n, log.Unreadable)))
 	}
 	if s.repeats > 0 {
-		log.warn("gctrace_repeated", "gctrace lines that stand twice in the log and were counted once: %d", s.repeats)
+		log.warn(warning.GCTraceRepeated, "some gctrace lines (%d) are in the log twice; each was counted once",
+			s.repeats)
 	}
 	if s.interleaved && s.guesses > 0 {
-		log.warn("processes_interleaved", "processes wrote to this log at the same time, and lines that fit more than one (%d) "+
-			"went to the likeliest; give each process its own log to be sure", s.guesses)
+		log.warn(warning.ProcessesInterleaved, "several processes wrote to this log at the same time. "+
+			"Some lines (%d) fit more than one, and were given to the most likely. "+
+			"To be sure, give each process its own log", s.guesses)
 	}
 	return log, nil
 }

@@ -32,8 +32,10 @@ func program(r *rand.Rand, cycles, procs int) (out []printed) {
 	at := 0
 	for n := 1; n <= cycles; n++ {
 		at += 40 + r.IntN(300)
-		text := fmt.Sprintf("gc %d @%d.%03ds %d%%: 0.0%d+%s+0.%d ms clock, 0.12+1.%d/%d/0+0.48 ms cpu, %d->%d->4 MB, 9 MB goal, %s%d P%s",
-			n, at/1000, at%1000, r.IntN(12), 10+r.IntN(90), []string{"17", "5.6", "0"}[r.IntN(3)], 10+r.IntN(90), r.IntN(10), 10+r.IntN(20), 8+r.IntN(4), 12+r.IntN(4),
+		text := fmt.Sprintf("gc %d @%d.%03ds %d%%: 0.0%d+%s+0.%d ms clock, 0.12+1.%d/%d/0+0.48 ms cpu, %d->%d->4 MB, "+
+			"9 MB goal, %s%d P%s",
+			n, at/1000, at%1000, r.IntN(12), 10+r.IntN(90), []string{"17", "5.6", "0"}[r.IntN(3)], 10+r.IntN(90),
+			r.IntN(10), 10+r.IntN(20), 8+r.IntN(4), 12+r.IntN(4),
 			[]string{"", "0 MB stacks, 1 MB globals, "}[procs%2], procs, []string{"", "", " (forced)"}[r.IntN(3)])
 		l, err := gctrace.Parse(text)
 		if err != nil {
@@ -69,9 +71,13 @@ var wrappers = map[string]func(string, time.Time) string{
 	"ISO @": func(s string, t time.Time) string {
 		return t.In(time.FixedZone("", -5*3600)).Format("2006-01-02T15:04:05.000000-0700") + " pi app[812]: " + s
 	},
-	"kubectl @":      func(s string, t time.Time) string { return "[pod/web-7/app] " + t.Format(time.RFC3339Nano) + " " + s },
-	"CRI @":          func(s string, t time.Time) string { return t.Format(time.RFC3339Nano) + " stderr F " + s },
-	"ts @":           func(s string, t time.Time) string { return fmt.Sprintf("%d.%06d %s", t.Unix(), t.Nanosecond()/1000, s) },
+	"kubectl @": func(s string, t time.Time) string {
+		return "[pod/web-7/app] " + t.Format(time.RFC3339Nano) + " " + s
+	},
+	"CRI @": func(s string, t time.Time) string { return t.Format(time.RFC3339Nano) + " stderr F " + s },
+	"ts @": func(s string, t time.Time) string {
+		return fmt.Sprintf("%d.%06d %s", t.Unix(), t.Nanosecond()/1000, s)
+	},
 	"CloudWatch @":   func(s string, t time.Time) string { return fmt.Sprintf("%d,%q", t.UnixMilli(), s) },
 	"Loki @":         func(s string, t time.Time) string { return fmt.Sprintf("%d\t%s", t.UnixNano(), s) },
 	"logfmt epoch @": func(s string, t time.Time) string { return fmt.Sprintf("ts=%d msg=%q", t.UnixMilli(), s) },
@@ -86,7 +92,8 @@ var wrappers = map[string]func(string, time.Time) string{
 	},
 }
 
-var noise = []string{"GC forced", "scvg: 0 MB released", "pacer: assist ratio=+1.5e+000 (scan 4 MB in 7->9 MB) workers=1+0", "", "gc is on", `{"msg":"ready"}`, "listening on :80"}
+var noise = []string{"GC forced", "scvg: 0 MB released", "pacer: assist ratio=+1.5e+000 (scan 4 MB in 7->9 MB) " +
+	"workers=1+0", "", "gc is on", `{"msg":"ready"}`, "listening on :80"}
 
 func zipped(s string) string {
 	var b bytes.Buffer
@@ -125,11 +132,13 @@ func TestSameLogSavedAnyWay(t *testing.T) {
 			log := mustRead(t, encode(text))
 			p := log.Processes[0]
 			if len(log.Processes) != 1 || !slices.Equal(p.Lines, linesOf(want)) || len(log.Warnings) > 0 {
-				t.Errorf("%s, encoding %d: %d processes, %d lines, %v", name, seed, len(log.Processes), len(p.Lines), log.Warnings)
+				t.Errorf("%s, encoding %d: %d processes, %d lines, %v",
+					name, seed, len(log.Processes), len(p.Lines), log.Warnings)
 			}
 			truth := p.Started
 			truth.Clock = time.Duration(started.UnixNano()) + truth.East
-			if off := p.Started.Sub(truth, time.UTC); strings.HasSuffix(name, "@") != (p.Stamps > 0) || p.Stamps > 0 && off.Abs() > 4*p.StartedError() {
+			if off := p.Started.Sub(truth, time.UTC); strings.HasSuffix(name, "@") != (p.Stamps > 0) ||
+				p.Stamps > 0 && off.Abs() > 4*p.StartedError() {
 				t.Errorf("%s: %d stamps put the start off by %v", name, p.Stamps, off)
 			}
 		}
@@ -141,8 +150,9 @@ var writes = regexp.MustCompile(`gc |[\d.]+| @|s |%|: |\+|/|->| ms \w+, | MB(?: 
 
 func TestLinesSplitByAnotherWriter(t *testing.T) {
 	for other, allMend := range map[string]bool{
-		"\x1b[32mINF\x1b[0m served\n": true, "2026/04/30 23:59:59 served\n": true, `{"level":"info","msg":"served"}` + "\n": true,
-		"23:59:59.120 served\n": true, "42 served\n": false,
+		"\x1b[32mINF\x1b[0m served\n": true, "2026/04/30 23:59:59 served\n": true,
+		`{"level":"info","msg":"served"}` + "\n": true,
+		"23:59:59.120 served\n":                  true, "42 served\n": false,
 	} {
 		for seed := range uint64(20) {
 			r := rand.New(rand.NewPCG(seed, 2))
@@ -161,8 +171,10 @@ func TestLinesSplitByAnotherWriter(t *testing.T) {
 					t.Fatalf("%q, seed %d: misread %+v", other, seed, l)
 				}
 			}
-			if len(log.Processes) != 1 || allMend && (len(got) != 20 || log.Mended == 0) || len(got) < 20 && log.Unreadable.Count == 0 {
-				t.Errorf("%q, seed %d: %d processes, %d lines, %v", other, seed, len(log.Processes), len(got), log.Unreadable)
+			if len(log.Processes) != 1 || allMend && (len(got) != 20 || log.Mended == 0) ||
+				len(got) < 20 && log.Unreadable.Count == 0 {
+				t.Errorf("%q, seed %d: %d processes, %d lines, %v",
+					other, seed, len(log.Processes), len(got), log.Unreadable)
 			}
 		}
 	}
@@ -183,7 +195,8 @@ func TestLogCutAnywhere(t *testing.T) {
 		text += p.text + "\n"
 	}
 	whole := zipped(text)
-	if log := mustRead(t, whole[:len(whole)/2]); len(log.Processes[0].Lines) < 500 || log.Warnings[0].Code != "log_cut" {
+	if log := mustRead(t, whole[:len(whole)/2]); len(log.Processes[0].Lines) < 500 ||
+		log.Warnings[0].Code != "log_cut" {
 		t.Errorf("half a gzip: %v", log.Warnings)
 	}
 }
@@ -202,7 +215,8 @@ func TestProcessesAreToldApart(t *testing.T) {
 	}
 	for text, second := range map[string][]printed{restart: b, labelled: b, unlabelled: c} {
 		log := mustRead(t, text)
-		if p := log.Processes; len(p) != 2 || !slices.Equal(p[0].Lines, linesOf(a)) || !slices.Equal(p[1].Lines, linesOf(second)) || len(log.Warnings) > 0 {
+		if p := log.Processes; len(p) != 2 || !slices.Equal(p[0].Lines, linesOf(a)) ||
+			!slices.Equal(p[1].Lines, linesOf(second)) || len(log.Warnings) > 0 {
 			t.Errorf("%d processes, %v, in\n%s", len(p), log.Warnings, text)
 		}
 	}
@@ -247,7 +261,9 @@ func FuzzRead(f *testing.F) {
 			cycles, _ := p.Cycles(1)
 			last := recording.Cycle{Number: -1}
 			for _, c := range cycles {
-				if c.Number <= last.Number || !slices.IsSorted([]recording.Time{last.End, c.SweepTermination, c.Mark, c.MarkTermination, c.End}) {
+				if c.Number <= last.Number || !slices.IsSorted([]recording.Time{
+					last.End, c.SweepTermination, c.Mark, c.MarkTermination, c.End,
+				}) {
 					t.Fatalf("%+v follows %+v", c, last)
 				}
 				last = c

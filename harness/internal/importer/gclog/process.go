@@ -132,7 +132,9 @@ func isNewestFirst(entries []entry, forward *sorter) bool {
 	if len(forward.all) < 2 {
 		return false
 	}
-	if a, b := entries[0], entries[len(entries)-1]; a.stamp.Dated && b.stamp.Dated && a.source == b.source && b.stamp.Sub(a.stamp, time.UTC) > 0 {
+	a, b := entries[0], entries[len(entries)-1]
+	sameClock := a.stamp.Dated && b.stamp.Dated && a.source == b.source
+	if sameClock && b.stamp.Sub(a.stamp, time.UTC) > 0 {
 		return false
 	}
 	reversed := slices.Clone(entries)
@@ -189,6 +191,7 @@ func (s *sorter) add(e entry) {
 }
 
 func (p *Process) holds(l gctrace.Line) bool {
-	i, found := slices.BinarySearchFunc(p.Lines, l, func(a, b gctrace.Line) int { return int(max(-1, min(1, a.Number-b.Number))) })
+	i, found := slices.BinarySearchFunc(p.Lines, l,
+		func(a, b gctrace.Line) int { return int(max(-1, min(1, a.Number-b.Number))) })
 	return found && p.Lines[i] == l
 }

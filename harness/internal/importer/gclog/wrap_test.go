@@ -27,7 +27,8 @@ func TestHardWrappedLines(t *testing.T) {
 			}
 			log := mustRead(t, strings.Join(lines, "\r\n"))
 			p := log.Processes[0]
-			if !slices.Equal(p.Lines, linesOf(want)) || len(log.Warnings) > 0 || name != "plain" && p.Stamps != len(want) {
+			if !slices.Equal(p.Lines, linesOf(want)) || len(log.Warnings) > 0 ||
+				name != "plain" && p.Stamps != len(want) {
 				t.Errorf("%s at %d columns: %d lines, %d stamps, %v", name, width, len(p.Lines), p.Stamps, log.Warnings)
 			}
 		}
@@ -51,7 +52,8 @@ func TestNewestFirst(t *testing.T) {
 			lines = append(lines, wrap(p.text, p.at))
 		}
 		log := mustRead(t, strings.Join(lines, "\n"))
-		if len(log.Processes) != 1 || !slices.Equal(log.Processes[0].Lines, linesOf(a)) || len(log.Warnings) != 1 || log.Warnings[0].Code != "log_reversed" {
+		if len(log.Processes) != 1 || !slices.Equal(log.Processes[0].Lines, linesOf(a)) || len(log.Warnings) != 1 ||
+			log.Warnings[0].Code != "log_reversed" {
 			t.Errorf("%s: %d processes, %v", name, len(log.Processes), log.Warnings)
 		}
 	}
@@ -60,7 +62,8 @@ func TestNewestFirst(t *testing.T) {
 		restarted, pieces = append(restarted, p.text), append(pieces, folded(p.text, 80, false)...)
 	}
 	slices.Reverse(restarted)
-	if p := mustRead(t, strings.Join(restarted, "\n")).Processes; len(p) != 2 || !slices.Equal(p[0].Lines, linesOf(a)) || !slices.Equal(p[1].Lines, linesOf(b)) {
+	if p := mustRead(t, strings.Join(restarted, "\n")).Processes; len(p) != 2 ||
+		!slices.Equal(p[0].Lines, linesOf(a)) || !slices.Equal(p[1].Lines, linesOf(b)) {
 		t.Errorf("with a restart: %d processes", len(p))
 	}
 	slices.Reverse(pieces)

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 // A column is one that the import uses.
@@ -131,7 +134,8 @@ func (ch *chooser) named(name string, q quantity) (int, error) {
 			return matches[0], nil
 		}
 	}
-	return 0, fmt.Errorf("--%s-column %q does not name one column of numbers; the columns are %s", q, name, ch.describeAll())
+	return 0, fmt.Errorf("--%s-column %q does not name one column of numbers; the columns are %s",
+		q, name, ch.describeAll())
 }
 
 // pick returns the column that the user named, or else the only one among the
@@ -148,7 +152,8 @@ func (ch *chooser) pick(q quantity, asked Column, candidates []int) (*column, er
 		return nil, nil
 	}
 	if len(candidates) > 1 {
-		return nil, fmt.Errorf("several columns could be the %s: %s; choose one with --%s-column", q, ch.describe(candidates), q)
+		return nil, fmt.Errorf("several columns could be the %s: %s; choose one with --%s-column",
+			q, ch.describe(candidates), q)
 	}
 	c := &column{index: candidates[0], of: q, name: ch.heading(candidates[0])}
 	ch.taken = append(ch.taken, c.index)
@@ -161,10 +166,14 @@ func (ch *chooser) pick(q quantity, asked Column, candidates []int) (*column, er
 		c.unit, c.certain = stated, true
 	case asked.Unit != "":
 		return nil, fmt.Errorf("--%s-unit %q is not a unit of %s", q, asked.Unit, measures)
+	case !utf8.ValidString(c.name):
+		// The unreadable byte may be the µ of the unit.
+		return nil, fmt.Errorf("the heading of %v is not UTF-8; save the file as UTF-8, or pass --%s-unit", c, q)
 	case ch.labels[c.index].unit.of == measures:
 		c.unit = ch.labels[c.index].unit
 	case ch.labels[c.index].unit.of != "":
-		return nil, fmt.Errorf("%v is in %s, which is no unit of %s; if the header is wrong, pass --%s-unit", c, ch.labels[c.index].unit.symbol, measures, q)
+		return nil, fmt.Errorf("%v is in %s, which is no unit of %s; if the header is wrong, pass --%s-unit",
+			c, ch.labels[c.index].unit.symbol, measures, q)
 	}
 	return c, ch.learnNotation(c)
 }
@@ -183,8 +192,10 @@ func (ch *chooser) learnNotation(c *column) error {
 			}
 		}
 	}
-	if c.mark = cmp.Or(ch.opts.DecimalMark, own.mark(), all.mark()); c.mark == 0 && own.doubtful != "" && ch.sep != ';' {
-		return fmt.Errorf("%q in %v may have a decimal comma or a thousands mark; pass --decimal comma or --decimal point", own.doubtful, c)
+	c.mark = cmp.Or(ch.opts.DecimalMark, own.mark(), all.mark())
+	if c.mark == 0 && own.doubtful != "" && ch.sep != ';' {
+		return fmt.Errorf("%q in %v may have a decimal comma or a thousands mark; "+
+			"pass --decimal comma or --decimal point", own.doubtful, c)
 	} else if c.mark == 0 && own.doubtful != "" {
 		c.mark = ','
 	}
@@ -233,12 +244,16 @@ func (t *table) values(c *column) (values []float64) {
 }
 
 // quantile sorts xs, and returns zero if there are none.
-func quantile[T cmp.Ordered](xs []T, share float64) (x T) {
+func quantile[T int64 | float64](xs []T, share float64) T {
 	if len(xs) == 0 {
-		return x
+		return 0
 	}
 	slices.Sort(xs)
-	return xs[int(share*float64(len(xs)-1))]
+	sorted := make([]float64, len(xs))
+	for i, x := range xs {
+		sorted[i] = float64(x)
+	}
+	return T(stat.Quantile(share, stat.Empirical, sorted, nil))
 }
 
 // pickTime prefers numbers with a unit to a clock, which is often the coarser.
@@ -286,14 +301,16 @@ func (ch *chooser) pickReadings(fileName string) (reading, supply *column, err e
 		return nil, nil, err
 	}
 	if reading == nil {
-		return nil, nil, fmt.Errorf("no column is known to hold power or current; name one with --power-column or --current-column, "+
+		return nil, nil, fmt.Errorf("no column is known to hold power or current; "+
+			"name one with --power-column or --current-column, "+
 			"or for a current sensor's output pass --sensor and --sensor-column. The columns are %s", ch.describeAll())
 	}
 	if o.Volts != 0 {
 		return reading, nil, nil
 	}
 	if supply, err = ch.pick(voltage, o.Voltage, ch.holding(voltage)); supply == nil && err == nil {
-		err = fmt.Errorf("%v gives current, and no column gives the voltage: pass --volts, such as --volts 5.1, or --voltage-column", reading)
+		err = fmt.Errorf("%v gives current, and no column gives the voltage: pass --volts, such as --volts 5.1, "+
+			"or --voltage-column", reading)
 	}
 	return reading, supply, err
 }

@@ -13,8 +13,10 @@ import (
 // labviewKeys begin the rows of settings in a .lvm file, which LabVIEW may
 // repeat before every batch of samples.
 var labviewKeys = []string{
-	"labview measurement", "writer_version", "reader_version", "separator", "decimal_separator", "multi_headings", "x_columns",
-	"time_pref", "operator", "project", "description", "***end_of_header***", "notes", "channels", "samples", "date", "time",
+	"labview measurement", "writer_version", "reader_version", "separator", "decimal_separator",
+	"multi_headings", "x_columns",
+	"time_pref", "operator", "project", "description", "***end_of_header***", "notes", "channels", "samples",
+	"date", "time",
 	"y_unit_label", "y_dimension", "x_dimension", "x0", "delta_x",
 }
 
@@ -43,7 +45,8 @@ func (t *table) headingsIn(line string) []string {
 	if t.sep == ' ' {
 		cells = joinUnits(cells)
 		// One heading stands over both halves of "2025-03-28 01:56:05".
-		if at := strings.Index(t.shapes, string(date)+string(clock)); at >= 0 && at < len(cells) && len(cells) == t.width-1 {
+		at := strings.Index(t.shapes, string(date)+string(clock))
+		if at >= 0 && at < len(cells) && len(cells) == t.width-1 {
 			cells = slices.Insert(cells, at, "date")
 		}
 	}
@@ -103,8 +106,10 @@ func (t *table) findHeadings() error {
 		t.headings = withUnits(t.headings, slices.Concat([]string{"s"}, tail(t.setting("Y_Unit_Label"))))
 	}
 	if t.headings != nil && len(t.headings) < len(t.shapes) {
-		if slices.ContainsFunc(t.headings, func(h string) bool { return readLabel(h).of != "" }) && len(t.headings) > 1 {
-			return fmt.Errorf("the header has %d columns and the rows have %d; if commas are both separator and decimal mark, save the file with semicolons",
+		namesQuantity := slices.ContainsFunc(t.headings, func(h string) bool { return readLabel(h).of != "" })
+		if namesQuantity && len(t.headings) > 1 {
+			return fmt.Errorf("the header has %d columns and the rows have %d; "+
+				"if commas are both separator and decimal mark, save the file with semicolons",
 				len(t.headings), len(t.shapes))
 		}
 		t.headings = nil
@@ -150,7 +155,8 @@ func withUnits(names, units []string) []string {
 	return headings
 }
 
-var statedRate = regexp.MustCompile(`(?i)sampl(?:e|ing)[ _]?(?:rate|frequency)\W+(\d+(?:\.\d+)?)\W*([km]?)(?:hz|sps|s/s)`)
+var statedRate = regexp.MustCompile(`(?i)sampl(?:e|ing)[ _]?(?:rate|` +
+	`frequency)\W+(\d+(?:\.\d+)?)\W*([km]?)(?:hz|sps|s/s)`)
 
 // rate returns the samples a second that the lines above the rows state, or zero.
 func (t *table) rate() float64 {

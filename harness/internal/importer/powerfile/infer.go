@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"leadfoot/internal/warning"
 )
 
 var (
@@ -16,7 +18,8 @@ var (
 // labelPMT knows a dump of the Power Measurement Toolkit by its layout. Its
 // headings name sensors, and every sensor is in watts.
 func (ch *chooser) labelPMT() bool {
-	if ch.sep != ' ' || len(ch.headings) != len(ch.shapes) || ch.headings[0] != "timestamp" || !pmtRow.MatchString(strings.Join(ch.rows[0], " ")) ||
+	hasHeader := ch.sep == ' ' && len(ch.headings) == len(ch.shapes) && ch.headings[0] == "timestamp"
+	if !hasHeader || !pmtRow.MatchString(strings.Join(ch.rows[0], " ")) ||
 		slices.ContainsFunc(ch.labels[1:], func(l label) bool { return l != label{} }) {
 		return false
 	}
@@ -63,13 +66,14 @@ func (f *file) checkVolts(ch *chooser) {
 				return
 			}
 			if message == "" {
-				message = fmt.Sprintf("--volts %g was used, but %v begins at about %.4g V; if that is the supply, every energy is %.3g times what it should be: leave out --volts",
+				message = fmt.Sprintf("--volts %g was used, but %v begins at about %.4g V; "+
+					"if that is the supply, every energy is %.3g times what it should be: leave out --volts",
 					f.opts.Volts, c, volts, f.opts.Volts/volts)
 			}
 			break
 		}
 	}
 	if message != "" {
-		f.warn("volts_differ", message)
+		f.warn(warning.VoltsDiffer, message)
 	}
 }

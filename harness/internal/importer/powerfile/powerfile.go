@@ -12,6 +12,7 @@ import (
 
 	"leadfoot/harness/internal/importer/stamp"
 	"leadfoot/internal/text/textfile"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -65,7 +66,8 @@ func (o Options) Validate() error {
 		return errors.New("--rate takes the place of a time column: pass one or the other")
 	case o.Curve == nil && o.Sensor != none:
 		return errors.New("--sensor-column and --sensor-unit need --sensor")
-	case o.Power != none && (o.Current != none || o.Voltage != none || o.Curve != nil), o.Current != none && o.Curve != nil:
+	case o.Power != none && (o.Current != none || o.Voltage != none || o.Curve != nil),
+		o.Current != none && o.Curve != nil:
 		return errors.New("power comes from a power column, a current column or a sensor: pass the flags of one")
 	}
 	return nil
@@ -92,8 +94,8 @@ type Summary struct {
 	Warnings []recording.Warning
 }
 
-func (s *Summary) warn(code, message string) {
-	s.Warnings = append(s.Warnings, recording.Warning{Code: code, Message: message})
+func (s *Summary) warn(code warning.Code, message string) {
+	s.Warnings = append(s.Warnings, code.With(message))
 }
 
 // A file is a power file whose layout is known.
@@ -119,11 +121,11 @@ func Read(r io.Reader, name string, opts Options, sink recording.Sink) (*Summary
 		return nil, err
 	}
 	times := f.timebase.headTimes(f.table.rows)
-	pace, err := measurePace(times)
+	spacing, err := measureSpacing(times)
 	if err != nil {
 		return nil, err
 	}
-	w := &windower{pace: pace, sink: sink}
+	w := &windower{spacing: spacing, sink: sink}
 	rows := newRowReader(f, w)
 	if err := rows.readAll(); err != nil {
 		return nil, err
@@ -131,7 +133,7 @@ func Read(r io.Reader, name string, opts Options, sink recording.Sink) (*Summary
 	if w.open > 0 {
 		w.closeGroup(true)
 	}
-	if err := f.judgeRows(rows); err != nil {
+	if err := f.checkRows(rows); err != nil {
 		return nil, err
 	}
 	if f.Meter, f.MeanW, err = f.calibrate(w.totals); err != nil {
@@ -148,10 +150,14 @@ func Read(r io.Reader, name string, opts Options, sink recording.Sink) (*Summary
 		if w.truncated {
 			f.Meter.TimingError = f.Meter.Period
 		}
-		f.warn("stamps_shared", fmt.Sprintf("rows come in groups with one time, or nearly, every %v; they were spread evenly", time.Duration(w.step)))
+		f.warn(warning.StampsShared, fmt.Sprintf("every %v, a group of rows has the same or nearly the same time; "+
+			"they were spread evenly", time.Duration(w.step)))
 	}
-	if c, period := f.timebase.column, f.Meter.Period; c != nil && !c.certain && !f.HasClock && !f.timebase.wall && (period < 3*time.Microsecond || period > 3*time.Second) {
-		f.warn("rate_unusual", fmt.Sprintf("rows come every %v; if %v is not in %s, pass --time-unit", period, c, c.unit.symbol))
+	c, period := f.timebase.column, f.Meter.Period
+	unitMayBeWrong := c != nil && !c.certain && !f.HasClock && !f.timebase.wall
+	if unitMayBeWrong && (period < 3*time.Microsecond || period > 3*time.Second) {
+		f.warn(warning.RateUnusual, fmt.Sprintf("rows come every %v; if %v is not in %s, pass --time-unit",
+			period, c, c.unit.symbol))
 	}
 	f.describe(f.reading)
 	if f.supply != nil {
@@ -159,7 +165,7 @@ func Read(r io.Reader, name string, opts Options, sink recording.Sink) (*Summary
 	} else if !f.Meter.ReadsPower {
 		f.Columns = append(f.Columns, fmt.Sprintf("voltage: %g V throughout", opts.Volts))
 	} else if opts.Volts != 0 {
-		f.warn("volts_unused", fmt.Sprintf("--volts was not used, since %v holds power", f.reading))
+		f.warn(warning.VoltsUnused, fmt.Sprintf("--volts was not used, since %v holds power", f.reading))
 	}
 	return &f.Summary, nil
 }
@@ -190,12 +196,14 @@ func open(r io.Reader, name string, opts Options) (*file, error) {
 		return nil, err
 	}
 	var none Column
-	isPMT := opts.Power == none && opts.Current == none && opts.Voltage == none && opts.Volts == 0 && opts.Curve == nil && ch.labelPMT()
+	noColumnNamed := opts.Power == none && opts.Current == none && opts.Voltage == none
+	isPMT := noColumnNamed && opts.Volts == 0 && opts.Curve == nil && ch.labelPMT()
 	if f.reading, f.supply, err = ch.pickReadings(name); err != nil {
 		return nil, err
 	}
 	if isPMT {
-		f.warn("column_assumed", fmt.Sprintf("the file is laid out as a PMT dump, so %v was read as power in W; --power-column overrides that", f.reading))
+		f.warn(warning.ColumnAssumed, fmt.Sprintf("the file is laid out as a PMT dump, so %v was read as power in W; "+
+			"--power-column overrides that", f.reading))
 	}
 	if opts.Volts != 0 && f.reading.of != power {
 		f.checkVolts(ch)
@@ -203,41 +211,52 @@ func open(r io.Reader, name string, opts Options) (*file, error) {
 	return f, nil
 }
 
-// judgeRows reports what was left out, and refuses a file that is mostly that.
-func (f *file) judgeRows(r *rowReader) error {
+// checkRows reports what was left out, and refuses a file that is mostly that.
+func (f *file) checkRows(r *rowReader) error {
 	w := r.out
 	switch {
 	case r.broken.Count > max(3, w.rows/10):
-		return fmt.Errorf("%d rows have no readable value in %v (%v); check the column and --decimal", r.broken.Count, f.reading, r.broken)
+		return fmt.Errorf("%d rows have no readable value in %v (%v); check the column and --decimal",
+			r.broken.Count, f.reading, r.broken)
 	case r.sentinels.Count > max(3, w.rows):
-		return fmt.Errorf("most rows hold a number that is no reading (%v); check the meter, %v and --%s-unit", r.sentinels, f.reading, f.reading.of)
+		return fmt.Errorf("most rows hold a number that is no reading (%v); check the meter, %v and --%s-unit",
+			r.sentinels, f.reading, f.reading.of)
 	case r.notes.Count > max(20, w.rows):
-		return fmt.Errorf("%d lines are not rows like the first (%v); cut the file where its layout changes", r.notes.Count, r.notes)
+		return fmt.Errorf("%d lines are not rows like the first (%v); cut the file where its layout changes",
+			r.notes.Count, r.notes)
 	case w.rows < 2 || w.covered <= 0:
 		return errTooShort
 	case w.covered+w.lost > 10*365*stamp.Day || w.covered+w.lost < 0:
 		return errors.New("the file spans more than ten years; check its times and --time-unit")
 	}
 	if r.broken.Count > 0 {
-		f.warn("rows_unreadable", fmt.Sprintf("rows of the power file without a readable value, for which the next row stands: %d (%v)", r.broken.Count, r.broken))
+		f.warn(warning.RowsUnreadable, fmt.Sprintf("some rows of the power file have no readable value, "+
+			"so the value of the next row was used: %d (%v)", r.broken.Count, r.broken))
 	}
 	if r.sentinels.Count > 0 {
-		f.warn("readings_invalid", fmt.Sprintf("rows of the power file that hold a meter's code for no reading, or an impossible value, and were left out: %d (%v)", r.sentinels.Count, r.sentinels))
+		f.warn(warning.ReadingsInvalid, fmt.Sprintf("some rows of the power file hold an impossible value or a "+
+			"meter's code for no reading, and were left out: %d (%v)", r.sentinels.Count, r.sentinels))
 	}
-	if r.doubts.Count > 0 {
-		f.warn("readings_doubtful", fmt.Sprintf("the power file has readings far beyond those before them, which were kept as spikes (%v); if they are a meter's code for no reading, delete those rows", r.doubts))
+	if r.spikes.Count > 0 {
+		f.warn(warning.ReadingsDoubtful, fmt.Sprintf("the power file has readings far beyond those before them, "+
+			"which were kept as spikes (%v); if they are a meter's code for no reading, delete those rows", r.spikes))
 	}
 	if r.notes.Count > 0 {
-		f.warn("lines_skipped", fmt.Sprintf("lines of the power file that are not rows and were left out: %d (%v)", r.notes.Count, r.notes))
+		f.warn(warning.LinesSkipped, fmt.Sprintf("some lines of the power file are not rows of numbers, "+
+			"and were left out: %d (%v)", r.notes.Count, r.notes))
 	}
 	if w.disordered > 0 {
-		f.warn("rows_disordered", fmt.Sprintf("rows of the power file that are stamped a little before the row above, and were kept in the file's order: %d", w.disordered))
+		f.warn(warning.RowsDisordered, fmt.Sprintf("some rows of the power file have a time a little before that of "+
+			"the row above, and were kept in the file's order: %d", w.disordered))
 	}
 	if w.gaps > 0 {
-		f.warn("power_gaps", fmt.Sprintf("gaps in the power file, whose energy is an estimate: %d, of %v in all", w.gaps, w.lost.Round(time.Microsecond)))
+		f.warn(warning.PowerGaps, fmt.Sprintf(
+			"the power file has gaps (%d, of %v in all); their energy is an estimate",
+			w.gaps, w.lost.Round(time.Microsecond)))
 	}
 	if f.lines.Cut {
-		f.warn("power_cut", fmt.Sprintf("the compressed power file ends early, and was read up to line %d", f.lines.Number))
+		f.warn(warning.PowerCut, fmt.Sprintf("the compressed power file ends early, and was read up to line %d",
+			f.lines.Number))
 	}
 	return nil
 }

@@ -26,7 +26,8 @@ func Readings(r io.Reader, name string, mark byte) (values []float64, skipped te
 	}
 	t, err := findTable(head)
 	if err != nil {
-		return nil, skipped, errors.New("no rows of numbers: want a table of text with a row for each reading, such as CSV")
+		return nil, skipped, errors.New("no rows of numbers: " +
+			"want a table of text with a row for each reading, such as CSV")
 	}
 	c, err := newChooser(t, Options{DecimalMark: mark}).pickRaw(name)
 	if err != nil {
@@ -52,7 +53,8 @@ func Readings(r io.Reader, name string, mark byte) (values []float64, skipped te
 		skipped.Add(lines.Number, string(line))
 	}
 	if skipped.Count > max(3, len(values)/10) {
-		return nil, skipped, fmt.Errorf("%d lines are not readings (%v); is this the right file?", skipped.Count, skipped)
+		return nil, skipped, fmt.Errorf("%d lines are not readings (%v); is this the right file?",
+			skipped.Count, skipped)
 	}
 	return values, skipped, lines.Err()
 }
@@ -63,18 +65,21 @@ func (ch *chooser) pickRaw(name string) (*column, error) {
 	if name != "" {
 		i, err := ch.named(name, sensor)
 		if err != nil {
-			return nil, fmt.Errorf("--column %q does not name one column of numbers; choose from %s", name, ch.describe(all))
+			return nil, fmt.Errorf("--column %q does not name one column of numbers; choose from %s",
+				name, ch.describe(all))
 		}
 		candidates = []int{i}
 	} else {
 		candidates = slices.DeleteFunc(candidates, func(i int) bool {
 			// Times and row numbers only ever rise.
 			values := ch.values(&column{index: i, mark: cmp.Or(ch.opts.DecimalMark, '.')})
-			return ch.labels[i].of == timing || len(values) > 1 && slices.IsSorted(values) && len(slices.Compact(values)) > len(values)/2
+			rises := len(values) > 1 && slices.IsSorted(values) && len(slices.Compact(values)) > len(values)/2
+			return ch.labels[i].of == timing || rises
 		})
 	}
 	if len(candidates) == 0 {
-		return nil, fmt.Errorf("its only numbers look like times: %s; if one column holds readings, name it with --column", ch.describe(all))
+		return nil, fmt.Errorf("its only numbers look like times: %s; "+
+			"if one column holds readings, name it with --column", ch.describe(all))
 	}
 	if len(candidates) > 1 {
 		return nil, fmt.Errorf("say which column holds the sensor's readings with --column: %s", ch.describe(all))

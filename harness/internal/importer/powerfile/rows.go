@@ -29,9 +29,9 @@ type rowReader struct {
 	columns [unusedSlot]*column
 	// notes are lines that are no rows, and broken are rows without a reading.
 	notes, broken textfile.Skipped
-	// sentinels are rows that the screens left out, and doubts those they kept.
-	sentinels, doubts textfile.Skipped
-	screens           [unusedSlot]screen
+	// sentinels are rows that the codeFilters left out, and spikes those they kept.
+	sentinels, spikes textfile.Skipped
+	codeFilters       [unusedSlot]codeFilter
 	// firstLeftOut is the time of the file's first row, if that gave no sample.
 	firstLeftOut *int64
 }
@@ -44,7 +44,7 @@ func newRowReader(f *file, out *windower) *rowReader {
 				r.slots = append(r.slots, unusedSlot)
 			}
 			if r.slots[c.index] = uint8(slot); slot != timeSlot {
-				r.screens[slot] = f.newScreen(c)
+				r.codeFilters[slot] = f.newCodeFilter(c)
 			}
 		}
 	}
@@ -99,8 +99,8 @@ func (r *rowReader) scanPlain(line []byte, numbers *[unusedSlot]int64) bool {
 			}
 			if slot == timeSlot {
 				numbers[slot], ok = r.timebase.fromNumber(d)
-			} else if numbers[slot], ok = d.scaled(c.shift); ok && !r.screens[slot].spans(numbers[slot]) {
-				ok = r.screens[slot].admits(d, numbers[slot])
+			} else if numbers[slot], ok = d.scaled(c.shift); ok && !r.codeFilters[slot].spans(numbers[slot]) {
+				ok = r.codeFilters[slot].accepts(d, numbers[slot])
 			}
 		}
 		if i++; !ok {
@@ -165,14 +165,14 @@ func (r *rowReader) readOdd(line string) error {
 			r.leaveOut(&r.broken, line, numbers[timeSlot])
 			return nil
 		}
-		worst = max(worst, r.screens[slot].judge(d, numbers[slot]))
+		worst = max(worst, r.codeFilters[slot].classify(d, numbers[slot]))
 	}
 	if worst == sentinel {
 		r.leaveOut(&r.sentinels, line, numbers[timeSlot])
 		return nil
 	}
 	if worst == doubtful {
-		r.doubts.Add(r.lines.Number, line)
+		r.spikes.Add(r.lines.Number, line)
 	}
 	return r.out.add(numbers[timeSlot], numbers[rawSlot], numbers[auxSlot])
 }

@@ -5,19 +5,20 @@ import (
 	"math"
 	"strings"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
-// A scope is a range of means, in watts or volts.
-type scope struct{ low, high float64 }
+// An interval is a range of means, in watts or volts.
+type interval struct{ low, high float64 }
 
-func (s scope) holds(x float64) bool { return s.low <= x && x < s.high }
+func (s interval) holds(x float64) bool { return s.low <= x && x < s.high }
 
 // A header's unit stands unless it puts the mean outside what is possible for a
 // computer. Another unit takes its place only if that alone makes it likely.
 var (
-	possibleWatts, likelyWatts = scope{0.02, 2000}, scope{0.1, 1000}
-	possibleVolts, likelyVolts = scope{0.4, 400}, scope{0.5, 60}
+	possibleWatts, likelyWatts = interval{0.02, 2000}, interval{0.1, 1000}
+	possibleVolts, likelyVolts = interval{0.4, 400}, interval{0.5, 60}
 )
 
 // boardWatts is more than any single-board computer draws.
@@ -25,7 +26,7 @@ const boardWatts = 150
 
 // settleUnit decides the unit of c. mean is the file's mean in watts or volts if
 // that unit had no prefix.
-func (f *file) settleUnit(c *column, mean float64, base string, possible, likely scope) error {
+func (f *file) settleUnit(c *column, mean float64, base string, possible, likely interval) error {
 	in := func(u unit) float64 { return mean * math.Pow10(u.exponent) }
 	if c.certain || c.unit.of != "" && possible.holds(in(c.unit)) {
 		return nil
@@ -38,16 +39,19 @@ func (f *file) settleUnit(c *column, mean float64, base string, possible, likely
 			readings = append(readings, fmt.Sprintf("%.4g %s if it is in %s", in(u), base, u.symbol))
 		}
 	}
-	problem, code := fmt.Sprintf("%v has no unit", c), "unit_assumed"
+	problem, code := fmt.Sprintf("%v has no unit", c), warning.UnitAssumed
 	if c.unit.of != "" {
-		problem, code = fmt.Sprintf("%v says %s, which gives a mean of %.4g %s", c, c.unit.symbol, in(c.unit), base), "unit_corrected"
+		problem = fmt.Sprintf("%v says %s, which gives a mean of %.4g %s", c, c.unit.symbol, in(c.unit), base)
+		code = warning.UnitCorrected
 	}
 	switch len(fitting) {
 	case 0:
-		return fmt.Errorf("%s, and no unit makes it believable for a computer; check the column, and state its unit with --%s-unit", problem, c.of)
+		return fmt.Errorf("%s, and no unit makes it believable for a computer; "+
+			"check the column, and state its unit with --%s-unit", problem, c.of)
 	case 1:
 		c.unit = fitting[0]
-		f.warn(code, fmt.Sprintf("%s; it was read as %s (a mean of %.4g %s), the only believable unit; --%s-unit overrides that", problem, c.unit.symbol, in(c.unit), base, c.of))
+		f.warn(code, fmt.Sprintf("%s; it was read as %s (a mean of %.4g %s), the only believable unit; "+
+			"--%s-unit overrides that", problem, c.unit.symbol, in(c.unit), base, c.of))
 		return nil
 	}
 	return fmt.Errorf("%s, and the mean is %s; say which with --%s-unit", problem, strings.Join(readings, " or "), c.of)
@@ -66,7 +70,8 @@ func (f *file) calibrate(sums totals) (m recording.Meter, watts float64, err err
 		m.Volts, volts = f.opts.Volts, f.opts.Volts
 		product *= volts
 	default:
-		if err := f.settleUnit(f.supply, sums.aux/span*math.Pow10(-f.supply.shift), "V", possibleVolts, likelyVolts); err != nil {
+		mean := sums.aux / span * math.Pow10(-f.supply.shift)
+		if err := f.settleUnit(f.supply, mean, "V", possibleVolts, likelyVolts); err != nil {
 			return m, 0, err
 		}
 		m.SupplyScale = &recording.Line{Gain: math.Pow10(f.supply.unit.exponent - f.supply.shift)}
@@ -84,16 +89,21 @@ func (f *file) calibrate(sums totals) (m recording.Meter, watts float64, err err
 	}
 	watts = curve.Gain*math.Pow10(f.reading.unit.exponent)*product + curve.Offset*volts
 	if f.opts.Curve != nil && !possibleWatts.holds(math.Abs(watts)) {
-		return m, 0, fmt.Errorf("through the sensor's curve, %v gives a mean of %.4g W, which is not believable; check --sensor, --sensor-column and --sensor-unit", f.reading, watts)
+		return m, 0, fmt.Errorf("through the sensor's curve, %v gives a mean of %.4g W, which is not believable; "+
+			"check --sensor, --sensor-column and --sensor-unit", f.reading, watts)
 	}
 	if watts < 0 {
-		f.warn("sign_reversed", fmt.Sprintf("%v gives negative power, as from a battery's gauge or a sensor wired backwards; its sign was reversed", f.reading))
+		f.warn(warning.SignReversed, fmt.Sprintf("%v gives negative power, "+
+			"as from a battery's gauge or a sensor wired backwards; its sign was reversed", f.reading))
 		curve.Gain, curve.Offset, watts = -curve.Gain, -curve.Offset, -watts
 	}
 	if watts > boardWatts && !f.reading.certain {
-		f.warn("power_unusual", fmt.Sprintf("the mean power is %.4g W, far more than a board draws; if %v has the wrong unit, pass --%s-unit", watts, f.reading, f.reading.of))
+		f.warn(warning.PowerUnusual, fmt.Sprintf("the mean power is %.4g W, far more than a board draws; "+
+			"if %v has the wrong unit, pass --%s-unit", watts, f.reading, f.reading.of))
 	}
-	m.Scale = recording.Line{Gain: curve.Gain * math.Pow10(f.reading.unit.exponent-f.reading.shift), Offset: curve.Offset}
+	m.Scale = recording.Line{
+		Gain: curve.Gain * math.Pow10(f.reading.unit.exponent-f.reading.shift), Offset: curve.Offset,
+	}
 	f.Volts = volts
 	return m, watts, nil
 }

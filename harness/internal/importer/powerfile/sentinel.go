@@ -6,11 +6,11 @@ import (
 	"slices"
 )
 
-// A verdict says whether a number in a column is a reading.
-type verdict int
+// A numberKind says whether a number in a column is a reading.
+type numberKind int
 
 const (
-	ordinary verdict = iota
+	ordinary numberKind = iota
 	// doubtful is kept, since it may be a real spike, and shown.
 	doubtful
 	// sentinel is what a meter writes when it has no reading.
@@ -20,16 +20,16 @@ const (
 // supplyWatts is about the most that a board's power supply gives.
 const supplyWatts = 25
 
-// A screen tells sentinels from readings as they stream by. The size of a jump
+// A codeFilter tells sentinels from readings as they stream by. The size of a jump
 // cannot do that, since a device that wakes draws a thousand times more. What
 // counts is how a number is spelled, and the power that it would mean.
-type screen struct {
+type codeFilter struct {
 	// Readings so far lie from low to high, as the integers that are kept.
 	low, high int64
-	// The rest are magnitudes on that scale. A code is believed up to modest. Any
-	// other number is doubted above large, and is no reading above ceiling.
-	typical, modest, large, ceiling float64
-	hasUnit                         bool
+	// The rest are magnitudes on that scale. A code counts as a reading up to
+	// codeLimit. Any other number is doubtful above large, and is no reading above ceiling.
+	typical, codeLimit, large, ceiling float64
+	hasUnit                            bool
 }
 
 // isCode reports whether d is spelled as meters spell "no reading": -1, a row
@@ -39,7 +39,8 @@ func isCode(d decimal) bool {
 		d.digits, d.exponent = d.digits/10, d.exponent+1
 	}
 	switch n := max(d.digits, -d.digits); {
-	case n == math.MaxInt16, n == -math.MinInt16, n == math.MaxUint16, n == math.MaxInt32, n == -math.MinInt32, n == math.MaxUint32:
+	case n == math.MaxInt16, n == -math.MinInt16, n == math.MaxUint16, n == math.MaxInt32, n == -math.MinInt32,
+		n == math.MaxUint32:
 		return true
 	case n == 0 || d.exponent > 0:
 		return n != 0 && d.exponent >= 30
@@ -50,8 +51,8 @@ func isCode(d decimal) bool {
 	return d == decimal{digits: -1}
 }
 
-// newScreen learns what is usual in c from the file's first rows.
-func (f *file) newScreen(c *column) screen {
+// newCodeFilter learns what is usual in c from the file's first rows.
+func (f *file) newCodeFilter(c *column) codeFilter {
 	var kept []int64
 	var sizes []float64
 	for _, row := range f.table.rows {
@@ -61,7 +62,7 @@ func (f *file) newScreen(c *column) screen {
 			}
 		}
 	}
-	s := screen{typical: quantile(sizes, 0.5), hasUnit: c.unit.of != "" || c.of == sensor}
+	s := codeFilter{typical: quantile(sizes, 0.5), hasUnit: c.unit.of != "" || c.of == sensor}
 	// watt is one watt on the column's scale, or one volt for the supply.
 	watt := math.Pow10(c.shift - c.unit.exponent)
 	if c.of == current || c.of == sensor {
@@ -71,7 +72,8 @@ func (f *file) newScreen(c *column) screen {
 		watt /= math.Abs(f.opts.Curve.Gain)
 	}
 	// The multiples of what is typical allow for a header with the wrong unit.
-	s.modest, s.large, s.ceiling = supplyWatts*watt, max(boardWatts*watt, 30*s.typical), max(possibleWatts.high*watt, 100*s.typical)
+	s.codeLimit = supplyWatts * watt
+	s.large, s.ceiling = max(boardWatts*watt, 30*s.typical), max(possibleWatts.high*watt, 100*s.typical)
 	if !s.hasUnit {
 		s.ceiling = max(s.ceiling, 1e6*max(s.typical, watt))
 	}
@@ -82,20 +84,20 @@ func (f *file) newScreen(c *column) screen {
 }
 
 // spans reports whether n lies among the readings so far.
-func (s *screen) spans(n int64) bool { return s.low <= n && n <= s.high }
+func (s *codeFilter) spans(n int64) bool { return s.low <= n && n <= s.high }
 
-// admits reports whether a number is ordinary, and learns only from one that is.
-func (s *screen) admits(d decimal, n int64) bool {
+// accepts reports whether a number is ordinary, and learns only from one that is.
+func (s *codeFilter) accepts(d decimal, n int64) bool {
 	trial := *s
-	if trial.judge(d, n) != ordinary {
+	if trial.classify(d, n) != ordinary {
 		return false
 	}
 	*s = trial
 	return true
 }
 
-// judge takes a cell's number, and the integer that is kept of it.
-func (s *screen) judge(d decimal, n int64) verdict {
+// classify takes a cell's number, and the integer that is kept of it.
+func (s *codeFilter) classify(d decimal, n int64) numberKind {
 	if s.spans(n) {
 		return ordinary
 	}
@@ -113,7 +115,7 @@ func (s *screen) judge(d decimal, n int64) verdict {
 		}
 	case code && backwards:
 		return sentinel
-	case code && size > 3*max(high, -low) && size > s.modest:
+	case code && size > 3*max(high, -low) && size > s.codeLimit:
 		return sentinel
 	case code && size > 2*max(high, -low):
 		return doubtful

@@ -9,8 +9,10 @@ import (
 
 func TestSentinelsAreLeftOut(t *testing.T) {
 	for _, c := range []struct{ heading, usual, odd string }{
-		{"W", "3.0", "-9999"}, {"W", "3.0", "9999.000"}, {"W", "3.0", "-999.9"}, {"W", "3.0", "-99"}, {"W", "3.0", "-1"},
-		{"W", "3.0", "1e6"}, {"W", "3.0", "-500"}, {"W", "3.0", "65.535"}, {"W", "3.0", `"-9999"`}, {"power", "3.0", "9999"},
+		{"W", "3.0", "-9999"}, {"W", "3.0", "9999.000"}, {"W", "3.0", "-999.9"}, {"W", "3.0", "-99"},
+		{"W", "3.0", "-1"},
+		{"W", "3.0", "1e6"}, {"W", "3.0", "-500"}, {"W", "3.0", "65.535"}, {"W", "3.0", `"-9999"`},
+		{"power", "3.0", "9999"},
 		{"mW", "3000", "-999"}, {"mW", "3000", "65535"}, {"mW", "3000", "4294967295"}, {"mW", "3.0", "-9999"},
 		{"mA,V", "600,5", "-32768,5"}, {"mA,V", "600,5", "600,-9999"}, {"mA,V", "-600,5", "-9999,5"},
 	} {
@@ -24,7 +26,8 @@ func TestSentinelsAreLeftOut(t *testing.T) {
 			}), "", Options{})
 			count := out[1] - out[0]
 			shown := fmt.Sprintf("left out: %d (line %d:", count, out[0]+2)
-			if err != nil || math.Abs(r.MeanW-3) > 1e-9 || r.Rows != 300-count || !strings.Contains(fmt.Sprint(r.Warnings), shown) {
+			if err != nil || math.Abs(r.MeanW-3) > 1e-9 || r.Rows != 300-count ||
+				!strings.Contains(fmt.Sprint(r.Warnings), shown) {
 				t.Errorf("%v in rows %v: %+v, %v", c, out, r.Summary, err)
 			}
 		}
@@ -33,7 +36,9 @@ func TestSentinelsAreLeftOut(t *testing.T) {
 
 func TestSpikesAndNoiseAreKept(t *testing.T) {
 	sleep := []string{"3", "-2", "8", "-1", "0", "5"}
-	for spike, warns := range map[string]string{"12000": "", "1500000": "", "-40": "", "9999": "readings_doubtful", "65535": "readings_doubtful"} {
+	for spike, warns := range map[string]string{
+		"12000": "", "1500000": "", "-40": "", "9999": "readings_doubtful", "65535": "readings_doubtful",
+	} {
 		// The device sleeps through all the rows from which the layout is learned.
 		const n = headLines + 100
 		r, err := read("time_ms,uA\n"+rows(n, func(i int) string {
@@ -42,7 +47,8 @@ func TestSpikesAndNoiseAreKept(t *testing.T) {
 			}
 			return fmt.Sprint(i, ",", sleep[i%len(sleep)])
 		}), "", Options{Volts: 3, Current: Column{Unit: "uA"}})
-		if err != nil || r.Rows != n || r.codes() != warns || math.Abs(r.Meter.Watts(r.samples[n-50])-3e-6*looseNumber(spike)) > 1e-9 {
+		if err != nil || r.Rows != n || r.codes() != warns ||
+			math.Abs(r.Meter.Watts(r.samples[n-50])-3e-6*looseNumber(spike)) > 1e-9 {
 			t.Errorf("%s: %+v, %v", spike, r.Summary, err)
 		}
 	}

@@ -6,9 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 
 	"leadfoot/harness/internal/importer/stamp"
 )
@@ -18,9 +15,6 @@ type separator byte
 
 // split trims the cells, undoes their quotes and drops the empty ones at the end.
 func (sep separator) split(line string) []string {
-	if !utf8.ValidString(line) {
-		line, _ = charmap.Windows1252.NewDecoder().String(line) // Every byte has a meaning there.
-	}
 	blanks, ends := strings.ReplaceAll(" \t", string(rune(sep)), ""), string(rune(sep))
 	if sep == ' ' {
 		blanks, ends = " \t", " \t"
@@ -57,14 +51,16 @@ const (
 
 var (
 	datePattern  = regexp.MustCompile(`^\d{1,4}[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{1,4}$`)
-	clockPattern = regexp.MustCompile(`^\[?(?:[A-Za-z]{3,9},? +){0,2}(?:\d{1,4}(?:[-/. ]\w{1,9}){0,2}(?:,? \d{4})?,?[ T_]+)?\d\d?:\d\d?:`)
+	clockPattern = regexp.MustCompile(`^\[?(?:[A-Za-z]{3,9},? +){0,2}(?:\d{1,4}(?:[-/. ` +
+		`]\w{1,9}){0,2}(?:,? \d{4})?,?[ T_]+)?\d\d?:\d\d?:`)
 )
 
 func shapeOf(cell string) shape {
 	if isNumber(cell, '.') || isNumber(cell, ',') {
 		return numeric
 	}
-	if _, end, ok := stamp.Find([]byte(cell)); ok && strings.Trim(cell[end:], " ]ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" && clockPattern.MatchString(cell) {
+	_, end, ok := stamp.Find([]byte(cell))
+	if ok && strings.Trim(cell[end:], " ]ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" && clockPattern.MatchString(cell) {
 		return clock
 	}
 	if _, ok := stamp.Lapse([]byte(cell)); ok {
@@ -91,7 +87,8 @@ func countValues(shapes string) int { return len(shapes) - strings.Count(shapes,
 // parts the cells.
 func (sep separator) isComment(line string) bool {
 	line = strings.TrimLeft(line, " \t\"")
-	return line != "" && (line[0] == '#' || line[0] == '%' || line[0] == ';' && sep != ';' || strings.HasPrefix(line, "//"))
+	marked := line != "" && (line[0] == '#' || line[0] == '%' || line[0] == ';' && sep != ';')
+	return marked || strings.HasPrefix(line, "//")
 }
 
 // A table is the layout of a file, as its first lines show it.
@@ -116,8 +113,8 @@ type table struct {
 // The bytes of rows that are looked at to find the separator, and to learn
 // the rest.
 const (
-	sniffedBytes = 32 << 10
-	learnedBytes = 512 << 10
+	separatorBytes = 32 << 10
+	learnedBytes   = 512 << 10
 )
 
 func findTable(head []string) (*table, error) {
@@ -128,7 +125,8 @@ func findTable(head []string) (*table, error) {
 		}
 	}
 	if best == 0 {
-		return nil, errors.New("no rows of numbers: a power file is a table of text with a row for each sample, such as CSV or LabVIEW's .lvm")
+		return nil, errors.New("no rows of numbers: a power file is a table of text with a row for each sample, " +
+			"such as CSV or LabVIEW's .lvm")
 	}
 	first, lead := -1, strings.IndexFunc(t.shapes, func(r rune) bool { return shape(r) != textual })
 	seen := 0
@@ -138,7 +136,8 @@ func findTable(head []string) (*table, error) {
 		}
 		cells := t.sep.split(line)
 		if len(cells) > maxColumns {
-			return nil, fmt.Errorf("line %d has more than the limit of %d columns: a power file has a row for each sample", i+1, maxColumns)
+			return nil, fmt.Errorf("line %d has more than the limit of %d columns: "+
+				"a power file has a row for each sample", i+1, maxColumns)
 		}
 		if shapesOf(cells) == t.shapes && !isSetting(cells) {
 			if t.rows = append(t.rows, cells); first < 0 {
@@ -153,7 +152,8 @@ func findTable(head []string) (*table, error) {
 	}
 	// Rows that lack a value may come before the first complete one.
 	for ; first > 0; first-- {
-		if above := shapesOf(t.sep.split(head[first-1])); len(above) <= lead || above[lead] != t.shapes[lead] || lead > 0 {
+		above := shapesOf(t.sep.split(head[first-1]))
+		if len(above) <= lead || above[lead] != t.shapes[lead] || lead > 0 {
 			break
 		}
 	}
@@ -169,10 +169,11 @@ func findTable(head []string) (*table, error) {
 func (sep separator) rate(head []string) (usual string, score float64) {
 	scores, seen, headings := map[string]float64{}, 0, 0
 	for _, line := range head {
-		if sep.isComment(line) || !strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		hasText := strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+		if sep.isComment(line) || !hasText {
 			continue
 		}
-		if seen += len(line); seen > sniffedBytes && seen > 4*len(line) {
+		if seen += len(line); seen > separatorBytes && seen > 4*len(line) {
 			break
 		}
 		cells := sep.split(line)

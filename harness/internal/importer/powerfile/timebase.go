@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"leadfoot/harness/internal/importer/stamp"
+	"leadfoot/internal/warning"
 )
 
 // A timebase gives each row its time in nanoseconds.
@@ -53,7 +54,8 @@ func (f *file) chooseTimebase(ch *chooser) error {
 		f.Columns = append(f.Columns, fmt.Sprintf("time: none, %.6g rows a second", rate))
 		return nil
 	case tb.column == nil:
-		return fmt.Errorf("no column is known to hold the time; name it with --time-column, or pass --rate if rows come evenly. The columns are %s", ch.describeAll())
+		return fmt.Errorf("no column is known to hold the time; "+
+			"name it with --time-column, or pass --rate if rows come evenly. The columns are %s", ch.describeAll())
 	case shape(ch.shapes[tb.column.index]) == clock:
 		f.startClock(ch)
 		return nil
@@ -123,24 +125,31 @@ func (f *file) settleTimeUnit(values []float64, firstCell string, unix unit) err
 	whySeconds := f.table.whySeconds(values, step)
 	switch {
 	// A counter that has run for weeks and ticks in microseconds is a Unix time.
-	case c.unit.of != "" && believable(c.unit) && (!isUnix || c.unit == unix || step*math.Pow10(c.unit.exponent) > 20e-6):
+	case c.unit.of != "" && believable(c.unit) &&
+		(!isUnix || c.unit == unix || step*math.Pow10(c.unit.exponent) > 20e-6):
 	case c.unit.of != "" && isUnix:
-		f.warn("unit_corrected", fmt.Sprintf("%v says %s, but %s can only be a Unix time in %s, and was read so; --time-unit overrides that", c, c.unit.symbol, firstCell, unix.symbol))
+		f.warn(warning.UnitCorrected, fmt.Sprintf("%v says %s, but %s can only be a Unix time in %s, and was read so; "+
+			"--time-unit overrides that", c, c.unit.symbol, firstCell, unix.symbol))
 		c.unit = unix
 	case c.unit.of != "":
-		return fmt.Errorf("%v says %s, but starts at %s and rises by %.3g a row, which is not believable; pass the true unit with --time-unit", c, c.unit.symbol, firstCell, step)
+		return fmt.Errorf("%v says %s, but starts at %s and rises by %.3g a row, which is not believable; "+
+			"pass the true unit with --time-unit", c, c.unit.symbol, firstCell, step)
 	case isUnix:
 		c.unit = unix
 	case first > 36526 && first < 53000 && step < 0.01:
-		return fmt.Errorf("%v has no unit, and %s may be seconds or a spreadsheet's date; pass --time-unit s or --time-unit days", c, firstCell)
+		return fmt.Errorf("%v has no unit, and %s may be seconds or a spreadsheet's date; "+
+			"pass --time-unit s or --time-unit days", c, firstCell)
 	case step > 0 && step < 1 && believable(units[0]):
 		c.unit = units[0]
-		f.warn("unit_assumed", fmt.Sprintf("%v has no unit, and was read as seconds; --time-unit overrides that", c))
+		f.warn(warning.UnitAssumed, fmt.Sprintf("%v has no unit, and was read as seconds; --time-unit overrides that",
+			c))
 	case whySeconds != "" && believable(units[0]):
 		c.unit = units[0]
-		f.warn("unit_assumed", fmt.Sprintf("%v has no unit, and was read as seconds, since %s; --time-unit overrides that", c, whySeconds))
+		f.warn(warning.UnitAssumed, fmt.Sprintf("%v has no unit, and was read as seconds, since %s; "+
+			"--time-unit overrides that", c, whySeconds))
 	default:
-		return fmt.Errorf("%v has no unit, and a step of %.3g could be in seconds or a fraction of one; pass --time-unit s, ms, us or ns", c, step)
+		return fmt.Errorf("%v has no unit, and a step of %.3g could be in seconds or a fraction of one; "+
+			"pass --time-unit s, ms, us or ns", c, step)
 	}
 	return nil
 }

@@ -77,7 +77,9 @@ var (
 	// sideWords mark a column that is about the quantity and is not the quantity.
 	sideWords = []string{"shunt", "shuntvoltage", "min", "max", "peak", "std", "limit", "factor", "delta", "interval"}
 	// otherUnits may follow a quantity's name, and must not pass for no unit.
-	otherUnits = []string{"dbm", "db", "%", "wh", "mwh", "kwh", "ah", "mah", "j", "mj", "counts", "raw", "lsb", "adc", "ticks"}
+	otherUnits = []string{
+		"dbm", "db", "%", "wh", "mwh", "kwh", "ah", "mah", "j", "mj", "counts", "raw", "lsb", "adc", "ticks",
+	}
 
 	bracketed = regexp.MustCompile(`[(\[{]\s*([^)\]}]*?)\s*[)\]}]`)
 	camelHump = regexp.MustCompile(`(\p{Ll}{2})(\p{Lu})`)

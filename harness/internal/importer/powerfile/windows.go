@@ -18,8 +18,8 @@ const (
 	gapSteps = 5
 )
 
-// A pace is the rhythm of a file's stamps, in nanoseconds.
-type pace struct {
+// A spacing says how far apart a file's times are, in nanoseconds.
+type spacing struct {
 	// period is the mean time between rows.
 	period float64
 	// Rows at most close apart form a group, whose stamps are not their own.
@@ -33,19 +33,20 @@ type pace struct {
 	truncated bool
 }
 
-func measurePace(times []int64) (pace, error) {
+func measureSpacing(times []int64) (spacing, error) {
 	var steps []int64
 	for i := 1; i < len(times); i++ {
 		steps = append(steps, times[i]-times[i-1])
 	}
 	if len(steps) == 0 {
-		return pace{}, errTooShort
+		return spacing{}, errTooShort
 	}
 	if quantile(steps, 0.5) < 0 {
-		return pace{}, errors.New("time falls from row to row: sort the rows oldest first, or name another column with --time-column")
+		return spacing{}, errors.New("time falls from row to row: sort the rows oldest first, " +
+			"or name another column with --time-column")
 	}
 	steps = slices.DeleteFunc(steps, func(s int64) bool { return s < 0 })
-	var p pace
+	var p spacing
 	// Bursts have many long steps. A few are holes in a file without bursts.
 	if long := steps[max(0, len(steps)-8)]; len(steps) > 64 && long > 20*quantile(steps, 0.75) {
 		short := steps[:len(steps)-7]
@@ -56,9 +57,13 @@ func measurePace(times []int64) (pace, error) {
 	within, _ := slices.BinarySearch(steps, p.close+1)
 	between := steps[within:]
 	if len(between) == 0 {
-		return pace{}, fmt.Errorf("the first %d rows all have one time; name another column with --time-column, or pass --rate", len(times))
+		return spacing{}, fmt.Errorf("the first %d rows all have one time; "+
+			"name another column with --time-column, or pass --rate", len(times))
 	}
-	p.step, p.gap = quantile(between, 0.5), gapSteps*min(quantile(between, 0.9), largest/gapSteps)
+	p.step = quantile(between, 0.5)
+	// The longest step is left out, since in a short file it may itself be the gap.
+	longStep := quantile(between[:max(1, len(between)-1)], 0.9)
+	p.gap = gapSteps * min(longStep, largest/gapSteps)
 	p.grouped = within > len(steps)/4
 	p.truncated = p.grouped && steps[within-1] == 0 && between[0] == p.step && slices.Contains(powersOfTen[:], p.step)
 	unbroken, _ := slices.BinarySearch(steps, p.gap+1)
@@ -77,7 +82,7 @@ func sum(xs []int64) (total int64) {
 }
 
 // truncatedPeriod leaves out the first group and the last, which are partial.
-func truncatedPeriod(times []int64, p pace) float64 {
+func truncatedPeriod(times []int64, p spacing) float64 {
 	first := slices.IndexFunc(times, func(t int64) bool { return t != times[0] })
 	last := slices.Index(times, times[len(times)-1])
 	if last <= first {
@@ -93,7 +98,7 @@ func truncatedPeriod(times []int64, p pace) float64 {
 // A windower turns rows into samples. Each is the mean since the row before,
 // and rows of one group share the group's time evenly.
 type windower struct {
-	pace
+	spacing
 	sink  recording.Sink
 	batch recording.Samples
 	// open counts the samples at the batch's end that still wait for their times.
@@ -121,10 +126,12 @@ func (w *windower) add(t, raw, aux int64) error {
 		case step > w.close:
 			w.closeGroup(false)
 		case step < -w.gap:
-			return fmt.Errorf("time goes back by %v: the meter's clock was set or wrapped round, or the file holds two captures; "+
+			return fmt.Errorf("time goes back by %v: the meter's clock was set or wrapped round, "+
+				"or the file holds two captures; "+
 				"cut the file there, or pass --rate if rows come evenly", time.Duration(-step))
 		case w.open == maxGroup:
-			return fmt.Errorf("more than the limit of %d rows have one time; name another column with --time-column, or pass --rate", maxGroup)
+			return fmt.Errorf("more than the limit of %d rows have one time; "+
+				"name another column with --time-column, or pass --rate", maxGroup)
 		case step < 0:
 			w.disordered++
 			t = w.stamp
@@ -177,7 +184,8 @@ func (w *windower) spread(final bool) {
 		w.closed = to - natural
 		w.started, w.shift = true, int64(Origin)-(w.closed+natural/int64(w.open))
 	case to-w.closed > w.gap && to-natural > w.closed:
-		w.sink.Write(recording.Gap{Start: recording.Time(w.closed + w.shift), End: recording.Time(to - natural + w.shift), Reason: "no rows in the power file"})
+		w.sink.Write(recording.Gap{Start: recording.Time(w.closed + w.shift), End: recording.Time(to - natural +
+			w.shift), Reason: "no rows in the power file"})
 		w.gaps++
 		w.lost += time.Duration(to - natural - w.closed)
 		w.closed = to - natural

@@ -107,7 +107,8 @@ func Find(text []byte) (s Stamp, end int, ok bool) {
 func Date(text []byte) (time.Duration, bool) {
 	text = bytes.TrimRight(text, "Tt _,")
 	start := len(text)
-	for start > 0 && len(text)-start < len("2006-01-02") && (isDigit(text[start-1]) || '-' <= text[start-1] && text[start-1] <= '/') {
+	inDate := func(c byte) bool { return isDigit(c) || c == '-' || c == '.' || c == '/' }
+	for start > 0 && len(text)-start < len("2006-01-02") && inDate(text[start-1]) {
 		start--
 	}
 	c := cursor{text, start}
@@ -166,7 +167,8 @@ func (c *cursor) word(w string) bool {
 	next := *c
 	next.skip(" ")
 	rest := next.text[next.at:]
-	if len(rest) < len(w) || !bytes.EqualFold(rest[:len(w)], []byte(w)) || len(rest) > len(w) && (rest[len(w)]|0x20)-'a' < 26 {
+	letterFollows := len(rest) > len(w) && (rest[len(w)]|0x20)-'a' < 26
+	if len(rest) < len(w) || letterFollows || !bytes.EqualFold(rest[:len(w)], []byte(w)) {
 		return false
 	}
 	c.at = next.at + len(w)

@@ -166,11 +166,13 @@ func (c *checker) action(a Action, s scope) {
 	name := a.Variable.Text
 	switch kind, ok := s.variables[name]; {
 	case !ok:
-		c.fail(a.Variable.Pos, fmt.Sprintf("there is no %s %s; a metric's own has the metric's name%s", a.Kind, name, Suggest(name, maps.Keys(s.variables))))
+		c.fail(a.Variable.Pos, fmt.Sprintf("there is no %s %s; a metric's own variable has the metric's name%s",
+			a.Kind, name, Suggest(name, maps.Keys(s.variables))))
 	case kind != a.Kind:
 		c.fail(a.Variable.Pos, fmt.Sprintf("this action is for a %s, and %s is declared as %s", a.Kind, name, kind))
 	case s.point == Immediate && (kind != Counter || s.inFlag && s.path != PhasePath):
-		c.fail(a.Variable.Pos, name+" belongs to a goroutine, and $start.entry runs on none; use the entry of main.main")
+		c.fail(a.Variable.Pos, name+" belongs to a goroutine, and $start.entry runs on none; "+
+			"use the entry of main.main")
 	}
 	for _, e := range []*Expr{a.Condition, a.Value} {
 		if e != nil {

@@ -61,14 +61,16 @@ func (c *checker) identifier(e *Expr, s scope) Type {
 		return c.fail(e.Pos, fmt.Sprintf("%s takes an index, as in %[1]s[0]", e.Text))
 	}
 	known := slices.Concat(slices.Collect(maps.Keys(s.loops)), slices.Collect(maps.Keys(s.variables)),
-		slices.Collect(maps.Keys(c.definitions.Lists)), slices.Collect(maps.Keys(builtins)), []string{"$arg", "$return", "$constraint"})
+		slices.Collect(maps.Keys(c.definitions.Lists)), slices.Collect(maps.Keys(builtins)),
+		[]string{"$arg", "$return", "$constraint"})
 	return c.fail(e.Pos, e.Text+" is not defined"+Suggest(e.Text, slices.Values(known)))
 }
 
 // live checks an int that exists only while the program runs.
 func (c *checker) live(e *Expr, s scope) Type {
 	if s.request == nil {
-		return c.fail(e.Pos, e.Text+" has a value only while the program runs, so it belongs in a snippet, between (* and *)")
+		return c.fail(e.Pos, e.Text+" has a value only while the program runs, so it belongs in a snippet, "+
+			"between (* and *)")
 	}
 	return Int
 }
@@ -119,7 +121,8 @@ func (c *checker) index(e *Expr, s scope) Type {
 				return c.fail(list.Pos, "$constraint is the selected resource, and exists only within a constraint")
 			}
 			if index.Form != IntLiteral || index.Value < 0 || index.Value >= int64(len(types)) {
-				return c.fail(index.Pos, fmt.Sprintf("under %s this must be a number from 0 to %d", s.path, len(types)-1))
+				return c.fail(index.Pos, fmt.Sprintf("under %s this must be a number from 0 to %d",
+					s.path, len(types)-1))
 			}
 			return types[index.Value]
 		}
@@ -135,7 +138,8 @@ func (c *checker) call(e *Expr, s scope) {
 	f, ok := functions[e.Text]
 	switch {
 	case !ok:
-		c.fail(e.Pos, e.Text+" is not built in, and MDL cannot call into the program"+Suggest(e.Text, maps.Keys(functions)))
+		c.fail(e.Pos, e.Text+" is not built in, and MDL cannot call into the program"+Suggest(e.Text,
+			maps.Keys(functions)))
 	case len(e.Operands) != len(f.parameters):
 		c.fail(e.Pos, fmt.Sprintf("%s takes the arguments %v", e.Text, f.parameters))
 	case f.live && s.point == Immediate:

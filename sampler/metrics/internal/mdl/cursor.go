@@ -98,5 +98,6 @@ func (p *parser) nest() (leave func()) {
 }
 
 func (p *parser) tooDeep(at Pos) {
-	p.fail(at, fmt.Sprintf("this is nested more than %d deep; flatten it, or split it over scratch counters", MaxNesting))
+	p.fail(at, fmt.Sprintf("this is nested more than %d deep; flatten it, or split it over scratch counters",
+		MaxNesting))
 }

@@ -94,7 +94,8 @@ func lexToken(s string, pos Pos, wantPath bool) (t token, length int, err error)
 	case first >= '0' && first <= '9':
 		t.kind, t.text = tokenInt, span(s, func(r rune) bool { return isWordRune(r) || r == '.' })
 		if t.value, err = parseInt(t.text); err != nil {
-			return t, 0, pos.Error(t.text + " is not a whole number of 64 bits, the only kind that the kernel can compute with")
+			return t, 0, pos.Error(t.text + " is not a whole number of 64 bits, " +
+				"the only kind that the kernel can compute with")
 		}
 	case first == '$' || isWordRune(first):
 		t.kind, t.text = tokenWord, s[:size]+span(s[size:], isWordRune)

@@ -78,15 +78,18 @@ func TestTheWholeGrammarIsAccepted(t *testing.T) {
 		ResourceList sizes is int { items { -1, 010, 0x20, }; flavor { unix, mpi }; library false; };
 		resourceList packages is module { items { "main" } }
 		constraint anywhere /Code/* is default; /* a comment, after a path that holds its opening */
-		constraint inside /Code is counter { foreach f in $constraint[0].funcs prepend preInsn f.entry (* setCounter(inside, 1); *) }
+		constraint inside /Code is counter { foreach f in $constraint[0].funcs
+		  prepend preInsn f.entry (* setCounter(inside, 1); *) }
 		metric m {
 		  name "My metric"; units "kB/s"; unitsType normalized; aggregateOperator max; style SampledFunction;
 		  flavor { unix }; mode developer; counter scratch; constraint anywhere; constraint inside;
-		  constraint phased /GC is replace wallTimer { if ($constraint[0] != "off") append preInsn $gc.entry (* startWallTimer(m) *) }
+		  constraint phased /GC is replace wallTimer {
+		    if ($constraint[0] != "off") append preInsn $gc.entry (* startWallTimer(m) *) }
 		  base is counter {
 		    foreach p in packages foreach f in p.funcs foreach n in sizes
 		      if (f.calls.size > n && !contains(f.module.name, $machine))
-		        append postInsn f.calls constrained (* if ($return[1] % 2 == n) subCounter(scratch, -uint8(m)); m -= scratch *);
+		        append postInsn f.calls constrained
+		          (* if ($return[1] % 2 == n) subCounter(scratch, -uint8(m)); m -= scratch *);
 		  }
 		}`); err != nil {
 		t.Error(err)

@@ -78,7 +78,8 @@ func (p *parser) metric() *Metric {
 	var seen []string
 	for p.expect("{"); p.until("}"); {
 		at := p.peek().pos
-		clause := p.choose("name", "units", "unitsType", "aggregateOperator", "style", "flavor", "mode", "counter", "constraint", "base")
+		clause := p.choose("name", "units", "unitsType", "aggregateOperator", "style", "flavor", "mode", "counter",
+			"constraint", "base")
 		if slices.Contains(seen, clause) && clause != "counter" && clause != "constraint" {
 			p.fail(at, fmt.Sprintf("%s already has a %s clause; keep one", m.ID.Text, clause))
 		}
@@ -131,7 +132,8 @@ func (p *parser) clause(m *Metric, keyword string) (braced bool) {
 		return true
 	case "base":
 		p.expect("is")
-		m.Kind = Kind(p.choose(string(Counter), string(WallTimer), string(ProcessTimer), string(EnergyTimer), string(Void)))
+		m.Kind = Kind(p.choose(string(Counter), string(WallTimer), string(ProcessTimer), string(EnergyTimer),
+			string(Void)))
 		m.Body = p.block()
 		return true
 	}

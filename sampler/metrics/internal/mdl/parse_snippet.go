@@ -8,7 +8,8 @@ import (
 
 // calledActions are the actions that are written as calls.
 var calledActions = map[string]Action{
-	"setCounter": {Verb: Set, Kind: Counter}, "addCounter": {Verb: Add, Kind: Counter}, "subCounter": {Verb: Add, Kind: Counter},
+	"setCounter": {Verb: Set, Kind: Counter}, "addCounter": {Verb: Add, Kind: Counter},
+	"subCounter":     {Verb: Add, Kind: Counter},
 	"startWallTimer": {Verb: Start, Kind: WallTimer}, "stopWallTimer": {Verb: Stop, Kind: WallTimer},
 	"startProcessTimer": {Verb: Start, Kind: ProcessTimer}, "stopProcessTimer": {Verb: Stop, Kind: ProcessTimer},
 	"startEnergyTimer": {Verb: Start, Kind: EnergyTimer}, "stopEnergyTimer": {Verb: Stop, Kind: EnergyTimer},
@@ -38,7 +39,8 @@ func (p *parser) action() (a Action) {
 func (p *parser) calledAction(name Name) Action {
 	a, ok := calledActions[name.Text]
 	if !ok {
-		p.fail(name.Pos, name.Text+" is not an action, and a snippet cannot call into the program"+Suggest(name.Text, maps.Keys(calledActions)))
+		p.fail(name.Pos, name.Text+" is not an action, and a snippet cannot call into the program"+Suggest(name.Text,
+			maps.Keys(calledActions)))
 	}
 	if a.Variable = p.name(); a.Kind == Counter {
 		p.expect(",")

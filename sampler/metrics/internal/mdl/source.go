@@ -48,5 +48,6 @@ func (e *Error) Error() string {
 	shown := func(s string) []rune { return []rune(strings.ReplaceAll(s, "\t", "    ")) }
 	left, right := shown(before), shown(strings.TrimRight(after, " \t\r"))
 	left, right = left[max(0, len(left)-context):], right[:min(len(right), context)]
-	return fmt.Sprintf("%s: %s\n  %s%s\n  %s^", e.Pos, e.Message, string(left), string(right), strings.Repeat(" ", len(left)))
+	return fmt.Sprintf("%s: %s\n  %s%s\n  %s^",
+		e.Pos, e.Message, string(left), string(right), strings.Repeat(" ", len(left)))
 }

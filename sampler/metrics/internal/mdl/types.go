@@ -54,8 +54,9 @@ type signature struct {
 
 // functions all return an int.
 var functions = map[string]signature{
-	"hasPrefix": {[]Type{String, String}, false}, "hasSuffix": {[]Type{String, String}, false}, "contains": {[]Type{String, String}, false},
-	"int8": {[]Type{Int}, false}, "int16": {[]Type{Int}, false}, "int32": {[]Type{Int}, false},
+	"hasPrefix": {[]Type{String, String}, false}, "hasSuffix": {[]Type{String, String}, false},
+	"contains": {[]Type{String, String}, false},
+	"int8":     {[]Type{Int}, false}, "int16": {[]Type{Int}, false}, "int32": {[]Type{Int}, false},
 	"uint8": {[]Type{Int}, false}, "uint16": {[]Type{Int}, false}, "uint32": {[]Type{Int}, false},
 	"readAddress": {[]Type{Int}, true}, "readSymbol": {[]Type{String}, true},
 }

@@ -21,7 +21,8 @@ func (c compiler) compilePoint(p probeplan.Point) asm.Instructions {
 	end := c.label()
 	c.add(
 		asm.Mov.Reg(rContext, asm.R1),
-		asm.LoadMapValue(asm.R1, c.running.FD(), 0), asm.LoadMem(asm.R1, asm.R1, 0, asm.Word), asm.JEq.Imm(asm.R1, 0, end),
+		asm.LoadMapValue(asm.R1, c.running.FD(), 0), asm.LoadMem(asm.R1, asm.R1, 0, asm.Word),
+		asm.JEq.Imm(asm.R1, 0, end),
 		asm.LoadMapValue(rTotals, c.totals.FD(), 0),
 	)
 	if p.Emulated {
@@ -160,7 +161,8 @@ func (c *compiler) ifNested(s probeplan.Step, label string) {
 
 // nest adds to the count of the slot in rState, and leaves it in R1.
 func (c *compiler) nest(by int32) {
-	c.add(asm.LoadMem(asm.R1, rState, stateCount, asm.DWord), asm.Add.Imm(asm.R1, by), asm.StoreMem(rState, stateCount, asm.R1, asm.DWord))
+	c.add(asm.LoadMem(asm.R1, rState, stateCount, asm.DWord), asm.Add.Imm(asm.R1, by),
+		asm.StoreMem(rState, stateCount, asm.R1, asm.DWord))
 }
 
 func (c *compiler) enter(s probeplan.Step, done string) {

@@ -66,7 +66,8 @@ func specimen(depth int) int {
 func timeHits(f *gobin.File, site gobin.Site) (time.Duration, error) {
 	const calls = 200
 	p, err := Insert(f, os.Getpid(), &probeplan.Instance{Kind: mdl.Counter, Counters: 1, Points: []probeplan.Point{{
-		Addr: site.Addr, Where: "a function of Leadfoot's own", Steps: []probeplan.Step{{Op: probeplan.Add, Value: probeplan.Expr{Value: 1}}},
+		Addr: site.Addr, Where: "a function of Leadfoot's own",
+		Steps: []probeplan.Step{{Op: probeplan.Add, Value: probeplan.Expr{Value: 1}}},
 	}}})
 	if err != nil {
 		return 0, err

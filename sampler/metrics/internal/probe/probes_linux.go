@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,7 +30,8 @@ type Probes struct {
 func Usable(devices string) error {
 	if _, err := os.Stat(devices + "/uprobe"); err != nil {
 		return errors.New("metrics need uprobes, and this kernel has none, as on stock Raspberry Pi OS. " +
-			"Boot Debian, Ubuntu or Fedora, or build the kernel with CONFIG_UPROBE_EVENTS=y; --profile works without them")
+			"Boot Debian, Ubuntu or Fedora, or build the kernel with CONFIG_UPROBE_EVENTS=y; " +
+			"--profile works without them")
 	}
 	if os.Geteuid() != 0 {
 		return errors.New("metrics run as BPF, which needs root; use sudo")
@@ -52,10 +52,20 @@ func Insert(f *gobin.File, pid int, in *probeplan.Instance) (*Probes, error) {
 		return nil, explain(err)
 	}
 	p := &Probes{compiler: compiler{tables: t, instance: in, abi: abis[f.Arch], bias: bias}}
-	if err := cmp.Or(p.runInitial(), p.followThreads(), p.attachPoints(f, pid)); err != nil {
+	if err := p.install(f, pid); err != nil {
 		return nil, errors.Join(explain(err), p.Close())
 	}
 	return p, nil
+}
+
+func (p *Probes) install(f *gobin.File, pid int) error {
+	if err := p.runInitial(); err != nil {
+		return err
+	}
+	if err := p.followThreads(); err != nil {
+		return err
+	}
+	return p.attachPoints(f, pid)
 }
 
 // explain keeps the verifier's log from users.
@@ -63,9 +73,11 @@ func explain(err error) error {
 	_, rejected := errors.AsType[*ebpf.VerifierError](err)
 	switch {
 	case errors.Is(err, unix.EPERM):
-		return errors.New("the kernel refuses BPF; use sudo, give the container CAP_SYS_ADMIN, or lift the kernel's lockdown")
+		return errors.New("the kernel refuses BPF; " +
+			"use sudo, give the container CAP_SYS_ADMIN, or lift the kernel's lockdown")
 	case rejected, errors.Is(err, unix.E2BIG):
-		return errors.New("the kernel refused its snippets as too large or too new; split them over several metrics, and use Linux 5.5 or later")
+		return errors.New("the kernel refused its snippets as too large or too new; " +
+			"split them over several metrics, and use Linux 5.5 or later")
 	case errors.Is(err, ebpf.ErrNotSupported), errors.Is(err, unix.ENOSYS):
 		return fmt.Errorf("%w; it takes Linux 5.5 or later with CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS", err)
 	}
@@ -73,9 +85,13 @@ func explain(err error) error {
 }
 
 // withProgram loads code for as long as use runs; a link keeps it after that.
-func withProgram(kind ebpf.ProgramType, attach ebpf.AttachType, code asm.Instructions, use func(*ebpf.Program) error) error {
+func withProgram(
+	kind ebpf.ProgramType, attach ebpf.AttachType, code asm.Instructions, use func(*ebpf.Program) error,
+) error {
 	// The kernel offers the helper that reads user memory only under this licence.
-	program, err := ebpf.NewProgram(&ebpf.ProgramSpec{Name: objectName, Type: kind, AttachType: attach, Instructions: code, License: "Dual MIT/GPL"})
+	program, err := ebpf.NewProgram(&ebpf.ProgramSpec{
+		Name: objectName, Type: kind, AttachType: attach, Instructions: code, License: "Dual MIT/GPL",
+	})
 	if err != nil {
 		return err
 	}
@@ -95,20 +111,22 @@ func (p *Probes) runInitial() error {
 	if len(p.compiler.instance.Initial) == 0 {
 		return nil
 	}
-	return withProgram(ebpf.SocketFilter, ebpf.AttachNone, p.compiler.compileInitial(), func(program *ebpf.Program) error {
-		const ethernetHeader = 14
-		_, err := program.Run(&ebpf.RunOptions{Data: make([]byte, ethernetHeader)})
-		return err
-	})
+	return withProgram(ebpf.SocketFilter, ebpf.AttachNone, p.compiler.compileInitial(),
+		func(program *ebpf.Program) error {
+			const ethernetHeader = 14
+			_, err := program.Run(&ebpf.RunOptions{Data: make([]byte, ethernetHeader)})
+			return err
+		})
 }
 
 func (p *Probes) followThreads() error {
 	if p.compiler.threads == nil {
 		return nil
 	}
-	return withProgram(ebpf.RawTracepoint, ebpf.AttachNone, p.compiler.compileSwitch(), func(program *ebpf.Program) error {
-		return p.keep(link.AttachRawTracepoint(link.RawTracepointOptions{Name: "sched_switch", Program: program}))
-	})
+	return withProgram(ebpf.RawTracepoint, ebpf.AttachNone, p.compiler.compileSwitch(),
+		func(program *ebpf.Program) error {
+			return p.keep(link.AttachRawTracepoint(link.RawTracepointOptions{Name: "sched_switch", Program: program}))
+		})
 }
 
 // inBulk reports whether one link can carry many probes, which then come out
@@ -150,12 +168,14 @@ func (p *Probes) attachPoints(f *gobin.File, pid int) error {
 func (p *Probes) attach(executable *link.Executable, pid int, code asm.Instructions, offsets []uint64) error {
 	if inBulk() {
 		return withProgram(ebpf.Kprobe, ebpf.AttachTraceUprobeMulti, code, func(program *ebpf.Program) error {
-			return p.keep(executable.UprobeMulti(nil, program, &link.UprobeMultiOptions{Addresses: offsets, PID: uint32(pid)}))
+			return p.keep(executable.UprobeMulti(nil, program,
+				&link.UprobeMultiOptions{Addresses: offsets, PID: uint32(pid)}))
 		})
 	}
 	return withProgram(ebpf.Kprobe, ebpf.AttachNone, code, func(program *ebpf.Program) error {
 		for _, offset := range offsets {
-			if err := p.keep(executable.Uprobe(objectName, program, &link.UprobeOptions{Address: offset, PID: pid})); err != nil {
+			if err := p.keep(executable.Uprobe(objectName, program,
+				&link.UprobeOptions{Address: offset, PID: pid})); err != nil {
 				return err
 			}
 		}

@@ -34,7 +34,10 @@ func newTables(in *probeplan.Instance) (_ *tables, err error) {
 	t := &tables{words: make([]int64, wordCounters+in.Counters)}
 	create := func(kind ebpf.MapType, keySize, valueSize int, entries uint32) (m *ebpf.Map) {
 		if err == nil {
-			m, err = ebpf.NewMap(&ebpf.MapSpec{Name: objectName, Type: kind, KeySize: uint32(keySize), ValueSize: uint32(valueSize), MaxEntries: entries})
+			m, err = ebpf.NewMap(&ebpf.MapSpec{
+				Name: objectName, Type: kind, MaxEntries: entries,
+				KeySize: uint32(keySize), ValueSize: uint32(valueSize),
+			})
 		}
 		return m
 	}

@@ -50,7 +50,8 @@ func (c *compiler) suspend() {
 	c.findThread(done)
 	c.add(asm.LoadMem(asm.R1, rState, threadCharging, asm.DWord), asm.JEq.Imm(asm.R1, 0, done))
 	c.threadClock()
-	c.add(asm.LoadMem(asm.R1, rState, threadCharging, asm.DWord), asm.Sub.Reg(asm.R0, asm.R1), asm.JSLE.Imm(asm.R0, 0, done))
+	c.add(asm.LoadMem(asm.R1, rState, threadCharging, asm.DWord), asm.Sub.Reg(asm.R0, asm.R1),
+		asm.JSLE.Imm(asm.R0, 0, done))
 	c.total(wordCounters, asm.R0)
 	c.add(asm.Mov.Imm(asm.R0, 0), asm.StoreMem(rState, threadCharging, asm.R0, asm.DWord))
 	c.mark(done)

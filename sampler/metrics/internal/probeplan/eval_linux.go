@@ -47,7 +47,8 @@ type environment struct {
 
 // pseudoPoints are the runtime's functions behind $gc and $exit.
 var pseudoPoints = map[string]string{
-	"$gc.entry": "runtime.gcBgMarkStartWorkers", "$gc.return": "runtime.gcMarkTermination", "$exit.entry": "runtime.exit",
+	"$gc.entry": "runtime.gcBgMarkStartWorkers", "$gc.return": "runtime.gcMarkTermination",
+	"$exit.entry": "runtime.exit",
 }
 
 func (x *expansion) eval(e *mdl.Expr, env *environment) value {
@@ -192,12 +193,15 @@ func (x *expansion) point(e *mdl.Expr, proc *procedure) (v value) {
 			v.places = append(v.places, p)
 		case "return":
 			for _, site := range body.Returns {
-				v.places = append(v.places, place{kind: mdl.Return, owner: proc, where: proc.name + " return", site: site})
+				v.places = append(v.places, place{
+					kind: mdl.Return, owner: proc, where: proc.name + " return", site: site,
+				})
 			}
 		default:
 			for _, c := range body.Calls {
 				callee := sourceName(c.Callee)
-				p := place{mdl.CallSite, proc, proc.name + " calling " + cmp.Or(callee, "a function value"), c.Before, c.After, nil}
+				p := place{mdl.CallSite, proc, proc.name + " calling " + cmp.Or(callee,
+					"a function value"), c.Before, c.After, nil}
 				v.places, v.list = append(v.places, p), append(v.list, value{text: callee, places: []place{p}})
 			}
 		}
@@ -205,7 +209,9 @@ func (x *expansion) point(e *mdl.Expr, proc *procedure) (v value) {
 	return v
 }
 
-var stringTests = map[string]func(s, part string) bool{"hasPrefix": strings.HasPrefix, "hasSuffix": strings.HasSuffix, "contains": strings.Contains}
+var stringTests = map[string]func(s, part string) bool{
+	"hasPrefix": strings.HasPrefix, "hasSuffix": strings.HasSuffix, "contains": strings.Contains,
+}
 
 // apply works out an operator or a function, as far as its operands are known.
 func (x *expansion) apply(e *mdl.Expr, operands []value) value {

@@ -94,7 +94,8 @@ func (p *Program) Expand(d *mdl.Definitions, m *mdl.Metric, f Focus) (*Instance,
 		return nil, m.ID.Pos.Error(nothingToProbe(m, f))
 	}
 	if x.err == nil && len(flags) > 0 && !x.constrained {
-		return nil, m.ID.Pos.Error(fmt.Sprintf(`the focus %s would have no effect, since no snippet of %s is marked "constrained"; write that before a snippet's (*`, f, m.ID.Text))
+		return nil, m.ID.Pos.Error(fmt.Sprintf(`the focus %s would have no effect, `+
+			`since no snippet of %s is marked "constrained"; write that before a snippet's (*`, f, m.ID.Text))
 	}
 	for i, k := range match.Flags {
 		x.body(k.Body, &environment{variables: map[string]Variable{k.ID.Text: flags[i]}, selected: selected[k.Path]})
@@ -108,9 +109,11 @@ func (p *Program) Expand(d *mdl.Definitions, m *mdl.Metric, f Focus) (*Instance,
 
 func nothingToProbe(m *mdl.Metric, f Focus) string {
 	if len(m.Body) == 0 && len(m.Replacements) > 0 {
-		return m.ID.Text + " measures a part of the program; name it, as in --focus function=main.parse or --focus package=encoding/json"
+		return m.ID.Text + " measures a part of the program; " +
+			"name it, as in --focus function=main.parse or --focus package=encoding/json"
 	}
-	return fmt.Sprintf("%s probes nothing in this program for the focus %s; check its lists and conditions", m.ID.Text, f)
+	return fmt.Sprintf("%s probes nothing in this program for the focus %s; check its lists and conditions",
+		m.ID.Text, f)
 }
 
 func (in *Instance) newCounter() Variable {
@@ -220,10 +223,12 @@ func (x *expansion) place(r *mdl.Request, p place, steps []Step) {
 		x.uses[addr] = append(x.uses[addr], uses...)
 	}
 	if len(x.uses) > MaxPoints {
-		x.fail(r.Pos, fmt.Errorf("this needs more than %d probes; narrow it to fewer functions, or to a smaller package", MaxPoints))
+		x.fail(r.Pos, fmt.Errorf("this needs more than %d probes; "+
+			"narrow it to fewer functions, or to a smaller package", MaxPoints))
 	}
 	if len(x.uses[addr]) > MaxSteps {
-		x.fail(r.Pos, fmt.Errorf("this puts more than %d actions at %s; split it over several metrics", MaxSteps, p.where))
+		x.fail(r.Pos, fmt.Errorf("this puts more than %d actions at %s; split it over several metrics",
+			MaxSteps, p.where))
 	}
 }
 

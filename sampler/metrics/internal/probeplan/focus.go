@@ -22,7 +22,9 @@ type focusPart struct {
 }
 
 func (f *Focus) parts() []focusPart {
-	return []focusPart{{"package", mdl.PackagePath, &f.Package}, {"function", mdl.FunctionPath, &f.Function}, {"phase", mdl.PhasePath, &f.Phase}}
+	return []focusPart{{
+		"package", mdl.PackagePath, &f.Package,
+	}, {"function", mdl.FunctionPath, &f.Function}, {"phase", mdl.PhasePath, &f.Phase}}
 }
 
 // ParseFocus reads a focus such as "package=encoding/json,phase=mark".
@@ -40,7 +42,8 @@ next:
 		return f, fmt.Errorf("the focus %q has no use for %q; %s, each at most once", text, part, usage)
 	}
 	if f.Phase != "" && f.Phase != "mark" && f.Phase != "off" {
-		return f, fmt.Errorf("a focus cannot have the phase %q; choose mark, or off for the time between cycles", f.Phase)
+		return f, fmt.Errorf("a focus cannot have the phase %q; choose mark, or off for the time between cycles",
+			f.Phase)
 	}
 	return f, nil
 }
@@ -76,7 +79,8 @@ next:
 		}
 		for _, k := range m.Replacements {
 			if k.Path == p.path && match.Replacement != nil {
-				return match, k.ID.Pos.Error(fmt.Sprintf("the focus %s needs both this and %s to replace the base; narrow it by one of them", f, match.Replacement.ID.Text))
+				return match, k.ID.Pos.Error(fmt.Sprintf("the focus %s needs both this and %s to replace the base; "+
+					"narrow it by one of them", f, match.Replacement.ID.Text))
 			} else if k.Path == p.path {
 				match.Replacement = k
 				continue next
@@ -90,7 +94,8 @@ next:
 				continue next
 			}
 		}
-		return match, m.ID.Pos.Error(fmt.Sprintf(`%s has no constraint for a %s; add "constraint in%s%s;" to it, and mark its snippets "constrained"`,
+		return match, m.ID.Pos.Error(fmt.Sprintf(`%s has no constraint for a %s; `+
+			`add "constraint in%s%s;" to it, and mark its snippets "constrained"`,
 			m.ID.Text, p.key, strings.ToUpper(p.key[:1]), p.key[1:]))
 	}
 	return match, nil

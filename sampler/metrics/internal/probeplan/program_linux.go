@@ -45,9 +45,12 @@ var registers = map[string]int64{"amd64": 9, "arm64": 16}
 // NewProgram lists the functions of f, which must stay open.
 func NewProgram(f *gobin.File) (*Program, error) {
 	if registers[f.Arch] == 0 {
-		return nil, fmt.Errorf("metrics work on amd64 and arm64, and this program is built for %s; build it with GOARCH=arm64", f.Arch)
+		return nil, fmt.Errorf("metrics work on amd64 and arm64, and this program is built for %s; "+
+			"build it with GOARCH=arm64", f.Arch)
 	}
-	p := &Program{file: f, byName: map[string]*procedure{}, byPackage: map[string]*module{}, inlined: map[string]string{}}
+	p := &Program{
+		file: f, byName: map[string]*procedure{}, byPackage: map[string]*module{}, inlined: map[string]string{},
+	}
 	for fn := range f.Funcs() {
 		if f.Generated(fn) || f.Assembly(fn) || strings.HasPrefix(fn.Name, "go:") {
 			continue
@@ -99,20 +102,24 @@ func (p *Program) procedure(name string) (*procedure, error) {
 		return proc, nil
 	}
 	if host, ok := p.inlined[name]; ok {
-		return nil, fmt.Errorf("%s was inlined into its callers, such as %s, and has no code of its own to probe; %s", name, host, keepOutOfLine)
+		return nil, fmt.Errorf("%s was inlined into its callers, such as %s, and has no code of its own to probe; %s",
+			name, host, keepOutOfLine)
 	}
 	if _, ok := p.file.Func(name); ok {
-		return nil, fmt.Errorf("%s is assembly or a wrapper that the compiler made, and cannot be probed; name a Go function that calls it", name)
+		return nil, fmt.Errorf("%s is assembly or a wrapper that the compiler made, and cannot be probed; "+
+			"name a Go function that calls it", name)
 	}
 	return nil, fmt.Errorf("the program has no function %s%s", name, cmp.Or(mdl.Suggest(name, maps.Keys(p.byName)),
-		"; names are as in a traceback, such as net/http.(*Server).Serve, and one that is never called, or was inlined and folded away, leaves no trace"))
+		"; names are as in a traceback, such as net/http.(*Server).Serve. "+
+			"A function that is never called, or that the compiler optimised away, is not in the executable"))
 }
 
 func (p *Program) module(name string) (*module, error) {
 	if m := p.byPackage[name]; m != nil {
 		return m, nil
 	}
-	return nil, fmt.Errorf("the program has no code of a package %s%s", name, cmp.Or(mdl.Suggest(name, maps.Keys(p.byPackage)), "; give its whole import path"))
+	return nil, fmt.Errorf("the program has no code of a package %s%s",
+		name, cmp.Or(mdl.Suggest(name, maps.Keys(p.byPackage)), "; give its whole import path"))
 }
 
 func (p *Program) sitesOf(proc *procedure) ([]gobin.Sites, error) {
@@ -130,15 +137,18 @@ func (p *Program) sitesOf(proc *procedure) ([]gobin.Sites, error) {
 // isCompilerCall picks out calls that have their own conventions or never return.
 func isCompilerCall(callee string) bool {
 	name, ok := strings.CutPrefix(callee, "runtime.")
-	return strings.HasPrefix(callee, "gcWriteBarrier") || ok && slices.ContainsFunc([]string{"morestack", "gcWriteBarrier", "duff", "panic", "deferreturn"},
+	prefixes := []string{"morestack", "gcWriteBarrier", "duff", "panic", "deferreturn"}
+	inRuntime := ok && slices.ContainsFunc(prefixes,
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return inRuntime || strings.HasPrefix(callee, "gcWriteBarrier")
 }
 
 // runtimeEntry returns the entry of a function of the runtime, in Go or assembly.
 func (p *Program) runtimeEntry(name string) (gobin.Site, error) {
 	fn, ok := p.file.Func(name)
 	if !ok {
-		return gobin.Site{}, fmt.Errorf("the runtime of %s has no function %s, which this needs; a newer Leadfoot may know it", p.file.GoVersion, name)
+		return gobin.Site{}, fmt.Errorf("the runtime of %s has no function %s, which this needs; "+
+			"a newer Leadfoot may know it", p.file.GoVersion, name)
 	}
 	return p.file.EntrySite(fn)
 }
@@ -152,7 +162,8 @@ func (p *Program) symbol(name string) (addr uint64, err error) {
 	defer func() { err = errors.Join(err, f.Close()) }()
 	symbols, err := f.Symbols()
 	if err != nil {
-		return 0, errors.New("the program is stripped, so its variables have no names; build it without -ldflags=-s, and with go build, not go run")
+		return 0, errors.New("the program is stripped, so its variables have no names; " +
+			"build it without -ldflags=-s, and with go build, not go run")
 	}
 	var names []string
 	for _, s := range symbols {

@@ -107,7 +107,8 @@ func (x *expansion) scope(slot int) {
 		}
 	}
 	for f := range on {
-		neverReturns := f.call == 0 && !slices.ContainsFunc(f.function.sites, func(s gobin.Sites) bool { return len(s.Returns) > 0 })
+		returns := func(s gobin.Sites) bool { return len(s.Returns) > 0 }
+		neverReturns := f.call == 0 && !slices.ContainsFunc(f.function.sites, returns)
 		if !off[f] && !neverReturns {
 			return
 		}
@@ -145,7 +146,8 @@ func (x *expansion) addUpkeep(points pointSet) error {
 		}
 	}
 	for function, at := range steps {
-		if _, linked := x.program.file.Func(function); !linked && (function == "runtime.Goexit" || function == "runtime.deferreturn") {
+		mayBeAbsent := function == "runtime.Goexit" || function == "runtime.deferreturn"
+		if _, linked := x.program.file.Func(function); !linked && mayBeAbsent {
 			continue
 		}
 		site, err := x.program.runtimeEntry(function)

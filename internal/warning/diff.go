@@ -1,0 +1,7 @@
+package warning
+
+// Warnings about a comparison of profiles.
+const (
+	EnergyUnknown Code = "energy_unknown"
+	RailsDiffer   Code = "rails_differ"
+)
