@@ -99,6 +99,7 @@ func shownSpan(tab *browser.Tab) (from, to float64) {
 }
 
 func TestSlowRunPage(t *testing.T) {
+	t.Parallel()
 	r := analyze(t, withMarkup())
 	tab := browser.Open(t, written(t, r.WriteHTML), 1100)
 	tab.Await(`document.querySelector("#timeline canvas")`)
@@ -135,6 +136,7 @@ func TestSlowRunPage(t *testing.T) {
 }
 
 func TestSlowExperimentPage(t *testing.T) {
+	t.Parallel()
 	e := analyzeExperiment(t, experimentFolder(t, twoArms(markup), nil))
 	tab := browser.Open(t, written(t, e.WriteHTML), 1100)
 	if got := browser.Eval[string](tab,
@@ -148,6 +150,7 @@ func TestSlowExperimentPage(t *testing.T) {
 }
 
 func TestSlowHourLongPage(t *testing.T) {
+	t.Parallel()
 	// One sample in every 7 million is a spike, alternately up and down.
 	var spikes [][2]float64
 	batches := 0
@@ -163,8 +166,8 @@ func TestSlowHourLongPage(t *testing.T) {
 	})
 	r := analyze(t, run)
 	html := written(t, r.WriteHTML)
-	if t.Logf("%.0f s and %d cycles give %d bytes", r.DurationS, len(r.Cycles), len(html)); r.DurationS < 3600 ||
-		len(html) > 5e6 {
+	t.Logf("%.0f s and %d cycles give %d bytes", r.DurationS, len(r.Cycles), len(html))
+	if r.DurationS < 3600 || len(html) > 5e6 {
 		t.Error("want an hour in at most 5 MB")
 	}
 	for _, want := range []string{"leaves out detail: it holds power in bins of 30.2 ms",

@@ -12,6 +12,7 @@ import (
 const seededExperiments = 2000
 
 func TestSlowFalseVerdicts(t *testing.T) {
+	t.Parallel()
 	limit := 0.05 + 2*math.Sqrt(0.05*0.95/seededExperiments)
 	for _, size := range [][2]int{{2, 3}, {2, 20}, {6, 3}, {6, 20}} {
 		got := 1 - shareOf(seededExperiments, size[0], size[1], 0, func(a result.Arm) bool {
@@ -24,6 +25,7 @@ func TestSlowFalseVerdicts(t *testing.T) {
 }
 
 func TestSlowCoverage(t *testing.T) {
+	t.Parallel()
 	const effect = -0.03
 	for _, arms := range []int{2, 6} {
 		got := shareOf(seededExperiments, arms, 20, effect, func(a result.Arm) bool {
@@ -36,6 +38,7 @@ func TestSlowCoverage(t *testing.T) {
 }
 
 func TestSlowPower(t *testing.T) {
+	t.Parallel()
 	saves := func(a result.Arm) bool { return a.Verdict == result.Saves }
 	got := shareOf(seededExperiments, 2, 20, -0.03, saves)
 	if t.Logf("a 3%% saving is found in %.1f%%", 100*got); got < 0.9 {
