@@ -10,14 +10,14 @@ type (
 	// An Experiment describes rounds in which a baseline and each arm run once.
 	Experiment = experiment.Experiment
 	// ExperimentProgress tells of the run that is about to be made.
-	ExperimentProgress = experiment.ExperimentProgress
+	ExperimentProgress = experiment.Progress
 )
 
 // CheckExperiment reports what is wrong with an experiment. It starts nothing.
-func CheckExperiment(e Experiment) error { return experiment.CheckExperiment(e) }
+func CheckExperiment(e Experiment) error { return experiment.Check(e) }
 
 // RunExperiment makes the runs that the experiment's folder still lacks, and
 // returns the folder.
 func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
-	return experiment.RunExperiment(ctx, e)
+	return experiment.Run(ctx, e)
 }

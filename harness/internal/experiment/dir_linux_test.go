@@ -45,7 +45,7 @@ func TestAnExperimentOfTheFirstReleaseResumes(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	if got, err := RunExperiment(t.Context(), e); err != nil || got != dir {
+	if got, err := Run(t.Context(), e); err != nil || got != dir {
 		t.Fatalf("in %s, not %s: %v", got, dir, err)
 	}
 	log, logErr := os.ReadFile("log")
@@ -62,7 +62,7 @@ func TestAGrownPlanKeepsItsTrials(t *testing.T) {
 	t.Chdir(t.TempDir())
 	job := []string{"sh", "-c", "echo >>log; sleep 0.02"}
 	e := Experiment{Run: run.Options{Board: "sim:pi4", Command: job}, Dir: "out", Arms: []string{"A=1"}, Rounds: 3}
-	if _, err := RunExperiment(t.Context(), e); err != nil {
+	if _, err := Run(t.Context(), e); err != nil {
 		t.Fatal(err)
 	}
 	stored, err := plan.Read("out")

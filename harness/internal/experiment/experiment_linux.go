@@ -1,4 +1,4 @@
-// Package experiment decides which trials to make, asks a runner for each, and stores them. Call [RunExperiment].
+// Package experiment decides which trials to make, asks a runner for each, and stores them. Call [Run].
 //
 // Package trial says what a runner is, and package local is the runner for this machine. Package load gives a
 // service its load, and package folder holds the results.
@@ -67,18 +67,18 @@ type Experiment struct {
 	Budget float64
 
 	// Progress, if not nil, is called between runs, and never during one.
-	Progress func(ExperimentProgress)
+	Progress func(Progress)
 }
 
-// ExperimentProgress tells of the run that is about to be made.
-type ExperimentProgress struct {
+// Progress tells of the run that is about to be made.
+type Progress struct {
 	// Dir is the experiment's folder, which can be analysed as it stands.
 	Dir string
 	// Round counts from 1, and is zero in the warm-up.
 	Round int
 	Arm   string
 	// Done counts the runs of the rounds, and Resumed those of them that were
-	// made before this call of [RunExperiment].
+	// made before this call of [Run].
 	Done, Resumed, Total int
 	// Remaining is zero until there is a run to judge by.
 	Remaining time.Duration
@@ -86,19 +86,19 @@ type ExperimentProgress struct {
 	Failure string
 }
 
-// CheckExperiment reports what is wrong with the experiment itself, and any arm
+// Check reports what is wrong with the experiment itself, and any arm
 // that cannot run on this board. It starts nothing and does not look at Dir.
-func CheckExperiment(e Experiment) error {
+func Check(e Experiment) error {
 	_, err := newExperiment(e)
 	return withoutCredentials(err)
 }
 
-// RunExperiment makes the runs that the folder still lacks, and returns the
+// Run makes the runs that the folder still lacks, and returns the
 // folder, also with an error if it may hold runs. A run that fails is recorded
 // as such, except in the warm-up, where it is an error. So is a run for which
 // the meter was of no use. Cancelling ctx abandons the run under way and keeps
 // the others.
-func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
+func Run(ctx context.Context, e Experiment) (dir string, err error) {
 	defer func() { err = withoutCredentials(err) }()
 	x, err := newExperiment(e)
 	if err != nil {
@@ -128,7 +128,7 @@ func (x *experiment) fill(ctx context.Context, store *folder.Folder) error {
 			"delete the folder, or choose another with -o", x.Dir, len(finished))
 	}
 	left := slices.DeleteFunc(x.plan.Trials(), func(t plan.Trial) bool { _, done := finished[t]; return done })
-	progress := ExperimentProgress{Dir: x.Dir, Done: len(finished), Resumed: len(finished), Total: x.plan.Runs()}
+	progress := Progress{Dir: x.Dir, Done: len(finished), Resumed: len(finished), Total: x.plan.Runs()}
 	review := newReview(finished, x.Prepare != "")
 	queue := append(x.warmup(left, progress.Resumed > 0), left...)
 	id, arms, began := store.Plan().ID(), store.Plan().Masked().Arms, time.Now()
@@ -173,7 +173,7 @@ func withoutCredentials(err error) error {
 	return maskedError{err}
 }
 
-func (x *experiment) stoppedAt(p ExperimentProgress, err error) error {
+func (x *experiment) stoppedAt(p Progress, err error) error {
 	where := fmt.Sprintf("round %d", p.Round)
 	if p.Round == 0 {
 		where = "the warm-up"

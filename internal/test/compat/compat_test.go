@@ -20,9 +20,9 @@ type recorder struct {
 	complaints string
 }
 
-func (r *recorder) Errorf(format string, _ ...any) {
+func (r *recorder) Errorf(format string, _ ...any) { //nolint:forbidigo // The signature is testing.TB's.
 	r.complaints += format
-} //nolint:forbidigo // The signature is testing.TB's.
+}
 
 func TestListsOnlyGrow(t *testing.T) {
 	for _, tc := range []struct{ lines, update, complaint, after string }{
