@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
-
 	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 )
@@ -86,11 +84,11 @@ func (r *Report) textChanges(changes []Change) []string {
 // nearestCallers writes as much of a path as fits, from its inner end.
 func nearestCallers(path []string, width int) string {
 	const more = " < …"
-	width -= runewidth.StringWidth(more)
+	width -= figure.Width(more)
 	text := figure.Shorten("from "+plaintext.Terminal(path[len(path)-1]), width)
 	for _, name := range slices.Backward(path[:len(path)-1]) {
 		longer := text + " < " + plaintext.Terminal(name)
-		if runewidth.StringWidth(longer) > width {
+		if figure.Width(longer) > width {
 			return text + more
 		}
 		text = longer

@@ -1,3 +1,5 @@
+// Package importer makes a recording from a saved gctrace log, a power meter's
+// file, or both. Fill in [ImportOptions] and call [Import]; docs/import.md has the rules.
 package importer
 
 import (

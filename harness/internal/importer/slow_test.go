@@ -12,6 +12,7 @@ import (
 )
 
 func TestSlowImportAlignsSimulatedRuns(t *testing.T) {
+	t.Parallel()
 	const runs = 30
 	var misses []time.Duration
 	covered := 0
@@ -31,6 +32,7 @@ func TestSlowImportAlignsSimulatedRuns(t *testing.T) {
 // Many of these programs are too short, too regular or too busy to be aligned.
 // None may be aligned wrongly.
 func TestSlowImportNeverMisaligns(t *testing.T) {
+	t.Parallel()
 	const runs = 100
 	aligned := 0
 	for seed := range uint64(runs) {

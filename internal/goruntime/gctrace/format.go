@@ -150,43 +150,33 @@ func countDigits(s string) (n int) {
 	return n
 }
 
-// numberLength returns the length of the number with which text begins, or zero.
-// If exact is false, milliseconds may have up to three decimals at any size.
-func (s Spelling) numberLength(text string, exact bool) int {
-	units, decimals := countDigits(text), 0
-	if s == NoNumber || units == 0 {
-		return 0
-	}
-	if fraction, ok := strings.CutPrefix(text[units:], "."); ok {
-		decimals = min(3, countDigits(fraction))
-	}
-	wanted := 0
-	switch {
-	case s == integer:
-	case s == seconds:
-		wanted = 3
-	case !exact:
-		wanted = decimals
-	case strings.HasPrefix(text, "0.0") && decimals == 3:
-		wanted = 3
-	case text[0] == '0' && (units > 1 || decimals < 2 || text[2] == '0'):
-		return 1
-	case text[0] == '0':
-		wanted = 2
-	case units == 1:
-		wanted = 1
-	}
-	switch {
-	case decimals < wanted:
-		return 0
-	case wanted == 0:
-		return units
-	}
-	return units + len(".") + wanted
+// exactly matches a number as the runtime of today writes it. Only that shows
+// where it ends when another writer's digits follow.
+var exactly = [...]*regexp.Regexp{
+	NoNumber: regexp.MustCompile(`^`),
+	integer:  regexp.MustCompile(`^\d+`),
+	seconds:  regexp.MustCompile(`^\d+\.\d{3}`),
+	millis:   regexp.MustCompile(`^(?:0\.0\d\d|0\.[1-9]\d|[1-9]\.\d|[1-9]\d+|0)`),
 }
 
 // Fits reports whether the runtime could have written the number so.
-func (s Spelling) Fits(number string) bool { return s.numberLength(number, true) == len(number) }
+func (s Spelling) Fits(number string) bool { return exactly[s].FindString(number) == number }
+
+// numberLength returns the length of the number with which text begins, or zero.
+// It allows milliseconds one to three decimals at any size.
+func (s Spelling) numberLength(text string) int {
+	units := countDigits(text)
+	fraction, hasPoint := strings.CutPrefix(text[units:], ".")
+	switch decimals := countDigits(fraction); {
+	case s == NoNumber || units == 0:
+		return 0
+	case hasPoint && (s == seconds && decimals == 3 || s == millis && decimals >= 1 && decimals <= 3):
+		return units + len(".") + decimals
+	case s == seconds:
+		return 0
+	}
+	return units
+}
 
 // Prefix returns the longest start of text that is a run of the runtime's whole
 // writes, from Opening to AfterProcs at most.
@@ -200,7 +190,7 @@ func Prefix(text string) string {
 		if p.presence > optional {
 			continue
 		}
-		n := p.number.numberLength(rest, true)
+		n := len(exactly[p.number].FindString(rest))
 		if after, ok := p.cutText(rest[n:]); ok && (n > 0) == (p.number != NoNumber) {
 			rest = after
 		} else if p.presence == always {

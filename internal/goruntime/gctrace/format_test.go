@@ -36,7 +36,7 @@ func TestMillisecondsEndWhereTheRuntimeEndsThem(t *testing.T) {
 		"0.0345": "0.034", "0.345": "0.34", "3.45": "3.4", "34.5": "34", "0.3": "0", "0.03": "0", "012": "0",
 		"08.12": "0", "3": "",
 	} {
-		if got := text[:millis.numberLength(text, true)]; got != want {
+		if got := exactly[millis].FindString(text); got != want {
 			t.Errorf("%q begins with the number %q, want %q", text, got, want)
 		}
 	}

@@ -79,7 +79,7 @@ func split(line string) (numbers [fieldCount]string, rest string, ok bool) {
 	for i := 0; ok && i < len(figures); i++ {
 		p := &figures[i]
 		text := strings.TrimPrefix(rest, p.oldPrefix)
-		n := p.number.numberLength(text, false)
+		n := p.number.numberLength(text)
 		after, found := p.cutText(text[n:])
 		found = found && (n > 0) == (p.number != NoNumber)
 		if p.presence == onlyGo15 {

@@ -49,8 +49,10 @@ func serve(args []string) int {
 		return 1
 	}
 
-	s := &server{keep: slices.Contains(args, keepArg), input: os.NewFile(0, "stderr"), packet: make([]byte,
-		max(64<<10, os.Getpagesize()))}
+	s := &server{
+		keep: slices.Contains(args, keepArg), input: os.NewFile(0, "stderr"),
+		packet: make([]byte, max(64<<10, os.Getpagesize())),
+	}
 	s.filter.pass = func(p []byte) {
 		if !s.keep {
 			s.out = append(s.out, p...)
@@ -58,7 +60,7 @@ func serve(args []string) int {
 	}
 	s.filter.found = s.found
 	s.filter.guessed = func() { report([]byte{reportGuess, '\n'}) }
-	s.alarm = time.AfterFunc(time.Hour, s.ring)
+	s.alarm = time.AfterFunc(time.Hour, s.onAlarm)
 	input, err := s.input.SyscallConn()
 	if err != nil {
 		return 1
@@ -68,7 +70,7 @@ func serve(args []string) int {
 	// This goroutine is locked to its thread, which would double each wake-up.
 	var work sync.WaitGroup
 	work.Go(func() { _ = input.Read(s.readable) }) // It fails once we close the pipe.
-	work.Go(s.obey)
+	work.Go(s.followControl)
 	work.Wait()
 	return 0
 }
@@ -121,8 +123,8 @@ func (s *server) readable(uintptr) (ended bool) {
 	return ended
 }
 
-// obey follows the control pipe to its end.
-func (s *server) obey() {
+// followControl follows the control pipe to its end.
+func (s *server) followControl() {
 	control, order := os.NewFile(controlFD, "control"), make([]byte, 1)
 	for n, _ := control.Read(order); n > 0; n, _ = control.Read(order) {
 		s.mu.Lock()
@@ -132,7 +134,7 @@ func (s *server) obey() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A writer that is still there may have just begun a line, whose start would
-	// pass for output if the doubt were cut short.
+	// be taken for output if we stopped waiting.
 	giveUp := mono.Now().Add(maxHold)
 	for s.drain(); !s.ended && len(s.filter.held) > 0 && mono.Now() < giveUp; s.drain() {
 		s.mu.Unlock()
@@ -149,7 +151,7 @@ func (s *server) obey() {
 	_, _ = unix.Dup3(controlFD, 1, 0), control.Close()
 }
 
-func (s *server) ring() {
+func (s *server) onAlarm() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.alarmAt = 0

@@ -67,7 +67,7 @@ func (t *Tab) check(err error) {
 }
 
 // reportEvent fails the test for what a page must not do.
-func (t *Tab) reportEvent(event any) {
+func (t *Tab) reportEvent(event any) { //nolint:forbidigo // chromedp passes events so.
 	switch e := event.(type) {
 	case *runtime.EventConsoleAPICalled:
 		t.tb.Errorf("the page called console.%s", e.Type)

@@ -15,6 +15,7 @@ type errorLog struct {
 	messages chan string
 }
 
+//nolint:forbidigo // The signature is that of testing.TB.
 func (l errorLog) Errorf(format string, args ...any) { l.messages <- fmt.Sprintf(format, args...) }
 
 func TestSlowMisbehavingPageFailsTheTest(t *testing.T) {

@@ -45,12 +45,11 @@ type Lines struct {
 	// Cut is set when a compressed file turned out to end early.
 	Cut bool
 
-	in       io.Reader
-	buffer   []byte
-	unread   []byte
+	scanner *bufio.Scanner
+	// head is the start of the file.
+	head     []byte
 	ending   byte
 	maxBytes int
-	err      error
 }
 
 // Open undoes gzip and follows a byte-order mark. A line longer than maxBytes
@@ -65,52 +64,54 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 		}
 		r = unzipped
 	}
-	l := &Lines{in: Decode(r), buffer: make([]byte, 4096), ending: '\n', maxBytes: maxBytes}
-	for l.err == nil && len(l.unread) < headSize {
-		l.fill()
-	}
-	if err := l.Err(); err != nil {
+	r = Decode(r)
+	head, err := io.ReadAll(io.LimitReader(r, headSize))
+	cut := errors.Is(err, io.ErrUnexpectedEOF)
+	switch start := head[:min(len(head), 512)]; {
+	case err != nil && !cut:
 		return nil, err
-	}
-	switch start := l.unread[:min(len(l.unread), 512)]; {
 	case len(start) == 0:
 		return nil, errors.New("the file is empty")
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
-		return nil, errors.New("this is a zip archive, workbook or meter's session file: unpack it, " +
-			"or export it as CSV")
+		return nil, errors.New("this is a zip archive, workbook or meter's session file: " +
+			"unpack it, or export it as CSV")
 	case bytes.Count(start, []byte{0}) > len(start)/8:
 		return nil, errors.New("this is not text, or is UTF-16 without a byte-order mark: save it as UTF-8")
 	}
-	if bytes.Count(l.unread, []byte{'\n'}) <= 1 && bytes.Count(l.unread, []byte{'\r'}) > 1 {
+	l := newLines(io.MultiReader(bytes.NewReader(head), r), '\n', maxBytes)
+	if bytes.Count(head, []byte{'\n'}) <= 1 && bytes.Count(head, []byte{'\r'}) > 1 {
 		l.ending = '\r'
+	}
+	// Half a line is no part of the head, unless it is too long already.
+	l.head = head
+	if end := bytes.LastIndexByte(head, l.ending); (cut || len(head) == headSize) && len(head)-end <= maxBytes {
+		l.head = head[:end+1]
 	}
 	return l, nil
 }
 
-func (l *Lines) fill() {
-	if len(l.unread) == len(l.buffer) {
-		l.buffer = make([]byte, 2*len(l.buffer))
+func newLines(r io.Reader, ending byte, maxBytes int) *Lines {
+	l := &Lines{scanner: bufio.NewScanner(r), ending: ending, maxBytes: maxBytes}
+	l.scanner.Buffer(nil, maxBytes+1)
+	l.scanner.Split(l.split)
+	return l
+}
+
+// split leaves out the half line with which a cut file ends.
+func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if end := bytes.IndexByte(data, l.ending); end >= 0 {
+		return end + 1, data[:end], nil
 	}
-	n := copy(l.buffer, l.unread)
-	for n < len(l.buffer) && l.err == nil {
-		var more int
-		more, l.err = l.in.Read(l.buffer[n:])
-		n += more
+	l.Cut = errors.Is(l.scanner.Err(), io.ErrUnexpectedEOF)
+	if !atEOF || l.Cut || len(data) == 0 {
+		return 0, nil, nil
 	}
-	l.unread = l.buffer[:n]
-	if errors.Is(l.err, io.ErrUnexpectedEOF) {
-		l.Cut, l.err = true, io.EOF
-		l.unread = l.unread[:bytes.LastIndexByte(l.unread, l.ending)+1]
-	}
+	return len(data), data, nil
 }
 
 // Head returns up to n of the first lines without consuming them.
-func (l *Lines) Head(n int) ([]string, error) {
-	ahead := Lines{unread: l.unread, ending: l.ending, maxBytes: l.maxBytes, err: io.EOF}
-	if end := bytes.LastIndexByte(l.unread, l.ending); l.err == nil && len(l.unread)-end <= l.maxBytes {
-		ahead.unread = l.unread[:end+1]
-	}
-	var head []string
+func (l *Lines) Head(n int) (head []string, err error) {
+	ahead := newLines(bytes.NewReader(l.head), l.ending, l.maxBytes)
 	for line, ok := ahead.Next(); ok && len(head) < n; line, ok = ahead.Next() {
 		head = append(head, string(line))
 	}
@@ -119,37 +120,27 @@ func (l *Lines) Head(n int) ([]string, error) {
 
 // Next returns the next line without its ending. It is valid until the next call.
 func (l *Lines) Next() (line []byte, ok bool) {
-	end := bytes.IndexByte(l.unread, l.ending)
-	for end < 0 && l.err == nil && len(l.unread) <= l.maxBytes {
-		l.fill()
-		end = bytes.IndexByte(l.unread, l.ending)
-	}
-	switch {
-	case end >= 0:
-		line, l.unread = l.unread[:end], l.unread[end+1:]
-	case len(l.unread) == 0:
+	if l.tooLong() || !l.scanner.Scan() {
 		return nil, false
-	default:
-		line, l.unread = l.unread, nil
 	}
 	l.Number++
-	if len(line) > l.maxBytes {
-		l.unread, l.err = nil, fmt.Errorf("line %d is longer than the limit of %d MiB: is this the right file?",
-			l.Number, l.maxBytes>>20)
-		return nil, false
-	}
-	for len(line) > 0 && line[len(line)-1] == '\r' {
-		line = line[:len(line)-1]
-	}
-	return line, true
+	return bytes.TrimRight(l.scanner.Bytes(), "\r"), true
+}
+
+func (l *Lines) tooLong() bool {
+	return l.scanner.Err() != nil && errors.Is(l.scanner.Err(), bufio.ErrTooLong)
 }
 
 // Err returns the error that ended the reading, if it was not the file's end.
 func (l *Lines) Err() error {
-	if errors.Is(l.err, io.EOF) {
+	switch {
+	case l.Cut:
 		return nil
+	case l.tooLong():
+		return fmt.Errorf("line %d is longer than the limit of %d MiB: is this the right file?",
+			l.Number+1, l.maxBytes>>20)
 	}
-	return l.err
+	return l.scanner.Err()
 }
 
 // Skipped counts lines that were left out, and keeps the first few to show.
@@ -158,9 +149,14 @@ type Skipped struct {
 	examples []string
 }
 
-// Add counts a line.
+// Add counts a line, and keeps its text to show.
+// An empty line is shown by its number alone.
 func (s *Skipped) Add(number int, line string) {
-	if s.Count++; len(s.examples) < 3 {
+	switch s.Count++; {
+	case len(s.examples) == 3:
+	case line == "":
+		s.examples = append(s.examples, fmt.Sprintf("line %d", number))
+	default:
 		s.examples = append(s.examples, fmt.Sprintf("line %d: %.160q", number, line))
 	}
 }

@@ -73,7 +73,7 @@ func Find(spans []Span, t *Trace) (Match, error) {
 	}
 	if len(part.spans) < len(all.spans) {
 		first, last := part.covered(best).ends()
-		best = all.atMost(maxSpans).swing(best, (first+last)/2)
+		best = all.atMost(maxSpans).scanDrifts(best, (first+last)/2)
 	}
 	all = all.covered(best)
 	if len(all.spans) < minSpans || !holdsThroughout(all.contrasts(best)) {
@@ -168,16 +168,16 @@ func holdsThroughout(contrasts []float64) bool {
 
 func measure(f fit, p placement) Match {
 	f, p = f.sharpen(p)
-	seconds, driftError := f.scatter(p, true)
+	seconds, driftError := f.standardErrors(p, true)
 	// A drift that the run is too short to show would only add noise.
 	if first, last := f.ends(); maxDrift*(last-first)/2 < max(2*seconds, f.trace.period/2, 0.5e-3) {
 		p = f.climb(p.moved((first+last)/2, 0, -p.drift), fineRounds, false)
 		p.drift, driftError = 0, 0
-		seconds, _ = f.scatter(p, false)
+		seconds, _ = f.standardErrors(p, false)
 		seconds = math.Hypot(seconds, maxDrift/3*(last-first)/2)
 	}
 	// Where in its interval a meter takes a sample is not known, and is the same
-	// for all spans, so their scatter does not show it.
+	// for all spans, so their standardErrors does not show it.
 	seconds = math.Hypot(seconds, max(f.trace.period, f.trace.bin)/math.Sqrt(12))
 	return Match{
 		Offset: time.Duration(p.offset * 1e9), Drift: p.drift, Falls: p.sign < 0,

@@ -2,6 +2,7 @@ package align
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -33,13 +34,9 @@ func (f fit) score(p placement) (sum float64) {
 
 // covered keeps the spans that p places inside the trace.
 func (f fit) covered(p placement) fit {
-	var inside []span
-	for _, s := range f.spans {
-		if f.trace.covers(p.at(s.start)-f.reach, p.at(s.end)+f.reach) {
-			inside = append(inside, s)
-		}
-	}
-	f.spans = inside
+	f.spans = slices.DeleteFunc(slices.Clone(f.spans), func(s span) bool {
+		return !f.trace.covers(p.at(s.start)-f.reach, p.at(s.end)+f.reach)
+	})
 	return f
 }
 
@@ -80,8 +77,8 @@ func (f fit) climb(p placement, rounds int, turn bool) placement {
 	return p
 }
 
-// swing tries every drift about the time pivot, at which p is known to hold.
-func (f fit) swing(p placement, pivot float64) placement {
+// scanDrifts tries every drift about the time pivot, at which p is known to hold.
+func (f fit) scanDrifts(p placement, pivot float64) placement {
 	first, last := f.ends()
 	step := max(f.reach/4/max(last-pivot, pivot-first), maxDrift/4096)
 	best := p
@@ -115,9 +112,9 @@ func (f fit) sharpen(p placement) (fit, placement) {
 
 const fineRounds = 7
 
-// scatter fits interleaved groups of the spans apart, and from their
+// standardErrors fits interleaved groups of the spans apart, and from their
 // disagreement gives the standard errors of the drift and of the worse end.
-func (f fit) scatter(p placement, turn bool) (seconds, drift float64) {
+func (f fit) standardErrors(p placement, turn bool) (seconds, drift float64) {
 	groups := min(8, len(f.spans)/2)
 	first, last := f.ends()
 	var early, late, drifts []float64

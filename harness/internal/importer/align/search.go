@@ -79,7 +79,7 @@ func search(spans []span, t *Trace, reach float64) []placement {
 		drift := maxDrift * float64(d) / float64(max(1, driftSteps))
 		clear(series)
 		for _, s := range spans {
-			paint(series, (s.start-origin)*(1+drift)/step, (s.end-origin)*(1+drift)/step)
+			addSpan(series, (s.start-origin)*(1+drift)/step, (s.end-origin)*(1+drift)/step)
 		}
 		for i, c := range fft.Coefficients(product, series) {
 			product[i] = power[i] * cmplx.Conj(c)
@@ -99,8 +99,8 @@ func search(spans []span, t *Trace, reach float64) []placement {
 
 func byScore(a, b placement) int { return cmp.Compare(b.score, a.score) }
 
-// paint adds to each element the share of it that lies between from and to.
-func paint(series []float64, from, to float64) {
+// addSpan adds to each element the share of it that lies between from and to.
+func addSpan(series []float64, from, to float64) {
 	for i := int(from); float64(i) < to && i < len(series); i++ {
 		series[i] += min(to, float64(i+1)) - max(from, float64(i))
 	}

@@ -8,9 +8,11 @@ import (
 )
 
 func TestSlowFindOverManySeeds(t *testing.T) {
+	t.Parallel()
 	const seeds = 12
 	for name, s := range scenes() {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			var worst time.Duration
 			covered := 0
 			for seed := range uint64(seeds) {
@@ -29,6 +31,7 @@ func TestSlowFindOverManySeeds(t *testing.T) {
 }
 
 func TestSlowChanceMatchesOfFewCycles(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(600) {
 		s := ordinary
 		s.cycles = minSpans + int(seed%12)
@@ -37,6 +40,7 @@ func TestSlowChanceMatchesOfFewCycles(t *testing.T) {
 }
 
 func TestSlowLongRuns(t *testing.T) {
+	t.Parallel()
 	busy, patterns := ordinary, scenes()["load pattern"]
 	busy.cycles, patterns.quietInBetween = 12000, time.Hour
 	for _, s := range []scene{busy, patterns} {

@@ -28,29 +28,9 @@ type Log struct {
 	// Mended counts the lines that were put together from pieces.
 	Mended int
 	// Unreadable holds the lines that look like gctrace and gave no cycle.
-	Unreadable Places
+	// It keeps none of their text, which the program wrote and which may hold secrets.
+	Unreadable textfile.Skipped
 	Warnings   []recording.Warning
-}
-
-// Places counts lines, and names the first few by number. It keeps none of
-// their text, which the program wrote and which may hold secrets.
-type Places struct {
-	Count int
-	first []string
-}
-
-func (p *Places) add(number int) {
-	if p.Count++; len(p.first) < 3 {
-		p.first = append(p.first, fmt.Sprintf("line %d", number))
-	}
-}
-
-func (p Places) String() string {
-	list := strings.Join(p.first, "; ")
-	if more := p.Count - len(p.first); more > 0 {
-		list += fmt.Sprintf("; and %d more", more)
-	}
-	return list
 }
 
 // An entry is a collection with what the log says about it.
@@ -171,9 +151,9 @@ func (rd *reader) takeOther(e envelope, number int) {
 	rd.bareNumbersSeen = rd.bareNumbersSeen || isBareNumber
 	if gctrace.Legacy.MatchString(e.message) {
 		rd.legacy = cmp.Or(rd.legacy, fmt.Errorf("line %d: %w", number, gctrace.ErrLegacy))
-		rd.log.Unreadable.add(number)
+		rd.log.Unreadable.Add(number, "")
 	} else if rd.pending[e.source] == nil && holdsTimes(e.message) {
-		rd.log.Unreadable.add(number)
+		rd.log.Unreadable.Add(number, "")
 	}
 }
 
@@ -204,7 +184,7 @@ func (rd *reader) complete(f *fragment, rest string) {
 func (rd *reader) abandon(source string) {
 	f := rd.pending[source]
 	if f != nil && (gctrace.Beginning.MatchString(f.text) || gctrace.Beginning.MatchString(f.first.message)) {
-		rd.log.Unreadable.add(f.number)
+		rd.log.Unreadable.Add(f.number, "")
 	}
 	delete(rd.pending, source)
 }
@@ -213,7 +193,7 @@ func (rd *reader) abandon(source string) {
 func (rd *reader) discard(unsure func(entry) bool) {
 	for _, e := range rd.entries {
 		if unsure(e) {
-			rd.log.Unreadable.add(e.number)
+			rd.log.Unreadable.Add(e.number, "")
 		}
 	}
 	rd.entries = slices.DeleteFunc(rd.entries, unsure)
