@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"leadfoot/internal/boardfile"
 	"leadfoot/internal/linux/sysfs"
 	"leadfoot/recording"
 )
@@ -115,9 +116,9 @@ func (p profile) on(root string) (*Board, error) {
 // not change its slices.
 func (b *Board) Describe() recording.Board { return b.found }
 
-// Profile returns the text of the board's profile, in the TOML that
-// docs/boards.md describes. It is empty for a machine that no profile matches.
-func (b *Board) Profile() string { return b.profile.text }
+// Profile returns the board's profile, which is zero for a machine that no profile
+// matches. The caller must not change its slices or its model.
+func (b *Board) Profile() boardfile.Profile { return b.profile.Profile }
 
 // HasDeviceTree reports whether the machine under root has a device tree, as
 // ARM boards do and PCs do not.

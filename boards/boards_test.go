@@ -147,7 +147,7 @@ func TestUsersProfiles(t *testing.T) {
 		"boards/._rock.toml": "\x00\x05",
 	}.write(t, t.TempDir()))
 	if b := (files{"proc/device-tree/compatible": "pine64,rockpro64\x00"}).detect(t); b.Describe().Name != "rock" ||
-		!strings.Contains(b.Profile(), "supply_volts = 12") {
+		b.Profile().SupplyVolts != 12 {
 		t.Errorf("detected %+v", b)
 	}
 	if b, err := boards.Lookup("pi4"); err != nil || b.Describe().Model != "Mine" {

@@ -66,11 +66,7 @@ func model(t *testing.T, name string) *boardfile.Model {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := boardfile.Parse(b.Profile())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p.Model
+	return b.Profile().Model
 }
 
 // agree allows for the rounding of a profile's figures.

@@ -17,10 +17,10 @@ import (
 	"leadfoot/internal/text/textfile"
 )
 
-// A profile is a profile's file, as written and as read.
+// A profile is what a profile's file holds, with the file's name.
 type profile struct {
 	boardfile.Profile
-	name, text string
+	name string
 }
 
 //go:embed profiles/*.toml
@@ -62,8 +62,7 @@ func readProfiles(files fs.FS, dir, origin string) ([]profile, error) {
 			data, err = io.ReadAll(textfile.Decode(bytes.NewReader(data)))
 		}
 		if err == nil {
-			p.text = string(data)
-			p.Profile, err = boardfile.Parse(p.text)
+			p.Profile, err = boardfile.Parse(data)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("board profile %s: %w; correct or remove the file (docs/boards.md lists the keys)",

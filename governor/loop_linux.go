@@ -170,7 +170,7 @@ func (l *loop) setLimits(asked recording.Time) error {
 		}
 		c, err := a.set(wish)
 		if err == nil && a.taken() {
-			c, err = a.set(clocks.Range{}) // That has only now come to light.
+			c, err = a.set(clocks.Range{}) // The write has shown that another program took the limit.
 		}
 		if err != nil {
 			return err
@@ -196,8 +196,8 @@ func (l *loop) moveThreads(e recording.Edge) error {
 	return nil
 }
 
-// lift ends our limits. The journal could do that too, but it cannot tell as
-// surely which of them are still ours.
+// lift ends our limits. The journal could do that too, but it knows less
+// exactly which of them are still ours.
 func (l *loop) lift() {
 	for _, a := range l.actuators {
 		l.writers.Look(nil)

@@ -39,24 +39,19 @@ type Profile struct {
 	Model *Model `toml:"model"`
 }
 
-// Parse reads and checks the text of a profile. No text is the zero Profile.
-func Parse(text string) (p Profile, err error) {
-	err = p.decode([]byte(text))
-	return p, err
-}
-
-func (p *Profile) decode(data []byte) error {
-	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(p)
+// Parse reads and checks the text of a profile.
+func Parse(text []byte) (p Profile, err error) {
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&p)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("line %d: unknown key %q", line, strings.Join(unknown.Errors[0].Key(), "."))
+		return p, fmt.Errorf("line %d: unknown key %q", line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
-		return fmt.Errorf("line %d: %w", line, err)
+		return p, fmt.Errorf("line %d: %w", line, err)
 	}
 	if err != nil || p.Model == nil {
-		return err
+		return p, err
 	}
-	return p.Model.check()
+	return p, p.Model.check()
 }

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// period is how often events are gathered, and pollPeriod how often clocks
-	// are read where the kernel's tracepoints are not to be had.
+	// period is how often events are collected, and pollPeriod how often clocks
+	// are read where the kernel's tracepoints cannot be used.
 	period     = 100 * time.Millisecond
 	pollPeriod = 10 * time.Millisecond
 	// grace is the time that a clock gets to follow a limit.
@@ -82,7 +82,7 @@ func Start(tree cpufreq.Tree, domains []recording.Domain, changes func() []Chang
 				r.poll()
 			}
 			if n%int(period/every) == 0 {
-				r.gather(false)
+				r.flush(false)
 			}
 		}
 	})
@@ -92,22 +92,22 @@ func Start(tree cpufreq.Tree, domains []recording.Domain, changes func() []Chang
 func (r *Recorder) poll() {
 	for _, d := range r.domains {
 		at := mono.Now()
-		r.hear(d, report{at: at, kHz: d.nearest(d.clock.KHz())}, true)
+		r.take(d, report{at: at, kHz: d.nearest(d.clock.KHz())}, true)
 	}
 }
 
-func (r *Recorder) hear(d *domain, news report, polled bool) {
+func (r *Recorder) take(d *domain, rep report, polled bool) {
 	// A change is reported once for each CPU, and schedutil repeats itself.
-	if news.kHz != 0 && news.kHz != d.kHz {
-		d.kHz = news.kHz
-		r.sink.Write(recording.Frequency{At: news.at, Domain: d.ID, KHz: news.kHz, Polled: polled})
-	} else if news.limits == (Range{}) {
+	if rep.kHz != 0 && rep.kHz != d.kHz {
+		d.kHz = rep.kHz
+		r.sink.Write(recording.Frequency{At: rep.at, Domain: d.ID, KHz: rep.kHz, Polled: polled})
+	} else if rep.limits == (Range{}) {
 		return
 	}
-	d.heard = append(d.heard, news)
+	d.reports = append(d.reports, rep)
 }
 
-func (r *Recorder) gather(last bool) {
+func (r *Recorder) flush(last bool) {
 	// Changes come first, so that all reports from before the latest are in.
 	for _, c := range r.changes() {
 		if i := slices.IndexFunc(r.domains, func(d *domain) bool { return d.ID == c.Domain }); i >= 0 {
@@ -150,13 +150,13 @@ func (r *Recorder) gather(last bool) {
 func (r *Recorder) readTracer(now recording.Time) {
 	r.unread = r.tracer.read(r.unread)
 	slices.SortStableFunc(r.unread, func(a, b report) int { return cmp.Compare(a.at, b.at) })
-	r.unread = slices.DeleteFunc(r.unread, func(news report) bool {
-		if news.at > now {
+	r.unread = slices.DeleteFunc(r.unread, func(rep report) bool {
+		if rep.at > now {
 			return false
 		}
 		for _, d := range r.domains {
-			if slices.Contains(d.CPUs, news.cpu) {
-				r.hear(d, news, false)
+			if slices.Contains(d.CPUs, rep.cpu) {
+				r.take(d, rep, false)
 			}
 		}
 		return true
@@ -167,7 +167,7 @@ func (r *Recorder) readTracer(now recording.Time) {
 func (r *Recorder) Stop() (err error) {
 	close(r.done)
 	r.running.Wait()
-	r.gather(true)
+	r.flush(true)
 	for _, d := range r.domains {
 		if t := d.byKernel; t.ignored() {
 			r.warn(warning.LimitIgnored, fmt.Sprintf("the kernel ignored the policy on domain %d, "+

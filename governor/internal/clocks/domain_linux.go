@@ -45,8 +45,8 @@ type domain struct {
 
 	// waiting holds the changes not yet recorded. heard holds the kernel's
 	// recent reports, and probes the driver's recent readings.
-	waiting       []Change
-	heard, probes []report
+	waiting         []Change
+	reports, probes []report
 	// kHzBefore is the frequency before the first of heard.
 	kHzBefore          int
 	byKernel, byDriver tally
@@ -73,7 +73,7 @@ func (d *domain) needsProbe() bool {
 // that it stood until end. The clock gets grace to follow.
 func (d *domain) settle(c Change, end recording.Time, grace time.Duration) recording.Limit {
 	kHz := d.reportedBefore(end)
-	for _, r := range d.heard {
+	for _, r := range d.reports {
 		if c.Applied == 0 && r.at >= c.Began && r.at < end && r.limits == c.Effective {
 			c.Applied = r.at
 		}
@@ -100,7 +100,7 @@ func (d *domain) settle(c Change, end recording.Time, grace time.Duration) recor
 // reportedBefore returns the kernel's last word on the clock, or zero.
 func (d *domain) reportedBefore(at recording.Time) int {
 	kHz := d.kHzBefore
-	for _, r := range d.heard {
+	for _, r := range d.reports {
 		if r.at < at && r.kHz != 0 {
 			kHz = r.kHz
 		}
@@ -111,10 +111,10 @@ func (d *domain) reportedBefore(at recording.Time) int {
 // forget drops the reports from before an instant.
 func (d *domain) forget(before recording.Time) {
 	old := func(r report) bool { return r.at < before }
-	for _, r := range d.heard {
+	for _, r := range d.reports {
 		if old(r) && r.kHz != 0 {
 			d.kHzBefore = r.kHz
 		}
 	}
-	d.heard, d.probes = slices.DeleteFunc(d.heard, old), slices.DeleteFunc(d.probes, old)
+	d.reports, d.probes = slices.DeleteFunc(d.reports, old), slices.DeleteFunc(d.probes, old)
 }

@@ -11,20 +11,20 @@ import (
 func TestAppliedIsTheKernelsOwnReport(t *testing.T) {
 	capped, lifted := Range{600000, 900000}, Range{600000, 1800000}
 	for name, c := range map[string]struct {
-		heard       []report
+		reports     []report
 		synchronous bool
 		want        recording.Time
 	}{
-		"after the write":         {heard: []report{{at: 150, limits: capped}, {at: 160, limits: capped}}, want: 150},
-		"before it returned":      {heard: []report{{at: 105, limits: capped}}, want: 105},
-		"of an earlier cap":       {heard: []report{{at: 90, limits: capped}}},
-		"of a later cap":          {heard: []report{{at: 210, limits: capped}}},
-		"of the lift before":      {heard: []report{{at: 120, limits: lifted}}},
-		"set by the write":        {heard: []report{{at: 105, kHz: 900000}}, synchronous: true, want: 110},
+		"after the write":         {reports: []report{{at: 150, limits: capped}, {at: 160, limits: capped}}, want: 150},
+		"before it returned":      {reports: []report{{at: 105, limits: capped}}, want: 105},
+		"of an earlier cap":       {reports: []report{{at: 90, limits: capped}}},
+		"of a later cap":          {reports: []report{{at: 210, limits: capped}}},
+		"of the lift before":      {reports: []report{{at: 120, limits: lifted}}},
+		"set by the write":        {reports: []report{{at: 105, kHz: 900000}}, synchronous: true, want: 110},
 		"dropped by the driver":   {synchronous: true},
-		"a clock is not a report": {heard: []report{{at: 120, kHz: 900000}}},
+		"a clock is not a report": {reports: []report{{at: 120, kHz: 900000}}},
 	} {
-		d := domain{heard: c.heard, kHzBefore: 1800000}
+		d := domain{reports: c.reports, kHzBefore: 1800000}
 		change := Change{Limit: recording.Limit{MaxKHz: 900000, Written: 110}, Began: 100, Effective: capped,
 			Synchronous: c.synchronous}
 		if got := d.settle(change, 200, 0).Applied; got != c.want {
@@ -36,7 +36,7 @@ func TestAppliedIsTheKernelsOwnReport(t *testing.T) {
 func TestALateKernelIsNotHeldAgainstTheHardware(t *testing.T) {
 	change := Change{Limit: recording.Limit{MaxKHz: 900000, Written: 110}, Began: 100, Effective: Range{600000, 900000}}
 	for at, want := range map[recording.Time]tally{130: {}, 152: {}, 160: {checked: 1, outside: 1}} {
-		d := domain{kHzBefore: 1800000, heard: []report{{at: 150, kHz: 900000}},
+		d := domain{kHzBefore: 1800000, reports: []report{{at: 150, kHz: 900000}},
 			probes: []report{{at: at, kHz: 1800000}}}
 		if d.settle(change, 200, 5); d.byDriver != want {
 			t.Errorf("a reading at %d counts as %+v, want %+v", at, d.byDriver, want)
@@ -49,7 +49,7 @@ func TestTheDriverIsNotAskedForEver(t *testing.T) {
 	d := &domain{waiting: []Change{{Limit: recording.Limit{MaxKHz: 900000, Written: mono.Now().Add(time.Hour)}}}}
 	r := Recorder{domains: []*domain{d}, changes: func() []Change { return nil }}
 	for range 2 * mostProbes {
-		r.gather(false)
+		r.flush(false)
 	}
 	if d.asked != mostProbes {
 		t.Errorf("asked %d times, want %d", d.asked, mostProbes)

@@ -63,7 +63,7 @@ func (t tracepoint) decode(raw []byte) (values [3]int, ok bool) {
 	return values, true
 }
 
-// A report is the kernel's word on the domain of a CPU: a new frequency, or
+// A report is what the kernel says about the domain of a CPU: a new frequency, or
 // else new limits.
 type report struct {
 	at       recording.Time

@@ -99,7 +99,7 @@ func Profile(name string) (boardfile.Profile, error) {
 	if err != nil {
 		return boardfile.Profile{}, err
 	}
-	return boardfile.Parse(board.Profile())
+	return board.Profile(), nil
 }
 
 func noModel(name string) error {
@@ -109,7 +109,7 @@ func noModel(name string) error {
 	}
 	var names []string
 	for _, board := range all {
-		if p, err := boardfile.Parse(board.Profile()); err == nil && p.Model != nil {
+		if board.Profile().Model != nil {
 			names = append(names, "sim:"+board.Describe().Name)
 		}
 	}

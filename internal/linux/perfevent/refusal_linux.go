@@ -14,9 +14,9 @@ import (
 // observe their own processes. Debian and Ubuntu add stricter levels.
 const openParanoia = 2
 
-// paranoia returns kernel.perf_event_paranoid, or the kernel's default where
+// paranoidLevel returns kernel.perf_event_paranoid, or the kernel's default where
 // it cannot be read.
-func paranoia() int {
+func paranoidLevel() int {
 	text, _ := os.ReadFile("/proc/sys/kernel/perf_event_paranoid")
 	level, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil {

@@ -91,7 +91,7 @@ func (s *Set) open(spec Spec, threads, cpus []int) error {
 				if errors.Is(err, unix.ESRCH) {
 					continue // The thread has ended.
 				} else if err != nil {
-					return explain(spec.What, err, paranoia())
+					return explain(spec.What, err, paranoidLevel())
 				}
 				if ring != nil {
 					s.members = append(s.members, fd)

@@ -36,8 +36,7 @@ func TestStoredProfile(t *testing.T) {
 	useStoredSettings(t)
 	board, err := boards.Lookup("bench")
 	must(t, err)
-	got, err := boardfile.Parse(board.Profile())
-	must(t, err)
+	got := board.Profile()
 	madeUp := boardfile.Provenance{Assumed: "made up"}
 	figure := func(v float64) boardfile.Coefficient { return boardfile.Coefficient{Value: v, Provenance: madeUp} }
 	want := boardfile.Profile{

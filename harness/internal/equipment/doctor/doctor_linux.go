@@ -71,7 +71,7 @@ func newExam(o Options, report func(Finding)) (*exam, error) {
 		e.board, err = e.board.On(e.Root)
 	}
 	if err == nil {
-		e.profile, err = boardfile.Parse(e.board.Profile())
+		e.profile = e.board.Profile()
 	}
 	return e, err
 }
