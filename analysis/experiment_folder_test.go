@@ -211,20 +211,27 @@ func TestAHugePlanCostsOnlyItsStoredRuns(t *testing.T) {
 	for len(p.Arms) < 1000 {
 		p.Arms = append(p.Arms, plan.Arm{Name: fmt.Sprint("arm", len(p.Arms))})
 	}
-	p.Rounds = 100_000
-	dir := t.TempDir()
-	text, err := json.Marshal(p)
-	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, plan.File), text, 0o600),
-		os.WriteFile(filepath.Join(dir, p.Path(plan.Trial{Round: 70, Arm: 3})), nil, 0o600)); err != nil {
-		t.Fatal(err)
+	allocated := func(rounds int) uint64 {
+		p.Rounds = rounds
+		dir := t.TempDir()
+		text, err := json.Marshal(p)
+		if err := errors.Join(err, os.WriteFile(filepath.Join(dir, plan.File), text, 0o600),
+			os.WriteFile(filepath.Join(dir, p.Path(plan.Trial{Round: 70, Arm: 3})), nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		e := analyzeExperiment(t, dir)
+		runtime.ReadMemStats(&after)
+		if !strings.Contains(e.Summary, fmt.Sprintf("1 of %d runs", 1000*rounds)) {
+			t.Error(e.Summary)
+		}
+		return after.TotalAlloc - before.TotalAlloc
 	}
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	e := analyzeExperiment(t, dir)
-	runtime.ReadMemStats(&after)
-	used := after.TotalAlloc - before.TotalAlloc
-	if used > 100<<20 || !strings.Contains(e.Summary, "1 of 100000000 runs") {
-		t.Errorf("with %d bytes: %s", used, e.Summary)
+	// Only the difference counts: under the race detector, masking the arms' names alone allocates
+	// over 100 MB. One byte for each added run would exceed this limit.
+	if few, many := allocated(70), allocated(100_000); many > few+50e6 {
+		t.Errorf("a report allocates %d bytes for 70 rounds and %d for 100,000", few, many)
 	}
 }
 
