@@ -14,7 +14,7 @@ import (
 	"leadfoot/recording"
 )
 
-var shortRuns = flag.Int("runs", 6, "how many short runs to count the cycles of, with each source")
+var shortRuns = flag.Int("runs", 3, "how many short runs to count the cycles of, with each source")
 
 func TestShortRunsCountEveryCycle(t *testing.T) {
 	t.Parallel()

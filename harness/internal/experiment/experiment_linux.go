@@ -139,7 +139,7 @@ func (x *experiment) fill(ctx context.Context, store *folder.Folder) error {
 		if x.Progress != nil {
 			x.Progress(progress)
 		}
-		result, note, err := x.ask(ctx, x.request(t))
+		result, note, err := x.askUntilUnsuspended(ctx, x.request(t))
 		if note.Plan, note.Arm = id, progress.Arm; err == nil {
 			err = review.check(t, note, result.Recording)
 		}

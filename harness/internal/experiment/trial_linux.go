@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"leadfoot/harness/internal/experiment/trial"
@@ -86,4 +89,19 @@ func (x *experiment) failureOf(q trial.Request, result trial.Result, loadErr err
 		return fmt.Errorf("the program %s", ended)
 	}
 	return nil
+}
+
+// askUntilUnsuspended makes a trial again if we were stopped and continued meanwhile, as by Ctrl-Z and fg. Its
+// recording would have the time of the stop in it, and no readings.
+func (x *experiment) askUntilUnsuspended(ctx context.Context, q trial.Request) (trial.Result, recording.Trial, error) {
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	for {
+		result, note, err := x.ask(ctx, q)
+		if len(continued) == 0 || ctx.Err() != nil {
+			return result, note, err
+		}
+		<-continued
+	}
 }

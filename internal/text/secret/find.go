@@ -127,6 +127,8 @@ func fields(text string) (found []span) {
 var (
 	// People do not escape their passwords, so one runs to the last @ of its word.
 	urlPassword = regexp.MustCompile(`://[^\s\x00/:]*:(` + wordChar + `+)@`)
+	// On the web, what looks like a password may be a port and a path with an @ in it.
+	webScheme   = regexp.MustCompile(`(http|ws)s?$`)
 	portAndPath = regexp.MustCompile(`^\d+[/?,]`)
 	// Without a scheme there is Go's MySQL form, user:X@tcp(host)/db, and user:X@host.
 	mysqlPassword = matches(`(?:^|[\s\x00="'])[\w.-]+:([^\s\x00/]` + wordChar + `*)@(?:\w*\(|/)`)
@@ -149,7 +151,10 @@ func urlPasswords(text string) []span {
 		s := span{from + m[2], from + m[3]}
 		from = s.end
 		password := text[s.start:s.end]
-		if !portAndPath.MatchString(password) {
+		scheme := text[:from-len(password)]
+		scheme = scheme[:strings.LastIndex(scheme, "://")]
+		if isWeb := webScheme.MatchString(scheme[max(0, len(scheme)-5):]); !isWeb ||
+			!portAndPath.MatchString(password) {
 			found = append(found, s)
 		} else if next := strings.Index(password, "://"); next >= 0 {
 			from = s.start + next

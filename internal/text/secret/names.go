@@ -14,7 +14,7 @@ var (
 		`|(^|-)(pass|pwd|pw|auth|jwt|bearer|creds|pat|psk|sig|signature)` +
 		`|(db|pg|ssh|require|store|key)pass|(master|cli)auth` +
 		`|(api|access|secret|private|licen[sc]e|encryption|signing|master|account|auth|app|client|subscription)-?key` +
-		`|secret-key-base)$`)
+		`|secret-key-base)\d*$`)
 	// These names belong to switches and counts, as in --no-password.
 	switchName = regexp.MustCompile(`^(no|ask|prompt|skip|use|with|without|enable|disable|show|print|max|min|num)-`)
 	// In the environment, unlike among flags, a key is nearly always a credential.

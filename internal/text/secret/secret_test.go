@@ -18,6 +18,7 @@ var withCredentials = []string{
 	`app '--password=«two words»' input`,
 	`app --password=«a\&b=c»`,
 	`app --password «-Xy9»`,
+	`app --password1=«hunter2» postgres://u:«123/ab»@host amqp://u:«2024?ab»@host`,
 	`app -token «abc» --api-key «def» --apiKey=«ghi» -db.pass «jkl» --client_secret «mno»`,
 	`env PGPASSWORD=«hunter2» MYSQL_PWD=«x1» STRIPE_KEY=«x2» AWS_SECRET_ACCESS_KEY=«/x+3» psql`,
 	`sh -c 'PGPASSWORD=«hunter2» psql shop'`,

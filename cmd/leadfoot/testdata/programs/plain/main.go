@@ -33,7 +33,7 @@ func main() {
 		describe()
 		os.Exit(7)
 	case "collect":
-		collect(1000)
+		collect(600) // Their gctrace lines would fill a pipe.
 	case "read-child":
 		readChild()
 	case "log-to":
