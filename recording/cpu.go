@@ -10,9 +10,10 @@ const (
 	kindSlices kind = 48 + iota
 	kindLoad
 	kindCounters
+	kindThread
 )
 
-// A Slice is a stretch in which one of the program's threads ran on a CPU. A
+// A Slice is a stretch in which one of the command's threads ran on a CPU. A
 // long turn may be cut into several slices that touch.
 type Slice struct {
 	Start, End  Time

@@ -9,8 +9,11 @@ const (
 	kindSettings
 )
 
-// A Cycle is one finished garbage collection. Cycles are recorded in order.
+// A Cycle is one finished garbage collection. The cycles of a process are recorded
+// in order. Those of different processes can overlap.
 type Cycle struct {
+	// PID names its [Process].
+	PID int `json:"pid,omitempty"`
 	// Number is the runtime's own count, from 1.
 	Number int64 `json:"number"`
 	// The start of each phase, and the end of mark termination.
@@ -86,6 +89,7 @@ type Heap struct {
 
 // Sweep says when the sweep that follows a cycle ended. Only eBPF sees it.
 type Sweep struct {
+	PID    int   `json:"pid,omitempty"`
 	Number int64 `json:"number"`
 	End    Time  `json:"end_ns"`
 }
@@ -95,6 +99,7 @@ func (Sweep) kind() kind { return kindSweep }
 // Missed stands for Count cycles from number First on that happened and were
 // not seen. No [Cycle] has one of these numbers.
 type Missed struct {
+	PID   int   `json:"pid,omitempty"`
 	First int64 `json:"first"`
 	Count int64 `json:"count"`
 }

@@ -8,6 +8,7 @@ const (
 	kindExit
 	kindIdle
 	kindWarning
+	kindProcess
 )
 
 // Source says where a recording's power readings came from.

@@ -6,7 +6,8 @@ package recording
 // another whenever a change is seen; each holds until the next. A recording has
 // none if the program's memory could not be read.
 type Settings struct {
-	At Time `json:"at_ns"`
+	PID int  `json:"pid,omitempty"`
+	At  Time `json:"at_ns"`
 	// GCPercent is GOGC, or -1 for "off".
 	GCPercent int `json:"gc_percent"`
 	// MemoryLimitBytes is GOMEMLIMIT, or zero without a limit.

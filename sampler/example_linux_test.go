@@ -22,7 +22,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	self := sampler.Target{PID: os.Getpid()}
-	use, err := cpu.Start(self, w)
+	use, err := cpu.Start(w, self)
 	if err != nil {
 		log.Fatal(err)
 	}

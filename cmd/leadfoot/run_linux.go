@@ -61,7 +61,8 @@ and 127 one that was not found.`,
 	f.BoolVar(&run.SyncPattern, "sync-pattern", false,
 		"with --meter none, play a pattern of CPU load that \"import\" can find in a meter's log")
 	dryRun := f.Bool("dry-run", false, "list where the metrics would probe and at what cost, and run nothing")
-	f.IntVar(&run.PID, "pid", 0, "measure the running process `N` in place of a command")
+	f.IntSliceVar(&run.MorePIDs, "pid", nil, "measure the running process `N` in place of a command (repeatable)")
+	f.StringVar(&run.Match, "match", "", "measure every running Go program whose file has this `NAME`")
 	f.DurationVar(&run.Duration, "duration", 0, "how long to measure --pid (default: until Ctrl-C)")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -69,7 +70,7 @@ and 127 one that was not found.`,
 		if err != nil {
 			return err
 		}
-		if o.PID == 0 && fromSettings(f.Lookup("duration")) {
+		if len(o.Command) > 0 && fromSettings(f.Lookup("duration")) {
 			o.Duration = 0
 		}
 		quietRuntime()

@@ -50,7 +50,8 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.BoolVar(&r.WithGCTrace, "with-gctrace", false,
 		"check the cycles against gctrace, which changes the program's GODEBUG and makes its standard error a pipe")
 	f.BoolVar(&r.NoGCTrace, "no-gctrace", false, "the opposite of --with-gctrace, and the default")
-	f.BoolVar(&r.NoFollow, "no-follow", false, "do not trace a wrapper script to find its Go program")
+	f.BoolVar(&r.NoFollow, "no-follow", false,
+		"observe only the command itself, and not the Go programs that it starts")
 	f.BoolVar(&r.asRoot, "as-root", false, "under sudo, run the program as root and leave the files root's")
 	f.DurationVar(&r.Idle, "idle", 500*time.Millisecond, "how long a real meter reads the idle board before and after")
 	f.Uint64Var(&r.Seed, "seed", 0, "seed `N` for all that is random (default: a new one, which is recorded)")
@@ -69,8 +70,8 @@ func (r *runFlags) options(command []string) (o harness.Options, err error) {
 			o.Board = ""
 		}
 	}
-	if r.overrides("no-gctrace", "with-gctrace") || r.overrides("pid", "with-gctrace") {
-		o.WithGCTrace = o.WithGCTrace && !o.NoGCTrace && o.PID == 0
+	if r.overrides("no-gctrace", "with-gctrace") || len(command) == 0 && fromSettings(r.flags.Lookup("with-gctrace")) {
+		o.WithGCTrace = o.WithGCTrace && !o.NoGCTrace && len(command) > 0
 	} else if r.overrides("with-gctrace", "no-gctrace") || r.overrides("events", "no-gctrace") {
 		o.NoGCTrace = false
 	}

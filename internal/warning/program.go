@@ -14,4 +14,6 @@ const (
 	ProgramExited      Code = "program_exited"
 	ProgramReplaced    Code = "program_replaced"
 	OtherGoProcesses   Code = "other_go_processes"
+	FirstProcessOnly   Code = "first_process_only"
+	PolicyOneProcess   Code = "policy_one_process"
 )

@@ -44,10 +44,11 @@ type counter struct {
 // machines.
 func newCounters(pid int, open opener) *counters {
 	count := func(config uint64) (*perfevent.Set, error) {
-		return open(pid, perfevent.Spec{What: "hardware counters", RingBytes: 16 << 10, Attrs: []unix.PerfEventAttr{{
-			// A pinned counter counts all the time or not at all.
-			Type: unix.PERF_TYPE_HARDWARE, Config: config, Sample: countPeriod, Bits: unix.PerfBitPinned,
-		}}})
+		return open(pid,
+			perfevent.Spec{What: "hardware counters", Family: true, RingBytes: 16 << 10, Attrs: []unix.PerfEventAttr{{
+				// A pinned counter counts all the time or not at all.
+				Type: unix.PERF_TYPE_HARDWARE, Config: config, Sample: countPeriod, Bits: unix.PerfBitPinned,
+			}}})
 	}
 	var c counters
 	var err error

@@ -77,7 +77,7 @@ func observe(tb testing.TB, open opener, command ...string) (*observed, time.Dur
 	var o *Observer
 	testtarget.RunHeld(tb, cmd, func(pid int) {
 		var err error
-		if o, err = start(sampler.Target{PID: pid, Held: true}, &got, open); err != nil {
+		if o, err = start(&got, open, sampler.Target{PID: pid, Held: true}); err != nil {
 			tb.Fatal(err)
 		}
 	})
@@ -194,7 +194,7 @@ func TestRunningProgram(t *testing.T) {
 	target := spinner(t)
 	var got observed
 	before := testenv.Stolen()
-	o, err := Start(target, &got)
+	o, err := Start(&got, target)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -287,7 +287,7 @@ func TestCountersCoverOnlyCollections(t *testing.T) {
 	}
 	target := spinner(t)
 	var got observed
-	o, err := start(target, &got, open)
+	o, err := start(&got, open, target)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -317,13 +317,13 @@ func TestCountersCoverOnlyCollections(t *testing.T) {
 func TestOthersIncludeAnotherProcess(t *testing.T) {
 	other := spinner(t)
 	var got observed
-	l, err := newLoads(os.Getpid(), &got)
-	if err != nil {
+	l, err := newLoads(&got)
+	if err != nil || l.add(os.Getpid()) != nil {
 		t.Fatal(err)
 	}
 	outspinSteal(t, other.PID) // The kernel counts time stolen from an idle CPU both as idle and as stolen.
 	l.read(mono.Now())
-	l.flush()
+	l.flush(0)
 	if err := l.machine.close(); err != nil {
 		t.Error(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"leadfoot/internal/linux/mono"
@@ -20,23 +21,22 @@ const statTick = 10 * time.Millisecond
 // loads turns the kernel's accounts into [recording.Load] events.
 type loads struct {
 	sink    recording.Sink
-	process proc.Process
 	machine *machine
+
+	mu sync.Mutex
+	// used has the CPU time of each process at the last reading.
+	used map[proc.Process]time.Duration
+
 	// pending has the loads since written, without their Others.
 	pending       []recording.Load
 	written, last recording.Time
-	used          time.Duration
 	// owed is program time that the machine's coarser account has yet to show.
 	owed time.Duration
 }
 
-func newLoads(pid int, sink recording.Sink) (*loads, error) {
-	used, ok := proc.Process(pid).CPUTime()
-	if !ok {
-		return nil, fmt.Errorf("reading the CPU clock of process %d: %w", pid, os.ErrProcessDone)
-	}
+func newLoads(sink recording.Sink) (*loads, error) {
 	now := mono.Now()
-	l := &loads{sink: sink, process: proc.Process(pid), used: used, written: now, last: now}
+	l := &loads{sink: sink, used: map[proc.Process]time.Duration{}, written: now, last: now}
 	var err error
 	if l.machine, err = openMachine(); err != nil {
 		return nil, fmt.Errorf("reading the machine's CPU use: %w", err)
@@ -49,17 +49,40 @@ func (l *loads) read(now recording.Time) {
 	if now <= l.last {
 		return
 	}
-	used, _ := l.process.CPUTime() // It is zero once another parent has reaped the process.
-	used = max(used, l.used)
-	l.pending = append(l.pending, recording.Load{Start: l.last, End: now, Program: used - l.used})
-	l.last, l.used = now, used
+	load := recording.Load{Start: l.last, End: now}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for p, before := range l.used {
+		if used, ok := p.CPUTime(); ok {
+			l.used[p], load.Program = max(used, before), load.Program+max(0, used-before)
+		} else {
+			delete(l.used, p) // Its parent has reaped it.
+		}
+	}
+	l.pending, l.last = append(l.pending, load), now
+}
+
+// add counts a process's CPU time from now on. It may be called from any goroutine.
+func (l *loads) add(pid int) error {
+	used, ok := proc.Process(pid).CPUTime()
+	if !ok {
+		return fmt.Errorf("reading the CPU clock of process %d: %w", pid, os.ErrProcessDone)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, known := l.used[proc.Process(pid)]; !known {
+		l.used[proc.Process(pid)] = used
+	}
+	return nil
 }
 
 // flush spreads others' work evenly over the pending loads, and writes them.
-func (l *loads) flush() {
+// ofChildren is the program's CPU time that is on none of its clocks.
+func (l *loads) flush(ofChildren time.Duration) {
 	if len(l.pending) == 0 {
 		return
 	}
+	l.pending[len(l.pending)-1].Program += ofChildren
 	span := l.last.Sub(l.written)
 	others := l.machine.busy(span) - l.owed
 	for _, load := range l.pending {

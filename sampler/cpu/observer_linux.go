@@ -1,7 +1,9 @@
 package cpu
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -21,46 +23,71 @@ const (
 	fineLoad = 5 * time.Millisecond
 )
 
-// An Observer records a program's CPU use. It is a [sampler.Observer].
+// An Observer records the CPU use of some processes, and of all that they start.
+// It is a [sampler.Observer].
 type Observer struct {
 	sink     recording.Sink
 	loads    *loads
-	switches *switches // nil where perf is forbidden
-	counters *counters // nil without hardware counters
+	switches []*switches // one for each target, or none where perf is forbidden
+	counters *counters   // nil without hardware counters
 	pump     *perfevent.Pump
 	settled  atomic.Int64
+	batch    recording.Slices
 }
 
 // Start writes [recording.Slices] and [recording.Load] until it is stopped, and
 // then [recording.Counters]. Where perf is forbidden it writes a warning with
 // the code cpu_use_coarse, and shorter loads in place of slices.
-func Start(t sampler.Target, sink recording.Sink) (*Observer, error) {
-	return start(t, sink, perfevent.Open)
+func Start(sink recording.Sink, targets ...sampler.Target) (*Observer, error) {
+	return start(sink, perfevent.Open, targets...)
 }
 
 type opener func(pid int, spec perfevent.Spec) (*perfevent.Set, error)
 
-func start(t sampler.Target, sink recording.Sink, open opener) (*Observer, error) {
+func start(sink recording.Sink, open opener, targets ...sampler.Target) (*Observer, error) {
 	o := &Observer{sink: sink}
 	var err error
-	if o.loads, err = newLoads(t.PID, sink); err != nil {
+	if o.loads, err = newLoads(sink); err != nil {
 		return nil, err
+	}
+	for _, t := range targets {
+		if err := o.loads.add(t.PID); err != nil {
+			return nil, errors.Join(err, o.close())
+		}
 	}
 	o.settled.Store(int64(o.loads.written))
 
-	var rings []*perfevent.Ring
 	interval := fineLoad
-	if o.switches, err = newSwitches(t, sink, open); err != nil {
+	rings, err := o.openSwitches(targets, open)
+	if err != nil {
 		sink.Write(warning.CPUUseCoarse.With("CPU use comes from the process's CPU clock, " +
 			"which is too coarse to tell the collector's energy from the program's: " + err.Error()))
-	} else {
-		rings, interval = o.switches.set.Rings, sampler.Interval-inFlight
-		o.counters = newCounters(t.PID, open)
+	} else if interval = sampler.Interval - inFlight; len(targets) == 1 {
+		o.counters = newCounters(targets[0].PID, open)
 	}
 	if o.pump, err = perfevent.StartPump(rings, interval, o.wake); err != nil {
 		return nil, errors.Join(err, o.close())
 	}
 	return o, nil
+}
+
+// openSwitches opens them for all targets or for none.
+func (o *Observer) openSwitches(targets []sampler.Target, open opener) (rings []*perfevent.Ring, err error) {
+	for _, t := range targets {
+		s, err := newSwitches(t, o.sink, open)
+		if err != nil {
+			return nil, errors.Join(err, o.closeSwitches())
+		}
+		o.switches, rings = append(o.switches, s), append(rings, s.set.Rings...)
+	}
+	return rings, nil
+}
+
+// Add names a process that a target has started. Without perf, only the named ones count.
+func (o *Observer) Add(pid int) {
+	if o.switches == nil {
+		_ = o.loads.add(pid) // One that has ended uses no more.
+	}
 }
 
 func (o *Observer) wake() {
@@ -72,9 +99,16 @@ func (o *Observer) wake() {
 }
 
 func (o *Observer) flush(until recording.Time) {
-	o.loads.flush()
-	if o.switches != nil {
-		o.switches.flush(until)
+	var ofChildren time.Duration
+	o.batch = o.batch[:0]
+	for _, s := range o.switches {
+		batch, used := s.flush(until)
+		o.batch, ofChildren = append(o.batch, batch...), ofChildren+used
+	}
+	o.loads.flush(ofChildren)
+	if len(o.batch) > 0 {
+		slices.SortStableFunc(o.batch, func(a, b recording.Slice) int { return cmp.Compare(a.Start, b.Start) })
+		o.sink.Write(o.batch)
 	}
 	if o.counters != nil {
 		o.counters.flush(until)
@@ -101,8 +135,11 @@ func (o *Observer) Stop() error {
 	o.loads.read(now)
 	o.flush(now)
 	var totals recording.Counters
-	if o.switches != nil && !o.switches.lost {
-		totals.Migrations = &o.switches.turns.migrations
+	if o.switches != nil && !slices.ContainsFunc(o.switches, func(s *switches) bool { return s.lost }) {
+		totals.Migrations = new(int64)
+		for _, s := range o.switches {
+			*totals.Migrations += s.turns.migrations
+		}
 	}
 	if o.counters != nil {
 		totals.MarkCycles, totals.MarkInstructions = o.counters.totals()
@@ -111,11 +148,16 @@ func (o *Observer) Stop() error {
 	return errors.Join(err, o.close())
 }
 
-func (o *Observer) close() error {
-	err := o.loads.machine.close()
-	if o.switches != nil {
-		err = errors.Join(err, o.switches.set.Close())
+func (o *Observer) closeSwitches() (err error) {
+	for _, s := range o.switches {
+		err = errors.Join(err, s.set.Close())
 	}
+	o.switches = nil
+	return err
+}
+
+func (o *Observer) close() error {
+	err := errors.Join(o.loads.machine.close(), o.closeSwitches())
 	if o.counters != nil {
 		err = errors.Join(err, o.counters.close())
 	}

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"time"
+
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/linux/mono"
@@ -18,6 +20,10 @@ type switches struct {
 	set     *perfevent.Set
 	turns   *turns
 	lost    bool
+	// owners has the process of each thread that was seen, and ended those that have
+	// gone since the last flush.
+	owners map[int32]int32
+	ended  []int32
 	// silent has the threads of a running process that have yet to leave a
 	// record, as they were when observation began. One of them may have been on
 	// a CPU then, and may stay there for minutes.
@@ -29,7 +35,7 @@ type switches struct {
 
 func newSwitches(t sampler.Target, sink recording.Sink, open opener) (*switches, error) {
 	set, err := open(t.PID, perfevent.Spec{
-		What: "context-switch records",
+		What: "context-switch records", Family: true,
 		// The stack sampler needs most of the 512 kB a CPU that a user may lock.
 		RingBytes: 128 << 10,
 		Attrs: []unix.PerfEventAttr{{
@@ -43,6 +49,7 @@ func newSwitches(t sampler.Target, sink recording.Sink, open opener) (*switches,
 	}
 	cpus := set.Rings[len(set.Rings)-1].CPU + 1
 	s := &switches{process: proc.Process(t.PID), sink: sink, set: set, turns: newTurns(mono.Now(), cpus)}
+	s.owners = map[int32]int32{}
 	if !t.Held {
 		s.silent, s.unseen = map[int32]proc.Stat{}, map[int]bool{}
 		for _, ring := range set.Rings {
@@ -58,7 +65,9 @@ func newSwitches(t sampler.Target, sink recording.Sink, open opener) (*switches,
 	return s, nil
 }
 
-func (s *switches) flush(until recording.Time) {
+// flush returns the slices that start before until, and how much of their time is
+// not the target's own. They are valid until the next call.
+func (s *switches) flush(until recording.Time) (batch recording.Slices, ofChildren time.Duration) {
 	advanced := s.advanced()
 	for _, ring := range s.set.Rings {
 		for r, ok := ring.Next(); ok; r, ok = ring.Next() {
@@ -68,13 +77,29 @@ func (s *switches) flush(until recording.Time) {
 	// A thread that uses CPU time and leaves no record has been running all along.
 	for tid, cpu := range advanced {
 		if _, silent := s.silent[tid]; silent && cpu < len(s.turns.open) {
+			s.noteOwner(tid, int32(s.process))
 			s.turns.enter(cpu, tid, s.turns.cut)
 			delete(s.silent, tid)
 			delete(s.unseen, cpu)
 		}
 	}
-	if batch := s.turns.take(until); len(batch) > 0 {
-		s.sink.Write(batch)
+	batch = s.turns.take(until)
+	for _, slice := range batch {
+		if s.owners[slice.Thread] != int32(s.process) {
+			ofChildren += slice.End.Sub(slice.Start)
+		}
+	}
+	for _, thread := range s.ended {
+		delete(s.owners, thread)
+	}
+	s.ended = s.ended[:0]
+	return batch, ofChildren
+}
+
+func (s *switches) noteOwner(thread, pid int32) {
+	if thread > 0 && s.owners[thread] != pid {
+		s.owners[thread] = pid
+		s.sink.Write(recording.Thread{ID: thread, PID: int(pid)})
 	}
 }
 
@@ -86,6 +111,9 @@ func (s *switches) apply(cpu int, r perfevent.Record) {
 			delete(s.unseen, cpu)
 		}
 		delete(s.silent, r.Thread)
+		if s.noteOwner(r.Thread, r.PID); r.Type == unix.PERF_RECORD_EXIT {
+			s.ended = append(s.ended, r.Thread)
+		}
 		if r.Type == unix.PERF_RECORD_SWITCH && r.Misc&unix.PERF_RECORD_MISC_SWITCH_OUT == 0 {
 			s.turns.enter(cpu, r.Thread, r.Time)
 			return

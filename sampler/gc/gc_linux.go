@@ -23,6 +23,8 @@ type Source interface {
 	// are lost unless that is done while the program exits.
 	Look()
 	NeedsLastLook() bool
+	// Lost says why a process that is still there is no longer observed, or is nil.
+	Lost() error
 	// Line takes a line of the runtime's own log, and the time at which it arrived.
 	Line(text string, at recording.Time)
 }

@@ -7,14 +7,63 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
+	"leadfoot/sampler"
 	"leadfoot/sampler/gc"
 )
+
+// findProcesses gathers all the processes that the options name in PID and
+// MorePIDs, so that PID is zero only for a command.
+func (p *Setup) findProcesses() error {
+	pids := slices.DeleteFunc(append([]int{p.PID}, p.MorePIDs...), func(pid int) bool { return pid == 0 })
+	if p.Match != "" {
+		named := goProcessesNamed(p.Match)
+		if len(named) == 0 {
+			return fmt.Errorf("no Go program named %q is running, or it is another user's. "+
+				"Give the name of its file without the folder, or use sudo", p.Match)
+		}
+		pids = append(pids, named...)
+	}
+	p.PID, p.MorePIDs = 0, nil
+	for i, pid := range pids {
+		if err := checkPID(pid); err != nil {
+			return err
+		}
+		if i == 0 {
+			p.PID = pid
+		} else if !slices.Contains(pids[:i], pid) {
+			p.MorePIDs = append(p.MorePIDs, pid)
+		}
+	}
+	return nil
+}
+
+// goProcessesNamed goes by the name of the program's file, or by the name that it
+// was started under.
+func goProcessesNamed(name string) (pids []int) {
+	folders, _ := os.ReadDir("/proc/") // Without it, no process is found.
+	for _, folder := range folders {
+		pid, err := strconv.Atoi(folder.Name())
+		p := proc.Process(pid)
+		if err != nil || pid == os.Getpid() {
+			continue
+		}
+		startedAs := append(p.Command(), "")[0]
+		if (filepath.Base(p.Program()) == name || filepath.Base(startedAs) == name) && runsGo(p) {
+			pids = append(pids, pid)
+		}
+	}
+	slices.Sort(pids)
+	return pids
+}
 
 func checkPID(pid int) error {
 	p := proc.Process(pid)
@@ -32,45 +81,48 @@ func checkPID(pid int) error {
 	return nil
 }
 
-// attach observes a running process.
+// attach observes running processes.
 func (r *session) attach(ctx context.Context) error {
-	o := &observation{process: proc.Process(r.PID)}
-	o.path = o.process.Program()
-	o.since.Store(math.MaxInt64)
-	err := r.observeCycles(o, false)
-	if errors.Is(err, gc.ErrNoRuntime) {
-		return fmt.Errorf("process %d runs %s, which is not a Go program; "+
-			"if it is a wrapper, give the ID of its child (pgrep -P %[1]d)", r.PID, o.path)
-	}
-	if err == nil {
-		err = r.observeUse(o, false)
-	}
-	if err != nil {
+	pids := append([]int{r.PID}, r.MorePIDs...)
+	if err := r.observeRunning(pids); err != nil {
 		r.board.stopGovernor()
-		return errors.Join(err, o.stop())
+		return errors.Join(err, r.stopObserving())
 	}
-	r.begin(r.PID)
-	program := o.describe(r.start)
-	program.Attached = true
-	r.board.Write(program)
-	o.since.Store(int64(r.start))
-	r.observed = o
+	r.markStart(r.PID)
+	r.board.Write(r.first.Load().describe(r.start))
+	r.countFrom.Store(int64(r.start))
 
 	stopTicking := r.startTicking(func() {})
-	if exited := r.waitAttached(ctx, o.process); exited {
+	if exited := r.waitAttached(ctx, pids); exited {
 		r.warn(warning.ProgramExited, "The process exited while it was observed; "+
 			"the figures cover the time up to then.")
 	}
 	ended := mono.Now()
 	stopTicking()
 	helpers := r.board.stopGovernor()
-	err = o.stop()
+	err := r.stopObserving()
 	r.end(recording.Exit{At: ended}, helpers)
 	return err
 }
 
-// waitAttached returns when it is time to leave, and whether the process left first.
-func (r *session) waitAttached(ctx context.Context, p proc.Process) (exited bool) {
+func (r *session) observeRunning(pids []int) error {
+	r.countFrom.Store(math.MaxInt64)
+	var targets []sampler.Target
+	for _, pid := range pids {
+		o := r.newObservation(pid)
+		if err := r.observe(o, false); errors.Is(err, gc.ErrNoRuntime) {
+			return fmt.Errorf("process %d runs %s, which is not a Go program; "+
+				"if it is a wrapper, give the ID of its child (pgrep -P %[1]d)", pid, o.path)
+		} else if err != nil {
+			return err
+		}
+		targets = append(targets, sampler.Target{PID: pid})
+	}
+	return r.observeCPU(targets...)
+}
+
+// waitAttached returns when it is time to leave, and whether all processes left first.
+func (r *session) waitAttached(ctx context.Context, pids []int) (exited bool) {
 	var timeUp <-chan time.Time
 	if r.Duration > 0 {
 		timeUp = time.After(r.Duration)
@@ -79,7 +131,9 @@ func (r *session) waitAttached(ctx context.Context, p proc.Process) (exited bool
 	defer gone()
 	go func() {
 		defer gone()
-		p.WaitExit(leave)
+		for _, pid := range pids {
+			proc.Process(pid).WaitExit(leave)
+		}
 	}()
 	select {
 	case <-timeUp:

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"leadfoot/governor"
 	"leadfoot/harness/internal/run/beacon"
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/health"
 	"leadfoot/sampler/meter"
@@ -21,7 +23,12 @@ type realBoard struct {
 
 	meter    *meter.Meter // nil without one
 	governor *governor.Governor
-	governed bool
+	// started is set once a governor runs, and permanent if it follows no process.
+	started, permanent bool
+	// moving is set while the policy moves to another process, and earlierCPU is
+	// what the governors of those before have used.
+	moving     atomic.Bool
+	earlierCPU time.Duration
 	// undo holds what close must call, in the order in which it was set up.
 	undo []func() error
 }
@@ -53,10 +60,10 @@ func (r *session) openReal() (_ board, err error) {
 	}
 	s.Sink = r.counting(source, description, w)
 
-	if s.governor, err = governor.Prepare(governor.Options{Root: r.Root, Spec: r.Spec, Seed: r.Seed}, s); err != nil {
+	if err := s.prepareGovernor(); err != nil {
 		return nil, err
 	}
-	s.undo = append(s.undo, s.governor.Stop)
+	s.undo = append(s.undo, func() error { return s.governor.Stop() })
 	sensors, err := health.Start(r.Root, s)
 	if err != nil {
 		return nil, err
@@ -80,28 +87,54 @@ func (s *realBoard) recordIdle(ctx context.Context) {
 	}
 }
 
-func (s *realBoard) startGovernor(o *observation) error {
-	if s.governed {
-		return nil
+func (s *realBoard) prepareGovernor() error {
+	options := governor.Options{Root: s.run.Root, Spec: s.run.Spec, Seed: s.run.Seed}
+	next, err := governor.Prepare(options, recording.SinkFunc(func(e recording.Event) {
+		// The policy may yet act, on the next process.
+		if w, ok := e.(recording.Warning); !ok || !s.moving.Load() || !warning.PolicyIdle.Is(w) {
+			s.Write(e)
+		}
+	}))
+	if err == nil {
+		s.governor = next
 	}
-	if !s.run.wantsEdges() || !o.givesEdges() {
-		if s.run.Spec.NeedsEdges() || s.run.Spec.Name() == "stock" {
+	return err
+}
+
+// renewGovernor replaces a governor whose process has ended.
+func (s *realBoard) renewGovernor() error {
+	s.moving.Store(true)
+	defer s.moving.Store(false)
+	if err := s.governor.Stop(); err != nil {
+		return err
+	}
+	s.earlierCPU += s.governor.CPUTime()
+	return s.prepareGovernor()
+}
+
+func (s *realBoard) startGovernor(o *observation) error {
+	if !s.wantsEdges() || !o.givesEdges() {
+		if s.started || s.run.Spec.NeedsEdges() || s.run.Spec.Name() == "stock" {
 			return nil // If this is a wrapper, its Go program is yet to come.
 		}
-		s.governed = true
+		s.started, s.permanent = true, true
 		return s.governor.Start(int(o.process), nil)
+	}
+	if s.started {
+		if err := s.renewGovernor(); err != nil {
+			return err
+		}
 	}
 	edges, err := o.cycles.Edges()
 	if err != nil {
 		return err
 	}
-	s.governed = true
+	s.started = true
 	return s.governor.Start(int(o.process), edges)
 }
 
-// wantsEdges reports whether a governor process will wait for collections.
-func (p *session) wantsEdges() bool {
-	return p.Model == "" && (p.Spec.NeedsEdges() || p.trial != nil)
+func (s *realBoard) wantsEdges() bool {
+	return !s.permanent && (s.run.Spec.NeedsEdges() || s.run.trial != nil)
 }
 
 func (*realBoard) advance(recording.Time) {}
@@ -109,7 +142,7 @@ func (*realBoard) advance(recording.Time) {}
 func (s *realBoard) stopGovernor() time.Duration {
 	err := s.governor.Stop()
 	s.undo = append(s.undo, func() error { return err })
-	return s.governor.CPUTime()
+	return s.earlierCPU + s.governor.CPUTime()
 }
 
 func (s *realBoard) close() (err error) {

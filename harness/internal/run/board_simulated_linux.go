@@ -79,9 +79,16 @@ func (s *simulatedBoard) advance(settled recording.Time) {
 }
 
 // The model rests and governs in virtual time.
-func (*simulatedBoard) recordIdle(context.Context)       {}
-func (*simulatedBoard) startGovernor(*observation) error { return nil }
-func (*simulatedBoard) stopGovernor() time.Duration      { return 0 }
+func (*simulatedBoard) recordIdle(context.Context)  {}
+func (*simulatedBoard) wantsEdges() bool            { return false }
+func (*simulatedBoard) stopGovernor() time.Duration { return 0 }
+
+func (s *simulatedBoard) startGovernor(o *observation) error {
+	for _, p := range s.plays {
+		p.board.Govern(int(o.process))
+	}
+	return nil
+}
 
 func (s *simulatedBoard) close() (err error) {
 	for _, p := range s.plays {

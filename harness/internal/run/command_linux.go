@@ -6,20 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"leadfoot/harness/internal/run/launch"
 	"leadfoot/internal/caller"
-	"leadfoot/internal/goruntime/join"
 	"leadfoot/internal/goruntime/relay"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
-	"leadfoot/sampler/gc"
 )
 
 // A commandRun is a run of a command that we start. It is a [launch.Visitor].
@@ -28,13 +25,16 @@ type commandRun struct {
 	process *launch.Process
 	// relay is nil unless gctrace was asked for.
 	relay *relay.Relay
-	// latest is r.observed, for those who must not wait for its lock.
-	latest atomic.Pointer[observation]
-	peak   peakMemory
+	peak  peakMemory
 	// What the process had used before it became the command.
 	cpuBefore, relayCPUBefore time.Duration
 	// failure is what kept a program from being observed.
 	failure error
+	// unobserved counts the later Go processes that could not be observed, and
+	// firstReason says why for the first of them.
+	unobserved    int
+	firstReason   string
+	stopDiscovery func() error
 }
 
 func (r *session) command(ctx context.Context) error {
@@ -48,7 +48,7 @@ func (r *session) command(ctx context.Context) error {
 		return errors.Join(fmt.Errorf("interrupted before %s started", r.Command[0]), err, c.finishRelay())
 	}
 
-	stopForwarding, stopTicking := c.process.Forward(r.Signals), r.startTicking(c.stopTracingIfNotNeeded)
+	stopForwarding, stopTicking := c.process.Forward(r.Signals), r.startTicking(c.stopNeedlessTracing)
 	defer context.AfterFunc(ctx, func() { c.process.Signal(unix.SIGTERM) })()
 	err := errors.Join(c.release(), c.process.Wait())
 	ended := mono.Now()
@@ -91,7 +91,7 @@ func sameLog(stdout, stderr *os.File) bool {
 }
 
 func (c *commandRun) line(text string, at recording.Time) {
-	if o := c.latest.Load(); o != nil && o.cycles != nil {
+	if o := c.first.Load(); o != nil {
 		o.cycles.Line(text, at)
 	}
 }
@@ -99,7 +99,7 @@ func (c *commandRun) line(text string, at recording.Time) {
 // release runs the command. A Go program that cannot be held would lose its
 // first and last cycles, so it runs only with gctrace.
 func (c *commandRun) release() error {
-	notHeld := c.process.Release(c)
+	notHeld := c.process.Run(c)
 	if !errors.Is(notHeld, launch.ErrNotHeld) {
 		return notHeld
 	}
@@ -110,112 +110,23 @@ func (c *commandRun) release() error {
 	if err := c.process.ReleaseUnheld(); err != nil {
 		return err
 	}
-	c.visit(c.process.PID, false)
+	c.Loaded(c.process.PID, false)
 	c.warn(warning.NotHeld, fmt.Sprintf("The program started before it could be observed, and what it starts is not "+
 		"followed, because %v.", notHeld))
 	return nil
-}
-
-// Loaded implements [launch.Visitor].
-func (c *commandRun) Loaded(pid int) launch.Next { return c.visit(pid, true) }
-
-// RuntimeStarted implements [launch.Visitor].
-func (c *commandRun) RuntimeStarted() bool { return c.latest.Load().cycles.RuntimeStarted() }
-
-// Leaving implements [launch.Visitor].
-func (c *commandRun) Leaving(thread int) {
-	c.peak.leaving(proc.Process(thread))
-	if o := c.latest.Load(); o != nil && o.cycles != nil {
-		o.cycles.Look()
-	}
-}
-
-// stopTracingIfNotNeeded lets the program go once its exit has nothing to tell.
-func (c *commandRun) stopTracingIfNotNeeded() {
-	if o := c.latest.Load(); o != nil && o.cycles != nil && !o.cycles.NeedsLastLook() && c.peak.aboveOurs(o.process) {
-		c.process.StopTracing()
-	}
-}
-
-// visit looks at a program that the command has loaded. The first Go program is
-// the one that is measured.
-func (c *commandRun) visit(pid int, held bool) launch.Next {
-	o := &observation{process: proc.Process(pid), wrapped: pid != c.process.PID}
-	o.path = o.process.Program()
-	first, next := !c.result.Started, launch.OnlyExit
-	err := c.observeCycles(o, held)
-	switch isGo := !errors.Is(err, gc.ErrNoRuntime); {
-	case !isGo && !first:
-		c.checkPrivileges(o)
-		return launch.Everything
-	case !isGo && c.NoFollow:
-		err, next = nil, launch.Nothing
-	case !isGo:
-		err, next = nil, launch.Everything
-	case !first && o.cycles == nil && !o.process.Running():
-		return launch.Everything // It was killed before its first instruction.
-	}
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err == nil && c.observed != nil {
-		err, c.observed = c.observed.stop(), nil
-	}
-	if err == nil {
-		err = c.observeUse(o, held)
-	}
-	if err != nil {
-		c.refuse(o, held, err)
-		return launch.Nothing
-	}
-
-	c.latest.Store(o)
-	// With gctrace alone, a child's line is told by the program's count as it arrives.
-	if c.relay != nil && o.givesEdges() {
-		c.relay.Batch(join.BatchDelay)
-	}
-	if first {
-		c.cpuBefore, _ = o.process.CPUTime()
-		c.relayCPUBefore = c.relayCPU()
-		c.begin(pid)
-	}
-	c.observed = o
-	c.board.Write(o.describe(c.start))
-	return next
-}
-
-// refuse ends a program that cannot be observed as asked, if it has not yet run
-// an instruction, and the wrapper that waits for it.
-func (c *commandRun) refuse(o *observation, held bool, cause error) {
-	c.board.stopGovernor()
-	c.failure = errors.Join(cause, o.stop())
-	if held {
-		c.process.Signal(unix.SIGTERM)
-		_ = unix.Kill(int(o.process), unix.SIGKILL) // It is our tracee, so the ID is still its own.
-	} else if !c.result.Started {
-		c.begin(int(o.process))
-		c.board.Write((&observation{process: o.process, path: o.path}).describe(c.start))
-	}
-	if c.result.Started {
-		c.warn(warning.NoCycles, o.path+" could not be observed; the error says why.")
-	}
-}
-
-func (c *commandRun) checkPrivileges(o *observation) {
-	if launch.Privileged(o.path) {
-		c.warn(warning.PrivilegesWithheld, o.path+" ran without its privileges, "+
-			"because the wrapper that started it was being followed; pass --no-follow, or run Leadfoot with sudo.")
-	}
 }
 
 // finish closes a run whose command has exited.
 func (c *commandRun) finish(ended recording.Time) error {
 	helpers := c.board.stopGovernor() + max(0, c.relayCPU()-c.relayCPUBefore)
 	err := c.finishRelay()
-	if o := c.observed; o != nil {
-		c.explainCommand(o)
-		err = errors.Join(err, o.stop())
+	if c.stopDiscovery != nil {
+		err = errors.Join(err, c.stopDiscovery())
 	}
+	if c.result.Started {
+		c.explainCommand()
+	}
+	err = errors.Join(err, c.stopObserving())
 	status, usage, reapErr := c.process.Reap()
 	if !c.result.Started || reapErr != nil {
 		return errors.Join(err, reapErr)

@@ -24,7 +24,7 @@ func TestAWrappersChildThatIsKilledAsItStartsIsPassedOver(t *testing.T) {
 	c := &commandRun{
 		session: &session{board: &simulatedBoard{}, result: Result{Started: true}}, process: &launch.Process{PID: pid},
 	}
-	if next := c.Loaded(pid); next != launch.Everything || c.failure != nil {
+	if next := c.Loaded(pid, true); !next.Follow || c.failure != nil {
 		t.Errorf("what is traced next is %v, and the run fails with %v", next, c.failure)
 	}
 }

@@ -16,9 +16,11 @@ func DryRun(w io.Writer, o Options) (err error) {
 	if o.Metrics == nil {
 		return errors.New("--dry-run shows what metrics would probe; name some with --metrics or --metric")
 	}
-	if err := (&Setup{Options: o}).checkTarget(); err != nil {
+	setup := Setup{Options: o}
+	if err := errors.Join(setup.findProcesses(), setup.checkTarget()); err != nil {
 		return err
 	}
+	o = setup.Options
 	executable := proc.Process(o.PID).Exe()
 	if o.PID == 0 {
 		if executable, err = launch.Find(o.Command[0]); err != nil {

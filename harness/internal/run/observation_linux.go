@@ -4,55 +4,94 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
-	"leadfoot/sampler/cpu"
 	"leadfoot/sampler/gc"
-	"leadfoot/sampler/metrics"
 	"leadfoot/sampler/stacks"
 )
 
-// An observation is the observers of one process.
+// An observation is the observers of one process, and the sink of its cycles.
 type observation struct {
+	run     *session
 	process proc.Process
 	path    string
-	// wrapped is set if the command is another process, which shares its stderr.
+	// wrapped is set if the command is another process.
 	wrapped bool
+	// fromStart is set if the process started during the run, so all its cycles count.
+	fromStart bool
 
 	// cycles is nil for a program without a runtime that we know.
 	cycles gc.Source
-	cpu    atomic.Pointer[cpu.Observer]
 	others []sampler.Observer
 	// metrics is nil unless some were asked for.
-	metrics *metrics.Observer
+	metrics sampler.Observer
 
-	// since leaves out the cycles of a running process that began while the
-	// other observers were being set up.
-	since atomic.Int64
+	// left is set once the process has been seen to end, and replaced if the
+	// program that it then ran is observed too.
+	left, replaced atomic.Bool
+	// untraced and stopping belong to the goroutine that ticks.
+	untraced, stopping bool
+	// stop ends the observers. Every gctrace line must have been delivered.
+	stop func() error
 }
 
-// observeCycles opens the source of a program's cycles. After gc.ErrNoRuntime
-// the program's use of the CPU can still be observed.
-func (r *session) observeCycles(o *observation, held bool) (err error) {
-	sink := recording.SinkFunc(func(e recording.Event) {
-		if c, ok := e.(recording.Cycle); ok && int64(c.Start()) < o.since.Load() {
-			return
-		} else if ok && o.cpu.Load() != nil {
-			o.cpu.Load().Collected(c)
+func (r *session) newObservation(pid int) *observation {
+	o := &observation{run: r, process: proc.Process(pid), path: proc.Process(pid).Program()}
+	o.stop = sync.OnceValue(o.stopObservers)
+	return o
+}
+
+// observe starts observing a process's cycles. The first Go process also gets the
+// profile and the metrics. After an error nothing of it is left.
+func (r *session) observe(o *observation, held bool) error {
+	if old := r.observationOf(int(o.process)); old != nil {
+		old.replaced.Store(true)
+		_ = old.stop() // Its watchpoints must go first. The run's end reports the error.
+	}
+	isFirst, governs := r.first.Load() == nil, r.governed == nil || r.governed.ended()
+	target := sampler.Target{PID: int(o.process), Held: held}
+	err := o.observeCycles(target, isFirst, governs && r.board.wantsEdges())
+	if errors.Is(err, gc.ErrNoRuntime) && !r.result.Started && r.PID == 0 {
+		// A policy that needs no cycles starts with a wrapper.
+		if err := r.board.startGovernor(o); err != nil {
+			return err
 		}
-		r.board.Write(e)
-	})
-	o.cycles, err = gc.Open(sampler.Target{PID: int(o.process), Held: held}, gc.Options{
-		Source: r.Events, GCTrace: r.usesGCTrace(), Wrapped: o.wrapped,
-		Edges: r.wantsEdges(), Workers: r.wantsEdges() && r.Spec.NeedsWorkers(),
-	}, sink)
-	if errors.Is(err, gc.ErrNoExactSource) && r.PID == 0 {
+	}
+	if err == nil && governs {
+		r.governed, err = o, r.board.startGovernor(o)
+	}
+	if err == nil && isFirst {
+		err = o.observeCode(target)
+	}
+	if err != nil {
+		if stopErr := o.stop(); stopErr != nil {
+			err = errors.Join(err, stopErr)
+		}
+		o.cycles = nil
+		return err
+	}
+	if !governs {
+		r.ungoverned++
+	}
+	r.add(o)
+	return nil
+}
+
+func (o *observation) observeCycles(t sampler.Target, isFirst, edges bool) (err error) {
+	r := o.run
+	o.cycles, err = gc.Open(t, gc.Options{
+		Source: r.Events, GCTrace: r.usesGCTrace(), Wrapped: o.wrapped, FromStart: o.fromStart,
+		Edges: edges, Workers: edges && r.Spec.NeedsWorkers(), QuickStart: !isFirst && o.fromStart && !edges,
+	}, o)
+	if errors.Is(err, gc.ErrNoExactSource) && isFirst && o.fromStart {
 		return onlyGCTrace(o.path, err)
-	} else if err != nil {
+	} else if err != nil || !isFirst {
 		return err
 	}
 	about := o.cycles.Describe()
@@ -70,33 +109,55 @@ func onlyGCTrace(path string, cause error) error {
 		"children, and passes its standard error through a pipe", path, cause)
 }
 
-// observeUse starts the governor and the observers of the CPU.
-func (r *session) observeUse(o *observation, held bool) error {
-	target := sampler.Target{PID: int(o.process), Held: held}
-	if err := r.board.startGovernor(o); err != nil {
-		return err
-	}
-	if r.Metrics != nil && o.cycles != nil {
-		inserted, err := r.Metrics.Start(target, r.board)
+// observeCode starts the observers that look at the program's functions.
+func (o *observation) observeCode(t sampler.Target) error {
+	r := o.run
+	if r.Metrics != nil {
+		inserted, err := r.Metrics.Start(t, r.board)
 		if err != nil {
 			return err
 		}
 		o.metrics = inserted
 	}
-	if r.Profile && o.cycles != nil {
-		profile, err := stacks.Start(target, r.board)
+	if r.Profile {
+		profile, err := stacks.Start(t, r.board)
 		if err != nil {
 			return err
 		}
 		o.others = append(o.others, profile)
 	}
-	use, err := cpu.Start(target, r.board)
-	if err != nil {
-		return err
-	}
-	o.cpu.Store(use)
-	o.others = append(o.others, use)
 	return nil
+}
+
+// Write names the process in an event from its source of cycles, and passes it on.
+func (o *observation) Write(event recording.Event) {
+	pid := int(o.process)
+	switch e := event.(type) {
+	case recording.Cycle:
+		// A running process may collect while the other observers are being set up.
+		if !o.fromStart && int64(e.Start()) < o.run.countFrom.Load() {
+			return
+		}
+		e.PID = pid
+		if use := o.run.cpu.Load(); use != nil {
+			use.Collected(e)
+		}
+		event = e
+	case recording.Sweep:
+		e.PID = pid
+		event = e
+	case recording.Missed:
+		e.PID = pid
+		event = e
+	case recording.Settings:
+		e.PID = pid
+		event = e
+	case recording.Warning:
+		if warning.ProgramReplaced.Is(e) && o.replaced.Load() {
+			return
+		}
+	}
+	o.run.board.Write(event)
 }
 
 // givesEdges reports whether cycles are seen as they happen.
@@ -104,29 +165,27 @@ func (o *observation) givesEdges() bool {
 	return o.cycles != nil && o.cycles.Describe().Events != "gctrace"
 }
 
+func (o *observation) ended() bool { return o.left.Load() || o.replaced.Load() || !o.process.Running() }
+
 func (o *observation) describe(start recording.Time) recording.Program {
 	p := recording.Program{PID: int(o.process), Events: "none"}
 	if o.cycles != nil {
 		p = o.cycles.Describe()
 	}
-	p.Start, p.Path = start, o.path
+	p.Start, p.Path, p.Attached = start, o.path, o.run.PID != 0
 	return p
 }
 
-// settle returns the instant before which every event has been written.
-func (o *observation) settle() recording.Time {
-	settled := mono.Now()
-	if o.cycles != nil {
-		settled = min(settled, o.cycles.Settled())
-	}
+// settled returns the instant before which every event has been written.
+func (o *observation) settled() recording.Time {
+	settled := min(mono.Now(), o.cycles.Settled())
 	for _, other := range o.others {
 		settled = min(settled, other.Settled())
 	}
 	return settled
 }
 
-// stop ends the observers. Every gctrace line must have been delivered.
-func (o *observation) stop() (err error) {
+func (o *observation) stopObservers() (err error) {
 	if o.metrics != nil {
 		// Timers that are on run until this, and removing probes takes a while.
 		removed := make(chan error)

@@ -33,13 +33,17 @@ type Options struct {
 	// the event source gctrace, it adds gctrace=1 to GODEBUG and makes standard error
 	// a pipe. NoGCTrace makes either of them an error.
 	WithGCTrace, NoGCTrace bool
-	// NoFollow does not look for a Go program among what a wrapper starts.
+	// NoFollow observes only the command itself, and not the Go programs that it starts.
 	NoFollow bool
 
 	// PID is a running process to observe for Duration, or if that is zero until
 	// it exits or the run is cancelled. It is never signalled.
 	PID      int
 	Duration time.Duration
+	// MorePIDs, and every Go process whose program has the name Match, are observed
+	// in the same way.
+	MorePIDs []int
+	Match    string
 
 	// Board is a profile's name, or "sim:" and a model's. Meter is a spec or
 	// "none". Without both, a machine that is not a board simulates a Pi 4.
@@ -119,7 +123,7 @@ func Prepare(o Options) (p Setup, err error) {
 	if p.Spec, err = governor.Parse(o.Policy); err != nil {
 		return p, err
 	}
-	for _, step := range []func() error{p.checkEvents, p.checkTarget, p.chooseBoard} {
+	for _, step := range []func() error{p.findProcesses, p.checkEvents, p.checkTarget, p.chooseBoard} {
 		if err := step(); err != nil {
 			return p, err
 		}
@@ -161,7 +165,7 @@ func (p *Setup) checkTarget() error {
 	case p.SyncPattern && (p.PID != 0 || p.Meter != noMeter):
 		return errors.New("--sync-pattern is for a command whose power is logged elsewhere; use it with --meter none")
 	case p.PID != 0:
-		return checkPID(p.PID)
+		return nil
 	case len(p.Command) == 0:
 		return errors.New("there is nothing to measure; give a command, as in \"leadfoot run -- ./app\", or --pid")
 	case p.Duration != 0:

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -69,13 +70,13 @@ type session struct {
 	progress progressCount
 	result   Result
 
-	start recording.Time
+	// running tells the goroutine that ticks that start and the observers are set.
+	running atomic.Bool
+	start   recording.Time
 	// ownCPU is our CPU time at the start.
 	ownCPU time.Duration
 
-	mu sync.Mutex
-	// observed is nil before the start and while one process takes another's place.
-	observed *observation
+	processes
 }
 
 // A board is where the program's power comes from: the real board or a model.
@@ -84,8 +85,11 @@ type board interface {
 	recording.Sink
 	// recordIdle records what belongs before and after a command, if that takes real time.
 	recordIdle(context.Context)
-	// startGovernor starts the policy for a process that has not run yet, or for a PID.
+	// startGovernor starts the policy for a process, or moves it there from one that
+	// has ended.
 	startGovernor(*observation) error
+	// wantsEdges reports whether a governor would wait for the next process's cycles.
+	wantsEdges() bool
 	// advance says that all events before an instant have been written.
 	advance(settled recording.Time)
 	// stopGovernor puts the board's settings back, and returns the governor's CPU time.
@@ -96,12 +100,13 @@ type board interface {
 
 func (r *session) warn(code warning.Code, message string) { r.board.Write(code.With(message)) }
 
-// begin marks the instant from which the program counts.
-func (r *session) begin(pid int) {
+// markStart marks the instant from which the program counts.
+func (r *session) markStart(pid int) {
 	if r.Started != nil {
 		r.Started(pid)
 	}
 	r.result.Started, r.ownCPU, r.start = true, ownCPUTime(), mono.Now()
+	r.running.Store(r.cpu.Load() != nil)
 }
 
 // end writes the last event of the program. helpers is the CPU time of our other
@@ -143,12 +148,13 @@ func (r *session) startTicking(also func()) (stop func()) {
 }
 
 func (r *session) tick() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.observed == nil {
+	if !r.running.Load() {
 		return
 	}
-	r.board.advance(r.observed.settle())
+	if !r.usesGCTrace() { // A process's last line may come after its end.
+		r.stopEnded()
+	}
+	r.board.advance(r.settled())
 	if r.Progress != nil {
 		r.Progress(r.progress.at(mono.Now().Sub(r.start)))
 	}

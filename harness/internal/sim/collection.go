@@ -2,16 +2,17 @@ package sim
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"leadfoot/governor"
 	"leadfoot/recording"
 )
 
-// A collection is the playing of the first queued cycle.
+// A collection is a cycle that is being played.
 type collection struct {
-	// phases are those that have not ended, so the first is under way. It is empty
-	// between cycles.
+	recording.Cycle
+	// phases are those that have not ended, so the first is under way.
 	phases []recording.Phase
 	// threads is how many threads mark, on average, and share is their part of
 	// the CPU time that slices show.
@@ -22,9 +23,7 @@ type collection struct {
 	workers          int
 }
 
-func (c *collection) underWay() bool { return len(c.phases) > 0 }
-func (c *collection) paused() bool   { return c.underWay() && c.phases[0].Stopped }
-func (c *collection) marking() bool  { return c.underWay() && !c.phases[0].Stopped }
+func (c *collection) paused() bool { return c.phases[0].Stopped }
 
 // backgroundShare is the part of GOMAXPROCS that the runtime aims to mark with.
 const backgroundShare = 0.25
@@ -50,93 +49,121 @@ func times(d time.Duration, by float64) time.Duration {
 	return time.Duration(math.Round(float64(d) * by))
 }
 
-// updateCollector passes every stamp that is due, and returns the observed
-// time of the next.
+// updateCollector passes every edge of a phase that is due, and returns the
+// observed time of the next.
 func (p *player) updateCollector() (next recording.Time) {
 	for {
-		stamp, sweep := never, never
-		if p.gc.underWay() {
-			stamp = p.gc.phases[0].End
-		} else if len(p.cycles) > 0 {
-			stamp = p.cycles[0].Start()
+		phaseEnd, start, sweep := never, never, never
+		var ending *collection
+		for _, c := range p.collections {
+			if c.phases[0].End < phaseEnd {
+				ending, phaseEnd = c, c.phases[0].End
+			}
+		}
+		// A process has one cycle at a time, even if rounding makes two overlap.
+		if len(p.cycles) > 0 && p.collectionOf(p.cycles[0].PID) == nil {
+			start = p.cycles[0].Start()
 		}
 		if len(p.sweeps) > 0 {
 			sweep = p.sweeps[0].End
 		}
-		switch next = min(stamp, sweep); {
+		switch next = min(phaseEnd, start, sweep); {
 		case next > p.t:
 			return next
-		case sweep < stamp:
+		case next == phaseEnd:
+			p.endPhase(ending)
+		case next == start:
+			p.startCycle()
+		default:
 			s := p.sweeps[0]
 			p.sweeps, s.End = p.sweeps[1:], p.clockMap.at(s.End)
 			p.out.Write(s)
-			p.tell(recording.Edge{Kind: recording.SweepEnd, Number: s.Number})
-		default:
-			p.nextPhase(&p.cycles[0])
+			p.tellOf(s.PID, recording.Edge{Kind: recording.SweepEnd, Number: s.Number})
 		}
 	}
 }
 
-func (p *player) nextPhase(c *recording.Cycle) {
-	if !p.gc.underWay() {
-		if c.Start() < p.t && c.Start() >= p.clockMap[0].observed {
-			p.lateCycles++
-		}
-		p.gc.phases = c.Phases()
-		p.tell(recording.Edge{Kind: recording.CycleStart})
-	} else if len(p.gc.phases) > 1 {
-		p.gc.phases = p.gc.phases[1:]
-	} else {
-		p.tell(recording.Edge{Kind: recording.CycleEnd})
-		p.out.Write(p.retimed(*c))
-		p.cycles, p.gc = p.cycles[1:], collection{}
+func (p *player) collectionOf(pid int) *collection {
+	if i := slices.IndexFunc(p.collections, func(c *collection) bool { return c.PID == pid }); i >= 0 {
+		return p.collections[i]
 	}
-	for ; p.gc.workers > 0; p.gc.workers-- {
-		p.tell(recording.Edge{Kind: recording.WorkerStop, Thread: int32(p.gc.workers)})
-	}
-	if p.gc.marking() {
-		p.startMarking(c, p.gc.phases[0])
-	}
+	return nil
 }
 
-func (p *player) startMarking(c *recording.Cycle, mark recording.Phase) {
+func (p *player) startCycle() {
+	c := &collection{Cycle: p.cycles[0], phases: p.cycles[0].Phases()}
+	if c.Start() < p.t && c.Start() >= p.clockMap[0].observed {
+		p.lateCycles++
+	}
+	p.cycles, p.collections = p.cycles[1:], append(p.collections, c)
+	p.tellOf(c.PID, recording.Edge{Kind: recording.CycleStart})
+	p.startPhase(c)
+}
+
+func (p *player) endPhase(c *collection) {
+	for ; c.workers > 0; c.workers-- {
+		p.tellOf(c.PID, recording.Edge{Kind: recording.WorkerStop, Thread: int32(c.workers)})
+	}
+	if len(c.phases) > 1 {
+		c.phases = c.phases[1:]
+		p.startPhase(c)
+		return
+	}
+	p.tellOf(c.PID, recording.Edge{Kind: recording.CycleEnd})
+	p.out.Write(p.retimed(c))
+	p.collections = slices.DeleteFunc(p.collections, func(other *collection) bool { return other == c })
+}
+
+func (p *player) startPhase(c *collection) {
+	if c.paused() {
+		return
+	}
+	mark := c.phases[0]
 	procs := c.Procs
 	if procs == 0 {
 		procs = p.hostCores
 	}
-	p.gc.threads = backgroundShare * float64(procs)
+	c.threads = backgroundShare * float64(procs)
 	if c.Work != nil {
-		p.gc.threads = sum(*c.Work) / float64(max(mark.End-mark.Start, 1))
+		c.threads = sum(*c.Work) / float64(max(mark.End-mark.Start, 1))
 	}
 	if used := p.scheduler.used(p.t, mark.End); used > 0 {
-		p.gc.share = min(p.gc.threads*float64(mark.End-p.t)/float64(used), 1)
+		c.share = min(c.threads*float64(mark.End-p.t)/float64(used), 1)
 	}
 	for range dedicatedWorkers(p.procs(c)) {
-		p.gc.workers++
-		p.tell(recording.Edge{Kind: recording.WorkerStart, Thread: int32(p.gc.workers)})
+		c.workers++
+		p.tellOf(c.PID, recording.Edge{Kind: recording.WorkerStart, Thread: int32(c.workers)})
 	}
 }
 
-func (p *player) procs(c *recording.Cycle) int { return min(c.Procs, len(p.chip.cores)) }
+func (p *player) procs(c *collection) int { return min(c.Procs, len(p.chip.cores)) }
 
-func (p *player) retimed(c recording.Cycle) recording.Cycle {
-	c = c.Retimed(p.clockMap.at)
-	c.Procs = p.procs(&c)
-	if c.Work != nil && p.gc.observed > 0 {
-		c.Work = new(scaled(*c.Work, 1+(p.gc.played-p.gc.observed)/max(sum(*c.Work), p.gc.observed)))
+func (p *player) retimed(c *collection) recording.Cycle {
+	out := c.Retimed(p.clockMap.at)
+	out.Procs = p.procs(c)
+	if c.Work != nil && c.observed > 0 {
+		out.Work = new(scaled(*c.Work, 1+(c.played-c.observed)/max(sum(*c.Work), c.observed)))
 	}
-	return c
+	return out
+}
+
+// tellOf passes on an edge of the process that the policy follows.
+func (p *player) tellOf(pid int, e recording.Edge) {
+	if p.governed[pid] {
+		p.tell(e)
+	}
 }
 
 // tell gives the policy an edge at the present instant, with what a real
 // source would know then, and acts on its answer.
 func (p *player) tell(e recording.Edge) {
 	e.At, e.CPU = p.v, time.Duration(p.cpu.played)
-	if p.gc.underWay() && e.Kind != recording.SweepEnd {
-		c := &p.cycles[0]
+	i := slices.IndexFunc(p.collections, func(c *collection) bool { return p.governed[c.PID] })
+	if i >= 0 && e.Kind != recording.SweepEnd {
+		c := p.collections[i]
 		e.Number, e.Procs = c.Number, int32(p.procs(c))
 		if c.Work != nil && sum(*c.Work) > 0 {
-			e.Work = scaled(*c.Work, p.gc.played/sum(*c.Work))
+			e.Work = scaled(*c.Work, c.played/sum(*c.Work))
 		}
 	}
 	decision := p.policy.Step(e, p.cpufreq.kHz)

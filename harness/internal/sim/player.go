@@ -40,7 +40,12 @@ type player struct {
 
 	// sliced is set once slices have been seen. Until then loads stand in.
 	sliced bool
-	gc     collection
+	// collections are the cycles under way, one at most for each process.
+	collections []*collection
+	// governed has the processes whose cycles the policy follows.
+	governed map[int]bool
+	// owners has the process of each thread.
+	owners map[int32]int
 	// cpu is the program's CPU time in the run, and inLoad in the first load.
 	cpu, inLoad usage
 	// inProgress is set once the first load has been added to backlog, the CPU
@@ -132,29 +137,52 @@ func (p *player) piece(nextT, nextV recording.Time) {
 	p.inLoad.add(used)
 	p.backlog -= used.observed
 	p.withoutCore += max(threads-float64(len(p.chip.cores)), 0) * float64(dt)
-	if p.gc.marking() {
-		p.gc.observed += share * used.observed
-		p.gc.played += collecting
+	for _, c := range p.collections {
+		if !c.paused() && c.share > 0 {
+			part := c.share / max(share, p.claimed())
+			c.observed += part * share * used.observed
+			c.played += part * collecting
+		}
 	}
+}
+
+// claimed sums the shares of the running threads that the collections take. A
+// pause takes every thread of its process.
+func (p *player) claimed() (share float64) {
+	for _, c := range p.collections {
+		if !c.paused() {
+			share += c.share
+			continue
+		}
+		for _, r := range p.scheduler.running {
+			if c.PID == 0 || p.owners[r.Thread] == c.PID {
+				share += 1 / float64(len(p.scheduler.running))
+			}
+		}
+	}
+	return share
 }
 
 // demand returns how many threads are running, and the collector's share of
 // their work. Without slices it also makes the cores busy.
 func (p *player) demand() (threads, share float64) {
-	paused := p.gc.paused()
 	if p.sliced {
-		if share = p.gc.share; paused {
-			share = 1
-		}
-		return float64(len(p.scheduler.running)), share
+		return float64(len(p.scheduler.running)), min(p.claimed(), 1)
 	}
 	if p.inProgress {
 		threads = p.backlog / float64(p.loads[0].End-p.t)
 	}
-	if threads = min(max(threads, p.gc.threads), float64(p.hostCores)); paused {
+	paused, marking := false, 0.0
+	for _, c := range p.collections {
+		paused, marking = paused || c.paused(), marking+c.threads
+	}
+	if threads = min(max(threads, marking), float64(p.hostCores)); paused {
 		threads, share = 1, 1
 	} else if threads > 0 {
-		share = min(p.gc.threads/threads, 1)
+		share = min(marking/threads, 1)
+		for _, c := range p.collections {
+			c.share = c.threads / threads
+		}
 	}
 	p.chip.spread(threads)
 	return threads, share
@@ -204,6 +232,9 @@ func (p *player) lastObserved() recording.Time {
 		for _, phase := range c.Phases() {
 			last = max(last, phase.Start, phase.End)
 		}
+	}
+	for _, c := range p.collections {
+		last = max(last, c.End)
 	}
 	for _, s := range p.sweeps {
 		last = max(last, s.End)

@@ -30,6 +30,14 @@ func carrySettings(observed recording.Settings) carried {
 	}}
 }
 
+func carryProcess(observed recording.Process) carried {
+	return carried{observed.Start, func(move func(recording.Time) recording.Time) recording.Event {
+		p := observed
+		p.Start = move(p.Start)
+		return p
+	}}
+}
+
 // carryValue stretches a timer with the time.
 func carryValue(observed recording.MetricValue) carried {
 	return carried{observed.End, func(move func(recording.Time) recording.Time) recording.Event {

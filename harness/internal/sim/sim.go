@@ -72,6 +72,7 @@ func New(o Options) (*Board, error) {
 	powerOn := start.virtual.Add(-o.Idle - 2*margin)
 	b.player = player{
 		chip: chip, hostCores: cmp.Or(o.HostCores, len(chip.cores)), others: o.Others,
+		governed: map[int]bool{0: true}, owners: map[int32]int{},
 		scheduler: scheduler{chip: chip, taken: make([]bool, len(chip.cores)), moves: map[int32][]move{}},
 		cpufreq:   cpufreq{chip: chip, delay: times(time.Microsecond, s.model.TransitionUS.Value)},
 		t:         start.observed, v: start.virtual, clockMap: clockMap{start}, truth: Truth{[]total{{at: powerOn}}},
@@ -152,6 +153,14 @@ func (b *Board) Begin(out recording.Sink) {
 	p.tell(recording.Edge{Kind: recording.Tick})
 }
 
+// Govern has the policy follow the cycles of a process. It always follows those
+// that name no process.
+func (b *Board) Govern(pid int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.player.governed[pid] = true
+}
+
 // Write takes what was observed of the real program.
 func (b *Board) Write(event recording.Event) {
 	b.mu.Lock()
@@ -166,7 +175,17 @@ func (b *Board) Write(event recording.Event) {
 		if e.Work != nil {
 			e.Work = new(*e.Work)
 		}
-		p.cycles = append(p.cycles, e)
+		// Each process reports its own in order.
+		at := len(p.cycles)
+		for at > 0 && p.cycles[at-1].PID != e.PID && p.cycles[at-1].Start() > e.Start() {
+			at--
+		}
+		p.cycles = slices.Insert(p.cycles, at, e)
+	case recording.Thread:
+		p.owners[e.ID] = e.PID
+		p.out.Write(e)
+	case recording.Process:
+		p.carried = append(p.carried, carryProcess(e))
 	case recording.Sweep:
 		p.sweeps = append(p.sweeps, e)
 	case recording.Slices:

@@ -47,6 +47,11 @@ type Options struct {
 	// Wrapped says that the program shares its standard error with a process that
 	// started it.
 	Wrapped bool
+	// FromStart counts the cycles that a running process has had so far as missed.
+	FromStart bool
+	// QuickStart keeps "auto" from taking ebpf, whose set-up would slow a command
+	// that starts many short processes.
+	QuickStart bool
 	// Edges says that a governor will need edges, which rules out gctrace.
 	Edges bool
 	// Workers adds the edges of dedicated mark workers, which takes ebpf.
@@ -175,6 +180,8 @@ func (s *Source) choose(file *gobin.File, unreadable error) error {
 		candidates = []string{o.Source}
 	case o.Workers:
 		candidates = []string{trigger.EBPF}
+	case o.QuickStart:
+		candidates = []string{trigger.Watch, trigger.Poll}
 	}
 	var reasons []string
 	err := unreadable

@@ -159,7 +159,9 @@ func (s *Source) start(t Target) error {
 		return nil
 	}
 	if !t.Held {
-		s.look()
+		if s.look(); s.options.FromStart {
+			s.writer.skipTo(s.snapshot.Number())
+		}
 		s.writer.last, s.writer.since = s.snapshot.Number(), s.snapshot.Stamps[gcstate.SweepTermination]
 	}
 	stop, err := unix.Eventfd(0, unix.EFD_CLOEXEC)

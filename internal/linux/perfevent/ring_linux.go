@@ -18,9 +18,9 @@ type Record struct {
 	// Type is a PERF_RECORD_ constant, and Misc holds PERF_RECORD_MISC_ flags.
 	Type uint32
 	Misc uint16
-	// Thread was running when the record was written.
-	Thread int32
-	Time   recording.Time
+	// Thread, of the process PID, was running when the record was written.
+	PID, Thread int32
+	Time        recording.Time
 	// IP is zero except in a sample.
 	IP uint64
 	// Data is the rest of the record. It is valid until the next call of Next.
@@ -33,6 +33,7 @@ type Ring struct {
 
 	fd     int
 	pid    int32
+	family bool
 	mapped []byte
 	data   []byte
 	// head and tail are the low halves of the kernel's 64-bit positions. That
@@ -124,18 +125,18 @@ func (r *Ring) Next() (Record, bool) {
 			raw = r.wrapped
 		}
 		r.next += uint32(size)
-		record, pid := parse(raw[:size])
+		record := parse(raw[:size])
 		if record.Type == unix.PERF_RECORD_LOST {
 			r.lost += binary.LittleEndian.Uint64(record.Data[8:])
 			return record, true
 		}
-		if pid == r.pid {
+		if record.PID == r.pid || r.family {
 			return record, true
 		}
 	}
 }
 
-func parse(raw []byte) (r Record, pid int32) {
+func parse(raw []byte) (r Record) {
 	le := binary.LittleEndian
 	r.Type, r.Misc = le.Uint32(raw), le.Uint16(raw[4:])
 	body := raw[headerSize:]
@@ -147,12 +148,12 @@ func parse(raw []byte) (r Record, pid int32) {
 	}
 	if r.Type == unix.PERF_RECORD_EXIT {
 		// The trailer of a thread that the kernel has already unhashed says -1.
-		pid, r.Thread = int32(le.Uint32(body)), int32(le.Uint32(body[8:]))
+		r.PID, r.Thread = int32(le.Uint32(body)), int32(le.Uint32(body[8:]))
 	} else {
-		pid, r.Thread = int32(le.Uint32(id)), int32(le.Uint32(id[4:]))
+		r.PID, r.Thread = int32(le.Uint32(id)), int32(le.Uint32(id[4:]))
 	}
 	r.Time = recording.Time(le.Uint64(id[8:]))
-	return r, pid
+	return r
 }
 
 // Close releases the ring. A [Set] closes its own.

@@ -33,6 +33,8 @@ type Spec struct {
 	// Kernel includes what happens while a thread is in the kernel, which needs
 	// privileges or a perf_event_paranoid of 1 or less.
 	Kernel bool
+	// Family includes the processes that this one starts from now on, and theirs.
+	Family bool
 }
 
 // A Set is the open events of a [Spec]. They count from the moment they open.
@@ -87,6 +89,9 @@ func (s *Set) open(spec Spec, threads, cpus []int) error {
 				if !spec.Kernel {
 					attr.Bits |= unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv
 				}
+				if !spec.Family {
+					attr.Bits |= bitInheritThread
+				}
 				fd, err := openEvent(attr, tid, cpu)
 				if errors.Is(err, unix.ESRCH) {
 					continue // The thread has ended.
@@ -103,7 +108,7 @@ func (s *Set) open(spec Spec, threads, cpus []int) error {
 				if ring, err = mapRing(fd, spec.RingBytes); err != nil {
 					return errors.Join(fmt.Errorf("mapping a ring for %s: %w", spec.What, err), unix.Close(fd))
 				}
-				ring.CPU, ring.pid = cpu, int32(s.pid)
+				ring.CPU, ring.pid, ring.family = cpu, int32(s.pid), spec.Family
 				s.Rings = append(s.Rings, ring)
 			}
 		}
@@ -118,7 +123,7 @@ func openEvent(attr unix.PerfEventAttr, tid, cpu int) (int, error) {
 	attr.Size = uint32(unsafe.Sizeof(attr))
 	attr.Sample_type |= unix.PERF_SAMPLE_IP | unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME
 	attr.Clockid = unix.CLOCK_MONOTONIC
-	attr.Bits |= unix.PerfBitInherit | bitInheritThread | unix.PerfBitUseClockID | unix.PerfBitSampleIDAll
+	attr.Bits |= unix.PerfBitInherit | unix.PerfBitUseClockID | unix.PerfBitSampleIDAll
 	fd, err := unix.PerfEventOpen(&attr, tid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
 	if errors.Is(err, unix.EINVAL) {
 		attr.Bits &^= bitInheritThread

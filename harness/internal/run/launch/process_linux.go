@@ -41,13 +41,16 @@ type Process struct {
 	starter  *os.File
 	ownGroup bool
 
-	mu          sync.Mutex
-	reaped      bool
-	stopTracing func()
+	// requests are for the tracer, until untraced is closed.
+	requests chan func(*tracer)
+	untraced chan struct{}
+
+	mu     sync.Mutex
+	reaped bool
 }
 
 // Start makes the command's process, which runs nothing of the command's until
-// [Process.Release].
+// [Process.Run].
 func Start(s Spec) (*Process, error) {
 	path, err := Find(s.Command[0])
 	if err != nil {
@@ -60,6 +63,7 @@ func Start(s Spec) (*Process, error) {
 	p := &Process{
 		request: request{path, s.Command, s.Env, s.User},
 		starter: os.NewFile(uintptr(pair[0]), "starter"), ownGroup: s.OwnGroup,
+		requests: make(chan func(*tracer)), untraced: make(chan struct{}),
 	}
 	p.PID, err = forkStarter(s, pair[1])
 	if err = errors.Join(err, unix.Close(pair[1])); err == nil {
@@ -119,7 +123,7 @@ func withInherited(files []uintptr) []uintptr {
 }
 
 // Confine keeps the command to the first cpus of the CPUs that it may use, which
-// is then also its GOMAXPROCS. It is for before [Process.Release].
+// is then also its GOMAXPROCS. It is for before [Process.Run].
 func (p *Process) Confine(cpus int) {
 	var set unix.CPUSet
 	if unix.SchedGetaffinity(p.PID, &set) != nil {
@@ -171,11 +175,10 @@ func (p *Process) kill(sig syscall.Signal) {
 // valid until [Process.Reap].
 func (p *Process) Wait() error {
 	_, err := peek(unix.P_PID, p.PID, 0)
-	p.StopTracing() // A wrapper may have left its program running.
 	return err
 }
 
-// Reap waits for the command and releases it. Before [Process.Release] it calls
+// Reap waits for the command and releases it. Before [Process.Run] it calls
 // the command off.
 func (p *Process) Reap() (status unix.WaitStatus, usage unix.Rusage, err error) {
 	if err := errors.Join(p.starter.Close(), p.Wait()); err != nil {

@@ -32,15 +32,15 @@ func TestAWrappersStopIsNotTakenForItsExit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = p.Release(onLoaded(func(pid int) Next {
+		err = p.Run(onLoaded(func(pid int) Next {
 			if pid == p.PID {
-				return Everything
+				return Next{Follow: true}
 			}
 			p.Signal(unix.SIGTERM)
 			for s, ok := proc.Process(p.PID).Stat(); ok && s.State != 't'; s, ok = proc.Process(p.PID).Stat() {
 				time.Sleep(time.Millisecond)
 			}
-			return Nothing
+			return Next{}
 		}))
 		status, _, reapErr := p.Reap()
 		if errors.Is(err, ErrNotHeld) {
@@ -54,9 +54,9 @@ func TestAWrappersStopIsNotTakenForItsExit(t *testing.T) {
 
 type onLoaded func(pid int) Next
 
-func (f onLoaded) Loaded(pid int) Next { return f(pid) }
-func (onLoaded) RuntimeStarted() bool  { return true }
-func (onLoaded) Leaving(int)           {}
+func (f onLoaded) Loaded(pid int, _ bool) Next { return f(pid) }
+func (onLoaded) RuntimeStarted(int) bool       { return true }
+func (onLoaded) Leaving(_, _ int)              {}
 
 func TestAMemberShowsItsSignalsWithAndWithoutPtrace(t *testing.T) {
 	for _, held := range []bool{true, false} {
