@@ -103,7 +103,8 @@ func TestSettingsAreReadFromTheRuntime(t *testing.T) {
 		v.Env = append(v.Env, "GOGC=400")
 		v.finish(0)
 		all := recorded[recording.Settings](v)
-		if want.At = all[len(all)-1].At; all[len(all)-1] != want {
+		last := all[len(all)-1]
+		if want.At, want.PID = last.At, recorded[recording.Process](v)[0].PID; last != want {
 			t.Errorf("%s: %+v", script, all)
 		}
 	}

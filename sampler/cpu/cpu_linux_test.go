@@ -124,11 +124,13 @@ func TestHeldProgram(t *testing.T) {
 			t.Errorf("counters %+v, warnings %v", got.counters, got.warnings)
 		}
 	})
-	t.Run("children are left out", func(t *testing.T) {
+	t.Run("children count too", func(t *testing.T) {
+		before := testenv.Stolen()
 		got, used := observe(t, perfevent.Open, "/bin/sh", "-c", churn+" -cycles=50; true")
 		got.needPerf(t)
-		sliced, _ := got.totals(t)
-		within(t, "the shell's slices", sliced, used, used, 0, 0.3)
+		sliced, loaded := got.totals(t)
+		within(t, "slices", sliced, used, used+testenv.Stolen()-before, 0.9, 1.5)
+		within(t, "loads", loaded, used, used+testenv.Stolen()-before, 0.9, 1.5)
 	})
 	t.Run("without perf", func(t *testing.T) {
 		refuse := func(int, perfevent.Spec) (*perfevent.Set, error) { return nil, errors.New("the reason") }
@@ -220,17 +222,21 @@ func TestThreadThatNeverSwitches(t *testing.T) {
 	process := proc.Process(target.PID)
 	state, _ := process.ThreadStat(target.PID)
 	s := switches{process: process, sink: &got, set: &perfevent.Set{}, turns: newTurns(start, 4096),
-		silent: map[int32]proc.Stat{int32(target.PID): state}}
+		silent: map[int32]proc.Stat{int32(target.PID): state}, owners: map[int32]int32{}}
 	spin(t, target.PID, 2)
-	s.flush(start + 10)
-	s.flush(start + 20)
+	for _, until := range []recording.Time{start + 10, start + 20} {
+		batch, _ := s.flush(until)
+		got.Write(batch)
+	}
 	if sliced, _ := got.totals(t); sliced != 20 || len(got.slices) != 2 {
 		t.Errorf("got %+v", got.slices)
 	}
 }
 
 func TestFirstTurnOfAThreadThatMoves(t *testing.T) {
-	s := switches{turns: newTurns(100, 2), unseen: map[int]bool{0: true, 1: true}}
+	s := switches{
+		sink: &observed{}, owners: map[int32]int32{}, turns: newTurns(100, 2), unseen: map[int]bool{0: true, 1: true},
+	}
 	// Events are opened thread by thread, so another's may have begun earlier.
 	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Thread: 6, Time: 80})
 	s.apply(1, perfevent.Record{Type: unix.PERF_RECORD_SWITCH, Misc: unix.PERF_RECORD_MISC_SWITCH_OUT,
