@@ -29,7 +29,7 @@ func TestShortRunsCountEveryCycle(t *testing.T) {
 					{brief, fmt.Sprint(2 + run%11), "/bin/true"},
 					{"sh", "-c", `"$0" "$1"; true`, brief, fmt.Sprint(2 + run%7)},
 				}[run%3]
-				v := invoke(t, append([]string{"--quiet", "--events", source, "--"}, command...)...)
+				v := invoke(t, append([]string{"-q", "--meter=none", "--events", source, "--"}, command...)...)
 				v.finish(0)
 				r, want := v.report(), printed(t, v.stdout.String(), "numgc")
 				if r.counted() != want || r.MissedCycles > 0 && source != "poll" {

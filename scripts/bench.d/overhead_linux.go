@@ -21,10 +21,9 @@ func leadfootRun(flags ...string) []string {
 
 // bpftrace prints the events that Leadfoot's probes give, for a command.
 func bpftrace(command []string) []string {
-	script := ""
-	for _, function := range []string{"stopTheWorldWithSema", "startTheWorldWithSema", "gcMarkTermination"} {
-		script += fmt.Sprintf(`uprobe:./churn:"runtime.%s" { printf("event %%llu\n", nsecs); }`, function)
-	}
+	const script = `uprobe:./churn:"runtime.stopTheWorldWithSema" { printf("event %llu\n", nsecs); }
+		uprobe:./churn:"runtime.startTheWorldWithSema" { printf("event %llu\n", nsecs); }
+		uprobe:./churn:"runtime.gcMarkTermination" { printf("event %llu\n", nsecs); }`
 	return []string{"bpftrace", "-B", "line", "-e", script, "-c", strings.Join(command, " ")}
 }
 

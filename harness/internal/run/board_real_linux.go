@@ -100,8 +100,8 @@ func (s *realBoard) startGovernor(o *observation) error {
 }
 
 // wantsEdges reports whether a governor process will wait for collections.
-func (p *session) wantsEdges() bool {
-	return p.Model == "" && (p.Spec.NeedsEdges() || p.trial != nil)
+func (r *session) wantsEdges() bool {
+	return r.Model == "" && (r.Spec.NeedsEdges() || r.trial != nil)
 }
 
 func (*realBoard) advance(recording.Time) {}

@@ -6,12 +6,12 @@ package run
 import (
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
@@ -113,9 +113,8 @@ func (r *session) end(exit recording.Exit, helpers time.Duration) {
 }
 
 func ownCPUTime() time.Duration {
-	var usage unix.Rusage
-	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // It cannot fail for ourselves.
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	used, _ := proc.Process(os.Getpid()).CPUTime()
+	return used
 }
 
 // startTicking moves what is observed along until the returned function is called. It

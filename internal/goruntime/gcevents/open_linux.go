@@ -12,6 +12,7 @@ import (
 	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
@@ -109,7 +110,7 @@ func Open(t Target, o Options, sink recording.Sink) (*Source, error) {
 func explainTarget(pid int, err error) error {
 	switch {
 	case errors.Is(err, ErrNotGo):
-		return fmt.Errorf("process %d runs %s, which is %w", pid, executable(pid), ErrNotGo)
+		return fmt.Errorf("process %d runs %s, which is %w", pid, proc.Process(pid).Program(), ErrNotGo)
 	case errors.Is(err, os.ErrPermission):
 		return fmt.Errorf("process %d is another user's or has made itself undumpable; use sudo: %w",
 			pid, os.ErrPermission)
@@ -117,12 +118,6 @@ func explainTarget(pid int, err error) error {
 		return fmt.Errorf("no program runs as process %d; check the id with ps: %w", pid, os.ErrProcessDone)
 	}
 	return fmt.Errorf("reading the program of process %d: %w", pid, err)
-}
-
-// executable returns the path of what a process runs, or "" if it has ended.
-func executable(pid int) string {
-	path, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
-	return path
 }
 
 // openMemory finds the collector's variables and checks that they hold what a

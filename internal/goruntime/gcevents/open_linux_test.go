@@ -26,7 +26,7 @@ func TestUnverifiedRuntimeFallsBack(t *testing.T) {
 	must(t, os.WriteFile(path,
 		bytes.ReplaceAll(image, []byte("runtime.gcMarkDone\x00"), []byte("runtime.gcMarkOver\x00")), 0))
 	p := startPuppet(t, path)
-	s, seen := open(t, p.running(), Options{})
+	s, seen := open(t, p.running(), Options{GCTrace: true})
 	if _, _, ok := s.Progress(); ok || s.about.Events != gctrace || s.about.GoVersion == "" ||
 		!strings.Contains(s.about.EventsNote, "time stamps") ||
 		len(seen.warnings) != 1 || seen.warnings[0].Code != "unverified_runtime" {
@@ -34,7 +34,7 @@ func TestUnverifiedRuntimeFallsBack(t *testing.T) {
 			s.about.Events, s.about.GoVersion, s.about.EventsNote, seen.warnings)
 	}
 	for _, o := range []Options{
-		{Source: trigger.EBPF}, {Source: trigger.Watch}, {Source: trigger.Poll}, {Edges: true},
+		{Source: trigger.EBPF}, {Source: trigger.Watch}, {Source: trigger.Poll}, {Edges: true}, {},
 	} {
 		if _, err := Open(p.running(), o, seen); !errors.Is(err, gcstate.ErrUnverified) {
 			t.Errorf("%+v: %v", o, err)

@@ -15,6 +15,7 @@ import (
 	"leadfoot/internal/goruntime/join"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/linux/wakeup"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
@@ -84,11 +85,9 @@ func (s *Source) Describe() recording.Program { return s.about }
 // the program runs, and gives the last that it knew afterwards. ok is false if
 // they were never read.
 func (s *Source) Progress() (initTime recording.Time, cycles int64, ok bool) {
+	s.Look()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.memory != nil && !s.gone {
-		s.step()
-	}
 	return s.initTime, max(s.snapshot.Done(), s.writer.last), s.initTime != 0
 }
 
@@ -237,7 +236,7 @@ func (s *Source) lose(err error) {
 	s.gone = true
 	if !errors.Is(err, gcstate.ErrGone) {
 		s.lost = fmt.Errorf("reading the memory of process %d: %w", s.memory.PID, err)
-	} else if path := executable(s.memory.PID); path != "" {
+	} else if path := proc.Process(s.memory.PID).Program(); path != "" {
 		s.lost = fmt.Errorf("process %d replaced itself with %s, whose collections are not seen; "+
 			"measure that program directly", s.memory.PID, path)
 	}

@@ -6,15 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/asm"
-	"github.com/cilium/ebpf/link"
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/goruntime/gcstate"
 	"leadfoot/internal/goruntime/gobin"
+	"leadfoot/internal/linux/uprobe"
 	"leadfoot/recording"
 )
 
@@ -33,7 +32,7 @@ type Uprobes struct {
 	Sweeps  bool
 
 	records, edges, reported *ebpf.Map
-	links                    []link.Link
+	links                    uprobe.Links
 }
 
 // workerEdges tell a dedicated worker by a second argument: its mode when it
@@ -52,41 +51,24 @@ func Attach(f *gobin.File, process gcstate.Process, w Wanted) (*Uprobes, error) 
 	if _, err := os.Stat("/sys/bus/event_source/devices/uprobe"); err != nil {
 		return nil, errors.New("this kernel has no uprobes; it takes one built with CONFIG_UPROBE_EVENTS")
 	}
-	// Before Linux 5.11 BPF objects count as locked memory.
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) == nil &&
-		unix.Setrlimit(unix.RLIMIT_MEMLOCK, &unix.Rlimit{Cur: unix.RLIM_INFINITY, Max: unix.RLIM_INFINITY}) == nil {
-		defer func() { _ = unix.Setrlimit(unix.RLIMIT_MEMLOCK, &limit) }() // Lowering a limit cannot fail.
-	}
 	u := &Uprobes{}
-	err := u.makeMaps(w)
-	if err == nil {
-		err = u.place(f, process, w)
+	err := uprobe.Load(func() error {
+		if err := u.makeMaps(w); err != nil {
+			return err
+		}
+		return u.place(f, process, w)
+	})
+	if errors.Is(err, unix.EOPNOTSUPP) && f.PtrSize == 4 {
+		err = errors.New("a 64-bit kernel cannot put uprobes in a 32-bit program; build it with GOARCH=arm64")
 	}
 	if err != nil {
-		return nil, errors.Join(explain(err, f), u.Close())
+		return nil, errors.Join(err, u.Close())
 	}
 	return u, nil
 }
 
-func explain(err error, f *gobin.File) error {
-	var verifier *ebpf.VerifierError
-	switch {
-	case errors.Is(err, os.ErrPermission) && !errors.As(err, &verifier) && os.Geteuid() != 0:
-		return errors.New("BPF needs root; use sudo")
-	case errors.Is(err, unix.EPERM):
-		return errors.New("BPF is refused even to root; " +
-			"give the container CAP_SYS_ADMIN, or lift the kernel's lockdown")
-	case errors.Is(err, unix.EOPNOTSUPP) && f.PtrSize == 4:
-		return errors.New("a 64-bit kernel cannot put uprobes in a 32-bit program; build it with GOARCH=arm64")
-	case errors.Is(err, ebpf.ErrNotSupported), errors.Is(err, unix.ENOSYS):
-		return fmt.Errorf("%w; it takes Linux 5.8 or later with CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS", err)
-	}
-	return err
-}
-
 func (u *Uprobes) makeMaps(w Wanted) (err error) {
-	ring := &ebpf.MapSpec{Name: "leadfoot_gc", Type: ebpf.RingBuf, MaxEntries: ringBytes}
+	ring := &ebpf.MapSpec{Name: uprobe.Name, Type: ebpf.RingBuf, MaxEntries: ringBytes}
 	if u.records, err = ebpf.NewMap(ring); err != nil {
 		return err
 	}
@@ -96,7 +78,7 @@ func (u *Uprobes) makeMaps(w Wanted) (err error) {
 		}
 	}
 	if u.reported, err = ebpf.NewMap(&ebpf.MapSpec{
-		Name: "leadfoot_gc", Type: ebpf.Array, KeySize: 4, ValueSize: 4, MaxEntries: 1,
+		Name: uprobe.Name, Type: ebpf.Array, KeySize: 4, ValueSize: 4, MaxEntries: 1,
 	}); err != nil {
 		return err
 	}
@@ -148,39 +130,18 @@ func (u *Uprobes) place(f *gobin.File, process gcstate.Process, w Wanted) error 
 }
 
 func (u *Uprobes) attach(f *gobin.File, pid int, site uint64, code asm.Instructions) error {
-	executable, err := link.OpenExecutable(f.Path())
-	if err != nil {
-		return err
-	}
-	// The kernel offers the helper that reads user memory only under this licence.
-	program, err := ebpf.NewProgram(&ebpf.ProgramSpec{
-		Name: "leadfoot_gc", Type: ebpf.Kprobe, Instructions: code, License: "Dual MIT/GPL",
-	})
-	if err != nil {
-		return err
-	}
 	offset, _ := f.Offset(site)
-	probe, err := executable.Uprobe("leadfoot_gc", program, &link.UprobeOptions{Address: offset, PID: pid})
-	if err == nil {
-		u.links = append(u.links, probe)
-	}
-	return errors.Join(err, program.Close())
+	return u.links.Attach(f.Path(), pid, code, offset)
 }
 
 // EdgesFD returns the descriptor of the governor's ring, which u still owns.
 func (u *Uprobes) EdgesFD() int { return u.edges.FD() }
 
-// Close removes the probes. Each removal waits out a grace period in the
-// kernel, so they run side by side.
+// Close removes the probes.
 func (u *Uprobes) Close() error {
-	errs := make([]error, len(u.links))
-	var removals sync.WaitGroup
-	for i, probe := range u.links {
-		removals.Go(func() { errs[i] = probe.Close() })
-	}
-	removals.Wait()
+	err := u.links.Close()
 	if u.Records != nil {
-		errs = append(errs, u.Records.Close())
+		err = errors.Join(err, u.Records.Close())
 	}
-	return errors.Join(append(errs, u.records.Close(), u.edges.Close(), u.reported.Close())...)
+	return errors.Join(err, u.records.Close(), u.edges.Close(), u.reported.Close())
 }

@@ -18,7 +18,7 @@ type fit struct {
 func (f fit) contrasts(p placement) []float64 {
 	all := make([]float64, len(f.spans))
 	for i, s := range f.spans {
-		c, _ := f.trace.contrast(p.at(s.start), p.at(s.end), f.reach)
+		c := f.trace.contrast(p.at(s.start), p.at(s.end), f.reach)
 		all[i] = p.sign * c
 	}
 	return all
@@ -26,7 +26,7 @@ func (f fit) contrasts(p placement) []float64 {
 
 func (f fit) score(p placement) (sum float64) {
 	for _, s := range f.spans {
-		c, _ := f.trace.contrast(p.at(s.start), p.at(s.end), f.reach)
+		c := f.trace.contrast(p.at(s.start), p.at(s.end), f.reach)
 		sum += c
 	}
 	return p.sign * sum

@@ -67,7 +67,7 @@ func search(spans []span, t *Trace, reach float64) []placement {
 
 	series := make([]float64, size)
 	for i := range powerSteps {
-		series[i], _ = t.contrast(float64(i)*step, float64(i+1)*step, reach)
+		series[i] = t.contrast(float64(i)*step, float64(i+1)*step, reach)
 	}
 	fft := fourier.NewFFT(size)
 	power := fft.Coefficients(nil, series)

@@ -63,10 +63,10 @@ func (t *Trace) upTo(at float64) float64 {
 // contrast is by how much the energy of a stretch exceeds that of the same
 // stretch moved earlier and later by reach. Steady power and slopes cancel, and
 // what is left is the step up at its start and the step down at its end.
-func (t *Trace) contrast(from, to, reach float64) (joules float64, covered bool) {
+func (t *Trace) contrast(from, to, reach float64) (joules float64) {
 	if !t.covers(from-reach, to+reach) {
-		return 0, false
+		return 0
 	}
 	between := func(shift float64) float64 { return t.upTo(to+shift) - t.upTo(from+shift) }
-	return between(0) - (between(-reach)+between(reach))/2, true
+	return between(0) - (between(-reach)+between(reach))/2
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"gonum.org/v1/gonum/stat"
+	"leadfoot/internal/stats"
 )
 
 // A column is one that the import uses.
@@ -216,7 +216,7 @@ func (t *table) decimalsToKeep(c *column) int {
 			sizes, written = append(sizes, math.Abs(d.float())), max(written, -d.exponent)
 		}
 	}
-	typical := quantile(sizes, 0.9)
+	typical := stats.Quantile(sizes, 0.9)
 	if !(typical > 1e-30 && typical < 1e30) {
 		return 9
 	}
@@ -241,19 +241,6 @@ func (t *table) values(c *column) (values []float64) {
 		}
 	}
 	return values
-}
-
-// quantile sorts xs, and returns zero if there are none.
-func quantile[T int64 | float64](xs []T, share float64) T {
-	if len(xs) == 0 {
-		return 0
-	}
-	slices.Sort(xs)
-	sorted := make([]float64, len(xs))
-	for i, x := range xs {
-		sorted[i] = float64(x)
-	}
-	return T(stat.Quantile(share, stat.Empirical, sorted, nil))
 }
 
 // pickTime prefers numbers with a unit to a clock, which is often the coarser.

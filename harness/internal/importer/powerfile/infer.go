@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"leadfoot/internal/stats"
 	"leadfoot/internal/warning"
 )
 
@@ -55,7 +56,7 @@ func (f *file) checkVolts(ch *chooser) {
 		if ch.learnNotation(c) != nil {
 			continue
 		}
-		written := quantile(ch.values(c), 0.5)
+		written := stats.Quantile(ch.values(c), 0.5)
 		// A header's unit may be missing or wrong.
 		for _, exponent := range []int{ch.labels[i].unit.exponent, 0, -3} {
 			volts := written * math.Pow10(exponent)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"leadfoot/internal/stats"
 )
 
 // A numberKind says whether a number in a column is a reading.
@@ -62,7 +64,7 @@ func (f *file) newCodeFilter(c *column) codeFilter {
 			}
 		}
 	}
-	s := codeFilter{typical: quantile(sizes, 0.5), hasUnit: c.unit.of != "" || c.of == sensor}
+	s := codeFilter{typical: stats.Quantile(sizes, 0.5), hasUnit: c.unit.of != "" || c.of == sensor}
 	// watt is one watt on the column's scale, or one volt for the supply.
 	watt := math.Pow10(c.shift - c.unit.exponent)
 	if c.of == current || c.of == sensor {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"leadfoot/harness/internal/importer/stamp"
+	"leadfoot/internal/stats"
 	"leadfoot/internal/warning"
 )
 
@@ -116,7 +117,7 @@ func (f *file) settleTimeUnit(values []float64, firstCell string, unix unit) err
 			steps = append(steps, math.Abs(v-values[i]))
 		}
 	}
-	step := quantile(steps, 0.5)
+	step := stats.Quantile(steps, 0.5)
 	believable := func(u unit) bool {
 		size := math.Pow10(u.exponent) * float64(u.seconds)
 		return math.Abs(first)*size < 4e9 && (step == 0 || step*size >= shortestStep && step*size <= longestStep)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"leadfoot/internal/stats"
 	"leadfoot/recording"
 )
 
@@ -41,16 +42,16 @@ func measureSpacing(times []int64) (spacing, error) {
 	if len(steps) == 0 {
 		return spacing{}, errTooShort
 	}
-	if quantile(steps, 0.5) < 0 {
+	if stats.Quantile(steps, 0.5) < 0 {
 		return spacing{}, errors.New("time falls from row to row: sort the rows oldest first, " +
 			"or name another column with --time-column")
 	}
 	steps = slices.DeleteFunc(steps, func(s int64) bool { return s < 0 })
 	var p spacing
 	// Bursts have many long steps. A few are holes in a file without bursts.
-	if long := steps[max(0, len(steps)-8)]; len(steps) > 64 && long > 20*quantile(steps, 0.75) {
+	if long := steps[max(0, len(steps)-8)]; len(steps) > 64 && long > 20*stats.Quantile(steps, 0.75) {
 		short := steps[:len(steps)-7]
-		if mean := sum(short) / int64(len(short)); mean > 4*quantile(steps, 0.5) {
+		if mean := sum(short) / int64(len(short)); mean > 4*stats.Quantile(steps, 0.5) {
 			p.close = mean / 4
 		}
 	}
@@ -60,9 +61,9 @@ func measureSpacing(times []int64) (spacing, error) {
 		return spacing{}, fmt.Errorf("the first %d rows all have one time; "+
 			"name another column with --time-column, or pass --rate", len(times))
 	}
-	p.step = quantile(between, 0.5)
+	p.step = stats.Quantile(between, 0.5)
 	// The longest step is left out, since in a short file it may itself be the gap.
-	longStep := quantile(between[:max(1, len(between)-1)], 0.9)
+	longStep := stats.Quantile(between[:max(1, len(between)-1)], 0.9)
 	p.gap = gapSteps * min(longStep, largest/gapSteps)
 	p.grouped = within > len(steps)/4
 	p.truncated = p.grouped && steps[within-1] == 0 && between[0] == p.step && slices.Contains(powersOfTen[:], p.step)

@@ -4,16 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
 
 	"github.com/cilium/ebpf"
-	"github.com/cilium/ebpf/asm"
-	"github.com/cilium/ebpf/features"
 	"github.com/cilium/ebpf/link"
-	"github.com/cilium/ebpf/rlimit"
 	"golang.org/x/sys/unix"
 
 	"leadfoot/internal/goruntime/gobin"
+	"leadfoot/internal/linux/uprobe"
 	"leadfoot/recording"
 	"leadfoot/sampler/metrics/internal/mdl"
 	"leadfoot/sampler/metrics/internal/probeplan"
@@ -22,7 +19,7 @@ import (
 // Probes are one instance in one process.
 type Probes struct {
 	compiler compiler
-	links    []link.Link
+	links    uprobe.Links
 }
 
 // Usable says why this machine or user cannot run metrics, or returns nil.
@@ -46,19 +43,23 @@ func Insert(f *gobin.File, pid int, in *probeplan.Instance) (*Probes, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = rlimit.RemoveMemlock() // It matters only before Linux 5.11, and loading then says so.
-	t, err := newTables(in)
-	if err != nil {
-		return nil, explain(err)
+	p := &Probes{compiler: compiler{instance: in, abi: abis[f.Arch], bias: bias}}
+	err = uprobe.Load(func() error { return p.install(f, pid) })
+	// The verifier's log is of no use to users.
+	if _, rejected := errors.AsType[*ebpf.VerifierError](err); rejected || errors.Is(err, unix.E2BIG) {
+		err = errors.New("the kernel refused its snippets as too large or too new; " +
+			"split them over several metrics, and use Linux 5.5 or later")
 	}
-	p := &Probes{compiler: compiler{tables: t, instance: in, abi: abis[f.Arch], bias: bias}}
-	if err := p.install(f, pid); err != nil {
-		return nil, errors.Join(explain(err), p.Close())
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
 }
 
-func (p *Probes) install(f *gobin.File, pid int) error {
+func (p *Probes) install(f *gobin.File, pid int) (err error) {
+	if p.compiler.tables, err = newTables(p.compiler.instance); err != nil {
+		return err
+	}
 	if err := p.runInitial(); err != nil {
 		return err
 	}
@@ -68,50 +69,13 @@ func (p *Probes) install(f *gobin.File, pid int) error {
 	return p.attachPoints(f, pid)
 }
 
-// explain keeps the verifier's log from users.
-func explain(err error) error {
-	_, rejected := errors.AsType[*ebpf.VerifierError](err)
-	switch {
-	case errors.Is(err, unix.EPERM):
-		return errors.New("the kernel refuses BPF; " +
-			"use sudo, give the container CAP_SYS_ADMIN, or lift the kernel's lockdown")
-	case rejected, errors.Is(err, unix.E2BIG):
-		return errors.New("the kernel refused its snippets as too large or too new; " +
-			"split them over several metrics, and use Linux 5.5 or later")
-	case errors.Is(err, ebpf.ErrNotSupported), errors.Is(err, unix.ENOSYS):
-		return fmt.Errorf("%w; it takes Linux 5.5 or later with CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS", err)
-	}
-	return err
-}
-
-// withProgram loads code for as long as use runs; a link keeps it after that.
-func withProgram(
-	kind ebpf.ProgramType, attach ebpf.AttachType, code asm.Instructions, use func(*ebpf.Program) error,
-) error {
-	// The kernel offers the helper that reads user memory only under this licence.
-	program, err := ebpf.NewProgram(&ebpf.ProgramSpec{
-		Name: objectName, Type: kind, AttachType: attach, Instructions: code, License: "Dual MIT/GPL",
-	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(program), program.Close())
-}
-
-func (p *Probes) keep(l link.Link, err error) error {
-	if err == nil {
-		p.links = append(p.links, l)
-	}
-	return err
-}
-
 // runInitial runs as a socket filter, the one kind of program that every kernel
 // will run on request. It does not look at its packet.
 func (p *Probes) runInitial() error {
 	if len(p.compiler.instance.Initial) == 0 {
 		return nil
 	}
-	return withProgram(ebpf.SocketFilter, ebpf.AttachNone, p.compiler.compileInitial(),
+	return uprobe.WithProgram(ebpf.ProgramSpec{Type: ebpf.SocketFilter, Instructions: p.compiler.compileInitial()},
 		func(program *ebpf.Program) error {
 			const ethernetHeader = 14
 			_, err := program.Run(&ebpf.RunOptions{Data: make([]byte, ethernetHeader)})
@@ -123,26 +87,16 @@ func (p *Probes) followThreads() error {
 	if p.compiler.threads == nil {
 		return nil
 	}
-	return withProgram(ebpf.RawTracepoint, ebpf.AttachNone, p.compiler.compileSwitch(),
+	return uprobe.WithProgram(ebpf.ProgramSpec{Type: ebpf.RawTracepoint, Instructions: p.compiler.compileSwitch()},
 		func(program *ebpf.Program) error {
-			return p.keep(link.AttachRawTracepoint(link.RawTracepointOptions{Name: "sched_switch", Program: program}))
+			return p.links.Keep(link.AttachRawTracepoint(link.RawTracepointOptions{
+				Name: "sched_switch", Program: program,
+			}))
 		})
 }
 
-// inBulk reports whether one link can carry many probes, which then come out
-// together and not at tens of milliseconds each. Before Linux 6.10 such a link
-// saw only a process's first thread.
-var inBulk = sync.OnceValue(func() bool {
-	version, err := features.LinuxVersionCode()
-	return err == nil && version >= 6<<16|10<<8 && features.HaveBPFLinkUprobeMulti() == nil
-})
-
 // attachPoints loads one program for all the points that have the same steps.
 func (p *Probes) attachPoints(f *gobin.File, pid int) error {
-	executable, err := link.OpenExecutable(f.Path())
-	if err != nil {
-		return err
-	}
 	var distinct []probeplan.Point
 	offsets := map[string][]uint64{}
 	likeness := func(point probeplan.Point) string { return fmt.Sprint(point.Emulated, point.Steps) }
@@ -158,29 +112,12 @@ func (p *Probes) attachPoints(f *gobin.File, pid int) error {
 		offsets[like] = append(offsets[like], offset)
 	}
 	for _, point := range distinct {
-		if err := p.attach(executable, pid, p.compiler.compilePoint(point), offsets[likeness(point)]); err != nil {
+		if err := p.links.Attach(f.Path(), pid, p.compiler.compilePoint(point),
+			offsets[likeness(point)]...); err != nil {
 			return fmt.Errorf("probing %s: %w", point.Where, err)
 		}
 	}
 	return nil
-}
-
-func (p *Probes) attach(executable *link.Executable, pid int, code asm.Instructions, offsets []uint64) error {
-	if inBulk() {
-		return withProgram(ebpf.Kprobe, ebpf.AttachTraceUprobeMulti, code, func(program *ebpf.Program) error {
-			return p.keep(executable.UprobeMulti(nil, program,
-				&link.UprobeMultiOptions{Addresses: offsets, PID: uint32(pid)}))
-		})
-	}
-	return withProgram(ebpf.Kprobe, ebpf.AttachNone, code, func(program *ebpf.Program) error {
-		for _, offset := range offsets {
-			if err := p.keep(executable.Uprobe(objectName, program,
-				&link.UprobeOptions{Address: offset, PID: pid})); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 // Start lets the probes act.
@@ -204,19 +141,5 @@ func (p *Probes) Stop(now recording.Time) (Totals, error) {
 	return totals, err
 }
 
-// Close takes the probes out, which restores the process's code. Each link waits
-// for the kernel, so several close at a time.
-func (p *Probes) Close() error {
-	const atOnce = 32
-	errs := make([]error, atOnce)
-	var closing sync.WaitGroup
-	for first := range min(atOnce, len(p.links)) {
-		closing.Go(func() {
-			for i := first; i < len(p.links); i += atOnce {
-				errs[first] = errors.Join(errs[first], p.links[i].Close())
-			}
-		})
-	}
-	closing.Wait()
-	return errors.Join(errors.Join(errs...), p.compiler.close())
-}
+// Close takes the probes out.
+func (p *Probes) Close() error { return errors.Join(p.links.Close(), p.compiler.close()) }

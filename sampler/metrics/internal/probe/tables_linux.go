@@ -7,6 +7,7 @@ import (
 
 	"github.com/cilium/ebpf"
 
+	"leadfoot/internal/linux/uprobe"
 	"leadfoot/recording"
 	"leadfoot/sampler/metrics/internal/mdl"
 	"leadfoot/sampler/metrics/internal/probeplan"
@@ -17,7 +18,6 @@ const (
 	MaxSlots = 32768
 	// maxThreads is the Go runtime's own limit.
 	maxThreads = 10000
-	objectName = "leadfoot_mdl"
 )
 
 // tables are an instance's maps. slots and threads are nil unless needed.
@@ -30,12 +30,13 @@ type tables struct {
 	words          []int64
 }
 
+// newTables returns tables that the caller closes, even after an error.
 func newTables(in *probeplan.Instance) (_ *tables, err error) {
 	t := &tables{words: make([]int64, wordCounters+in.Counters)}
 	create := func(kind ebpf.MapType, keySize, valueSize int, entries uint32) (m *ebpf.Map) {
 		if err == nil {
 			m, err = ebpf.NewMap(&ebpf.MapSpec{
-				Name: objectName, Type: kind, MaxEntries: entries,
+				Name: uprobe.Name, Type: kind, MaxEntries: entries,
 				KeySize: uint32(keySize), ValueSize: uint32(valueSize),
 			})
 		}
@@ -51,10 +52,7 @@ func newTables(in *probeplan.Instance) (_ *tables, err error) {
 	if in.Kind == mdl.ProcessTimer || in.Kind == mdl.EnergyTimer {
 		t.threads = create(ebpf.LRUHash, 8, binary.Size(threadState{}), maxThreads)
 	}
-	if err != nil {
-		return nil, errors.Join(err, t.close())
-	}
-	return t, nil
+	return t, err
 }
 
 func (t *tables) close() error {
