@@ -74,7 +74,7 @@ type occupancy struct {
 	before       []time.Duration
 }
 
-// add takes spans in order of time.
+// add takes spans in the order of their starts. Time that is in several of them counts once.
 func (o *occupancy) add(start, end recording.Time) {
 	var before time.Duration
 	if n := len(o.starts); n > 0 {

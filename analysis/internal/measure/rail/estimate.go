@@ -1,7 +1,9 @@
 package rail
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"leadfoot/recording"
@@ -67,9 +69,19 @@ type pool struct {
 func (s *Integrator) Pool(n Noise, start, end recording.Time) {
 	s.begin(adding)
 	s.noise = n
+	// The chains of two processes can overlap, so their groups were not added in order of time.
+	groups := make([]*cutGroup, len(s.groups))
+	for i := range groups {
+		groups[i] = &s.groups[i]
+	}
+	slices.SortFunc(groups, func(p, q *cutGroup) int { return cmp.Compare(s.cuts[p.first].at, s.cuts[q.first].at) })
+	for _, p := range groups {
+		if p.class != 0 {
+			s.pools[p.class].spans.add(s.cuts[p.first].at, s.cuts[p.last].at)
+		}
+	}
 	var members [classes][]member
-	for i := range s.groups {
-		p := &s.groups[i]
+	for _, p := range groups {
 		if !p.known {
 			continue
 		}

@@ -89,7 +89,7 @@ func NewIntegrator(t *Trace, cuts int) *Integrator {
 }
 
 // Add asks for a chain and returns the number of its first cut. The others
-// follow in order. Chains of one length must be added in order of time.
+// follow in order. Chains may overlap, and may be added in any order.
 func (s *Integrator) Add(c Chain) int {
 	base := len(s.cuts)
 	shortest, smear := s.trace.Shortest(c.StartError), s.trace.Smear(c.StartError)
@@ -116,9 +116,6 @@ func (s *Integrator) Add(c Chain) int {
 			first: int32(base + first), last: int32(base + last), class: class,
 			startError: c.StartError, margin: min(smear, room(first-1), room(last)),
 		})
-		if class != 0 {
-			s.pools[class].spans.add(c.Cuts[first], c.Cuts[last])
-		}
 		first = last + 1
 	}
 	return base
