@@ -55,3 +55,43 @@ func TestAnOverriddenSettingGetsNoVerdict(t *testing.T) {
 		}
 	}
 }
+
+// withHelper makes a run that of two processes. The helper, 1, starts first and has all the
+// cycles, and the worker, 2, has nearly all the CPU time.
+func withHelper(run *synthetic.Run, helper, worker recording.Process, percents [2]int) {
+	helper.PID, helper.Start, worker.PID, worker.Start = 1, synthetic.Start, 2, synthetic.Start
+	run.Edit = editing(func(c recording.Cycle) recording.Event { c.PID = 1; return c })
+	run.More = append(run.More, helper, worker,
+		recording.Thread{ID: 1, PID: 2}, recording.Thread{ID: 2, PID: 2}, recording.Thread{ID: 3, PID: 1},
+		recording.Settings{PID: 2, At: synthetic.Start, GCPercent: percents[1]},
+		recording.Settings{PID: 1, At: synthetic.Start + 1, GCPercent: percents[0]})
+}
+
+func TestAnExperimentWithSeveralProcesses(t *testing.T) {
+	for name, c := range map[string]struct {
+		percents [2]int
+		// path and digest are the worker's in the last round.
+		path, digest, want string
+	}{
+		"the helper ignores the setting": {[2]int{100, 400}, "/app", "a", ""},
+		"the worker ignores it":          {[2]int{400, 100}, "/app", "a", "the program had GOGC=100"},
+		"the worker was rebuilt":         {[2]int{400, 400}, "/app", "b", "2 different builds"},
+		"a temporary executable":         {[2]int{400, 400}, "/tmp/go-build1/app.test", "b", ""},
+	} {
+		p := twoArms("half")
+		p.Rounds, p.Arms[1].Env = 3, map[string]string{"GOGC": "400"}
+		e := analyzeExperiment(t,
+			experimentFolder(t, p, func(trial plan.Trial, run *synthetic.Run, _ *recording.Trial) {
+				worker := recording.Process{Path: "/app", Digest: "a"}
+				if trial.Round == p.Rounds {
+					worker = recording.Process{Path: c.path, Digest: c.digest}
+				}
+				percents := [][2]int{{100, 100}, c.percents}[trial.Arm]
+				withHelper(run, recording.Process{Path: "/helper", Digest: "h"}, worker, percents)
+			}))
+		got, fair := e.Arms[1].Withheld, c.want == ""
+		if !strings.Contains(got, c.want) || (got == "") != fair || (e.GCCost != nil) != fair {
+			t.Errorf("%s: the verdict is withheld because %q, and the cost is %+v", name, got, e.GCCost)
+		}
+	}
+}

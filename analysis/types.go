@@ -57,6 +57,8 @@ type (
 	TrialMetric = result.TrialMetric
 	// Trial is one run of an experiment.
 	Trial = result.Trial
+	// SweepCost is the baseline's cost of collection, from arms that collect more or less often.
+	SweepCost = result.SweepCost
 	// EqualWindow compares an arm with the baseline over the same length of time.
 	EqualWindow = result.EqualWindow
 	// Sensitivity says how small a change the experiment can detect.

@@ -112,6 +112,14 @@ func (e *builder) add(t plan.Trial, r *measure.Trial) {
 	}
 }
 
+// addProcesses completes the run that was last added to an arm.
+func (e *builder) addProcesses(arm int, p processFacts) {
+	facts := &e.facts[arm][e.column]
+	if facts.builds = p.builds; len(p.settings) > 0 {
+		facts.settings = p.settings
+	}
+}
+
 // addWarnings keeps the first of each kind.
 func (e *builder) addWarnings(arm string, warnings []recording.Warning) {
 	seen := map[string]bool{}
@@ -147,6 +155,7 @@ func (e *builder) finish(planned int) *result.Experiment {
 		}
 	}
 	e.judge()
+	e.GCCost = e.sweepCost()
 	e.Summary = e.summary(planned)
 	e.warn()
 	return new(e.Experiment)

@@ -22,6 +22,8 @@ type trialFacts struct {
 	settings map[string]string
 	// build is the digest of the executable that was observed.
 	build string
+	// builds is as in [processFacts].
+	builds map[string]string
 }
 
 // whyUnfair says why the runs that count do not stand for the two arms, and is
@@ -31,16 +33,7 @@ func (e *builder) whyUnfair(base, arm int) string {
 		if reason, _ := e.whyIgnored(i); reason != "" {
 			return reason
 		}
-		// Behind a wrapper, the command's file and the observed program are two.
-		commands, programs := map[string]bool{}, map[string]bool{}
-		for _, run := range e.facts[i] {
-			if run.counts {
-				commands[run.ProgramDigest], programs[run.build] = true, true
-			}
-		}
-		delete(commands, "")
-		delete(programs, "")
-		if builds := max(len(commands), len(programs)); builds > 1 {
+		if builds := mostBuilds(e.facts[i]); builds > 1 {
 			return fmt.Sprintf("the runs of %s are of %d different builds of the program", e.Arms[i].Name, builds)
 		}
 	}

@@ -31,7 +31,8 @@ func Folder(dir string) (*result.Experiment, error) {
 		return nil, err
 	}
 	g, id := newBuilder(p), p.ID()
-	read := func(name string, t plan.Trial) (*measure.Trial, error) {
+	// read fills in processes, unless that is nil.
+	read := func(name string, t plan.Trial, processes *processFacts) (*measure.Trial, error) {
 		f, err := recording.Open(filepath.Join(dir, name))
 		if err != nil {
 			return nil, err
@@ -46,10 +47,14 @@ func Folder(dir string) (*result.Experiment, error) {
 		if !sameTrial && len(f.Damage) == 0 {
 			return nil, errOtherRun
 		}
-		return r, nil
+		if processes != nil {
+			*processes, err = readProcesses(f, r.Figures.Origin.Window)
+		}
+		return r, err
 	}
 	for _, t := range p.Stored(files) {
-		r, err := read(p.Path(t), t)
+		var processes processFacts
+		r, err := read(p.Path(t), t, &processes)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
@@ -69,9 +74,10 @@ func Folder(dir string) (*result.Experiment, error) {
 		if g.add(t, r); r.LeftOutReason != "" {
 			continue
 		}
+		g.addProcesses(t.Arm, processes)
 		for end, wait := range p.Waits {
 			// A replay that cannot be read leaves its end of the range with one round fewer.
-			if replay, err := read(p.ReplayPath(t, wait), t); err == nil && replay.LeftOutReason == "" {
+			if replay, err := read(p.ReplayPath(t, wait), t, nil); err == nil && replay.LeftOutReason == "" {
 				g.replays[end][t.Arm][g.column] = new(replay.TrialFigures)
 			}
 		}

@@ -4,9 +4,12 @@ package compare
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
+	"leadfoot/analysis/internal/measure"
 	"leadfoot/analysis/internal/result"
+	"leadfoot/internal/plan"
 )
 
 const seededExperiments = 2000
@@ -54,5 +57,48 @@ func TestSlowPower(t *testing.T) {
 	if t.Logf("the detectable saving of %.1f%% is found in %.1f%%", 100*s.DetectableSaving,
 		100*got); math.Abs(got-0.8) > 0.05 {
 		t.Error("that is not near 80%")
+	}
+}
+
+// Runs have skewed noise of 2%, each round is up to 30% dearer or cheaper as a whole, and a run
+// that is slow by chance also has more cycles. The cost of n cycles is 4 J × (n/40)^power.
+func TestSlowSweepIntervalsCover(t *testing.T) {
+	t.Parallel()
+	const experiments = 600
+	for name, c := range map[string]struct {
+		cycles               []float64
+		rounds               int
+		power, lost          float64
+		least, most, widestJ float64
+	}{
+		"two arms":   {[]float64{40, 10}, 6, 1, 0, 0.92, 0.98, 0.35},
+		"five arms":  {[]float64{40, 85, 19, 9, 0}, 6, 1, 0, 0.92, 0.98, 0.2},
+		"lost runs":  {[]float64{40, 19, 9}, 12, 1, 0.05, 0.92, 0.98, 0.3},
+		"bends down": {[]float64{40, 85, 19, 9, 0}, 6, 0.7, 0, 0.92, 1, 2.4},
+		"bends up":   {[]float64{40, 85, 19, 9}, 6, 1.3, 0, 0.92, 1, 2.4},
+	} {
+		var given, covered, halves float64
+		for seed := range uint64(experiments) {
+			random := rand.New(rand.NewPCG(seed, 7))
+			e := swept(sweepPlan(len(c.cycles), c.rounds, seed), c.cycles, func(t plan.Trial, r *measure.Trial) {
+				luck := 0.02 * (random.ExpFloat64() - 1)
+				*r.EnergyJ = (6+4*math.Pow(*r.CycleCount/40, c.power))*(1+luck) + 3*math.Sin(float64(t.Round))
+				*r.CycleCount *= 1 + luck
+				if t.Arm == 0 && random.Float64() < c.lost {
+					r.Note.Failure = "it failed"
+				}
+			})
+			if s := e.GCCost; s != nil {
+				given, halves = given+1, halves+(s.HighJ-s.LowJ)/2
+				if s.LowJ <= 4 && 4 <= s.HighJ {
+					covered++
+				}
+			}
+		}
+		share, half := covered/given, halves/given
+		t.Logf("%s: %.1f%% of %.0f intervals cover, and are ± %.2f J on average", name, 100*share, given, half)
+		if given < 0.95*experiments || share < c.least || share > c.most || half > c.widestJ {
+			t.Errorf("%s: want %v to %v, within ± %v J", name, c.least, c.most, c.widestJ)
+		}
 	}
 }

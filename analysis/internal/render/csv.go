@@ -84,7 +84,12 @@ func (e *Experiment) WriteCSV(w io.Writer) error {
 	rows := [][]string{slices.Concat([]string{"round", "arm", "left_out_reason"}, result.TrialColumns, []string{
 		"peak_temperature_c", "arm_energy_change", "arm_energy_change_low", "arm_energy_change_high",
 		"arm_time_change", "arm_time_change_low", "arm_time_change_high", "arm_verdict", "source", "rail", "file",
+		"sweep_gc_cost_j", "sweep_gc_cost_low_j", "sweep_gc_cost_high_j",
 	})}
+	sweep := make([]string, 3)
+	if c := e.GCCost; c != nil {
+		sweep = appendEnergyCells(nil, &c.EnergyJ, &result.Interval{c.LowJ, c.HighJ})
+	}
 	for _, t := range e.Trials {
 		row := []string{strconv.Itoa(t.Round), plaintext.Cell(t.Arm), plaintext.Cell(t.LeftOutReason)}
 		for _, field := range append(t.All(), &t.PeakTemperatureC) {
@@ -99,7 +104,7 @@ func (e *Experiment) WriteCSV(w io.Writer) error {
 			}
 		}
 		row = append(row, string(a.Verdict), plaintext.Cell(string(e.Source)), plaintext.Cell(textOr(e.Rail, "")))
-		rows = append(rows, append(row, t.ShownFile))
+		rows = append(rows, slices.Concat(row, []string{t.ShownFile}, sweep))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

@@ -26,7 +26,8 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 	}
 	return page.Page{
 		Kind: "experiment", Subject: plaintext.Command(e.Command), Source: e.Source, Provenance: e.provenance(),
-		Answer: answer, Detail: rest, Warnings: safeWarnings(e.Warnings),
+		Answer: answer, Detail: strings.TrimSpace(rest + " " + strings.Join(e.costSentences(), " ")),
+		Tiles: e.tiles(), Warnings: safeWarnings(e.Warnings),
 		Sections: withContent([]page.Section{
 			e.armsSection(),
 			{ID: "change", Title: "Each arm's change", Half: true, Figure: e.changeFigure(), Notes: []string{

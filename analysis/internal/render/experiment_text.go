@@ -14,8 +14,8 @@ import (
 // WriteText writes the experiment for a terminal. Text that came from the user
 // or the program cannot control the terminal.
 func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
-	parts := [][]string{e.textHeading(), wrapSafely("", e.Summary), e.textVerdicts(), figure.Fill(e.notes(true)),
-		e.textControls()}
+	parts := [][]string{e.textHeading(), figure.Fill(e.costSentences()), wrapSafely("", e.Summary), e.textVerdicts(),
+		figure.Fill(e.notes(true)), e.textControls()}
 	if !o.Brief {
 		parts = append(parts, e.textCosts(), e.textCollector(), e.textKernel(), e.textClocks(), e.textMetrics())
 	}

@@ -31,6 +31,9 @@ type Experiment struct {
 	// IdlePowerW is the median idle power, with which the faster arm is padded.
 	IdlePowerW *float64 `json:"idle_power_w"`
 
+	// GCCost is nil unless some arms differ from the baseline only in how often they collect.
+	GCCost *SweepCost `json:"gc_cost"`
+
 	// Summary is the outcome in a sentence or two.
 	Summary string `json:"summary"`
 	// Best names the arm that saves most among those whose slowdown, at the top
@@ -44,6 +47,33 @@ type Experiment struct {
 	Trials   []Trial             `json:"trials"`
 	Warnings []recording.Warning `json:"warnings"`
 }
+
+// A SweepCost is what a run of the baseline would have saved had collection been free. It needs
+// no model: it is the slope of energy against the number of cycles, times the baseline's cycles.
+// Noise can put any of its figures below zero.
+type SweepCost struct {
+	// LowJ and HighJ are a 95% interval, from the rounds' noise and the arms' distance from the line.
+	EnergyJ float64 `json:"energy_j"`
+	LowJ    float64 `json:"low_j"`
+	HighJ   float64 `json:"high_j"`
+	// DelayS comes from the slope of time, and is zero for a service at a fixed load. DelayJ is
+	// idle power over that time, and WorkJ is the rest. Both are nil if idle power is not known.
+	WorkJ  *float64 `json:"work_j"`
+	DelayS float64  `json:"delay_s"`
+	DelayJ *float64 `json:"delay_j"`
+	// Method is always [SweepMethod].
+	Method string `json:"method"`
+	// Share is of the baseline's energy.
+	Share float64 `json:"share"`
+	// PerCycleJ is the slope, and Cycles is the baseline's mean.
+	PerCycleJ float64 `json:"per_cycle_j"`
+	Cycles    float64 `json:"cycles"`
+	// Arms names those that the line goes through, starting with the baseline.
+	Arms []string `json:"arms"`
+}
+
+// SweepMethod is the method of a [SweepCost].
+const SweepMethod = "sweep"
 
 // A Basis is the energy on which verdicts rest. It is always that of the whole
 // work, and never that during collections alone.

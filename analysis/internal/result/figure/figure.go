@@ -94,6 +94,12 @@ func Within(x, half float64, unit string) string {
 		unit
 }
 
+// Between writes two bounds to as many places as [Number] gives x, as in "380 to 450".
+func Between(low, high, x float64) string {
+	places := decimals(x, 3)
+	return strconv.FormatFloat(low, 'f', places, 64) + " to " + strconv.FormatFloat(high, 'f', places, 64)
+}
+
 // Count writes n of a thing, as in "1 cycle" and "12,000 cycles".
 func Count(n int64, thing string) string {
 	digits := strconv.FormatInt(n, 10)
