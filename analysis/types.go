@@ -19,6 +19,10 @@ type (
 	Phases = result.Phases
 	// Cycle is one garbage collection.
 	Cycle = result.Cycle
+	// GCCost is what a run would have saved had collection been free.
+	GCCost = result.GCCost
+	// Process is one of a run's processes whose collections were observed.
+	Process = result.Process
 	// Split says where a run's energy went.
 	Split = result.Split
 	// Heap holds a cycle's heap sizes.

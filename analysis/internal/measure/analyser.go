@@ -7,6 +7,8 @@
 package measure
 
 import (
+	"leadfoot/analysis/internal/measure/cpuuse"
+	"leadfoot/analysis/internal/measure/gccost"
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/analysis/internal/measure/powerfit"
 	"leadfoot/analysis/internal/result"
@@ -20,6 +22,11 @@ type Analyser struct {
 	// fit is nil until a window has needed it. It is made in that window's pass over the
 	// samples, which saves reading them twice.
 	fit *fit
+	// use is the run's CPU use. costUse is the same, unless it has to do without the slices.
+	use, costUse *cpuuse.Use
+	// times is what each cycle took, and profiled says whether a profile went into that.
+	times    *gccost.Times
+	profiled bool
 }
 
 // Open reads the outline of a recording: its span and its cycles.
@@ -54,6 +61,8 @@ const (
 	// Totals is the window's time and energy, the times of its cycles, and the board's state.
 	// It needs no fit, and takes a small part of the time.
 	Totals Detail = iota
+	// Cost adds the cost of GC, for which it makes the fit.
+	Cost
 	// Full adds the energy of each cycle and the collector's part. For the whole run it also
 	// adds the figures of the profile and the metrics.
 	Full
@@ -68,6 +77,12 @@ type measurement struct {
 	run *observed.Run
 	// model is nil where power was not fitted to CPU use.
 	model *powerfit.Model
+	// collectorByCycle has the model's joules within the window for each cycle of the whole run, and
+	// fittedIdleW is its mean idle power there.
+	collectorByCycle []float64
+	fittedIdleW      float64
+	// wholeRunW is the mean power of the whole run.
+	wholeRunW float64
 }
 
 // Charge computes the figures of a window. What is not known is nil, and a warning says why.
@@ -79,7 +94,12 @@ func (a *Analyser) Charge(w result.Window, detail Detail) (*result.Run, error) {
 	r := &measurement{analyser: a, detail: detail, run: a.whole.Within(w.Start, w.End)}
 	r.outline(w)
 	// Each step may use the figures of those before it.
-	steps := []func() error{r.addRecordedWarnings, r.addSettings, r.addEnergy}
+	steps := []func() error{r.addRecordedWarnings, r.addSettings}
+	if detail == Totals {
+		steps = append(steps, r.addEnergy)
+	} else {
+		steps = append(steps, r.addCPUUse, r.addEnergy, r.addCost)
+	}
 	if detail == Full && r.isWholeRun() {
 		steps = append(steps, r.addProfile, r.addMetrics)
 	}

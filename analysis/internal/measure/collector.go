@@ -49,8 +49,9 @@ func (r *measurement) addCollector(in *readings, noise rail.Noise) error {
 		a.fit = solved
 	}
 	// The warning about coarse CPU use says the same.
-	if a.fit.doubt != "" && len(r.Cycles) > 0 && !r.warned(warning.CPUUseCoarse) {
-		r.warn(warning.CollectorUnknown, "the energy caused by GC is not known: "+a.fit.doubt)
+	if r.detail == Full && a.fit.doubt != "" && len(r.Cycles) > 0 && !r.warned(warning.CPUUseCoarse) {
+		r.warn(warning.CollectorUnknown,
+			"the energy of marking by itself is not known, and the cost of GC has wider bounds: "+a.fit.doubt)
 	}
 	if r.model = a.fit.model; r.model == nil {
 		return nil
@@ -63,29 +64,33 @@ func (r *measurement) addCollector(in *readings, noise rail.Noise) error {
 func (r *measurement) applyModel(in *readings) error {
 	var split result.Split
 	byPhase := [...]*float64{&split.SweepTerminationJ, &split.MarkJ, &split.MarkTerminationJ}
-	byCycle := make([]float64, len(r.Cycles))
+	r.collectorByCycle = make([]float64, len(r.analyser.whole.Cycles))
 	cells := make([]rail.Cell, 0, 1024)
+	refine := func() {
+		if in.integrator != nil {
+			in.integrator.Refine(cells)
+		}
+		cells = cells[:0]
+	}
 	around := time.Second + 16*in.trace.Shortest(0)
 	for d, err := range r.model.Draws(r.run.Start.Add(-around), r.run.End.Add(around)) {
 		if err != nil {
 			return err
 		}
 		if len(cells) == cap(cells) {
-			in.integrator.Refine(cells)
-			cells = cells[:0]
+			refine()
 		}
 		cells = append(cells, rail.Cell{Start: d.Start, End: d.End, Watts: d.Watts()})
 		seconds := max(0, min(d.End, r.run.End).Sub(max(d.Start, r.run.Start))).Seconds()
 		split.IdleJ += d.Idle * seconds
 		split.ApplicationJ += d.Application * seconds
-		if d.Phase != powerfit.Between {
-			*byPhase[d.Phase] += d.Collector * seconds
-			if i := d.Cycle - r.run.Skipped; i >= 0 && i < len(byCycle) {
-				byCycle[i] += d.Collector * seconds
-			}
+		for _, part := range d.Cycles {
+			*byPhase[part.Phase] += part.Share * d.Collector * seconds
+			r.collectorByCycle[part.Cycle] += part.Share * d.Collector * seconds
 		}
 	}
-	in.integrator.Refine(cells)
+	refine()
+	r.fittedIdleW = split.IdleJ / r.DurationS
 
 	// Without an event source, the collector may have run although no cycle was seen.
 	if r.model.Doubt != "" || r.EnergyJ == nil || r.DuringGC.DurationS == nil {
@@ -99,9 +104,10 @@ func (r *measurement) applyModel(in *readings) error {
 		standardError *= min(1, max(0, total)/max(r.model.CollectorJ, math.SmallestNonzeroFloat64))
 	}
 	r.Split, r.CollectorJ, r.CollectorCIJ = &split, &total, interval(total, standardError)
-	for i, joules := range byCycle {
+	for i := range r.Cycles {
+		joules := &r.collectorByCycle[r.run.WholeIndex(i)]
 		if c := &r.Cycles[i]; c.MarkCPUS != nil && total > 0 {
-			c.CollectorJ, c.CollectorCIJ = &byCycle[i], interval(joules, standardError*max(0, joules)/total)
+			c.CollectorJ, c.CollectorCIJ = joules, interval(*joules, standardError*max(0, *joules)/total)
 		}
 	}
 	return nil

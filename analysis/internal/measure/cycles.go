@@ -84,7 +84,6 @@ func (r *measurement) addCycleEnergy(in *readings) {
 		e := in.integrator.Between(phases, first, first+3)
 		c.EnergyJ, c.EnergyCIJ = energyOf(&e)
 		c.Resolved, c.GapS, c.ClippedS = e.Known && length >= shortest, e.Missing.Seconds(), e.Clipped.Seconds()
-		during.add(&e, length, c.Resolved)
 		for p, span := range c.Phases.All() {
 			switch {
 			case p < 3:
@@ -99,6 +98,11 @@ func (r *measurement) addCycleEnergy(in *readings) {
 			span.Resolved = e.Known && length >= shortest
 			byPhase[p].add(&e, length, span.Resolved)
 		}
+	}
+	for g := range r.run.Groups() {
+		phases, _ := r.chains(g.From, &edges)
+		e, length := in.integrator.Between(phases, in.cuts[g.From][0], in.cuts[g.Last][0]+3), g.End.Sub(g.Start)
+		during.add(&e, length, length >= in.trace.Shortest(phases.StartError))
 	}
 	r.Meter.ResolvesS = new(shortest.Seconds())
 	spread := in.integrator.Spread()

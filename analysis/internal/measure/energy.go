@@ -70,11 +70,9 @@ func (r *measurement) addEnergy() error {
 	if r.detail == Full && !trace.Meter.TotalsOnly {
 		r.addCuts(in)
 	}
-	if in.integrator != nil && r.analyser.fit == nil {
-		if in.fitter, err = powerfit.NewFitter(whole, trace); err != nil {
-			return err
-		}
-		if in.fitter != nil {
+	fits := r.detail != Totals && !trace.Meter.TotalsOnly
+	if fits && r.analyser.fit == nil {
+		if in.fitter = powerfit.NewFitter(whole, r.analyser.use, trace); in.fitter != nil {
 			defer in.fitter.Close()
 		}
 	}
@@ -94,10 +92,13 @@ func (r *measurement) addEnergy() error {
 	if trace.Meter.TotalsOnly {
 		r.warn(warning.TotalsOnly,
 			"this meter can give only the run's total energy; for the energy of each cycle, use a faster meter")
-	} else if in.integrator != nil {
+	}
+	if fits {
 		if err := r.addCollector(in, noise); err != nil {
 			return err
 		}
+	}
+	if in.integrator != nil {
 		in.integrator.Pool(noise, r.run.Start, r.run.End)
 		r.sharpenTotal(in)
 		r.addCycleEnergy(in)
@@ -116,7 +117,7 @@ func (in *readings) read() error {
 			return err
 		}
 		in.window.Feed(cells)
-		if in.fitter != nil && in.wholeRun != in.window {
+		if in.wholeRun != in.window {
 			in.wholeRun.Feed(cells)
 		}
 		for _, idle := range in.idle {
@@ -134,6 +135,7 @@ func (in *readings) read() error {
 
 func (r *measurement) addTotals(in *readings, noise rail.Noise) {
 	total := in.window.Estimate(noise)
+	r.wholeRunW = in.wholeRun.Watts()
 	r.EnergyJ, r.EnergyCIJ = energyOf(&total)
 	r.GapS, r.ClippedS = new(total.Missing.Seconds()), new(total.Clipped.Seconds())
 	if usable(in.window) {

@@ -2,8 +2,10 @@ package measure
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/analysis/internal/result"
 	"leadfoot/internal/goruntime"
 	"leadfoot/internal/warning"
@@ -18,7 +20,7 @@ func (r *measurement) outline(w result.Window) {
 		Events: cmp.Or(run.Program.Events, "none"), EventsNote: run.Program.EventsNote,
 		Board: unlessZero(cmp.Or(h.Board.Name, h.Board.Model)), Command: append([]string{}, h.Command...),
 		GoVersion: unlessZero(run.Program.GoVersion), GCSettings: h.GCSettings,
-		DurationS: run.Duration().Seconds(), MissedCycles: run.Missed,
+		DurationS: run.Duration().Seconds(), MissedCycles: run.Missed(), Processes: make([]result.Process, len(run.Processes)),
 		Metrics: []result.Metric{}, Warnings: []recording.Warning{}, Cycles: make([]result.Cycle, len(run.Cycles)),
 		Origin: result.Origin{Window: w, Header: h, Program: run.Program},
 	}
@@ -33,13 +35,18 @@ func (r *measurement) outline(w result.Window) {
 		r.ExitStatus, r.OwnCPUS = run.Exit.Status, unlessZero(run.Exit.OwnCPU.Seconds())
 	}
 
+	for i, cycles := range run.CycleCounts() {
+		p := run.Processes[i]
+		r.Runtime, r.Processes[i] = new("go"), result.Process{PID: unlessZero(p.PID), Program: p.Path, Cycles: cycles}
+	}
+
 	var totals [4]recording.Time
 	swept := false
 	for i, c := range run.Cycles {
 		out := &r.Cycles[i]
 		*out = result.Cycle{
 			Number: c.Number, StartS: run.Seconds(c.Start()), DurationS: c.End.Sub(c.Start()).Seconds(),
-			Forced: c.Forced, Late: c.Late, Heap: heapOf(c.Heap),
+			PID: r.Processes[run.ProcessOf[i]].PID, Forced: c.Forced, Late: c.Late, Heap: heapOf(c.Heap),
 		}
 		if w := c.Work; w != nil {
 			out.MarkCPUS = new((w.Assist + w.Background + w.Idle).Seconds())
@@ -56,7 +63,11 @@ func (r *measurement) outline(w result.Window) {
 	if r.Events == "none" && len(r.Cycles) == 0 {
 		return
 	}
-	r.DuringGC.DurationS = new((totals[0] + totals[1] + totals[2]).Sub(0).Seconds())
+	var during recording.Time
+	for g := range run.Groups() {
+		during += g.End - g.Start
+	}
+	r.DuringGC.DurationS = new(during.Sub(0).Seconds())
 	for p, span := range r.Phases.All() {
 		if p < 3 || swept {
 			span.DurationS = new(totals[p].Sub(0).Seconds())
@@ -81,10 +92,12 @@ func heapOf(h *recording.Heap) *result.Heap {
 	}
 }
 
-// addSettings finds the collector's settings in force, and warns of each that
-// is not what the environment asked for.
+// addSettings finds the collector's settings in force in the main process, and warns of each
+// that is not what the environment asked for.
 func (r *measurement) addSettings() error {
 	events, err := recording.All[recording.Settings](r.run.File)
+	pid := r.analyser.whole.MainPID()
+	events = slices.DeleteFunc(events, func(s recording.Settings) bool { return !observed.SameProcess(s.PID, pid) })
 	r.GCSettingsInForce = goruntime.SettingsInForce(events, r.run.Start, r.run.End)
 	if overridden := goruntime.OverriddenSettings(r.GCSettings, r.GCSettingsInForce); overridden != nil {
 		r.warn(warning.SettingIgnored, strings.Join(overridden, ". "))

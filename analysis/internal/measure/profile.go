@@ -23,7 +23,8 @@ func (r *measurement) addProfile() error {
 		return nil
 	}
 	if r.CollectorJ != nil && p.Samples > 0 {
-		r.CollectorFullJ = new(*r.CollectorJ + p.Unmarked())
+		unmarked, _ := p.Unmarked()
+		r.CollectorFullJ = new(*r.CollectorJ + unmarked)
 	}
 	const worthSaying = 0.01
 	if share := float64(p.Repaired) / float64(p.Samples); share >= worthSaying {

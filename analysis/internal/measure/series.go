@@ -172,10 +172,10 @@ func (r *SeriesReader) clockSeries(w track.Span, most int64) (all []result.Serie
 	return withPoints(all)
 }
 
-// heapSeries gives the heap in MB, as each cycle left it.
+// heapSeries gives the main process's heap in MB, as each cycle left it.
 func (r *SeriesReader) heapSeries(w track.Span, most int64) []result.Series {
 	var live, size []change
-	for _, c := range r.run.Cycles {
+	for _, c := range r.run.CyclesOf(r.run.MainPID()) {
 		if h := c.Heap; h != nil {
 			live = append(live, change{c.End, float64(h.LiveBytes) / result.Megabyte})
 			size = append(size, change{c.End, float64(h.EndBytes) / result.Megabyte})

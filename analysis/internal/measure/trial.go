@@ -18,7 +18,7 @@ type Trial struct {
 	result.Trial
 	// Note is what the harness recorded about the trial.
 	Note recording.Trial
-	// Figures are the [Totals] of the trial's window.
+	// Figures are those of the trial's window, in the detail of [Cost].
 	Figures *result.Run
 	// Limited is the share of the window in which a policy's limit held, in the
 	// domain where it held longest.
@@ -35,7 +35,7 @@ func ReadTrial(f *recording.File, keepThrottled bool) (*Trial, error) {
 	}
 	w, windowErr := a.Work()
 	// No verdict rests on the energy of each cycle, which would be most of the work.
-	r, chargeErr := a.Charge(w, Totals)
+	r, chargeErr := a.Charge(w, Cost)
 	metrics, metricsErr := a.trialMetrics()
 	note, _, noteErr := recording.Last[recording.Trial](f)
 	counters, _, countersErr := recording.Last[recording.Counters](f)
@@ -141,8 +141,9 @@ const RunAgain = `repeat the "leadfoot ab" command to make the run again`
 
 func (t *Trial) addCollections(run *observed.Run) {
 	const mib = 1 << 20
-	var paused, longest, volume, live float64
-	heapKnown := len(run.Cycles) > 0 && run.Missed == 0
+	var paused, longest, volume float64
+	live := map[int]float64{} // by process
+	heapKnown := len(run.Cycles) > 0 && run.Missed() == 0
 	for i, c := range run.Cycles {
 		for _, phase := range c.Phases() {
 			if length := phase.End.Sub(phase.Start).Seconds(); phase.Stopped {
@@ -153,12 +154,12 @@ func (t *Trial) addCollections(run *observed.Run) {
 			continue
 		}
 		// What was live before a service's first cycle under load is not known.
-		if i > 0 || c.Number == 1 {
-			volume += float64(c.Heap.GoalBytes) / mib * max(float64(c.Heap.EndBytes)/mib-live, 0)
+		if before, known := live[run.ProcessOf[i]]; known || c.Number == 1 {
+			volume += float64(c.Heap.GoalBytes) / mib * max(float64(c.Heap.EndBytes)/mib-before, 0)
 		}
-		live = float64(c.Heap.LiveBytes) / mib
+		live[run.ProcessOf[i]] = float64(c.Heap.LiveBytes) / mib
 	}
-	t.CycleCount, t.PausedS, t.LongestPauseS = new(float64(int64(len(run.Cycles))+run.Missed)), &paused, &longest
+	t.CycleCount, t.PausedS, t.LongestPauseS = new(float64(int64(len(run.Cycles))+run.Missed())), &paused, &longest
 	if heapKnown && (len(run.Cycles) > 1 || run.Cycles[0].Number == 1) {
 		t.HeapVolumeMiB2 = &volume
 	}
@@ -182,7 +183,7 @@ func (t *Trial) addUsage(exit *recording.Exit, c recording.Counters) {
 // UtilisationWindowsS lists the lengths of time for which utilisation is given.
 var UtilisationWindowsS = []float64{1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10}
 
-// Utilisation returns the run's curve, as far as its windows fit in the run.
+// Utilisation returns the curve of the run's main process, as far as its windows fit in the run.
 func (t *Trial) Utilisation() (curve []result.Utilisation) {
 	if t.Figures.Events == "none" {
 		return nil
@@ -190,7 +191,7 @@ func (t *Trial) Utilisation() (curve []result.Utilisation) {
 	run := t.run
 	var pauses, marking mmu.Timeline
 	workKnown := true
-	for _, c := range run.Cycles {
+	for _, c := range run.CyclesOf(run.MainPID()) {
 		workKnown = workKnown && c.Work != nil && c.Procs > 0
 		for _, phase := range c.Phases() {
 			start, end := run.Seconds(phase.Start), run.Seconds(phase.End)

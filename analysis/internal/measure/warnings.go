@@ -52,7 +52,8 @@ func (r *measurement) addCycleWarnings() {
 	}
 	if r.MissedCycles > 0 {
 		r.warn(warning.MissedCycles,
-			figure.Count(r.MissedCycles, "more cycle")+" ran without being seen, so the figures for GC are too low")
+			figure.Count(r.MissedCycles, "more cycle")+" ran without being seen; "+
+				"the cost of GC allows for that, and the other figures for GC are too low")
 	}
 	if late := result.CountCycles(r.Run, func(c *result.Cycle) bool { return c.Late }); late > 0 {
 		r.warn(warning.LateCycles,

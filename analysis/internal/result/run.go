@@ -20,12 +20,15 @@ type Run struct {
 	// MeterClock is nil unless the meter has a clock of its own.
 	MeterClock *MeterClock `json:"meter_clock"`
 	Command    []string    `json:"command"`
-	GoVersion  *string     `json:"go_version"`
+	// Runtime is "go", or nil if no collector was observed.
+	Runtime   *string `json:"runtime"`
+	GoVersion *string `json:"go_version"`
 	// GCSettings holds those of GOGC, GOMEMLIMIT, GOMAXPROCS and GODEBUG that
 	// were set.
 	GCSettings map[string]string `json:"gc_settings,omitempty"`
 	// GCSettingsInForce holds GOGC, GOMEMLIMIT and GOMAXPROCS as the runtime had
-	// them for most of the run. It is empty if the recording does not say.
+	// them for most of the run, in the process with the most cycles. It is empty if the
+	// recording does not say.
 	GCSettingsInForce map[string]string `json:"gc_settings_in_force,omitempty"`
 	ExitStatus        *int              `json:"exit_status"`
 
@@ -42,6 +45,8 @@ type Run struct {
 	ClippedS   *float64 `json:"clipped_s"`
 	IdlePowerW *float64 `json:"idle_power_w"`
 
+	// GCCost is nil only if the energy is not known, or if no collector was observed.
+	GCCost *GCCost `json:"gc_cost"`
 	// CollectorJ is the energy above idle of mark workers, assists and pauses.
 	CollectorJ   *float64  `json:"collector_j"`
 	CollectorCIJ *Interval `json:"collector_ci_j"`
@@ -54,7 +59,7 @@ type Run struct {
 	OwnCPUS *float64 `json:"own_cpu_s"`
 	OwnJ    *float64 `json:"own_j"`
 
-	// DuringGC and Phases are sums over Cycles.
+	// DuringGC is the time in which any process was in a cycle. Phases are sums over Cycles.
 	DuringGC Span   `json:"during_gc"`
 	Phases   Phases `json:"phases"`
 	// MissedCycles counts the cycles that happened and are not in Cycles.
@@ -63,9 +68,10 @@ type Run struct {
 	Health   *Health   `json:"health"`
 	Governor *Governor `json:"governor"`
 
-	Metrics  []Metric            `json:"metrics"`
-	Warnings []recording.Warning `json:"warnings"`
-	Cycles   []Cycle             `json:"cycles"`
+	Processes []Process           `json:"processes"`
+	Metrics   []Metric            `json:"metrics"`
+	Warnings  []recording.Warning `json:"warnings"`
+	Cycles    []Cycle             `json:"cycles"`
 
 	// Origin is for the writers, and is not in the JSON.
 	Origin Origin `json:"-"`
@@ -76,6 +82,11 @@ type Origin struct {
 	Window  Window
 	Header  recording.Header
 	Program recording.Program
+	// Service says that the program waited for work, or was already running, or was under a load
+	// command. Its cost is then best given for each day.
+	Service bool
+	// IdleW is the idle power that GCCost rests on. It is an estimate where IdlePowerW is nil.
+	IdleW float64
 }
 
 // A Window is a labelled stretch of a recording, and is the unit of analysis.
@@ -144,6 +155,8 @@ func (p *Phases) All() [4]*Span {
 // A Cycle is one garbage collection, from the start of sweep termination to the
 // end of mark termination.
 type Cycle struct {
+	// PID names its [Process], and Number is that process's own count.
+	PID    *int  `json:"pid"`
 	Number int64 `json:"number"`
 	// StartS counts from the start of the program.
 	StartS    float64 `json:"start_s"`
@@ -151,6 +164,10 @@ type Cycle struct {
 	// EnergyJ is all that the rail drew during the cycle.
 	EnergyJ   *float64  `json:"energy_j"`
 	EnergyCIJ *Interval `json:"energy_ci_j"`
+	// GCCostJ is the cycle's part of the run's [GCCost], with the sweep that follows it.
+	GCCostJ *float64 `json:"gc_cost_j"`
+	// CPUS is the CPU time of its marking and its pauses.
+	CPUS *float64 `json:"cpu_s"`
 	// CollectorJ is what the cycle caused, as in [Run].
 	CollectorJ   *float64  `json:"collector_j"`
 	CollectorCIJ *Interval `json:"collector_ci_j"`

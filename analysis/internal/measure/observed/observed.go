@@ -4,8 +4,8 @@ package observed
 
 import (
 	"cmp"
+	"iter"
 	"slices"
-	"sort"
 	"time"
 
 	"leadfoot/recording"
@@ -21,16 +21,22 @@ type Run struct {
 	// Start and End bound the run. Without an Exit, they bound the part of it
 	// that the recording holds in full.
 	Start, End recording.Time
-	// Cycles is in order of time, and each one's stamps are in order.
+	// Processes is in order of their starts. It is empty if no collector was observed.
+	Processes []Process
+	// Cycles is in order of their starts, and each one's stamps are in order. Those of
+	// different processes can overlap.
 	Cycles []recording.Cycle
 	// SweepEnds is parallel to Cycles, with zero for not known.
 	SweepEnds []recording.Time
-	// Skipped counts the recording's cycles that come before Cycles. It is zero for a whole run.
-	Skipped int
-	// Missed counts the cycles that happened and are not in Cycles.
-	Missed      int64
+	// ProcessOf is parallel to Cycles, and holds indices into Processes.
+	ProcessOf   []int
 	Idle        []recording.Idle
 	Frequencies []recording.Frequency
+
+	// wholeIndex is parallel to Cycles for a part of a run, and nil for a whole one.
+	wholeIndex []int
+	// owners maps threads to the IDs of their processes.
+	owners map[int32]int
 }
 
 // Load reads the outline of f.
@@ -43,8 +49,10 @@ func Load(f *recording.File) (*Run, error) {
 	}
 	r := &Run{File: f, Program: program, Idle: idle, Frequencies: frequencies}
 	slices.SortStableFunc(r.Frequencies, func(a, b recording.Frequency) int { return cmp.Compare(a.At, b.At) })
-	if err := r.loadCycles(); err != nil {
-		return nil, err
+	for _, load := range []func() error{r.loadCycles, r.loadProcesses, r.loadSweeps} {
+		if err := load(); err != nil {
+			return nil, err
+		}
 	}
 	return r, r.loadSpan(hasProgram)
 }
@@ -62,12 +70,65 @@ func (r *Run) Within(start, end recording.Time) *Run {
 		return r
 	}
 	part := *r
-	part.Start = start
-	part.Skipped = sort.Search(len(r.Cycles), func(i int) bool { return r.Cycles[i].Start() >= start })
-	part.Cycles, part.SweepEnds = r.Cycles[part.Skipped:], slices.Clone(r.SweepEnds[part.Skipped:])
-	part.endAt(end)
-	part.End = end // endAt stops before a cycle that crosses the end, and a window does not.
+	part.Start, part.End = start, end
+	part.keepCycles(start, end)
+	// A missed cycle has no time, so only the cycles around it can place it in the part.
+	part.Processes = slices.Clone(r.Processes)
+	for p, n := range part.skippedNumbers() {
+		part.Processes[p].Missed = n
+	}
 	return &part
+}
+
+// keepCycles drops the cycles and sweeps that do not lie wholly between start and end. It leaves the old
+// slices unchanged.
+func (r *Run) keepCycles(start, end recording.Time) {
+	all := *r
+	r.Cycles, r.SweepEnds, r.ProcessOf, r.wholeIndex = nil, nil, nil, nil
+	for i, c := range all.Cycles {
+		if c.Start() < start || c.End > end {
+			continue
+		}
+		swept := all.SweepEnds[i]
+		if swept > end {
+			swept = 0
+		}
+		r.Cycles, r.SweepEnds = append(r.Cycles, c), append(r.SweepEnds, swept)
+		r.ProcessOf, r.wholeIndex = append(r.ProcessOf, all.ProcessOf[i]), append(r.wholeIndex, i)
+	}
+}
+
+// WholeIndex returns the index that one of the cycles has in the whole run.
+func (r *Run) WholeIndex(cycle int) int {
+	if r.wholeIndex == nil {
+		return cycle
+	}
+	return r.wholeIndex[cycle]
+}
+
+// A Group is a stretch in which some process is always in a cycle. It is one cycle, unless
+// those of several processes overlap.
+type Group struct {
+	Start, End recording.Time
+	// The group's cycles are Cycles[From:To], and Cycles[Last] ends it.
+	From, To, Last int
+}
+
+// Groups yields the groups in order of time.
+func (r *Run) Groups() iter.Seq[Group] {
+	return func(yield func(Group) bool) {
+		for i := 0; i < len(r.Cycles); {
+			g := Group{Start: r.Cycles[i].Start(), End: r.Cycles[i].End, From: i, Last: i}
+			for i++; i < len(r.Cycles) && r.Cycles[i].Start() < g.End; i++ {
+				if r.Cycles[i].End > g.End {
+					g.End, g.Last = r.Cycles[i].End, i
+				}
+			}
+			if g.To = i; !yield(g) {
+				return
+			}
+		}
+	}
 }
 
 // Edges returns the start of each phase of a cycle, the end of the cycle, and the end of its
@@ -95,23 +156,7 @@ func (r *Run) loadCycles() error {
 	if !slices.IsSortedFunc(r.Cycles, byStart) {
 		slices.SortStableFunc(r.Cycles, byStart)
 	}
-	for m, err := range recording.Events[recording.Missed](r.File) {
-		if err != nil {
-			return err
-		}
-		r.Missed += m.Count
-	}
-	r.Missed = max(r.Missed, r.skippedNumbers())
-	return r.loadSweeps()
-}
-
-// skippedNumbers finds cycles that were lost without a note, as with a damaged
-// block.
-func (r *Run) skippedNumbers() (n int64) {
-	for i := 1; i < len(r.Cycles); i++ {
-		n += max(0, r.Cycles[i].Number-r.Cycles[i-1].Number-1)
-	}
-	return n
+	return nil
 }
 
 func (r *Run) loadSweeps() error {
@@ -120,17 +165,23 @@ func (r *Run) loadSweeps() error {
 		return err
 	}
 	slices.SortStableFunc(sweeps, func(a, b recording.Sweep) int { return cmp.Compare(a.End, b.End) })
-	r.SweepEnds = make([]recording.Time, len(r.Cycles))
-	// Numbers start again when a program replaces itself, so time finds the
-	// cycle and the number confirms it. Sweep termination may finish a sweep,
-	// so the next cycle can have begun.
-	i := 0
+	if r.SweepEnds = make([]recording.Time, len(r.Cycles)); len(sweeps) == 0 {
+		return nil
+	}
+	// Numbers start again when a program replaces itself, so a sweep belongs to the latest cycle
+	// of its process that has ended, and the number confirms it.
+	latest := map[int]int{}
+	byPID := map[int][]int{}
+	for i, c := range r.Cycles {
+		byPID[c.PID] = append(byPID[c.PID], i)
+	}
 	for _, s := range sweeps {
-		for i+1 < len(r.Cycles) && r.Cycles[i+1].End <= s.End {
-			i++
+		own, n := byPID[s.PID], latest[s.PID]
+		for n < len(own) && r.Cycles[own[n]].End <= s.End {
+			n++
 		}
-		if i < len(r.Cycles) && r.Cycles[i].Number == s.Number && r.Cycles[i].End <= s.End {
-			r.SweepEnds[i] = s.End
+		if latest[s.PID] = n; n > 0 && r.Cycles[own[n-1]].Number == s.Number {
+			r.SweepEnds[own[n-1]] = s.End
 		}
 	}
 	return nil

@@ -114,16 +114,14 @@ func (r *Run) lastComplete(h held) recording.Time {
 	return end
 }
 
-// endAt ends the run at an instant, or before the cycle that is under way then.
+// endAt ends the run at an instant, or before the cycles that are under way then.
 func (r *Run) endAt(end recording.Time) {
-	if i := slices.IndexFunc(r.Cycles, func(c recording.Cycle) bool { return c.End > end }); i >= 0 {
-		end = min(end, r.Cycles[i].Start())
-		r.Cycles, r.SweepEnds = r.Cycles[:i], r.SweepEnds[:i]
-	}
-	for i, swept := range r.SweepEnds {
-		if swept > end {
-			r.SweepEnds[i] = 0
+	for g := range r.Groups() {
+		if g.End > end {
+			end = min(end, g.Start)
+			break
 		}
 	}
-	r.End = end
+	r.keepCycles(0, end)
+	r.End, r.wholeIndex = end, nil
 }

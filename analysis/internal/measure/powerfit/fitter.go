@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"time"
 
+	"leadfoot/analysis/internal/measure/cpuuse"
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/analysis/internal/measure/rail"
 	"leadfoot/recording"
@@ -54,25 +55,17 @@ type Fitter struct {
 
 // NewFitter prepares a fit. It returns nil if the recording does not say when
 // the program's threads ran. Otherwise the caller calls Close.
-func NewFitter(run *observed.Run, trace *rail.Trace) (*Fitter, error) {
-	l := &layout{run: run}
-	sliced, err := hasSlices(run.File)
-	if !sliced || err != nil {
-		return nil, err
+func NewFitter(run *observed.Run, use *cpuuse.Use, trace *rail.Trace) *Fitter {
+	if use.Last == 0 {
+		return nil
 	}
-	if l.loads, err = recording.All[recording.Load](run.File); err != nil {
-		return nil, err
-	}
+	l := &layout{run: run, use: use}
 	l.findStates()
-	last, doubt, err := l.findShares()
-	if err != nil || last == 0 {
-		return nil, err
-	}
-	f := &Fitter{doubt: doubt, end: run.End, binTime: max(shortestBin, trace.Averaging, 4*trace.Smear(0))}
+	f := &Fitter{doubt: use.Doubt, end: run.End, binTime: max(shortestBin, trace.Averaging, 4*trace.Smear(0))}
 	if run.Exit == nil {
-		f.end = min(f.end, last)
+		f.end = min(f.end, use.Last)
 	}
-	if bin := max(f.binTime, trace.Step); doubt == "" && bin >= longestBin && meanCycle(run) < 4*bin {
+	if bin := max(f.binTime, trace.Step); f.doubt == "" && bin >= longestBin && meanCycle(run) < 4*bin {
 		f.doubt = fmt.Sprintf("the meter averages over %v, which is too slow for these cycles; use a faster meter",
 			bin.Round(time.Millisecond))
 	}
@@ -86,14 +79,7 @@ func NewFitter(run *observed.Run, trace *rail.Trace) (*Fitter, error) {
 	for i := range f.folds {
 		f.folds[i] = newMoments(n)
 	}
-	return f, nil
-}
-
-func hasSlices(f *recording.File) (bool, error) {
-	for _, err := range recording.Events[recording.Slices](f) {
-		return true, err
-	}
-	return false, nil
+	return f
 }
 
 func meanCycle(run *observed.Run) (mean time.Duration) {

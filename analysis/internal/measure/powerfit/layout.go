@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"leadfoot/analysis/internal/measure/cpuuse"
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/recording"
 )
@@ -41,18 +42,14 @@ type state struct {
 
 // A layout is what the fit knows before it sees a reading.
 type layout struct {
-	run   *observed.Run
-	loads []recording.Load
+	run *observed.Run
+	use *cpuuse.Use
 
 	domains    int
 	cpuDomain  []int
 	states     []state
 	stateOf    map[clock]int
 	firstState []int
-
-	// shares holds, for each cycle, the collector's part of the CPU time that
-	// the program used while marking.
-	shares []float64
 }
 
 func (l *layout) terms() int { return boardTerms + stateTerms*len(l.states) }

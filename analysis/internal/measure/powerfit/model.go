@@ -88,9 +88,8 @@ func (t *ThreadPower) Close() error {
 type Draw struct {
 	Start, End                           recording.Time
 	Idle, Others, Application, Collector float64
-	// Cycle is an index into the run's cycles, unless Phase is Between.
-	Cycle int
-	Phase Phase
+	// Cycles divides Collector. Its storage is reused for the next Draw.
+	Cycles []Part
 }
 
 // Watts is the rail's whole power.
@@ -104,7 +103,7 @@ func (m *Model) Draws(start, end recording.Time) iter.Seq2[Draw, error] {
 		for t.now < end {
 			d := Draw{Start: t.now}
 			t.step(end)
-			d.End, d.Cycle, d.Phase = t.now, t.cycle, t.phase
+			d.End, d.Cycles = t.now, t.cycles
 			d.Idle = m.watts[termIdle] + m.watts[termDrift]*m.age(d.Start+(d.End-d.Start)/2)
 			d.Others = m.watts[termOthers] * t.others
 			for domain, n := range t.busy {

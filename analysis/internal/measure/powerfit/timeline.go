@@ -5,19 +5,28 @@ import (
 	"math"
 	"slices"
 
+	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/recording"
 )
 
 // Phase is what the collector is doing.
 type Phase uint8
 
-// The phases of a cycle, in order, and the time between cycles.
+// The phases of a cycle, in order.
 const (
 	SweepTermination Phase = iota
 	Mark
 	MarkTermination
-	Between
 )
+
+// A Part is one of the cycles that are under way.
+type Part struct {
+	// Cycle is an index into the run's cycles.
+	Cycle int
+	Phase Phase
+	// Share is its part of all the collecting at that time.
+	Share float64
+}
 
 const never = recording.Time(math.MaxInt64)
 
@@ -33,8 +42,9 @@ type timeline struct {
 	threads     int
 	// share is the collector's part of the running threads.
 	share float64
-	cycle int
-	phase Phase
+	// cycles holds those that are under way, and nextCycle is the first that has not begun.
+	cycles    []Part
+	nextCycle int
 	// others is the number of cores that other processes keep busy.
 	others float64
 
@@ -52,7 +62,7 @@ type timeline struct {
 func (l *layout) newTimeline(at recording.Time) *timeline {
 	t := &timeline{
 		layout: l, now: at, until: at, busy: make([]int, l.domains), state: slices.Clone(l.firstState),
-		frequencies: l.run.Frequencies, loads: l.loads,
+		frequencies: l.run.Frequencies, loads: l.use.Loads,
 	}
 	t.pull, t.stop = iter.Pull2(recording.Events[recording.Slices](l.run.File))
 	return t
@@ -61,7 +71,7 @@ func (l *layout) newTimeline(at recording.Time) *timeline {
 // step moves on to the next change or to limit, and returns the seconds passed.
 func (t *timeline) step(limit recording.Time) float64 {
 	if t.now >= t.until {
-		t.until = min(t.updateThreads(), t.updateCycle(), t.updateClocks(), t.updateOthers())
+		t.until = min(t.updateThreads(), t.updateCycles(), t.updateClocks(), t.updateOthers())
 	}
 	from := t.now
 	t.now = min(limit, t.until)
@@ -114,28 +124,49 @@ func (t *timeline) refill() bool {
 	return true
 }
 
-func (t *timeline) updateCycle() recording.Time {
-	cycles := t.run.Cycles
-	for t.cycle < len(cycles) && cycles[t.cycle].End <= t.now {
-		t.cycle++
-	}
-	t.phase, t.share = Between, 0
-	if t.cycle == len(cycles) {
-		return never
-	}
-	c := &cycles[t.cycle]
-	if t.now < c.Start() {
-		return c.Start()
-	}
-	for i, phase := range c.Phases() {
-		if t.now < phase.End {
-			if t.phase, t.share = Phase(i), 1; !phase.Stopped {
-				t.share = t.shares[t.cycle]
-			}
-			return phase.End
+// updateCycles needs the threads to be up to date.
+func (t *timeline) updateCycles() recording.Time {
+	all, next := t.run.Cycles, never
+	t.cycles = slices.DeleteFunc(t.cycles, func(p Part) bool { return all[p.Cycle].End <= t.now })
+	for ; t.nextCycle < len(all); t.nextCycle++ {
+		c := &all[t.nextCycle]
+		if c.Start() > t.now {
+			next = c.Start()
+			break
+		}
+		if c.End > t.now {
+			t.cycles = append(t.cycles, Part{Cycle: t.nextCycle})
 		}
 	}
-	return c.End
+	var collecting float64
+	for i := range t.cycles {
+		p := &t.cycles[i]
+		phases := all[p.Cycle].Phases()
+		for phases[p.Phase].End <= t.now {
+			p.Phase++
+		}
+		if p.Share = t.threadsOf(all[p.Cycle].PID); !phases[p.Phase].Stopped {
+			p.Share *= t.use.Cycles[p.Cycle].MarkShare
+		}
+		collecting, next = collecting+p.Share, min(next, phases[p.Phase].End)
+	}
+	if t.share = 0; collecting > 0 {
+		t.share = min(1, collecting/float64(t.threads))
+		for i := range t.cycles {
+			t.cycles[i].Share /= collecting
+		}
+	}
+	return next
+}
+
+// threadsOf counts the running threads of a process.
+func (t *timeline) threadsOf(pid int) (n float64) {
+	for _, s := range t.running {
+		if observed.SameProcess(pid, t.run.Owner(s.Thread)) {
+			n++
+		}
+	}
+	return n
 }
 
 func (t *timeline) updateClocks() recording.Time {

@@ -55,7 +55,10 @@ func Load(run *observed.Run, model *powerfit.Model) (p *Profile, err error) {
 			p.locations[l.ID] = l.Frames
 		}
 	}
-	s := sampleAdder{Profile: p, repairer: newRepairer(p), cycles: run.Cycles, model: model, index: map[string]int{}}
+	s := sampleAdder{Profile: p, repairer: newRepairer(p), model: model, index: map[string]int{}}
+	if len(run.Processes) > 0 {
+		s.cycles = run.CyclesOf(run.Processes[0].PID) // Only the first process is profiled.
+	}
 	if model != nil {
 		s.threadPower = model.ThreadPower()
 		defer func() { err = errors.Join(err, s.threadPower.Close()) }()
@@ -97,16 +100,16 @@ func (p *Profile) role(stack []uint32) Role {
 	return role
 }
 
-// Unmarked returns the joules of the collector's work outside marking.
-func (p *Profile) Unmarked() (joules float64) {
+// Unmarked returns the joules and the CPU time of the collector's work outside marking.
+func (p *Profile) Unmarked() (joules float64, cpu time.Duration) {
 	for _, e := range p.Entries {
 		// Sweeping that has to be finished in a pause is part of the pause.
 		inPause := e.Phase == sweepTermination || e.Phase == markTermination
 		if e.Role != Application && !e.Role.Marks() && !inPause {
-			joules += e.Joules
+			joules, cpu = joules+e.Joules, cpu+e.CPU
 		}
 	}
-	return joules
+	return joules, cpu
 }
 
 // A sampleAdder adds samples to a profile, in order of time.

@@ -1,0 +1,137 @@
+// Package gccost estimates what a run would have saved had collection been free.
+//
+// [NewTimes] finds what each cycle took in CPU time, and by how much it delayed the program. A [Sum]
+// adds cycles up, and gives their cost at a board's [Power]. docs/method.md gives the reasoning,
+// and the evidence for each constant.
+package gccost
+
+import (
+	"leadfoot/analysis/internal/measure/cpuuse"
+	"leadfoot/analysis/internal/measure/observed"
+	"leadfoot/recording"
+)
+
+// A Range is an estimate with its bounds.
+type Range = cpuuse.Range
+
+// Times holds what the cycles of a whole run took.
+type Times struct {
+	// Cycles is parallel to the run's.
+	Cycles []Cycle
+	// CaughtUp is the part of the collector's CPU time that was spent while the program had time to spare.
+	CaughtUp float64
+	// Cores is the mean number of cores that the command kept busy.
+	Cores float64
+}
+
+// A Cycle is what one collection took, in seconds.
+type Cycle struct {
+	// Marking is the CPU time of marking and pauses. Other is that of write barriers, sweeping and scavenging.
+	Marking, Other Range
+	// Delay is how much later the command's work ended.
+	Delay Range
+}
+
+// The runtime does not time barriers or sweeping. These rates are the median and the range that
+// profiles of seven programs gave.
+var (
+	// barrierShare is the part of the application's CPU time during marking that goes to write barriers.
+	barrierShare = Range{Low: 0.05, Estimate: 0.2, High: 0.45}
+	// sweepRate is the time to sweep and scavenge a byte of the heap, over the time to mark a live one.
+	sweepRate = Range{Low: 0, Estimate: 0.08, High: 0.3}
+)
+
+// A Profile is the CPU time that stack samples show for barriers, sweeping and scavenging in one process.
+type Profile struct {
+	PID     int
+	Seconds float64
+}
+
+// NewTimes estimates the times of a whole run. A profile, if there is one, replaces the usual rates.
+func NewTimes(run *observed.Run, use *cpuuse.Use, profile *Profile) *Times {
+	e := estimator{run: run, use: use, profile: profile, Times: &Times{Cycles: make([]Cycle, len(run.Cycles))}}
+	if profile != nil {
+		var usual float64
+		for i, c := range run.Cycles {
+			if barriers, sweep := e.usualOther(i); observed.SameProcess(c.PID, profile.PID) {
+				usual += barriers.Estimate + sweep.Estimate
+			}
+		}
+		e.profileScale = ratio(profile.Seconds, usual)
+	}
+	var group int
+	var all, wanted, seconds float64
+	for g := range run.Groups() {
+		caughtUp := e.addGroup(group, g)
+		for i := g.From; i < g.To; i++ {
+			cpu, length := use.Cycles[i].Collector.Estimate, cpuuse.MarkSeconds(run.Cycles[i])
+			all, e.CaughtUp = all+cpu, e.CaughtUp+caughtUp*cpu
+			cores, _ := e.demand(i)
+			wanted, seconds = wanted+cores*length, seconds+length
+		}
+		group++
+	}
+	if e.CaughtUp, e.Cores = ratio(e.CaughtUp, all), use.Cores; e.Cores == 0 {
+		e.Cores = max(1, ratio(wanted, seconds))
+	}
+	return e.Times
+}
+
+// ratio is x over y, or zero if y is not positive.
+func ratio(x, y float64) float64 {
+	if y <= 0 {
+		return 0
+	}
+	return x / y
+}
+
+func clamp(x, low, high float64) float64 { return max(low, min(high, x)) }
+
+type estimator struct {
+	*Times
+	run     *observed.Run
+	use     *cpuuse.Use
+	profile *Profile
+	// profileScale is the profile's time over that at the usual rates.
+	profileScale float64
+}
+
+// usualOther returns the CPU time of a cycle's barriers and of its sweep, at the usual rates.
+func (e *estimator) usualOther(cycle int) (barriers, sweep Range) {
+	// The time to mark a small live heap is mostly that of its roots, and says little about a byte.
+	const usualHeapToLive, mostHeapToLive = 2, 10
+	use, heapToLive := e.use.Cycles[cycle], float64(usualHeapToLive)
+	if h := e.run.Cycles[cycle].Heap; h != nil {
+		heapToLive = clamp(float64(h.EndBytes)/float64(max(1, h.LiveBytes)), 1, mostHeapToLive)
+	}
+	application := use.Application
+	if e.use.During == nil {
+		cores, _ := e.demand(cycle)
+		application = min(application, cores*cpuuse.MarkSeconds(e.run.Cycles[cycle]))
+	}
+	return barrierShare.Times(cpuuse.Exactly(application)),
+		sweepRate.Times(cpuuse.Exactly(heapToLive * use.Collector.Estimate))
+}
+
+// other is like usualOther, but follows the profile if the cycle's process has one.
+func (e *estimator) other(cycle int) (barriers, sweep Range) {
+	barriers, sweep = e.usualOther(cycle)
+	if e.profile == nil || !observed.SameProcess(e.run.Cycles[cycle].PID, e.profile.PID) {
+		return barriers, sweep
+	}
+	// Samples are few, and do not show the part of a barrier that is compiled into the application.
+	scale := Range{Low: 0.7, Estimate: 1, High: 1.5}.Times(cpuuse.Exactly(e.profileScale))
+	return scale.Times(cpuuse.Exactly(barriers.Estimate)), scale.Times(cpuuse.Exactly(sweep.Estimate))
+}
+
+// work returns the runtime's mark times, or its aim for them if they are not known.
+func (e *estimator) work(c recording.Cycle) (assist, background, idle float64) {
+	if w := c.Work; w != nil {
+		return max(0, w.Assist).Seconds(), max(0, w.Background).Seconds(), max(0, w.Idle).Seconds()
+	}
+	return 0, cpuuse.Procs(e.run, c) * cpuuse.MarkSeconds(c) / 4, 0
+}
+
+// FirstCycle stands for a missed cycle of a process that has no other to go by. Such a process
+// was brief, and the first cycles of a program take about a millisecond.
+var FirstCycle = Cycle{Marking: Range{Low: 0, Estimate: 1e-3, High: 3e-3}}
