@@ -69,5 +69,9 @@ func (r *Report) WritePprof(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return r.writer().WritePprof(w, p)
+	a, err := r.analyser.Allocations()
+	if err != nil {
+		return err
+	}
+	return r.writer().WritePprof(w, p, a)
 }

@@ -37,6 +37,8 @@ type (
 	Residency = result.Residency
 	// Health is the board's temperature and throttling.
 	Health = result.Health
+	// Allocator is a function that allocates, with its share of the bytes and of the cost of GC.
+	Allocator = result.Allocator
 	// Metric is the result of one MDL metric for one focus.
 	Metric = result.Metric
 	// MetricStretch is a metric's value over a part of the run.

@@ -58,6 +58,7 @@ and 127 one that was not found.`,
 	f.BoolVarP(&out.quiet, "quiet", "q", false, "print no report")
 	f.BoolVar(&out.noStatus, "no-status", false, "show no status line on a terminal")
 	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC`, such as cap:900MHz or adaptive:5%")
+	f.BoolVar(&run.Allocators, "allocators", false, "rank the functions whose allocations cause the collections")
 	f.BoolVar(&run.SyncPattern, "sync-pattern", false,
 		"with --meter none, play a pattern of CPU load that \"import\" can find in a meter's log")
 	dryRun := f.Bool("dry-run", false, "list where the metrics would probe and at what cost, and run nothing")

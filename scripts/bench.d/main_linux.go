@@ -1,5 +1,5 @@
 // This is the program behind scripts/bench and scripts/soak. It runs in a
-// scratch folder that holds leadfoot, churn and fakemeter, and stops at the
+// scratch folder that holds leadfoot, churn, shares and fakemeter, and stops at the
 // first failure.
 package main
 
@@ -24,14 +24,16 @@ func main() {
 		soak(*soakFor)
 		return
 	}
-	groups := map[string]func(){"overhead": overhead, "recorder": recorder, "stream": stream, "files": files}
+	groups := map[string]func(){
+		"overhead": overhead, "allocators": allocators, "recorder": recorder, "stream": stream, "files": files,
+	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"overhead", "recorder", "stream", "files"}
+		names = []string{"overhead", "allocators", "recorder", "stream", "files"}
 	}
 	for _, name := range names {
 		if groups[name] == nil {
-			log.Fatalf("there are no rows %q; choose from overhead, recorder, stream and files", name)
+			log.Fatalf("there are no rows %q; choose from overhead, allocators, recorder, stream and files", name)
 		}
 	}
 	for _, tool := range []string{"bpftrace", "mawk"} {

@@ -101,7 +101,7 @@ func (a *Analyser) Charge(w result.Window, detail Detail) (*result.Run, error) {
 		steps = append(steps, r.addCPUUse, r.addEnergy, r.addCost)
 	}
 	if detail == Full && r.isWholeRun() {
-		steps = append(steps, r.addProfile, r.addMetrics)
+		steps = append(steps, r.addProfile, r.addAllocators, r.addMetrics)
 	}
 	for _, step := range append(steps, r.addHealth, r.addGovernor) {
 		if err := step(); err != nil {

@@ -50,6 +50,7 @@ func (r *Run) WriteHTML(w io.Writer) error {
 			"The collector's part, where it is known, is from the fit of power to CPU use. " +
 				"Sweeping and write barriers count as the application here."}},
 		r.totalsSection(),
+		r.allocatorsSection(),
 		r.governorSection(),
 		r.metricsSection(),
 		r.cyclesSection(),

@@ -6,19 +6,21 @@ import (
 	"io"
 
 	"leadfoot/analysis/internal/measure/stackprof"
+	"leadfoot/analysis/internal/result"
 	"leadfoot/internal/text/plaintext"
 )
 
-var errNoProfile = errors.New("the recording has no profile; make one with \"leadfoot run --profile\"")
+var errNoProfile = errors.New(`the recording has no profile; make one with "leadfoot run --profile" or --allocators`)
 
 // WritePprof writes the run's profile for "go tool pprof". Its sample types are
 // samples, cpu and, where power could be fitted to CPU use, energy above idle.
-// Its labels are role and phase. It fails for a recording without a profile.
-func (r *Run) WritePprof(w io.Writer, p *stackprof.Profile) error {
-	if p == nil {
+// Its labels are role and phase. Allocations add the types alloc_space and gc_cost.
+// It fails if p and a are both nil.
+func (r *Run) WritePprof(w io.Writer, p *stackprof.Profile, a *stackprof.Allocations) error {
+	if p == nil && a == nil {
 		return errNoProfile
 	}
-	out := p.Pprof(plaintext.Terminal(r.Origin.Program.Path))
+	out := stackprof.NewPprof(plaintext.Terminal(r.Origin.Program.Path))
 	out.DurationNanos = int64(r.Origin.Window.End - r.Origin.Window.Start)
 	if h := r.Origin.Header; !h.Created.IsZero() {
 		out.TimeNanos = h.Created.UnixNano()
@@ -28,16 +30,27 @@ func (r *Run) WritePprof(w io.Writer, p *stackprof.Profile) error {
 		out.Comments = append(out.Comments,
 			stackprof.RailComment+plaintext.Terminal(*r.Rail+" of "+*cmp.Or(r.Board, new("the board"))))
 	}
-	if !p.Charged {
-		out.Comments = append(out.Comments, "Energy is not known; \"leadfoot report\" says why")
-	} else if r.CollectorJ == nil {
-		out.Comments = append(out.Comments, stackprof.UndividedComment)
+	if p != nil {
+		p.AddTo(out)
+		out.Comments = append(out.Comments, r.profileComments(p)...)
 	}
-	if !p.Kernel {
-		out.Comments = append(out.Comments, "Time in the kernel was not sampled; that needs sudo")
+	if a != nil {
+		a.AddTo(out, result.AllocatorsCostJ(r.Run))
 	}
 	for _, each := range r.Warnings {
 		out.Comments = append(out.Comments, "Warning: "+plaintext.Terminal(each.Message))
 	}
 	return out.Write(w)
+}
+
+func (r *Run) profileComments(p *stackprof.Profile) (comments []string) {
+	if !p.Charged {
+		comments = append(comments, "Energy is not known; \"leadfoot report\" says why")
+	} else if r.CollectorJ == nil {
+		comments = append(comments, stackprof.UndividedComment)
+	}
+	if !p.Kernel {
+		comments = append(comments, "Time in the kernel was not sampled; that needs sudo")
+	}
+	return comments
 }

@@ -33,7 +33,7 @@ const (
 // WriteText writes the report for a terminal of 80 columns. Text that came from
 // the user or the program cannot control the terminal.
 func (r *Run) WriteText(w io.Writer, o TextOptions) error {
-	above := paragraphs(r.textHeading(), r.textTotals(), r.textGovernor(), r.textMetrics())
+	above := paragraphs(r.textHeading(), r.textTotals(), r.textAllocators(), r.textGovernor(), r.textMetrics())
 	below := paragraphs(append(r.textNotes(), warningLines(r.Warnings)...))
 	listed := len(r.Cycles)
 	if !o.AllCycles {

@@ -68,6 +68,9 @@ type Run struct {
 	Health   *Health   `json:"health"`
 	Governor *Governor `json:"governor"`
 
+	// Allocators is ranked by bytes. It is nil unless allocations were sampled.
+	Allocators []Allocator `json:"allocators"`
+
 	Processes []Process           `json:"processes"`
 	Metrics   []Metric            `json:"metrics"`
 	Warnings  []recording.Warning `json:"warnings"`

@@ -88,6 +88,7 @@ func (o *observation) observeCycles(t sampler.Target, isFirst, edges bool) (err 
 	o.cycles, err = gc.Open(t, gc.Options{
 		Source: r.Events, GCTrace: r.usesGCTrace(), Wrapped: o.wrapped, FromStart: o.fromStart,
 		Edges: edges, Workers: edges && r.Spec.NeedsWorkers(), QuickStart: !isFirst && o.fromStart && !edges,
+		SpareBreakpoints: isFirst && r.Allocators,
 	}, o)
 	if errors.Is(err, gc.ErrNoExactSource) && isFirst && o.fromStart {
 		return onlyGCTrace(o.path, err)
@@ -125,6 +126,13 @@ func (o *observation) observeCode(t sampler.Target) error {
 			return err
 		}
 		o.others = append(o.others, profile)
+	}
+	if r.Allocators {
+		allocations, err := stacks.StartAllocations(t, r.board)
+		if err != nil {
+			return err
+		}
+		o.others = append(o.others, allocations)
 	}
 	return nil
 }

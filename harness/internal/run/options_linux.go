@@ -56,6 +56,8 @@ type Options struct {
 	Policy string
 	// Profile samples the program's stacks.
 	Profile bool
+	// Allocators samples the stacks from which the program allocates.
+	Allocators bool
 	// Metrics, if not nil, are put into the program.
 	Metrics *metrics.Set
 	// Idle is how long a real meter reads the resting board before and after the

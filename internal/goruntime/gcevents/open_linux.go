@@ -57,6 +57,8 @@ type Options struct {
 	Edges bool
 	// Workers adds the edges of dedicated mark workers, which takes ebpf.
 	Workers bool
+	// SpareBreakpoints leaves two hardware breakpoints free, for sampling allocations.
+	SpareBreakpoints bool
 }
 
 // Validate reports options that cannot work with any program.
@@ -212,7 +214,7 @@ func (s *Source) openFeed(name string, file *gobin.File) (feed, error) {
 	case trigger.EBPF:
 		return openBPF(s, file)
 	case trigger.Watch:
-		return openWatch(s)
+		return openWatch(s, file)
 	}
 	return &pollFeed{}, nil
 }

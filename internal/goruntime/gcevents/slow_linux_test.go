@@ -18,6 +18,7 @@ func checkRelease(t *testing.T, o testtarget.Options, cycles int) {
 			t.Errorf("only %.1f%% of the cycles were seen", 100*share)
 		}
 	})
+	t.Run("two breakpoints to spare", func(t *testing.T) { checkSpareBreakpoints(t, path) })
 }
 
 func TestSlowAgreesWithOlderReleases(t *testing.T) {

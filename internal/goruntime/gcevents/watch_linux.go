@@ -10,6 +10,7 @@ import (
 
 	"leadfoot/internal/goruntime/gcprobe"
 	"leadfoot/internal/goruntime/gcstate"
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/perfevent"
 	"leadfoot/internal/warning"
@@ -27,7 +28,13 @@ type watchFeed struct {
 	numbering  numbering
 }
 
-func openWatch(s *Source) (feed, error) {
+func openWatch(s *Source, file *gobin.File) (_ feed, err error) {
+	// On amd64 watchpoints and breakpoints share four registers. On arm64 each kind has its own.
+	if s.options.SpareBreakpoints && file.Arch == "amd64" {
+		if s.memory.Transitions, err = gcstate.DecodeTransitions(file); err != nil {
+			return nil, err
+		}
+	}
 	set, err := gcprobe.Watch(s.about.Arch, s.memory.Process, s.options.Edges)
 	if err != nil {
 		return nil, err

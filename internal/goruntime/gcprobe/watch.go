@@ -28,6 +28,10 @@ const (
 // register that is being stored, so a stamp is exact however late it is read,
 // on arm64 too, where the trap comes before the store. The last stamp wakes
 // whoever polls the rings, and so does the first if wakeAtStart is set.
+//
+// If p has Transitions, which is for amd64 only, it sets a breakpoint on each of those two
+// instead. That leaves two debug registers free. The stamps are the same, but the first
+// is reported only once the world has stopped, and the other two stamps wake the reader too.
 func Watch(arch string, p gcstate.Process, wakeAtStart bool) (*perfevent.Set, error) {
 	switch {
 	case arch == "arm":
@@ -35,6 +39,25 @@ func Watch(arch string, p gcstate.Process, wakeAtStart bool) (*perfevent.Set, er
 	case runtime.GOARCH == "arm":
 		return nil, errors.New("a 32-bit leadfoot cannot watch a 64-bit program; use the arm64 build")
 	}
+	attrs := watchpoints(arch, p)
+	if p.Transitions.Start != 0 {
+		attrs = breakpoints(p)
+	}
+	first, last := &attrs[0], &attrs[len(attrs)-1]
+	// Watchpoints outlive an exec, which this has the kernel announce.
+	last.Bits, last.Wakeup = unix.PerfBitComm|unix.PerfBitCommExec, 1
+	if wakeAtStart {
+		first.Wakeup = 1
+	}
+	set, err := perfevent.Open(p.PID, perfevent.Spec{What: "hardware watchpoints", Attrs: attrs, RingBytes: 128 << 10})
+	if errors.Is(err, unix.ENOSPC) {
+		return nil, errors.New("no free debug register: it takes four watchpoints; " +
+			"detach any debugger or other leadfoot from the program")
+	}
+	return set, err
+}
+
+func watchpoints(arch string, p gcstate.Process) []unix.PerfEventAttr {
 	attrs := make([]unix.PerfEventAttr, len(p.Layout.Stores))
 	for i, store := range p.Layout.Stores {
 		attrs[i] = unix.PerfEventAttr{
@@ -47,18 +70,20 @@ func Watch(arch string, p gcstate.Process, wakeAtStart bool) (*perfevent.Set, er
 			attrs[i].Sample_regs_user = 1 << perfRegister(arch, store.Register)
 		}
 	}
-	// Watchpoints outlive an exec, which this has the kernel announce.
-	attrs[gcstate.End].Bits = unix.PerfBitComm | unix.PerfBitCommExec
-	attrs[gcstate.End].Wakeup = 1
-	if wakeAtStart {
-		attrs[gcstate.SweepTermination].Wakeup = 1
+	return attrs
+}
+
+// breakpoints have samples of the same size as watchpoints. They hold the registers BX and
+// CX, which are a method's first two arguments on amd64, in place of an address and one register.
+func breakpoints(p gcstate.Process) []unix.PerfEventAttr {
+	const bx, cx = 1, 2
+	var attrs []unix.PerfEventAttr
+	for _, site := range []uint64{p.Transitions.Start, p.Transitions.Finish} {
+		attr := perfevent.Breakpoint(site + p.Bias)
+		attr.Sample_type, attr.Sample_regs_user = unix.PERF_SAMPLE_REGS_USER, 1<<bx|1<<cx
+		attrs = append(attrs, attr)
 	}
-	set, err := perfevent.Open(p.PID, perfevent.Spec{What: "hardware watchpoints", Attrs: attrs, RingBytes: 128 << 10})
-	if errors.Is(err, unix.ENOSPC) {
-		return nil, errors.New("no free debug register: it takes four watchpoints; " +
-			"detach any debugger or other leadfoot from the program")
-	}
-	return set, err
+	return attrs
 }
 
 // perfRegister turns a register's number in instructions into perf's.
@@ -86,6 +111,8 @@ const (
 	Overflow = -1 - iota
 	// Exec says that later hits are another program's.
 	Exec
+	// pauseFinished stands for Mark or End until the hits are in order.
+	pauseFinished
 )
 
 // Hits merges the rings of [Watch].
@@ -95,11 +122,13 @@ type Hits struct {
 	hits    []Hit
 	// latest holds the last value of each stamp.
 	latest [4]recording.Time
+	// finishing is the stamp that will finish the pause under way, or else pauseFinished.
+	finishing int
 }
 
 // NewHits reads rings that the caller still owns.
 func NewHits(p gcstate.Process, rings []*perfevent.Ring) *Hits {
-	return &Hits{process: p, rings: rings, hits: make([]Hit, 0, 1024)}
+	return &Hits{process: p, rings: rings, hits: make([]Hit, 0, 1024), finishing: pauseFinished}
 }
 
 // Read returns the new hits in order, valid until the next call. It goes round
@@ -122,10 +151,11 @@ func (h *Hits) Read() []Hit {
 		}
 	}
 	slices.SortStableFunc(h.hits, func(a, b Hit) int { return cmp.Compare(a.At, b.At) })
+	h.nameFinishes()
 	// On arm64 a store traps again if a signal comes between the trap and the store.
 	h.hits = slices.DeleteFunc(h.hits, func(hit Hit) bool {
 		if hit.Stamp < 0 {
-			return false
+			return hit.Stamp == pauseFinished // Its start was not seen.
 		}
 		repeated := h.latest[hit.Stamp] == hit.At
 		h.latest[hit.Stamp] = hit.At
@@ -137,11 +167,40 @@ func (h *Hits) Read() []Hit {
 	return h.hits
 }
 
+// nameFinishes tells the two finishes of a cycle apart by the start that comes before each.
+func (h *Hits) nameFinishes() {
+	for i, hit := range h.hits {
+		switch hit.Stamp {
+		case gcstate.SweepTermination, gcstate.MarkTermination:
+			h.finishing = hit.Stamp + 1
+		case pauseFinished:
+			h.hits[i].Stamp, h.finishing = h.finishing, pauseFinished
+		case Overflow:
+			h.finishing = pauseFinished
+			return // The later hits are dropped.
+		}
+	}
+}
+
+// transition reads the sample of a breakpoint, which holds the kind of registers, BX and CX.
+func (h *Hits) transition(r perfevent.Record) Hit {
+	bx, cx := binary.LittleEndian.Uint64(r.Data[8:]), binary.LittleEndian.Uint64(r.Data[16:])
+	stamp, value := gcstate.SweepTermination, cx
+	if r.IP-h.process.Bias == h.process.Transitions.Finish {
+		stamp, value = pauseFinished, bx
+	} else if byte(bx) == 0 {
+		stamp = gcstate.MarkTermination
+	}
+	return Hit{Stamp: stamp, At: recording.Time(value).Add(-h.process.Ahead)}
+}
+
 func (h *Hits) add(r perfevent.Record) {
 	le := binary.LittleEndian
 	switch {
 	case r.Type == unix.PERF_RECORD_COMM && r.Misc&unix.PERF_RECORD_MISC_COMM_EXEC != 0:
 		h.hits = append(h.hits, Hit{Stamp: Exec, At: r.Time})
+	case r.Type == unix.PERF_RECORD_SAMPLE && h.process.Transitions.Start != 0 && len(r.Data) >= 24:
+		h.hits = append(h.hits, h.transition(r))
 	case r.Type == unix.PERF_RECORD_SAMPLE && len(r.Data) >= 8:
 		// The sample holds the address, then the kind of registers and the one asked for.
 		l := &h.process.Layout

@@ -34,6 +34,8 @@ type Process struct {
 	// Ahead is how far the process's monotonic clock is ahead of ours, which is
 	// zero unless it has a time namespace of its own.
 	Ahead time.Duration
+	// Transitions is zero unless the stamps are taken from there, and not from watchpoints.
+	Transitions Transitions
 }
 
 // ClockAhead returns the value for [Process.Ahead].

@@ -50,6 +50,7 @@ var kinds = map[uint16]kind{
 	48: kindOf[recording.Slices](), 49: kindOf[recording.Load](), 50: kindOf[recording.Counters](),
 	64: kindOf[recording.Frequency](), 65: kindOf[recording.Governed](), 66: kindOf[recording.Limit](),
 	80: kindOf[recording.Profiling](), 81: kindOf[recording.Location](), 82: kindOf[recording.StackSamples](),
+	88: kindOf[recording.Allocations](),
 	96: kindOf[recording.Metric](), 97: kindOf[recording.MetricValue](),
 	112: kindOf[recording.Health](),
 	128: kindOf[recording.Pulse](), 129: kindOf[recording.Alignment](),
@@ -171,6 +172,10 @@ func writeBatch(w io.Writer, e recording.Event) {
 	case recording.Slices:
 		for _, s := range batch {
 			fmt.Fprintln(w, s.Start, s.End, s.CPU, s.Thread)
+		}
+	case recording.Allocations:
+		for _, a := range batch {
+			fmt.Fprintln(w, a.Bytes, a.Samples, a.Stack)
 		}
 	case recording.StackSamples:
 		for _, s := range batch {

@@ -23,16 +23,19 @@ const (
 // UndividedComment marks a profile whose energy is known only in sum.
 const UndividedComment = "The collector's share of the energy is not known, so all code is charged at one price"
 
-// Pprof returns the profile in pprof's form, for a program of the given name.
-func (p *Profile) Pprof(program string) *profile.Profile {
+// NewPprof returns a profile without samples or sample types, for a program of the given name.
+func NewPprof(program string) *profile.Profile {
+	// These flags keep pprof from looking for the executable.
+	return &profile.Profile{Mapping: []*profile.Mapping{{
+		ID: 1, File: program, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true,
+	}}}
+}
+
+// AddTo adds the samples to a profile that has none yet.
+func (p *Profile) AddTo(out *profile.Profile) {
 	cpu := &profile.ValueType{Type: "cpu", Unit: "nanoseconds"}
-	out := &profile.Profile{
-		SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, cpu},
-		PeriodType: cpu, Period: int64(p.Period),
-		// These flags keep pprof from looking for the executable.
-		Mapping: []*profile.Mapping{{ID: 1, File: program, HasFunctions: true, HasFilenames: true,
-			HasLineNumbers: true, HasInlineFrames: true}},
-	}
+	out.SampleType = []*profile.ValueType{{Type: "samples", Unit: "count"}, cpu}
+	out.PeriodType, out.Period = cpu, int64(p.Period)
 	if p.Charged {
 		out.SampleType = append(out.SampleType, &profile.ValueType{Type: EnergyType, Unit: EnergyUnit})
 	}
@@ -44,14 +47,9 @@ func (p *Profile) Pprof(program string) *profile.Profile {
 			Value: []int64{e.Samples, int64(e.CPU), int64(math.Round(1e6 * e.Joules))}[:len(out.SampleType)],
 			Label: map[string][]string{"role": {string(e.Role)}, "phase": {e.Phase}},
 		}
-		for depth, id := range e.Stack {
-			if frames := p.frames(id); depth == 0 || !hiddenByGo(frames) {
-				sample.Location = append(sample.Location, b.location(id, frames))
-			}
-		}
+		sample.Location = b.stack(e.Stack, p.locations)
 		out.Sample = append(out.Sample, sample)
 	}
-	return out
 }
 
 // hiddenByGo reports whether Go's own profiles leave a caller out: the false one
@@ -69,6 +67,15 @@ type builder struct {
 	out       *profile.Profile
 	locations map[uint32]*profile.Location
 	functions map[recording.Frame]*profile.Function
+}
+
+func (b *builder) stack(ids []uint32, all locations) (stack []*profile.Location) {
+	for depth, id := range ids {
+		if frames := all.frames(id); depth == 0 || !hiddenByGo(frames) {
+			stack = append(stack, b.location(id, frames))
+		}
+	}
+	return stack
 }
 
 func (b *builder) location(id uint32, frames []recording.Frame) *profile.Location {

@@ -23,7 +23,7 @@ type Profile struct {
 	// change of stack, and Deep those cut at its limit of depth.
 	Samples, Repaired, Deep int64
 
-	locations map[uint32][]recording.Frame
+	locations
 }
 
 // An Entry is the sum of the samples with one stack in one phase.
@@ -46,14 +46,9 @@ func Load(run *observed.Run, model *powerfit.Model) (p *Profile, err error) {
 	if err != nil || !ok {
 		return nil, err
 	}
-	p = &Profile{Profiling: how, Charged: model != nil, locations: map[uint32][]recording.Frame{}}
-	for l, err := range recording.Events[recording.Location](run.File) {
-		if err != nil {
-			return nil, err
-		}
-		if len(l.Frames) > 0 {
-			p.locations[l.ID] = l.Frames
-		}
+	p = &Profile{Profiling: how, Charged: model != nil}
+	if p.locations, err = loadLocations(run.File); err != nil {
+		return nil, err
 	}
 	s := sampleAdder{Profile: p, repairer: newRepairer(p), model: model, index: map[string]int{}}
 	if len(run.Processes) > 0 {
@@ -74,14 +69,6 @@ func Load(run *observed.Run, model *powerfit.Model) (p *Profile, err error) {
 		}
 	}
 	return p, nil
-}
-
-// frames gives a name even to a location that a damaged recording has lost.
-func (p *Profile) frames(id uint32) []recording.Frame {
-	if frames, ok := p.locations[id]; ok {
-		return frames
-	}
-	return []recording.Frame{{Function: "[unknown]"}}
 }
 
 // function returns the function whose code holds a location.

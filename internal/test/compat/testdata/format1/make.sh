@@ -28,6 +28,9 @@ GOMEMLIMIT=1GiB ./leadfoot run -q -o in-force.lfr --root root --meter none --see
 # Several processes, with a copy of the shell and brief (beside churn) in the folder.
 ./leadfoot run -q -o processes.lfr --root root --meter none --seed 1 -- ./sh -c './brief 2; ./brief 3'
 
+# Allocations, of the target shares (internal/test/testtarget).
+./leadfoot run -q -o allocators.lfr --root root --meter none --seed 1 --allocators -- ./shares -mb 20
+
 # Made-up power with a hole in it, beside a run and beside a log that lacks a line.
 awk 'BEGIN { print "time_s,power_w"; for (i = 0; i < 2000; i++) if (i < 150 || i > 170) print i / 100 ",3" }' >power.csv
 ./leadfoot run -q -o timing.lfr --root root --meter none --sync-pattern --seed 1 -- $churn -duration 60ms

@@ -1,0 +1,48 @@
+package measure
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"leadfoot/analysis/internal/measure/stackprof"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/warning"
+)
+
+// addAllocators ranks the functions that allocate, and divides the cost of GC among them.
+func (r *measurement) addAllocators() error {
+	all, err := r.analyser.Allocations()
+	if err != nil || all == nil {
+		return err
+	}
+	bytes := map[string]int64{}
+	for _, e := range all.Entries {
+		bytes[e.Function] += e.Bytes
+	}
+	r.Allocators = make([]result.Allocator, 0, len(bytes))
+	for function, n := range bytes {
+		a := result.Allocator{Function: function, Bytes: n, Share: float64(n) / float64(all.Bytes)}
+		if cost := result.AllocatorsCostJ(r.Run); cost != nil {
+			a.GCCostJ = new(a.Share * *cost)
+		}
+		r.Allocators = append(r.Allocators, a)
+	}
+	slices.SortFunc(r.Allocators, func(a, b result.Allocator) int {
+		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Function, b.Function))
+	})
+	// With so many independent samples, a share has a 95% interval of at most 5 points either way.
+	const enough = 400
+	if all.Samples < enough {
+		r.warn(warning.AllocatorsFewSamples, fmt.Sprintf("The shares of the allocators rest on only %s, so they "+
+			"may be more than 5 points off. Measure for longer, or with more work.",
+			figure.Count(all.Samples, "sample")))
+	}
+	return nil
+}
+
+// Allocations reads what the whole run allocated, and returns nil if that was not sampled.
+func (a *Analyser) Allocations() (*stackprof.Allocations, error) {
+	return stackprof.LoadAllocations(a.whole.File)
+}

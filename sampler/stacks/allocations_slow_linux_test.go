@@ -1,0 +1,17 @@
+//go:build slow
+
+package stacks
+
+import (
+	"testing"
+
+	"leadfoot/internal/test/testtarget"
+)
+
+func TestSlowAllocationsOfOlderReleases(t *testing.T) {
+	for release, command := range testtarget.OldReleases(t) {
+		t.Run(release, func(t *testing.T) {
+			checkShares(t, testtarget.Shares(t, testtarget.Options{Stripped: true, Go: command}), "-mb 500")
+		})
+	}
+}
