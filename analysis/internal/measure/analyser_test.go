@@ -48,6 +48,7 @@ func TestWindowsShareACycleAndAddUp(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ got, want, tolerance float64 }{
 		"the sum of the collector's energy": {*first.CollectorJ + *second.CollectorJ, *whole.CollectorJ, 1e-9},
+		"the sum of the cost":               {first.GCCost.EnergyJ + second.GCCost.EnergyJ, whole.GCCost.EnergyJ, 1e-9},
 		"the sum of all energy":             {*first.EnergyJ + *second.EnergyJ, *whole.EnergyJ, 1e-3},
 		"the first window's collector":      {*first.CollectorJ, 10.5 * run.CollectorJ(), 0.02},
 		"a cycle of the second window":      {*second.Cycles[0].CollectorJ, *whole.Cycles[11].CollectorJ, 1e-9},
@@ -89,6 +90,9 @@ func TestAServicesLoadIsAWindow(t *testing.T) {
 	totals := charge(t, a, w, Totals)
 	if a.fit != nil || totals.CollectorJ != nil {
 		t.Error("the totals made a fit")
+	}
+	if cost, full := charge(t, a, w, Cost), charge(t, a, w, Full); *cost.GCCost != *full.GCCost {
+		t.Errorf("the cost is %+v, and in full %+v", cost.GCCost, full.GCCost)
 	}
 	if full := charge(t, a, w, Full); totals.DurationS != 1 || *totals.EnergyJ != *full.EnergyJ {
 		t.Errorf("the totals are %v J in %v s, and in full %v J", *totals.EnergyJ, totals.DurationS, *full.EnergyJ)

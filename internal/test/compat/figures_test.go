@@ -35,6 +35,9 @@ func TestFiguresOfStoredRuns(t *testing.T) {
 		near(t, path+": the time", &r.DurationS, want.seconds, 0.005)
 		near(t, path+": the energy", r.EnergyJ, want.joules, 0.005)
 		near(t, path+": the energy during cycles", r.DuringGC.EnergyJ, want.inGCs, 0.03)
+		if c := r.GCCost; c == nil || c.EnergyJ <= 0 || c.HighJ >= 4*c.EnergyJ || c.HighJ > want.joules {
+			t.Errorf("%s: the cost of GC is %+v", path, c)
+		}
 	}
 
 	r, err := analysis.Analyze(open(t, "format1/run.lfr"))

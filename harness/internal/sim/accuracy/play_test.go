@@ -106,6 +106,17 @@ func TestRealTrace(t *testing.T) {
 	}
 }
 
+func TestTheCostIsGivenUnderACapAndInACrowd(t *testing.T) {
+	for name, o := range map[string]sim.Options{
+		"idle":    {Board: "db845c", Policy: "cap:50%", Seed: 1},
+		"crowded": {Others: true, Seed: 1},
+	} {
+		if c := play(t, trace(t, name), o).GCCost; c == nil || c.LowJ <= 0 || c.HighJ >= 4*c.EnergyJ {
+			t.Errorf("%s: the cost is %+v", name, c)
+		}
+	}
+}
+
 // The runtime's mark times in this trace are a third more than all the CPU time
 // that the program had while marking.
 func TestCrowdedTraceIsNotCharged(t *testing.T) {
