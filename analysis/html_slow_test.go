@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"leadfoot/analysis"
 	"leadfoot/analysis/internal/synthetic"
 	"leadfoot/internal/test/browser"
 	"leadfoot/recording"
@@ -107,12 +108,12 @@ func TestSlowRunPage(t *testing.T) {
 		`document.querySelector(".badge").textContent + document.images.length`); badge != "simulated0" {
 		t.Errorf("the badge and the number of images are %q", badge)
 	}
-	wantFiguresOfJSON(t, tab, written(t, r.WriteJSON), 4)
+	wantFiguresOfJSON(t, tab, written(t, r.WriteJSON), 5)
 	rows := browser.Eval[[][]string](tab,
 		`[...document.querySelectorAll("#cycles tbody tr")].map(r =>
-			[2, 4, 5].flatMap(c => [r.cells[c].textContent, r.cells[c].dataset.v]))`)
+			[2, 4, 5, 6, 7].flatMap(c => [r.cells[c].textContent, r.cells[c].dataset.v]))`)
 	for i, c := range r.Cycles {
-		for j, want := range []float64{c.DurationS, *c.EnergyJ, *c.CollectorJ} {
+		for j, want := range []float64{c.DurationS, *c.EnergyJ, *c.CollectorJ, *c.GCCostJ, *c.CPUS} {
 			wantFigure(t, fmt.Sprint("a figure of cycle ", c.Number), rows[i][2*j], rows[i][2*j+1], want)
 		}
 	}
@@ -133,6 +134,22 @@ func TestSlowRunPage(t *testing.T) {
 	}
 	wantSorting(t, tab, "cycles", 5)
 	wantPhoneFit(t, tab, "run")
+}
+
+func TestSlowPageOfOverlappingCycles(t *testing.T) {
+	t.Parallel()
+	r := analyze(t, overlapping())
+	tab := browser.Open(t, written(t, r.WriteHTML), 1100)
+	tab.Await(`document.querySelector("#timeline canvas")`)
+	// The long cycle started several cycles before this one.
+	i := slices.IndexFunc(r.Cycles, func(c analysis.Cycle) bool { return *c.PID == 1 && c.Number == 7 })
+	tab.Click(fmt.Sprintf("#cycles tbody tr:nth-child(%d)", i+1))
+	tab.Click("canvas")
+	readout := browser.Eval[string](tab, `document.querySelector("#readout").textContent`)
+	if !strings.Contains(readout, "gc 7 of 1 · gc 1 of 2") {
+		t.Errorf("the readout within both cycles is %q", readout)
+	}
+	wantPhoneFit(t, tab, "processes")
 }
 
 func TestSlowExperimentPage(t *testing.T) {

@@ -97,7 +97,7 @@ func TestCSV(t *testing.T) {
 	c := r.Cycles[4]
 	for name, want := range map[string]float64{
 		"number": 5, "start_s": c.StartS, "energy_j": *c.EnergyJ, "energy_high_j": c.EnergyCIJ[1],
-		"collector_j":   *c.CollectorJ,
+		"collector_j": *c.CollectorJ, "gc_cost_j": *c.GCCostJ, "cpu_s": *c.CPUS,
 		"mark_energy_j": *c.Phases.Mark.EnergyJ, "sweep_duration_s": 0.01, "heap_live_bytes": 8 << 20,
 	} {
 		if got, err := strconv.ParseFloat(rows[5][slices.Index(rows[0], name)], 64); err != nil || got != want {
@@ -211,6 +211,7 @@ type perfettoTrace struct {
 	TraceEvents []struct {
 		Name, Ph string
 		Ts, Dur  float64
+		Tid      int
 		Args     struct {
 			Value   float64
 			EnergyJ float64 `json:"energy_j"`
@@ -258,8 +259,8 @@ func TestMetricsAreInEveryFormat(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
 		{textOf(t, r, analysis.TextOptions{}), "1234"},
 		{string(written(t, r.WriteHTML)), "<td>parses</td>"},
-		{string(written(t, r.WriteCSV)), ",rail,run parses all (calls)\n"},
-		{string(written(t, r.WriteCSV)), ",board input,1234\n"},
+		{string(written(t, r.WriteCSV)), ",rail,run parses all (calls),pid,gc_cost_j,cpu_s\n"},
+		{string(written(t, r.WriteCSV)), ",board input,1234,"},
 		{string(written(t, r.WritePerfetto)),
 			`"parses all (calls)","ph":"C","pid":1,"ts":1000000,"args":{"value":234}`},
 	} {

@@ -141,13 +141,17 @@ func compareDemos(w io.Writer, programs []workload.Workload, reports []*analysis
 		return fmt.Sprintf(format, scale**a/b)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', tabwriter.AlignRight)
-	fmt.Fprintf(table, "(%s)\t\tmean\tenergy during\tcollector's\tcollector's\t\n", reports[0].Source)
-	fmt.Fprint(table, "workload\tcycles\tcycle\ta cycle\town, a cycle\tshare of run\t\n")
+	fmt.Fprintf(table, "(%s)\t\tmean\tcost of GC,\tof which\tcost of GC,\t\n", reports[0].Source)
+	fmt.Fprint(table, "workload\tcycles\tcycle\ta cycle\tdelay\tshare of run\t\n")
 	for i, r := range reports {
 		cycles, total := float64(len(r.Cycles)), *cmp.Or(r.EnergyJ, new(0.0))
+		var cost, delay *float64
+		if c := r.GCCost; c != nil {
+			cost, delay = &c.EnergyJ, &c.DelayJ
+		}
 		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t\n", programs[i].Name, len(r.Cycles),
-			ratio("%.1f ms", 1e3, r.DuringGC.DurationS, cycles), ratio("%.1f mJ", 1e3, r.DuringGC.EnergyJ, cycles),
-			ratio("%.1f mJ", 1e3, r.CollectorJ, cycles), ratio("%.1f%%", 100, r.CollectorJ, total))
+			ratio("%.1f ms", 1e3, r.DuringGC.DurationS, cycles), ratio("%.1f mJ", 1e3, cost, cycles),
+			ratio("%.1f mJ", 1e3, delay, cycles), ratio("%.1f%%", 100, cost, total))
 	}
 	return table.Flush()
 }

@@ -76,6 +76,9 @@ func (e *builder) add(t plan.Trial, r *measure.Trial) {
 	if r.LeftOutReason, r.ShownFile = secret.Mask(r.LeftOutReason), r.File; a.Name != e.plan.Arms[t.Arm].Name {
 		r.ShownFile = plan.Pattern(t)
 	}
+	if r.Figures != nil {
+		r.GCCost = r.Figures.GCCost
+	}
 	e.Trials = append(e.Trials, r.Trial)
 	e.facts[t.Arm][e.column] = trialFacts{
 		Trial: r.Note, counts: r.LeftOutReason == "", limited: r.Limited,

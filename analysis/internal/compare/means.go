@@ -20,6 +20,7 @@ func meanFigures(runs []*result.TrialFigures) (mean result.TrialFigures) {
 		}
 		*field = meanOfKnown(values)
 	}
+	mean.GCCost = meanCost(runs)
 	values := map[result.TrialMetric][]*float64{}
 	for _, run := range runs {
 		for i := 0; run != nil && i < len(run.Metrics); i++ {
@@ -32,6 +33,25 @@ func meanFigures(runs []*result.TrialFigures) (mean result.TrialFigures) {
 	}
 	for i, key := range mean.Metrics {
 		mean.Metrics[i].Value = meanOfKnown(values[key])
+	}
+	return mean
+}
+
+// meanCost has the method that most of the runs have.
+func meanCost(runs []*result.TrialFigures) *result.GCCost {
+	known := slices.DeleteFunc(slices.Clone(runs), func(run *result.TrialFigures) bool {
+		return run == nil || run.GCCost == nil
+	})
+	if len(known) == 0 {
+		return nil
+	}
+	mean, methods := &result.GCCost{}, map[string]int{}
+	for _, run := range known {
+		mean.Add(run.GCCost, 1/float64(len(known)))
+		method := run.GCCost.Method
+		if methods[method]++; methods[method] > methods[mean.Method] {
+			mean.Method = method
+		}
 	}
 	return mean
 }

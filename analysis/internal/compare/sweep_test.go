@@ -101,3 +101,28 @@ func TestSweepNeedsALine(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMeasuredCostStandsBesideTheEstimate(t *testing.T) {
+	estimated := func(t plan.Trial, r *measure.Trial) {
+		joules := *r.CycleCount / 10 * (1 + float64(t.Round%2)/2)
+		r.Figures.GCCost = &result.GCCost{EnergyJ: joules, LowJ: joules / 2, HighJ: 2 * joules, WorkJ: joules}
+		r.Operations = new(100.0)
+	}
+	service := sweepPlan(3, 4, 1)
+	service.Load = "./load"
+	for want, p := range map[string]*plan.Plan{
+		"Free GC would have saved 4.00 J, 40% of a run of the baseline. " +
+			"Its work drew 3.20 J, and its delay of 400 ms drew 800 mJ of idle power. GC costs 40.0 mJ an operation. " +
+			"This comes from a line through 3 arms: 100 mJ for each of 40.0 cycles. " +
+			"The estimate from the baseline's runs alone is 5.00 J (2.50 to 10.00).": sweepPlan(3, 4, 1),
+		"At this load GC costs 197 kJ (54.9 Wh) a day, or 32.0 mJ an operation.": service,
+	} {
+		if got := flatText(t, swept(p, []float64{40, 20, 10}, estimated)); !strings.Contains(got, want) {
+			t.Errorf("got %s\nwant %s", got, want)
+		}
+	}
+	got := flatText(t, swept(sweepPlan(2, 4, 1), []float64{40, 40}, estimated))
+	if !strings.Contains(got, "saved 5.00 J (2.50 to 10.00), 50%") || !strings.Contains(got, "This is an estimate.") {
+		t.Errorf("without a line: %s", got)
+	}
+}

@@ -48,7 +48,7 @@ func (e *builder) warn() {
 	}
 	if e.neverCollected() {
 		add(warning.NoCycles, "no garbage collection was seen in any run, "+
-			"so the arms say nothing about the collector; give the program more work, or set GOGC lower")
+			"so the arms say nothing about the collector; give the program more work")
 	}
 	if e.mixedWork {
 		add(warning.BenchmarksMixed, "several Go benchmarks ran, for numbers of iterations that vary between runs, "+

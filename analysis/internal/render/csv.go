@@ -12,8 +12,8 @@ import (
 )
 
 // WriteCSV writes a heading and a row for each cycle. What is not known is an
-// empty cell. The last columns are the whole run's, and the same in every row:
-// its source, its rail and its metrics, which get a row even without cycles.
+// empty cell. The run's source, rail and metrics are the same in every row, and
+// metrics get a row even without cycles. Newer columns come last, so that none moves.
 func (r *Run) WriteCSV(w io.Writer) error {
 	row := []string{"number", "start_s", "duration_s", "energy_j", "energy_low_j", "energy_high_j",
 		"collector_j", "collector_low_j", "collector_high_j", "resolved", "forced"}
@@ -30,12 +30,14 @@ func (r *Run) WriteCSV(w io.Writer) error {
 		ofRun = append(ofRun, numberCell(m.Value))
 	}
 	out := csv.NewWriter(w)
-	_ = out.Write(row) // The writer keeps its first error.
+	_ = out.Write(append(row, "pid", "gc_cost_j", "cpu_s")) // The writer keeps its first error.
 	for i := range r.Cycles {
-		_ = out.Write(append(appendCycleCells(row[:0], &r.Cycles[i]), ofRun...))
+		c := &r.Cycles[i]
+		row = append(appendCycleCells(row[:0], c), ofRun...)
+		_ = out.Write(append(row, pidText(c.PID), numberCell(c.GCCostJ), numberCell(c.CPUS)))
 	}
 	if len(r.Cycles) == 0 && len(r.Metrics) > 0 {
-		_ = out.Write(append(make([]string, ofCycle), ofRun...))
+		_ = out.Write(slices.Concat(make([]string, ofCycle), ofRun, []string{"", "", ""}))
 	}
 	out.Flush()
 	return out.Error()
@@ -85,6 +87,7 @@ func (e *Experiment) WriteCSV(w io.Writer) error {
 		"peak_temperature_c", "arm_energy_change", "arm_energy_change_low", "arm_energy_change_high",
 		"arm_time_change", "arm_time_change_low", "arm_time_change_high", "arm_verdict", "source", "rail", "file",
 		"sweep_gc_cost_j", "sweep_gc_cost_low_j", "sweep_gc_cost_high_j",
+		"gc_cost_j", "gc_cost_low_j", "gc_cost_high_j",
 	})}
 	sweep := make([]string, 3)
 	if c := e.GCCost; c != nil {
@@ -104,7 +107,11 @@ func (e *Experiment) WriteCSV(w io.Writer) error {
 			}
 		}
 		row = append(row, string(a.Verdict), plaintext.Cell(string(e.Source)), plaintext.Cell(textOr(e.Rail, "")))
-		rows = append(rows, slices.Concat(row, []string{t.ShownFile}, sweep))
+		estimate := make([]string, 3)
+		if c := t.GCCost; c != nil {
+			estimate = appendEnergyCells(nil, &c.EnergyJ, &result.Interval{c.LowJ, c.HighJ})
+		}
+		rows = append(rows, slices.Concat(row, []string{t.ShownFile}, sweep, estimate))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

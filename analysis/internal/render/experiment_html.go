@@ -74,7 +74,7 @@ func countCell(n int) page.Cell { return page.Cell{Text: fmt.Sprint(n), Value: n
 func (e *Experiment) armsSection() page.Section {
 	// A narrow screen shows only the first columns.
 	t := &page.Table{Sortable: true, Head: []string{"Arm", "Verdict", "Change of\n" + e.Basis.Words(),
-		"Change of\n" + e.timeName(), "Runs", "Energy", "Time", "Per operation"}}
+		"Change of\n" + e.timeName(), "Runs", "Energy", "Time", "Per operation", "Estimated\ncost of GC"}}
 	s := page.Section{ID: "arms", Title: "Arms", Table: t,
 		Notes: []string{"Energy and time are means. Intervals hold for all arms at once, with 95% confidence."}}
 	for i, a := range e.Arms {
@@ -92,6 +92,7 @@ func (e *Experiment) armsSection() page.Section {
 			fielded(knownCell(a.EnergyJ, inUnit("J")), path+"energy_j"),
 			fielded(timeCell(a.TimeS), path+"time_s"),
 			fielded(knownCell(a.EnergyPerOperationJ, inUnit("J")), path+"energy_per_operation_j"),
+			costCell(a.GCCost, path+"gc_cost"),
 		}})
 	}
 	t.Trim()

@@ -17,7 +17,8 @@ func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
 	parts := [][]string{e.textHeading(), figure.Fill(e.costSentences()), wrapSafely("", e.Summary), e.textVerdicts(),
 		figure.Fill(e.notes(true)), e.textControls()}
 	if !o.Brief {
-		parts = append(parts, e.textCosts(), e.textCollector(), e.textKernel(), e.textClocks(), e.textMetrics())
+		parts = append(parts, e.textMeans(), e.textEstimates(), e.textCollector(), e.textKernel(), e.textClocks(),
+			e.textMetrics())
 	}
 	return writeLines(w, paragraphs(append(parts, e.textLeftOut(), warningLines(e.Warnings))...))
 }
@@ -132,7 +133,7 @@ func (e *Experiment) textControls() (lines []string) {
 	return append(figure.Table("lrlrl", rows), wrapSafely("", finding)...)
 }
 
-func (e *Experiment) textCosts() []string {
+func (e *Experiment) textMeans() []string {
 	head := []string{"Means", "runs", "energy", "time", "each op", "energy × delay", "equal window"}
 	return e.armTable("rrrrrr", head, func(a *result.Arm) []string {
 		window := ""

@@ -25,26 +25,28 @@ func (r *Run) WriteHTML(w io.Writer) error {
 	static, zoomable := r.query(staticPoints, staticPoints), r.query(zoomPoints, zoomStepPoints)
 	static.AverageCycle = true
 	zoomable.FinerCycles, zoomable.FinerPoints = detailCycles, detailPoints
-	timelines, err := r.Series.Read(static, zoomable)
+	timelines, err := r.timelines(static, zoomable)
 	if err != nil {
 		return err
 	}
+	headline := r.headline()
 	p := page.Page{
 		Kind: "run", Subject: r.subject(), Source: r.Source, Provenance: r.provenance(),
-		Answer: r.answer(), Tiles: r.tiles(), Warnings: safeWarnings(r.Warnings), Style: timelineStyle,
-		Script: timelineScript,
+		Answer: headline[0], Detail: strings.Join(headline[1:], " "), Tiles: r.tiles(),
+		Warnings: safeWarnings(r.Warnings), Style: timelineStyle, Script: timelineScript,
 	}
 	timeline, err := r.timelineSection(timelines[0], timelines[1])
 	if err != nil {
 		return err
 	}
 	p.Sections = withContent([]page.Section{
+		r.processesSection(),
 		timeline,
 		{ID: "cycle", Title: "The average cycle", Half: true, Figure: r.cycleFigure(timelines[0].AverageCycle),
 			Notes: []string{
 				"All cycles laid on top of one another, each stretched to their mean length. " +
 					"The edges look rounded because each sample is an average over some time."}},
-		{ID: "heap", Title: "Cost against live heap", Half: true, Figure: r.heapFigure(), Notes: []string{
+		{ID: "heap", Title: "Energy against live heap", Half: true, Figure: r.heapFigure(), Notes: []string{
 			"A point for each cycle; of those that would cover one another, one is drawn."}},
 		{ID: "split", Title: "Where the joules went", Half: true, Figure: r.splitFigure(), Notes: []string{
 			"The collector's part, where it is known, is from the fit of power to CPU use. " +
@@ -73,36 +75,6 @@ func safeWarnings(warnings []recording.Warning) (out []recording.Warning) {
 	return out
 }
 
-// answer gives the finding in a sentence.
-func (r *Run) answer() string {
-	run := "this run"
-	if r.Source == recording.Simulated {
-		run = "this simulated run"
-	}
-	cycles := figure.Count(int64(len(r.Cycles)), "cycle")
-	switch during := r.DuringGC.EnergyJ; {
-	case r.DuringGC.DurationS == nil && r.EnergyJ != nil:
-		return fmt.Sprintf("In %s, %s drew %s. Garbage collection was not observed.", figure.Seconds(r.DurationS), run,
-			figure.SI(*r.EnergyJ, "J"))
-	case len(r.Cycles) == 0 && r.EnergyJ != nil:
-		return fmt.Sprintf("No garbage collection was seen in %s, which drew %s in %s.", run,
-			figure.SI(*r.EnergyJ, "J"), figure.Seconds(r.DurationS))
-	case len(r.Cycles) == 0:
-		return fmt.Sprintf("No garbage collection was seen in the %s of %s.", figure.Seconds(r.DurationS), run)
-	case r.CollectorJ != nil:
-		return fmt.Sprintf("Garbage collection caused %s of the %s that %s drew: %s over %s, or %s each.",
-			ratio(r.CollectorJ, r.EnergyJ, figure.Percent), figure.SI(*r.EnergyJ, "J"), run,
-			figure.SI(*r.CollectorJ, "J"), cycles, figure.SI(*r.CollectorJ/float64(len(r.Cycles)), "J"))
-	case during != nil && r.EnergyJ != nil:
-		return fmt.Sprintf("Of the %s that %s drew, %s fell within %s of garbage collection; "+
-			"how much of that they caused is not known.",
-			figure.SI(*r.EnergyJ, "J"), run, figure.SI(*during, "J"), cycles)
-	}
-	return fmt.Sprintf("Garbage collection was under way for %s of the %s of %s, in %s; "+
-		"their total energy is not known.",
-		figure.Seconds(*r.DuringGC.DurationS), figure.Seconds(r.DurationS), run, cycles)
-}
-
 func energyCell(joules *float64, ci *result.Interval, resolved bool) page.Cell {
 	return page.Cell{Text: within(joules, ci, resolved), Value: joules}
 }
@@ -120,25 +92,26 @@ func (r *Run) tiles() []page.Tile {
 	cycles := page.Tile{Name: "GC cycles",
 		Cell: page.Cell{Text: figure.Count(int64(n), ""), Value: new(float64(n)), Field: "cycles.length"}}
 	if n > 0 {
-		cycles.Detail = figure.Seconds(*r.DuringGC.DurationS/float64(n)) + " on average"
+		cycles.Detail = figure.Seconds(r.MeanCycleS()) + " on average"
 	}
 	if r.Meter == nil {
 		return []page.Tile{{Name: "Whole run", Cell: fielded(timeCell(&r.DurationS), "duration_s")}, cycles}
 	}
-	tile := func(name, field string, joules *float64, ci *result.Interval, resolved bool, detail string) page.Tile {
-		t := page.Tile{Name: name, Cell: fielded(energyCell(joules, ci, resolved), field), Detail: detail}
-		if joules == nil {
-			t.Text, t.Detail = "not known", "see the warnings"
-		}
-		return t
+	whole := page.Tile{Name: "Whole run", Cell: fielded(energyCell(r.EnergyJ, r.EnergyCIJ, true), "energy_j"),
+		Detail: figure.Seconds(r.DurationS) + phrase(" at %s", r.MeanPowerW, watts)}
+	if r.EnergyJ == nil {
+		whole.Text, whole.Detail = "not known", "see the warnings"
+	}
+	c := r.GCCost
+	if c == nil || c.EnergyJ == 0 {
+		return []page.Tile{whole, cycles}
 	}
 	return []page.Tile{
-		tile("Whole run", "energy_j", r.EnergyJ, r.EnergyCIJ, true,
-			figure.Seconds(r.DurationS)+" at "+ratio(r.EnergyJ, &r.DurationS, watts)),
-		tile("Drawn during GC", "during_gc.energy_j", r.DuringGC.EnergyJ, r.DuringGC.EnergyCIJ, r.DuringGC.Resolved,
-			"all that the rail drew"),
-		tile("Caused by GC", "collector_j", r.CollectorJ, r.CollectorCIJ, true, "the collector, above idle"),
-		cycles,
+		costTile("Cost of GC", "gc_cost", c.EnergyJ, c.LowJ, c.HighJ),
+		{Name: "Its work", Cell: fielded(knownCell(&c.WorkJ, inUnit("J")), "gc_cost.work_j"), Detail: "above idle"},
+		{Name: "Its delay", Cell: fielded(knownCell(&c.DelayJ, inUnit("J")), "gc_cost.delay_j"),
+			Detail: figure.Seconds(c.DelayS) + " of idle power"},
+		whole, cycles,
 	}
 }
 
@@ -199,20 +172,28 @@ func (r *Run) cyclesSection() page.Section {
 	}
 	slices.SortFunc(cycles, func(a, b *result.Cycle) int { return cmp.Compare(a.StartS, b.StartS) })
 	s.Table = &page.Table{Sortable: true,
-		Head: []string{"Cycle", "Start", "Time", "Pauses", "Energy during", "Caused", "Live heap", "Note"}}
+		Head: []string{"Cycle", "Process", "Start", "Time", "Pauses", "Energy during", "Caused", "Cost", "CPU time",
+			"Live heap", "Note"}}
 	for _, c := range cycles {
 		heap := page.Cell{Text: figure.Unknown}
 		if c.Heap != nil {
 			heap = page.Cell{Text: figure.Bytes(c.Heap.LiveBytes), Value: new(float64(c.Heap.LiveBytes))}
 		}
+		var pid page.Cell
+		if r.severalProcesses() {
+			pid = countCell(c.ProcessID())
+		}
 		s.Table.Rows = append(s.Table.Rows,
 			page.Row{Key: fmt.Sprintf("%.6f %.6f", c.StartS, c.DurationS), Cells: []page.Cell{
 				{Text: strconv.FormatInt(c.Number, 10), Value: new(float64(c.Number))},
+				pid,
 				{Text: fmt.Sprintf("%.3f s", c.StartS), Value: &c.StartS},
 				timeCell(&c.DurationS),
 				timeCell(new(c.PausedS())),
 				energyCell(c.EnergyJ, c.EnergyCIJ, c.Resolved),
 				energyCell(c.CollectorJ, nil, true),
+				knownCell(c.GCCostJ, inUnit("J")),
+				timeCell(c.CPUS),
 				heap,
 				{Text: remark(c)},
 			}})
@@ -235,6 +216,9 @@ func (r *Run) methodSection() page.Section {
 	add("Settings in force", assignments(r.GCSettingsInForce)...)
 	add("Settings asked for", assignments(r.GCSettings)...)
 	add("GC events", r.Events, r.EventsNote)
+	if r.GCCost != nil {
+		add("Cost of GC", r.GCCost.Method)
+	}
 	if m := r.Meter; m != nil {
 		add("Meter", m.Name, m.Spec)
 		lag := ""
@@ -249,12 +233,15 @@ func (r *Run) methodSection() page.Section {
 		}
 		add("Calibration", how, phrase("gain within %s", m.GainError, figure.Percent),
 			phrase("offset within %s", m.OffsetErrorW, watts))
-		s.Notes = []string{"Go collects while the application runs, " +
-			"so what was drawn during a cycle is not what the cycle caused. " +
-			"The first is all that the rail drew from the start of sweep termination to the end of mark termination. " +
-			"The second is the energy above idle of mark workers, assists and pauses, " +
-			"from a fit of power to CPU use. " +
-			"Intervals cover noise and timing; calibration error is common to the whole run and is not in them."}
+		s.Notes = []string{"The cost of GC is what the run would have saved had collection been free: " +
+			"all of the collector's work above idle, and what the idle board drew while collection delayed the run. " +
+			"A board that is always on pays for idle anyway, and saves only the work.",
+			"Go collects while the application runs, " +
+				"so what was drawn during a cycle is not what the cycle caused. " +
+				"The first is all that the rail drew from the start of sweep termination to the end of mark termination. " +
+				"The second is the energy above idle of mark workers, assists and pauses, " +
+				"from a fit of power to CPU use. " +
+				"Intervals cover noise and timing; calibration error is common to the whole run and is not in them."}
 	}
 	if r.Source == recording.Simulated {
 		s.Notes = append(s.Notes, "The program and its collections were real. "+

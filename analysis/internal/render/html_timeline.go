@@ -48,6 +48,8 @@ type timelineData struct {
 	Numbers []int64    `json:"numbers"`
 	Edges   [5][]int64 `json:"edges"`
 	Tints   [4]string  `json:"tints"`
+	// PIDs has each cycle's process, if there are several.
+	PIDs []int `json:"pids,omitempty"`
 }
 
 type laneData struct {
@@ -110,6 +112,9 @@ func (r *Run) packCycles(d *timelineData) {
 		edges := r.Series.Edges(i)
 		d.Numbers, number = append(d.Numbers, r.Cycles[i].Number-number), r.Cycles[i].Number
 		d.Edges[0], start = append(d.Edges[0], r.micros(edges[0])-start), r.micros(edges[0])
+		if r.severalProcesses() {
+			d.PIDs = append(d.PIDs, r.Cycles[i].ProcessID())
+		}
 		for p := 1; p < len(edges); p++ {
 			d.Edges[p] = append(d.Edges[p], max(0, r.micros(edges[p])-r.micros(edges[p-1])))
 		}

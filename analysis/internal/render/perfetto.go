@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path"
 	"strconv"
 	"time"
 
@@ -24,6 +25,8 @@ const (
 	rowCycles = 1 + iota
 	rowSweep
 	rowMeter
+	// rowProcesses is the first of two rows for each process, in a run that has several.
+	rowProcesses
 )
 
 // A traceEvent is an event of the Chrome trace format.
@@ -43,6 +46,8 @@ type traceArgs struct {
 	Number     int64    `json:"number,omitempty"`
 	EnergyJ    *float64 `json:"energy_j,omitempty"`
 	CollectorJ *float64 `json:"collector_j,omitempty"`
+	GCCostJ    *float64 `json:"gc_cost_j,omitempty"`
+	CPUS       *float64 `json:"cpu_s,omitempty"`
 	Resolved   *bool    `json:"resolved,omitempty"`
 }
 
@@ -66,6 +71,10 @@ func (t *traceWriter) write(e traceEvent) {
 	_, _ = t.out.WriteString(t.separator) // Flush reports a failure.
 	_, _ = t.out.Write(plaintext.EscapeJSON(line))
 	t.separator, t.err = ",\n", cmp.Or(t.err, err)
+}
+
+func (t *traceWriter) nameRow(row int, name string) {
+	t.write(traceEvent{Name: "thread_name", Phase: "M", Row: row, Args: traceArgs{Name: name}})
 }
 
 func (t *traceWriter) slice(row int, name string, start, end recording.Time, args traceArgs) {
@@ -98,7 +107,7 @@ func (t *traceWriter) counter(s result.Series, unit string) {
 // cycles and their phases as slices, and power, frequency, temperature, the
 // heap and metrics as counters. It reads the recording again.
 func (r *Run) WritePerfetto(w io.Writer) error {
-	timelines, err := r.Series.Read(r.query(tracePoints, tracePoints))
+	timelines, err := r.timelines(r.query(tracePoints, tracePoints))
 	if err != nil {
 		return err
 	}
@@ -116,7 +125,9 @@ func (r *Run) WritePerfetto(w io.Writer) error {
 	fmt.Fprintf(t.out, `{"displayTimeUnit":"ms","otherData":%s,"traceEvents":[`+"\n", plaintext.EscapeJSON(about))
 	t.write(traceEvent{Name: "process_name", Phase: "M", Args: traceArgs{Name: r.provenance() + ": " + r.subject()}})
 	for i, name := range []string{"GC", "sweep", "meter"} {
-		t.write(traceEvent{Name: "thread_name", Phase: "M", Row: rowCycles + i, Args: traceArgs{Name: name}})
+		if row := rowCycles + i; row == rowMeter || !r.severalProcesses() {
+			t.nameRow(row, name)
+		}
 	}
 	r.traceCycles(t)
 	readings := all.Power
@@ -140,6 +151,22 @@ func (r *Run) WritePerfetto(w io.Writer) error {
 	return cmp.Or(t.err, t.out.Flush())
 }
 
+// nameProcessRows names a row for the cycles of each process that has any, and returns these rows by
+// PID. The row after each is for its sweeps. Slices of one row may not overlap.
+func (r *Run) nameProcessRows(t *traceWriter) map[int]int {
+	rows := map[int]int{}
+	for _, p := range r.Processes {
+		if r.severalProcesses() && p.PID != nil && p.Cycles > 0 && rows[*p.PID] == 0 {
+			row := rowProcesses + 2*len(rows)
+			name := fmt.Sprintf("%s (%d)", plaintext.Terminal(path.Base(p.Program)), *p.PID)
+			rows[*p.PID] = row
+			t.nameRow(row, "GC of "+name)
+			t.nameRow(row+1, "sweep of "+name)
+		}
+	}
+	return rows
+}
+
 func (r *Run) traceCycles(t *traceWriter) {
 	known := func(joules *float64, resolved *bool) traceArgs {
 		if joules == nil {
@@ -148,21 +175,22 @@ func (r *Run) traceCycles(t *traceWriter) {
 		return traceArgs{EnergyJ: joules, Resolved: resolved}
 	}
 	// The rounded times of gctrace can make cycles overlap, which slices may not.
-	var last recording.Time
+	rows, last := r.nameProcessRows(t), map[int]recording.Time{}
 	for i := range r.Cycles {
 		c, edges := &r.Cycles[i], r.Series.Edges(i)
+		row := cmp.Or(rows[c.ProcessID()], rowCycles)
 		for p := range 4 {
-			edges[p] = max(edges[p], last)
+			edges[p] = max(edges[p], last[row])
 		}
-		last = edges[3]
+		last[row] = edges[3]
 		args := known(c.EnergyJ, &c.Resolved)
-		args.Number, args.CollectorJ = c.Number, c.CollectorJ
-		t.slice(rowCycles, "GC cycle", edges[0], edges[3], args)
+		args.Number, args.CollectorJ, args.GCCostJ, args.CPUS = c.Number, c.CollectorJ, c.GCCostJ, c.CPUS
+		t.slice(row, "GC cycle", edges[0], edges[3], args)
 		for p, s := range c.Phases.All() {
 			if p < 3 {
-				t.slice(rowCycles, result.PhaseNames[p], edges[p], edges[p+1], known(s.EnergyJ, &s.Resolved))
+				t.slice(row, result.PhaseNames[p], edges[p], edges[p+1], known(s.EnergyJ, &s.Resolved))
 			} else if edges[4] != 0 {
-				t.slice(rowSweep, result.PhaseNames[p], edges[3], edges[4], known(s.EnergyJ, &s.Resolved))
+				t.slice(row+rowSweep-rowCycles, result.PhaseNames[p], edges[3], edges[4], known(s.EnergyJ, &s.Resolved))
 			}
 		}
 	}

@@ -62,7 +62,7 @@ func (r *Run) readTimeline(o PlotOptions) (result.Timeline, error) {
 				"no part of the run lies between those times; it lasted " + figure.Seconds(r.DurationS))
 		}
 	}
-	timelines, err := r.Series.Read(q)
+	timelines, err := r.timelines(q)
 	return timelines[0], err
 }
 
@@ -164,7 +164,7 @@ func (r *Run) heapFigure() *chart.Figure {
 		}
 		return d
 	}
-	quantity, unit, names := "Energy of a cycle", "J", []string{"drawn during the cycle", "caused by the collector"}
+	quantity, unit, names := "Energy of a cycle", "J", []string{"drawn during the cycle", "caused by mark and pauses"}
 	all := []chart.Dots{
 		dots(chart.Blue, draw.CircleGlyph{}, func(c *result.Cycle) *float64 { return c.EnergyJ }),
 		dots(chart.Vermilion, chart.Glyph(2).Shape, func(c *result.Cycle) *float64 { return c.CollectorJ }),
@@ -214,11 +214,11 @@ func (r *Run) portions() []portion {
 			{"other, unexplained", s.OtherJ, chart.Purple},
 		}
 	}
-	if r.EnergyJ == nil || r.IdlePowerW == nil {
+	idle := r.IdleJ()
+	if r.EnergyJ == nil || idle == nil {
 		return nil
 	}
-	idle := *r.IdlePowerW * r.DurationS
-	return []portion{{"idle board", idle, grey}, {"all work, GC included", *r.EnergyJ - idle, chart.Blue}}
+	return []portion{{"idle board", *idle, grey}, {"all work, GC included", *r.EnergyJ - *idle, chart.Blue}}
 }
 
 func (r *Run) splitFigure() *chart.Figure {
@@ -234,7 +234,7 @@ func (r *Run) splitFigure() *chart.Figure {
 		y, x := -float64(i), part.joules/size
 		p.Add(chart.Boxes{{Right: x, Bottom: y - 0.32, Top: y + 0.32, Color: part.ink}})
 		names = append(names, part.name)
-		text := figure.SI(part.joules, "J") + ", " + figure.Percent(math.Abs(part.joules) / *r.EnergyJ)
+		text := figure.SI(part.joules, "J") + ", " + shareText(r.ShareOf(new(math.Abs(part.joules))))
 		notes = append(notes, chart.Note{X: max(0, x), Y: y, Text: text})
 	}
 	p.Add(notes)

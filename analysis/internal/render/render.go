@@ -26,3 +26,16 @@ func (r *Run) query(powerPoints, stepPoints int64) measure.Query {
 	w := r.Origin.Window
 	return measure.Query{Start: w.Start, End: w.End, PowerPoints: powerPoints, StepPoints: stepPoints}
 }
+
+// timelines answers queries, and says whose heap they show if the run has several processes.
+func (r *Run) timelines(queries ...measure.Query) ([]result.Timeline, error) {
+	all, err := r.Series.Read(queries...)
+	for _, t := range all {
+		for i := range t.Heap {
+			if r.severalProcesses() {
+				t.Heap[i].Name += " of the process with most cycles"
+			}
+		}
+	}
+	return all, err
+}

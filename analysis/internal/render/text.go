@@ -27,13 +27,14 @@ const (
 	// screenLines leaves a line of a 24-line terminal for the prompt.
 	screenLines = 23
 	// The list of cycles takes what room is left, within these bounds.
-	fewestListed, mostListed = 3, 5
+	fewestListed, mostListed = 2, 5
 )
 
 // WriteText writes the report for a terminal of 80 columns. Text that came from
 // the user or the program cannot control the terminal.
 func (r *Run) WriteText(w io.Writer, o TextOptions) error {
-	above := paragraphs(r.textHeading(), r.textTotals(), r.textAllocators(), r.textGovernor(), r.textMetrics())
+	above := paragraphs(figure.Fill(r.headline()), append(r.textHeading(), r.textTotals()...), r.textProcesses(),
+		r.textAllocators(), r.textGovernor(), r.textMetrics())
 	below := paragraphs(append(r.textNotes(), warningLines(r.Warnings)...))
 	listed := len(r.Cycles)
 	if !o.AllCycles {
@@ -84,10 +85,10 @@ func (r *Run) totalRows() [][]string {
 	row := func(name string, s result.Span) []string {
 		if r.Meter == nil {
 			return []string{name, figure.Seconds(*s.DurationS), "", "",
-				ratio(s.DurationS, &r.DurationS, figure.Percent)}
+				shareText(result.Quotient(s.DurationS, &r.DurationS))}
 		}
 		return []string{name, figure.Seconds(*s.DurationS), within(s.EnergyJ, s.EnergyCIJ, s.Resolved),
-			ratio(s.EnergyJ, s.DurationS, watts), ratio(s.EnergyJ, r.EnergyJ, figure.Percent)}
+			phrase("%s", s.MeanPowerW(), watts), shareText(r.ShareOf(s.EnergyJ))}
 	}
 	rows := [][]string{row("Whole run", result.Span{
 		DurationS: &r.DurationS, EnergyJ: r.EnergyJ, EnergyCIJ: r.EnergyCIJ, Resolved: true,
@@ -107,12 +108,12 @@ func (r *Run) totalRows() [][]string {
 		}
 	}
 	if r.Meter != nil {
-		rows = append(rows, []string{"Caused by the collector", "", within(r.CollectorJ, r.CollectorCIJ, true), "",
-			ratio(r.CollectorJ, r.EnergyJ, figure.Percent)})
+		rows = append(rows, []string{"Caused by mark and pauses", "", within(r.CollectorJ, r.CollectorCIJ, true), "",
+			shareText(r.ShareOf(r.CollectorJ))})
 	}
 	if full := r.CollectorFullJ; full != nil {
 		rows = append(rows, []string{"  with sweep and barriers", "", within(full, nil, true), "",
-			ratio(full, r.EnergyJ, figure.Percent)})
+			shareText(r.ShareOf(full))})
 	}
 	return rows
 }
@@ -159,17 +160,22 @@ func (r *Run) textCycles(n int, inOrder bool) []string {
 			cycles[i] = &r.Cycles[i]
 		}
 	}
-	rows := [][]string{{word, "start", "time", "energy during", "caused", "live heap", ""}}
+	rows := [][]string{{word, "pid", "start", "time", "CPU", "energy during", "cost", "live", ""}}
 	for _, c := range cycles {
-		row := []string{fmt.Sprintf("gc %d", c.Number), fmt.Sprintf("%.3f s", c.StartS), figure.Seconds(c.DurationS),
-			within(c.EnergyJ, c.EnergyCIJ, c.Resolved), within(c.CollectorJ, nil, true), figure.Unknown, remark(c)}
+		row := []string{fmt.Sprintf("gc %d", c.Number), "", fmt.Sprintf("%.3f s", c.StartS),
+			figure.Seconds(c.DurationS), ifKnown(c.CPUS, figure.Seconds), within(c.EnergyJ, c.EnergyCIJ, c.Resolved),
+			ifKnown(c.GCCostJ, inUnit("J")), figure.Unknown, remark(c)}
+		// There is no room for both, and the energy during a cycle is then that of other processes too.
+		if r.severalProcesses() {
+			row[1], row[5] = pidText(c.PID), ""
+		}
 		if c.Heap != nil {
-			row[5] = figure.Bytes(c.Heap.LiveBytes)
+			row[7] = figure.Bytes(c.Heap.LiveBytes)
 		}
 		rows = append(rows, row)
 	}
 	clearUnknownColumns(rows)
-	return figure.Table("lrrirrl", rows)
+	return figure.Table("lrrrrirrl", rows)
 }
 
 // remark gives the one thing about a cycle that a reader most needs to know.
@@ -190,19 +196,14 @@ func remark(c *result.Cycle) string {
 // notes are the sentences that qualify the figures.
 func (r *Run) notes() (notes []string) {
 	if r.IdlePowerW != nil {
-		s := "Idle power is " + watts(*r.IdlePowerW)
-		if r.Split != nil && len(r.Cycles) > 0 && *r.EnergyJ > r.Split.IdleJ+*r.CollectorJ {
-			s += "; the collector caused " + figure.Percent(*r.CollectorJ/(*r.EnergyJ-r.Split.IdleJ)) +
-				" of the energy above it"
-		}
-		notes = append(notes, s+".")
+		notes = append(notes, "Idle power is "+watts(*r.IdlePowerW)+".")
 	}
 	if c := r.MeterClock; c != nil {
 		notes = append(notes, fmt.Sprintf("The meter's clock (%+.0f ppm) was matched within %s.", c.DriftPPM,
 			figure.Seconds(c.ErrorS)))
 	}
 	if r.OwnJ != nil {
-		notes = append(notes, "Leadfoot itself drew about "+ratio(r.OwnJ, r.EnergyJ, figure.Percent)+" of the total.")
+		notes = append(notes, "Leadfoot itself drew about "+shareText(r.ShareOf(r.OwnJ))+" of the total.")
 	}
 	if h := r.Health; h != nil && h.PeakTemperatureC != nil && r.Source == recording.Measured {
 		notes = append(notes, fmt.Sprintf("The board reached %.0f °C.", *h.PeakTemperatureC))
@@ -213,11 +214,10 @@ func (r *Run) notes() (notes []string) {
 			s = "± is a 95% interval."
 		}
 		if r.Source == recording.Simulated && r.Meter.Calibrated {
-			s = "± is a 95% interval; the simulated sensor's calibration is exact."
+			s = "± is a 95% interval; simulated calibration is exact."
 		}
 		if r.CalibrationErrorJ != nil {
-			s = "± is a 95% interval; calibration adds up to " +
-				ratio(r.CalibrationErrorJ, r.EnergyJ, figure.Percent) + "."
+			s = "± is a 95% interval; calibration adds up to " + shareText(r.ShareOf(r.CalibrationErrorJ)) + "."
 		}
 		notes = append(notes, s)
 	}

@@ -9,6 +9,10 @@
   const running = (list, unit) => { let sum = 0; return Float64Array.from(list ?? [], x => (sum += x) * unit); };
   const span = data.span / 1e6, numbers = running(data.numbers, 1), edges = [running(data.edges[0], 1e-6)];
   for (let p = 1; p < 5; p++) edges.push(edges[p - 1].map((t, i) => t + data.edges[p][i] / 1e6));
+  // Cycles of several processes can overlap. reach[i] is the latest end of cycles 0 to i, sweeps included.
+  let latest = 0;
+  const reach = edges[4].map(t => (latest = Math.max(latest, t)));
+  const nameOf = i => "gc " + numbers[i] + (data.pids ? " of " + data.pids[i] : "");
   const lanes = data.lanes.length ? data.lanes : [{ quantity: "GC", series: [] }];
   for (const lane of lanes) {
     let low = lane.unit === "W" ? data.idle ?? Infinity : 0, high = -Infinity;
@@ -58,7 +62,7 @@
   // A column of pixels is tinted by how much of it a phase covers.
   function shade(phases, top, height) {
     const cover = new Float64Array(width);
-    for (let i = Math.max(0, before(edges[0], from) - 1); i < numbers.length && edges[0][i] < to; i++) {
+    for (let i = before(reach, from) + 1; i < numbers.length && edges[0][i] < to; i++) {
       for (const p of phases) {
         const a = Math.max(0, x(edges[p][i]) - left), b = Math.min(width, x(edges[p + 1][i]) - left);
         for (let c = Math.floor(a); c < b; c++) cover[c] += Math.min(b, c + 1) - Math.max(a, c);
@@ -129,9 +133,13 @@
       write(label, Math.min(x(t), left + width + 8 - g.measureText(label).width / 2), top + 14, "center");
     }
     write("Time since the program started (s)", left + width / 2, top + 34, "center", "#1f2933");
-    for (let i = Math.max(0, before(edges[0], from)); i < numbers.length && edges[0][i] < to; i++) {
+    for (let i = before(reach, from) + 1, free = 0; i < numbers.length && edges[0][i] < to; i++) {
       const a = Math.max(left, x(edges[0][i])), b = Math.min(left + width, x(edges[3][i]));
-      if (b - a > 56) write("gc " + numbers[i], (a + b) / 2, 10, "center", "#1f2933");
+      if (b - a <= 56) continue;
+      const half = g.measureText(nameOf(i)).width / 2, middle = (a + b) / 2;
+      if (middle - half < free) continue;
+      write(nameOf(i), middle, 10, "center", "#1f2933");
+      free = middle + half + 6;
     }
     if (drag) { g.fillStyle = "#0072b233"; g.fillRect(drag.start, 6 + gap, drag.end - drag.start, top - 6 - gap); }
   }
@@ -145,7 +153,12 @@
   const zoom = (factor, at = (from + to) / 2) => show(at - (at - from) * factor, at + (to - at) * factor);
   const pan = part => show(from + part * (to - from), to + part * (to - from));
   const showCycle = (start, length) => { const margin = Math.max(length / 2, 2e-3); show(start - margin, start + length + margin); };
-  const cycleAt = t => { const i = before(edges[0], t); return i >= 0 && t <= edges[3][i] ? i : -1; };
+  // cyclesAt lists the cycles that are under way, the one that started last first.
+  const cyclesAt = t => {
+    const found = [];
+    for (let i = before(edges[0], t); i >= 0 && reach[i] >= t; i--) if (t <= edges[3][i]) found.push(i);
+    return found;
+  };
 
   const controls = element("span", bar, { className: "controls" });
   for (const [textContent, title, onclick] of [
@@ -158,7 +171,7 @@
   canvas.onpointercancel = () => { drag = null; draw(); };
   canvas.onpointerup = () => {
     if (!drag) return;
-    const [a, b] = [drag.start, drag.end].sort((p, q) => p - q), i = cycleAt(timeAt(a));
+    const [a, b] = [drag.start, drag.end].sort((p, q) => p - q), [i = -1] = cyclesAt(timeAt(a));
     drag = null;
     if (b - a > 4) show(timeAt(a), timeAt(b));
     else if (i >= 0) showCycle(edges[0][i], edges[3][i] - edges[0][i]);
@@ -166,8 +179,7 @@
   };
   canvas.onpointermove = event => {
     if (drag) { drag.end = within(event); draw(); }
-    const t = timeAt(within(event)), i = cycleAt(t), parts = [t.toFixed(to - from < 1 ? 5 : 3) + " s"];
-    if (i >= 0) parts.push("gc " + numbers[i]);
+    const t = timeAt(within(event)), parts = [t.toFixed(to - from < 1 ? 5 : 3) + " s", ...cyclesAt(t).map(nameOf)];
     for (const lane of lanes) for (const s of lane.series) {
       const j = before(s.at, t);
       if (j >= 0 && !isNaN(s.low[j])) parts.push(`${s.name} ${Number(s.mean[j].toPrecision(4))} ${lane.unit}`);

@@ -60,13 +60,8 @@ func within(joules *float64, ci *result.Interval, resolved bool) string {
 	return "~" + figure.Within(*joules, ci.Half(), "J")
 }
 
-// ratio writes a over b, or nothing if that is not known.
-func ratio(a, b *float64, write func(float64) string) string {
-	if a == nil || b == nil || *b <= 0 {
-		return ""
-	}
-	return write(*a / *b)
-}
+// shareText writes a fraction, or nothing if it is not known.
+func shareText(share *float64) string { return phrase("%s", share, figure.Percent) }
 
 func watts(w float64) string { return figure.SI(w, "W") }
 

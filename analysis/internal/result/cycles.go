@@ -15,12 +15,12 @@ func CountCycles(r *Run, match func(*Cycle) bool) (n int64) {
 	return n
 }
 
-// Costliest returns the n cycles of r that cost most, by the best figure that is known: the
-// energy that they caused, the energy during them, or else their time.
+// Costliest returns the n cycles of r that cost most, by the best figure that is known: their
+// cost, the energy during them, or else their time.
 func Costliest(r *Run, n int) (top []*Cycle, byEnergy bool) {
 	cost := func(c *Cycle) *float64 { return &c.DurationS }
-	if r.CollectorJ != nil {
-		byEnergy, cost = true, func(c *Cycle) *float64 { return c.CollectorJ }
+	if r.GCCost != nil {
+		byEnergy, cost = true, func(c *Cycle) *float64 { return c.GCCostJ }
 	} else if CountCycles(r, func(c *Cycle) bool { return c.EnergyJ != nil }) > 0 {
 		byEnergy, cost = true, func(c *Cycle) *float64 { return c.EnergyJ }
 	}

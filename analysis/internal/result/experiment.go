@@ -72,6 +72,16 @@ type SweepCost struct {
 	Arms []string `json:"arms"`
 }
 
+// Cost returns the figures that an estimate has too, and whether work and delay are known apart.
+func (s *SweepCost) Cost() (c GCCost, hasParts bool) {
+	c = GCCost{EnergyJ: s.EnergyJ, LowJ: s.LowJ, HighJ: s.HighJ, DelayS: s.DelayS, Method: s.Method}
+	if s.WorkJ == nil {
+		return c, false
+	}
+	c.WorkJ, c.DelayJ = *s.WorkJ, *s.DelayJ
+	return c, true
+}
+
 // SweepMethod is the method of a [SweepCost].
 const SweepMethod = "sweep"
 

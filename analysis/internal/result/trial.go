@@ -38,6 +38,8 @@ type TrialFigures struct {
 	Operations          *float64 `json:"operations"`
 	EnergyPerOperationJ *float64 `json:"energy_per_operation_j"`
 
+	// GCCost is the estimate from the run itself. An arm has the means of the figures and of their bounds.
+	GCCost *GCCost `json:"gc_cost"`
 	// CycleCount counts garbage collections, missed ones included.
 	CycleCount    *float64 `json:"cycle_count"`
 	PausedS       *float64 `json:"paused_s"`
@@ -64,7 +66,7 @@ type TrialMetric struct {
 	Units string   `json:"units"`
 }
 
-// All lists the figures in the order of TrialColumns.
+// All lists the plain numbers in the order of TrialColumns.
 func (f *TrialFigures) All() []**float64 {
 	return []**float64{
 		&f.EnergyJ, &f.TimeS, &f.EnergyDelayJS, &f.Operations, &f.EnergyPerOperationJ, &f.CycleCount, &f.PausedS,

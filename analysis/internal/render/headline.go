@@ -1,0 +1,67 @@
+package render
+
+import (
+	"fmt"
+
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/text/plaintext"
+	"leadfoot/recording"
+)
+
+// headline gives the finding of a run in a sentence, then those that explain it, and last what to try.
+func (r *Run) headline() []string {
+	run := "this run"
+	if r.Source == recording.Simulated {
+		run = "this simulated run"
+	}
+	c, advice := r.GCCost, result.Advise(r.Run)
+	switch {
+	case r.DuringGC.DurationS == nil:
+		return []string{"Garbage collection was not observed, so its cost is not known."}
+	case len(r.Cycles) == 0 && r.MissedCycles == 0 && (c == nil || c.EnergyJ == 0):
+		sentences := []string{"No garbage collection was seen in " + run + ", so GC cost nothing."}
+		if advice.Kind == result.MostlyIdle {
+			sentences = append(sentences, r.adviceSentence(advice))
+		}
+		return sentences
+	case c == nil:
+		return []string{fmt.Sprintf("GC was seen to run for %s of %s. Its cost in energy is not known.",
+			shareText(result.Quotient(r.DuringGC.DurationS, &r.DurationS)), run)}
+	}
+	cost := fmt.Sprintf("%s, %s of %s.", bounded(c.EnergyJ, c.LowJ, c.HighJ), shareText(r.ShareOf(&c.EnergyJ)), run)
+	sentences := []string{"Free GC would have saved " + cost, partsSentence(c.WorkJ, c.DelayS, c.DelayJ)}
+	if advice.Kind == result.MostlyIdle || advice.Kind == result.Negligible {
+		sentences = []string{"GC is negligible: " + cost}
+	}
+	if r.Origin.Service {
+		sentences = append(sentences, dailySentence(c.EnergyJ, r.DurationS, nil))
+	}
+	return append(sentences, r.adviceSentence(advice))
+}
+
+func (r *Run) adviceSentence(a result.Advice) string {
+	some := figure.Count(a.Cycles, "") + " of " + figure.Count(int64(len(r.Cycles)), "cycle")
+	switch a.Kind {
+	case result.MostlyIdle:
+		return "Idle power is " + shareText(r.IdleShare()) + " of the energy, and no GC setting changes that."
+	case result.Negligible:
+		return "To save energy, look at the program's own work with --profile."
+	case result.StopForcing:
+		return "The program forced " + some + ": try it without runtime.GC or FreeOSMemory."
+	case result.RaiseLimit:
+		return "The memory limit started " + some + ": try a higher GOMEMLIMIT."
+	case result.AllocateLess:
+		if len(r.Allocators) > 0 {
+			top := r.Allocators[0]
+			return fmt.Sprintf("Try to allocate less in %s, which allocated %s of the bytes.",
+				plaintext.Terminal(top.Function), figure.Percent(top.Share))
+		}
+		return "GOGC or the heap is already high, so allocate less: --allocators shows where."
+	}
+	if a.LimitMiB == 0 {
+		return fmt.Sprintf("Try GOGC=%d with a GOMEMLIMIT, and check the saving with \"leadfoot ab\".", a.GOGC)
+	}
+	return fmt.Sprintf("Try GOGC=%d with GOMEMLIMIT=%dMiB, and check the saving with \"leadfoot ab\".", a.GOGC,
+		a.LimitMiB)
+}

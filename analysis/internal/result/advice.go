@@ -1,0 +1,135 @@
+package result
+
+import (
+	"math"
+	"strconv"
+)
+
+// An Advice is the one thing to try next, as the evidence of a run suggests.
+type Advice struct {
+	Kind AdviceKind
+	// Cycles counts the cycles that were forced, or that the memory limit started.
+	Cycles int64
+	// GOGC and LimitMiB are the settings to try. LimitMiB is zero if the heap's size is not known.
+	GOGC, LimitMiB int64
+}
+
+// An AdviceKind says which evidence decided.
+type AdviceKind int
+
+// The kinds of advice. The first that fits is given.
+const (
+	// MostlyIdle is for a negligible cost, in a run that drew little more than idle power.
+	MostlyIdle AdviceKind = iota
+	// Negligible is for any other negligible cost.
+	Negligible
+	// StopForcing is for a run in which the program itself started most cycles.
+	StopForcing
+	// RaiseLimit is for a run in which the memory limit started most cycles.
+	RaiseLimit
+	// RaiseGOGC is for a run that can trade memory for fewer cycles.
+	RaiseGOGC
+	// AllocateLess is for a run whose GOGC or heap is already large.
+	AllocateLess
+)
+
+const (
+	// A cost is not worth tuning if it and its upper bound are below these shares of a run's energy.
+	negligibleShare, negligibleHighShare = 0.01, 0.02
+	// mostlyIdleShare is the share of idle power above which it is nearly all of a run's energy.
+	mostlyIdleShare = 0.9
+	// suggestedRise multiplies GOGC. It removes about three quarters of the cycles.
+	suggestedRise = 4
+	// largeGOGC and largeHeapMiB are where a further rise saves little, or may not fit a board.
+	largeGOGC, largeHeapMiB = 400, 512
+	// leastGoalMiB is Go's smallest heap goal at GOGC=100.
+	leastGoalMiB = 4
+)
+
+// Advise chooses what to try next.
+func Advise(r *Run) Advice {
+	if c := r.GCCost; c != nil && c.isNegligibleIn(*r.EnergyJ) {
+		if idle := r.IdleShare(); idle != nil && *idle >= mostlyIdleShare {
+			return Advice{Kind: MostlyIdle}
+		}
+		return Advice{Kind: Negligible}
+	}
+	forced := CountCycles(r, func(c *Cycle) bool { return c.Forced != nil && *c.Forced })
+	if 2*forced > int64(len(r.Cycles)) {
+		return Advice{Kind: StopForcing, Cycles: forced}
+	}
+	percent := r.gcPercent()
+	if limited := r.limitedCycles(percent); 2*limited > int64(len(r.Cycles)) {
+		return Advice{Kind: RaiseLimit, Cycles: limited}
+	}
+	if percent >= largeGOGC {
+		return Advice{Kind: AllocateLess}
+	}
+	a := Advice{Kind: RaiseGOGC, GOGC: max(100, suggestedRise*int64(percent))}
+	if live, known := r.largestLiveMiB(); known {
+		growth := float64(a.GOGC) / 100
+		goal := max(live*(1+growth), leastGoalMiB*growth)
+		if goal > largeHeapMiB {
+			return Advice{Kind: AllocateLess}
+		}
+		// The limit also covers stacks and the runtime's own memory, and should seldom be reached.
+		const room, step = 1.25, 32
+		a.LimitMiB = step * int64(math.Ceil(room*goal/step)+1)
+	}
+	return a
+}
+
+func (c *GCCost) isNegligibleIn(joules float64) bool {
+	return c.EnergyJ < negligibleShare*joules && c.HighJ < negligibleHighShare*joules
+}
+
+// setting returns a variable's value in force, or else the one that was asked for.
+func (r *Run) setting(variable string) string {
+	if value := r.GCSettingsInForce[variable]; value != "" {
+		return value
+	}
+	return r.GCSettings[variable]
+}
+
+// gcPercent is GOGC, and is infinite for "off".
+func (r *Run) gcPercent() float64 {
+	percent, err := strconv.Atoi(r.setting("GOGC"))
+	switch {
+	case r.setting("GOGC") == "off" || percent < 0:
+		return math.Inf(1)
+	case err != nil:
+		return 100
+	}
+	return float64(percent)
+}
+
+// limitedCycles counts the cycles whose goal was plainly below what GOGC alone would have set.
+func (r *Run) limitedCycles(percent float64) (n int64) {
+	if limit := r.setting("GOMEMLIMIT"); limit == "" || limit == "off" {
+		return 0
+	}
+	if math.IsInf(percent, 1) {
+		return CountCycles(r, func(c *Cycle) bool { return c.Forced == nil || !*c.Forced })
+	}
+	const plainlyBelow = 0.9
+	liveBefore := map[int]int64{}
+	for i := range r.Cycles {
+		if c := &r.Cycles[i]; c.Heap != nil && c.Heap.GoalBytes != nil {
+			unlimited := float64(liveBefore[c.ProcessID()]) * (1 + percent/100)
+			if float64(*c.Heap.GoalBytes) < plainlyBelow*unlimited {
+				n++
+			}
+			liveBefore[c.ProcessID()] = c.Heap.LiveBytes
+		}
+	}
+	return n
+}
+
+func (r *Run) largestLiveMiB() (mib float64, known bool) {
+	for i := range r.Cycles {
+		if h := r.Cycles[i].Heap; h != nil {
+			mib, known = max(mib, float64(h.LiveBytes)/Megabyte), true
+		}
+	}
+	return mib, known
+}
