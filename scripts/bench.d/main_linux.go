@@ -25,15 +25,17 @@ func main() {
 		return
 	}
 	groups := map[string]func(){
-		"overhead": overhead, "allocators": allocators, "recorder": recorder, "stream": stream, "files": files,
+		"overhead": overhead, "allocators": allocators, "build": build,
+		"recorder": recorder, "stream": stream, "files": files,
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"overhead", "allocators", "recorder", "stream", "files"}
+		names = []string{"overhead", "allocators", "build", "recorder", "stream", "files"}
 	}
 	for _, name := range names {
 		if groups[name] == nil {
-			log.Fatalf("there are no rows %q; choose from overhead, allocators, recorder, stream and files", name)
+			log.Fatalf("there are no rows %q; choose from overhead, allocators, build, recorder, stream and files",
+				name)
 		}
 	}
 	for _, tool := range []string{"bpftrace", "mawk"} {
