@@ -117,7 +117,7 @@ linters:
     rules:
       # The rule on rights is for the code that is handed users' paths.
       - text: use internal/caller
-        path-except: ^(cmd|boards|harness/internal/(equipment|experiment|importer)|governor/internal/(cpufreq|undo)|internal/(calibration|plan|settings|text|linux/(journal|sysfs)))/|^harness/internal/run/[^/]+$
+        path-except: ^(cmd|boards|harness/internal/(equipment|experiment|importer)|governor/internal/(cpufreq|undo)|internal/(calibration|plan|text|linux/(journal|sysfs)))/|^harness/internal/run/[^/]+$
       - text: use internal/caller
         path: _test\.go$
       - text: use internal/caller

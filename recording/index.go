@@ -44,13 +44,13 @@ func index(src io.ReaderAt, size int64) (map[kind][]extent, []Warning, error) {
 
 	var damage []Warning
 	if skipped > 0 {
-		damage = append(damage, Warning{"recording_damaged", fmt.Sprintf(
+		damage = append(damage, Warning{codeDamaged, fmt.Sprintf(
 			"%d bytes of the recording, the first at byte %d, fail their checksum and were left out; "+
 				"if this is a copy, copy it again",
 			skipped, firstSkip)})
 	}
 	if good < size {
-		damage = append(damage, Warning{"recording_cut", fmt.Sprintf(
+		damage = append(damage, Warning{codeCut, fmt.Sprintf(
 			"the recording's last %d bytes are cut off or damaged, and it was read up to there; "+
 				"if this is a copy, copy it again",
 			size-good)})

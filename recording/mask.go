@@ -17,7 +17,7 @@ func mask(e Event) {
 	case *Header:
 		e.Command = secret.MaskArgs(e.Command)
 	case *Warning:
-		if e.Code == "gctrace_unreadable" {
+		if e.Code == codeGCTraceUnreadable {
 			e.Message = quotedLogLine.ReplaceAllString(e.Message, "$1")
 		}
 		e.Message = secret.Mask(e.Message)

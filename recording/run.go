@@ -132,3 +132,10 @@ type Warning struct {
 }
 
 func (Warning) kind() kind { return kindWarning }
+
+// These are the codes that this package needs. Package warning, which imports it, has all.
+const (
+	codeDamaged           = "recording_damaged"
+	codeCut               = "recording_cut"
+	codeGCTraceUnreadable = "gctrace_unreadable"
+)

@@ -20,8 +20,9 @@ func (r *measurement) outline(w result.Window) {
 		Events: cmp.Or(run.Program.Events, "none"), EventsNote: run.Program.EventsNote,
 		Board: unlessZero(cmp.Or(h.Board.Name, h.Board.Model)), Command: append([]string{}, h.Command...),
 		GoVersion: unlessZero(run.Program.GoVersion), GCSettings: h.GCSettings,
-		DurationS: run.Duration().Seconds(), MissedCycles: run.Missed(), Processes: make([]result.Process, len(run.Processes)),
-		Metrics: []result.Metric{}, Warnings: []recording.Warning{}, Cycles: make([]result.Cycle, len(run.Cycles)),
+		DurationS: run.Duration().Seconds(), MissedCycles: run.Missed(),
+		Processes: make([]result.Process, len(run.Processes)),
+		Metrics:   []result.Metric{}, Warnings: []recording.Warning{}, Cycles: make([]result.Cycle, len(run.Cycles)),
 		Origin: result.Origin{Window: w, Header: h, Program: run.Program},
 	}
 	if m := h.Meter; m != nil {

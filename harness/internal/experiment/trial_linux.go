@@ -39,7 +39,7 @@ func (x *experiment) ask(ctx context.Context, q trial.Request) (result trial.Res
 	if err != nil {
 		return result, note, err
 	}
-	if err = x.service.Ready.Vacant(ctx); err == nil {
+	if err = x.service.Ready.CheckUnused(ctx); err == nil {
 		err = t.Start()
 	}
 	var loadPrinted []byte

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"leadfoot/governor"
-	"leadfoot/harness/internal/run/beacon"
+	"leadfoot/harness/internal/run/syncpattern"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
@@ -77,7 +77,7 @@ func (r *session) openReal() (_ board, err error) {
 
 func (s *realBoard) recordIdle(ctx context.Context) {
 	if s.run.SyncPattern {
-		beacon.Play(s)
+		syncpattern.Play(s)
 	}
 	if s.meter == nil || s.run.Idle == 0 {
 		return

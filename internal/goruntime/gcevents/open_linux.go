@@ -130,7 +130,7 @@ func explainTarget(pid int, err error) error {
 // openMemory finds the collector's variables and checks that they hold what a
 // collector's could.
 func (s *Source) openMemory(t Target, file *gobin.File) error {
-	layout, err := gcstate.Decode(file)
+	layout, err := layoutOf(file)
 	if err != nil {
 		return err
 	}

@@ -162,14 +162,14 @@ func TestCycleEndsWhenItsProgramIsKilled(t *testing.T) {
 		await(t, r, func(e recording.Edge) bool { return e.Kind == recording.CycleStart })
 		must(t, p.cmd.Process.Kill())
 		p.awaitExit()
-		for open, patience := true, time.Minute; ; {
-			e, err := r.Next(mono.Now().Add(patience))
+		for open, longestWait := true, time.Minute; ; {
+			e, err := r.Next(mono.Now().Add(longestWait))
 			must(t, err)
 			switch e.Kind {
 			case recording.CycleStart:
-				open, patience = true, time.Minute
+				open, longestWait = true, time.Minute
 			case recording.CycleEnd:
-				open, patience = false, time.Millisecond
+				open, longestWait = false, time.Millisecond
 			case recording.Tick:
 				if open {
 					t.Error("the last cycle never ended")

@@ -48,10 +48,11 @@ type File struct {
 	// linking it is not the start of the .text section.
 	Text uint64
 
-	file  *os.File
-	image []byte
-	elf   *elf.File
-	pcln  pclntab
+	identity Identity
+	file     *os.File
+	image    []byte
+	elf      *elf.File
+	pcln     pclntab
 	// module is the address of runtime.firstmoduledata; see moduleWord.
 	module uint64
 }
@@ -78,14 +79,16 @@ func Open(path string) (*File, error) {
 }
 
 func (f *File) load() error {
-	info, err := f.file.Stat()
+	var info unix.Stat_t
+	err := unix.Fstat(int(f.file.Fd()), &info)
 	if err != nil {
 		return err
 	}
-	if !info.Mode().IsRegular() || info.Size() == 0 {
+	if info.Mode&unix.S_IFMT != unix.S_IFREG || info.Size == 0 {
 		return ErrNotGo
 	}
-	if f.image, err = unix.Mmap(int(f.file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED); err != nil {
+	f.identity = Identity{info.Dev, info.Ino, info.Ctim}
+	if f.image, err = unix.Mmap(int(f.file.Fd()), 0, int(info.Size), unix.PROT_READ, unix.MAP_SHARED); err != nil {
 		return fmt.Errorf("mapping %s: %w", f.file.Name(), err)
 	}
 	if f.elf, err = elf.NewFile(bytes.NewReader(f.image)); err != nil {
@@ -157,6 +160,15 @@ func (f *File) Digest() string {
 	_, _ = io.Copy(hash, io.NewSectionReader(f.file, 0, int64(len(f.image)))) // The kernel could run it, so it reads.
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
+
+// An Identity differs between any two files, and after a file has changed.
+type Identity struct {
+	device, inode uint64
+	changed       unix.Timespec
+}
+
+// Identity returns that of the file as it was opened.
+func (f *File) Identity() Identity { return f.identity }
 
 // segment returns the part of the file that a program header describes.
 func (f *File) segment(p *elf.Prog) []byte {

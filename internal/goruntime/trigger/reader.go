@@ -21,8 +21,8 @@ import (
 // ErrWoken says that a descriptor given to [Reader.WakeOn] is ready.
 var ErrWoken = errors.New("woken by another descriptor")
 
-// patience is how long a cycle lasts between checks that its program is there.
-const patience = 100 * time.Millisecond
+// aliveCheckPeriod is how long a cycle lasts between checks that its program is there.
+const aliveCheckPeriod = 100 * time.Millisecond
 
 // A feed is one source's way to the edges.
 type feed interface {
@@ -181,7 +181,7 @@ func (r *Reader) attempt(uintptr) (done bool) {
 // is gone or a ring overflowed.
 func (r *Reader) endOrphan(now recording.Time) {
 	end := r.snapshot.Stamps[gcstate.End]
-	if r.gone || end >= r.open.At && r.snapshot.At.Sub(end) > patience {
+	if r.gone || end >= r.open.At && r.snapshot.At.Sub(end) > aliveCheckPeriod {
 		r.push(recording.Edge{Kind: recording.CycleEnd, At: now, Number: r.open.Number})
 	}
 }
@@ -195,7 +195,7 @@ func (r *Reader) alarm(now, deadline recording.Time) recording.Time {
 		at = now.Add(r.period)
 	case r.open.Kind != 0:
 		// A round instant saves setting the timer again for each cycle.
-		at = now.Add(patience - time.Duration(now)%patience)
+		at = now.Add(aliveCheckPeriod - time.Duration(now)%aliveCheckPeriod)
 	}
 	if at == 0 || deadline != 0 && deadline < at {
 		return deadline

@@ -18,7 +18,7 @@ import (
 func permitted(path string, mode uint32) bool { return unix.Access(path, mode) == nil }
 
 // sysctl reads a kernel setting. A root without it shares this machine's.
-func (e *exam) sysctl(name string) (int, bool) {
+func (e *checker) sysctl(name string) (int, bool) {
 	path := "/proc/sys/" + strings.ReplaceAll(name, ".", "/")
 	text := e.tree.Text(path)
 	if !e.tree.Exists(path) {
@@ -28,7 +28,7 @@ func (e *exam) sysctl(name string) (int, bool) {
 	return n, err == nil
 }
 
-func (e *exam) checkTracing() {
+func (e *checker) checkTracing() {
 	// These limits do not apply to root, so for root they are only a note.
 	level := Warn
 	if os.Geteuid() == 0 {

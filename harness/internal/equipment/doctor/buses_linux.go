@@ -15,7 +15,7 @@ const (
 )
 
 // checkHeader looks at the ways in which a meter could be connected.
-func (e *exam) checkHeader() {
+func (e *checker) checkHeader() {
 	if volts := e.profile.LogicVolts; volts != 0 && volts < 3 {
 		e.report(Finding{
 			Level: Warn, Topic: "header",
@@ -50,7 +50,7 @@ func (e *exam) checkHeader() {
 	}
 }
 
-func (e *exam) missingBus(bus int, level Level) Finding {
+func (e *checker) missingBus(bus int, level Level) Finding {
 	f := Finding{Level: level, Topic: "i2c", Text: fmt.Sprintf("There is no /dev/i2c-%d for an I2C meter.", bus)}
 	switch onHeader := slices.Contains(e.profile.I2CBuses, bus); {
 	case e.tree.Exists(i2cDevices, fmt.Sprint("i2c-", bus)):
@@ -68,7 +68,7 @@ func (e *exam) missingBus(bus int, level Level) Finding {
 	return f
 }
 
-func (e *exam) checkBusSpeed(bus int) {
+func (e *checker) checkBusSpeed(bus int) {
 	// Not every bus states it.
 	cell, _ := e.tree.Rights().ReadFile(e.tree.Path(i2cDevices, fmt.Sprint("i2c-", bus), "of_node/clock-frequency"))
 	if len(cell) != 4 || binary.BigEndian.Uint32(cell) >= fastModeHz {
@@ -88,7 +88,7 @@ func (e *exam) checkBusSpeed(bus int) {
 
 // checkOwner reports whether a chip is free. The kernel would let us use one
 // that its own driver has, and each would undo the other's settings.
-func (e *exam) checkOwner(bus int, addr uint16) bool {
+func (e *checker) checkOwner(bus int, addr uint16) bool {
 	device := fmt.Sprintf("%d-%04x", bus, addr)
 	if !e.tree.Exists(i2cDevices, device, "driver") {
 		return true

@@ -12,7 +12,7 @@ func TestBusSpeed(t *testing.T) {
 	t.Setenv("LEADFOOT_CONFIG_DIR", t.TempDir())
 	for hz, want := range map[uint32][]string{100_000: {"[all]", "dtparam=i2c_arm_baudrate=400000"}, 400_000: nil} {
 		var got []string
-		e, err := newExam(Options{Root: t.TempDir(), Board: "pi4"}, func(f Finding) { got = append(got, f.Type...) })
+		e, err := newChecker(Options{Root: t.TempDir(), Board: "pi4"}, func(f Finding) { got = append(got, f.Type...) })
 		if err != nil {
 			t.Fatal(err)
 		}

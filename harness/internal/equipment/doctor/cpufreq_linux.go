@@ -12,7 +12,7 @@ import (
 	"leadfoot/recording"
 )
 
-func (e *exam) checkCpufreq() {
+func (e *checker) checkCpufreq() {
 	// The kernel's own list also has the empty sockets of a virtual machine.
 	var offline []int
 	for _, name := range e.tree.List("sys/devices/system/cpu") {
@@ -96,7 +96,7 @@ func describeDomains(domains []recording.Domain) Finding {
 	return f
 }
 
-func (e *exam) checkLimits(d recording.Domain, dir string) {
+func (e *checker) checkLimits(d recording.Domain, dir string) {
 	ceiling, err := strconv.Atoi(e.tree.Text(dir, "scaling_max_freq"))
 	if err != nil || len(d.StepsKHz) == 0 || ceiling >= slices.Max(d.StepsKHz) {
 		return

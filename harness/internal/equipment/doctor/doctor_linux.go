@@ -23,8 +23,8 @@ type Options struct {
 	Meter string
 }
 
-// An exam is the state that the checks share.
-type exam struct {
+// A checker is the state that the checks share.
+type checker struct {
 	Options
 	tree    sysfs.Dir
 	board   *boards.Board
@@ -37,7 +37,7 @@ type exam struct {
 func Run(ctx context.Context, w io.Writer, o Options) error {
 	count := map[Level]int{}
 	var writeErr error
-	e, err := newExam(o, func(f Finding) {
+	e, err := newChecker(o, func(f Finding) {
 		if count[f.Level]++; writeErr == nil {
 			writeErr = f.Print(w)
 		}
@@ -61,8 +61,8 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 	return err
 }
 
-func newExam(o Options, report func(Finding)) (*exam, error) {
-	e := &exam{Options: o, tree: sysfs.Root(o.Root), report: report}
+func newChecker(o Options, report func(Finding)) (*checker, error) {
+	e := &checker{Options: o, tree: sysfs.Root(o.Root), report: report}
 	e.Root = cmp.Or(o.Root, "/")
 	var err error
 	if o.Board == "" || strings.HasPrefix(o.Board, "sim:") {
@@ -76,7 +76,7 @@ func newExam(o Options, report func(Finding)) (*exam, error) {
 	return e, err
 }
 
-func (e *exam) checkBoard() {
+func (e *checker) checkBoard() {
 	found := e.board.Describe()
 	f := Finding{
 		Level: OK, Topic: "board",
@@ -105,7 +105,7 @@ func (e *exam) checkBoard() {
 	}
 }
 
-func (e *exam) checkHealth() {
+func (e *checker) checkHealth() {
 	sensors := e.board.Sensors(e.Root)
 	defer func() { _ = sensors.Close() }() // They are only read.
 	h := sensors.Read()

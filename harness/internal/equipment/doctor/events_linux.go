@@ -6,7 +6,7 @@ import (
 	"leadfoot/internal/goruntime/gcevents"
 )
 
-func (e *exam) checkEvents() {
+func (e *checker) checkEvents() {
 	for _, f := range judgeSources(gcevents.Check()) {
 		e.report(f)
 	}

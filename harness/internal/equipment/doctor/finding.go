@@ -1,6 +1,6 @@
 // Package doctor examines a machine for whatever would spoil a measurement. It
 // changes no setting, and opens no device but the meter that the user named.
-// Call [Run]. A new check is a method of exam that reports a [Finding].
+// Call [Run]. A new check is a method of checker that reports a [Finding].
 package doctor
 
 import (

@@ -11,7 +11,7 @@ import (
 
 // configPath returns where a Pi's config.txt is, or nothing. Newer systems keep
 // a file at the old place that only says where it has gone.
-func (e *exam) configPath() string {
+func (e *checker) configPath() string {
 	for _, path := range []string{"/boot/firmware/config.txt", "/boot/config.txt"} {
 		if e.tree.Exists(path) {
 			return path
@@ -21,7 +21,7 @@ func (e *exam) configPath() string {
 }
 
 // addToConfig words a fix that needs lines in config.txt.
-func (e *exam) addToConfig(f Finding, lines ...string) Finding {
+func (e *checker) addToConfig(f Finding, lines ...string) Finding {
 	f.Fix = fmt.Sprintf("add this to the end of %s, and reboot:", cmp.Or(e.configPath(), "config.txt"))
 	f.Type = append([]string{"[all]"}, lines...)
 	return f
@@ -38,7 +38,7 @@ type config struct {
 // maxIncludes stops files that include each other.
 const maxIncludes = 4
 
-func (e *exam) readConfig(c *config, path string, depth int) {
+func (e *checker) readConfig(c *config, path string, depth int) {
 	for line := range strings.Lines(e.tree.Text(path)) {
 		line, _, _ = strings.Cut(line, "#")
 		line = strings.TrimSpace(line)
@@ -64,7 +64,7 @@ func (e *exam) readConfig(c *config, path string, depth int) {
 	}
 }
 
-func (e *exam) checkFirmware() {
+func (e *checker) checkFirmware() {
 	if e.profile.I2CCoreMHz == 0 && !e.profile.NeedsDVFS {
 		return
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"leadfoot/boards"
-	"leadfoot/harness/internal/run/beacon"
+	"leadfoot/harness/internal/run/syncpattern"
 	"leadfoot/internal/linux/iiodev"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/sysfs"
@@ -22,7 +22,7 @@ const (
 	spareProcs = 2
 )
 
-func (e *exam) checkMeter() {
+func (e *checker) checkMeter() {
 	if len(iiodev.Journals(e.Root)) > 0 {
 		e.report(Finding{
 			Level: Warn, Topic: meterTopic,
@@ -69,7 +69,7 @@ func (e *exam) checkMeter() {
 	}
 }
 
-func (e *exam) noMeter() Finding {
+func (e *checker) noMeter() Finding {
 	f := Finding{Level: Note, Topic: meterTopic, Text: "None was named, so none was tried."}
 	if boards.HasDeviceTree(e.Root) {
 		f.Level = Warn
@@ -91,7 +91,7 @@ func (e *exam) noMeter() Finding {
 }
 
 // kernelMeters names what the kernel's own drivers could measure power with.
-func (e *exam) kernelMeters() []string {
+func (e *checker) kernelMeters() []string {
 	var listed []string
 	for _, class := range []struct{ kind, dir, reading string }{
 		{"hwmon", "sys/class/hwmon", "power1_input"},
@@ -108,7 +108,7 @@ func (e *exam) kernelMeters() []string {
 }
 
 // reachable checks the way to the meter's device before anything is opened.
-func (e *exam) reachable(place meter.Info) bool {
+func (e *checker) reachable(place meter.Info) bool {
 	if place.Addr == 0 {
 		// Opening says best what is wrong with a device that is not there.
 		if place.Device == "" || !sysfs.Root("/").Exists(place.Device) {
@@ -129,7 +129,7 @@ func (e *exam) reachable(place meter.Info) bool {
 }
 
 // try reads the meter while the machine rests, and then while it is loaded.
-func (e *exam) try() (*meterTest, error) {
+func (e *checker) try() (*meterTest, error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.NumCPU() + spareProcs))
 	m, err := meter.Open(e.Meter, meter.Options{Root: e.Root})
 	if err != nil {
@@ -139,7 +139,7 @@ func (e *exam) try() (*meterTest, error) {
 	m.Start(t)
 	time.Sleep(min(max(restTime, 2*fewestSamples*t.about.Period), 15*time.Second))
 	t.restEnd = mono.Now()
-	beacon.Play(recording.SinkFunc(func(e recording.Event) {
+	syncpattern.Play(recording.SinkFunc(func(e recording.Event) {
 		if p, ok := e.(recording.Pulse); ok {
 			t.pulses = append(t.pulses, p)
 		}

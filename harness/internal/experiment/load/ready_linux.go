@@ -53,9 +53,9 @@ func ParseReady(spec string) (r Ready, err error) {
 	return r, nil
 }
 
-// Vacant fails if something already listens where the service will, since that
+// CheckUnused fails if something already listens where the service will, since that
 // would take the load in the service's place.
-func (r Ready) Vacant(ctx context.Context) error {
+func (r Ready) CheckUnused(ctx context.Context) error {
 	if r.address == "" || (Ready{address: r.address}).ask(ctx) != nil {
 		return nil
 	}

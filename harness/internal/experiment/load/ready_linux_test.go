@@ -44,7 +44,7 @@ func TestReady(t *testing.T) {
 		}
 		cancel()
 	}
-	if err := ready(t, server.URL).Vacant(t.Context()); err == nil ||
+	if err := ready(t, server.URL).CheckUnused(t.Context()); err == nil ||
 		!strings.Contains(err.Error(), "already listening on "+address) {
 		t.Errorf("with the port taken: %v", err)
 	}

@@ -126,8 +126,8 @@ func TestEveryWayOfReadingStatesItsTiming(t *testing.T) {
 		// share is the least fraction of the conversions that must be read.
 		share float64
 	}{
-		{"on the beat at 400 kHz", ADS1115, 400, false, nil, 0.998},
-		{"on the beat at 100 kHz", ADS1115, 100, false, nil, 0.99},
+		{"on the timing at 400 kHz", ADS1115, 400, false, nil, 0.998},
+		{"on the timing at 100 kHz", ADS1115, 100, false, nil, 0.99},
 		{"blind at 40 kHz", ADS1115, 40, false, nil, 0.75},
 		{"blind behind a USB bridge", ADS1115, 5, false, nil, 0.17},
 		{"ADS1015 at 400 kHz", ADS1015, 400, false, nil, 0.7},
@@ -172,7 +172,7 @@ func TestEveryWayOfReadingStatesItsTiming(t *testing.T) {
 	}
 }
 
-func TestBeatSurvivesABusyHostAndAWanderingOscillator(t *testing.T) {
+func TestTimingSurvivesABusyHostAndAWanderingOscillator(t *testing.T) {
 	b := newBench(ADS1115, 0.95, 400)
 	d := b.open(t, Opts{})
 	b.bus.Delay = func() time.Duration {
@@ -188,7 +188,7 @@ func TestBeatSurvivesABusyHostAndAWanderingOscillator(t *testing.T) {
 	}
 }
 
-func TestBeatIsFoundAgainAfterItJumps(t *testing.T) {
+func TestTimingIsFoundAgainAfterItJumps(t *testing.T) {
 	b := newBench(ADS1115, 1, 400)
 	d := b.open(t, Opts{})
 	b.chip.Speed = 1.004
@@ -200,7 +200,7 @@ func TestBeatIsFoundAgainAfterItJumps(t *testing.T) {
 	}
 }
 
-func TestLosingTheBeatForGoodIsSaid(t *testing.T) {
+func TestLosingTheTimingForGoodIsSaid(t *testing.T) {
 	b := newBench(ADS1115, 1, 100)
 	d := b.open(t, Opts{})
 	b.bus.Speed = 30 * physic.KiloHertz // A Pi's bus slows with its core clock.
@@ -308,7 +308,7 @@ func (c drowsy) SleepUntil(t recording.Time) {
 	}
 }
 
-func TestBeatIsFoundDespiteLateWakeUps(t *testing.T) {
+func TestTimingIsFoundDespiteLateWakeUps(t *testing.T) {
 	for _, kHz := range []physic.Frequency{400, 100} {
 		found, samples := 0, 0
 		for i := range 100 {

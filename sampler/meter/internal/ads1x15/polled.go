@@ -14,11 +14,11 @@ import (
 // The chip has no "new data" bit and its oscillator is up to 10% off, so polling
 // at the nominal rate repeats some conversions and skips others. But a noisy
 // input, as a Hall sensor's is, makes nearly every result differ from the last.
-// So polled finds the beat: it reads once in the middle of each conversion's
+// So polled finds the timing: it reads once in the middle of each conversion's
 // turn in the register, and now and then probes at the expected edge to see
 // which of two results is there.
 //
-// With a still input or a slow bus there is no beat to find. It then reads
+// With a still input or a slow bus there is no timing to find. It then reads
 // blind, less often than the slowest chip converts, and places each window
 // where it is on average.
 type polled struct {
@@ -30,19 +30,19 @@ type polled struct {
 	wakeDelay time.Duration
 	slept     bool
 
-	// promised is set when the description states the timing of a found beat.
+	// promised is set when the description states the timing of a found timing.
 	promised bool
-	// onBeatAt is when the beat was last trusted, and seekAt when to look for it.
-	onBeatAt, seekAt recording.Time
-	following        bool
-	beat             beat
-	// probes counts those that have told something since the beat was picked up,
+	// onTimingAt is when the timing was last trusted, and seekAt when to look for it.
+	onTimingAt, seekAt recording.Time
+	following          bool
+	timing             timing
+	// probes counts those that have told something since the timing was picked up,
 	// and sinceProbe the conversions since the last was sent.
 	probes, sinceProbe int
 	probeNext          bool
 	probe              reading
 	// last is the read before this one, probes aside. lastPlaced is set if it is
-	// known to hold the conversion that ended at beat.edge.
+	// known to hold the conversion that ended at timing.edge.
 	last       reading
 	lastPlaced bool
 
@@ -53,21 +53,21 @@ type polled struct {
 }
 
 const (
-	// A beat is trusted after this many probes, each of which could have refuted it.
+	// A timing is trusted after this many probes, each of which could have refuted it.
 	probesToTrust = 24
-	// A trusted beat is probed at every fourth conversion.
+	// A trusted timing is probed at every fourth conversion.
 	probeEvery = 4
-	// searchTime is how long one search for the beat lasts.
+	// searchTime is how long one search for the timing lasts.
 	searchTime = 150 * time.Millisecond
 )
 
 // probeOffsets is where probes fall, in periods from the expected edge. Those
-// at the edge refine the beat, and the others test it.
+// at the edge refine the timing, and the others test it.
 var probeOffsets = [...]float64{0, 0, -0.15, 0, 0, 0.15}
 
 func newPolled(c *chip) (*polled, error) {
 	now := c.clock.Now()
-	p := &polled{chip: c, due: now, seekAt: now, promised: true, onBeatAt: now}
+	p := &polled{chip: c, due: now, seekAt: now, promised: true, onTimingAt: now}
 	var trial device.Capture
 	for p.busIsQuick() && !p.trusted() && c.clock.Now().Sub(now) < searchTime {
 		c.clock.SleepUntil(p.due)
@@ -77,8 +77,8 @@ func newPolled(c *chip) (*polled, error) {
 	}
 	if p.promised = p.trusted(); p.promised {
 		// Where in a read the chip latches is known only roughly.
-		timingError := math.Hypot(0.012*p.beat.period, 0.1*float64(c.quickest))
-		p.about = c.describe(time.Duration(p.beat.period), time.Duration(timingError))
+		timingError := math.Hypot(0.012*p.timing.period, 0.1*float64(c.quickest))
+		p.about = c.describe(time.Duration(p.timing.period), time.Duration(timingError))
 	} else {
 		p.following = false
 		timingError := math.Hypot(float64(c.model.period())/math.Sqrt(12), 0.2*float64(c.quickest))
@@ -119,7 +119,7 @@ func (p *polled) step(out device.Output) error {
 	if p.broken {
 		err := p.configure()
 		p.due = p.settled()
-		p.onBeatAt, p.seekAt = p.due, p.due
+		p.onTimingAt, p.seekAt = p.due, p.due
 		return err
 	}
 	r, err := p.read()
@@ -148,11 +148,11 @@ func (p *polled) step(out device.Output) error {
 	return nil
 }
 
-// seek picks up the beat when the result changes between two close reads.
+// seek picks up the timing when the result changes between two close reads.
 func (p *polled) seek(r reading) {
 	nominal := float64(p.model.period())
 	if p.seeking(r) && p.last.until != 0 && r.code != p.last.code && float64(r.until-p.last.from) < 0.55*nominal {
-		p.beat = newBeat(float64(p.last.from), float64(r.until), nominal)
+		p.timing = newTiming(float64(p.last.from), float64(r.until), nominal)
 		p.following, p.lastPlaced, p.probes = true, true, 0
 	}
 }
@@ -164,17 +164,17 @@ func (p *polled) seeking(r reading) bool {
 	return p.promised && r.until >= p.seekAt
 }
 
-// follow places a read on the beat, learns from the probe before it, and passes
+// follow places a read on the timing, learns from the probe before it, and passes
 // it on if it is certainly a conversion that has not been seen.
 func (p *polled) follow(r reading, out device.Output) {
-	b := &p.beat
+	b := &p.timing
 	steps := math.Floor((r.middle() - b.edge) / b.period)
 	if steps < 1 {
 		return
 	}
 	b.advance(steps)
 	p.sinceProbe++
-	margin := min(3*b.doubt(), 0.25) * b.period
+	margin := min(3*b.uncertainty(), 0.25) * b.period
 	placed := float64(r.from) > b.edge+margin && float64(r.until) < b.edge+b.period-margin
 	adjacent := steps == 1 && placed && p.lastPlaced
 	p.lastPlaced = placed
@@ -188,13 +188,13 @@ func (p *polled) follow(r reading, out device.Output) {
 		p.following = (p.probe.code == r.code || p.probe.code == p.last.code) && b.observe(p.probe, side)
 		p.probes++
 	}
-	if doubt := b.doubt(); doubt > 0.25 || p.trusted() && doubt > 0.08 {
+	if doubt := b.uncertainty(); doubt > 0.25 || p.trusted() && doubt > 0.08 {
 		p.following = false
 	}
 	if !p.trusted() {
 		return
 	}
-	p.onBeatAt, p.seekAt = r.until, r.until
+	p.onTimingAt, p.seekAt = r.until, r.until
 	end, window := recording.Time(b.edge), time.Duration(b.period)
 	if !placed || end <= p.taken.until {
 		return
@@ -207,7 +207,7 @@ func (p *polled) follow(r reading, out device.Output) {
 
 // takeBlind passes on a read that is too long after the last to repeat it.
 func (p *polled) takeBlind(r reading, out device.Output) {
-	if p.promised && r.until.Sub(p.onBeatAt) < searchTime {
+	if p.promised && r.until.Sub(p.onTimingAt) < searchTime {
 		out.Lose("finding the converter's rhythm")
 		return
 	}
@@ -248,5 +248,5 @@ func (p *polled) scheduleRead(r reading, busy bool) {
 
 // aim has the next read latch the given number of periods after the last edge.
 func (p *polled) aim(periods float64) {
-	p.due = recording.Time(p.beat.edge + periods*p.beat.period).Add(-p.head() - p.wakeDelay)
+	p.due = recording.Time(p.timing.edge + periods*p.timing.period).Add(-p.head() - p.wakeDelay)
 }

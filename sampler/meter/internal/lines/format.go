@@ -102,18 +102,18 @@ type record struct {
 	raw, aux int64
 }
 
-// A parser reads lines, and learns the device's habits so that it can refuse a
+// A parser reads lines, and learns the device's usualDecimals so that it can refuse a
 // line that noise has turned into another number.
 type parser struct {
 	Format
 	// unsummed is how many more lines are refused for lacking a checksum. It runs
 	// out, since noise can fake one.
-	unsummed int
-	habits   [maxColumns]habit
+	unsummed      int
+	usualDecimals [maxColumns]usualDecimals
 }
 
-// A habit is the number of decimals that a column always has, if it does.
-type habit struct {
+// usualDecimals is the number of decimals that a column always has, if it does.
+type usualDecimals struct {
 	decimals, run int
 	// padded is set when a trailing zero has shown that the width is deliberate.
 	padded bool
@@ -122,7 +122,7 @@ type habit struct {
 }
 
 // fits reports whether a number is written as the column's numbers are.
-func (h *habit) fits(field []byte) bool {
+func (h *usualDecimals) fits(field []byte) bool {
 	decimals := 0
 	if point := bytes.IndexByte(field, '.'); point >= 0 {
 		decimals = len(field) - point - 1
@@ -135,7 +135,7 @@ func (h *habit) fits(field []byte) bool {
 	if h.strays++; h.padded && h.run >= 20 && h.strays < 5 {
 		return false
 	}
-	*h = habit{decimals: decimals}
+	*h = usualDecimals{decimals: decimals}
 	return true
 }
 
@@ -155,7 +155,7 @@ func (p *parser) parse(line []byte) (r record, ok bool) {
 			continue
 		}
 		x, err := strconv.ParseFloat(string(field), 64)
-		if err != nil || !(math.Abs(x*c.unit) <= c.limit) || !p.habits[i].fits(field) {
+		if err != nil || !(math.Abs(x*c.unit) <= c.limit) || !p.usualDecimals[i].fits(field) {
 			return r, false
 		}
 		switch c.quantity {

@@ -105,7 +105,7 @@ func (r *reader) listen() error {
 		return nil
 	}
 
-	period, tick := rhythm(stamps, time.Duration(r.parser.stampUnit))
+	period, tick := periodAndTick(stamps, time.Duration(r.parser.stampUnit))
 	// The units are a thousand apart, so a loose test tells them apart.
 	if period < pace/30 || period > pace*30 {
 		return fmt.Errorf("its time column moves by %v from line to line, but lines come every %v; "+

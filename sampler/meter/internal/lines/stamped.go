@@ -47,9 +47,9 @@ type queued struct {
 	step time.Duration
 }
 
-// rhythm returns the usual time between stamps, and the power of ten, up to
+// periodAndTick returns the usual time between stamps, and the power of ten, up to
 // their unit, to which they are rounded.
-func rhythm(stamps []time.Duration, unit time.Duration) (period, tick time.Duration) {
+func periodAndTick(stamps []time.Duration, unit time.Duration) (period, tick time.Duration) {
 	tick = unit
 	var steps []time.Duration
 	for i, stamp := range stamps[1:] {

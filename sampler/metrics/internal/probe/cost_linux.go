@@ -33,7 +33,7 @@ var Measure = sync.OnceValues(func() (c Cost, err error) {
 		return c, fmt.Errorf("measuring the cost of a probe: %w", err)
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	fn, _ := f.Func(runtime.FuncForPC(reflect.ValueOf(specimen).Pointer()).Name())
+	fn, _ := f.Func(runtime.FuncForPC(reflect.ValueOf(timedFunction).Pointer()).Name())
 	sites, err := f.Sites(fn)
 	if err != nil {
 		return c, err
@@ -53,12 +53,12 @@ var Measure = sync.OnceValues(func() (c Cost, err error) {
 	return Cost{cmp.Or(c.Emulated, c.Stepped), cmp.Or(c.Stepped, c.Emulated)}, nil
 })
 
-// specimen has a frame, as most functions do.
+// timedFunction has a frame, as most functions do.
 //
 //go:noinline
-func specimen(depth int) int {
+func timedFunction(depth int) int {
 	if depth > 0 {
-		depth += specimen(depth - 1)
+		depth += timedFunction(depth - 1)
 	}
 	return depth
 }
@@ -75,11 +75,11 @@ func timeHits(f *gobin.File, site gobin.Site) (time.Duration, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	err = p.Start()
-	depth := specimen(0) // The first hit also maps the page in which the kernel steps.
+	depth := timedFunction(0) // The first hit also maps the page in which the kernel steps.
 	var before, after unix.Timespec
 	err = errors.Join(err, unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &before))
 	for range calls {
-		depth = specimen(depth)
+		depth = timedFunction(depth)
 	}
 	err = errors.Join(err, unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &after))
 	return time.Duration(after.Nano()-before.Nano()) / calls, errors.Join(err, p.Close())

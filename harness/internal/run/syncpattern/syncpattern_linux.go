@@ -1,4 +1,4 @@
-package beacon
+package syncpattern
 
 import (
 	"math/rand/v2"

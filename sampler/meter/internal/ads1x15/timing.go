@@ -2,11 +2,11 @@ package ads1x15
 
 import "math"
 
-// A beat is a belief about the converter's own clock: when a conversion ended
+// A timing is a belief about the converter's own clock: when a conversion ended
 // and how long each takes, in nanoseconds, with their covariance. It is a
 // Kalman filter whose only measurements are "the edge came before this instant"
 // and "after it".
-type beat struct {
+type timing struct {
 	edge, period              float64
 	varEdge, cross, varPeriod float64
 }
@@ -19,19 +19,21 @@ const (
 	latchNoise = 0.02
 )
 
-// newBeat starts from an edge between from and until, and from the data sheet.
-func newBeat(from, until, nominal float64) beat {
+// newTiming starts from an edge between from and until, and from the data sheet.
+func newTiming(from, until, nominal float64) timing {
 	width := until - from
-	return beat{edge: from + width/2, period: nominal, varEdge: width * width / 12, varPeriod: square(0.065 * nominal)}
+	return timing{
+		edge: from + width/2, period: nominal, varEdge: width * width / 12, varPeriod: square(0.065 * nominal),
+	}
 }
 
 func square(x float64) float64 { return x * x }
 
-// doubt is the standard error of the edge, in periods.
-func (b *beat) doubt() float64 { return math.Sqrt(b.varEdge) / b.period }
+// uncertainty is the standard error of the edge, in periods.
+func (b *timing) uncertainty() float64 { return math.Sqrt(b.varEdge) / b.period }
 
 // advance moves on by n conversions.
-func (b *beat) advance(n float64) {
+func (b *timing) advance(n float64) {
 	q := square(wander * b.period)
 	b.edge += n * b.period
 	b.varEdge += 2*n*b.cross + n*n*b.varPeriod + q*n*n*n/3
@@ -41,7 +43,7 @@ func (b *beat) advance(n float64) {
 
 // observe learns on which side of a probe the edge fell: +1 for after it and -1
 // for before. It reports false if the belief all but ruled that out.
-func (b *beat) observe(probe reading, side float64) bool {
+func (b *timing) observe(probe reading, side float64) bool {
 	spread := math.Sqrt(b.varEdge + square(latchNoise*b.period) + square(float64(probe.until-probe.from))/12)
 	z := side * (b.edge - probe.middle()) / spread
 	if z < -3 {
