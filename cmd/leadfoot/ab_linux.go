@@ -49,21 +49,13 @@ experiment is interrupted, the same command resumes it.`,
 	f.BoolVar(&e.Controls, "controls", false, "add a second baseline, and for each cap the policies always and random")
 	f.StringVar(&planFile, "plan", "", "read flags, arms, sweeps and the command from this TOML `FILE`")
 	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC` of the baseline, and of arms that name none")
-	f.IntVar(&e.Rounds, "rounds", 10, "run every arm `N` times")
-	f.IntVar(&e.Warmup, "warmup", 1, "first run every arm `N` times without counting it")
-	f.StringVar(&e.Prepare, "prepare", "", "shell `COMMAND` to run before each run")
-	f.StringVar(&e.Cleanup, "cleanup", "", "shell `COMMAND` to run after each run")
+	addRoundFlags(f, &e)
 	f.StringVar(&e.Load, "load", "", "treat the program as a service, and measure it while this shell `COMMAND` runs")
 	f.StringVar(&e.Ready, "ready", "",
 		"`TEST` that the service is ready: an http URL, HOST:PORT, log:REGEXP or a shell command")
 	f.DurationVar(&e.ReadyTimeout, "ready-timeout", time.Minute, "how long the service may take to be ready")
 	f.StringVar(&e.Operations, "ops", "",
 		"`REGEXP` whose group is the printed count of operations (default: Go benchmark lines)")
-	f.DurationVar(&e.Timeout, "timeout", 0, "end a run, --prepare or --cleanup that takes longer (default: no limit)")
-	f.Float64Var(&e.CoolC, "cool", 0,
-		"before each run, wait for the board to cool to `DEGREES` Celsius (default: 3 above the start)")
-	f.DurationVar(&e.CoolWait, "cool-wait", time.Minute, "the longest to wait for that; 0 does not wait")
-	f.BoolVar(&e.KeepThrottled, "keep-throttled", false, "count runs in which the board was throttled")
 	f.Var((*percentFlag)(&e.Budget), "budget", "choose the best arm among those that are slower by at most this")
 	f.Var((*percentFlag)(&failAbove), "fail-above", "exit 1 if an arm is shown to cost energy, and more than this")
 	f.Lookup("fail-above").DefValue = ""
@@ -122,29 +114,11 @@ func applyPlanFile(cmd *cobra.Command, path string) ([]string, error) {
 	return command, err
 }
 
-// runAndAnalyze runs an experiment, showing its progress on w, until it is done or a
-// signal comes, and returns its figures and its folder.
+// runAndAnalyze runs an experiment as [runRounds] does, and returns its figures and its folder.
 func runAndAnalyze(ctx context.Context, e harness.Experiment, w io.Writer) (*analysis.Experiment, string, error) {
-	signals, release := catchSignals()
-	defer release()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		select {
-		case <-signals:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	view := newRoundsView(w, e.Rounds)
-	e.Progress = view.show
-	dir, err := harness.RunExperiment(ctx, e)
-	view.clear()
+	dir, err := runRounds(ctx, e, w, "-o")
 	if err != nil {
 		return nil, dir, err
-	}
-	if view.round < 0 {
-		fmt.Fprintf(w, "This experiment is already finished. To repeat it, choose another folder with -o.\n\n")
 	}
 	result, err := analysis.AnalyzeExperiment(dir)
 	return result, dir, err

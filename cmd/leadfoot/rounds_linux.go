@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"leadfoot/harness"
+)
+
+// addRoundFlags declares the flags of every command that runs a program in rounds.
+func addRoundFlags(f *pflag.FlagSet, e *harness.Experiment) {
+	f.IntVar(&e.Rounds, "rounds", 10, "run every arm `N` times")
+	f.IntVar(&e.Warmup, "warmup", 1, "first run every arm `N` times without counting it")
+	f.StringVar(&e.Prepare, "prepare", "", "shell `COMMAND` to run before each run")
+	f.StringVar(&e.Cleanup, "cleanup", "", "shell `COMMAND` to run after each run")
+	f.DurationVar(&e.Timeout, "timeout", 0, "end a run, --prepare or --cleanup that takes longer (default: no limit)")
+	f.Float64Var(&e.CoolC, "cool", 0,
+		"before each run, wait for the board to cool to `DEGREES` Celsius (default: 3 above the start)")
+	f.DurationVar(&e.CoolWait, "cool-wait", time.Minute, "the longest to wait for that; 0 does not wait")
+	f.BoolVar(&e.KeepThrottled, "keep-throttled", false, "count runs in which the board was throttled")
+}
+
+// runRounds runs an experiment, showing its progress on w, until it is done or a signal comes, and
+// returns its folder. folderFlag is the flag with which the user can choose another.
+func runRounds(ctx context.Context, e harness.Experiment, w io.Writer, folderFlag string) (string, error) {
+	signals, release := catchSignals()
+	defer release()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-signals:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	view, also := newRoundsView(w, e.Rounds), e.Progress
+	e.Progress = func(p harness.ExperimentProgress) {
+		if view.show(p); also != nil {
+			also(p)
+		}
+	}
+	dir, err := harness.RunExperiment(ctx, e)
+	view.clear()
+	switch {
+	case err == nil && view.round < 0:
+		fmt.Fprintf(w, "This experiment is already finished. To repeat it, choose another folder with %s.\n\n",
+			folderFlag)
+	case err != nil && folderFlag != "-o": // The harness names the flag of ab.
+		err = errors.New(strings.ReplaceAll(err.Error(), "folder with -o", "folder with "+folderFlag))
+	}
+	return dir, err
+}
