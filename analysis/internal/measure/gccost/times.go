@@ -33,7 +33,7 @@ type Cycle struct {
 }
 
 // The runtime does not time barriers or sweeping. These rates are the median and the range that
-// profiles of seven programs gave.
+// profiles of six programs gave.
 var (
 	// barrierShare is the part of the application's CPU time during marking that goes to write barriers.
 	barrierShare = Range{Low: 0.05, Estimate: 0.2, High: 0.45}
