@@ -98,7 +98,7 @@ func TestAProgramThatNeverCollectsCostsNothing(t *testing.T) {
 		run := synthetic.Usual()
 		run.Cycles, run.Between, run.Edit = 0, time.Second, change
 		r := analyze(t, run)
-		if want := (analysis.GCCost{Method: "no cycle ran"}); *r.GCCost != want || *r.Processes[0].GCCost != want {
+		if want := (analysis.GCCost{Method: "the collector did no work"}); *r.GCCost != want || *r.Processes[0].GCCost != want {
 			t.Errorf("the cost is %+v, and that of the process %+v", r.GCCost, r.Processes[0].GCCost)
 		}
 	}
@@ -146,6 +146,11 @@ func TestTheCostsBoundsWidenWhenLittleIsKnown(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestMissedCyclesCostNoMoreThanTheRunDrew(t *testing.T) {
+	r := noiseless(t, nil, recording.Missed{First: 41, Count: 1000})
+	near(t, "the cost", &r.GCCost.EnergyJ, *r.EnergyJ, 1e-9)
 }
 
 // Two threads take turns on one core, and one of them marks. The runtime's time for it is then all

@@ -58,13 +58,10 @@ func (a *Analyser) Work() (result.Window, error) {
 type Detail int
 
 const (
-	// Totals is the window's time and energy, the times of its cycles, and the board's state.
-	// It needs no fit, and takes a small part of the time.
+	// Totals is the window's time and energy, the times of its cycles, the cost of GC, and the board's state.
 	Totals Detail = iota
-	// Cost adds the cost of GC, for which it makes the fit.
-	Cost
-	// Full adds the energy of each cycle and the collector's part. For the whole run it also
-	// adds the figures of the profile and the metrics.
+	// Full adds the energy of each cycle and phase. For the whole run it also adds the
+	// figures of the profile and the metrics.
 	Full
 )
 
@@ -94,12 +91,7 @@ func (a *Analyser) Charge(w result.Window, detail Detail) (*result.Run, error) {
 	r := &measurement{analyser: a, detail: detail, run: a.whole.Within(w.Start, w.End)}
 	r.outline(w)
 	// Each step may use the figures of those before it.
-	steps := []func() error{r.addRecordedWarnings, r.addSettings}
-	if detail == Totals {
-		steps = append(steps, r.addEnergy)
-	} else {
-		steps = append(steps, r.addCPUUse, r.addEnergy, r.addCost)
-	}
+	steps := []func() error{r.addRecordedWarnings, r.addSettings, r.addCPUUse, r.addEnergy, r.addCost}
 	if detail == Full && r.isWholeRun() {
 		steps = append(steps, r.addProfile, r.addAllocators, r.addMetrics)
 	}

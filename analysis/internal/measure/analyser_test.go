@@ -88,11 +88,9 @@ func TestAServicesLoadIsAWindow(t *testing.T) {
 		t.Fatalf("the work is %+v (%v), want %+v", w, err, want)
 	}
 	totals := charge(t, a, w, Totals)
-	if a.fit != nil || totals.CollectorJ != nil {
-		t.Error("the totals made a fit")
-	}
-	if cost, full := charge(t, a, w, Cost), charge(t, a, w, Full); *cost.GCCost != *full.GCCost {
-		t.Errorf("the cost is %+v, and in full %+v", cost.GCCost, full.GCCost)
+	if full := charge(t, a, w, Full); *totals.GCCost != *full.GCCost || totals.Cycles[0].EnergyJ != nil {
+		t.Errorf("the cost is %+v, and in full %+v; the first cycle is %+v",
+			totals.GCCost, full.GCCost, totals.Cycles[0])
 	}
 	if full := charge(t, a, w, Full); totals.DurationS != 1 || *totals.EnergyJ != *full.EnergyJ {
 		t.Errorf("the totals are %v J in %v s, and in full %v J", *totals.EnergyJ, totals.DurationS, *full.EnergyJ)

@@ -78,32 +78,39 @@ func (r *measurement) addCost() error {
 	for i := range r.Cycles {
 		r.Cycles[i].GCCostJ = &joules[r.run.WholeIndex(i)]
 	}
+	r.addMissed(price, byProcess, seen)
 
 	method := r.costMethod(pricedBy)
 	var total gccost.Sum
-	var cycles float64
 	for p, sum := range byProcess {
-		missed := float64(r.run.Processes[p].Missed)
-		if seen[p] > 0 {
-			sum = sum.Plus(price.Missed(sum, missed/seen[p]))
-		} else {
-			sum = price.Missed(price.Part(gccost.FirstCycle, 1, price.CoreW), missed)
-		}
-		if r.Processes[p].GCCost = price.Cost(sum, method); seen[p]+missed == 0 {
-			r.Processes[p].GCCost.Method = noCycles
-		}
-		total, cycles = total.Plus(sum), cycles+seen[p]+missed
+		r.Processes[p].GCCost, total = price.Cost(sum, method), total.Plus(sum)
 	}
-	if r.GCCost = price.Cost(total, method); cycles == 0 {
-		r.GCCost.Method = noCycles
-	}
+	r.GCCost = price.Cost(total, method)
 	r.GCCost.HighJ = max(r.GCCost.EnergyJ, min(r.GCCost.HighJ, *r.EnergyJ))
 	r.Origin.IdleW = price.IdleW
 	r.Origin.Service = r.run.Program.Attached || r.Origin.Window.Label == loadLabel || a.times.CaughtUp > 0.5
 	return nil
 }
 
-const noCycles = "no cycle ran"
+// addMissed adds to the sum of each process its missed cycles, as if they were like those that were seen.
+// Brief cycles are missed most often, so that can be too much. It is kept within the window's energy.
+func (r *measurement) addMissed(price gccost.Price, byProcess []gccost.Sum, seen []float64) {
+	missed, leftJ, missedJ := make([]gccost.Sum, len(byProcess)), *r.EnergyJ, 0.0
+	for p, sum := range byProcess {
+		like, count := sum, seen[p]
+		if count == 0 {
+			like, count = price.Part(gccost.FirstCycle, 1, price.CoreW), 1
+		}
+		missed[p] = price.Missed(like, float64(r.run.Processes[p].Missed)/count)
+		leftJ, missedJ = leftJ-price.Joules(sum), missedJ+price.Joules(missed[p])
+	}
+	for p, sum := range missed {
+		if missedJ > max(0, leftJ) {
+			sum = price.Missed(sum, max(0, leftJ)/missedJ)
+		}
+		byProcess[p] = byProcess[p].Plus(sum)
+	}
+}
 
 // price returns the best figures that there are for the board's power. It also says whether the fit
 // prices each cycle's marking, and in words where the figures come from.

@@ -70,8 +70,7 @@ func (r *measurement) addEnergy() error {
 	if r.detail == Full && !trace.Meter.TotalsOnly {
 		r.addCuts(in)
 	}
-	fits := r.detail != Totals && !trace.Meter.TotalsOnly
-	if fits && r.analyser.fit == nil {
+	if !trace.Meter.TotalsOnly && r.analyser.fit == nil {
 		if in.fitter = powerfit.NewFitter(whole, r.analyser.use, trace); in.fitter != nil {
 			defer in.fitter.Close()
 		}
@@ -92,11 +91,8 @@ func (r *measurement) addEnergy() error {
 	if trace.Meter.TotalsOnly {
 		r.warn(warning.TotalsOnly,
 			"this meter can give only the run's total energy; for the energy of each cycle, use a faster meter")
-	}
-	if fits {
-		if err := r.addCollector(in, noise); err != nil {
-			return err
-		}
+	} else if err := r.addCollector(in, noise); err != nil {
+		return err
 	}
 	if in.integrator != nil {
 		in.integrator.Pool(noise, r.run.Start, r.run.End)

@@ -18,7 +18,7 @@ type Trial struct {
 	result.Trial
 	// Note is what the harness recorded about the trial.
 	Note recording.Trial
-	// Figures are those of the trial's window, in the detail of [Cost].
+	// Figures are the [Totals] of the trial's window.
 	Figures *result.Run
 	// Limited is the share of the window in which a policy's limit held, in the
 	// domain where it held longest.
@@ -35,7 +35,7 @@ func ReadTrial(f *recording.File, keepThrottled bool) (*Trial, error) {
 	}
 	w, windowErr := a.Work()
 	// No verdict rests on the energy of each cycle, which would be most of the work.
-	r, chargeErr := a.Charge(w, Cost)
+	r, chargeErr := a.Charge(w, Totals)
 	metrics, metricsErr := a.trialMetrics()
 	note, _, noteErr := recording.Last[recording.Trial](f)
 	counters, _, countersErr := recording.Last[recording.Counters](f)

@@ -9,7 +9,6 @@ package main
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"log"
 	"math/rand/v2"
 	"net"
@@ -49,22 +48,28 @@ func (x index) handle(random *rand.Rand, orders int) {
 	}
 }
 
-func must[T any](x T, err error) T {
+func must(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	return x
+}
+
+func number(arg int) int {
+	n, err := strconv.Atoi(os.Args[arg])
+	must(err)
+	return n
 }
 
 func main() {
-	number := func(i int) int { return must(strconv.Atoi(os.Args[i])) }
 	switch os.Args[1] {
 	case "batch":
 		batch(number(2), number(3))
 	case "serve":
 		serve(os.Args[2])
 	case "load":
-		load(string(must(os.ReadFile(os.Args[2]))), number(3), number(4))
+		url, err := os.ReadFile(os.Args[2])
+		must(err)
+		load(string(url), number(3), number(4))
 	}
 }
 
@@ -80,10 +85,9 @@ func serve(file string) {
 	const ordersPerRequest = 700
 	var lock sync.Mutex
 	orders, random := make(index, indexSize), rand.New(rand.NewPCG(1, 0))
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	if err := os.WriteFile(file, []byte("http://"+listener.Addr().String()), 0o600); err != nil {
-		log.Fatal(err)
-	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(err)
+	must(os.WriteFile(file, []byte("http://"+listener.Addr().String()), 0o600))
 	fmt.Println("listening")
 	server := http.Server{ReadHeaderTimeout: time.Minute}
 	server.Handler = http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
@@ -100,9 +104,9 @@ func load(url string, rate, n int) {
 	start := time.Now()
 	for i := range n {
 		requests.Go(func() {
-			answer := must(http.Get(url))
-			defer answer.Body.Close()
-			must(io.Copy(io.Discard, answer.Body))
+			answer, err := http.Get(url)
+			must(err)
+			must(answer.Body.Close())
 		})
 		time.Sleep(time.Until(start.Add(time.Duration(i+1) * time.Second / time.Duration(rate))))
 	}

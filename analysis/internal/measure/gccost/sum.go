@@ -69,6 +69,9 @@ const unseen = 0.2
 
 // Cost returns a sum's cost with its bounds. Errors of different kinds are taken to be independent.
 func (p Price) Cost(s Sum, method string) *result.GCCost {
+	if s == (Sum{}) {
+		return &result.GCCost{Method: "the collector did no work"}
+	}
 	joules, byTimes := p.Joules(s), s.work.Plus(s.delay.Times(cpuuse.Exactly(p.IdleW)))
 	var lessByPower, moreByPower float64
 	for _, end := range p.Ends {

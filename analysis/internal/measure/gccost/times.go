@@ -32,8 +32,8 @@ type Cycle struct {
 	Delay Range
 }
 
-// The runtime does not time barriers or sweeping. These rates are the median and the range that
-// profiles of six programs gave.
+// The runtime does not time barriers or sweeping. In profiles of six programs, the median was near
+// each estimate here, and all lay within its bounds.
 var (
 	// barrierShare is the part of the application's CPU time during marking that goes to write barriers.
 	barrierShare = Range{Low: 0.05, Estimate: 0.2, High: 0.45}
