@@ -146,7 +146,7 @@ func TestSlowPageOfOverlappingCycles(t *testing.T) {
 	tab.Click(fmt.Sprintf("#cycles tbody tr:nth-child(%d)", i+1))
 	tab.Click("canvas")
 	readout := browser.Eval[string](tab, `document.querySelector("#readout").textContent`)
-	if !strings.Contains(readout, "gc 7 of 1 · gc 1 of 2") {
+	if !strings.Contains(readout, "gc 7 (pid 1) · gc 1 (pid 2)") {
 		t.Errorf("the readout within both cycles is %q", readout)
 	}
 	wantPhoneFit(t, tab, "processes")

@@ -125,4 +125,11 @@ func TestTheMeasuredCostStandsBesideTheEstimate(t *testing.T) {
 	if !strings.Contains(got, "saved 5.00 J (2.50 to 10.00), 50%") || !strings.Contains(got, "This is an estimate.") {
 		t.Errorf("without a line: %s", got)
 	}
+	got = flatText(t, swept(sweepPlan(2, 4, 1), []float64{40, 10}, func(t plan.Trial, r *measure.Trial) {
+		estimated(t, r)
+		*r.EnergyJ += 5 * float64(t.Arm*(t.Round%2))
+	}))
+	if !strings.Contains(got, "saved 5.00 J") || !strings.Contains(got, "cannot tell the cost from zero: 667 mJ") {
+		t.Errorf("with a noisy line: %s", got)
+	}
 }

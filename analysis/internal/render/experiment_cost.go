@@ -11,33 +11,33 @@ import (
 
 // costSentences say what collection cost the baseline: as the arms show it if they can, and as
 // its own runs estimate it.
-func (e *Experiment) costSentences() []string {
+func (e *Experiment) costSentences() (sentences []string) {
 	base, swept := &e.Arms[0], e.GCCost
 	estimate := base.GCCost
-	switch {
-	case base.CycleCount != nil && *base.CycleCount == 0:
+	if base.CycleCount != nil && *base.CycleCount == 0 {
 		return []string{"No garbage collection was seen in the baseline, so GC cost it nothing."}
-	case swept == nil && estimate == nil:
-		return nil
-	case swept == nil:
-		sentences := append(e.savingSentences(*estimate, true), "This is an estimate.")
-		if !slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return a.Env["GOGC"] != "" }) {
-			sentences = append(sentences, "To measure it, add --sweep GOGC=50,200,400.")
+	}
+	if swept != nil && swept.LowJ > 0 {
+		sentences = append(e.savingSentences(swept.Cost()),
+			fmt.Sprintf("This comes from a line through %s: %s for each of %s cycles.",
+				figure.Count(int64(len(swept.Arms)), "arm"), figure.SI(swept.PerCycleJ, "J"),
+				figure.Number(swept.Cycles)))
+		if estimate != nil {
+			sentences = append(sentences, fmt.Sprintf("The estimate from the baseline's runs alone is %s.",
+				bounded(estimate.EnergyJ, estimate.LowJ, estimate.HighJ)))
 		}
 		return sentences
 	}
-	var sentences []string
-	if swept.LowJ > 0 {
-		sentences = e.savingSentences(swept.Cost())
-	} else {
-		sentences = []string{fmt.Sprintf("The arms cannot tell the cost of GC from zero: %s a run.",
-			bounded(swept.EnergyJ, swept.LowJ, swept.HighJ))}
-	}
-	sentences = append(sentences, fmt.Sprintf("This comes from a line through %s: %s for each of %s cycles.",
-		figure.Count(int64(len(swept.Arms)), "arm"), figure.SI(swept.PerCycleJ, "J"), figure.Number(swept.Cycles)))
 	if estimate != nil {
-		sentences = append(sentences, fmt.Sprintf("The estimate from the baseline's runs alone is %s.",
-			bounded(estimate.EnergyJ, estimate.LowJ, estimate.HighJ)))
+		sentences = append(e.savingSentences(*estimate, true), "This is an estimate.")
+	}
+	setsGOGC := func(a result.Arm) bool { return a.Env["GOGC"] != "" }
+	switch {
+	case swept != nil:
+		sentences = append(sentences, fmt.Sprintf("The line through %s cannot tell the cost from zero: %s.",
+			figure.Count(int64(len(swept.Arms)), "arm"), bounded(swept.EnergyJ, swept.LowJ, swept.HighJ)))
+	case estimate != nil && !slices.ContainsFunc(e.Arms, setsGOGC):
+		sentences = append(sentences, "To measure it, add --sweep GOGC=50,200,400.")
 	}
 	return sentences
 }
@@ -74,7 +74,8 @@ func (e *Experiment) tiles() (tiles []page.Tile) {
 		tiles = append(tiles, costTile("Baseline's cost of GC, from the arms", "gc_cost", c.EnergyJ, c.LowJ, c.HighJ))
 	}
 	if c := e.Arms[0].GCCost; c != nil {
-		tiles = append(tiles, costTile("Baseline's cost of GC, estimated", "arms.0.gc_cost", c.EnergyJ, c.LowJ, c.HighJ))
+		tiles = append(tiles,
+			costTile("Baseline's cost of GC, estimated", "arms.0.gc_cost", c.EnergyJ, c.LowJ, c.HighJ))
 	}
 	return tiles
 }

@@ -59,9 +59,9 @@ func (r *Run) adviceSentence(a result.Advice) string {
 		}
 		return "GOGC or the heap is already high, so allocate less: --allocators shows where."
 	}
-	if a.LimitMiB == 0 {
-		return fmt.Sprintf("Try GOGC=%d with a GOMEMLIMIT, and check the saving with \"leadfoot ab\".", a.GOGC)
+	limit := "a GOMEMLIMIT"
+	if a.GOMEMLIMIT != "" {
+		limit = "GOMEMLIMIT=" + plaintext.Terminal(a.GOMEMLIMIT)
 	}
-	return fmt.Sprintf("Try GOGC=%d with GOMEMLIMIT=%dMiB, and check the saving with \"leadfoot ab\".", a.GOGC,
-		a.LimitMiB)
+	return fmt.Sprintf(`Try GOGC=%d with %s, and check the saving with "leadfoot ab".`, a.GOGC, limit)
 }

@@ -44,8 +44,9 @@ func TestHeadline(t *testing.T) {
 		edit func(*result.Run)
 		want string
 	}{
-		"a batch job":    {func(*result.Run) {}, batch + raise},
-		"a loose limit":  {func(r *result.Run) { r.GCSettingsInForce["GOMEMLIMIT"] = "1GiB" }, batch + raise},
+		"a batch job": {func(*result.Run) {}, batch + raise},
+		"a loose limit": {func(r *result.Run) { r.GCSettingsInForce["GOMEMLIMIT"] = "64MiB" },
+			batch + strings.Replace(raise, "160MiB", "64MiB", 1)},
 		"a high GOGC":    {func(r *result.Run) { r.GCSettingsInForce["GOGC"] = "400" }, batch + large},
 		"a large heap":   {func(r *result.Run) { r.Cycles[1].Heap.LiveBytes = 200 << 20 }, batch + large},
 		"a forced cycle": {func(r *result.Run) { *r.Cycles[0].Forced = true }, batch + raise},

@@ -97,7 +97,7 @@ func (r *Run) tiles() []page.Tile {
 	if r.Meter == nil {
 		return []page.Tile{{Name: "Whole run", Cell: fielded(timeCell(&r.DurationS), "duration_s")}, cycles}
 	}
-	whole := page.Tile{Name: "Whole run", Cell: fielded(energyCell(r.EnergyJ, r.EnergyCIJ, true), "energy_j"),
+	whole := page.Tile{Name: "Whole run", Cell: fielded(knownCell(r.EnergyJ, inUnit("J")), "energy_j"),
 		Detail: figure.Seconds(r.DurationS) + phrase(" at %s", r.MeanPowerW, watts)}
 	if r.EnergyJ == nil {
 		whole.Text, whole.Detail = "not known", "see the warnings"
@@ -238,7 +238,8 @@ func (r *Run) methodSection() page.Section {
 			"A board that is always on pays for idle anyway, and saves only the work.",
 			"Go collects while the application runs, " +
 				"so what was drawn during a cycle is not what the cycle caused. " +
-				"The first is all that the rail drew from the start of sweep termination to the end of mark termination. " +
+				"The first is all that the rail drew from the start of sweep termination " +
+				"to the end of mark termination. " +
 				"The second is the energy above idle of mark workers, assists and pauses, " +
 				"from a fit of power to CPU use. " +
 				"Intervals cover noise and timing; calibration error is common to the whole run and is not in them."}

@@ -12,7 +12,7 @@
   // Cycles of several processes can overlap. reach[i] is the latest end of cycles 0 to i, sweeps included.
   let latest = 0;
   const reach = edges[4].map(t => (latest = Math.max(latest, t)));
-  const nameOf = i => "gc " + numbers[i] + (data.pids ? " of " + data.pids[i] : "");
+  const nameOf = i => "gc " + numbers[i] + (data.pids ? ` (pid ${data.pids[i]})` : "");
   const lanes = data.lanes.length ? data.lanes : [{ quantity: "GC", series: [] }];
   for (const lane of lanes) {
     let low = lane.unit === "W" ? data.idle ?? Infinity : 0, high = -Infinity;

@@ -1,8 +1,11 @@
 package result
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // An Advice is the one thing to try next, as the evidence of a run suggests.
@@ -10,8 +13,10 @@ type Advice struct {
 	Kind AdviceKind
 	// Cycles counts the cycles that were forced, or that the memory limit started.
 	Cycles int64
-	// GOGC and LimitMiB are the settings to try. LimitMiB is zero if the heap's size is not known.
-	GOGC, LimitMiB int64
+	// GOGC and GOMEMLIMIT are the settings to try. A limit that the run had is kept. Otherwise it
+	// is empty if the heap's size is not known.
+	GOGC       int64
+	GOMEMLIMIT string
 }
 
 // An AdviceKind says which evidence decided.
@@ -65,7 +70,7 @@ func Advise(r *Run) Advice {
 	if percent >= largeGOGC {
 		return Advice{Kind: AllocateLess}
 	}
-	a := Advice{Kind: RaiseGOGC, GOGC: max(100, suggestedRise*int64(percent))}
+	a := Advice{Kind: RaiseGOGC, GOGC: max(100, suggestedRise*int64(percent)), GOMEMLIMIT: r.memoryLimit()}
 	if live, known := r.largestLiveMiB(); known {
 		growth := float64(a.GOGC) / 100
 		goal := max(live*(1+growth), leastGoalMiB*growth)
@@ -74,7 +79,7 @@ func Advise(r *Run) Advice {
 		}
 		// The limit also covers stacks and the runtime's own memory, and should seldom be reached.
 		const room, step = 1.25, 32
-		a.LimitMiB = step * int64(math.Ceil(room*goal/step)+1)
+		a.GOMEMLIMIT = cmp.Or(a.GOMEMLIMIT, fmt.Sprintf("%.0fMiB", step*(math.Ceil(room*goal/step)+1)))
 	}
 	return a
 }
@@ -91,6 +96,9 @@ func (r *Run) setting(variable string) string {
 	return r.GCSettings[variable]
 }
 
+// memoryLimit is GOMEMLIMIT, and is empty without a limit.
+func (r *Run) memoryLimit() string { return strings.TrimPrefix(r.setting("GOMEMLIMIT"), "off") }
+
 // gcPercent is GOGC, and is infinite for "off".
 func (r *Run) gcPercent() float64 {
 	percent, err := strconv.Atoi(r.setting("GOGC"))
@@ -105,7 +113,7 @@ func (r *Run) gcPercent() float64 {
 
 // limitedCycles counts the cycles whose goal was plainly below what GOGC alone would have set.
 func (r *Run) limitedCycles(percent float64) (n int64) {
-	if limit := r.setting("GOMEMLIMIT"); limit == "" || limit == "off" {
+	if r.memoryLimit() == "" {
 		return 0
 	}
 	if math.IsInf(percent, 1) {
