@@ -14,12 +14,12 @@ import (
 
 const (
 	// hitBudget is the part of one core's time that the hits of one breakpoint may take.
-	hitBudget = 0.01
+	hitBudget = 0.007
 	// switchBudget is the same for switching it on and off.
 	switchBudget = 0.005
 	// turnPeriod is the usual time from one turn of a breakpoint to the next. It grows to
 	// longestPeriod where switching is slow, as it is for a running program with many threads.
-	turnPeriod, longestPeriod = 8 * time.Millisecond, 50 * time.Millisecond
+	turnPeriod, longestPeriod = 12 * time.Millisecond, 50 * time.Millisecond
 	// shortestTurn is the least time to be on that a sleeping thread can keep to.
 	shortestTurn = 100 * time.Microsecond
 	// paceMemory is how long it takes to forget how fast the program allocated.
