@@ -81,3 +81,33 @@ func TestLimitThatTheClockNeverReaches(t *testing.T) {
 		}
 	}
 }
+
+func TestClockOfMarkingAndTimeOfTheLift(t *testing.T) {
+	run := capped(t, 900_000, 2*time.Millisecond+synthetic.Pause)
+	for i, e := range run.More[2:] {
+		if f, ok := e.(recording.Frequency); ok && f.KHz == 1_500_000 {
+			run.More[2+i] = recording.Frequency{At: f.At.Add(3 * time.Millisecond), KHz: f.KHz}
+		}
+	}
+	r := analyze(t, run)
+	near(t, "the clock of marking", r.Governor.MarkKHz, 0.1*1_500_000+0.9*900_000, 1e-9)
+	near(t, "the lift", &r.Governor.LiftDelay.MedianS, 0.003, 1e-9)
+	const want = "Marking ran at 960 MHz on average. Lifting a cap took 3.00 ms"
+	if got := textOf(t, r, analysis.TextOptions{}); !strings.Contains(got, want) {
+		t.Errorf("no %q in\n%s", want, got)
+	}
+	if share := *r.Governor.BelowCapShare; share != 0 {
+		t.Errorf("the clock is said to have been below the cap for %v of the time", share)
+	}
+}
+
+func TestCapAboveTheBoardsOwnChoice(t *testing.T) {
+	run := capped(t, 900_000, 0)
+	// After the first 10 of the 40 cycles, the kernel keeps to 600 MHz.
+	for i, e := range run.More[2+4*10:] {
+		if f, ok := e.(recording.Frequency); ok {
+			run.More[2+4*10+i] = recording.Frequency{At: f.At, KHz: 600_000}
+		}
+	}
+	wantMessage(t, analyze(t, run), "cap_above_clock", "for 75% of the capped time")
+}

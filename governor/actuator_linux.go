@@ -23,8 +23,12 @@ type actuator struct {
 	// userspace governor, and nil for boost.
 	floor, ceiling *limitFile
 	// asked is the policy's last request, and written what the files hold.
-	asked, written clocks.Range
+	asked   request
+	written clocks.Range
 }
+
+// A request is one domain's part of a [Decision]. The zero request lifts all limits.
+type request struct{ minKHz, maxKHz, floorKHz, ceilingKHz int }
 
 // openActuator takes a domain over.
 func openActuator(files limitFiles, spec Spec, id int, h foundDomain) (a *actuator, err error) {
@@ -57,10 +61,10 @@ func openActuator(files limitFiles, spec Spec, id int, h foundDomain) (a *actuat
 func (a *actuator) taken() bool { return a.floor.taken() || a.ceiling.taken() }
 
 // set writes what differs from the last request. It does not allocate unless it fails.
-func (a *actuator) set(wish clocks.Range) (clocks.Change, error) {
+func (a *actuator) set(wish request) (clocks.Change, error) {
 	a.asked = wish
-	want := clocks.Range{Max: min(cmp.Or(wish.Max, a.Own.Max), a.Own.Max)}
-	want.Min = min(max(wish.Min, a.Own.Min), want.Max)
+	want := clocks.Range{Max: min(cmp.Or(wish.ceilingKHz, a.Own.Max), a.Own.Max)}
+	want.Min = min(max(wish.floorKHz, a.Own.Min), want.Max)
 
 	began := mono.Now()
 	var err error
@@ -74,12 +78,17 @@ func (a *actuator) set(wish clocks.Range) (clocks.Change, error) {
 	if want.Min > a.written.Min {
 		err = errors.Join(err, a.floor.set(want.Min))
 	}
+	inForce := want == a.written
 	a.written = want
 	if a.userspace {
 		want.Min = want.Max
 	}
-	return clocks.Change{
-		Limit: recording.Limit{Domain: a.id, MinKHz: wish.Min, MaxKHz: wish.Max, Written: mono.Now()},
-		Began: began, Effective: want, Synchronous: a.userspace,
-	}, err
+	limit := recording.Limit{Domain: a.id, MinKHz: wish.minKHz, MaxKHz: wish.maxKHz, Written: mono.Now()}
+	if wish.floorKHz != wish.minKHz {
+		limit.FloorKHz = want.Min
+	}
+	if wish.ceilingKHz != wish.maxKHz {
+		limit.CeilingKHz = want.Max
+	}
+	return clocks.Change{Limit: limit, Began: began, Effective: want, Synchronous: a.userspace || inForce}, err
 }

@@ -44,6 +44,16 @@ func (s Spec) Check(board recording.Board, events string) error {
 	return s.wrap(err)
 }
 
+// CheckUnder names what keeps the policy from working under a kernel's governor that
+// the user has chosen. Empty is the board's own.
+func (s Spec) CheckUnder(kernels string) error {
+	if kernels == "" || !s.userspace {
+		return nil
+	}
+	return s.wrap(fmt.Errorf("via=userspace replaces the kernel's governor, so it cannot run under %q; drop one",
+		kernels))
+}
+
 // wrap puts the policy before an error, which may be nil.
 func (s Spec) wrap(err error) error {
 	if err == nil {

@@ -37,6 +37,9 @@ type child struct {
 // descriptors from logFD on.
 func startChild(o job, files []*os.File) (*child, error) {
 	c := &child{cmd: selfexec.Command(role)}
+	if !suitsRealTime(o.Domains) {
+		c.cmd.Args = append(c.cmd.Args, ordinary)
+	}
 	// The user's GODEBUG and GOGC are meant for the program.
 	c.cmd.Env = append(caller.Environ(), "GOGC=off", "GOMAXPROCS=2")
 	c.cmd.ExtraFiles, c.cmd.Stderr = files, &c.stderr

@@ -25,8 +25,8 @@ type foundDomain struct {
 	// Index is the domain's place among the board's.
 	Index int
 	Own   clocks.Range
-	// MovesFloor is set for boost, and for a floor that a cap may have to go
-	// below: kernels before 5.3 refuse limits that cross.
+	// MovesFloor is set for boost, under ondemand, and for a floor that a cap may
+	// have to go below: kernels before 5.3 refuse limits that cross.
 	MovesFloor bool
 }
 
@@ -93,7 +93,7 @@ func (g *Governor) read() error {
 			}
 		}
 		boost := g.policy.spec.name == nameBoost
-		h.MovesFloor = boost || h.Own.Min > table[0]
+		h.MovesFloor = boost || h.Own.Min > table[0] || isDisturbed(g.tree, g.policy.spec, g.policy.domains[i])
 		g.found = append(g.found, h)
 
 		var paths []string

@@ -27,6 +27,8 @@ type Options struct {
 	Spec Spec
 	// Seed drives the random policy.
 	Seed uint64
+	// Switch is the run's, if it has chosen the kernel's governor.
+	Switch *Switch
 }
 
 // A Governor runs a policy on the real board, in a process of its own. Either
@@ -39,6 +41,9 @@ type Governor struct {
 	policy *Policy
 	log    *changeLog
 	clocks *clocks.Recorder
+
+	switched *Switch
+	prepared recording.Time
 
 	// These are unset for stock.
 	lock    *os.File
@@ -68,7 +73,12 @@ func Prepare(o Options, sink recording.Sink) (*Governor, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Governor{tree: tree, seed: o.Seed, sink: sink, journal: undo.Journal(tree)}
+	g := &Governor{tree: tree, seed: o.Seed, sink: sink, switched: o.Switch, prepared: mono.Now(),
+		journal: undo.Journal(tree)}
+	if o.Switch != nil && o.Switch.restored {
+		o.Switch.restored = false
+		g.warnRestored()
+	}
 	if o.Spec.Name() == nameStock {
 		err = g.prepareToObserve()
 	} else {
@@ -85,6 +95,15 @@ func Prepare(o Options, sink recording.Sink) (*Governor, error) {
 }
 
 func (g *Governor) prepareToObserve() (err error) {
+	if g.switched == nil {
+		g.restoreIfFree()
+	}
+	domains, _ := boards.Domains(g.tree.Root) // Observing does without.
+	g.policy, err = NewPolicy(Spec{}, domains, 0)
+	return err
+}
+
+func (g *Governor) restoreIfFree() {
 	switch restored, err := restore(g.tree, 0); {
 	case errors.Is(err, undo.ErrBusy):
 		g.warn(warning.GovernedByAnother, "the clock was not the board's own during this run: "+err.Error())
@@ -94,8 +113,21 @@ func (g *Governor) prepareToObserve() (err error) {
 	case len(restored) > 0:
 		g.warnRestored()
 	}
-	domains, _ := boards.Domains(g.tree.Root) // Observing does without.
-	g.policy, err = NewPolicy(Spec{}, domains, 0)
+}
+
+// takeLock also undoes what a killed run left behind. A switch has done both.
+func (g *Governor) takeLock(spec Spec) (err error) {
+	if g.switched != nil {
+		g.lock = g.switched.lock
+		return nil
+	}
+	if g.lock, err = undo.Lock(g.tree, lockTimeout); err != nil {
+		return spec.wrap(withAdvice(err))
+	}
+	restored, err := undo.RestoreAll(g.tree)
+	if err == nil && len(restored) > 0 {
+		g.warnRestored()
+	}
 	return err
 }
 
@@ -122,13 +154,8 @@ func (g *Governor) prepareToGovern(spec Spec) error {
 	if err != nil {
 		return err
 	}
-	if g.lock, err = undo.Lock(g.tree, lockTimeout); err != nil {
-		return spec.wrap(withAdvice(err))
-	}
-	if restored, err := undo.Restore(g.tree); err != nil {
+	if err := g.takeLock(spec); err != nil {
 		return err
-	} else if len(restored) > 0 {
-		g.warnRestored()
 	}
 	if err := fit(); err != nil {
 		return err
@@ -191,9 +218,10 @@ func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error 
 		return errors.Join(spec.wrap(err), g.putBack())
 	}
 	governed := g.policy.Governed()
-	governed.RealTime = g.child.ready.NoRealTime == ""
+	raised := g.child.ready.NoRealTime == ""
+	governed.RealTime = raised && suitsRealTime(g.policy.domains)
 	g.sink.Write(governed)
-	if !governed.RealTime && spec.NeedsEdges() {
+	if !raised && spec.NeedsEdges() {
 		g.warn(warning.NotRealTime,
 			fmt.Sprintf("the governor could not get real-time priority (%s), so limits may come milliseconds late; "+
 				"use sudo, or in a container add CAP_SYS_NICE", g.child.ready.NoRealTime))
@@ -220,7 +248,7 @@ func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (
 	}
 	c, err := startChild(job{
 		Tree: g.tree, Spec: g.policy.spec.String(), Seed: g.seed, Domains: g.policy.domains, Found: g.found,
-		Program: pid, Threads: g.journal.Threads, Source: source, Files: len(files),
+		Program: pid, Threads: g.journal.Threads, Source: source, Files: len(files), Prepared: g.prepared,
 	}, slices.Concat([]*os.File{logFD - 3: g.log.write, lockFD - 3: g.lock}, files))
 	if err != nil {
 		return fmt.Errorf("starting the governor: %w", err)
@@ -284,7 +312,7 @@ func (g *Governor) Stop() error {
 }
 
 func (g *Governor) unlock() error {
-	if g.lock == nil {
+	if g.lock == nil || g.switched != nil {
 		return nil
 	}
 	return g.lock.Close()

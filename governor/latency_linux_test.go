@@ -30,7 +30,7 @@ func init() { selfexec.Handle("bare-reader", bareReader) }
 // bareReader waits on the ring buffer in descriptor 3 at real-time priority, does
 // nothing but read the clock, and prints its delays.
 func bareReader(args []string) int {
-	slow := takeRealTime(args)
+	slow := takePriority(args)
 	ring, err := gcprobe.AdoptRing(3)
 	if err := errors.Join(slow, err); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -67,7 +67,10 @@ func newLoop(o job, log int) (*loop, error) {
 		}
 		l.actuators = append(l.actuators, a)
 	}
-	if spec.name == nameMidpoint || spec.name == nameAdaptive {
+	if err := tellOfOndemand(l.policy, o); err != nil {
+		return nil, err
+	}
+	if l.policy.needsClocks() {
 		for _, d := range o.Domains {
 			// If the file cannot be opened, the clock is not known.
 			clock, _ := cpufreq.Open(o.Tree.Path(o.Tree.Domain(d.ID), cpufreq.Clock), unix.O_RDONLY)
@@ -118,7 +121,7 @@ func (l *loop) act(e recording.Edge) (recording.Time, error) {
 func (l *loop) busy() bool { return l.writers != nil && l.inCycle || l.limiting() }
 
 func (l *loop) limiting() bool {
-	return slices.ContainsFunc(l.actuators, func(a *actuator) bool { return a.asked != clocks.Range{} })
+	return slices.ContainsFunc(l.actuators, func(a *actuator) bool { return a.asked != request{} })
 }
 
 // look finds out whether the run is paused, and whether others have set limits.
@@ -161,16 +164,17 @@ func (l *loop) step(e recording.Edge) (stepped bool) {
 func (l *loop) setLimits(asked recording.Time) error {
 	l.changes = l.changes[:0]
 	for _, a := range l.actuators {
-		wish := clocks.Range{Min: l.decision.MinKHz[a.Index], Max: l.decision.MaxKHz[a.Index]}
+		d, i := l.decision, a.Index
+		wish := request{d.MinKHz[i], d.MaxKHz[i], d.FloorKHz[i], d.CeilingKHz[i]}
 		if l.pausedAt != 0 || a.taken() {
-			wish = clocks.Range{}
+			wish = request{}
 		}
 		if wish == a.asked {
 			continue
 		}
 		c, err := a.set(wish)
 		if err == nil && a.taken() {
-			c, err = a.set(clocks.Range{}) // The write has shown that another program took the limit.
+			c, err = a.set(request{}) // The write has shown that another program took the limit.
 		}
 		if err != nil {
 			return err
@@ -201,7 +205,7 @@ func (l *loop) moveThreads(e recording.Edge) error {
 func (l *loop) lift() {
 	for _, a := range l.actuators {
 		l.writers.Look(nil)
-		_, _ = a.set(clocks.Range{}) // What fails here is left to the journal.
+		_, _ = a.set(request{}) // What fails here is left to the journal.
 	}
 }
 

@@ -84,7 +84,8 @@ func TestAStoppedHarnessIsAPauseOnceTheProgramHasEnded(t *testing.T) {
 	}
 }
 
-// The random policy answers each cycle with a cap of the same length.
+// The random policy answers each cycle with a cap as long as the cycle would be under it,
+// here up to twice its length. It adds up to one more, for what the end of a run cuts off.
 func TestAPauseIsNoPartOfACycle(t *testing.T) {
 	s := prepare(t, testboard.New(t), "random:900MHz")
 	must(t, s.journal.Save())
@@ -118,7 +119,7 @@ func TestAPauseIsNoPartOfACycle(t *testing.T) {
 	during := pass(time.Minute, recording.Tick)
 	bringTo(t, program, unix.SIGCONT, 'S')
 	after := pass(ms, recording.CycleEnd) + pass(5*time.Minute, recording.Tick)
-	if during > lookWhileLimiting || after == 0 || after > 1200*ms {
+	if during > lookWhileLimiting || after == 0 || after > 4*time.Second {
 		t.Errorf("limited for %v in the pause, and for %v after two cycles that ran for a second", during, after)
 	}
 	must(t, s.putBack())

@@ -19,6 +19,9 @@ type Decision struct {
 	// Zero is the board's own setting. With the userspace actuator a governed
 	// domain runs at exactly MaxKHz, or at its top frequency for zero.
 	MinKHz, MaxKHz []int
+	// FloorKHz and CeilingKHz are what to write for them. They differ where ondemand
+	// would otherwise move the clock because of the write. See [Policy.Under].
+	FloorKHz, CeilingKHz []int
 	// Cycle is the collection that the limits are for, or zero.
 	Cycle int64
 	// Thread, unless zero, is to run on the domain whose index is MoveTo, or
@@ -40,6 +43,9 @@ type Policy struct {
 	machine policy.Machine
 	wish    policy.Wish
 	unknown []int
+	// bounds has nil for a domain that needs none.
+	bounds           []*policy.Bound
+	floors, ceilings []int
 
 	now            recording.Time
 	cycles         int64
@@ -56,7 +62,8 @@ func NewPolicy(spec Spec, domains []recording.Domain, seed uint64) (*Policy, err
 	n := len(domains)
 	p := &Policy{
 		spec: spec, domains: domains, tables: tables, kHz: kHz, unknown: make([]int, n),
-		wish: policy.Wish{MinKHz: make([]int, n), MaxKHz: make([]int, n)},
+		wish:   policy.Wish{MinKHz: make([]int, n), MaxKHz: make([]int, n)},
+		bounds: make([]*policy.Bound, n), floors: make([]int, n), ceilings: make([]int, n),
 	}
 	perCycle := policy.PerCycle{KHz: kHz, Sweep: spec.sweep, Floor: spec.name == nameBoost}
 	switch spec.Name() {
@@ -74,9 +81,20 @@ func NewPolicy(spec Spec, domains []recording.Domain, seed uint64) (*Policy, err
 	case nameAlways:
 		p.machine = policy.Always{KHz: kHz}
 	case nameRandom:
-		p.machine = policy.NewRandom(kHz, seed)
+		p.machine = policy.NewRandom(tables, kHz, seed)
 	}
 	return p, nil
+}
+
+// Ondemand describes the kernel's governor of that name on one domain.
+type Ondemand = policy.Ondemand
+
+// Under tells the policy, before its first step, that ondemand picks the clock of the
+// domain with this index. Caps then only ever lower that clock, and only while they last.
+func (p *Policy) Under(index int, o Ondemand, idle policy.IdleReader) {
+	if p.tables[index] != nil && p.spec.disturbsOndemand() {
+		p.bounds[index] = policy.NewBound(o, p.tables[index], p.domains[index].CPUs, idle)
+	}
 }
 
 func isSet(kHz int) bool { return kHz != 0 }
@@ -104,7 +122,24 @@ func (p *Policy) Step(e recording.Edge, clockKHz []int) Decision {
 			p.limited = true
 		}
 	}
-	return Decision(p.wish)
+	w := p.wish
+	copy(p.floors, w.MinKHz)
+	copy(p.ceilings, w.MaxKHz)
+	for i, bound := range p.bounds {
+		if bound != nil {
+			var tick recording.Time
+			p.floors[i], p.ceilings[i], tick = bound.Step(p.now, clockKHz[i], w.MaxKHz[i], w.Cycle != 0)
+			w.Tick = policy.Earliest(w.Tick, tick)
+		}
+	}
+	return Decision{MinKHz: w.MinKHz, MaxKHz: w.MaxKHz, FloorKHz: p.floors, CeilingKHz: p.ceilings,
+		Cycle: w.Cycle, Thread: w.Thread, MoveTo: w.MoveTo, Tick: w.Tick}
+}
+
+// needsClocks says whether Step has a use for the clocks.
+func (p *Policy) needsClocks() bool {
+	bounded := slices.ContainsFunc(p.bounds, func(b *policy.Bound) bool { return b != nil })
+	return bounded || p.spec.name == nameMidpoint || p.spec.name == nameAdaptive || p.spec.name == nameRandom
 }
 
 // Governed describes the policy as it applies to the board.

@@ -42,13 +42,15 @@ type job struct {
 	Found   []foundDomain
 	Threads *steering.Affinities
 	Source  *trigger.Plan
+	// Prepared is when the run began to load the board.
+	Prepared recording.Time
 	// Files counts the source's descriptors.
 	Files int
 }
 
 type reply struct {
 	Error string
-	// NoRealTime says why the process runs at ordinary priority.
+	// NoRealTime says why the process could not raise its priority.
 	NoRealTime string
 	// CPU is what it took to get ready.
 	CPU      time.Duration
@@ -57,7 +59,7 @@ type reply struct {
 
 func governorMain(args []string) int {
 	var ready reply
-	if err := takeRealTime(args); err != nil {
+	if err := takePriority(args); err != nil {
 		ready.NoRealTime = err.Error()
 	}
 	signal.Ignore(unix.SIGPIPE)

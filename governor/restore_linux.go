@@ -32,14 +32,14 @@ func Restore(root string) ([]journal.Setting, error) {
 }
 
 func restore(tree cpufreq.Tree, timeout time.Duration) ([]journal.Setting, error) {
-	if !undo.Journal(tree).Exists() {
+	if !undo.Journal(tree).Exists() && !undo.SwitchJournal(tree).Exists() {
 		return nil, nil
 	}
 	lock, err := undo.Lock(tree, timeout)
 	if err != nil {
 		return nil, withAdvice(err)
 	}
-	written, err := undo.Restore(tree)
+	written, err := undo.RestoreAll(tree)
 	var settings []journal.Setting
 	for _, s := range written {
 		if s.Value != "<unsupported>" {

@@ -163,3 +163,6 @@ func (s Spec) NeedsEdges() bool { return s.Name() != nameStock && s.name != name
 
 // NeedsWorkers says whether the policy must hear of dedicated mark workers.
 func (s Spec) NeedsWorkers() bool { return s.name == nameSteer }
+
+// disturbsOndemand says whether the policy sets and lifts a ceiling again and again.
+func (s Spec) disturbsOndemand() bool { return s.NeedsEdges() && s.name != nameBoost && !s.userspace }

@@ -42,6 +42,10 @@ type Limit struct {
 	// MinKHz and MaxKHz are what was asked. Zero is the board's own setting.
 	MinKHz int `json:"min_khz,omitempty"`
 	MaxKHz int `json:"max_khz,omitempty"`
+	// FloorKHz and CeilingKHz, unless zero, were written in their place, to keep the
+	// clock where the kernel's governor would have had it without the policy's writes.
+	FloorKHz   int `json:"floor_khz,omitempty"`
+	CeilingKHz int `json:"ceiling_khz,omitempty"`
 	// Asked is the time of the edge that prompted it, Written when the write
 	// returned, and Applied when the kernel reported it, or zero if it did not.
 	Asked   Time `json:"asked_ns"`

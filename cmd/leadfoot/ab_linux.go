@@ -26,7 +26,7 @@ func abCommand() *cobra.Command {
 		Long: `Ab runs a program as it is and with each arm's settings, in rounds of random
 order, and says which arms save energy, by how much and at what cost in time.
 
-An arm is a list of settings: name=, policy=, command=, and environment
+An arm is a list of settings: name=, policy=, governor=, command=, and environment
 variables in upper case. The result is a folder for "leadfoot report". If an
 experiment is interrupted, the same command resumes it.`,
 		Example: `  leadfoot ab --arm policy=cap:900MHz --arm GOGC=400 -- ./app

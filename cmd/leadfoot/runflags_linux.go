@@ -37,6 +37,8 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.StringVar(&r.Meter, "meter", "", "power meter `SPEC`, such as ads1115:bus=1,sensor=acs714,volts=5.1, or none")
 	f.StringVar(&r.Board, "board", "",
 		"board `NAME`, or sim:NAME to simulate it (default: detected, or sim:pi4 on a PC)")
+	f.StringVar(&r.Governor, "governor", "",
+		"`NAME` of the kernel's governor while measuring, such as ondemand (default: the board's own)")
 	f.StringVar(&r.Events, "events", "auto", "`SOURCE` of GC events: auto, ebpf, watch, poll or gctrace")
 	f.StringVar(&r.Root, "root", "", "`DIR` in which sys, proc/device-tree and run/leadfoot are looked up")
 	f.BoolVar(&r.Profile, "profile", false, "sample the program's stacks, to see where the joules went")
@@ -56,6 +58,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.DurationVar(&r.Idle, "idle", 500*time.Millisecond, "how long a real meter reads the idle board before and after")
 	f.Uint64Var(&r.Seed, "seed", 0, "seed `N` for all that is random (default: a new one, which is recorded)")
 	completeWith(cmd, "events", "auto", "ebpf", "watch", "poll", "gctrace")
+	completeWith(cmd, "governor", "performance", "powersave", "ondemand", "conservative", "schedutil")
 	return &r
 }
 

@@ -104,15 +104,17 @@ func newArm(settings []setting) (a Arm, err error) {
 				a.Env = map[string]string{}
 			}
 			a.Env[s.key], label = s.value, append(label, s.key+"="+s.value)
-		case s.key != "name" && s.key != "policy" && s.key != "command":
+		case !slices.Contains([]string{"name", "policy", "governor", "command"}, s.key):
 			return a, fmt.Errorf("unknown setting %q; "+
-				"use name, policy, command, or an environment variable in upper case such as GOGC", s.key)
+				"use name, policy, governor, command, or an environment variable in upper case such as GOGC", s.key)
 		case strings.TrimSpace(s.value) == "":
 			return a, fmt.Errorf("%s has no value", s.key)
 		case s.key == "name":
 			a.Name = s.value
 		case s.key == "policy":
 			a.Policy, label = s.value, append(label, s.value)
+		case s.key == "governor":
+			a.Governor, label = s.value, append(label, s.key+"="+s.value)
 		default:
 			if a.Command, err = shellquote.Split(s.value); err != nil {
 				return a, fmt.Errorf("command: %w", err)
@@ -218,7 +220,7 @@ func controlsFor(arms []Arm) []Arm {
 		for _, kind := range []string{ControlAlways, ControlRandom} {
 			c := Arm{
 				Policy: joinPolicy(kind, argument, options), Env: maps.Clone(a.Env), Command: a.Command, Control: kind,
-				ControlOf: a.Name,
+				ControlOf: a.Name, Governor: a.Governor,
 			}
 			c.Name = strings.Replace(a.Name, a.Policy, c.Policy, 1)
 			if slices.ContainsFunc(slices.Concat(arms, controls), func(b Arm) bool { return b.Name == c.Name }) {

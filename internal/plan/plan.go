@@ -93,6 +93,8 @@ type Arm struct {
 	Name   string            `json:"name"`
 	Policy string            `json:"policy,omitempty"`
 	Env    map[string]string `json:"env,omitempty"`
+	// Governor, unless empty, is the kernel's governor.
+	Governor string `json:"governor,omitempty"`
 	// Command, unless empty, stands in for the plan's.
 	Command []string `json:"command,omitempty"`
 	// Control is the kind of control that the arm is, if any, and ControlOf

@@ -14,6 +14,7 @@ const (
 	MeterUncalibrated   Code = "meter_uncalibrated"
 	MeterUnplugged      Code = "meter_unplugged"
 	AlreadyLimited      Code = "already_limited"
+	CapAboveClock       Code = "cap_above_clock"
 	CeilingFound        Code = "ceiling_found"
 	DomainOffline       Code = "domain_offline"
 	FrequenciesLost     Code = "frequencies_lost"

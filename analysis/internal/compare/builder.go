@@ -50,7 +50,7 @@ func newBuilder(stored *plan.Plan) *builder {
 	}
 	for _, a := range p.Arms {
 		e.Arms = append(e.Arms, result.Arm{Name: a.Name, Policy: a.Policy, Env: a.Env, Command: a.Command,
-			Control: a.Control, ControlOf: a.ControlOf})
+			Governor: a.Governor, Control: a.Control, ControlOf: a.ControlOf})
 		e.clocks, e.facts = append(e.clocks, map[[2]int]float64{}), append(e.facts, nil)
 	}
 	return e

@@ -62,7 +62,8 @@ func changesOnlyFrequency(base, a *result.Arm) bool {
 		delete(env, "GOMEMLIMIT")
 		return env
 	}
-	sameProgram := slices.Equal(a.Command, base.Command) && maps.Equal(others(a.Env), others(base.Env))
+	sameProgram := slices.Equal(a.Command, base.Command) && a.Governor == base.Governor &&
+		maps.Equal(others(a.Env), others(base.Env))
 	return sameProgram && a.Policy == base.Policy && a.Control == ""
 }
 

@@ -31,6 +31,7 @@ func (r *measurement) addGovernor() error {
 	if isGoverned {
 		g.Actuator, g.RealTime = unlessZero(governed.Actuator), &governed.RealTime
 	}
+	limits = policysOwn(limits)
 	addDelays(g, limits)
 
 	var held []stretch
@@ -49,11 +50,26 @@ func (r *measurement) addGovernor() error {
 			}
 		}
 	}
+	r.addClockEffects(limits)
+	if g.BelowCapShare != nil && *g.BelowCapShare == 1 {
+		g.SlowedApplication = false
+	}
 	if g.Policy != "stock" {
 		g.MarkCappedShare = r.partOfMarking(held)
 		r.judgePolicy(governed.Policy, len(held) > 0, restricted)
+		r.warnOfHighCap()
 	}
 	return nil
+}
+
+// policysOwn drops the writes that only kept the kernel's governor to its own choice.
+func policysOwn(limits []recording.Limit) []recording.Limit {
+	last := map[int][2]int{}
+	return slices.DeleteFunc(limits, func(l recording.Limit) bool {
+		before, asked := last[l.Domain], [2]int{l.MinKHz, l.MaxKHz}
+		last[l.Domain] = asked
+		return asked == before
+	})
 }
 
 // restrictionTest returns a test of whether a limit kept a domain from a frequency that

@@ -54,14 +54,15 @@ func appendStretch(run *observed.Run, all []stretch, next stretch) []stretch {
 	return append(all, next)
 }
 
+// tableSlack allows for drivers that report what they measure, a little off the table.
+const tableSlack = 1.02
+
 // obeying returns the parts of limits in which the clock was within them. With
 // no record of the clock, that is all of them.
 func obeying(limits, clock []stretch) []stretch {
 	if len(clock) == 0 {
 		return limits
 	}
-	// Some drivers report what they measure, a little off the table.
-	const slack = 1.02
 	var parts []stretch
 	for _, l := range limits {
 		for len(clock) > 0 && clock[0].end <= l.start {
@@ -72,7 +73,8 @@ func obeying(limits, clock []stretch) []stretch {
 				break
 			}
 			kHz := float64(c.maxKHz)
-			aboveFloor, belowCap := kHz*slack >= float64(l.minKHz), l.maxKHz == 0 || kHz <= slack*float64(l.maxKHz)
+			aboveFloor := kHz*tableSlack >= float64(l.minKHz)
+			belowCap := l.maxKHz == 0 || kHz <= tableSlack*float64(l.maxKHz)
 			if aboveFloor && belowCap {
 				parts = append(parts, stretch{max(l.start, c.start), min(l.end, c.end), l.minKHz, l.maxKHz})
 			}

@@ -55,6 +55,11 @@ func ReadTrial(f *recording.File, keepThrottled bool) (*Trial, error) {
 		}
 		t.Limited = max(t.Limited, share)
 	}
+	if g := r.Governor; g != nil {
+		if t.MarkKHz, t.BelowCapShare = g.MarkKHz, g.BelowCapShare; g.LiftDelay != nil {
+			t.LiftS = &g.LiftDelay.MedianS
+		}
+	}
 	if h := r.Health; h != nil {
 		t.PeakTemperatureC, t.Throttled = h.PeakTemperatureC, &h.Throttled
 	}

@@ -44,6 +44,7 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 			{ID: "frequency", Title: "Time at each frequency", Half: true, Figure: e.frequencyFigure()},
 			{ID: "order", Title: "Runs in the order they ran", Half: true, Figure: e.orderFigure(), Notes: []string{
 				"A slope means that the board drifted. Arms are compared within rounds, so slow drift cancels."}},
+			e.markClocksSection(),
 			e.controlsSection(),
 			e.trialsSection(),
 			e.methodSection(),

@@ -91,6 +91,9 @@ func (e *Experiment) timeName() string {
 // familyOf names the arms that differ from this one only in their frequency.
 func familyOf(a result.Arm) string {
 	words := append([]string{a.PolicyName}, assignments(a.Env)...)
+	if a.Governor != "" {
+		words = append(words, "governor="+a.Governor)
+	}
 	if len(a.Command) > 0 {
 		words = append(words, plaintext.Command(a.Command))
 	}

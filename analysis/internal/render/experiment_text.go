@@ -18,6 +18,7 @@ func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
 		figure.Fill(e.notes(true)), e.textControls()}
 	if !o.Brief {
 		parts = append(parts, e.textMeans(), e.textEstimates(), e.textCollector(), e.textKernel(), e.textClocks(),
+			e.textMarkClocks(),
 			e.textMetrics())
 	}
 	return writeLines(w, paragraphs(append(parts, e.textLeftOut(), warningLines(e.Warnings))...))

@@ -40,6 +40,20 @@ func policySentence(g *result.Governor) string {
 	return s + "."
 }
 
+// markingSentence gives the clock that marking had. It is empty if that is not known, or
+// if there is no policy and the clock never moved.
+func markingSentence(g *result.Governor) string {
+	moved := func(d result.Domain) bool { return len(d.Frequencies) > 1 }
+	if g == nil || g.MarkKHz == nil || g.Policy == "stock" && !slices.ContainsFunc(g.Domains, moved) {
+		return ""
+	}
+	s := "ran at " + kilohertz(*g.MarkKHz) + " on average."
+	if d := g.LiftDelay; d != nil {
+		s += fmt.Sprintf(" Lifting a cap took %s (p99 %s).", figure.Seconds(d.MedianS), figure.Seconds(d.P99S))
+	}
+	return s
+}
+
 // clockSentence gives the frequencies at which a domain spent most time.
 func clockSentence(d result.Domain) string {
 	if d.Transitions == nil {

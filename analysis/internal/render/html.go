@@ -146,6 +146,11 @@ func (r *Run) governorSection() page.Section {
 		for _, d := range r.Governor.Domains {
 			s.Facts = append(s.Facts, page.Fact{Name: fmt.Sprintf("Clock %d", d.ID), Value: clockSentence(d)})
 		}
+	} else {
+		s.Title = "The clock"
+	}
+	if sentence := markingSentence(r.Governor); sentence != "" {
+		s.Facts = append(s.Facts, page.Fact{Name: "Marking", Value: sentence})
 	}
 	return s
 }

@@ -127,9 +127,13 @@ func (r *Run) textTotals() []string {
 }
 
 func (r *Run) textGovernor() []string {
+	var marking []string
+	if sentence := markingSentence(r.Governor); sentence != "" {
+		marking = figure.Wrap("Marking ", sentence)
+	}
 	sentence := policySentence(r.Governor)
 	if sentence == "" {
-		return nil
+		return marking
 	}
 	lines := figure.Wrap("Policy ", plaintext.Terminal(sentence))
 	for _, d := range r.Governor.Domains {
@@ -139,7 +143,7 @@ func (r *Run) textGovernor() []string {
 		}
 		lines = append(lines, figure.Wrap(name, clockSentence(d))...)
 	}
-	return lines
+	return append(lines, marking...)
 }
 
 func (r *Run) textMetrics() []string {

@@ -137,6 +137,8 @@ type Arm struct {
 	Policy  string            `json:"policy,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
 	Command []string          `json:"command,omitempty"`
+	// Governor is the kernel's governor, if the arm chose one.
+	Governor string `json:"governor,omitempty"`
 	// PolicyName is the kind of policy, such as "cap", and PolicyKHz its frequency
 	// on the fastest domain that it governed. They are empty and nil without one.
 	PolicyName string `json:"policy_name,omitempty"`

@@ -13,6 +13,14 @@ type Governor struct {
 	// write, and ApplyDelay to when the kernel reported it.
 	WriteDelay *Delay `json:"write_delay"`
 	ApplyDelay *Delay `json:"apply_delay"`
+	// LiftDelay runs from the event that ended a cap until the clock was above the cap
+	// again. Where it had no reason to rise, it runs until the kernel applied the lift.
+	LiftDelay *Delay `json:"lift_delay"`
+	// MarkKHz is the highest of the governed domains' own, or of all without a policy's frequency.
+	MarkKHz *float64 `json:"mark_khz"`
+	// BelowCapShare is the part of the capped time in which the clock was below the cap
+	// anyway, in the domain where that is least.
+	BelowCapShare *float64 `json:"below_cap_share"`
 	// MarkCappedShare is the part of marking in which a limit was in force and the
 	// clock, where known, obeyed it. For a raised floor it is the same.
 	MarkCappedShare *float64 `json:"mark_capped_share"`
@@ -35,6 +43,8 @@ type Domain struct {
 	CPUs []int `json:"cpus"`
 	// PolicyKHz is the policy's frequency, snapped to the domain's table.
 	PolicyKHz *int `json:"policy_khz"`
+	// MarkKHz is the mean clock during marking.
+	MarkKHz *float64 `json:"mark_khz"`
 	// Transitions counts changes of frequency. If Polled is set the clock was
 	// looked at now and then, and there may have been more.
 	Transitions *int `json:"transitions"`

@@ -46,6 +46,10 @@ type TrialFigures struct {
 	LongestPauseS *float64 `json:"longest_pause_s"`
 	// HeapVolumeMiB2 is the heap goal integrated over the bytes allocated.
 	HeapVolumeMiB2 *float64 `json:"heap_volume_mib2"`
+	// MarkKHz and BelowCapShare are as in [Governor], and LiftS is the median of its LiftDelay.
+	MarkKHz       *float64 `json:"mark_khz"`
+	LiftS         *float64 `json:"lift_s"`
+	BelowCapShare *float64 `json:"below_cap_share"`
 
 	// These cover the whole process, a service's start included.
 	PeakMemoryBytes *float64 `json:"peak_memory_bytes"`
@@ -71,6 +75,7 @@ func (f *TrialFigures) All() []**float64 {
 	return []**float64{
 		&f.EnergyJ, &f.TimeS, &f.EnergyDelayJS, &f.Operations, &f.EnergyPerOperationJ, &f.CycleCount, &f.PausedS,
 		&f.LongestPauseS, &f.HeapVolumeMiB2, &f.PeakMemoryBytes, &f.Migrations, &f.ContextSwitches, &f.CollectorCPI,
+		&f.MarkKHz, &f.LiftS, &f.BelowCapShare,
 	}
 }
 
@@ -78,6 +83,7 @@ func (f *TrialFigures) All() []**float64 {
 var TrialColumns = []string{
 	"energy_j", "time_s", "energy_delay_js", "operations", "energy_per_operation_j", "cycle_count", "paused_s",
 	"longest_pause_s", "heap_volume_mib2", "peak_memory_bytes", "migrations", "context_switches", "collector_cpi",
+	"mark_khz", "lift_s", "below_cap_share",
 }
 
 // Key is the metric without its value, and so is equal for the same metric of another run.

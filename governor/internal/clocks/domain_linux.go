@@ -21,7 +21,7 @@ type Change struct {
 	Began recording.Time
 	// Effective is what the kernel's limits should then be.
 	Effective Range
-	// Synchronous says that the write itself changes the clock.
+	// Synchronous says that the write itself changes the clock, or that no write was needed.
 	Synchronous bool
 }
 

@@ -24,6 +24,9 @@ const (
 	HardwareClock = "cpuinfo_cur_freq"
 )
 
+// SharedDir holds the domains, and the settings that they share.
+const SharedDir = sysfs.CPUDir + "/cpufreq"
+
 // A Tree is the root of a machine's files.
 type Tree struct{ sysfs.Dir }
 
@@ -50,7 +53,7 @@ func (t Tree) Offline() (ids []int) {
 // Tunables returns the settings of the kernel's governor of a domain. Drivers
 // keep them either in the domain's folder or beside it.
 func (t Tree) Tunables(id int, governor string) (paths []string) {
-	for _, parent := range []string{t.Domain(id), sysfs.CPUDir + "/cpufreq"} {
+	for _, parent := range []string{t.Domain(id), SharedDir} {
 		dir := filepath.Join(parent, governor)
 		for _, name := range t.List(dir) {
 			info, err := t.Rights().Lstat(t.Path(dir, name))

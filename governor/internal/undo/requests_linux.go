@@ -37,8 +37,8 @@ func asRequests(b []byte) []Request {
 // MapRequests returns an empty request for each path in the stored journal. They
 // last as long as the process.
 func MapRequests(tree cpufreq.Tree) (map[string]*Request, error) {
-	j, err := load(tree)
-	if err != nil {
+	j := Journal(tree)
+	if err := load(j); err != nil {
 		return nil, err
 	}
 	size := len(j.Settings) * requestSize

@@ -28,14 +28,23 @@ func Journal(tree cpufreq.Tree) *journal.Journal { return journal.New(tree.Dir, 
 // Restore puts back what the stored journal lists, if there is one, and returns
 // that. It does all that it can, and keeps the journal unless all succeeded.
 func Restore(tree cpufreq.Tree) ([]journal.Setting, error) {
-	j, err := load(tree)
+	written, err := restore(tree, Journal(tree), func(j *journal.Journal) { keepOurs(tree, j) })
+	if err == nil {
+		_ = tree.Rights().Remove(tree.Path(requestsFile)) // There may be none, and the next run replaces it.
+	}
+	return written, err
+}
+
+// restore calls dropOthers to take out of the journal what other programs have set.
+func restore(tree cpufreq.Tree, j *journal.Journal, dropOthers func(*journal.Journal)) ([]journal.Setting, error) {
+	err := load(j)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading %s: %w; check the settings under %s, or reboot, and delete it",
 			j.Path(), err, tree.Path(sysfs.CPUDir, "cpufreq"))
 	}
-	keepOurs(tree, j)
+	dropOthers(j)
 	// The kernel may refuse one tunable until another is back. The two thresholds
 	// of its conservative governor are such a pair.
 	if err = write(tree, j); err != nil {
@@ -53,24 +62,19 @@ func Restore(tree cpufreq.Tree) ([]journal.Setting, error) {
 	// board's own. That does not happen while the kernel is cooling the board.
 	pending := func(s journal.Setting) bool { return isLimit(s) && !j.IsBack(s) }
 	await(applyTimeout, func() bool { return !slices.ContainsFunc(j.Settings, pending) || tree.Cooling() != "" })
-	if err := j.Remove(); err != nil {
-		return j.Settings, err
-	}
-	_ = tree.Rights().Remove(tree.Path(requestsFile)) // There may be none, and the next run replaces it.
-	return j.Settings, nil
+	return j.Settings, j.Remove()
 }
 
-func load(tree cpufreq.Tree) (*journal.Journal, error) {
-	j := Journal(tree)
+func load(j *journal.Journal) error {
 	err := j.Load()
 	// This check is stricter than that of Load, so its message comes first.
 	for _, s := range j.Settings {
 		path := filepath.Clean(s.Path)
 		if !strings.HasPrefix(path, sysfs.CPUDir+"/") || !strings.Contains(path, "/cpufreq/") {
-			return j, fmt.Errorf("%q is not a cpufreq setting", s.Path)
+			return fmt.Errorf("%q is not a cpufreq setting", s.Path)
 		}
 	}
-	return j, err
+	return err
 }
 
 func write(tree cpufreq.Tree, j *journal.Journal) (err error) {

@@ -22,7 +22,7 @@ func (x *experiment) request(t plan.Trial) trial.Request {
 	q := trial.Request{
 		Arm: arm.Name, Round: t.Round,
 		Seed:    t.Seed >> 11, // 53 bits are exact in any reader of JSON.
-		Command: x.plan.CommandOf(arm), Env: arm.Environ(), Policy: arm.Policy,
+		Command: x.plan.CommandOf(arm), Env: arm.Environ(), Policy: arm.Policy, Governor: arm.Governor,
 		GCTrace: x.oldGCTrace, CollectorWaits: x.plan.Waits,
 		Prepare: x.Prepare, Cleanup: x.Cleanup, Timeout: x.Timeout,
 	}

@@ -23,6 +23,7 @@ type realBoard struct {
 
 	meter    *meter.Meter // nil without one
 	governor *governor.Governor
+	switched *governor.Switch // nil unless the run has chosen the kernel's governor
 	// started is set once a governor runs, and permanent if it follows no process.
 	started, permanent bool
 	// moving is set while the policy moves to another process, and earlierCPU is
@@ -40,6 +41,10 @@ func (r *session) openReal() (_ board, err error) {
 			err = errors.Join(err, s.close())
 		}
 	}()
+	about, err := s.switchGovernor()
+	if err != nil {
+		return nil, err
+	}
 	source := recording.NoSource
 	var description *recording.Meter
 	if r.Meter != noMeter {
@@ -48,7 +53,7 @@ func (r *session) openReal() (_ board, err error) {
 		}
 		source, description = recording.Measured, new(s.meter.Description())
 	}
-	w, err := r.newRecording(r.Output, source, r.Machine.Describe(), description)
+	w, err := r.newRecording(r.Output, source, about, description)
 	if err == nil {
 		s.undo = append(s.undo, func() error { return StorageError(w.Close()) })
 	}
@@ -75,6 +80,22 @@ func (r *session) openReal() (_ board, err error) {
 	return s, nil
 }
 
+// switchGovernor sets the kernel's governor if the run names one, and describes the board as it then is.
+func (s *realBoard) switchGovernor() (about recording.Board, err error) {
+	if about = s.run.Machine.Describe(); s.run.Governor == "" {
+		return about, nil
+	}
+	if s.switched, err = governor.StartSwitch(s.run.Root, s.run.Governor); err != nil {
+		return about, err
+	}
+	s.undo = append(s.undo, s.switched.Stop)
+	about.Domains = slices.Clone(about.Domains)
+	for i := range about.Domains {
+		about.Domains[i].Governor = s.run.Governor
+	}
+	return about, nil
+}
+
 func (s *realBoard) recordIdle(ctx context.Context) {
 	if s.run.SyncPattern {
 		syncpattern.Play(s)
@@ -88,7 +109,7 @@ func (s *realBoard) recordIdle(ctx context.Context) {
 }
 
 func (s *realBoard) prepareGovernor() error {
-	options := governor.Options{Root: s.run.Root, Spec: s.run.Spec, Seed: s.run.Seed}
+	options := governor.Options{Root: s.run.Root, Spec: s.run.Spec, Seed: s.run.Seed, Switch: s.switched}
 	next, err := governor.Prepare(options, recording.SinkFunc(func(e recording.Event) {
 		// The policy may yet act, on the next process.
 		if w, ok := e.(recording.Warning); !ok || !s.moving.Load() || !warning.PolicyIdle.Is(w) {

@@ -27,7 +27,7 @@ type play struct {
 
 func (p *Setup) simulate(start recording.Time, collectorWait *float64) (*sim.Board, error) {
 	return sim.New(sim.Options{
-		Board: p.Board, Policy: p.Policy, Seed: p.Seed, Start: start,
+		Board: p.Board, Policy: p.Policy, Governor: p.Governor, Seed: p.Seed, Start: start,
 		HostCores: runtime.NumCPU(), CollectorWait: collectorWait,
 	})
 }

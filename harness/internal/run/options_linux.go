@@ -54,6 +54,9 @@ type Options struct {
 	Events string
 	// Policy is a frequency policy, such as "cap:900MHz". Empty is stock.
 	Policy string
+	// Governor is the kernel's governor for the run, such as "performance". The board's
+	// own is put back afterwards. Empty leaves it as it is.
+	Governor string
 	// Profile samples the program's stacks.
 	Profile bool
 	// Allocators samples the stacks from which the program allocates.
@@ -135,7 +138,18 @@ func Prepare(o Options) (p Setup, err error) {
 			return p, err
 		}
 	}
+	if err := p.checkGovernor(); err != nil {
+		return p, err
+	}
 	return p, p.checkPolicy(o.Events)
+}
+
+// checkGovernor leaves the name to a simulated board, which has checked it.
+func (p *Setup) checkGovernor() error {
+	if err := p.Spec.CheckUnder(p.Governor); err != nil || p.Governor == "" || p.Model != "" {
+		return err
+	}
+	return governor.CheckSwitch(p.Root, p.Governor, p.Machine.Describe().Domains)
 }
 
 func (p *Setup) checkPolicy(events string) error {

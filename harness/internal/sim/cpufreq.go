@@ -1,7 +1,7 @@
 package sim
 
 import (
-	"slices"
+	"cmp"
 	"time"
 
 	"leadfoot/governor"
@@ -11,14 +11,22 @@ import (
 // The kernel governors that can run beneath a policy.
 const (
 	performance = "performance"
+	powersave   = "powersave"
 	ondemand    = "ondemand"
 )
 
-// ondemand is tuned as on the board of Hussein et al.
-const (
-	samplingPeriod = 50 * time.Millisecond
-	upThreshold    = 0.9
-)
+var kernelGovernors = []string{performance, powersave, ondemand}
+
+// tunedFor returns ondemand as Raspberry Pi OS sets it on a Pi, and as Hussein et al.
+// had it on any other board.
+func tunedFor(board string, d recording.Domain) governor.Ondemand {
+	o := governor.Ondemand{Period: 50 * time.Millisecond, Hold: 50 * time.Millisecond, Threshold: 0.9}
+	if board == "pi4" {
+		o = governor.Ondemand{Period: 100 * time.Millisecond, Hold: 5 * time.Second, Threshold: 0.5}
+	}
+	o.MinKHz, o.MaxKHz = d.StepsKHz[0], d.StepsKHz[len(d.StepsKHz)-1]
+	return o
+}
 
 // cpufreq is the board's kernel: it applies a policy's limits after a delay,
 // and picks each domain's frequency within them.
@@ -38,13 +46,17 @@ type domain struct {
 	asked, applied limits
 	// sampled is when ondemand last looked, and due when it next does.
 	sampled, due recording.Time
+	tuning       governor.Ondemand
+	// holding is set from when a high load raises the clock until a low one is seen.
+	holding bool
 }
 
 // limits are zero for the board's own setting.
-type limits struct{ minKHz, maxKHz int }
+type limits struct{ minKHz, maxKHz, floorKHz, ceilingKHz int }
 
 type request struct {
-	index int
+	index  int
+	limits limits
 	recording.Limit
 }
 
@@ -60,14 +72,22 @@ func (f *cpufreq) begin(out recording.Sink, v recording.Time) {
 // ask passes on whatever a decision changes.
 func (f *cpufreq) ask(decision governor.Decision, v recording.Time) {
 	for i := range f.domains {
-		d, want := &f.domains[i], limits{decision.MinKHz[i], decision.MaxKHz[i]}
-		if want != d.asked {
-			d.asked = want
-			f.pending = append(f.pending, request{i, recording.Limit{
-				Cycle: decision.Cycle, Domain: d.ID, MinKHz: want.minKHz, MaxKHz: want.maxKHz,
-				Asked: v, Written: v, Applied: v.Add(f.delay),
-			}})
+		d := &f.domains[i]
+		want := limits{decision.MinKHz[i], decision.MaxKHz[i], decision.FloorKHz[i], decision.CeilingKHz[i]}
+		if want == d.asked {
+			continue
 		}
+		limit := recording.Limit{
+			Cycle: decision.Cycle, Domain: d.ID, MinKHz: want.minKHz, MaxKHz: want.maxKHz,
+			Asked: v, Written: v, Applied: v.Add(f.delay),
+		}
+		if want.floorKHz != want.minKHz {
+			limit.FloorKHz = want.floorKHz
+		}
+		if want.ceilingKHz != want.maxKHz {
+			limit.CeilingKHz = cmp.Or(want.ceilingKHz, d.tuning.MaxKHz)
+		}
+		d.asked, f.pending = want, append(f.pending, request{i, want, limit})
 	}
 }
 
@@ -77,7 +97,10 @@ func (f *cpufreq) update(v recording.Time) (next recording.Time) {
 		r := f.pending[0]
 		f.out.Write(r.Limit)
 		// New limits make the kernel's governor look at once.
-		f.domains[r.index].applied, f.domains[r.index].due = limits{r.MinKHz, r.MaxKHz}, v
+		d := &f.domains[r.index]
+		if r.limits.floorKHz != d.applied.floorKHz || r.limits.ceilingKHz != d.applied.ceilingKHz {
+			d.applied, d.due = r.limits, v
+		}
 	}
 	next = never
 	if len(f.pending) > 0 {
@@ -94,19 +117,20 @@ func (f *cpufreq) update(v recording.Time) (next recording.Time) {
 
 func (f *cpufreq) choose(i int, v recording.Time) {
 	d := &f.domains[i]
-	steps := d.StepsKHz
-	kHz := steps[len(steps)-1]
+	ceiling := cmp.Or(d.applied.ceilingKHz, d.tuning.MaxKHz)
+	limited := func(kHz int) int { return min(max(kHz, d.applied.floorKHz), ceiling) }
+	kHz := ceiling
 	d.due = never
-	if d.Governor == ondemand {
-		if load := f.load(i, v); load <= upThreshold {
-			step, _ := slices.BinarySearch(steps, steps[0]+int(load*float64(kHz-steps[0])))
-			kHz = steps[step]
+	switch d.Governor {
+	case powersave:
+		kHz = limited(d.tuning.MinKHz)
+	case ondemand:
+		load := f.load(i, v)
+		kHz = limited(d.tuning.Choose(d.StepsKHz, load))
+		d.holding = load > d.tuning.Threshold && (d.holding || limited(f.kHz[i]) < ceiling)
+		if d.sampled, d.due = v, v.Add(d.tuning.Period); d.holding {
+			d.due = v.Add(d.tuning.Hold)
 		}
-		d.sampled, d.due = v, v.Add(samplingPeriod)
-	}
-	kHz = max(kHz, d.applied.minKHz)
-	if d.applied.maxKHz != 0 {
-		kHz = min(kHz, d.applied.maxKHz)
 	}
 	if kHz != f.kHz[i] {
 		f.kHz[i] = kHz
@@ -123,4 +147,11 @@ func (f *cpufreq) load(i int, v recording.Time) float64 {
 		f.chip.cores[cpu].worked = 0
 	}
 	return most / float64(max(v-f.domains[i].sampled, 1))
+}
+
+// readIdle gives each core's idle time as /proc/stat does, in steps of 10 ms.
+func (p *player) readIdle(idle []time.Duration) {
+	for cpu := range idle {
+		idle[cpu] = (time.Duration(p.v) - time.Duration(p.chip.cores[cpu].workedInAll)).Truncate(10 * time.Millisecond)
+	}
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ type Options struct {
 	// in "pi4" or "sim:pi4,governor=ondemand,wait=42%".
 	Board  string
 	Policy string
+	// Governor, unless empty, is the kernel's governor in place of the one that Board names.
+	Governor string
 	// Seed drives the sensor's faults and the random policy.
 	Seed uint64
 	// Start is an observed instant at or just before the program's start.
@@ -45,6 +48,8 @@ type Options struct {
 	// Others plays the host's other processes too. Otherwise the board runs
 	// only the program.
 	Others bool
+	// BareCaps keeps the policy from knowing of ondemand, so that caps disturb it.
+	BareCaps bool
 	// Idle is the length of each idle stretch. Zero is 2 s.
 	Idle time.Duration
 	// NoiseW and Uncalibrated are passed to the simulated meter.
@@ -75,7 +80,7 @@ func (o Options) setup() (setup, error) {
 		key, value, _ := strings.Cut(field, "=")
 		digits, isPercentage := strings.CutSuffix(value, "%")
 		switch percent, err := strconv.ParseFloat(digits, 64); {
-		case key == "governor" && (value == performance || value == ondemand):
+		case key == "governor" && slices.Contains(kernelGovernors, value):
 			s.governor = value
 		case key == "wait" && isPercentage && err == nil:
 			s.collectorWait = percent / 100
@@ -83,6 +88,10 @@ func (o Options) setup() (setup, error) {
 			return s, fmt.Errorf("a simulated board has no setting %q: "+
 				"use governor=performance, governor=ondemand, or a waiting share such as wait=42%%", field)
 		}
+	}
+	if s.governor = cmp.Or(o.Governor, s.governor); !slices.Contains(kernelGovernors, s.governor) {
+		return s, fmt.Errorf("a simulated board has no model of the kernel's governor %q: "+
+			"choose from %s, or use a real board", s.governor, strings.Join(kernelGovernors, ", "))
 	}
 	if o.CollectorWait != nil {
 		s.collectorWait = *o.CollectorWait

@@ -40,8 +40,8 @@ type core struct {
 	// The shares of the present instant that go to the program, to its
 	// collector (a part of the former), and to other processes.
 	busy, collecting, others float64
-	// worked is the busy time since the kernel's governor last looked.
-	worked float64
+	// worked is the busy time since the kernel's governor last looked, and workedInAll since the start.
+	worked, workedInAll float64
 }
 
 // A pace is the time that work takes, relative to the fastest core at its top.

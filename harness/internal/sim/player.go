@@ -132,6 +132,7 @@ func (p *player) piece(nextT, nextV recording.Time) {
 		used.others += k.others * float64(dv)
 		collecting += k.collecting * float64(dv)
 		k.worked += (k.busy + k.others) * float64(dv)
+		k.workedInAll += (k.busy + k.others) * float64(dv)
 	}
 	p.cpu.add(used)
 	p.inLoad.add(used)

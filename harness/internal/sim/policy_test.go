@@ -75,7 +75,8 @@ func TestEveryPolicyOnEveryBoard(t *testing.T) {
 			t.Run(board+"/"+policy, func(t *testing.T) {
 				o := sim.Options{Board: board}
 				if policy == "boost" {
-					o.Board += ",governor=ondemand"
+					// A Pi's ondemand holds this busy program at the top by itself.
+					o.Governor = map[bool]string{false: "ondemand", true: "powersave"}[board == "pi4"]
 				}
 				stock := play(t, o, seen)
 				o.Policy = policy

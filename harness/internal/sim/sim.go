@@ -80,7 +80,8 @@ func New(o Options) (*Board, error) {
 	b.player.truth.draw(start.virtual, s.model.IdleW.Value, 0)
 	for i := range b.about.Domains {
 		b.about.Domains[i].Governor = s.governor
-		b.player.cpufreq.domains = append(b.player.cpufreq.domains, domain{Domain: b.about.Domains[i]})
+		b.player.cpufreq.domains = append(b.player.cpufreq.domains,
+			domain{Domain: b.about.Domains[i], tuning: tunedFor(s.name, b.about.Domains[i])})
 	}
 
 	if b.spec, err = governor.Parse(o.Policy); err != nil {
@@ -97,6 +98,9 @@ func New(o Options) (*Board, error) {
 	for i, d := range b.about.Domains {
 		if _, ok := g.KHz[d.ID]; ok && g.Actuator == "userspace" {
 			b.player.cpufreq.domains[i].Governor = performance
+		}
+		if d.Governor == ondemand && !o.BareCaps {
+			b.player.policy.Under(i, b.player.cpufreq.domains[i].tuning, b.player.readIdle)
 		}
 	}
 	b.meter, err = meter.Simulate(meter.SimOptions{
@@ -284,7 +288,7 @@ func (b *Board) Close() error {
 
 	own := make([]int, len(b.about.Domains))
 	p.tick = never
-	p.cpufreq.ask(governor.Decision{MinKHz: own, MaxKHz: own}, p.v)
+	p.cpufreq.ask(governor.Decision{MinKHz: own, MaxKHz: own, FloorKHz: own, CeilingKHz: own}, p.v)
 	p.out.Write(recording.Idle{Start: p.v.Add(margin), End: p.v.Add(margin + b.options.Idle)})
 	return b.play(p.t.Add(b.options.Idle + 2*margin))
 }
@@ -294,7 +298,7 @@ func (b *Board) warnings() []recording.Warning {
 	warnings := p.policy.Warnings()
 	if len(warnings) == 0 && b.spec.Name() == "boost" && b.setup.governor == performance {
 		warnings = append(warnings, warning.PolicyIdle.With(fmt.Sprintf("The policy %s changed nothing, because this "+
-			"board already runs at its top frequency. Use --board %s,governor=ondemand.", b.spec, b.about.Name)))
+			"board already runs at its top frequency. Use --governor ondemand.", b.spec)))
 	}
 	if share := p.withoutCore / p.cpu.observed; share > 0.01 {
 		warnings = append(warnings, warning.SimulatedCores.With(fmt.Sprintf("The program used more cores than %s has, "+

@@ -24,12 +24,16 @@ const (
 	Folder = "run/leadfoot"
 	// Governor is the name of the governor's journal.
 	Governor = "journal.json"
+	// Switch is the name of the journal of a change of the kernel's governor.
+	Switch = "kernel-governor.json"
 )
 
 // A Setting is a file and the value that it held.
 type Setting struct {
 	Path  string `json:"path"`
 	Value string `json:"value"`
+	// Ours, unless empty, is what Leadfoot writes. Any third value is another program's.
+	Ours string `json:"ours,omitempty"`
 }
 
 // A Journal lists what must be put back. Later releases must be able to read its JSON.
@@ -60,7 +64,7 @@ func (j *Journal) Exists() bool { return j.folder().Exists(j.name) }
 func (j *Journal) Note(path string) error {
 	value, err := j.dir.Read(path)
 	if err == nil {
-		j.Settings = append(j.Settings, Setting{path, value})
+		j.Settings = append(j.Settings, Setting{Path: path, Value: value})
 	}
 	return err
 }

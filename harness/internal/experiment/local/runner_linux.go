@@ -47,6 +47,7 @@ func (r *runner) Board() recording.Board { return r.baseline.Machine.Describe() 
 func (r *runner) options(q trial.Request) run.Options {
 	o := r.shared
 	o.Command, o.Env, o.Policy = q.Command, slices.Concat(o.Env, q.Env), cmp.Or(q.Policy, o.Policy)
+	o.Governor = cmp.Or(q.Governor, o.Governor)
 	o.Seed, o.WithGCTrace = q.Seed, o.WithGCTrace || q.GCTrace
 	return o
 }
@@ -61,7 +62,7 @@ func (r *runner) Check(arms []trial.Request) (trial.Setup, error) {
 		if err := r.input.checkCommand(q.Command); err != nil {
 			return setup, err
 		}
-		if arm.Model != "" && arm.Spec.Name() != "stock" {
+		if arm.Model != "" && (arm.Spec.Name() != "stock" || q.Governor != "") {
 			setup.CollectorWaits = []float64{sim.LeastCollectorWait, sim.MostCollectorWait}
 		}
 		if name := q.Command[0]; q.Prepare == "" && setup.Programs[name] == "" {
@@ -89,6 +90,9 @@ func (r *runner) describe() trial.Setup {
 	}
 	if base.Spec.Name() != "stock" {
 		setup.Shared = []string{"policy=" + base.Policy}
+	}
+	if base.Governor != "" {
+		setup.Shared = append(setup.Shared, "governor="+base.Governor)
 	}
 	inherited := base.InheritedSettings()
 	for _, key := range run.GCSettings {

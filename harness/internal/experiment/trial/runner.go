@@ -56,8 +56,8 @@ type Request struct {
 	Command []string
 	// Env holds KEY=VALUE settings for the program alone.
 	Env []string
-	// Policy, unless empty, replaces the runner's own.
-	Policy string
+	// Policy and the kernel's Governor, unless empty, replace the runner's own.
+	Policy, Governor string
 	// GCTrace turns gctrace on, even if the runner would leave it off.
 	GCTrace bool
 	// CollectorWaits asks for a replay at each of these waiting shares. See [Setup].
