@@ -61,6 +61,9 @@ func (r *measurement) addEnergy() error {
 	}
 	in := &readings{trace: trace, window: &rail.Tally{Start: r.run.Start, End: r.run.End}}
 	whole := r.analyser.whole
+	if err := trace.Learn(whole); err != nil {
+		return err
+	}
 	if in.wholeRun = in.window; !r.isWholeRun() {
 		in.wholeRun = &rail.Tally{Start: whole.Start, End: whole.End}
 	}

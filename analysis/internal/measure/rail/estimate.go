@@ -23,15 +23,25 @@ type Estimate struct {
 	variance           float64
 	shift, shape       float64
 	pooled, correlated [classes]float64
+
+	// Spans share their wander by how near they are. wandered is the standard error that it
+	// gives them, with each span's part faded by its distance from at, the middle of the last.
+	wandered, wanderSeconds float64
+	at                      recording.Time
 }
 
-// Add makes e the estimate of its spans and o's together.
+// Add makes e the estimate of its spans and o's together. Add spans in order of time.
 func (e *Estimate) Add(o *Estimate) {
 	e.Known = true
 	e.Joules += o.Joules
 	e.Missing += o.Missing
 	e.Clipped += o.Clipped
 	e.variance += o.variance
+	if o.wandered > 0 {
+		e.wandered *= math.Exp(-o.at.Sub(e.at).Abs().Seconds() / o.wanderSeconds)
+		e.variance += 2 * e.wandered * o.wandered
+		e.wandered, e.wanderSeconds, e.at = e.wandered+o.wandered, o.wanderSeconds, o.at
+	}
 	e.shift += o.shift
 	e.shape += o.shape
 	for c := range classes {
@@ -115,7 +125,7 @@ type member struct {
 
 func (s *Integrator) fit(p *pool, members []member) {
 	// Spans in one zone share its noise, so it counts by their number squared.
-	var excess, exposure, level, misplaced, shared, scatter, together float64
+	var excess, exposure, level, misplaced, shared, scatter, edges, together float64
 	for i, m := range members {
 		if together++; i > 0 && m.from.at != members[i-1].from.at {
 			together = 1
@@ -125,6 +135,7 @@ func (s *Integrator) fit(p *pool, members []member) {
 		// A step that is placed early or late leaves an excess too.
 		misplaced += m.rise * s.trace.positionError(m.startError).Seconds()
 		scatter, shared = scatter+g, shared+(2*together-1)*g
+		edges += s.noise.edge * s.zone(m.cutGroup).edges()
 	}
 	// A pause can stop all cores but one, which is most of a board's range.
 	prior, guess := 1.5*s.noise.Spread, s.noise.rough
@@ -142,7 +153,7 @@ func (s *Integrator) fit(p *pool, members []member) {
 	rough, n := guess, float64(len(members))
 	for range 3 {
 		if exposure > 0 && prior > 0 {
-			p.gain = exposure / (exposure*exposure + (rough*shared+misplaced*misplaced)/(prior*prior))
+			p.gain = exposure / (exposure*exposure + ((rough+edges/scatter)*shared+misplaced*misplaced)/(prior*prior))
 			p.watts = p.gain * excess
 			p.wattsError = prior * math.Sqrt(max(0, 1-p.gain*exposure))
 		}
@@ -151,7 +162,7 @@ func (s *Integrator) fit(p *pool, members []member) {
 			left := m.excess - p.watts*m.exposure
 			squares += left * left
 		}
-		rough = max(s.noise.white, (n*squares/scatter+guessZones*guess)/(n+guessZones))
+		rough = max(s.noise.white, (n*(squares-edges)/scatter+guessZones*guess)/(n+guessZones))
 	}
 	p.variation = rough - s.noise.white
 	if p.refined {
@@ -189,7 +200,14 @@ func (s *Integrator) Between(c Chain, i, j int) Estimate {
 	partB, stepB := z.weights(b.at)
 	if p == q {
 		part, step := partB-partA, stepB-stepA
-		e.variance = s.noise.white*(part*part*z.length()+2*step*step/z.reach) + s.unseen(z, part, step, to.variation)
+		unseen := s.unseen(z, part, step, to.variation)
+		if s.trace.response.margin() > 0 {
+			// A smear makes zones much longer than their spans, yet the load may vary in the span alone.
+			own, bound := length.Seconds()/max(z.span, 1e-9)-part, s.noise.Spread*length.Seconds()
+			unseen = max(unseen, min(bound*bound, to.variation*z.scatter()*own*own))
+		}
+		e.variance = s.noise.white*(part*part*z.length()+2*step*step/z.reach) + unseen
+		e.variance += s.noise.edge * z.edgesOf(0, part, step)
 		// The spans within one zone are given one power, which they need not have.
 		e.shape = to.prior * length.Seconds() * (1 - length.Seconds()/max(z.span, 1e-9))
 		if to.wattsError > 0 {
@@ -202,14 +220,24 @@ func (s *Integrator) Between(c Chain, i, j int) Estimate {
 			partB*partB*z.length() + 2*stepB + 2*stepB*stepB/z.reach
 		unseen := s.unseen(y, partA, stepA, from.variation) + s.unseen(z, partB, stepB, to.variation)
 		e.variance = s.noise.over(inner, s.noise.rough-s.noise.white) + s.noise.white*edges + unseen
+		e.variance += s.noise.edge * (y.edgesOf(1, partA, stepA) + z.edgesOf(1, partB, stepB))
 		if !to.refined {
 			// Like edges of like cycles err alike, unless a model shows their shape.
 			e.shape = math.Sqrt(unseen / 2)
 		}
 	}
+	if w := s.noise.wander; w.variance > 0 {
+		variance := w.over(length.Seconds())
+		e.variance += variance
+		e.wandered, e.wanderSeconds, e.at = math.Sqrt(variance), w.seconds, a.at.Add(length/2)
+	}
 	bridged := s.noise.Spread * (e.Missing + e.Clipped).Seconds()
 	// A span's length is known no worse than to its own size.
-	stretched := q.level * min(c.DurationError, length/2).Seconds()
+	watts := q.level
+	if p == q {
+		watts = q.level + max(0, to.watts)
+	}
+	stretched := watts * min(c.DurationError, length/2).Seconds()
 	e.variance += bridged*bridged + stretched*stretched
 	e.shift = (q.level - p.level) * s.trace.positionError(c.StartError).Seconds()
 	return e

@@ -15,7 +15,8 @@ import (
 // to hold the meter's smear, and reads the level of power on either side. The
 // zone's energy is then divided as a step between those levels would divide
 // it, and what that leaves over is spread evenly. No energy is made or lost, so
-// the shape of the smear need not be known.
+// the shape of the smear need not be known. Only the long tail of a filter fits
+// in no zone, so the integrator undoes that first.
 //
 // A span too short to resolve lies within one zone. Its power above the levels
 // around it is taken to be the same for all spans of its class, and is fitted
@@ -92,7 +93,7 @@ func NewIntegrator(t *Trace, cuts int) *Integrator {
 // follow in order. Chains may overlap, and may be added in any order.
 func (s *Integrator) Add(c Chain) int {
 	base := len(s.cuts)
-	shortest, smear := s.trace.Shortest(c.StartError), s.trace.Smear(c.StartError)
+	shortest, smear := s.trace.Shortest(c.StartError), s.trace.margin(c.StartError)
 	// A zone and its level must leave the far end of a resolved span alone.
 	room := func(i int) time.Duration {
 		if i < 0 || i+1 >= len(c.Cuts) {
@@ -130,7 +131,7 @@ func (s *Integrator) needs(p *cutGroup) (from, to recording.Time) {
 	if s.pass == refining {
 		return p.from.at.Add(-s.reach(p)), p.to.at.Add(s.reach(p))
 	}
-	around := p.margin + s.reach(p) + (silentSteps+1)*s.trace.Step
+	around := p.margin + s.reach(p) + s.trace.response.reach() + (silentSteps+1)*s.trace.Step
 	return s.cuts[p.first].at.Add(-around), s.cuts[p.last].at.Add(around)
 }
 
@@ -202,7 +203,7 @@ func (s *Integrator) read(p *cutGroup) {
 	}
 	i := s.curve.cell(start.Add(-p.margin))
 	p.from, p.to, p.known = s.curve[i], s.curve[max(i, s.curve.cell(end.Add(p.margin)-1))+1], true
-	v := s.view(p, s.curve.joules)
+	v := s.view(p, s.trace.response.sharpened(s.curve.joules))
 	for i := range cuts {
 		cuts[i].joules = v.at(cuts[i].at)
 	}
@@ -237,6 +238,19 @@ func (z zone) weights(t recording.Time) (part, step float64) {
 func (z zone) scatter() float64 {
 	lead, trail := z.lead+z.span/2, z.trail+z.span/2
 	return z.length() + (lead*lead+trail*trail)/z.reach
+}
+
+// edges is the variance of the zone's excess for each J² of error in the running total.
+func (z zone) edges() float64 {
+	lead, trail := (z.lead+z.span/2)/z.reach, (z.trail+z.span/2)/z.reach
+	return lead*lead + (1+lead)*(1+lead) + trail*trail + (1+trail)*(1+trail)
+}
+
+// edgesOf is the same for the sum whose weights are given, which takes base times the running
+// total at the zone's start.
+func (z zone) edgesOf(base, part, step float64) float64 {
+	level := step / z.reach
+	return 2*level*level + (base-part+level)*(base-part+level) + (part+level)*(part+level)
 }
 
 // A view is what a group sees of some running total.

@@ -101,9 +101,12 @@ func (t *Tally) Estimate(n Noise) Estimate {
 		return Estimate{Missing: missing, Clipped: t.Clipped}
 	}
 	unseen := n.Spread * (missing + t.Clipped).Seconds()
+	// The load may step at either end, and a tally does not undo the sensor's smear.
+	blurred := 2 * n.Spread * n.blur
 	return Estimate{
 		Known: true, Joules: t.Watts() * span.Seconds(), Missing: missing, Clipped: t.Clipped,
-		variance: n.over(t.Covered.Seconds(), max(0, n.rough-n.white)) + unseen*unseen,
+		variance: n.over(t.Covered.Seconds(), max(0, n.rough-n.white)) + n.wander.over(span.Seconds()) +
+			unseen*unseen + blurred*blurred,
 	}
 }
 
@@ -126,6 +129,11 @@ type Noise struct {
 	white, rough float64
 	// dead is the part of the time in which the meter does not look.
 	dead float64
+	// edge is the variance, in J², that undoing a filter adds to the running total at any instant.
+	edge float64
+	// blur is that of the sensor's response.
+	blur   float64
+	wander wander
 }
 
 // over gives the variance of the energy of a fully sampled span, where the
@@ -169,7 +177,7 @@ func (t *Trace) Noise(run *Tally, idle []*Tally) Noise {
 	// Overlapping windows share their noise, which then averages out no faster
 	// than the windows pass.
 	independent := max(cell, t.Averaging.Seconds())
-	return Noise{
+	n := Noise{
 		Watts:     sd,
 		IdleWatts: idleWatts,
 		Spread:    assumedSpread * math.Abs(run.Watts()),
@@ -177,6 +185,24 @@ func (t *Trace) Noise(run *Tally, idle []*Tally) Noise {
 		rough:     max(sd*sd, run.roughness/2/float64(max(1, run.differences))) * independent,
 		dead:      max(0, 1-t.Averaging.Seconds()/cell),
 	}
+	if t.excerpt != nil && n.white > 0 && run.Watts() > 0 {
+		t.addSlowNoise(&n, run.Watts())
+	}
+	return n
+}
+
+// addSlowNoise adds the noise that neighbouring samples share.
+func (t *Trace) addSlowNoise(n *Noise, meanWatts float64) {
+	r := t.response
+	n.blur, n.edge = r.blur(), n.white*r.held()*r.held()*r.slope.Seconds()
+	idle, between := t.stretches()
+	steady := idle
+	if len(t.excerpt.run.Idle) == 0 {
+		steady = slices.Concat(idle, between)
+	}
+	smeared := t.smearedNoise(*n, steady)
+	n.white, n.rough = n.white+smeared, n.rough+smeared
+	n.wander = fitWander(t.blocks(*n, idle), t.blocks(*n, between), meanWatts)
 }
 
 // steadyDeviation estimates a sample's standard deviation from the sizes of

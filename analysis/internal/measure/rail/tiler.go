@@ -38,7 +38,7 @@ func (t *tiler) addSteady(cells []Cell, samples recording.Samples) int {
 	if len(t.gaps) > 0 {
 		clearUntil = min(t.gaps[0].Start, t.gaps[0].End) - 1
 	}
-	meter, lag, silent := t.Meter, recording.Time(t.Meter.Lag), recording.Time(silentSteps*t.Step)
+	meter, lag, silent := t.Meter, t.lag(), recording.Time(silentSteps*t.Step)
 	start, end, watts := t.open.Start, t.open.End, t.open.Watts
 	cells = cells[:len(samples)]
 	n := 0
@@ -59,7 +59,7 @@ func (t *tiler) addSteady(cells []Cell, samples recording.Samples) int {
 }
 
 func (t *tiler) addOne(cells []Cell, s recording.Sample) []Cell {
-	lag := recording.Time(t.Meter.Lag)
+	lag := t.lag()
 	open, next := t.open, Cell{Start: s.End.Add(-max(0, s.Window)) - lag, End: s.End - lag, Watts: t.Meter.Watts(s)}
 	if s.Clipped {
 		next.State = Clipped

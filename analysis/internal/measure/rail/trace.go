@@ -2,7 +2,8 @@
 //
 // A [Trace] streams the samples as cells that tile time. A [Tally] sums them
 // over a long span, and a [Integrator] measures spans whose edges fall inside
-// samples. Nothing here keeps more than a few batches of samples in memory.
+// samples. [Trace.Learn] lets both allow for a sensor that smears or wanders.
+// Memory does not grow with the number of samples.
 package rail
 
 import (
@@ -49,6 +50,9 @@ type Trace struct {
 	Gaps []recording.Gap
 
 	file *recording.File
+	// Learn sets these. Without it, or with too few readings, excerpt is nil.
+	excerpt  *excerpt
+	response response
 }
 
 const (
@@ -102,7 +106,12 @@ func Open(f *recording.File) (*Trace, error) {
 // Shortest returns the length of the shortest span that the trace resolves,
 // given the standard error of the span's own position.
 func (t *Trace) Shortest(startError time.Duration) time.Duration {
-	return 4 * max(t.Step, t.Averaging, t.Meter.Lag/2, t.positionError(startError))
+	shortest := 4 * max(t.Step, t.Averaging, t.Meter.Lag/2, t.positionError(startError))
+	if t.response.margin() > 0 {
+		// The span must hold the margins at both of its ends, and a level between them.
+		return max(shortest, 3*(t.margin(startError)+t.Step))
+	}
+	return shortest
 }
 
 func (t *Trace) positionError(startError time.Duration) time.Duration {
@@ -115,8 +124,17 @@ func (t *Trace) positionError(startError time.Duration) time.Duration {
 // Smear returns how far from an edge the readings can still show it, beyond
 // the sample that holds it.
 func (t *Trace) Smear(startError time.Duration) time.Duration {
-	return max(0, t.Meter.Lag) + 2*t.positionError(startError) + max(0, t.Averaging-t.Step)/2
+	return t.margin(startError) + t.response.tail
 }
+
+// margin is what is left of Smear once the response's filter is undone.
+func (t *Trace) margin(startError time.Duration) time.Duration {
+	stated := max(0, t.Meter.Lag) + 2*t.positionError(startError) + max(0, t.Averaging-t.Step)/2
+	return stated + t.response.margin()
+}
+
+// lag is how late the readings are.
+func (t *Trace) lag() recording.Time { return recording.Time(t.Meter.Lag + t.response.lag) }
 
 // Cells streams the trace in batches of cells that touch. It reuses a batch's
 // storage.
