@@ -89,7 +89,7 @@ func (t *Trace) readExcerpt(run *observed.Run) (*excerpt, error) {
 // how many threads ran or, without records of that, whether a cycle did.
 func (e *excerpt) load() ([]float64, error) {
 	// A span adds to every bin from its start on, and takes away from its end on.
-	changes := make([]float64, len(e.curve))
+	changes := make([]float64, len(e.curve), cap(e.curve))
 	change := func(at recording.Time, by float64) {
 		i := e.cell(at)
 		before := min(1, max(0, float64(at-e.curve[i].at)/float64(e.curve[i+1].at-e.curve[i].at)))

@@ -99,7 +99,7 @@ func (t *Trace) blocks(n Noise, stretches []stretch) []block {
 		total += s.length()
 	}
 	longest := max(shortestBlock, 2*t.excerpt.bin, 4*t.response.margin(), total/mostBlocks)
-	var blocks []block
+	blocks := make([]block, 0, mostBlocks)
 	for _, s := range stretches {
 		parts := max(1, s.length()/longest)
 		length := s.length() / parts
