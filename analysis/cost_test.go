@@ -98,7 +98,8 @@ func TestAProgramThatNeverCollectsCostsNothing(t *testing.T) {
 		run := synthetic.Usual()
 		run.Cycles, run.Between, run.Edit = 0, time.Second, change
 		r := analyze(t, run)
-		if want := (analysis.GCCost{Method: "the collector did no work"}); *r.GCCost != want || *r.Processes[0].GCCost != want {
+		want := analysis.GCCost{Method: "the collector did no work"}
+		if *r.GCCost != want || *r.Processes[0].GCCost != want {
 			t.Errorf("the cost is %+v, and that of the process %+v", r.GCCost, r.Processes[0].GCCost)
 		}
 	}

@@ -45,6 +45,9 @@ type Use struct {
 	Granted float64
 	// Untimed is set if the runtime's mark times are missing, and Waited if they are not CPU time.
 	Untimed, Waited bool
+	// Shortfall is the CPU time that threads may have waited for while marking, as a part of what they
+	// had. The collector's times may be too high by as much. It is zero if they were reduced.
+	Shortfall float64
 	// Doubt says why the collector's CPU time is only an estimate, and what would help.
 	Doubt string
 }
@@ -77,8 +80,10 @@ func (s Stretch) Plus(o Stretch) Stretch {
 const (
 	// mostUntimed is the part of marking that may lack mark times.
 	mostUntimed = 0.05
-	// mostOverrun is by how much the time that threads wanted while marking may exceed what they had.
+	// mostOverrun is by how much mark times may exceed all the CPU time that the process had while marking.
 	mostOverrun = 0.10
+	// mostShortfall is the limit of [Use.Shortfall].
+	mostShortfall = 0.20
 	// mostCrowded is the part of marking in which other processes may have competed for the cores.
 	mostCrowded = 0.25
 )
@@ -177,9 +182,13 @@ func (u *Use) findDoubt(run *observed.Run, seen []sliced) {
 	}
 	const wallTime = ", so the runtime's mark times are not CPU time; "
 	procs, cores := mostProcs(run), run.File.Header.Board.Cores
-	overrun := asked > (1+mostOverrun)*granted || wanted > (1+mostOverrun)*timed
+	shortfall := max(0, wanted-timed) / max(timed, tiny)
+	overrun := asked > (1+mostOverrun)*granted || shortfall > mostShortfall
 	u.Untimed = untimed > mostUntimed*(timed+untimed)
 	u.Waited = cores > 0 && procs > cores || overrun || crowded(run, u.Loads) > mostCrowded
+	if !u.Waited {
+		u.Shortfall = shortfall
+	}
 	switch {
 	case u.Untimed:
 		u.Doubt = "the runtime's mark times were not recorded; use --events ebpf, or add --with-gctrace"

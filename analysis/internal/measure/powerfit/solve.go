@@ -154,7 +154,8 @@ func (f *Fitter) Solve(meanWatts, idleWatts float64) (*Model, error) {
 		return nil, nil
 	}
 	noise := max(floats.Dot(spread, f.collector), f.jackknife(&all, prior, variance))
-	m.CollectorError = math.Hypot(math.Sqrt(noise), markTimeError*m.CollectorJ)
+	timeError := max(markTimeError, t.use.Shortfall/2)
+	m.CollectorError = math.Hypot(math.Sqrt(noise), timeError*m.CollectorJ)
 	if m.Doubt == "" && m.CollectorError > widestError*m.CollectorJ {
 		m.Doubt = fmt.Sprintf("this run does not separate the collector's power from the application's to within "+
 			"%.0f%%; measure for longer", 200*widestError)

@@ -117,6 +117,14 @@ func TestTheCostIsGivenUnderACapAndInACrowd(t *testing.T) {
 	}
 }
 
+// In this trace, no thread ran for a tenth of the time of marking, while the runtime's clocks ran on.
+func TestShortWaitsWidenTheCollectorsInterval(t *testing.T) {
+	o := play(t, trace(t, "saturated"), sim.Options{Seed: 1, HostCores: 2})
+	if o.CollectorJ == nil || !covers(o.CollectorCIJ, 0.9**o.CollectorJ) {
+		t.Errorf("the interval is %v, and the warnings are %v", o.CollectorCIJ, o.Warnings)
+	}
+}
+
 // The runtime's mark times in this trace are a third more than all the CPU time
 // that the program had while marking.
 func TestCrowdedTraceIsNotCharged(t *testing.T) {
