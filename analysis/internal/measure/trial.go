@@ -104,15 +104,10 @@ var unsaidInExperiments = []warning.Code{
 func (t *Trial) adaptWarnings() {
 	r := t.Figures
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(w recording.Warning) bool {
-		return slices.Contains(unsaidInExperiments, warning.Code(w.Code))
-	})
-	for i, w := range r.Warnings {
 		// The signal to stop can end a wrapper sooner than it ends the wrapper's service.
-		if warning.WrapperLeft.Is(w) && r.Origin.Window.Label == loadLabel {
-			r.Warnings[i] = warning.WrapperFollowed.With(
-				"Cycles are those of the first Go program that the command started.")
-		}
-	}
+		stoppedFirst := warning.WrapperLeft.Is(w) && r.Origin.Window.Label == loadLabel
+		return stoppedFirst || slices.Contains(unsaidInExperiments, warning.Code(w.Code))
+	})
 	if t.Note.Warm {
 		r.Warnings = append(r.Warnings, warning.StartedWarm.With(
 			"the board had not cooled when the run started; cool it better, or raise --cool-wait"))

@@ -41,7 +41,7 @@ func (r *measurement) addRecordedWarnings() error {
 
 func (r *measurement) addCycleWarnings() {
 	if len(r.Cycles) == 0 && r.MissedCycles == 0 && !r.warned(warning.NotGo, warning.GoCommand) {
-		message := "no garbage collection was seen; give the program more work, or set GOGC lower"
+		message := "no garbage collection was seen; to see some, give the program more work or watch it longer"
 		if r.run.Exit == nil {
 			message = "no garbage collection was seen before the recording stopped"
 		} else if r.Events == "none" {
