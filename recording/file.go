@@ -116,7 +116,8 @@ func Events[E Event, P interface {
 			stored = slices.Grow(stored[:0], block.size)[:block.size]
 			_, err := io.ReadFull(io.NewSectionReader(f.src, block.offset, int64(block.size)), stored)
 			if err == nil {
-				records, err = decompressor().DecodeAll(stored, records[:0])
+				// DecodeAll leaves no room to spare, so each slightly longer block would need a new buffer.
+				records, err = decompressor().DecodeAll(stored, slices.Grow(records[:0], len(records)+len(records)/16))
 			}
 			for d := (decoder{rest: records}); err == nil && len(d.rest) > 0; {
 				if err = readRecord[E, P](&d, &event); err == nil && !yield(event, nil) {
