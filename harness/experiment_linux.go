@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"leadfoot/harness/internal/experiment"
+	"leadfoot/recording"
 )
 
 type (
@@ -15,6 +16,9 @@ type (
 
 // CheckExperiment reports what is wrong with an experiment. It starts nothing.
 func CheckExperiment(e Experiment) error { return experiment.Check(e) }
+
+// ExperimentBoard describes the board on which an experiment would run. It needs no arms.
+func ExperimentBoard(e Experiment) (recording.Board, error) { return experiment.Board(e) }
 
 // RunExperiment makes the runs that the experiment's folder still lacks, and
 // returns the folder.

@@ -4,5 +4,5 @@ import "github.com/spf13/cobra"
 
 // linuxCommands measure, or prepare a board for it.
 var linuxCommands = []func() *cobra.Command{
-	abCommand, calibrateCommand, demoCommand, doctorCommand, restoreCommand, runCommand,
+	abCommand, calibrateCommand, demoCommand, doctorCommand, modelCommand, restoreCommand, runCommand,
 }

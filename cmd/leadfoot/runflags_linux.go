@@ -36,7 +36,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.SetInterspersed(false) // What follows the program's name is the program's.
 	f.StringVar(&r.Meter, "meter", "", "power meter `SPEC`, such as ads1115:bus=1,sensor=acs714,volts=5.1, or none")
 	f.StringVar(&r.Board, "board", "",
-		"board `NAME`, or sim:NAME to simulate it (default: detected, or sim:pi4 on a PC)")
+		"board `NAME`, or sim:NAME or sim:FILE to simulate one (default: detected, or sim:pi4 on a PC)")
 	f.StringVar(&r.Governor, "governor", "",
 		"`NAME` of the kernel's governor while measuring, such as ondemand (default: the board's own)")
 	f.StringVar(&r.Events, "events", "auto", "`SOURCE` of GC events: auto, ebpf, watch, poll or gctrace")

@@ -58,7 +58,7 @@ func applySettings(cmd *cobra.Command) error {
 func applySetting(cmd *cobra.Command, s settings.Setting) error {
 	flag := cmd.Flags().Lookup(s.Flag)
 	namesOutput := s.Flag == "output" || s.Flag == "force"
-	writesReport := cmd.Name() == "report" || cmd.Name() == "diff"
+	writesReport := slices.Contains([]string{"report", "diff", "model"}, cmd.Name())
 	switch {
 	case flag == nil && s.Command != "":
 		return fmt.Errorf("%s has no flag --%s; \"leadfoot %[1]s --help\" lists its flags", s.Command, s.Flag)

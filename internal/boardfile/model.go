@@ -14,21 +14,21 @@ import (
 type Model struct {
 	// Rail says where the sensor sits, such as "board input".
 	Rail  string      `toml:"rail"`
-	Volts Coefficient `toml:"volts"`
-	IdleW Coefficient `toml:"idle_w"`
+	Volts Coefficient `toml:"volts,inline"`
+	IdleW Coefficient `toml:"idle_w,inline"`
 	// CollectorPower is what a core draws while collecting, as a fraction of
 	// what it draws for the application.
-	CollectorPower Coefficient `toml:"collector_power"`
+	CollectorPower Coefficient `toml:"collector_power,inline"`
 	// CollectorWait and ApplicationWait are the shares of CPU time that wait on
 	// memory, and so do not scale with the clock, on the fastest core at its
 	// top frequency.
-	CollectorWait   Coefficient `toml:"collector_wait"`
-	ApplicationWait Coefficient `toml:"application_wait"`
+	CollectorWait   Coefficient `toml:"collector_wait,inline"`
+	ApplicationWait Coefficient `toml:"application_wait,inline"`
 	// TransitionUS is the time from a request to the new frequency.
-	TransitionUS Coefficient `toml:"transition_us"`
+	TransitionUS Coefficient `toml:"transition_us,inline"`
 	// The chip settles HeatCPerW above the room, with time constant HeatS.
-	HeatCPerW Coefficient `toml:"heat_c_per_w"`
-	HeatS     Coefficient `toml:"heat_s"`
+	HeatCPerW Coefficient `toml:"heat_c_per_w,inline"`
+	HeatS     Coefficient `toml:"heat_s,inline"`
 	Clusters  []Cluster   `toml:"cluster"`
 }
 
@@ -39,15 +39,15 @@ type Cluster struct {
 	ClockPerCore bool  `toml:"clock_per_core"`
 	StepsKHz     []int `toml:"steps_khz"`
 	// WorkPerClock compares the clusters of one board, in any unit.
-	WorkPerClock Coefficient `toml:"work_per_clock"`
-	Core         Curve       `toml:"core"`
-	Shared       Curve       `toml:"shared"`
+	WorkPerClock Coefficient `toml:"work_per_clock,inline"`
+	Core         Curve       `toml:"core,inline"`
+	Shared       Curve       `toml:"shared,inline"`
 }
 
 // Provenance says where a figure came from, or else why it was assumed.
 type Provenance struct {
-	Source  string `toml:"source"`
-	Assumed string `toml:"assumed"`
+	Source  string `toml:"source,omitempty"`
+	Assumed string `toml:"assumed,omitempty"`
 }
 
 // A Coefficient is one figure of a [Model].

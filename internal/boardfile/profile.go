@@ -15,26 +15,26 @@ import (
 type Profile struct {
 	Title string `toml:"title"`
 	// Compatible lists the device-tree names that identify the board.
-	Compatible []string `toml:"compatible"`
+	Compatible []string `toml:"compatible,omitempty"`
 	// SupplyVolts is the usual supply, and LogicVolts the header's level.
-	SupplyVolts float64 `toml:"supply_volts"`
-	LogicVolts  float64 `toml:"logic_volts"`
+	SupplyVolts float64 `toml:"supply_volts,omitempty"`
+	LogicVolts  float64 `toml:"logic_volts,omitempty"`
 	// I2CBuses lists the buses on the header.
-	I2CBuses []int `toml:"i2c_buses"`
+	I2CBuses []int `toml:"i2c_buses,omitempty"`
 	// ThrottleC is the temperature from which firmware lowers the clock
 	// without telling the kernel.
-	ThrottleC float64 `toml:"throttle_c"`
+	ThrottleC float64 `toml:"throttle_c,omitempty"`
 	// ConfigFilters lists the sections of a Pi's config.txt that apply to the
 	// board, such as "pi4". Other boards have none.
-	ConfigFilters []string `toml:"config_filters"`
+	ConfigFilters []string `toml:"config_filters,omitempty"`
 	// I2CCoreMHz is the usual core_freq of a Pi whose I2C clock is divided from
 	// it, and so slows down with the CPU.
-	I2CCoreMHz int `toml:"i2c_core_mhz"`
+	I2CCoreMHz int `toml:"i2c_core_mhz,omitempty"`
 	// NeedsDVFS is set where the voltage stays up at a low clock unless
 	// config.txt says dvfs=1.
-	NeedsDVFS bool `toml:"needs_dvfs"`
+	NeedsDVFS bool `toml:"needs_dvfs,omitempty"`
 	// Notes are cautions that "leadfoot doctor" prints.
-	Notes []string `toml:"notes"`
+	Notes []string `toml:"notes,omitempty"`
 	// Model is nil for a board that cannot be simulated.
 	Model *Model `toml:"model"`
 }

@@ -88,12 +88,7 @@ const observersKey = "observers"
 
 // capSteps returns the frequencies of the fastest domain, but for the top one,
 // which caps nothing.
-func capSteps(board recording.Board) (steps []int) {
-	top := 0
-	for _, d := range board.Domains {
-		if last := len(d.StepsKHz) - 1; last >= 0 && d.StepsKHz[last] > top {
-			top, steps = d.StepsKHz[last], d.StepsKHz[:last]
-		}
-	}
-	return steps
+func capSteps(board recording.Board) []int {
+	steps := plan.FastestDomain(board).StepsKHz
+	return steps[:max(0, len(steps)-1)]
 }

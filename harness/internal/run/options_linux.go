@@ -13,6 +13,7 @@ import (
 	"leadfoot/boards"
 	"leadfoot/governor"
 	"leadfoot/harness/internal/run/launch"
+	"leadfoot/harness/internal/sim"
 	"leadfoot/internal/caller"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
@@ -233,6 +234,6 @@ func (p *Setup) chooseModel(name string) (err error) {
 		return err
 	}
 	p.Model, _, _ = strings.Cut(name, ",")
-	p.Machine, err = boards.Lookup(p.Model)
+	p.Machine, err = sim.Lookup(p.Model)
 	return err
 }

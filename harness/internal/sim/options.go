@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"leadfoot/boards"
 	"leadfoot/internal/boardfile"
 	"leadfoot/recording"
 )
@@ -22,8 +21,8 @@ const (
 
 // Options describes a simulated run. Only Board and Start are required.
 type Options struct {
-	// Board is a profile's name, with or without "sim:", and any settings, as
-	// in "pi4" or "sim:pi4,governor=ondemand,wait=42%".
+	// Board is a profile's name or file, with or without "sim:", and any settings,
+	// as in "pi4" or "sim:pi4,governor=ondemand,wait=42%".
 	Board  string
 	Policy string
 	// Governor, unless empty, is the kernel's governor in place of the one that Board names.
@@ -70,8 +69,8 @@ func (o Options) setup() (setup, error) {
 	s := setup{name: fields[0], title: fields[0], model: o.Model, governor: performance}
 	if s.model == nil {
 		profile, err := Profile(s.name)
-		if err != nil || profile.Model == nil {
-			return s, noModel(s.name)
+		if err != nil {
+			return s, err
 		}
 		s.model, s.title = profile.Model, cmp.Or(profile.Title, s.name)
 	}
@@ -100,27 +99,4 @@ func (o Options) setup() (setup, error) {
 		return s, nil
 	}
 	return s, fmt.Errorf("the collector's waiting share is %g%%: give one from 0 to 100%%", 100*s.collectorWait)
-}
-
-// Profile returns the profile of the named board.
-func Profile(name string) (boardfile.Profile, error) {
-	board, err := boards.Lookup(name)
-	if err != nil {
-		return boardfile.Profile{}, err
-	}
-	return board.Profile(), nil
-}
-
-func noModel(name string) error {
-	all, err := boards.All()
-	if err != nil {
-		return err
-	}
-	var names []string
-	for _, board := range all {
-		if board.Profile().Model != nil {
-			names = append(names, "sim:"+board.Describe().Name)
-		}
-	}
-	return fmt.Errorf("there is no simulated board %q: choose from %s", "sim:"+name, strings.Join(names, ", "))
 }

@@ -39,7 +39,7 @@ func fields(path string, t reflect.Type, tag string) (lines []string) {
 			lines = append(lines, fields(path, f.Type, tag)[1:]...)
 		case f.IsExported() && name != "-":
 			inner := fields(path+"."+cmp.Or(name, f.Name), f.Type, tag)
-			if strings.Contains(options, "omit") {
+			if tag == "json" && strings.Contains(options, "omit") { // Any key of a profile may be absent.
 				inner[0] = strings.TrimSuffix(inner[0], " or null") + " or absent"
 			}
 			lines = append(lines, inner...)
@@ -53,6 +53,7 @@ func TestPromisedFields(t *testing.T) {
 	for name, of := range map[string]reflect.Type{
 		"run":         reflect.TypeFor[analysis.Report](),
 		"experiment":  reflect.TypeFor[analysis.Experiment](),
+		"model":       reflect.TypeFor[analysis.Model](),
 		"diff":        reflect.TypeFor[diff.Report](),
 		"plan":        reflect.TypeFor[plan.Plan](),
 		"calibration": reflect.TypeFor[calibration.Calibration](),

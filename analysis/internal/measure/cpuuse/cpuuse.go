@@ -60,6 +60,8 @@ type Cycle struct {
 	Application float64
 	// MarkShare is the collector's part of the CPU time that the process had while it marked.
 	MarkShare float64
+	// Unhindered is what Collector would be if no thread had waited for a core. It is zero without slices.
+	Unhindered float64
 }
 
 // A Stretch is the CPU use of the whole command over some time.
@@ -109,7 +111,11 @@ func Read(run *observed.Run) (*Use, error) {
 	for i, c := range run.Cycles {
 		s := &seen[i]
 		mark := s.marking(c, Procs(run, c), u.Waited)
-		u.Cycles[i] = Cycle{mark.Plus(Exactly(s.paused)), s.used - mark.Estimate, mark.Estimate / max(s.used, tiny)}
+		u.Cycles[i] = Cycle{
+			Collector: mark.Plus(Exactly(s.paused)), Application: s.used - mark.Estimate,
+			MarkShare:  mark.Estimate / max(s.used, tiny),
+			Unhindered: s.paused + s.marking(c, Procs(run, c), false).Estimate,
+		}
 		had, wanted = had+s.used, wanted+s.wanted(c, Procs(run, c))
 	}
 	if u.Waited && had > 0 {
