@@ -62,7 +62,8 @@ func CheckSwitch(root, name string, domains []recording.Domain) error {
 	for _, d := range domains {
 		listed := strings.Fields(tree.Text(tree.Domain(d.ID), "scaling_available_governors"))
 		if name != d.Governor && !slices.Contains(listed, name) && !slices.Contains(loadable, name) {
-			choices := slices.DeleteFunc(slices.Concat(listed, loadable), func(s string) bool { return s == viaUserspace })
+			choices := slices.Concat(listed, loadable)
+			choices = slices.DeleteFunc(choices, func(s string) bool { return s == viaUserspace })
 			slices.Sort(choices)
 			return fmt.Errorf("the kernel has no governor %q for domain %d; choose from %s",
 				name, d.ID, strings.Join(slices.Compact(choices), ", "))
