@@ -17,10 +17,14 @@ type Experiment result.Experiment
 // AnalyzeExperiment computes the figures of the experiment in dir, finished or not, from its
 // plan and its recordings. A trial that does not count is listed with the reason. Credentials
 // are masked. Under sudo, the folder is read with the rights of the user who called sudo.
-func AnalyzeExperiment(dir string) (*Experiment, error) {
+func AnalyzeExperiment(dir string) (*Experiment, error) { return AnalyzeExperimentAgainst(dir, "") }
+
+// AnalyzeExperimentAgainst is like [AnalyzeExperiment], but compares all arms with the named one.
+// An empty name keeps the plan's comparisons.
+func AnalyzeExperimentAgainst(dir, baseline string) (*Experiment, error) {
 	var e *result.Experiment
 	err := caller.Do(func() (err error) {
-		e, err = compare.Folder(dir)
+		e, err = compare.FolderAgainst(dir, baseline)
 		return err
 	})
 	return (*Experiment)(e), err
@@ -46,6 +50,17 @@ func (e *Experiment) WriteJSON(w io.Writer) error { return e.writer().WriteJSON(
 
 // WriteCSV writes a heading and a row for each trial. What is not known is an empty cell.
 func (e *Experiment) WriteCSV(w io.Writer) error { return e.writer().WriteCSV(w) }
+
+// WriteCyclesCSV writes a heading and a row for each cycle of each trial. It reads the folder again.
+func (e *Experiment) WriteCyclesCSV(w io.Writer) error {
+	return e.writer().WriteCyclesCSV(w, func(t *Trial) (cycles []Cycle, err error) {
+		err = caller.Do(func() (err error) {
+			cycles, err = compare.Cycles((*result.Experiment)(e), t)
+			return err
+		})
+		return cycles, err
+	})
+}
 
 // WriteBench writes the trials that count in Go's benchmark format, for "benchstat -col /arm".
 func (e *Experiment) WriteBench(w io.Writer) error { return e.writer().WriteBench(w) }

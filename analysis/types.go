@@ -57,6 +57,10 @@ type (
 	Comparison = result.Comparison
 	// Arm is one way to run the work, with the means of its trials.
 	Arm = result.Arm
+	// Program is one member of a suite.
+	Program = result.Program
+	// Method says with what an experiment's runs were made.
+	Method = result.Method
 	// TrialFigures are the figures of a trial, or their means for an arm.
 	TrialFigures = result.TrialFigures
 	// TrialMetric is a metric's value in a trial, or its mean for an arm.

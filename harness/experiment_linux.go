@@ -4,12 +4,15 @@ import (
 	"context"
 
 	"leadfoot/harness/internal/experiment"
+	"leadfoot/internal/plan"
 	"leadfoot/recording"
 )
 
 type (
 	// An Experiment describes rounds in which a baseline and each arm run once.
 	Experiment = experiment.Experiment
+	// An ExperimentPlan lists an experiment's programs and arms.
+	ExperimentPlan = plan.Plan
 	// ExperimentProgress tells of the run that is about to be made.
 	ExperimentProgress = experiment.Progress
 )
@@ -19,6 +22,9 @@ func CheckExperiment(e Experiment) error { return experiment.Check(e) }
 
 // ExperimentBoard describes the board on which an experiment would run. It needs no arms.
 func ExperimentBoard(e Experiment) (recording.Board, error) { return experiment.Board(e) }
+
+// PlanExperiment is like [CheckExperiment], and also returns what would be run, without credentials.
+func PlanExperiment(e Experiment) (*ExperimentPlan, error) { return experiment.Plan(e) }
 
 // RunExperiment makes the runs that the experiment's folder still lacks, and
 // returns the folder.

@@ -12,6 +12,8 @@ type Trial struct {
 	// Plan identifies the experiment's plan.
 	Plan string `json:"plan"`
 	Arm  string `json:"arm"`
+	// Program is the program's name in a suite.
+	Program string `json:"program,omitempty"`
 	// Round counts from 1.
 	Round int `json:"round"`
 	// Failure says why the run does not count, and is empty for a run that succeeded.

@@ -49,9 +49,11 @@ func (Header) kind() kind { return kindHeader }
 type Board struct {
 	// Name is a profile's name, such as "pi4", or "sim:pi4" for its model. It
 	// is empty for a machine without a profile.
-	Name   string `json:"name,omitempty"`
-	Model  string `json:"model,omitempty"`
+	Name  string `json:"name,omitempty"`
+	Model string `json:"model,omitempty"`
+	// Kernel and CPU are those that ran the program. For a model they are the host's.
 	Kernel string `json:"kernel,omitempty"`
+	CPU    string `json:"cpu,omitempty"`
 	Cores  int    `json:"cores,omitempty"`
 	// Domains is empty without cpufreq.
 	Domains []Domain `json:"domains,omitempty"`

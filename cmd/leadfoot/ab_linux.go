@@ -16,6 +16,7 @@ import (
 	"leadfoot/analysis"
 	"leadfoot/cmd/leadfoot/internal/settings"
 	"leadfoot/harness"
+	"leadfoot/internal/caller"
 	"leadfoot/internal/text/plaintext"
 )
 
@@ -33,6 +34,7 @@ experiment is interrupted, the same command resumes it.`,
   leadfoot ab --sweep policy=cap:all --sweep GOGC=50,100,200 --controls -- ./app
   leadfoot ab --arm GOGC=400 --ready 127.0.0.1:8080 --ops '(\d+) requests in' \
       --load 'wrk -d 10s http://127.0.0.1:8080/' -- ./server
+  leadfoot ab --arm policy=cap:900MHz --program 'a=./app -n 10' --program b=./other
   leadfoot ab --plan sweep.toml`,
 		DisableFlagsInUseLine: true,
 	}
@@ -40,6 +42,7 @@ experiment is interrupted, the same command resumes it.`,
 	e := harness.Experiment{Budget: 0.05}
 	var planFile string
 	var failAbove float64
+	var dryRun bool
 	f := cmd.Flags()
 	f.StringVarP(&e.Dir, "output", "o", "", "`DIR` for the plan and the recordings (default: named after the plan)")
 	f.StringArrayVar(&e.Arms, "arm", nil,
@@ -47,7 +50,11 @@ experiment is interrupted, the same command resumes it.`,
 	f.StringArrayVar(&e.Sweeps, "sweep", nil,
 		"add an arm for each of `KEY=VALUE,...`, crossed with other sweeps; policy=cap:all is every cap")
 	f.BoolVar(&e.Controls, "controls", false, "add a second baseline, and for each cap the policies always and random")
-	f.StringVar(&planFile, "plan", "", "read flags, arms, sweeps and the command from this TOML `FILE`")
+	f.StringArrayVar(&e.Programs, "program", nil, "add `NAME=COMMAND` to a suite, in which each program runs every arm")
+	f.StringArrayVar(&e.Inputs, "input", nil, "pool only runs for which this file or folder `PATH` has the same content")
+	f.BoolVar(&dryRun, "dry-run", false, "list the arms and the number of runs, and run nothing")
+	f.StringVar(&planFile, "plan", "",
+		"read flags, arms and commands from this TOML `FILE`, or repeat the experiment in this folder")
 	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC` of the baseline, and of arms that name none")
 	addRoundFlags(f, &e)
 	f.StringVar(&e.Load, "load", "", "treat the program as a service, and measure it while this shell `COMMAND` runs")
@@ -65,7 +72,14 @@ experiment is interrupted, the same command resumes it.`,
 	cmd.Args = func(cmd *cobra.Command, _ []string) (err error) {
 		if planFile != "" && !planRead {
 			planRead = true
-			run.Command, err = applyPlanFile(cmd, planFile)
+			read := settings.ReadPlan
+			if info, err := caller.Stat(planFile); err == nil && info.IsDir() {
+				read, e.Repeat = settings.ReadStoredPlan, planFile
+			}
+			var flags []settings.Setting
+			if run.Command, flags, err = read(planFile); err == nil {
+				err = applyPlan(cmd, flags)
+			}
 		}
 		return err
 	}
@@ -82,6 +96,9 @@ experiment is interrupted, the same command resumes it.`,
 		e.Run.Seed = run.Seed // Without one, a resumed experiment keeps its own.
 		e.Run.Stdin, _ = cmd.InOrStdin().(*os.File)
 		e.Fresh = f.Changed("fail-above")
+		if dryRun {
+			return writeDryRun(cmd.OutOrStdout(), e)
+		}
 		if err := harness.CheckExperiment(e); err != nil {
 			return usageError(err)
 		}
@@ -102,16 +119,14 @@ experiment is interrupted, the same command resumes it.`,
 	return cmd
 }
 
-// applyPlanFile sets the flags that the command line left alone, and returns the
-// plan's command.
-func applyPlanFile(cmd *cobra.Command, path string) ([]string, error) {
-	command, flags, err := settings.ReadPlan(path)
+// applyPlan sets the flags that the command line left alone.
+func applyPlan(cmd *cobra.Command, flags []settings.Setting) error {
 	for _, s := range flags {
 		if err := applySetting(cmd, s); err != nil {
-			return nil, fmt.Errorf("%s: %w", s.Where, err)
+			return fmt.Errorf("%s: %w", s.Where, err)
 		}
 	}
-	return command, err
+	return nil
 }
 
 // runAndAnalyze runs an experiment as [runRounds] does, and returns its figures and its folder.

@@ -72,7 +72,7 @@ func (v *roundsView) reviewFirstRound(dir string) {
 	}
 	lost := slices.DeleteFunc(soFar.Trials, func(t analysis.Trial) bool { return t.LeftOutReason == "" })
 	if len(lost) > 0 {
-		fmt.Fprintf(v.w, "Of the first round's %d runs, %d will not count: %s\n", len(soFar.Arms), len(lost),
+		fmt.Fprintf(v.w, "Of the first round's %d runs, %d will not count: %s\n", len(soFar.Trials), len(lost),
 			plaintext.Terminal(lost[0].LeftOutReason))
 	}
 }

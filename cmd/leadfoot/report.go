@@ -19,6 +19,7 @@ import (
 type reportRequest struct {
 	path      string
 	allCycles bool
+	baseline  string
 	plot      analysis.PlotOptions
 }
 
@@ -58,10 +59,12 @@ and writes them to standard output. It needs no board and no meter.`,
 	flags.StringVar(&name, "format", "",
 		"write this `FORMAT`: "+strings.Join(names, ", ")+" (default: by the extension of -o, or text)")
 	output.addFlags(flags)
-	flags.BoolVar(&q.allCycles, "cycles", false, "list every cycle in the text, not only the costliest")
+	flags.BoolVar(&q.allCycles, "cycles", false,
+		"list every cycle in a run's text, or every cycle of every run in an experiment's CSV")
+	flags.StringVar(&q.baseline, "baseline", "", "compare all arms of an experiment with this `ARM`")
 	flags.StringVar(&q.plot.Name, "plot", "",
 		"for svg and png, the `PLOT` of a run (timeline, cycle, heap, split) or of an\n"+
-			"experiment (change, cap, frontier, mmu, frequency, order); the first by default")
+			"experiment (suite, change, cap, frontier, mmu, frequency, order); the first that applies by default")
 	flags.DurationVar(&q.plot.From, "from", 0, "start a timeline plot at this `TIME`, such as 1.5s")
 	flags.DurationVar(&q.plot.To, "to", 0, "end a timeline plot at this `TIME`")
 	completeWith(cmd, "format", names...)
@@ -81,6 +84,9 @@ func report(stdout io.Writer, q reportRequest, name string, output outputFile) (
 	if i < 0 {
 		return usageError(fmt.Errorf("%s is %s, which has no %s report; its formats are: %s", q.path, what, name,
 			strings.Join(formatNames(suits), ", ")))
+	}
+	if q.baseline != "" && !input.IsDir() {
+		return usageError(fmt.Errorf("%s is a recording, which has no arms; --baseline is for a folder", q.path))
 	}
 	format := reportFormats[i]
 	write := func(w io.Writer) error { return format.folder(w, q) }

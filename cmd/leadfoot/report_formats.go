@@ -44,7 +44,7 @@ var reportFormats = []reportFormat{
 		return e.WriteText(w, analysis.TextOptions{})
 	})},
 	{name: "json", folder: ofExperiment((*analysis.Experiment).WriteJSON)},
-	{name: "csv", folder: ofExperiment((*analysis.Experiment).WriteCSV)},
+	{name: "csv", folder: tabulateExperiment},
 	{name: "bench", extensions: []string{".bench"}, folder: ofExperiment((*analysis.Experiment).WriteBench)},
 	{name: "html", folder: ofExperiment((*analysis.Experiment).WriteHTML)},
 	{name: "svg", folder: plotExperiment},
@@ -79,12 +79,19 @@ func plain(write func(*analysis.Report, io.Writer) error) runWriter {
 // ofExperiment makes a format's folder from a writer of the experiment's figures.
 func ofExperiment(write func(*analysis.Experiment, io.Writer) error) func(io.Writer, reportRequest) error {
 	return func(w io.Writer, q reportRequest) error {
-		e, err := analysis.AnalyzeExperiment(q.path)
+		e, err := analysis.AnalyzeExperimentAgainst(q.path, q.baseline)
 		if err != nil {
 			return err
 		}
 		return write(e, w)
 	}
+}
+
+func tabulateExperiment(w io.Writer, q reportRequest) error {
+	if q.allCycles {
+		return ofExperiment((*analysis.Experiment).WriteCyclesCSV)(w, q)
+	}
+	return ofExperiment((*analysis.Experiment).WriteCSV)(w, q)
 }
 
 func plotExperiment(w io.Writer, q reportRequest) error {

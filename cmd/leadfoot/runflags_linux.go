@@ -73,8 +73,9 @@ func (r *runFlags) options(command []string) (o harness.Options, err error) {
 			o.Board = ""
 		}
 	}
-	if r.overrides("no-gctrace", "with-gctrace") || len(command) == 0 && fromSettings(r.flags.Lookup("with-gctrace")) {
-		o.WithGCTrace = o.WithGCTrace && !o.NoGCTrace && len(command) > 0
+	attaches := len(command) == 0 && r.flags.Lookup("program") == nil // The commands of a suite come later.
+	if r.overrides("no-gctrace", "with-gctrace") || attaches && fromSettings(r.flags.Lookup("with-gctrace")) {
+		o.WithGCTrace = o.WithGCTrace && !o.NoGCTrace && !attaches
 	} else if r.overrides("with-gctrace", "no-gctrace") || r.overrides("events", "no-gctrace") {
 		o.NoGCTrace = false
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"leadfoot/internal/text/secret"
@@ -28,6 +29,10 @@ func (p Plan) Masked() *Plan {
 	for _, text := range []*string{&p.Prepare, &p.Cleanup, &p.Ready, &p.Load, &p.Operations} {
 		*text = secret.Mask(*text)
 	}
+	p.Programs = slices.Clone(p.Programs)
+	for i, program := range p.Programs {
+		p.Programs[i].Command = secret.MaskArgs(program.Command)
+	}
 	setup := map[string]string{}
 	for key, value := range p.Setup {
 		if key == Input {
@@ -41,13 +46,13 @@ func (p Plan) Masked() *Plan {
 	renamed, taken := map[string]string{}, map[string]bool{}
 	for i, a := range p.Arms {
 		arms[i] = a.masked()
-		for name, n := arms[i].Name, 2; taken[arms[i].Name]; n++ {
+		for name, n := arms[i].Name, 2; taken[arms[i].Label()]; n++ {
 			arms[i].Name = fmt.Sprintf("%s #%d", name, n)
 		}
-		renamed[a.Name], taken[arms[i].Name] = arms[i].Name, true
+		renamed[a.Name], taken[arms[i].Label()] = arms[i].Name, true
 	}
 	for i, a := range arms {
-		arms[i].ControlOf = renamed[a.ControlOf]
+		arms[i].ControlOf, arms[i].ComparedWith = renamed[a.ControlOf], renamed[a.ComparedWith]
 	}
 	p.Arms = arms
 	return &p

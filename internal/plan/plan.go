@@ -53,6 +53,9 @@ type Plan struct {
 	// StoredID is what [Plan.ID] returns. It is set when the plan is first stored. Format 1 has none.
 	StoredID string `json:"id,omitempty"`
 
+	// A suite has Programs and no Command. Its Arms are those of each program in turn.
+	Programs []Program `json:"programs,omitempty"`
+
 	Command []string `json:"command"`
 	Arms    []Arm    `json:"arms"`
 	Rounds  int      `json:"rounds"`
@@ -101,6 +104,10 @@ type Arm struct {
 	// names the capped arm that it goes with.
 	Control   string `json:"control,omitempty"`
 	ControlOf string `json:"control_of,omitempty"`
+	// Program names the arm's program in a suite.
+	Program string `json:"program,omitempty"`
+	// ComparedWith names the arm that this one is compared with. Empty is the baseline.
+	ComparedWith string `json:"compared_with,omitempty"`
 	// FirstRound is set for an arm that was added later. It has no trials in the rounds before, because a trial
 	// is compared with the baseline's trial of about the same time.
 	FirstRound int `json:"first_round,omitempty"`
@@ -120,15 +127,20 @@ func (p *Plan) CommandOf(a Arm) []string {
 	if len(a.Command) > 0 {
 		return a.Command
 	}
+	for _, program := range p.Programs {
+		if program.Name == a.Program {
+			return program.Command
+		}
+	}
 	return p.Command
 }
 
 // Check refuses a plan that could not give an answer.
 func (p *Plan) Check() error {
 	switch {
-	case len(p.Command) == 0:
+	case len(p.Command) == 0 && len(p.Programs) == 0:
 		return errors.New("there is no command to measure; give it after --")
-	case len(p.Arms) < 2 || p.Arms[0].Name != Baseline:
+	case len(p.CommonArms()) < 2 || p.Arms[0].Name != Baseline:
 		return errors.New("there is nothing to compare with the baseline; add an arm, such as --arm GOGC=400")
 	case len(p.Arms) > maxArms:
 		return fmt.Errorf("%d arms are too many; sweep fewer values, for at most %d", len(p.Arms), maxArms)
@@ -139,7 +151,7 @@ func (p *Plan) Check() error {
 		return fmt.Errorf("%d rounds are too many; use at most %d", p.Rounds, maxRounds)
 	}
 	seen := map[string]bool{}
-	for _, a := range p.Arms {
+	for _, a := range p.CommonArms() {
 		if seen[a.Name] {
 			return fmt.Errorf("two arms are named %q; drop one, or give it another name with name=", a.Name)
 		}
@@ -148,7 +160,7 @@ func (p *Plan) Check() error {
 		}
 		seen[a.Name] = true
 	}
-	return nil
+	return p.checkSuite()
 }
 
 // CheckNew is like Check, and also refuses too many runs. A stored plan that has too many still opens.

@@ -101,7 +101,8 @@ var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9.]+`)
 // Path returns the name of a trial's recording within the folder. It is safe on
 // every file system, whatever the arm is called.
 func (p *Plan) Path(t Trial) string {
-	name := strings.Trim(unsafeInName.ReplaceAllString(p.Arms[t.Arm].Name, "-"), "-.")
+	a := p.Arms[t.Arm]
+	name := strings.Trim(unsafeInName.ReplaceAllString(a.Program+" "+a.Name, "-"), "-.")
 	return fmt.Sprintf("round%03d-arm%02d-%.40s.lfr", t.Round, t.Arm, name)
 }
 

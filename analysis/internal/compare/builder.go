@@ -15,8 +15,17 @@ import (
 )
 
 // A builder makes an experiment's result. It takes the trials one at a time, and then compares the arms.
+// That of a suite has one more builder for each program. Those keep the runs.
 type builder struct {
 	result.Experiment
+	// name is that of a suite's program.
+	name     string
+	programs []*builder
+	// arms are as the plan has them for each program, without credentials.
+	arms []plan.Arm
+	// base is the index of the arm named by Baseline, and against that of the arm which each is compared with.
+	base    int
+	against []int
 	// facts holds each arm's trials by round.
 	facts [][]trialFacts
 	// mixedWork is set if counts of operations cannot be compared.
@@ -37,26 +46,65 @@ type builder struct {
 
 func newBuilder(stored *plan.Plan) *builder {
 	p := stored.Masked()
-	e := &builder{
-		Experiment: result.Experiment{
-			Format: result.Format, Source: recording.NoSource, Command: p.Command, Load: p.Load, Shared: p.Shared,
-			Rounds: p.Rounds, Seed: p.Seed, Budget: p.Budget, Trials: []result.Trial{},
-		},
-		plan: stored, grid: make(trialGrid, len(p.Arms)),
-		curves: make([][][]result.Utilisation, len(p.Arms)), warned: map[string][]string{},
-	}
-	for range p.Waits {
-		e.replays = append(e.replays, make(trialGrid, len(p.Arms)))
-	}
-	for _, a := range p.Arms {
-		e.Arms = append(e.Arms, result.Arm{Name: a.Name, Policy: a.Policy, Env: a.Env, Command: a.Command,
-			Governor: a.Governor, Control: a.Control, ControlOf: a.ControlOf})
-		e.clocks, e.facts = append(e.clocks, map[[2]int]float64{}), append(e.facts, nil)
+	e := newProgramBuilder(stored, p, plan.Program{Command: p.Command})
+	for _, program := range p.Programs {
+		e.programs = append(e.programs, newProgramBuilder(stored, p, program))
 	}
 	return e
 }
 
+func newProgramBuilder(stored, masked *plan.Plan, program plan.Program) *builder {
+	p, arms := masked, masked.CommonArms()
+	e := &builder{
+		Experiment: result.Experiment{
+			Format: result.Format, Source: recording.NoSource, Command: append([]string{}, program.Command...),
+			Load: p.Load, Shared: p.Shared, Rounds: p.Rounds, Seed: p.Seed, Budget: p.Budget,
+			Trials: []result.Trial{}, Baseline: plan.Baseline, Method: newMethod(p),
+		},
+		name: program.Name, plan: stored, arms: arms, grid: make(trialGrid, len(arms)),
+		curves: make([][][]result.Utilisation, len(arms)), warned: map[string][]string{},
+	}
+	for range p.Waits {
+		e.replays = append(e.replays, make(trialGrid, len(arms)))
+	}
+	for _, a := range arms {
+		e.Arms = append(e.Arms, result.Arm{Name: a.Name, Policy: a.Policy, Env: a.Env, Command: a.Command,
+			Governor: a.Governor, Control: a.Control, ControlOf: a.ControlOf})
+		e.clocks, e.facts = append(e.clocks, map[[2]int]float64{}), append(e.facts, nil)
+		e.against = append(e.against, max(e.armNamed(a.ComparedWith), 0))
+	}
+	return e
+}
+
+func (e *builder) armNamed(name string) int {
+	return slices.IndexFunc(e.arms, func(a plan.Arm) bool { return a.Name == name })
+}
+
+// compareAllWith makes the named arm the baseline. The second baseline stays a check on the first.
+func (e *builder) compareAllWith(name string) error {
+	base := e.armNamed(name)
+	if base < 0 {
+		var names []string
+		for _, a := range e.arms {
+			names = append(names, a.Name)
+		}
+		return fmt.Errorf("there is no arm %q; choose from %q", name, names)
+	}
+	for _, p := range append(e.members(), e) {
+		p.Baseline, p.base = name, base
+		for i, a := range p.arms {
+			if i == base || a.Control != plan.ControlBaseline {
+				p.against[i] = base
+			}
+		}
+	}
+	return nil
+}
+
 func (e *builder) beginRound(round int) {
+	for _, p := range e.programs {
+		p.beginRound(round)
+	}
 	e.round, e.column = round, len(e.facts[0])
 	for arm := range e.Arms {
 		e.grid[arm], e.facts[arm] = append(e.grid[arm], nil), append(e.facts[arm], trialFacts{})
@@ -71,31 +119,38 @@ func (e *builder) add(t plan.Trial, r *measure.Trial) {
 	if t.Round != e.round {
 		e.beginRound(t.Round)
 	}
-	a := &e.Arms[t.Arm]
-	r.Round, r.Arm, r.File = t.Round, a.Name, e.plan.Path(t)
-	if r.LeftOutReason, r.ShownFile = secret.Mask(r.LeftOutReason), r.File; a.Name != e.plan.Arms[t.Arm].Name {
+	p, arm := e.programOf(t.Arm)
+	r.Round, r.Program, r.Arm, r.File = t.Round, p.name, e.Arms[arm].Name, e.plan.Path(t)
+	if r.LeftOutReason, r.ShownFile = secret.Mask(r.LeftOutReason), r.File; r.Arm != e.plan.Arms[t.Arm].Name {
 		r.ShownFile = plan.Pattern(t)
 	}
-	if r.Figures != nil {
-		r.GCCost = r.Figures.GCCost
-	}
-	e.Trials = append(e.Trials, r.Trial)
-	e.facts[t.Arm][e.column] = trialFacts{
-		Trial: r.Note, counts: r.LeftOutReason == "", limited: r.Limited,
-	}
+	facts := trialFacts{Trial: r.Note, counts: r.LeftOutReason == "", limited: r.Limited}
 	if report := r.Figures; report != nil {
-		facts := &e.facts[t.Arm][e.column]
-		facts.settings, facts.build = report.GCSettingsInForce, report.Origin.Program.Digest
+		r.GCCost, facts.settings, facts.build = report.GCCost, report.GCSettingsInForce, report.Origin.Program.Digest
+	}
+	if p.facts[arm][e.column] = facts; facts.counts {
+		p.grid[arm][e.column] = new(r.TrialFigures)
+		p.curves[arm] = append(p.curves[arm], r.Utilisation())
+	}
+	if p.count(arm, r); p != e {
+		e.count(arm, r)
+	}
+}
+
+// count adds a run to the lists and the totals.
+func (e *builder) count(arm int, r *measure.Trial) {
+	a := &e.Arms[arm]
+	e.Trials = append(e.Trials, r.Trial)
+	if report := r.Figures; report != nil {
 		e.Source, e.Rail, e.Board = report.Source, report.Rail, report.Board
 		e.addWarnings(a.Name, report.Warnings)
+		addToMethod(&e.Method, report)
 	}
 	if r.LeftOutReason != "" {
 		a.LeftOut++
 		return
 	}
 	a.Runs++
-	e.grid[t.Arm][e.column] = new(r.TrialFigures)
-	e.curves[t.Arm] = append(e.curves[t.Arm], r.Utilisation())
 	if idle := r.Figures.IdlePowerW; idle != nil {
 		e.idleW = append(e.idleW, *idle)
 	}
@@ -109,7 +164,7 @@ func (e *builder) add(t plan.Trial, r *measure.Trial) {
 				a.PolicyKHz = d.PolicyKHz
 			}
 			for _, f := range d.Frequencies {
-				e.clocks[t.Arm][[2]int{d.ID, f.KHz}] += f.DurationS
+				e.clocks[arm][[2]int{d.ID, f.KHz}] += f.DurationS
 			}
 		}
 	}
@@ -138,14 +193,24 @@ func (e *builder) addWarnings(arm string, warnings []recording.Warning) {
 
 func (e *builder) finish(planned int) *result.Experiment {
 	e.Complete = len(e.Trials) == planned
-	e.dropMixedCounts()
 	if len(e.idleW) > 0 {
 		e.IdlePowerW = new(stats.Median(e.idleW))
 	}
+	e.conclude()
+	e.Summary, e.Capping = e.summary(planned), e.cappingAnswer()
+	return new(e.Experiment)
+}
+
+// conclude gives the arms their means and their verdicts.
+func (e *builder) conclude() {
+	e.dropMixedCounts()
 	for i := range e.Arms {
 		a := &e.Arms[i]
 		a.TrialFigures = meanFigures(e.grid[i])
 		a.Utilisation, a.Frequencies = medianCurve(e.curves[i]), frequencyShares(e.clocks[i])
+	}
+	if e.Basis = basisOf(e.plan, e.grid); len(e.programs) > 0 {
+		e.finishPrograms()
 	}
 	for i, w := range e.Warnings {
 		arms := e.warned[w.Code]
@@ -159,7 +224,5 @@ func (e *builder) finish(planned int) *result.Experiment {
 	}
 	e.judge()
 	e.GCCost = e.sweepCost()
-	e.Summary = e.summary(planned)
 	e.warn()
-	return new(e.Experiment)
 }

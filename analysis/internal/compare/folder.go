@@ -21,7 +21,10 @@ import (
 
 // Folder computes the figures of the experiment in dir, finished or not, from its plan and
 // its recordings. A trial that does not count is listed with the reason. Credentials are masked.
-func Folder(dir string) (*result.Experiment, error) {
+func Folder(dir string) (*result.Experiment, error) { return FolderAgainst(dir, "") }
+
+// FolderAgainst is like [Folder], but compares all arms with the named one, unless the name is empty.
+func FolderAgainst(dir, baseline string) (*result.Experiment, error) {
 	p, err := plan.Read(dir)
 	if err != nil {
 		return nil, err
@@ -31,6 +34,11 @@ func Folder(dir string) (*result.Experiment, error) {
 		return nil, err
 	}
 	g, id := newBuilder(p), p.ID()
+	if g.Dir = dir; baseline != "" {
+		if err := g.compareAllWith(baseline); err != nil {
+			return nil, err
+		}
+	}
 	// read fills in processes, unless that is nil.
 	read := func(name string, t plan.Trial, processes *processFacts) (*measure.Trial, error) {
 		f, err := recording.Open(filepath.Join(dir, name))
@@ -42,8 +50,10 @@ func Folder(dir string) (*result.Experiment, error) {
 		if err != nil {
 			return nil, err
 		}
-		sameArm := r.Note.Arm == p.Arms[t.Arm].Name || r.Note.Arm == g.Arms[t.Arm].Name
-		sameTrial := r.Note.Plan == id && sameArm && r.Note.Round == t.Round
+		_, arm := g.programOf(t.Arm)
+		sameArm := r.Note.Arm == p.Arms[t.Arm].Name || r.Note.Arm == g.Arms[arm].Name
+		sameTrial := r.Note.Plan == id && sameArm && r.Note.Round == t.Round &&
+			r.Note.Program == p.Arms[t.Arm].Program
 		if !sameTrial && len(f.Damage) == 0 {
 			return nil, errOtherRun
 		}
@@ -74,11 +84,12 @@ func Folder(dir string) (*result.Experiment, error) {
 		if g.add(t, r); r.LeftOutReason != "" {
 			continue
 		}
-		g.addProcesses(t.Arm, processes)
+		program, arm := g.programOf(t.Arm)
+		program.addProcesses(arm, processes)
 		for end, wait := range p.Waits {
 			// A replay that cannot be read leaves its end of the range with one round fewer.
 			if replay, err := read(p.ReplayPath(t, wait), t, nil); err == nil && replay.LeftOutReason == "" {
-				g.replays[end][t.Arm][g.column] = new(replay.TrialFigures)
+				program.replays[end][arm][g.column] = new(replay.TrialFigures)
 			}
 		}
 	}

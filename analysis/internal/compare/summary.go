@@ -14,7 +14,12 @@ import (
 // summary tells of the best arm, or else of the one that comes nearest to it.
 func (e *builder) summary(planned int) string {
 	var judged []result.Arm
-	for _, a := range e.Arms[1:] {
+	withheld := ""
+	for _, a := range e.Arms {
+		if a.VersusBaseline != nil { // The prediction is about the arm's other comparison.
+			a.Comparison, a.Prediction = *a.VersusBaseline, nil
+		}
+		withheld = cmp.Or(withheld, a.Withheld)
 		if a.Withheld == "" && a.TimeChange != nil && a.Control != plan.ControlBaseline {
 			judged = append(judged, a)
 		}
@@ -23,7 +28,7 @@ func (e *builder) summary(planned int) string {
 	case !e.Complete:
 		return fmt.Sprintf("No verdict yet: %d of %d runs are done.", len(e.Trials), planned)
 	case len(judged) == 0:
-		return fmt.Sprintf("No verdict: %s.", cmp.Or(e.Arms[1].Withheld, "no arm could be compared"))
+		return fmt.Sprintf("No verdict: %s.", cmp.Or(withheld, "no arm could be compared"))
 	}
 	rank := func(a result.Arm) float64 {
 		switch {
@@ -36,6 +41,12 @@ func (e *builder) summary(planned int) string {
 	}
 	a := slices.MinFunc(judged, func(a, b result.Arm) int { return cmp.Compare(rank(a), rank(b)) })
 	figures := fmt.Sprintf("%s %s, time %s", e.Basis.Words(), a.EnergyChange, a.TimeChange)
+	if a.VersusBaseline != nil || e.base != 0 {
+		figures += ", against " + e.Baseline
+	}
+	if len(e.programs) > 0 {
+		figures += ", as geometric means"
+	}
 	var s string
 	switch {
 	case a.Name == e.Best:

@@ -21,9 +21,10 @@ func (e *builder) sweepCost() *result.SweepCost {
 	c := &result.SweepCost{Method: result.SweepMethod, Arms: []string{base.Name}}
 	var energy, times [][]*stats.Difference
 	for i := 1; i < len(e.Arms); i++ {
-		differences, pairs := e.againstCycles(i, e.energyMeasure)
-		if a := &e.Arms[i]; a.Withheld == "" && changesOnlyFrequency(base, a) && pairs >= plan.MinRounds {
-			delays, _ := e.againstCycles(i, e.timeMeasure)
+		differences, pairs := e.againstCycles(i, (*builder).energyMeasure)
+		a := &e.Arms[i]
+		if changesOnlyFrequency(base, a) && pairs >= plan.MinRounds && e.compare(asRun, 0, i, 1).Withheld == "" {
+			delays, _ := e.againstCycles(i, (*builder).timeMeasure)
 			c.Arms, energy, times = append(c.Arms, a.Name), append(energy, differences), append(times, delays)
 		}
 	}
@@ -82,7 +83,7 @@ func (e *builder) againstCycles(arm int, quantity pairMeasure) (rounds []*stats.
 		if a == nil || b == nil {
 			continue
 		}
-		if v := []*float64{cycles(a), cycles(b), quantity(a, b), quantity(b, a)}; !slices.Contains(v, nil) {
+		if v := []*float64{cycles(a), cycles(b), quantity(e, a, b), quantity(e, b, a)}; !slices.Contains(v, nil) {
 			rounds[round], pairs = &stats.Difference{X: *v[0] - *v[1], Y: *v[2] - *v[3]}, pairs+1
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"leadfoot/analysis/internal/result"
 	"leadfoot/internal/plan"
 	"leadfoot/internal/stats"
@@ -24,17 +26,35 @@ type trialGrid [][]*result.TrialFigures
 
 // A pairMeasure gives the quantity to compare for a run, which can depend on
 // the run that it is paired with. Nil is not known.
-type pairMeasure func(run, other *result.TrialFigures) *float64
+type pairMeasure func(e *builder, run, other *result.TrialFigures) *float64
 
-// pairs returns the rounds' ratios of arm to base, and in how many rounds both
-// runs count.
-func (g trialGrid) pairs(base, arm int, quantity pairMeasure) (s stats.Ratios, both int) {
-	for round, b := range g[base] {
-		if a := g[arm][round]; a != nil && b != nil {
-			both++
-			if x, y := quantity(b, a), quantity(a, b); x != nil && y != nil {
-				s.Add(*x, *y)
+// asRun stands for the runs themselves, where the index of a replay could stand.
+const asRun = -1
+
+// pairs returns the rounds' ratios of arm to base, and in how many rounds both runs count. In a suite, a round's
+// ratio is the geometric mean of the programs' ratios, and the round needs them all.
+func (e *builder) pairs(replay, base, arm int, quantity pairMeasure) (s stats.Ratios, both int) {
+	members := e.members()
+	for round := range e.grid[base] {
+		var ratios stats.Ratios
+		counted := 0
+		for _, p := range members {
+			g := p.grid
+			if replay != asRun {
+				g = p.replays[replay]
 			}
+			if a, b := g[arm][round], g[base][round]; a != nil && b != nil {
+				counted++
+				if x, y := quantity(p, b, a), quantity(p, a, b); x != nil && y != nil {
+					ratios.Add(*x, *y)
+				}
+			}
+		}
+		if counted == len(members) {
+			both++
+		}
+		if len(ratios) == len(members) {
+			s = append(s, stat.Mean(ratios, nil)) // They are logarithms.
 		}
 	}
 	return s, both
@@ -101,6 +121,10 @@ func (e *builder) energyDelayMeasure(run, _ *result.TrialFigures) *float64 {
 	return run.EnergyDelayJS
 }
 
+func (*builder) perOperationMeasure(run, _ *result.TrialFigures) *float64 {
+	return run.EnergyPerOperationJ
+}
+
 func (e *builder) padded(run, other *result.TrialFigures) *float64 {
 	if e.IdlePowerW == nil || run.EnergyJ == nil {
 		return nil
@@ -109,9 +133,9 @@ func (e *builder) padded(run, other *result.TrialFigures) *float64 {
 }
 
 // compare sets arm against base, as one of a family of comparisons.
-func (e *builder) compare(g trialGrid, base, arm, family int) result.Comparison {
-	energy, both := g.pairs(base, arm, e.energyMeasure)
-	times, _ := g.pairs(base, arm, e.timeMeasure)
+func (e *builder) compare(replay, base, arm, family int) result.Comparison {
+	energy, both := e.pairs(replay, base, arm, (*builder).energyMeasure)
+	times, _ := e.pairs(replay, base, arm, (*builder).timeMeasure)
 	c := result.Comparison{EnergyChange: changeOf(energy, family), TimeChange: changeOf(times, family), Pairs: both}
 	switch {
 	case !e.Complete:
@@ -121,41 +145,49 @@ func (e *builder) compare(g trialGrid, base, arm, family int) result.Comparison 
 	case c.EnergyChange == nil || float64(e.Rounds-len(energy)) > mostLostPairs*float64(e.Rounds):
 		c.Withheld = fmt.Sprintf("only %d of %d rounds count", len(energy), e.Rounds)
 	default:
-		c.Withheld = e.whyUnfair(base, arm)
+		c.Withheld = e.whyAnyUnfair(base, arm)
 	}
 	c.Verdict = verdictOf(c.EnergyChange, c.Withheld)
 	return c
 }
 
+func (e *builder) whyAnyUnfair(base, arm int) string {
+	return e.firstReason(func(p *builder) string { return p.whyUnfair(base, arm) })
+}
+
 // judge fills in all that compares arms.
 func (e *builder) judge() {
-	p, g, replays := e.plan, e.grid, e.replays
-	e.Basis = basisOf(p, g)
 	family := len(e.Arms) - 1
-	for i := 1; i < len(e.Arms); i++ {
+	for i, base := range e.against {
+		if i == base {
+			continue
+		}
 		a := &e.Arms[i]
-		a.Comparison = e.compare(g, 0, i, family)
-		product, _ := g.pairs(0, i, e.energyDelayMeasure)
-		each, _ := g.pairs(0, i, func(run, _ *result.TrialFigures) *float64 { return run.EnergyPerOperationJ })
+		a.Comparison, a.ComparedWith = e.compare(asRun, base, i, family), e.Arms[base].Name
+		if base != e.base {
+			a.VersusBaseline = new(e.compare(asRun, e.base, i, family))
+		}
+		product, _ := e.pairs(asRun, base, i, (*builder).energyDelayMeasure)
+		each, _ := e.pairs(asRun, base, i, (*builder).perOperationMeasure)
 		a.EnergyDelayChange, a.EnergyPerOperationChange = changeOf(product, family), changeOf(each, family)
-		energy, _ := g.pairs(0, i, e.energyMeasure)
-		if e.whyUnfair(0, i) == "" { // More rounds do not help an unfair comparison.
+		energy, _ := e.pairs(asRun, base, i, (*builder).energyMeasure)
+		if e.whyAnyUnfair(base, i) == "" { // More rounds do not help an unfair comparison.
 			a.Sensitivity = sensitivityOf(energy, family)
 		}
 		if e.Basis != result.PerOperation {
-			a.EqualWindow = e.equalWindow(g, i, family)
+			a.EqualWindow = e.equalWindow(base, i, family)
 		}
-		if a.PolicyName != "" && a.Withheld == "" && len(replays) > 0 {
+		if a.PolicyName != "" && a.Withheld == "" && len(e.replays) > 0 {
 			a.Prediction = &result.Prediction{Holds: true}
-			for end, replay := range replays {
-				c := e.compare(replay, 0, i, family)
+			for end, wait := range e.plan.Waits {
+				c := e.compare(end, base, i, family)
 				a.Prediction.Ends = append(a.Prediction.Ends,
-					result.PredictionEnd{CollectorWait: p.Waits[end], Comparison: c})
+					result.PredictionEnd{CollectorWait: wait, Comparison: c})
 				a.Prediction.Holds = a.Prediction.Holds && c.Withheld == "" && c.Verdict == a.Verdict
 			}
 		}
 	}
-	e.compareWithControls(g)
+	e.compareWithControls()
 	e.markFrontier()
 	e.chooseBest()
 }
@@ -175,28 +207,34 @@ func sensitivityOf(energy stats.Ratios, family int) *result.Sensitivity {
 	return s
 }
 
-func (e *builder) equalWindow(g trialGrid, arm, family int) *result.EqualWindow {
-	s, _ := g.pairs(0, arm, e.padded)
+func (e *builder) equalWindow(base, arm, family int) *result.EqualWindow {
+	s, _ := e.pairs(asRun, base, arm, (*builder).padded)
 	c := changeOf(s, family)
 	if c == nil {
 		return nil
 	}
-	var window, energy, baseline []*float64
-	for round, b := range g[0] {
-		if a := g[arm][round]; a != nil && b != nil {
-			window = append(window, new(max(*a.TimeS, *b.TimeS)))
-			energy, baseline = append(energy, e.padded(a, b)), append(baseline, e.padded(b, a))
-		}
+	mean := func(quantity pairMeasure, of, beside int) float64 {
+		return *e.geometricMean(func(p *builder) *float64 {
+			var values []*float64
+			for round, other := range p.grid[beside] {
+				if run := p.grid[of][round]; run != nil && other != nil {
+					values = append(values, quantity(p, run, other))
+				}
+			}
+			return meanOfKnown(values)
+		})
 	}
+	longer := func(_ *builder, a, b *result.TrialFigures) *float64 { return new(max(*a.TimeS, *b.TimeS)) }
 	return &result.EqualWindow{
-		WindowS: *meanOfKnown(window), EnergyJ: *meanOfKnown(energy), BaselineEnergyJ: *meanOfKnown(baseline),
-		EnergyChange: *c, Verdict: verdictOf(c, e.Arms[arm].Withheld),
+		WindowS: mean(longer, arm, base), EnergyJ: mean((*builder).padded, arm, base),
+		BaselineEnergyJ: mean((*builder).padded, base, arm),
+		EnergyChange:    *c, Verdict: verdictOf(c, e.Arms[arm].Withheld),
 	}
 }
 
 // compareWithControls treats all comparisons of caps with their controls as one
 // family.
-func (e *builder) compareWithControls(g trialGrid) {
+func (e *builder) compareWithControls() {
 	var controls []int
 	for i, a := range e.Arms {
 		if a.ControlOf != "" {
@@ -208,13 +246,13 @@ func (e *builder) compareWithControls(g trialGrid) {
 		if capped < 0 {
 			continue
 		}
-		c := e.compare(g, control, capped, len(controls))
+		c := e.compare(asRun, control, capped, len(controls))
 		if e.Arms[control].Control == plan.ControlAlways {
 			e.Arms[capped].VersusAlways = &c
 			continue
 		}
 		if c.Withheld == "" {
-			c.Withheld = e.whyUnmatched(control, capped)
+			c.Withheld = e.firstReason(func(p *builder) string { return p.whyUnmatched(control, capped) })
 			c.Verdict = verdictOf(c.EnergyChange, c.Withheld)
 		}
 		e.Arms[capped].VersusRandom = &c
@@ -226,8 +264,9 @@ func (e *builder) markFrontier() {
 	type point struct{ energy, time float64 }
 	points := map[int]point{}
 	for i, a := range e.Arms {
-		if a.EnergyChange != nil && a.TimeChange != nil && a.Withheld == "" && a.Control != plan.ControlBaseline {
-			points[0], points[i] = point{}, point{a.EnergyChange.Estimate, a.TimeChange.Estimate}
+		c := a.Overall()
+		if c.EnergyChange != nil && c.TimeChange != nil && c.Withheld == "" && a.Control != plan.ControlBaseline {
+			points[e.base], points[i] = point{}, point{c.EnergyChange.Estimate, c.TimeChange.Estimate}
 		}
 	}
 	for i, p := range points {
@@ -241,9 +280,10 @@ func (e *builder) markFrontier() {
 }
 
 func (e *builder) chooseBest() {
-	e.Best = plan.Baseline
+	e.Best = e.Baseline
 	least := 0.0
 	for _, a := range e.Arms {
+		a.Comparison = *a.Overall()
 		withinBudget := a.TimeChange != nil && a.TimeChange.High <= e.Budget
 		saves := a.Verdict == result.Saves && a.Control != plan.ControlBaseline
 		if saves && withinBudget && a.EnergyChange.Estimate < least {
@@ -252,18 +292,26 @@ func (e *builder) chooseBest() {
 	}
 }
 
+func exceeds(c *result.Comparison, limit float64) bool {
+	return c.Verdict == result.Costs && c.EnergyChange.Estimate > limit
+}
+
 // CheckCost returns an error that names each arm which has the verdict Costs
 // and an estimate above limit, a fraction. An arm whose verdict was withheld
 // fails too, so that a broken meter cannot pass a check. Controls are exempt.
 func CheckCost(e *result.Experiment, limit float64) error {
 	var problems []error
 	for _, a := range e.Arms {
+		// An arm of a grid must pass against the baseline too.
+		if overall := a.Overall(); overall.Withheld != "" || exceeds(overall, limit) {
+			a.Comparison = *overall
+		}
 		switch {
 		case a.Control != "":
 		case a.Withheld != "":
 			problems = append(problems,
 				fmt.Errorf("%q cannot be held to the limit of %.3g%%: %s", a.Name, 100*limit, a.Withheld))
-		case a.Verdict == result.Costs && a.EnergyChange.Estimate > limit:
+		case exceeds(&a.Comparison, limit):
 			problems = append(problems,
 				fmt.Errorf("%q changes energy by %s, above the limit of %.3g%%", a.Name, a.EnergyChange, 100*limit))
 		}

@@ -22,10 +22,11 @@ func (e *builder) warn() {
 	for _, message := range e.ignoredSettings() {
 		add(warning.SettingIgnored, message)
 	}
+	e.warnOfPrograms(add)
 	left := 0
 	for _, a := range e.Arms {
 		left += a.LeftOut
-		if a.Control == plan.ControlBaseline && a.Verdict != result.Inconclusive {
+		if a.Control == plan.ControlBaseline && (a.Verdict == result.Saves || a.Verdict == result.Costs) {
 			add(warning.BaselinesDiffer, fmt.Sprintf("the two baselines differ by %s although they are the same. "+
 				"That happens by chance in at most 1 of 20 experiments. "+
 				"Repeat this one with another seed before you trust it", a.EnergyChange))

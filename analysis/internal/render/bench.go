@@ -44,7 +44,7 @@ func (e *Experiment) WriteBench(w io.Writer) error {
 	}
 	for _, t := range e.Trials {
 		if t.LeftOutReason != "" {
-			line := fmt.Sprintf("# left out, round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason)
+			line := fmt.Sprintf("# left out, round %d of %s: %s", t.Round, trialLabel(&t), t.LeftOutReason)
 			fmt.Fprintln(buffered, plaintext.Terminal(line))
 		}
 	}
@@ -64,7 +64,10 @@ func benchName(arm string) string {
 
 func benchResult(t *result.Trial, name string, config []benchfmt.Config) *benchfmt.Result {
 	ops := *cmp.Or(t.Operations, new(1.0))
-	r := &benchfmt.Result{Config: config, Name: benchfmt.Name("Run/arm=" + name), Iters: int(min(max(ops, 1), 1<<31-1))}
+	if name = "/arm=" + name; t.Program != "" {
+		name = "/program=" + benchName(t.Program) + name
+	}
+	r := &benchfmt.Result{Config: config, Name: benchfmt.Name("Run" + name), Iters: int(min(max(ops, 1), 1<<31-1))}
 	add := func(x *float64, scale float64, unit string) {
 		if x != nil {
 			r.Values = append(r.Values, benchfmt.Value{Value: *x * scale, Unit: unit})

@@ -15,14 +15,7 @@ import (
 // empty cell. The run's source, rail and metrics are the same in every row, and
 // metrics get a row even without cycles. Newer columns come last, so that none moves.
 func (r *Run) WriteCSV(w io.Writer) error {
-	row := []string{"number", "start_s", "duration_s", "energy_j", "energy_low_j", "energy_high_j",
-		"collector_j", "collector_low_j", "collector_high_j", "resolved", "forced"}
-	for _, name := range result.PhaseNames {
-		name = strings.ReplaceAll(name, " ", "_")
-		row = append(row, name+"_duration_s", name+"_energy_j", name+"_resolved")
-	}
-	row = append(row, "mark_cpu_s", "heap_start_bytes", "heap_end_bytes", "heap_live_bytes", "gap_s", "clipped_s",
-		"source", "rail")
+	row := append(cycleColumns(), "source", "rail")
 	ofCycle := len(row) - 2
 	ofRun := []string{plaintext.Cell(string(r.Source)), plaintext.Cell(textOr(r.Rail, ""))}
 	for _, m := range r.Metrics {
@@ -41,6 +34,17 @@ func (r *Run) WriteCSV(w io.Writer) error {
 	}
 	out.Flush()
 	return out.Error()
+}
+
+// cycleColumns names the cells of [appendCycleCells].
+func cycleColumns() []string {
+	row := []string{"number", "start_s", "duration_s", "energy_j", "energy_low_j", "energy_high_j",
+		"collector_j", "collector_low_j", "collector_high_j", "resolved", "forced"}
+	for _, name := range result.PhaseNames {
+		name = strings.ReplaceAll(name, " ", "_")
+		row = append(row, name+"_duration_s", name+"_energy_j", name+"_resolved")
+	}
+	return append(row, "mark_cpu_s", "heap_start_bytes", "heap_end_bytes", "heap_live_bytes", "gap_s", "clipped_s")
 }
 
 func appendCycleCells(row []string, c *result.Cycle) []string {
@@ -77,41 +81,4 @@ func numberCell(x *float64) string {
 		return ""
 	}
 	return strconv.FormatFloat(*x, 'f', -1, 64)
-}
-
-// WriteCSV writes a heading and a row for each run, in the order in which they
-// were made, with the changes and the verdict of the run's arm beside it. What
-// is not known is an empty cell.
-func (e *Experiment) WriteCSV(w io.Writer) error {
-	rows := [][]string{slices.Concat([]string{"round", "arm", "left_out_reason"}, result.TrialColumns, []string{
-		"peak_temperature_c", "arm_energy_change", "arm_energy_change_low", "arm_energy_change_high",
-		"arm_time_change", "arm_time_change_low", "arm_time_change_high", "arm_verdict", "source", "rail", "file",
-		"sweep_gc_cost_j", "sweep_gc_cost_low_j", "sweep_gc_cost_high_j",
-		"gc_cost_j", "gc_cost_low_j", "gc_cost_high_j",
-	})}
-	sweep := make([]string, 3)
-	if c := e.GCCost; c != nil {
-		sweep = appendEnergyCells(nil, &c.EnergyJ, &result.Interval{c.LowJ, c.HighJ})
-	}
-	for _, t := range e.Trials {
-		row := []string{strconv.Itoa(t.Round), plaintext.Cell(t.Arm), plaintext.Cell(t.LeftOutReason)}
-		for _, field := range append(t.All(), &t.PeakTemperatureC) {
-			row = append(row, numberCell(*field))
-		}
-		a := e.Arms[slices.IndexFunc(e.Arms, func(a result.Arm) bool { return a.Name == t.Arm })]
-		for _, c := range []*result.Change{a.EnergyChange, a.TimeChange} {
-			if c == nil {
-				row = append(row, "", "", "")
-			} else {
-				row = append(row, numberCell(&c.Estimate), numberCell(&c.Low), numberCell(&c.High))
-			}
-		}
-		row = append(row, string(a.Verdict), plaintext.Cell(string(e.Source)), plaintext.Cell(textOr(e.Rail, "")))
-		estimate := make([]string, 3)
-		if c := t.GCCost; c != nil {
-			estimate = appendEnergyCells(nil, &c.EnergyJ, &result.Interval{c.LowJ, c.HighJ})
-		}
-		rows = append(rows, slices.Concat(row, []string{t.ShownFile}, sweep, estimate))
-	}
-	return csv.NewWriter(w).WriteAll(rows)
 }

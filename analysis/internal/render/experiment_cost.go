@@ -12,6 +12,9 @@ import (
 // costSentences say what collection cost the baseline: as the arms show it if they can, and as
 // its own runs estimate it.
 func (e *Experiment) costSentences() (sentences []string) {
+	if len(e.Programs) > 0 {
+		return e.suiteCostSentences()
+	}
 	base, swept := &e.Arms[0], e.GCCost
 	estimate := base.GCCost
 	if base.CycleCount != nil && *base.CycleCount == 0 {

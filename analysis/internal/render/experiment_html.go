@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"leadfoot/analysis/internal/render/chart"
@@ -16,7 +15,7 @@ import (
 // WriteHTML writes the experiment as one page that needs no network.
 func (e *Experiment) WriteHTML(w io.Writer) error {
 	// The first sentence is the verdict, and the rest qualifies it.
-	answer, rest, cut := strings.Cut(plaintext.Terminal(e.Summary), ". ")
+	answer, rest, cut := strings.Cut(plaintext.Terminal(strings.TrimSpace(e.Capping+" "+e.Summary)), ". ")
 	if cut {
 		answer += "."
 	}
@@ -25,10 +24,11 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 		some = fmt.Sprintf(", for %d of the %d arms.", chart.Series, len(e.Arms))
 	}
 	return page.Page{
-		Kind: "experiment", Subject: plaintext.Command(e.Command), Source: e.Source, Provenance: e.provenance(),
+		Kind: "experiment", Subject: e.subject(), Source: e.Source, Provenance: e.provenance(),
 		Answer: answer, Detail: strings.TrimSpace(rest + " " + strings.Join(e.costSentences(), " ")),
 		Tiles: e.tiles(), Warnings: safeWarnings(e.Warnings),
 		Sections: withContent([]page.Section{
+			e.suiteSection(),
 			e.armsSection(),
 			{ID: "change", Title: "Each arm's change", Half: true, Figure: e.changeFigure(), Notes: []string{
 				"An arm saves or costs only if its whole interval of energy lies on one side of zero."}},
@@ -78,6 +78,7 @@ func (e *Experiment) armsSection() page.Section {
 		"Change of\n" + e.timeName(), "Runs", "Energy", "Time", "Per operation", "Estimated\ncost of GC"}}
 	s := page.Section{ID: "arms", Title: "Arms", Table: t,
 		Notes: []string{"Energy and time are means. Intervals hold for all arms at once, with 95% confidence."}}
+	s.Notes = append(s.Notes, e.comparisonNotes()...)
 	for i, a := range e.Arms {
 		name, verdict, path := plaintext.Terminal(a.Name), a.VerdictWord(), fmt.Sprintf("arms.%d.", i)
 		if a.Prediction != nil && !a.Prediction.Holds {
@@ -124,7 +125,7 @@ func (e *Experiment) trialsSection() page.Section {
 		"Longest pause", "Peak", "Left out because"}}
 	for n, t := range e.Trials[:min(len(e.Trials), tableCycles)] {
 		s.Table.Rows = append(s.Table.Rows, page.Row{Cells: []page.Cell{
-			{Text: plaintext.Terminal(t.Arm)}, countCell(n + 1), countCell(t.Round),
+			{Text: plaintext.Terminal(trialLabel(&t))}, countCell(n + 1), countCell(t.Round),
 			fielded(knownCell(t.EnergyJ, inUnit("J")), fmt.Sprintf("trials.%d.energy_j", n)), timeCell(t.TimeS),
 			knownCell(t.CycleCount, func(n float64) string { return figure.Count(int64(n), "") }),
 			timeCell(t.LongestPauseS),
@@ -137,19 +138,4 @@ func (e *Experiment) trialsSection() page.Section {
 			". The CSV and JSON reports have them all.")
 	}
 	return s
-}
-
-func (e *Experiment) methodSection() page.Section {
-	facts := []page.Fact{
-		{Name: "Source", Value: e.provenance()},
-		{Name: "Design", Value: fmt.Sprintf("%s, each running every arm once in random order; seed %d",
-			figure.Count(int64(e.Rounds), "round"), e.Seed)},
-		{Name: "Load", Value: plaintext.Terminal(e.Load)},
-		{Name: "In every arm", Value: plaintext.Terminal(strings.Join(e.Shared, " "))},
-		{Name: "Verdicts on", Value: e.Basis.Words()},
-		{Name: "Idle power", Value: phrase("%s", e.IdlePowerW, watts)},
-	}
-	facts = slices.DeleteFunc(facts, func(f page.Fact) bool { return f.Value == "" })
-	notes := []string{strings.Join(e.notes(false), " ")}
-	return page.Section{ID: "method", Title: "Method", Facts: facts, Notes: notes}
 }

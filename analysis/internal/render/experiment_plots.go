@@ -27,6 +27,9 @@ func (e *Experiment) WritePlot(w io.Writer, o PlotOptions) error {
 	if o.From != 0 || o.To != 0 {
 		return errors.New("an experiment has no timeline to narrow; plot one of its recordings for that")
 	}
+	if o.Name == "" && len(e.Programs) > 0 {
+		o.Name = "suite"
+	}
 	return writePlot(w, o, []namedPlot{
 		{"change", "an arm with enough runs to compare", e.changeFigure},
 		{"cap", "an arm whose policy has a frequency", e.capFigure},
@@ -34,6 +37,7 @@ func (e *Experiment) WritePlot(w io.Writer, o PlotOptions) error {
 		{"mmu", "runs with cycles", e.utilisationFigure},
 		{"frequency", "a record of the CPU's frequency", e.frequencyFigure},
 		{"order", "runs", e.orderFigure},
+		{"suite", "a suite with enough runs to compare", e.suiteFigure},
 	})
 }
 
@@ -50,7 +54,13 @@ func percentPoint(c *result.Change, x float64) chart.Point {
 func rowsHeight(n int, each vg.Length) vg.Length { return 45 + each*vg.Length(n) }
 
 func (e *Experiment) changeFigure() *chart.Figure {
-	p := chart.NewPlot("Change from the baseline (%)", "")
+	label := "Change from the baseline (%)"
+	if e.isGrid() {
+		label = "Change from no cap, or from the baseline (%)"
+	} else if e.Baseline != e.Arms[0].Name {
+		label = "Change from " + chart.Label(e.Baseline) + " (%)"
+	}
+	p := chart.NewPlot(label, "")
 	p.Add(chart.Level{Upright: true})
 	var names []string
 	var shown [2]bool
@@ -115,7 +125,7 @@ func (e *Experiment) capFigure() *chart.Figure {
 	if families == nil {
 		return nil
 	}
-	f := e.figureOf([]chart.Entry{{Name: "baseline", Color: chart.Grey, Line: true, Dashes: chart.Dashed}})
+	f := e.figureOf([]chart.Entry{e.zeroLine()})
 	for i, name := range families {
 		slices.SortFunc(members[name], func(a, b result.Arm) int { return *a.PolicyKHz - *b.PolicyKHz })
 		f.Key = append(f.Key, chart.Named(name, i))
@@ -154,9 +164,9 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 	off := chart.Dots{Glyph: chart.Glyph(1), Bars: chart.Faint(chart.Grey, 0.35)}
 	off.Glyph.Color = chart.Grey
 	var notes chart.Notes
-	for i, a := range e.Arms {
-		energy, time := a.EnergyChange, a.TimeChange
-		if i == 0 {
+	for _, a := range e.Arms {
+		energy, time := a.Overall().EnergyChange, a.Overall().TimeChange
+		if a.Name == e.Baseline {
 			energy, time = &result.Change{}, &result.Change{}
 		}
 		if energy == nil || time == nil {
@@ -168,7 +178,7 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 		}
 		dots.Points = append(dots.Points, at)
 		p.Add(chart.Across(100*time.Low, 100*time.High, at.Y, dots.Bars))
-		if i == 0 || a.Frontier || len(e.Arms) <= mostNamed {
+		if a.Name == e.Baseline || a.Frontier || len(e.Arms) <= mostNamed {
 			notes = append(notes, chart.Note{X: at.X, Y: at.Y, Text: a.Name, Above: true})
 		}
 	}
@@ -280,10 +290,9 @@ func (e *Experiment) orderFigure() *chart.Figure {
 	for n, t := range e.Trials {
 		of := func(a result.Arm) bool { return a.Name == t.Arm }
 		at := chart.Point{X: float64(n + 1), Y: math.NaN()}
-		if i := slices.IndexFunc(e.Arms, of); i >= 0 {
-			if x, mean := cost(&t.TrialFigures), cost(&e.Arms[i].TrialFigures); x != nil && mean != nil && *mean > 0 {
-				at.Y = 100 * (*x / *mean - 1)
-			}
+		x, mean := cost(&t.TrialFigures), cost(&armNamed(e.programOf(&t).Arms, t.Arm).TrialFigures)
+		if x != nil && mean != nil && *mean > 0 {
+			at.Y = 100 * (*x / *mean - 1)
 		}
 		i := slices.IndexFunc(arms, of)
 		if t.LeftOutReason != "" {

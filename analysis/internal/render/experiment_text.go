@@ -14,19 +14,22 @@ import (
 // WriteText writes the experiment for a terminal. Text that came from the user
 // or the program cannot control the terminal.
 func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
-	parts := [][]string{e.textHeading(), figure.Fill(e.costSentences()), wrapSafely("", e.Summary), e.textVerdicts(),
-		figure.Fill(e.notes(true)), e.textControls()}
+	parts := [][]string{e.textHeading()}
+	if e.Capping != "" {
+		parts = append(parts, wrapSafely("", e.Capping))
+	}
+	parts = append(parts, figure.Fill(e.costSentences()), wrapSafely("", e.Summary), e.textVerdicts(),
+		figure.Fill(e.notes(true)), e.textControls())
 	if !o.Brief {
 		parts = append(parts, e.textMeans(), e.textEstimates(), e.textCollector(), e.textKernel(), e.textClocks(),
-			e.textMarkClocks(),
-			e.textMetrics())
+			e.textMarkClocks(), e.textMetrics(), e.textMethod())
 	}
 	return writeLines(w, paragraphs(append(parts, e.textLeftOut(), warningLines(e.Warnings))...))
 }
 
 func (e *Experiment) textHeading() []string {
 	tail := fmt.Sprintf("  (%d arms, %d rounds, seed %d)", len(e.Arms), e.Rounds, e.Seed)
-	lines := []string{figure.Shorten(plaintext.Command(e.Command), figure.Columns-len(tail)) + tail}
+	lines := []string{figure.Shorten(e.subject(), figure.Columns-len(tail)) + tail}
 	if e.Load != "" {
 		lines = append(lines, figure.Shorten("Under load: "+plaintext.Terminal(e.Load), figure.Columns))
 	}
@@ -64,22 +67,26 @@ func (e *Experiment) textVerdicts() []string {
 	if !slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return a.TimeChange != nil }) {
 		return nil
 	}
-	head := []string{"Change", e.Basis.Words(), e.timeName(), "verdict"}
-	return e.armTable("rrl", head, func(a *result.Arm) []string {
-		verdict := a.VerdictWord()
-		if a.Prediction != nil && !a.Prediction.Holds {
-			verdict += "?"
-		}
-		if a.Frontier {
-			verdict = strings.TrimSpace(verdict + " *")
-		}
-		return []string{shortChange(a.EnergyChange), shortChange(a.TimeChange), verdict}
-	})
+	if len(e.Programs) > 0 {
+		return e.textSuite()
+	}
+	return e.armTable("rrl", []string{"Change", e.Basis.Words(), e.timeName(), "verdict"}, verdictCells)
+}
+
+func verdictCells(a *result.Arm) []string {
+	verdict := a.VerdictWord()
+	if a.Prediction != nil && !a.Prediction.Holds {
+		verdict += "?"
+	}
+	if a.Frontier {
+		verdict = strings.TrimSpace(verdict + " *")
+	}
+	return []string{shortChange(a.EnergyChange), shortChange(a.TimeChange), verdict}
 }
 
 // notes qualify the verdicts. Only the text's table marks the frontier.
 func (e *Experiment) notes(marksFrontier bool) []string {
-	var notes []string
+	notes := e.comparisonNotes()
 	some := func(match func(result.Arm) bool) bool { return slices.ContainsFunc(e.Arms, match) }
 	if some(func(a result.Arm) bool { return a.TimeChange != nil }) {
 		notes = append(notes, "Intervals hold for all arms at once, with 95% confidence.")
@@ -206,7 +213,7 @@ func (e *Experiment) textLeftOut() (lines []string) {
 			continue
 		}
 		lines = append(lines, wrapSafely("Left out: ",
-			fmt.Sprintf("round %d of %s: %s", t.Round, t.Arm, t.LeftOutReason))...)
+			fmt.Sprintf("round %d of %s: %s", t.Round, trialLabel(&t), t.LeftOutReason))...)
 		if t.OutputFile != "" {
 			lines = append(lines, "  Its last output is in the folder's "+t.OutputFile)
 		}
@@ -221,14 +228,12 @@ func controlFinding(a result.Arm) string {
 	if a.VersusAlways == nil || a.VersusRandom == nil {
 		return ""
 	}
-	words := map[result.Verdict]string{result.Saves: "beat", result.Costs: "lost to",
-		result.Inconclusive: "could not be told from"}
 	var parts []string
 	if c := a.VersusAlways; c.Withheld == "" {
-		parts = append(parts, words[c.Verdict]+" running slower throughout")
+		parts = append(parts, c.Verdict.Outcome()+" running slower throughout")
 	}
 	if c := a.VersusRandom; c.Withheld == "" {
-		parts = append(parts, words[c.Verdict]+" capping for as long at random times")
+		parts = append(parts, c.Verdict.Outcome()+" capping for as long at random times")
 	}
 	if parts == nil {
 		return ""

@@ -41,7 +41,17 @@ type Experiment struct {
 	Best   string  `json:"best"`
 	Budget float64 `json:"budget"`
 
-	// Arms starts with the baseline.
+	// Capping says whether capping during GC beat no cap and both controls. It is empty without controls.
+	Capping string `json:"capping,omitempty"`
+	Method  Method `json:"method"`
+	// Dir is the folder that was read.
+	Dir string `json:"-"`
+
+	// Baseline names the arm that the others are compared with, unless they name another.
+	Baseline string `json:"baseline"`
+	// Programs is empty unless this is a suite. Arms then holds the geometric means of the programs' arms.
+	Programs []Program `json:"programs,omitempty"`
+	// Arms starts with the plan's baseline.
 	Arms []Arm `json:"arms"`
 	// Trials lists the runs in the order in which they were made.
 	Trials   []Trial             `json:"trials"`
@@ -152,8 +162,11 @@ type Arm struct {
 	Runs    int `json:"runs"`
 	LeftOut int `json:"left_out"`
 	TrialFigures
-	// Comparison is with the baseline.
+	// Comparison is with the arm ComparedWith. Where that is not the experiment's Baseline,
+	// VersusBaseline is the comparison with that.
 	Comparison
+	ComparedWith   string      `json:"compared_with,omitempty"`
+	VersusBaseline *Comparison `json:"versus_baseline,omitempty"`
 	// EnergyDelayChange is that of the product of energy and time.
 	EnergyDelayChange *Change `json:"energy_delay_change"`
 	// EnergyPerOperationChange is that of energy per operation.

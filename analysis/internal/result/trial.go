@@ -8,6 +8,8 @@ import (
 type Trial struct {
 	Round int    `json:"round"`
 	Arm   string `json:"arm"`
+	// Program is empty unless the experiment is a suite.
+	Program string `json:"program,omitempty"`
 	// File is the recording's name within the experiment's folder.
 	File    string    `json:"file"`
 	Started time.Time `json:"started,omitzero"`

@@ -58,6 +58,11 @@ func (p *Prediction) SameWhether() string {
 		strings.Join(shares, " or "))
 }
 
+// Outcome says how an arm did against a rival, whose name follows.
+func (v Verdict) Outcome() string {
+	return map[Verdict]string{Saves: "beat", Costs: "lost to", Inconclusive: "could not be told from"}[v]
+}
+
 // NoVerdict is the word for a verdict that is withheld.
 const NoVerdict = "no verdict"
 

@@ -3,11 +3,42 @@ package experiment
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"leadfoot/internal/caller"
 	"leadfoot/internal/plan"
 )
+
+// findFolder settles the folder, and takes over the ways of an earlier release that began the experiment there.
+func (x *experiment) findFolder() {
+	if !x.resumeWithoutUncapped() {
+		x.chooseDir()
+		x.keepOldGCTrace()
+	}
+}
+
+// resumeWithoutUncapped finishes a grid as it began if a release began it that added no arms without a cap.
+func (x *experiment) resumeWithoutUncapped() bool {
+	if x.namedArms == nil || x.Fresh {
+		return false
+	}
+	old, p := *x, *x.plan
+	old.plan, p.Arms = &p, x.namedArms
+	old.chooseDir()
+	stored, err := plan.Read(old.Dir)
+	if err != nil {
+		return false
+	}
+	files, _ := caller.ReadDir(old.Dir) // Opening the folder reports any error that matters.
+	isPaired := slices.ContainsFunc(stored.Arms, func(a plan.Arm) bool { return a.ComparedWith != "" })
+	if isPaired || len(stored.Stored(files)) == 0 {
+		return false
+	}
+	old.keepOldGCTrace()
+	*x = old
+	return true
+}
 
 // chooseDir names a folder after the plan, unless the user named one.
 func (x *experiment) chooseDir() {
@@ -16,13 +47,13 @@ func (x *experiment) chooseDir() {
 	}
 	// An earlier release named it after the plan with its credentials.
 	for _, old := range []*plan.Plan{x.planWithDefaultGCTrace(), x.plan} {
-		if x.Dir = dirOf(old); !x.Fresh && exists(x.Dir) {
+		if x.Dir = dirOf(old); !x.Fresh && exists(x.Dir) && !x.isRepeated(x.Dir) {
 			return
 		}
 	}
 	name := dirOf(x.plan.Masked())
 	x.Dir = name
-	for n := 2; x.Fresh && exists(x.Dir); n++ {
+	for n := 2; x.Fresh && exists(x.Dir) || x.isRepeated(x.Dir); n++ {
 		x.Dir = fmt.Sprint(name, "-", n)
 	}
 }

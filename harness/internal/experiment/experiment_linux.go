@@ -32,6 +32,13 @@ type Experiment struct {
 	// holds any, and for an empty Dir chooses a name that is not in use.
 	Fresh bool
 
+	// Programs, each written as NAME=COMMAND, make a suite, and stand in for Run.Command.
+	Programs []string
+	// Inputs are files and folders whose content must be the same in every run.
+	Inputs []string
+	// Repeat is the folder of an experiment whose arms, programs, inputs and inherited GC settings are used.
+	Repeat string
+
 	// Arms holds settings such as "name=slow policy=cap:900MHz GOGC=200".
 	Arms []string
 	// Sweeps holds lists such as "GOGC=50,100,200" or "policy=cap:all". Every
@@ -93,6 +100,16 @@ func Check(e Experiment) error {
 	return withoutCredentials(err)
 }
 
+// Plan is like [Check], and also returns what would be run, without credentials.
+func Plan(e Experiment) (*plan.Plan, error) {
+	x, err := newExperiment(e)
+	if err != nil {
+		return nil, withoutCredentials(err)
+	}
+	x.findFolder()
+	return x.plan.Masked(), nil
+}
+
 // Run makes the runs that the folder still lacks, and returns the
 // folder, also with an error if it may hold runs. A run that fails is recorded
 // as such, except in the warm-up, where it is an error. So is a run for which
@@ -108,8 +125,7 @@ func Run(ctx context.Context, e Experiment) (dir string, err error) {
 }
 
 func (x *experiment) run(ctx context.Context) (dir string, err error) {
-	x.chooseDir()
-	x.keepOldGCTrace()
+	x.findFolder()
 	store, err := folder.Open(x.Dir, x.plan, uint64(1+rand.Int32N(1<<31-1)))
 	if err != nil {
 		return "", err
@@ -133,15 +149,15 @@ func (x *experiment) fill(ctx context.Context, store *folder.Folder) error {
 	queue := append(x.warmup(left, progress.Resumed > 0), left...)
 	id, arms, began := store.Plan().ID(), store.Plan().Masked().Arms, time.Now()
 	for i, t := range queue {
-		if progress.Round, progress.Arm = t.Round, arms[t.Arm].Name; i > 0 {
+		if progress.Round, progress.Arm = t.Round, arms[t.Arm].Label(); i > 0 {
 			progress.Remaining = time.Since(began) / time.Duration(i) * time.Duration(len(queue)-i)
 		}
 		if x.Progress != nil {
 			x.Progress(progress)
 		}
 		result, note, err := x.askUntilUnsuspended(ctx, x.request(t))
-		if note.Plan, note.Arm = id, progress.Arm; err == nil {
-			err = review.check(t, note, result.Recording)
+		if note.Plan, note.Arm = id, arms[t.Arm].Name; err == nil {
+			err = errors.Join(review.check(t, note, result.Recording), x.checkInputs())
 		}
 		switch progress.Failure = secret.Mask(note.Failure); {
 		case ctx.Err() != nil:

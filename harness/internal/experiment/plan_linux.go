@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"errors"
+	"slices"
 
 	"leadfoot/harness/internal/experiment/load"
 	"leadfoot/harness/internal/experiment/local"
@@ -13,20 +14,38 @@ import (
 // An experiment is an [Experiment] that has been checked.
 type experiment struct {
 	Experiment
-	plan    *plan.Plan
-	runner  trial.Runner
-	service load.Service
-	counter counter
+	plan     *plan.Plan
+	runner   trial.Runner
+	service  load.Service
+	counter  counter
+	programs []plan.Program
+	inputs   []*pinnedInput
+	// repeated is the plan in Repeat, or nil.
+	repeated *plan.Plan
+	// namedArms holds a grid's arms before they were paired with those without a cap. It is otherwise nil.
+	namedArms []plan.Arm
 	// oldGCTrace is set for an experiment that began when gctrace was on by default.
 	oldGCTrace bool
 }
 
 func newExperiment(e Experiment) (_ *experiment, err error) {
 	x := &experiment{Experiment: e}
+	if x.Repeat != "" {
+		err = x.readRepeated()
+	} else {
+		x.programs, err = plan.ParsePrograms(x.Programs)
+	}
+	if err != nil {
+		return nil, err
+	}
 	if err := x.checkWork(); err != nil {
 		return nil, err
 	}
-	if x.runner, err = local.New(e.Run); err != nil {
+	shared := x.Run
+	if len(x.programs) > 0 {
+		shared.Command = x.programs[0].Command
+	}
+	if x.runner, err = local.New(shared); err != nil {
 		return nil, err
 	}
 	return x, x.makePlan()
@@ -34,7 +53,9 @@ func newExperiment(e Experiment) (_ *experiment, err error) {
 
 func (x *experiment) checkWork() (err error) {
 	switch {
-	case len(x.Run.Command) == 0 || x.Run.PID != 0:
+	case len(x.Run.Command) > 0 && len(x.programs) > 0:
+		return errors.New("there is both a command and a suite; give every command with --program NAME=COMMAND")
+	case len(x.Run.Command)+len(x.programs) == 0 || x.Run.PID != 0:
 		return errors.New(`there is no command to measure; give it last, as in "leadfoot ab --arm GOGC=400 -- ./app"`)
 	case x.Warmup < 0 || x.Warmup > 1000 || x.Timeout < 0 || x.ReadyTimeout < 0 || x.CoolWait < 0:
 		return errors.New("--warmup goes from 0 to 1000, and times cannot be negative")
@@ -54,12 +75,12 @@ func (x *experiment) makePlan() (err error) {
 	p := &plan.Plan{
 		Format: plan.Format, Command: x.Run.Command, Rounds: x.Rounds, Seed: x.Run.Seed, Budget: x.Budget,
 		Prepare: x.Prepare, Cleanup: x.Cleanup, Ready: x.Ready, Load: x.Load,
-		Operations: x.Operations, KeepThrottled: x.KeepThrottled,
+		Operations: x.Operations, KeepThrottled: x.KeepThrottled, Programs: x.programs,
 	}
 	if x.plan = p; x.Timeout > 0 {
 		p.Timeout = x.Timeout.String()
 	}
-	if p.Arms, err = plan.Arms(x.Arms, x.Sweeps, x.Controls, capSteps(x.runner.Board())); err != nil {
+	if err := x.makeArms(); err != nil {
 		return err
 	}
 	if err := p.CheckNew(); err != nil {
@@ -81,7 +102,32 @@ func (x *experiment) makePlan() (err error) {
 	for name, digest := range setup.Programs {
 		p.Setup["the program "+name] = digest
 	}
+	for _, path := range x.Inputs {
+		in, err := pinInput(path)
+		if err != nil {
+			return err
+		}
+		x.inputs, p.Setup[plan.InputPrefix+in.path] = append(x.inputs, in), in.digest
+	}
+	if x.repeated != nil {
+		return x.checkSameWork()
+	}
 	return nil
+}
+
+func (x *experiment) makeArms() error {
+	if x.repeated != nil {
+		return x.plan.SetArms(x.repeatedArms())
+	}
+	named, err := plan.Arms(x.Arms, x.Sweeps, x.Controls, capSteps(x.runner.Board()))
+	if err != nil {
+		return err
+	}
+	arms := plan.WithUncapped(named, len(x.Arms))
+	if len(x.programs) == 0 && slices.ContainsFunc(arms, func(a plan.Arm) bool { return a.ComparedWith != "" }) {
+		x.namedArms = named
+	}
+	return x.plan.SetArms(arms)
 }
 
 const observersKey = "observers"

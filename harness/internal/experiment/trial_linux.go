@@ -20,7 +20,7 @@ import (
 func (x *experiment) request(t plan.Trial) trial.Request {
 	arm := x.plan.Arms[t.Arm]
 	q := trial.Request{
-		Arm: arm.Name, Round: t.Round,
+		Program: arm.Program, Arm: arm.Name, Round: t.Round,
 		Seed:    t.Seed >> 11, // 53 bits are exact in any reader of JSON.
 		Command: x.plan.CommandOf(arm), Env: arm.Environ(), Policy: arm.Policy, Governor: arm.Governor,
 		GCTrace: x.oldGCTrace, CollectorWaits: x.plan.Waits,
@@ -54,7 +54,7 @@ func (x *experiment) ask(ctx context.Context, q trial.Request) (result trial.Res
 	}
 
 	note = recording.Trial{
-		Round: q.Round, ProgramDigest: result.ProgramDigest, Cooled: result.Cooled, Warm: result.Warm,
+		Program: q.Program, Round: q.Round, ProgramDigest: result.ProgramDigest, Cooled: result.Cooled, Warm: result.Warm,
 	}
 	failure, counted := x.failureOf(q, result, loadErr), result.Printed
 	if x.Load != "" {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"leadfoot/boards"
 	"leadfoot/internal/goruntime"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
@@ -22,6 +24,8 @@ var GCSettings = goruntime.Variables
 func (p *Setup) newRecording(
 	out io.Writer, source recording.Source, board recording.Board, m *recording.Meter,
 ) (*recording.Writer, error) {
+	kernel, cpu := boards.Host(p.Root)
+	board.Kernel, board.CPU = cmp.Or(board.Kernel, kernel), cpu
 	h := recording.Header{
 		Leadfoot: version.String(), Created: time.Now(), CreatedAt: mono.Now(),
 		Source: source, Board: board, Meter: m,

@@ -13,7 +13,7 @@ import (
 
 // ReadPlan reads an experiment that a user wrote in TOML, and returns it as the
 // command line that it stands for: the command, if it names one, and the flags.
-// Each [[arm]] table is an --arm, and each key of [sweep] a --sweep.
+// Each [[arm]] table is an --arm, each key of [sweep] a --sweep, and each key of [program] a --program.
 func ReadPlan(path string) (command []string, flags []Setting, err error) {
 	var r planReader
 	if err := walk(path, r.visit); err != nil {
@@ -23,8 +23,9 @@ func ReadPlan(path string) (command []string, flags []Setting, err error) {
 }
 
 const (
-	armKey   = "arm"
-	sweepKey = "sweep"
+	armKey     = "arm"
+	sweepKey   = "sweep"
+	programKey = "program"
 )
 
 type planReader struct {
@@ -50,10 +51,10 @@ func (r *planReader) visit(e entry) error {
 func planKey(written []string) (key []string) {
 	for _, part := range written {
 		switch name := flagName(part); {
-		case key == nil && name == "ab", key != nil && part == "env":
+		case key == nil && name == "ab", key != nil && key[0] != programKey && part == "env":
 		case key != nil:
 			key = append(key, part)
-		case name == "arms", name == "sweeps":
+		case name == "arms", name == "sweeps", name == "programs":
 			key = []string{strings.TrimSuffix(name, "s")}
 		default:
 			key = []string{name}
@@ -96,11 +97,15 @@ func (r *planReader) set(key, values []string, isList bool) (err error) {
 		}
 		err = plan.CheckSetting(key[1], "1")
 		r.add(sweepKey, key[1]+"="+list)
+	case len(key) == 2 && key[0] == programKey && isList:
+		r.add(programKey, key[1]+"="+shellquote.Join(values...))
+	case len(key) == 2 && key[0] == programKey:
+		r.add(programKey, key[1]+"="+values[0])
 	case len(key) == 2 && key[0] == armKey:
 		err = r.setInArm(key[1], values, isList)
 	default:
 		return fmt.Errorf("there is no setting %s; "+
-			"the tables are [[arm]] and [sweep], and other settings go above them", name)
+			"the tables are [[arm]], [sweep] and [program], and other settings go above them", name)
 	}
 	return err
 }

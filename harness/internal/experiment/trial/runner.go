@@ -48,6 +48,8 @@ type Trial interface {
 
 // A Request describes one trial.
 type Request struct {
+	// Program is the program's name in a suite.
+	Program string
 	// Arm is the arm's name. Round counts from 1, and is zero in the warm-up.
 	Arm   string
 	Round int
@@ -76,7 +78,7 @@ type Request struct {
 // ShellEnv returns the variables for the user's shell commands. They do not get Env, because it would also change
 // a load generator that is written in Go.
 func (r Request) ShellEnv() []string {
-	return []string{"LEADFOOT_ARM=" + r.Arm, fmt.Sprint("LEADFOOT_ROUND=", r.Round)}
+	return []string{"LEADFOOT_PROGRAM=" + r.Program, "LEADFOOT_ARM=" + r.Arm, fmt.Sprint("LEADFOOT_ROUND=", r.Round)}
 }
 
 // A Setup is what must stay the same for trials to be comparable.

@@ -1,0 +1,201 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+
+	"leadfoot/analysis/internal/render/chart"
+	"leadfoot/analysis/internal/render/page"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/text/plaintext"
+)
+
+const geometricMean = "Geometric mean"
+
+// subject names what was run.
+func (e *Experiment) subject() string {
+	if len(e.Programs) == 0 {
+		return plaintext.Command(e.Command)
+	}
+	var names []string
+	for _, p := range e.Programs {
+		names = append(names, p.Name)
+	}
+	return plaintext.Terminal("Suite of " + strings.Join(names, ", "))
+}
+
+// programOf returns the program that a trial ran. Without a suite, that has the experiment's own figures.
+func (e *Experiment) programOf(t *result.Trial) result.Program {
+	if i := slices.IndexFunc(e.Programs, func(p result.Program) bool { return p.Name == t.Program }); i >= 0 {
+		return e.Programs[i]
+	}
+	return result.Program{Command: e.Command, GCCost: e.GCCost, Arms: e.Arms}
+}
+
+func armNamed(arms []result.Arm, name string) *result.Arm {
+	return &arms[slices.IndexFunc(arms, func(a result.Arm) bool { return a.Name == name })]
+}
+
+// trialLabel names a trial's arm, and in a suite also its program.
+func trialLabel(t *result.Trial) string {
+	if t.Program == "" {
+		return t.Arm
+	}
+	return t.Arm + " of " + t.Program
+}
+
+// suiteGroups returns the programs, and last the geometric means as if they were one more.
+func (e *Experiment) suiteGroups() []result.Program {
+	return append(slices.Clone(e.Programs), result.Program{Name: geometricMean, Arms: e.Arms})
+}
+
+// inSuiteTable leaves out the baseline, and the controls of single programs.
+func inSuiteTable(a *result.Arm, isMean bool) bool {
+	return a.Verdict != "" && (isMean || a.Control == "")
+}
+
+func (e *Experiment) textSuite() []string {
+	rows := [][]string{{"Change", e.Basis.Words(), e.timeName(), "verdict"}}
+	for n, p := range e.suiteGroups() {
+		rows = append(rows, []string{plaintext.Terminal(p.Name)})
+		for i := range p.Arms {
+			if a := &p.Arms[i]; inSuiteTable(a, n == len(e.Programs)) {
+				rows = append(rows, append([]string{"  " + plaintext.Terminal(a.Name)}, verdictCells(a)...))
+			}
+		}
+	}
+	return figure.Table("lrrl", rows)
+}
+
+// suiteCostSentences give the cost of GC in each program's baseline.
+func (e *Experiment) suiteCostSentences() (sentences []string) {
+	for _, p := range e.Programs {
+		base := &p.Arms[0]
+		cost, source := base.GCCost, "an estimate"
+		if swept := p.GCCost; swept != nil && swept.LowJ > 0 {
+			fromArms, _ := swept.Cost()
+			cost, source = &fromArms, "from the arms"
+		}
+		if cost != nil {
+			sentences = append(sentences, fmt.Sprintf("Free GC would have saved %s %s, %s of a run (%s).",
+				plaintext.Terminal(p.Name), bounded(cost.EnergyJ, cost.LowJ, cost.HighJ),
+				shareText(result.Quotient(&cost.EnergyJ, base.EnergyJ)), source))
+		}
+	}
+	return sentences
+}
+
+func (e *Experiment) suiteSection() page.Section {
+	if len(e.Programs) == 0 {
+		return page.Section{}
+	}
+	t := &page.Table{Head: []string{"Program", "Arm", "Verdict", "Change of\n" + e.Basis.Words(),
+		"Change of\n" + e.timeName(), "Compared with", "Energy", "Time"}}
+	for n, p := range e.suiteGroups() {
+		for i := range p.Arms {
+			a, path, isMean := &p.Arms[i], fmt.Sprintf("arms.%d.", i), n == len(e.Programs)
+			if !isMean {
+				path = fmt.Sprintf("programs.%d.%s", n, path)
+			}
+			if !inSuiteTable(a, false) {
+				continue
+			}
+			t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{
+				{Text: plaintext.Terminal(p.Name)}, {Text: plaintext.Terminal(a.Name)}, {Text: a.VerdictWord()},
+				fielded(changeCell(a.EnergyChange), path+"energy_change.estimate"),
+				fielded(changeCell(a.TimeChange), path+"time_change.estimate"),
+				{Text: plaintext.Terminal(a.ComparedWith)},
+				fielded(knownCell(a.EnergyJ, inUnit("J")), path+"energy_j"), fielded(timeCell(a.TimeS), path+"time_s"),
+			}})
+		}
+	}
+	return page.Section{ID: "suite", Title: "Each program, and their geometric mean", Figure: e.suiteFigure(), Table: t,
+		Notes: e.comparisonNotes()}
+}
+
+// suiteSeries returns the arms that the suite's figure shows: the policies if there are any, and no controls.
+func (e *Experiment) suiteSeries() (series []int) {
+	var policies []int
+	for i, a := range e.Arms {
+		if a.Control != "" || a.Verdict == "" {
+			continue
+		}
+		if series = append(series, i); a.PolicyName != "" {
+			policies = append(policies, i)
+		}
+	}
+	if policies != nil {
+		return policies
+	}
+	return series
+}
+
+// suiteTop is the percentage at which the figure cuts intervals, so that a very wide one does not hide the rest.
+func (e *Experiment) suiteTop(series []int) float64 {
+	top := 100.0
+	for _, p := range e.Programs {
+		for _, arm := range series {
+			for _, c := range []*result.Change{p.Arms[arm].EnergyChange, p.Arms[arm].TimeChange} {
+				if c != nil {
+					top = max(top, 2*100*c.Estimate)
+				}
+			}
+		}
+	}
+	return top
+}
+
+func (e *Experiment) suiteFigure() *chart.Figure {
+	if len(e.Programs) == 0 {
+		return nil
+	}
+	groups, series := e.suiteGroups(), e.suiteSeries()
+	f := e.figureOf([]chart.Entry{e.zeroLine()})
+	f.Width = chart.Wide
+	for s, arm := range series {
+		f.Key = append(f.Key, chart.Named(e.Arms[arm].Name, s))
+	}
+	var ticks plot.ConstantTicks
+	for x, g := range groups {
+		ticks = append(ticks, plot.Tick{Value: float64(x), Label: chart.Label(g.Name)})
+	}
+	for q, label := range []string{"Energy change (%)", "Time change (%)"} {
+		p, mean, drawn := chart.NewPlot("", label), float64(len(e.Programs)), false
+		top, isCut := e.suiteTop(series), false
+		p.Add(chart.Shade{Ranges: [][2]float64{{mean - 0.5, mean + 0.5}}, Color: chart.Faint(chart.Grey, 0.1)},
+			chart.Level{})
+		for s, arm := range series {
+			dots := chart.Dots{Glyph: chart.Glyph(s), Bars: chart.Glyph(s).Color}
+			aside := 0.6 * ((float64(s)+0.5)/float64(len(series)) - 0.5)
+			for x, g := range groups {
+				a := &g.Arms[arm]
+				if c := []*result.Change{a.EnergyChange, a.TimeChange}[q]; c != nil {
+					at := percentPoint(c, float64(x)+aside)
+					at.High, isCut = min(at.High, top), isCut || at.High > top
+					dots.Points, drawn = append(dots.Points, at), true
+				}
+			}
+			p.Add(dots)
+		}
+		p.X.Min, p.X.Max, p.X.Tick.Marker, p.X.Tick.Label.Color = -0.5, mean+0.5, slices.Clone(ticks), chart.Ink
+		if len(groups) > mostLevelNames {
+			p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign = math.Pi/6, text.XRight
+		}
+		if chart.Pad(&p.Y, 0.1); isCut {
+			p.Y.Max, p.Y.Label.Text = top, label+"\nintervals cut at the top"
+		}
+		if drawn {
+			f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: 130})
+		}
+	}
+	return f.Stacked()
+}
+
+// mostLevelNames is how many names fit side by side under a wide plot.
+const mostLevelNames = 8

@@ -1,0 +1,41 @@
+package plan
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"leadfoot/internal/text/secret"
+)
+
+// InputPrefix starts the key in a plan's Setup for the digest of a file or folder. The path follows.
+const InputPrefix = "the input "
+
+// ReadToRepeat returns the plan in dir with its credentials. It fails if those are not there.
+func ReadToRepeat(dir string) (*Plan, error) {
+	p, err := Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.CheckKnown(); err != nil {
+		return nil, err
+	}
+	exact, err := Read(filepath.Join(dir, PrivateDir))
+	if err == nil {
+		exact.Budget = p.Budget
+		return exact, nil
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	work := *p
+	work.Setup = nil                                                                  // The digest of standard input is always masked.
+	if text, _ := json.Marshal(work); strings.Contains(string(text), secret.Masked) { // It was just decoded.
+		return nil, fmt.Errorf("the plan in %s has credentials masked as %s, and the folder %q that holds them is "+
+			"missing; copy that too, or write the command anew", dir, secret.Masked, PrivateDir)
+	}
+	return p, nil
+}
