@@ -1,6 +1,8 @@
 package measure
 
 import (
+	"cmp"
+
 	"leadfoot/analysis/internal/measure/cpuuse"
 	"leadfoot/analysis/internal/result"
 	"leadfoot/recording"
@@ -15,6 +17,8 @@ type Parts struct {
 	// CollectorCPU is that of marking and pauses, and lies in During. CollectorDoubt is the distance
 	// between its bounds.
 	CollectorCPU, CollectorDoubt float64
+	// ClaimedCPU is CollectorCPU without any correction for threads that waited for a core.
+	ClaimedCPU float64
 	// Doubt says why CollectorCPU is only an estimate, if slices were recorded and still it is.
 	Doubt string
 	// Coarse is set without slices. The CPU time of each part is then only an estimate.
@@ -53,6 +57,7 @@ func ReadParts(f *recording.File) (*Parts, error) {
 	for _, c := range use.Cycles {
 		p.CollectorCPU, room = p.CollectorCPU+c.Collector.Estimate, room+c.Application
 		p.CollectorDoubt += c.Collector.High - c.Collector.Low
+		p.ClaimedCPU += cmp.Or(c.Unhindered, c.Collector.Estimate)
 	}
 	all := use.Cores * r.DurationS
 	if p.Coarse {
@@ -66,11 +71,8 @@ func ReadParts(f *recording.File) (*Parts, error) {
 	for _, s := range use.During {
 		p.During.CPU, p.During.Awake = p.During.CPU+s.CPU, p.During.Awake+s.Awake
 	}
-	if use.Waited && !use.Untimed && !a.lackedCores(p.During) {
-		p.CollectorCPU, p.CollectorDoubt, p.Doubt = 0, 0, ""
-		for _, c := range use.Cycles {
-			p.CollectorCPU += c.Unhindered
-		}
+	if use.Waited && !use.Untimed && !a.lackedCores(p) {
+		p.CollectorCPU, p.CollectorDoubt, p.Doubt = p.ClaimedCPU, 0, ""
 	}
 	for _, s := range use.Between {
 		p.Between.CPU, p.Between.Awake = p.Between.CPU+s.CPU, p.Between.Awake+s.Awake
@@ -89,21 +91,18 @@ func ReadParts(f *recording.File) (*Parts, error) {
 // lackedCores reports whether anything shows that threads could not have a core during cycles. A program whose
 // threads sleep more during cycles looks as if they waited. To correct for that would mix the application's time
 // into the collector's, which a comparison of clocks must keep apart.
-func (a *Analyser) lackedCores(during Part) bool {
+func (a *Analyser) lackedCores(p *Parts) bool {
 	const slack = 0.05
 	cores := float64(a.whole.File.Header.Board.Cores)
-	var marked, unhindered float64
-	for i, c := range a.whole.Cycles {
+	var marked float64
+	for _, c := range a.whole.Cycles {
 		if cpuuse.Procs(a.whole, c) > cores {
 			return true
 		}
-		if unhindered += a.use.Cycles[i].Unhindered; c.Work != nil {
+		if c.Work != nil {
 			marked += (c.Work.Assist + c.Work.Background + c.Work.Idle).Seconds()
 		}
 	}
-	stalled := during.Awake < (1-slack)*during.Seconds
-	return stalled || marked > (1+slack)*unhindered || a.use.OtherCores() > slack*cores
+	stalled := p.During.Awake < (1-slack)*p.During.Seconds
+	return stalled || marked > (1+slack)*p.ClaimedCPU || a.use.OtherCores() > slack*cores
 }
-
-// ApplicationCPU is all the CPU time that is not the collector's.
-func (p *Parts) ApplicationCPU() float64 { return p.During.CPU + p.Between.CPU - p.CollectorCPU }

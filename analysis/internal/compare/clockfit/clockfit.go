@@ -52,24 +52,32 @@ func Folder(dir string) (*result.Model, error) {
 	return m, nil
 }
 
-// waits returns the waiting shares of the collector and the application.
+// waits returns the waiting shares of the collector and the application. The correction for threads that waited
+// for a core can differ from clock to clock, so the estimates do without it, and the intervals hold either way.
 func (s *study) waits() (collector, application result.Bounded) {
+	collector, application = s.waitsWith(func(r *run) float64 { return r.ClaimedCPU })
+	c, a := s.waitsWith(func(r *run) float64 { return r.CollectorCPU })
+	collector.Low, collector.High = min(collector.Low, c.Low), max(collector.High, c.High)
+	application.Low, application.High = min(application.Low, a.Low), max(application.High, a.High)
+	return collector, application
+}
+
+func (s *study) waitsWith(collectorCPU func(*run) float64) (collector, application result.Bounded) {
+	applicationCPU := func(r *run) float64 { return r.During.CPU + r.Between.CPU - collectorCPU(r) }
 	// The pacer can run more or fewer cycles at another clock, so the collector's time is taken per
 	// byte that it marked, or else per cycle.
 	sized := !s.some(func(r *run) bool { return r.markedBytes == 0 })
 	wc, halfC := s.wait(func(r *run) float64 {
 		if sized {
-			return r.CollectorCPU / r.markedBytes
+			return collectorCPU(r) / r.markedBytes
 		}
-		return r.CollectorCPU / r.cycles
+		return collectorCPU(r) / r.cycles
 	})
-	wa, halfA := s.wait(func(r *run) float64 { return r.ApplicationCPU() })
+	wa, halfA := s.wait(applicationCPU)
 
 	// CPU time that is given to the wrong side draws that side's share towards the other's.
-	doubt, apart := s.mean(func(r *run) float64 { return r.CollectorDoubt }), math.Abs(wc-wa)
-	halfC += apart * doubt / s.mean(func(r *run) float64 { return r.CollectorCPU })
-	halfA += apart * doubt / s.mean(func(r *run) float64 { return r.ApplicationCPU() })
-	return share(wc, halfC), share(wa, halfA)
+	doubt := math.Abs(wc-wa) * s.mean(func(r *run) float64 { return r.CollectorDoubt })
+	return share(wc, halfC+doubt/s.mean(collectorCPU)), share(wa, halfA+doubt/s.mean(applicationCPU))
 }
 
 // wait fits time = a + b/f, and returns a's share of the time at the top clock.

@@ -84,7 +84,7 @@ type assumptions struct {
 // alternatives lists the assumptions whose effects are added to a prediction's interval.
 func (f *fit) alternatives() []assumptions {
 	all := []assumptions{{straightTime: true}, {straightPower: true}, {noDelay: true}}
-	if f.some(func(r *run) bool { return r.Coarse }) {
+	if f.some(func(r *run) bool { return r.Coarse || r.Doubt != "" }) {
 		all = append(all, assumptions{noShift: true})
 	}
 	return all

@@ -176,7 +176,7 @@ func (s *study) whyLeftOut(r *run) string {
 		return "" // The caller tells a program that never collects from one that sometimes does not.
 	case r.During.Joules <= 0 || r.Between.Joules <= 0:
 		return "the energy during collections is not known; run the program for longer, or use a faster meter"
-	case r.CollectorCPU <= 0 || r.Between.CPU <= 0 || r.ApplicationCPU() <= 0:
+	case r.CollectorCPU <= 0 || r.Between.CPU <= 0:
 		return "the CPU time of the collector or of the application is not known; run the program for longer"
 	}
 	return ""

@@ -39,14 +39,18 @@ func program(seed uint64) simtest.Spec {
 // experiment stores ten rounds of a program on a board, and returns the folder. The first policy is the baseline's.
 func experiment(tb testing.TB, spec simtest.Spec, o sim.Options, policies ...string) string {
 	tb.Helper()
-	return experimentWith(tb, spec, o, policies, func(plan.Trial, *simtest.Spec, *sim.Options) {})
+	observe := func(_ plan.Trial, s simtest.Spec, _ *sim.Options) *simtest.Observation { return s.Observe() }
+	return experimentWith(tb, spec, o, policies, 10, observe)
 }
 
-// experimentWith is like experiment, and lets change alter each run.
+// An observer returns what one trial runs, and may change its board.
+type observer func(plan.Trial, simtest.Spec, *sim.Options) *simtest.Observation
+
+// experimentWith is like experiment, with runs that can differ.
 func experimentWith(tb testing.TB, program simtest.Spec, shared sim.Options, policies []string,
-	change func(plan.Trial, *simtest.Spec, *sim.Options)) string {
+	rounds int, observe observer) string {
 	tb.Helper()
-	p := plan.Plan{Format: plan.Format, Command: []string{"workload"}, Rounds: 10, Seed: program.Seed}
+	p := plan.Plan{Format: plan.Format, Command: []string{"workload"}, Rounds: rounds, Seed: program.Seed}
 	for _, policy := range policies {
 		p.Arms = append(p.Arms, plan.Arm{Name: policy, Policy: policy})
 	}
@@ -60,7 +64,7 @@ func experimentWith(tb testing.TB, program simtest.Spec, shared sim.Options, pol
 		// The number of arms keeps the runs of a model apart from those that it is held against.
 		spec.Seed = rand.NewPCG(t.Seed, uint64(len(policies))).Uint64()
 		o.Policy, o.Seed, o.Start, o.Idle = policies[t.Arm], spec.Seed, simtest.Start, 100*time.Millisecond
-		change(t, &spec, &o)
+		observed := observe(t, spec, &o)
 		board, err := sim.New(o)
 		check(tb, err)
 		var file bytes.Buffer
@@ -69,7 +73,7 @@ func experimentWith(tb testing.TB, program simtest.Spec, shared sim.Options, pol
 		})
 		check(tb, err)
 		board.Begin(w)
-		check(tb, spec.Observe().Feed(board))
+		check(tb, observed.Feed(board))
 		check(tb, board.Close())
 		w.Write(recording.Trial{Plan: p.ID(), Arm: p.Arms[t.Arm].Name, Round: t.Round})
 		check(tb, w.Close())
@@ -168,22 +172,26 @@ func TestModelPredictsAHeldOutCap(t *testing.T) {
 
 func TestModelUsesOnlyRunsThatCanBeCompared(t *testing.T) {
 	t.Parallel()
-	fit := func(change func(plan.Trial, *simtest.Spec, *sim.Options)) (*analysis.Model, error) {
+	fit := func(observe observer) (*analysis.Model, error) {
 		spec := simtest.Spec{Cycles: 10, Threads: 1, Mark: 5 * time.Millisecond, Gap: 5 * time.Millisecond}
 		policies := []string{"stock", "always:600MHz"}
-		return analysis.AnalyzeModel(experimentWith(t, spec, sim.Options{Board: "pi4"}, policies, change))
+		return analysis.AnalyzeModel(experimentWith(t, spec, sim.Options{Board: "pi4"}, policies, 4, observe))
 	}
-	_, err := fit(func(trial plan.Trial, spec *simtest.Spec, _ *sim.Options) { spec.Cycles -= 6 * trial.Arm })
+	_, err := fit(func(trial plan.Trial, spec simtest.Spec, _ *sim.Options) *simtest.Observation {
+		spec.Cycles -= 6 * trial.Arm
+		return spec.Observe()
+	})
 	if err == nil || !strings.Contains(err.Error(), "did less work") {
 		t.Errorf("a program that stops after a set time gives %v", err)
 	}
-	m, err := fit(func(trial plan.Trial, _ *simtest.Spec, o *sim.Options) {
+	m, err := fit(func(trial plan.Trial, spec simtest.Spec, o *sim.Options) *simtest.Observation {
 		if trial.Round == 2 && trial.Arm == 1 {
 			o.Policy = "cap:600MHz"
 		}
+		return spec.Observe()
 	})
 	check(t, err)
-	if m.Rounds != 9 || !warning.Has(m.Warnings, warning.RunsLeftOut) {
+	if m.Rounds != 3 || !warning.Has(m.Warnings, warning.RunsLeftOut) {
 		t.Errorf("a run that did not stay at its clock leaves %d rounds, and %v", m.Rounds, m.Warnings)
 	}
 }
@@ -195,6 +203,32 @@ func TestModelWithoutSlices(t *testing.T) {
 	m := fitModel(t, spec, sim.Options{Board: "pi4", CollectorWait: new(0.6)})
 	c := m.CollectorWait
 	if math.Abs(c.Estimate-0.6) > 0.05 || c.High-c.Low < 0.1 || !warning.Has(m.Warnings, warning.WaitUncertain) {
+		t.Errorf("the collector waits for %+v, with %v", c, m.Warnings)
+	}
+}
+
+// This program's threads sleep more during cycles, which looks like waiting for a core.
+func TestModelOfAProgramThatYieldsToTheCollector(t *testing.T) {
+	t.Parallel()
+	spec := simtest.Spec{Cycles: 6, Threads: 4, Workers: 2, Duty: 0.5, Mark: 5 * time.Millisecond}
+	spec.Gap, spec.Burst = spec.Mark, spec.Mark/20
+	m := fitModel(t, spec, sim.Options{Board: "pi4", CollectorWait: new(0.6)})
+	if c := m.CollectorWait; c.Low < 0.55 || c.High > 0.65 || len(m.Warnings) > 0 {
+		t.Errorf("the collector waits for %+v, with %v", c, m.Warnings)
+	}
+}
+
+func TestModelOfACrowdedRunCoversTheTruth(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
+	t.Parallel()
+	crowded := trace(t, "crowded")
+	o := sim.Options{Board: "pi4", CollectorWait: new(0.6)}
+	m, err := analysis.AnalyzeModel(experimentWith(t, simtest.Spec{}, o, []string{"stock", "always:600MHz"}, 3,
+		func(plan.Trial, simtest.Spec, *sim.Options) *simtest.Observation { return crowded }))
+	check(t, err)
+	if c := m.CollectorWait; c.Low > 0.6 || c.High < 0.6 || !warning.Has(m.Warnings, warning.WaitUncertain) {
 		t.Errorf("the collector waits for %+v, with %v", c, m.Warnings)
 	}
 }
