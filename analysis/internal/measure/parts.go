@@ -50,7 +50,7 @@ func ReadParts(f *recording.File) (*Parts, error) {
 		p.During.Seconds += g.End.Sub(g.Start).Seconds()
 	}
 	p.Between.Seconds = r.DurationS - p.During.Seconds
-	if during := r.DuringGC.EnergyJ; during != nil && r.EnergyJ != nil {
+	if during := energyDuring(r, p.During.Seconds); during != nil && r.EnergyJ != nil {
 		p.During.Joules, p.Between.Joules = *during, *r.EnergyJ-*during
 	}
 	var room float64
@@ -86,6 +86,24 @@ func ReadParts(f *recording.File) (*Parts, error) {
 		}
 	}
 	return p, nil
+}
+
+// energyDuring returns the energy of all cycles, which took so many seconds, or nil. Where a gap in the readings
+// hides a few of them, they are taken to have drawn the mean power of the others.
+func energyDuring(r *result.Run, seconds float64) *float64 {
+	if r.DuringGC.EnergyJ != nil {
+		return r.DuringGC.EnergyJ
+	}
+	var joules, known float64
+	for _, c := range r.Cycles {
+		if c.EnergyJ != nil {
+			joules, known = joules+*c.EnergyJ, known+c.DurationS
+		}
+	}
+	if known <= seconds/2 {
+		return nil
+	}
+	return new(joules / known * seconds)
 }
 
 // lackedCores reports whether anything shows that threads could not have a core during cycles. A program whose
