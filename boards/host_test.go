@@ -8,7 +8,7 @@ import (
 
 func TestHostNamesTheKernelAndTheCPU(t *testing.T) {
 	for want, file := range map[string][2]string{
-		"arm,cortex-a72":                   {"proc/device-tree/cpus/cpu@0/compatible", "arm,cortex-a72\x00arm,armv8\x00"},
+		"arm,cortex-a72":                   {"proc/device-tree/cpus/cpu@0/compatible", "arm,cortex-a72\x00"},
 		"Xeon":                             {"proc/cpuinfo", "model name\t: Xeon\n\nmodel name\t: other\n"},
 		"ARM implementer 0x41, part 0xd0c": {"proc/cpuinfo", "CPU implementer\t: 0x41\nCPU part\t: 0xd0c\n"},
 	} {

@@ -51,7 +51,8 @@ experiment is interrupted, the same command resumes it.`,
 		"add an arm for each of `KEY=VALUE,...`, crossed with other sweeps; policy=cap:all is every cap")
 	f.BoolVar(&e.Controls, "controls", false, "add a second baseline, and for each cap the policies always and random")
 	f.StringArrayVar(&e.Programs, "program", nil, "add `NAME=COMMAND` to a suite, in which each program runs every arm")
-	f.StringArrayVar(&e.Inputs, "input", nil, "pool only runs for which this file or folder `PATH` has the same content")
+	f.StringArrayVar(&e.Inputs, "input", nil,
+		"stop, and do not resume, if the content of this file or folder `PATH` changes")
 	f.BoolVar(&dryRun, "dry-run", false, "list the arms and the number of runs, and run nothing")
 	f.StringVar(&planFile, "plan", "",
 		"read flags, arms and commands from this TOML `FILE`, or repeat the experiment in this folder")

@@ -20,8 +20,9 @@ import (
 	"leadfoot/internal/test/testtarget"
 )
 
-func TestSlowTheManualsStudyGivesThePapersTable(t *testing.T) {
-	t.Parallel()
+// writeStudy puts the manual's plan into dir.
+func writeStudy(t *testing.T, dir string) {
+	t.Helper()
 	manual, err := os.ReadFile("../../docs/experiments.md")
 	block := regexp.MustCompile("(?s)```toml\n(# study.toml.*?)```").FindSubmatch(manual)
 	if block == nil {
@@ -34,10 +35,15 @@ func TestSlowTheManualsStudyGivesThePapersTable(t *testing.T) {
 		programs++
 		return fmt.Sprintf("= [%q, '%d']", small, 100+50*programs)
 	})
-	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "study.toml"), []byte(settings+"[program]"+commands), 0o600); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestSlowTheManualsStudyGivesThePapersTable(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeStudy(t, dir)
 	output := func(args ...string) []byte {
 		text, err := leadfootIn(t, dir, args...).Output()
 		if err != nil {
@@ -58,13 +64,6 @@ func TestSlowTheManualsStudyGivesThePapersTable(t *testing.T) {
 			rows = append(rows, row)
 		}
 		return rows
-	}
-	number := func(text string) float64 {
-		x, err := strconv.ParseFloat(text, 64)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return x
 	}
 
 	text := output("ab", "--plan=study.toml", "-o=study", "--rounds=3", "--warmup=0")
@@ -89,8 +88,8 @@ func TestSlowTheManualsStudyGivesThePapersTable(t *testing.T) {
 	// A policy's partner is found by its settings, and not by what the report says.
 	runs, uncapped, cycles := table("report", "study", "--format=csv"), map[string]float64{}, 0.0
 	for _, r := range runs {
-		if cycles += number(r["cycle_count"]); r["policy"] == "stock" && r["control"] == "" {
-			uncapped[r["program"]+r["round"]+"/"+r["GOGC"]] = number(r["energy_j"])
+		if cycles += numberIn(t, r["cycle_count"]); r["policy"] == "stock" && r["control"] == "" {
+			uncapped[r["program"]+r["round"]+"/"+r["GOGC"]] = numberIn(t, r["energy_j"])
 		}
 	}
 	logs := map[string]map[string]float64{} // by arm and round
@@ -102,7 +101,7 @@ func TestSlowTheManualsStudyGivesThePapersTable(t *testing.T) {
 		if logs[r["arm"]] == nil {
 			logs[r["arm"]] = map[string]float64{}
 		}
-		logs[r["arm"]][r["round"]] += math.Log(number(r["energy_j"])/uncapped[partner]) / 3
+		logs[r["arm"]][r["round"]] += math.Log(numberIn(t, r["energy_j"])/uncapped[partner]) / 3
 	}
 	// Student's t with two degrees of freedom has a closed form.
 	each := math.Pow(0.95, 1.0/15)
@@ -123,4 +122,13 @@ func TestSlowTheManualsStudyGivesThePapersTable(t *testing.T) {
 	if len(runs) != 3*16*3 || len(files) < len(runs)/2 || float64(len(rows)) > cycles {
 		t.Errorf("%d runs have %v cycles, and the table has %d of %d runs", len(runs), cycles, len(rows), len(files))
 	}
+}
+
+func numberIn(t *testing.T, cell string) float64 {
+	t.Helper()
+	x, err := strconv.ParseFloat(cell, 64)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return x
 }

@@ -93,12 +93,20 @@ func fromSettings(f *pflag.Flag) bool { return f.Annotations[origin] != nil }
 
 // settingsInEffect lists the flags that came from files, or is empty.
 func settingsInEffect(cmd *cobra.Command) string {
-	var all []string
+	var origins, all []string
+	flags := map[string][]string{}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if fromSettings(f) {
-			all = append(all, fmt.Sprintf("--%s from %s", f.Name, f.Annotations[origin][0]))
+		if !fromSettings(f) {
+			return
+		}
+		where := f.Annotations[origin][0]
+		if flags[where] = append(flags[where], "--"+f.Name); len(flags[where]) == 1 {
+			origins = append(origins, where)
 		}
 	})
+	for _, where := range origins {
+		all = append(all, strings.Join(flags[where], " ")+" from "+where)
+	}
 	return strings.Join(all, ", ")
 }
 

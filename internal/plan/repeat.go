@@ -31,9 +31,11 @@ func ReadToRepeat(dir string) (*Plan, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	// The digest of standard input is always masked, and is no credential.
 	work := *p
-	work.Setup = nil                                                                  // The digest of standard input is always masked.
-	if text, _ := json.Marshal(work); strings.Contains(string(text), secret.Masked) { // It was just decoded.
+	work.Setup = nil
+	text, _ := json.Marshal(work) // It was just decoded.
+	if strings.Contains(string(text), secret.Masked) {
 		return nil, fmt.Errorf("the plan in %s has credentials masked as %s, and the folder %q that holds them is "+
 			"missing; copy that too, or write the command anew", dir, secret.Masked, PrivateDir)
 	}

@@ -69,8 +69,8 @@ func (e *Experiment) WriteCyclesCSV(w io.Writer, cyclesOf func(*result.Trial) ([
 		ofRun := slices.Concat(e.originCells(&t), settings.cells(&t))
 		for i := range cycles {
 			c := &cycles[i]
-			row := append(appendCycleCells(trialCells(&t), c), pidText(c.PID), numberCell(c.GCCostJ), numberCell(c.CPUS))
-			_ = out.Write(append(row, ofRun...))
+			later := []string{pidText(c.PID), numberCell(c.GCCostJ), numberCell(c.CPUS)}
+			_ = out.Write(slices.Concat(appendCycleCells(trialCells(&t), c), later, ofRun))
 		}
 	}
 	out.Flush()

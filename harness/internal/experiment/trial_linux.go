@@ -54,7 +54,8 @@ func (x *experiment) ask(ctx context.Context, q trial.Request) (result trial.Res
 	}
 
 	note = recording.Trial{
-		Program: q.Program, Round: q.Round, ProgramDigest: result.ProgramDigest, Cooled: result.Cooled, Warm: result.Warm,
+		Program: q.Program, Round: q.Round, ProgramDigest: result.ProgramDigest,
+		Cooled: result.Cooled, Warm: result.Warm,
 	}
 	failure, counted := x.failureOf(q, result, loadErr), result.Printed
 	if x.Load != "" {
