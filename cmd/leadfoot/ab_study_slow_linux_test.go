@@ -51,20 +51,7 @@ func TestSlowTheManualsStudyGivesThePapersTable(t *testing.T) {
 		}
 		return text
 	}
-	table := func(args ...string) (rows []map[string]string) {
-		all, err := csv.NewReader(bytes.NewReader(output(args...))).ReadAll()
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, cells := range all[1:] {
-			row := map[string]string{}
-			for i, name := range all[0] {
-				row[name] = cells[i]
-			}
-			rows = append(rows, row)
-		}
-		return rows
-	}
+	table := func(args ...string) []map[string]string { return rowsOf(t, output(args...)) }
 
 	text := output("ab", "--plan=study.toml", "-o=study", "--rounds=3", "--warmup=0")
 	t.Logf("%s", text)
@@ -131,4 +118,21 @@ func numberIn(t *testing.T, cell string) float64 {
 		t.Fatal(err)
 	}
 	return x
+}
+
+// rowsOf returns the rows of a CSV table, each by the names of its columns.
+func rowsOf(t *testing.T, text []byte) (rows []map[string]string) {
+	t.Helper()
+	all, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, cells := range all[1:] {
+		row := map[string]string{}
+		for i, name := range all[0] {
+			row[name] = cells[i]
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
