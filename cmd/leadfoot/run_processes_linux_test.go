@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"leadfoot/internal/test/testenv"
@@ -134,6 +135,17 @@ func TestFollowingLeavesASetUserIDProgramItsPrivileges(t *testing.T) {
 	prepare.finish(0)
 	if v.finish(0); printed(t, v.stdout.String(), "uid") != 0 {
 		t.Errorf("it ran as another user:\n%s", &v.stdout)
+	}
+}
+
+func TestWhatAScriptStartsAfterItsGoProgramIsNotTraced(t *testing.T) {
+	t.Parallel()
+	v := invoke(t, "--quiet", "--allocators", "--meter=none", "--", "sh", "-c",
+		`"$0" 1; "$0" 1; grep TracerPid /proc/self/status; true`, testtarget.Brief(t, testtarget.Options{}))
+	needSource(t, "watch")
+	if v.finish(0); !strings.HasSuffix(v.stdout.String(), "TracerPid:\t0\n") ||
+		!v.report().warns("first_process_only") {
+		t.Errorf("%s%v", &v.stdout, v.report().Warnings)
 	}
 }
 

@@ -99,15 +99,20 @@ func (r *measurement) addCycleEnergy(in *readings) {
 			byPhase[p].add(&e, length, span.Resolved)
 		}
 	}
+	overlap := false
 	for g := range r.run.Groups() {
 		phases, _ := r.chains(g.From, &edges)
 		e, length := in.integrator.Between(phases, in.cuts[g.From][0], in.cuts[g.Last][0]+3), g.End.Sub(g.Start)
 		during.add(&e, length, length >= in.trace.Shortest(phases.StartError))
+		overlap = overlap || g.To-g.From > 1
 	}
 	r.Meter.ResolvesS = new(shortest.Seconds())
 	spread := in.integrator.Spread()
 	during.fill(&r.DuringGC, spread)
+	// Where the cycles of several processes overlap, a sum by phase would count the same joules twice.
 	for p, total := range r.Phases.All() {
-		byPhase[p].fill(total, spread)
+		if !overlap {
+			byPhase[p].fill(total, spread)
+		}
 	}
 }

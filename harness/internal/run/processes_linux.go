@@ -117,7 +117,7 @@ func (r *session) stopObserving() error {
 }
 
 func (r *session) explainProcesses() {
-	if r.all > 1 && (r.Profile || r.Metrics != nil) {
+	if r.all > 1 && (r.Profile || r.Allocators || r.Metrics != nil) {
 		r.warn(warning.FirstProcessOnly, fmt.Sprintf("The run had %d Go processes, and only the functions of the "+
 			"first, %s, were observed. To look into another, start it directly or use --pid.",
 			r.all, r.first.Load().path))

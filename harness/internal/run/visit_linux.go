@@ -55,7 +55,8 @@ func (c *commandRun) Loaded(pid int, held bool) launch.Next {
 	if c.relay != nil && o.givesEdges() {
 		c.relay.Batch(join.BatchDelay)
 	}
-	return launch.Next{Follow: c.follows(), AwaitExit: isGo}
+	// A later program that is not Go may want to trace its own children, as a debugger does.
+	return launch.Next{Follow: c.follows(), AwaitExit: isGo, Leave: !isGo && !isFirst}
 }
 
 // observes reports whether the program that a process runs now is observed.

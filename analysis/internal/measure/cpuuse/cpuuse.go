@@ -197,7 +197,7 @@ func (u *Use) findDoubt(run *observed.Run, seen []sliced) {
 	}
 	switch {
 	case u.Untimed:
-		u.Doubt = "the runtime's mark times were not recorded; use --events ebpf, or add --with-gctrace"
+		u.Doubt = "too many cycles lack the runtime's mark times; pass --events ebpf, which then observes every process"
 	case cores > 0 && procs > cores:
 		u.Doubt = fmt.Sprintf("GOMAXPROCS is %d on %d cores%slower it", procs, cores, wallTime)
 	case u.Waited:

@@ -35,10 +35,10 @@ func (e *estimator) addGroup(number int, g observed.Group) (caughtUp float64) {
 	}
 	// A batch job that waits for a disk looks like a service and does not catch up, so the upper
 	// bound keeps its delay, less the waits for a core that other processes caused. Without slices,
-	// a service can also look like a batch job.
+	// or when threads waited for a core, a service can also look like a batch job.
 	delay = delay.Times(Range{Low: max(0, 1-2*caughtUp), Estimate: 1 - caughtUp, High: 1 - caughtUp})
 	delay.High += caughtUp * (e.use.Granted*told.Estimate + sweeping.Estimate)
-	if e.use.During == nil {
+	if e.use.During == nil || e.use.Waited {
 		delay.Low = 0
 	}
 	for i := g.From; i < g.To; i++ {

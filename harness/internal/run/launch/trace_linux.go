@@ -33,6 +33,8 @@ type Next struct {
 	// AwaitExit says that this is a Go program. Leaving is then called when it exits
 	// or runs another program, and nothing else of it is traced.
 	AwaitExit bool
+	// Leave ends the tracing of this process, which is not a Go program.
+	Leave bool
 }
 
 // Run runs the command until it exits. After [ErrNotHeld] the command has not

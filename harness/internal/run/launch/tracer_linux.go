@@ -131,6 +131,8 @@ func (t *tracer) loaded(pid int) {
 		t.interrupt(func(owner int) bool { _, isGo := t.monitors[owner]; return !isGo && owner != pid })
 	}
 	switch {
+	case next.Leave:
+		t.monitors[pid] = notNeeded
 	case !next.AwaitExit:
 		_ = unix.PtraceSetOptions(pid, traceFamily)
 	case held:
@@ -184,7 +186,7 @@ func (t *tracer) detach(thread int, status unix.WaitStatus) {
 }
 
 func (t *tracer) forget(thread int) {
-	if pid := t.threads[thread]; t.monitors[pid] == thread {
+	if pid := t.threads[thread]; t.monitors[pid] == thread || thread == pid && t.monitors[pid] == notNeeded {
 		delete(t.monitors, pid)
 	}
 	delete(t.threads, thread)
