@@ -90,6 +90,7 @@ func legible(t *testing.T, format, out string) string {
 }
 
 func TestEveryFormatReportsOnFormat1(t *testing.T) {
+	skipIfShort(t)
 	t.Setenv("LEADFOOT_CONFIG_DIR", t.TempDir())
 	want := map[string]string{
 		"run.lfr text": "16 GC cycles", "run.lfr json": `"gc_starts"`, "run.lfr csv": "\n16,1.25",

@@ -44,6 +44,7 @@ var (
 )
 
 func TestWithGCTraceEveryCycleIsSeenAndStderrArrivesWhole(t *testing.T) {
+	skipIfShort(t)
 	churn := testtarget.Churn(t, testtarget.Options{Stripped: true, PIE: true})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
 		t.Helper()
@@ -95,6 +96,7 @@ func runFamily(t *testing.T, source string, command ...string) (v *invocation, s
 }
 
 func TestChildrensCyclesAreNotCounted(t *testing.T) {
+	skipIfShort(t)
 	churn, family := testtarget.Churn(t, testtarget.Options{}),
 		testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
@@ -114,6 +116,7 @@ func TestChildrensCyclesAreNotCounted(t *testing.T) {
 }
 
 func TestAProgramThatBecomesAnotherIsNamed(t *testing.T) {
+	skipIfShort(t)
 	churn, family := testtarget.Churn(t, testtarget.Options{}),
 		testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
 	forEachSource(t, everySource, func(t *testing.T, source string) {
@@ -164,6 +167,7 @@ func TestAnOrdinaryUserGetsTheBestSourceLeft(t *testing.T) {
 }
 
 func TestGoRunAndGoTestExec(t *testing.T) {
+	skipIfShort(t)
 	for verb, source := range map[string]string{
 		"run": "package main\nimport \"runtime\"\nfunc main() { runtime.GC(); runtime.GC(); runtime.GC() }",
 		"test": "package p\nimport (\"runtime\"; " +
@@ -186,6 +190,7 @@ func TestGoRunAndGoTestExec(t *testing.T) {
 }
 
 func TestARunningProcessIsMeasuredAfterItsBinaryIsGone(t *testing.T) {
+	skipIfShort(t)
 	churn := testtarget.Churn(t, testtarget.Options{Stripped: true, PIE: true})
 	service := invoke(t)
 	service.Path, service.Args = churn, []string{churn, "-stdin"}

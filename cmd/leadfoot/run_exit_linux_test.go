@@ -78,6 +78,7 @@ func TestPeakMemoryIncludesTheLastMoment(t *testing.T) {
 }
 
 func TestAThreadOfACLibraryIsNotTakenForTheRuntimes(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	if _, err := exec.LookPath("gcc"); err != nil {
 		testenv.Unavailable(t, "cgo needs gcc")

@@ -44,6 +44,7 @@ func TestASignalReachesTheProgramOnce(t *testing.T) {
 }
 
 func TestTheProgramAndItsRecordingSurviveOurDeath(t *testing.T) {
+	skipIfShort(t)
 	churn := testtarget.Churn(t, testtarget.Options{})
 	v := invoke(t, "--", churn, "-stdin", "-stderr", "-workers", "1")
 	input, output := v.startUntilReady()
@@ -86,6 +87,7 @@ func TestTheProgramAndItsRecordingSurviveOurDeath(t *testing.T) {
 }
 
 func TestKillingUsWhileStartingNeverLeavesTheProgramStopped(t *testing.T) {
+	skipIfShort(t)
 	churn := testtarget.Churn(t, testtarget.Options{})
 	for delay := time.Duration(0); delay < 200*time.Millisecond; delay += 13 * time.Millisecond {
 		v := invoke(t, "--", "sh", "-c", `"$0" -cycles 3; true`, churn)
@@ -107,6 +109,7 @@ func TestKillingUsWhileStartingNeverLeavesTheProgramStopped(t *testing.T) {
 }
 
 func TestAFullDiskDoesNotDisturbTheProgram(t *testing.T) {
+	skipIfShort(t)
 	testenv.NeedRoot(t, "mounting a small file system")
 	v := invoke(t)
 	script := `mount -t tmpfs -o size=8k none "$PWD" && cd "$PWD" && exec leadfoot run -o run.lfr -- "$0" -duration 3s`

@@ -80,6 +80,7 @@ func TestEveryGoProcessOfAScriptIsCounted(t *testing.T) {
 }
 
 func TestTheChildrenOfAGoProgramAreCounted(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	churn := testtarget.Churn(t, testtarget.Options{})
 	family := testtarget.Build(t, "testdata/programs/family", testtarget.Options{})
@@ -98,6 +99,7 @@ func TestTheChildrenOfAGoProgramAreCounted(t *testing.T) {
 }
 
 func TestTheProgramThatAGoProgramBecomesIsCounted(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	churn, brief := testtarget.Churn(t, testtarget.Options{}), testtarget.Brief(t, testtarget.Options{})
 	forEachSource(t, exactSources, func(t *testing.T, source string) {
@@ -150,6 +152,7 @@ func TestWhatAScriptStartsAfterItsGoProgramIsNotTraced(t *testing.T) {
 }
 
 func TestSeveralRunningProcessesAreMeasured(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] != '0' {
 		testenv.NeedRoot(t, "reading a process that is not our child")

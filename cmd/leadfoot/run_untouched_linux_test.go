@@ -99,6 +99,7 @@ func TestNothingOfOursReachesTheProgramsFiles(t *testing.T) {
 }
 
 func TestTheBuildCacheKeepsNothingOfOurs(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	v := invoke(t, "--quiet", "--", "go", "build", "p.go")
 	v.Env = append(v.Env, "GOGC=1") // The compiler then collects, however little it has to do.
