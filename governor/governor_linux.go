@@ -295,6 +295,7 @@ func (g *Governor) Stop() error {
 	}
 	g.stopped = true
 	var o outcome
+	lifted := mono.Now()
 	if g.child != nil {
 		defer g.child.killAfterTimeout().Stop()
 		_ = g.child.stdin.Close() // It is closed already if the child has ended.
@@ -307,7 +308,7 @@ func (g *Governor) Stop() error {
 	for _, w := range o.warnings {
 		g.sink.Write(w)
 	}
-	g.err = errors.Join(o.err, g.clocks.Stop(), g.log.close(), g.unlock())
+	g.err = errors.Join(o.err, g.clocks.Stop(lifted), g.log.close(), g.unlock())
 	return g.err
 }
 

@@ -181,10 +181,10 @@ func keeperMain(args []string) int {
 
 // Stop puts the kernel's governors and their settings back, and releases the lock.
 func (s *Switch) Stop() error {
+	_, err := undo.RestoreSwitch(s.tree)
 	if s.keeper != nil {
-		// It may have been stopped, and what it leaves undone is done below.
+		// It goes last, in case we are killed meanwhile. It may have been stopped, so it is killed.
 		_, _ = s.keeper.Process.Kill(), s.keeper.Wait()
 	}
-	_, err := undo.RestoreSwitch(s.tree)
 	return errors.Join(err, s.lock.Close())
 }

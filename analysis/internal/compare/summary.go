@@ -55,6 +55,8 @@ func (e *builder) summary(planned int) string {
 	case a.Verdict == result.Saves:
 		s = fmt.Sprintf("%s saves energy, but no arm that saves is surely within a %.3g%% slowdown: %s.", a.Name,
 			100*e.Budget, figures)
+	case slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return a.VersusBaseline != nil }):
+		s = fmt.Sprintf("No arm is shown to save energy against the baseline. The nearest is %s: %s.", a.Name, figures)
 	case len(judged) > 1:
 		s = fmt.Sprintf("No arm is shown to save energy. The nearest is %s: %s.", a.Name, figures)
 	case a.Verdict == result.Costs:

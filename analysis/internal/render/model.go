@@ -60,6 +60,9 @@ func (m Model) answer() []string {
 	if most == 0 {
 		return append(sentences, "No cap pays: each is predicted to cost energy.")
 	}
+	if most >= 1 {
+		return append(sentences, "No cap is shown to pay. The rounds differ too much to say more.")
+	}
 	return append(sentences, fmt.Sprintf("No cap is shown to pay, and none would save more than %s of the energy.",
 		figure.Percent(most)))
 }

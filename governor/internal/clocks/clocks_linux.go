@@ -38,6 +38,9 @@ const (
 
 // A Recorder is at work from [Start] until it is stopped.
 type Recorder struct {
+	// lifted is set by Stop.
+	lifted recording.Time
+
 	sink    recording.Sink
 	changes func() []Change
 	domains []*domain
@@ -126,6 +129,8 @@ func (r *Recorder) flush(last bool) {
 				end = d.waiting[1].Began
 			} else if !last && now.Sub(c.Written) < longest {
 				break
+			} else if stands := c.MinKHz != 0 || c.MaxKHz != 0; last && stands && r.lifted > c.Written {
+				end = r.lifted
 			}
 			r.sink.Write(d.settle(c, end, allowed))
 			d.waiting = d.waiting[1:]
@@ -164,9 +169,11 @@ func (r *Recorder) readTracer(now recording.Time) {
 }
 
 // Stop writes what remains, with a warning for each domain that did not obey.
-func (r *Recorder) Stop() (err error) {
+// A limit that still stood is judged only until lifted, when the governor was told to end.
+func (r *Recorder) Stop(lifted recording.Time) (err error) {
 	close(r.done)
 	r.running.Wait()
+	r.lifted = lifted
 	r.flush(true)
 	for _, d := range r.domains {
 		if t := d.byKernel; t.ignored() {

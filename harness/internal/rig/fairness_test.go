@@ -88,6 +88,14 @@ func checkBareCaps(t *testing.T) {
 	}
 }
 
+// Under performance the clock is back at the top as soon as the run has ended.
+func TestRigAPermanentCapIsNotJudgedAfterItsEnd(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "run.lfr")
+	leadfoot(t, "run", "-q", "-o", out, "--meter", "none", "--events", "poll", "--governor", "performance",
+		"--policy", "always:900MHz", "--", "sleep", "1")
+	checkGovernorWarnings(t, out)
+}
+
 func TestRigKernelsGovernorIsPutBack(t *testing.T) {
 	useKernelGovernors(t, "ondemand", "ondemand")
 	setSys(t, cpufreqDir+"/ondemand/up_threshold", "50")

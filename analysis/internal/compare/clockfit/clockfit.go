@@ -140,7 +140,9 @@ func (j jackknife) predict(kHz, family int) result.PredictedCap {
 				doubt += math.Abs(effect.Estimate)
 			}
 		}
-		return result.Change(j.bounded(func(f *fit) float64 { return under(f, assumptions{}) }, family, doubt))
+		predicted := result.Change(j.bounded(func(f *fit) float64 { return under(f, assumptions{}) }, family, doubt))
+		predicted.Low = max(predicted.Low, -1) // Nothing falls by more than all of it.
+		return predicted
 	}
 	capped := j.all.capped(kHz, assumptions{})
 	c := result.PredictedCap{
