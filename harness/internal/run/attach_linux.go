@@ -57,7 +57,7 @@ func goProcessesNamed(name string) (pids []int) {
 			continue
 		}
 		startedAs := append(p.Command(), "")[0]
-		if (filepath.Base(p.Program()) == name || filepath.Base(startedAs) == name) && runsGo(p) {
+		if (filepath.Base(p.Program()) == name || filepath.Base(startedAs) == name) && isGoProgram(p.Exe()) {
 			pids = append(pids, pid)
 		}
 	}

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"os"
@@ -103,7 +102,7 @@ func (c *commandRun) release() error {
 	if !errors.Is(notHeld, launch.ErrNotHeld) {
 		return notHeld
 	}
-	if _, err := buildinfo.ReadFile(c.process.Path()); err == nil && !c.usesGCTrace() {
+	if !c.usesGCTrace() && isGoProgram(c.process.Path()) {
 		c.process.Signal(unix.SIGKILL)
 		return onlyGCTrace(c.Command[0], notHeld)
 	}

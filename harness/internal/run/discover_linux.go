@@ -18,7 +18,7 @@ import (
 // program lengthens its pauses.
 func discover(root proc.Process, found func(pid int)) (stop func() error, err error) {
 	check := func(p proc.Process) {
-		if runsGo(p) {
+		if isGoProgram(p.Exe()) {
 			found(int(p))
 		}
 	}
@@ -47,8 +47,8 @@ func discover(root proc.Process, found func(pid int)) (stop func() error, err er
 	return func() error { return errors.Join(pump.Stop(), execs.Close()) }, nil
 }
 
-func runsGo(p proc.Process) bool {
-	_, err := buildinfo.ReadFile(p.Exe())
+func isGoProgram(path string) bool {
+	_, err := buildinfo.ReadFile(path)
 	return err == nil
 }
 
