@@ -40,9 +40,17 @@ func Brief(tb testing.TB, o Options) string {
 	return Build(tb, sourceOf("brief"), o)
 }
 
+// testDir is the folder of the package under test, before any test changes it.
+var testDir, _ = os.Getwd()
+
 func sourceOf(target string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "testdata", target)
+	root := testDir
+	for ; root != filepath.Dir(root); root = filepath.Dir(root) {
+		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
+			break
+		}
+	}
+	return filepath.Join(root, "internal", "test", "testtarget", "testdata", target)
 }
 
 // Build compiles the main package in dir, which imports only the standard
