@@ -2,6 +2,6 @@
 // simulated board to a program ([Run]), to a series of trials, or to logs made
 // elsewhere, and it checks and calibrates the equipment.
 //
-// All but importing needs Linux. Helper processes are the running executable,
+// Measuring needs Linux. Helper processes are the running executable,
 // started again; linking this package is all that they need.
 package harness

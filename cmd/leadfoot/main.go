@@ -35,7 +35,7 @@ without a meter it simulates a Raspberry Pi 4 around the program, and says so.`
 
 // commands lists every command of this build.
 var commands = append([]func() *cobra.Command{
-	diffCommand, importCommand, manualCommand, reportCommand, versionCommand,
+	abCommand, diffCommand, importCommand, manualCommand, modelCommand, reportCommand, versionCommand,
 }, linuxCommands...)
 
 // rootCommands use a meter, probes or cpufreq. Under sudo every other command

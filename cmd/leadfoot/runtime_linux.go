@@ -8,8 +8,12 @@ import (
 	"strings"
 	"syscall"
 
+	"leadfoot/internal/linux/selfexec"
 	"leadfoot/internal/linux/wakeup"
 )
+
+// endingSignals would end us, and are meant for the measured program.
+var endingSignals = selfexec.Signals
 
 // ignoreRuntimeSettings keeps variables that are meant for the measured program
 // from applying to Leadfoot, which is a Go program too. They stay in the

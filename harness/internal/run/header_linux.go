@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -10,15 +9,11 @@ import (
 	"time"
 
 	"leadfoot/boards"
-	"leadfoot/internal/goruntime"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/version"
 	"leadfoot/recording"
 )
-
-// GCSettings are the only environment variables that a recording holds.
-var GCSettings = goruntime.Variables
 
 // newRecording starts a recording of the run. m is nil without a meter.
 func (p *Setup) newRecording(
@@ -50,13 +45,4 @@ func (p *Setup) InheritedSettings() map[string]string {
 		}
 	}
 	return settings
-}
-
-// StorageError explains a failure to write a recording. It returns nil for nil.
-func StorageError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("writing the recording: %w; "+
-		"what was written before is kept. Free some space, or choose another place with -o", err)
 }

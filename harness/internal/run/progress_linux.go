@@ -7,15 +7,6 @@ import (
 	"leadfoot/recording"
 )
 
-// Progress is a rough account of a run that is under way.
-type Progress struct {
-	Source  recording.Source
-	Elapsed time.Duration
-	Cycles  int64
-	// Watts is the mean of the latest readings, or nil before there are any.
-	Watts *float64
-}
-
 // A progressCount keeps the figures of [Progress] from the events that pass through it.
 type progressCount struct {
 	mu     sync.Mutex

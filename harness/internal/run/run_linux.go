@@ -1,6 +1,3 @@
-// Package run makes one recording: it connects the observers, the governor and a
-// real or simulated board to a command or a running process. Check [Options] with
-// [Prepare], or pass them straight to [Run].
 package run
 
 import (
@@ -17,20 +14,6 @@ import (
 	"leadfoot/recording"
 	"leadfoot/sampler"
 )
-
-// Result says how a run's program ended.
-type Result struct {
-	// Started says whether the program ran. If it did, the recording holds what
-	// was observed, whatever went wrong later.
-	Started bool
-	// Status is a command's exit status, or 128 plus the number of the signal
-	// that ended it. It is zero for a PID.
-	Status int
-	// Signal names that signal, such as "SIGINT".
-	Signal string
-	// Duration is the real time that passed, also on a simulated board.
-	Duration time.Duration
-}
 
 // Run observes one program and writes its recording to o.Output. trial is nil
 // unless the run is part of an experiment.

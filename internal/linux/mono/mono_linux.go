@@ -1,4 +1,3 @@
-// Package mono reads and sleeps on CLOCK_MONOTONIC, Leadfoot's one clock.
 package mono
 
 import (

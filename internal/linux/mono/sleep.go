@@ -1,3 +1,4 @@
+// Package mono reads and sleeps on CLOCK_MONOTONIC, Leadfoot's one clock.
 package mono
 
 import (

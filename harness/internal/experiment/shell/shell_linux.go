@@ -1,4 +1,3 @@
-// Package shell runs the shell commands that a user gives to an experiment. Use [Run], or [RunTimed] for a load.
 package shell
 
 import (
@@ -64,11 +63,4 @@ func shellCommand(ctx context.Context, line string, env []string, out io.Writer)
 	// output open.
 	cmd.WaitDelay = time.Second
 	return cmd
-}
-
-func outcome(err error) error {
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil
-	}
-	return err
 }

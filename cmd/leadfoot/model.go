@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,11 +55,9 @@ them, and once they are done it only reports on them.`,
 		if write == nil {
 			return usageError(fmt.Errorf("there is no format %q; use text or json", format))
 		}
-		if e.Run, err = run.options(args); err != nil {
+		if err := run.setUp(cmd, &e, args); err != nil {
 			return err
 		}
-		e.Run.Seed = run.Seed // Without one, a resumed experiment keeps its own.
-		e.Run.Stdin, _ = cmd.InOrStdin().(*os.File)
 		if fromSettings(f.Lookup("governor")) {
 			e.Run.Governor = "" // It is meant for the other commands.
 		}

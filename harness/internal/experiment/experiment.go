@@ -25,6 +25,8 @@ type Experiment struct {
 	// and a pipe with data is refused. Its outputs and callbacks are not used. A
 	// zero Seed is that of the experiment in Dir, or else a new one.
 	Run run.Options
+	// On, unless nil, is the machine that makes the runs. Load and Ready still run on this one.
+	On Machine
 	// Dir receives the plan and the recordings. If it already holds the same
 	// plan, the experiment resumes. Empty is a name made from the plan.
 	Dir string

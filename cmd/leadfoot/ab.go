@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -91,11 +90,9 @@ experiment is interrupted, the same command resumes it.`,
 		if len(args) == 0 {
 			args = run.Command
 		}
-		if e.Run, err = run.options(args); err != nil {
+		if err := run.setUp(cmd, &e, args); err != nil {
 			return err
 		}
-		e.Run.Seed = run.Seed // Without one, a resumed experiment keeps its own.
-		e.Run.Stdin, _ = cmd.InOrStdin().(*os.File)
 		e.Fresh = f.Changed("fail-above")
 		if dryRun {
 			return writeDryRun(cmd.OutOrStdout(), e)

@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"leadfoot/internal/caller"
 	"leadfoot/internal/plan"
 	"leadfoot/internal/text/secret"
@@ -26,6 +24,8 @@ import (
 // finished when its recording is there, whole and with readings.
 type Folder struct {
 	dir *os.File
+	// unlock is nil until the folder is ours.
+	unlock func()
 	// plan is the one in the folder's plan.json, which names the files.
 	plan *plan.Plan
 }
@@ -49,8 +49,7 @@ func Open(dir string, p *plan.Plan, newSeed uint64) (*Folder, error) {
 
 func (f *Folder) claim(p *plan.Plan, newSeed uint64) error {
 	dir := f.dir.Name()
-	// Any other error is a file system without locks.
-	if err := unix.Flock(int(f.dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+	if f.unlock = lock(f.dir); f.unlock == nil {
 		return fmt.Errorf("another experiment is running in %s; wait for it to end", dir)
 	}
 	names, err := f.dir.Readdirnames(0)
@@ -144,7 +143,12 @@ func (f *Folder) storePrivate(name, text string) error {
 func (f *Folder) Plan() *plan.Plan { return f.plan }
 
 // Close releases the folder.
-func (f *Folder) Close() error { return f.dir.Close() }
+func (f *Folder) Close() error {
+	if f.unlock != nil {
+		f.unlock()
+	}
+	return f.dir.Close()
+}
 
 // Finished returns the runs that need not be made again.
 func (f *Folder) Finished() (map[plan.Trial]Recorded, error) {

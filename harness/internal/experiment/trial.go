@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"leadfoot/harness/internal/experiment/trial"
@@ -96,7 +95,7 @@ func (x *experiment) failureOf(q trial.Request, result trial.Result, loadErr err
 // recording would have the time of the stop in it, and no readings.
 func (x *experiment) askUntilUnsuspended(ctx context.Context, q trial.Request) (trial.Result, recording.Trial, error) {
 	continued := make(chan os.Signal, 1)
-	signal.Notify(continued, syscall.SIGCONT)
+	notifyContinued(continued)
 	defer signal.Stop(continued)
 	for {
 		result, note, err := x.ask(ctx, q)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"leadfoot/harness/internal/experiment/load"
-	"leadfoot/harness/internal/experiment/local"
 	"leadfoot/harness/internal/experiment/trial"
 	"leadfoot/internal/plan"
 	"leadfoot/recording"
@@ -45,7 +44,7 @@ func newExperiment(e Experiment) (_ *experiment, err error) {
 	if len(x.programs) > 0 {
 		shared.Command = x.programs[0].Command
 	}
-	if x.runner, err = local.New(shared); err != nil {
+	if x.runner, err = x.newRunner(shared); err != nil {
 		return nil, err
 	}
 	return x, x.makePlan()

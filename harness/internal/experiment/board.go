@@ -1,14 +1,11 @@
 package experiment
 
-import (
-	"leadfoot/harness/internal/experiment/local"
-	"leadfoot/recording"
-)
+import "leadfoot/recording"
 
 // Board describes the board on which the experiment would run. It needs no arms, and starts nothing.
 func Board(e Experiment) (recording.Board, error) {
 	e.Run.Stdin = nil // The runner would read it.
-	runner, err := local.New(e.Run)
+	runner, err := e.newRunner(e.Run)
 	if err != nil {
 		return recording.Board{}, withoutCredentials(err)
 	}

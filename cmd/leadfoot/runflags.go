@@ -15,7 +15,6 @@ import (
 
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
-	"leadfoot/internal/linux/selfexec"
 	"leadfoot/sampler/metrics"
 )
 
@@ -91,6 +90,16 @@ func (r *runFlags) options(command []string) (o harness.Options, err error) {
 	return o, nil
 }
 
+// setUp gives an experiment its command, and what the flags say of each run and of the machine that makes it.
+func (r *runFlags) setUp(cmd *cobra.Command, e *harness.Experiment, command []string) (err error) {
+	if e.Run, err = r.options(command); err != nil {
+		return err
+	}
+	e.Run.Seed = r.Seed // Without one, a resumed experiment keeps its own.
+	e.Run.Stdin, _ = cmd.InOrStdin().(*os.File)
+	return nil
+}
+
 // overrides settles two flags that exclude each other: one on the command line
 // beats one from a file of settings.
 func (r *runFlags) overrides(typed, stored string) bool {
@@ -121,7 +130,7 @@ func (r *runFlags) loadMetrics() (*metrics.Set, error) {
 // stays ignored for the program too.
 func catchSignals() (caught <-chan os.Signal, release func()) {
 	signals := make(chan os.Signal, 8)
-	for _, sig := range selfexec.Signals {
+	for _, sig := range endingSignals {
 		if !signal.Ignored(sig) {
 			signal.Notify(signals, sig)
 		}
