@@ -44,19 +44,21 @@ dependency() {
 # fetch_packages unpacks the guest's packages into $1. The kernel's packages
 # are renamed with every update, so their names come from the metapackages.
 fetch_packages() {
-	local apt=$1.apt image headers common kbuild source deb files
+	local apt=$1.apt meta image headers common kbuild source= deb files
 	mkdir -p "$1" "$apt"/{lists/partial,cache/archives/partial,debs}
 	: >"$apt/status"
-	echo "rig: fetching Debian's arm64 kernel (about 230 MB, once)" >&2
+	echo "rig: fetching Debian's $flavour kernel (up to 230 MB, once)" >&2
 	private_apt apt-get update -qq >&2 || true
-	image=$(dependency linux-image-arm64 linux-image-) &&
+	# A kernel that is newer than its Debian release has its version in the metapackage's name.
+	meta=$(private_apt apt-cache pkgnames linux-image- | grep -Ex "linux-image-([0-9]+\.[0-9]+-)?$flavour" | sort | tail -n 1) &&
+		image=$(dependency "$meta" linux-image-) &&
 		headers=linux-headers-${image#linux-image-} &&
 		common=$(dependency "$headers" 'linux-headers-[^:>]*-common') &&
 		kbuild=$(dependency "$headers" linux-kbuild-) &&
-		source=$(dependency linux-source linux-source-) &&
-		(cd "$apt/debs" && private_apt apt-get download -qq "$image" "$headers" "$common" "$source" \
+		{ [ ${#source_modules[@]} = 0 ] || source=$(dependency linux-source linux-source-); } &&
+		(cd "$apt/debs" && private_apt apt-get download -qq "$image" "$headers" "$common" ${source:+"$source"} \
 			"$kbuild:$(dpkg --print-architecture)" busybox-static libc6 >&2) ||
-		unavailable "apt's sources did not give Debian's arm64 kernel. On Debian, with a network, run: scripts/rig"
+		unavailable "apt's sources did not give Debian's $flavour kernel. On Debian, with a network, run: scripts/rig"
 	for deb in "$apt"/debs/*.deb; do
 		case $deb in
 		*/linux-image-*)
@@ -79,7 +81,7 @@ fetch_packages() {
 # build_system makes the kernel, device tree and base initramfs in $1.
 build_system() {
 	local root=$1/root headers modules name file
-	headers=$(echo "$packages"/usr/src/linux-headers-*-arm64)
+	headers=$(echo "$packages"/usr/src/linux-headers-*-"$flavour")
 	modules=$root/lib/modules/${headers##*/linux-headers-}
 	mkdir -p "$modules" "$1/module" "$root"/{bin,sbin,dev,etc,proc,sys,run,tmp,root,home/user,usr/sbin}
 	echo "rig: building the guest's system" >&2
@@ -89,7 +91,8 @@ build_system() {
 	dtc -q -I dtb -O dts -o "$1/virt.dts" "$1/virt.dtb"
 	dtc -q -i "$1" -o "$1/board.dtb" "$parts/board.dts"
 
-	cp "$parts"/*.c "$packages"/source/*.c "$1/module/"
+	cp "$parts"/*.c "$1/module/"
+	[ ${#source_modules[@]} = 0 ] || cp "$packages"/source/*.c "$1/module/"
 	(cd "$1/module" && for file in *.c; do echo "obj-m += ${file%.c}.o"; done >Kbuild)
 	make -s -j2 -C "$headers" M="$1/module" ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- \
 		CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2
@@ -126,7 +129,7 @@ provision() {
 	mkdir -p "$cache"
 	exec 8>"$cache/lock" && flock 8
 	have_host_tools || install_host_tools
-	packages=$cache/packages-$({ declare -f fetch_packages && echo "${source_modules[@]}"; } | digest)
+	packages=$cache/packages-$({ declare -f fetch_packages && echo "$flavour" "${source_modules[@]}"; } | digest)
 	once "$packages" fetch_packages
 	system=$cache/system-$({
 		cat "$parts"/{provision.sh,board.dts,*.c}
