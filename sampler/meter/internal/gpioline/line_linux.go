@@ -1,22 +1,21 @@
 // Package gpioline waits for the edges of a GPIO input.
 //
-// periph's host driver finds the line by name, but does not wait on it: it drops
-// the kernel's time stamp, which is what places a conversion, and would hand out
-// a backlog of edges as if each were new.
+// periph's host drivers are not used. They drop the kernel's time stamp, which is
+// what places a conversion. They also close descriptor 0 when one chip has two
+// names, as gpiochip0 and gpiochip4 on Raspberry Pi OS.
 package gpioline
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-	"periph.io/x/conn/v3/driver/driverreg"
-	"periph.io/x/host/v3/gpioioctl"
 
 	"leadfoot/recording"
 )
@@ -50,11 +49,9 @@ func Open(name string) (*Line, error) {
 		Config: unix.GPIOV2LineConfig{Flags: flagInput | flagFalling | flagPullUp}}
 	request.Offsets[0] = uint32(offset)
 	copy(request.Consumer[:], "leadfoot")
-	_, _, errno := unix.Syscall(unix.SYS_IOCTL, chip.Fd(), unix.GPIO_V2_GET_LINE_IOCTL,
-		uintptr(unsafe.Pointer(request)))
-	if errno != 0 {
+	if err := ioctl(chip, unix.GPIO_V2_GET_LINE_IOCTL, unsafe.Pointer(request)); err != nil {
 		return nil, fmt.Errorf("claiming the ready pin %s: %w; it must be a free line, on Linux 5.10 or later",
-			name, errno)
+			name, err)
 	}
 	return &Line{fd: int(request.Fd)}, nil
 }
@@ -65,16 +62,40 @@ func find(name string) (path string, offset int, err error) {
 			return "/dev/" + chip, offset, nil
 		}
 	}
-	_, _ = driverreg.Init() // A driver that fails lists no chips.
-	for _, chip := range gpioioctl.Chips {
-		for _, line := range chip.Lines() {
-			if strings.EqualFold(line.Name(), name) || line.Name() == "GPIO"+name {
-				return chip.Path(), line.Number(), nil
+	chips, _ := filepath.Glob("/dev/gpiochip*") // The pattern is well formed.
+	for _, chip := range chips {
+		for offset, called := range lineNames(chip) {
+			if strings.EqualFold(called, name) || called == "GPIO"+name {
+				return chip, offset, nil
 			}
 		}
 	}
 	return "", 0, fmt.Errorf("no GPIO line that this user may open is called %q; gpioinfo lists them. "+
 		"Write ready=GPIO17 or ready=gpiochip0/17", name)
+}
+
+// lineNames returns the names of a chip's lines in order, or none if this user may not ask.
+func lineNames(path string) (names []string) {
+	chip, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = chip.Close() }() // It is only read.
+	for {
+		// The kernel refuses the offset after the last line.
+		info := unix.GPIOV2LineInfo{Offset: uint32(len(names))}
+		if ioctl(chip, unix.GPIO_V2_GET_LINEINFO_IOCTL, unsafe.Pointer(&info)) != nil {
+			return names
+		}
+		names = append(names, unix.ByteSliceToString(info.Name[:]))
+	}
+}
+
+func ioctl(chip *os.File, request uintptr, argument unsafe.Pointer) error {
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, chip.Fd(), request, uintptr(argument)); errno != 0 {
+		return errno
+	}
+	return nil
 }
 
 // Edge returns the time of the latest edge that it has not yet returned, waiting

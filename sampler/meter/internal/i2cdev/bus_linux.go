@@ -1,6 +1,6 @@
 // Package i2cdev is an i2c.Bus on Linux's /dev/i2c-N.
 //
-// periph's host drivers find the buses, but do not carry the transfers: their
+// periph's host drivers are not used. Starting them can close descriptor 0. Their
 // Tx turns the addresses of stack variables into integers several calls before
 // the ioctl, so the kernel gets a stale address when the stack moves, and they
 // flatten the errno to text.
@@ -18,10 +18,7 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-	"periph.io/x/conn/v3/driver/driverreg"
-	"periph.io/x/conn/v3/i2c/i2creg"
 	"periph.io/x/conn/v3/physic"
-	_ "periph.io/x/host/v3/sysfs" // Lists the buses. host.Init would also map the SoC's registers.
 
 	"leadfoot/internal/linux/sysfs"
 )
@@ -50,6 +47,8 @@ type Bus struct {
 	fd       uintptr
 	messages [2]message
 	transfer transfer
+	// oneMessage is set once the adapter has refused a repeated start.
+	oneMessage bool
 }
 
 // Path returns the device file of a bus.
@@ -102,9 +101,8 @@ func (b *Bus) claim(addr uint16) error {
 
 // alternatives says what to do about a bus that is not there.
 func alternatives(devices sysfs.Dir) string {
-	_, _ = driverreg.Init() // A driver that fails lists no buses.
 	var found []string
-	for _, bus := range i2creg.All() {
+	for _, bus := range sysfs.Root("/").Sub("dev").Numbered("i2c-") {
 		// A USB bridge is known by its name; its number moves.
 		name := devices.Text(fmt.Sprint("i2c-", bus.Number), "name")
 		found = append(found, fmt.Sprintf("bus=%d (%s)", bus.Number, name))
@@ -119,7 +117,24 @@ func alternatives(devices sysfs.Dir) string {
 func (b *Bus) String() string { return b.file.Name() }
 
 // Tx writes w and then reads r, after a repeated start. Its error is the errno.
+//
+// Some adapters have no repeated start, such as revision 1 of the CP2112. They get two
+// transfers, which is safe because our chips keep their register pointer over a stop.
 func (b *Bus) Tx(addr uint16, w, r []byte) error {
+	if !b.oneMessage {
+		if err := b.send(addr, w, r); !errors.Is(err, unix.EOPNOTSUPP) {
+			return err
+		}
+		b.oneMessage = true
+	}
+	if err := b.send(addr, w, nil); err != nil {
+		return err
+	}
+	return b.send(addr, nil, r)
+}
+
+// send makes one transfer.
+func (b *Bus) send(addr uint16, w, r []byte) error {
 	messages := b.messages[:0]
 	if len(w) > 0 {
 		messages = append(messages, message{addr, 0, uint16(len(w)), &w[0]})
