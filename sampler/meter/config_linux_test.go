@@ -24,7 +24,10 @@ func TestBadSpecsSayWhatToWrite(t *testing.T) {
 		"ads1115:sensor=acs714,volts=5,addr=48":     "an address from 0x48 to 0x4b",
 		"ads1115:sensor=acs714,supply=a1":           "divider is missing",
 		"ads1115:sensor=acs714,supply=a0,divider=2": "not the sensor's",
-		"ads1115:sensor=acs714,supply=a1,divider=2,ready=4": "leave ready out",
+		"ads1115:sensor=acs714,supply=a1,divider=2,ready=4":        "leave ready out",
+		"ads1115:sensor=acs712,volts=5,vcc=3.3":                    "vcc=3.3: want a number from 4.5 to 5.5 V",
+		"ads1115:sensor=acs723-10au,volts=5,channel=a0-a1":         "write channel=a0,reference=a1,divider=2",
+		"iio:sensor=acs724-05au,volts=5,channel=voltage0-voltage1": "does not rest at half",
 		"ina226":                      "shunt is missing",
 		"ina226:shunt=10":             "shunt=10: want",
 		"ina260:bus=1,bus=2":          "bus is set twice",
@@ -43,13 +46,14 @@ func TestBadSpecsSayWhatToWrite(t *testing.T) {
 
 func TestSpecsScaleTheirReadings(t *testing.T) {
 	for spec, s := range map[string]recording.Sample{
-		"ads1115:sensor=acs714,volts=5":                           {Raw: 21480},
-		" ADS1015: sensor = ACS712-20, Volts=5V, vcc=4.8":         {Raw: 19968},
-		"ads1115:sensor=acs714,volts=5,channel=a0-a1":             {Raw: 1480},
-		"ads1115:sensor=acs714,supply=a2,divider=4":               {Raw: 21480, Aux: 10000},
-		"ads1115:sensor=acs714,volts=5,reference=a1,divider=2":    {Raw: 19332, Aux: 18000}, // The sensor has 4.5 V.
-		"ina226:shunt=10mohm,volts=5":                             {Raw: 4000},
-		"serial:columns=us+counts,step=1mV,sensor=acs723,volts=5": {Raw: 2900e6},
+		"ads1115:sensor=acs714,volts=5":                             {Raw: 21480},
+		" ADS1015: sensor = ACS712-20, Volts=5V, vcc=4.8":           {Raw: 19968},
+		"ads1115:sensor=acs714,volts=5,channel=a0-a1":               {Raw: 1480},
+		"ads1115:sensor=acs714,supply=a2,divider=4":                 {Raw: 21480, Aux: 10000},
+		"ads1115:sensor=acs714,volts=5,reference=a1,divider=2":      {Raw: 19332, Aux: 18000}, // The sensor has 4.5 V.
+		"ads1115:sensor=acs723-10au,volts=5,reference=a1,divider=2": {Raw: 6480, Aux: 18000},
+		"ina226:shunt=10mohm,volts=5":                               {Raw: 4000},
+		"serial:columns=us+counts,step=1mV,sensor=acs723,volts=5":   {Raw: 2900e6},
 	} {
 		p, err := parseConfig(spec)
 		if err != nil {

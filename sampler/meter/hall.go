@@ -25,13 +25,23 @@ type hallSensor struct {
 
 // parseSensor reads the settings sensor and vcc.
 func parseSensor(s *spec.Spec) *hallSensor {
-	h := &hallSensor{supply: s.Float("vcc", "V", hall.NominalSupply, 3, 5.5)}
+	h := &hallSensor{supply: s.Float("vcc", "V", hall.NominalSupply, hall.LowestSupply, hall.HighestSupply)}
 	s.Require("sensor", "name the Hall sensor, as in sensor=acs712-05")
 	var err error
 	if h.Sensor, err = hall.Lookup(s.Text("sensor", "acs714")); err != nil {
 		s.Fail(err.Error())
 	}
 	return h
+}
+
+// readAgainstHalfSupply says that the converter reads a pair of inputs. wayOut is the
+// advice for a one-way sensor, which rests at a tenth of its supply: against half of
+// it, a sag of the supply would give four times the error that it gives against ground.
+func (h *hallSensor) readAgainstHalfSupply(s *spec.Spec, wayOut string) {
+	if h.centred = true; h.OneWay() {
+		s.Fail(fmt.Sprintf("the %s does not rest at half of its supply, so a pair of inputs would enlarge "+
+			"the error from that supply; %s", h.Name, wayOut))
+	}
 }
 
 // attach turns the description of a converter, whose scale gives volts, into

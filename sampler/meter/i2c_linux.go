@@ -60,7 +60,9 @@ func configureADS(s *spec.Spec, c *config) {
 		o.Input = ads1x15.Input(s.Choice("channel", ads1x15.Inputs...))
 	}
 	c.scale, c.sensor = recording.Line{Gain: ads1x15.VoltsPerCount}, parseSensor(s)
-	c.sensor.centred = o.Input < ads1x15.A0
+	if o.Input < ads1x15.A0 {
+		c.sensor.readAgainstHalfSupply(s, "with the same wiring, write channel=a0,reference=a1,divider=2")
+	}
 	c.sensor.ceiling = s.Float("vdd", "V", 3.3, 2, 5.5)
 	o.Second = c.secondChannel(s, o.Input)
 	ready := s.Text("ready", "")

@@ -51,7 +51,9 @@ func configureIIO(s *spec.Spec, c *config) {
 		c.identity += fmt.Sprintf("-%gohm", c.ohms)
 	default:
 		c.sensor, supply = parseSensor(s), ""
-		c.sensor.centred = strings.Contains(o.Channel, "-")
+		if strings.Contains(o.Channel, "-") {
+			c.sensor.readAgainstHalfSupply(s, "write channel=voltage0, and give the sensor a steady supply")
+		}
 		c.sensor.ceiling = s.Float("vdd", "V", 3.3, 1, 5.5)
 		o.Span = min(c.sensor.ceiling, c.sensor.Volts(c.sensor.MaxAmps, c.sensor.supply))
 		c.identity += "-" + c.sensor.Name

@@ -28,6 +28,18 @@ func TestKnownCurrents(t *testing.T) {
 	}
 }
 
+func TestCalibrationResistorDoesNotOverheat(t *testing.T) {
+	for volts, want := range map[float64]string{
+		5.1: "At 5.1 V, 10 Ω draws 510 mA and makes 2.6 W of heat: use one rated 5 W or more.\n\n",
+		12:  "At 12 V, 47 Ω draws 255 mA and makes 3.1 W of heat: use one rated 5 W or more.\n\n",
+		18:  "At 18 V, 47 Ω draws 383 mA and makes 6.9 W of heat: use one rated 15 W or more.\n\n",
+	} {
+		if got := resistorAdvice(volts); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 // The readings are of a real Hall sensor, from duerrfk/rpi-powermeter. It is
 // calibrated on every choice of currents that has zero and spans the range
 // from 101 to 800 mA.

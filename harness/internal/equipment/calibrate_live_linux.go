@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -28,10 +29,20 @@ sensor. The board may stay on if you keep to this order:
   3. Leave the sensor's own supply on, and do not move it: magnets affect it.
 
 For a known current, connect a power resistor and a multimeter in a row from IP-
-to ground. At 5 V, 10 Ω draws 500 mA and turns 2.5 W into heat. Two or three
-currents across the board's own range are best.
-
+to ground. Two or three currents across the board's own range are best.
 `
+
+// resistorAdvice names a resistor that does not overheat on a rail of so many volts.
+func resistorAdvice(volts float64) string {
+	ohms := 10.0
+	if volts > 6 {
+		ohms = 47
+	}
+	heat := volts * volts / ohms
+	rating := 5 * math.Ceil(1.5*heat/5)
+	return fmt.Sprintf("At %.3g V, %g Ω draws %.0f mA and makes %.1f W of heat: use one rated %g W or more.\n\n",
+		volts, ohms, 1e3*volts/ohms, heat, rating)
+}
 
 // A calibrationDialogue asks the user for currents, and measures them.
 type calibrationDialogue struct {
@@ -56,7 +67,12 @@ func (o CalibrateOptions) measureLive(
 	if err := m.Stop(); err != nil {
 		return nil, err
 	}
-	fmt.Fprint(o.out, bypassGuide)
+	// A meter that measures the voltage may see none while it is being wired.
+	volts := m.Description().Volts
+	if volts < 1 {
+		volts = 5
+	}
+	fmt.Fprint(o.out, bypassGuide, resistorAdvice(volts))
 	if len(currents) == 0 {
 		d.askForCurrents(ctx)
 	}

@@ -14,6 +14,12 @@ import (
 // NominalSupply is the supply, in volts, at which data sheets state a curve.
 const NominalSupply = 5.0
 
+// Every part here is specified for a supply between these volts, and no other.
+const (
+	LowestSupply  = 4.5
+	HighestSupply = 5.5
+)
+
 // A Sensor is one variant of a part.
 type Sensor struct {
 	// Name is what a user writes, such as "acs712-20".
@@ -79,6 +85,9 @@ func (s Sensor) Part() string {
 	part, _, _ := strings.Cut(s.Name, "-")
 	return strings.ToUpper(part)
 }
+
+// OneWay reports whether the part measures current in one direction only.
+func (s Sensor) OneWay() bool { return s.Zero > 0 && s.Zero < 0.5 }
 
 // Curve maps the output in volts to amperes, for a sensor fed with supply volts.
 func (s Sensor) Curve(supply float64) recording.Line {

@@ -39,8 +39,9 @@ type gauge struct {
 	shunt         shunt
 	clock         device.Clock
 	about         recording.Meter
-	window        time.Duration
-	due           recording.Time
+	// A result is the mean over window, and is replaced after each refresh.
+	window, refresh time.Duration
+	due             recording.Time
 }
 
 // openNumber opens an attribute, and checks that it can be read.
@@ -68,12 +69,37 @@ func channelFile(dir sysfs.Dir, channel string) string {
 // bestChannel prefers a total, which misses nothing, and then a current, since
 // the INA chips' power is coarser and hides a reversed shunt.
 func bestChannel(dir sysfs.Dir, fixedVolts bool) string {
-	for _, channel := range []string{"energy1", "curr1", "power1"} {
+	channels := []string{"energy1", "curr1", "power1"}
+	if chips[dir.Text("name")].hidesShunt {
+		channels = channels[1:] // A total cannot be scaled to the shunt that is fitted.
+	}
+	for _, channel := range channels {
 		if channelFile(dir, channel) != "" && (channel != "curr1" || fixedVolts || dir.Exists("in1_input")) {
 			return channel
 		}
 	}
 	return ""
+}
+
+// usualPeriod is the time between reads of a chip that is quicker than that.
+const usualPeriod = 10 * time.Millisecond
+
+// timing returns the time that a result covers, the time between results, and the time
+// between reads. asked is the period that the user gave, or zero.
+func timing(dir sysfs.Dir, asked time.Duration) (window, refresh, period time.Duration) {
+	ms, _ := strconv.Atoi(dir.Text("update_interval"))
+	switch known := chips[dir.Text("name")]; {
+	case ms > 0:
+		window = time.Duration(ms) * time.Millisecond
+		refresh = window
+	case known.refresh > 0:
+		window, refresh, asked = known.window, known.refresh, cmp.Or(asked, usualPeriod)
+	default:
+		window = cmp.Or(asked, 100*time.Millisecond)
+		refresh = window
+	}
+	// The interval is rounded to milliseconds, and the chip may be 10% slow.
+	return window, refresh, max(asked, (refresh+time.Millisecond/2)*9/8)
 }
 
 // Open opens a device of /sys/class/hwmon. It changes none of its settings.
@@ -91,15 +117,16 @@ func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
 		return nil, err
 	}
 	channel := cmp.Or(o.Channel, bestChannel(dir, o.FixedVolts))
-	ms, _ := strconv.Atoi(dir.Text("update_interval"))
-	window := cmp.Or(time.Duration(max(ms, 0))*time.Millisecond, o.Period, 100*time.Millisecond)
+	window, refresh, period := timing(dir, o.Period)
 	about := recording.Meter{
 		Name: "hwmon " + dir.Text("name"), Rail: dir.Text(channel + "_label"),
-		// The interval is rounded to milliseconds, and the chip may be 10% slow.
-		Period:      max(o.Period, (window+time.Millisecond/2)*9/8),
-		TimingError: time.Duration(float64(window) / math.Sqrt(12)),
+		Period: period, TimingError: time.Duration(float64(refresh) / math.Sqrt(12)),
 	}
-	if o.Ohms != 0 && (driverOhms(dir, channel) == 0 || strings.HasPrefix(channel, "energy")) {
+	ohms, err := driverOhms(dir, channel, o.Ohms)
+	if err != nil {
+		return nil, err
+	}
+	if o.Ohms != 0 && (ohms == 0 || strings.HasPrefix(channel, "energy")) {
 		return nil, fmt.Errorf("%s of %s cannot be scaled to another shunt; "+
 			"leave shunt out, or choose a current with channel", channel, about.Name)
 	}
@@ -107,7 +134,7 @@ func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
 		return (&counter{clock: clock, about: about}).open(dir, channelFile(dir, channel))
 	}
 
-	g := &gauge{clock: clock, about: about, window: window}
+	g := &gauge{clock: clock, about: about, window: window, refresh: refresh}
 	if g.value, err = openNumber(dir, channelFile(dir, channel)); err != nil {
 		return nil, err
 	}
@@ -121,7 +148,7 @@ func Open(root string, o Opts, clock device.Clock) (device.Device, error) {
 				err, channel), g.Close())
 		}
 	}
-	if err := g.shunt.open(dir, channel, o.Ohms, &g.about); err != nil {
+	if err := g.shunt.open(dir, channel, ohms, o.Ohms, &g.about); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil
@@ -142,7 +169,7 @@ func (g *gauge) Poll(out device.Output) (err error) {
 	if err == nil {
 		err = g.shunt.check(&s, out)
 	}
-	if s.End = before.Add((took - g.window) / 2); err == nil && took < 2*g.window {
+	if s.End = before.Add((took - g.refresh) / 2); err == nil && took < 2*max(g.refresh, usualPeriod) {
 		out.Sample(s)
 	}
 	return err

@@ -156,3 +156,71 @@ func TestHwmonWatchesTheShunt(t *testing.T) {
 		}
 	}
 }
+
+// The module has 15 mΩ and carries 1 A at 5 V.
+func TestDriverThatHidesItsShunt(t *testing.T) {
+	for name, c := range map[string]struct {
+		millivolts, milliamps, deviceTree string
+		ohms                              float64
+		refusal                           string
+	}{
+		"assumes 10 mΩ":  {millivolts: "15", milliamps: "1500", ohms: 0.015},
+		"assumes 2.5 mΩ": {millivolts: "15", milliamps: "6000", ohms: 0.015},
+		"device tree":    {millivolts: "15", milliamps: "1000", deviceTree: "\x00\x00\x3a\x98"},
+		"wrong tree":     {millivolts: "15", milliamps: "750", deviceTree: "\x00\x00\x4e\x20", ohms: 0.015},
+		"not named":      {millivolts: "15", milliamps: "1500", refusal: "shunt is missing"},
+		"no current":     {millivolts: "0", milliamps: "3", ohms: 0.015, refusal: "do not tell"},
+	} {
+		root := t.TempDir()
+		put(t, root, map[string]string{"hwmon/hwmon0/name": "ina238", "hwmon/hwmon0/in0_input": c.millivolts,
+			"hwmon/hwmon0/in1_input": "5000", "hwmon/hwmon0/curr1_input": c.milliamps,
+			"hwmon/hwmon0/energy1_input": "7", "hwmon/hwmon0/of_node/name": "ina238"})
+		if c.deviceTree != "" {
+			path := filepath.Join(root, "sys/class/hwmon/hwmon0/of_node/shunt-resistor")
+			if err := os.WriteFile(path, []byte(c.deviceTree), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		d, err := Open(root, Opts{Ohms: c.ohms}, &device.VirtualClock{At: 1e9})
+		if c.refusal != "" {
+			if err == nil || !strings.Contains(err.Error(), c.refusal) {
+				t.Errorf("%s: got %v, want %q", name, err, c.refusal)
+			}
+			continue
+		}
+		var got device.Capture
+		if err != nil || d.Poll(&got) != nil || d.Close() != nil {
+			t.Fatal(name, err)
+		}
+		about := d.Describe()
+		if watts := about.Watts(got.Samples[0]); math.Abs(watts-5) > 1e-9 || got.Warnings != nil {
+			t.Errorf("%s: %v W, want 5; %v", name, watts, got.Warnings)
+		}
+	}
+}
+
+func TestReadingsArePlacedByTheDriversConversionTime(t *testing.T) {
+	const us = time.Microsecond
+	for name, want := range map[string]struct{ window, age time.Duration }{
+		"ina219": {532 * us, 532 * us},
+		"ina238": {50496 * us, 25248 * us},
+	} {
+		for _, period := range []time.Duration{0, 200 * time.Millisecond} {
+			root := t.TempDir()
+			put(t, root, map[string]string{"hwmon/hwmon0/name": name, "hwmon/hwmon0/in0_input": "10",
+				"hwmon/hwmon0/in1_input": "5000", "hwmon/hwmon0/curr1_input": "1000"})
+			o, clock := Opts{Period: period}, &device.VirtualClock{At: 1e9}
+			if name == "ina238" {
+				o.Ohms = 0.01
+			}
+			d, err := Open(root, o, clock)
+			var got device.Capture
+			if err != nil || d.Poll(&got) != nil || d.Close() != nil {
+				t.Fatal(name, err)
+			}
+			if s := got.Samples[0]; s.Window != want.window || clock.At.Sub(s.End) != want.age {
+				t.Errorf("%s, period %v: %+v, want %+v", name, period, s, want)
+			}
+		}
+	}
+}

@@ -73,22 +73,45 @@ type clocked struct{ *reader }
 
 func (c clocked) Clock() recording.MeterClock { return c.stamped.timeline.Clock() }
 
+// A hearing holds the first lines, from which the device's pace is found.
+type hearing struct {
+	stamps       []time.Duration
+	first, last  recording.Time
+	startedAgain bool
+}
+
+// add takes a line. The USB chip of an Arduino still delivers lines from before the
+// reset that opening the port causes. They are known by the silence after them, while
+// it boots: a line may have no stamp, and a stamp also goes back when it wraps.
+func (h *hearing) add(stamp time.Duration, now recording.Time) {
+	longSilence := now.Sub(h.last) > max(3*h.last.Sub(h.first), timeline.WarmUp/8)
+	if len(h.stamps) > 0 && longSilence && !h.startedAgain {
+		*h = hearing{startedAgain: true}
+	}
+	if len(h.stamps) == 0 {
+		h.first = now
+	}
+	h.stamps, h.last = append(h.stamps, stamp), now
+}
+
+func (h *hearing) enough() bool {
+	return len(h.stamps) >= 4 && h.last.Sub(h.first) >= timeline.WarmUp/4
+}
+
 // listen finds the period, and then matches the clocks.
 func (r *reader) listen() error {
-	var stamps []time.Duration
-	var first, last recording.Time
+	var h hearing
 	r.arrived = func(recording.Time, device.Output) {}
-	r.take = func(rec record, _ device.Output) {
-		if last = r.clock.Now(); len(stamps) == 0 {
-			first = last
-		}
-		stamps = append(stamps, rec.stamp)
+	r.take = func(rec record, _ device.Output) { h.add(rec.stamp, r.clock.Now()) }
+	err := r.pollUntil(func() bool { return h.enough() || h.startedAgain })
+	if err == nil && h.startedAgain {
+		err = r.pollUntil(h.enough)
 	}
-	heard := func() bool { return len(stamps) >= 4 && last.Sub(first) >= timeline.WarmUp/4 }
-	if err := r.pollUntil(heard); err != nil {
+	if err != nil {
 		return err
 	}
-	if !heard() {
+	stamps := h.stamps
+	if !h.enough() {
 		if r.refused != nil {
 			return fmt.Errorf("its lines are not %s; one reads %q. Check baud, and set columns to what it prints",
 				r.parser.Format, r.refused)
@@ -96,7 +119,7 @@ func (r *reader) listen() error {
 		return fmt.Errorf("it printed %d readings in %v; check baud, and that the device prints by itself, "+
 			"at least once a second", len(stamps), bootTime)
 	}
-	pace := last.Sub(first) / time.Duration(len(stamps)-1)
+	pace := h.last.Sub(h.first) / time.Duration(len(stamps)-1)
 	if r.parser.stampUnit == 0 {
 		// A USB bridge may hold lines back for 16 ms.
 		r.pace, r.about.Period, r.about.TimingError = pace, max(pace, batch), batch/3

@@ -124,6 +124,34 @@ func TestWrapLosesNothing(t *testing.T) {
 	}
 }
 
+func TestLinesFromBeforeAResetAreLeftOut(t *testing.T) {
+	const boot = 1600 * time.Millisecond
+	for _, period := range []time.Duration{2 * time.Millisecond, 50 * time.Millisecond, time.Second} {
+		for _, columns := range []string{DefaultColumns, "skip+volts+amps"} {
+			for _, old := range []int{0, 1, 5} {
+				b := newBench(period, 0)
+				b.clock.At = start.Add(-boot)
+				sent, leftOver := b.port.Sent, "\n"+strings.Repeat(b.line(0, 900_000_000), old)
+				b.port.Sent = func(text []byte, now recording.Time) []byte {
+					text, leftOver = append(text, leftOver...), ""
+					return sent(text, now)
+				}
+				d, err := b.open(columns)
+				if err != nil {
+					t.Fatalf("%v, %s, %d old lines: %v", period, columns, old, err)
+				}
+				want := period
+				if columns != DefaultColumns {
+					want = max(period, batch)
+				}
+				if got := d.Describe().Period; (got - want).Abs() > want/10 {
+					t.Errorf("%v, %s, %d old lines: the period is %v, want %v", period, columns, old, got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestRestartAndJumpAreGaps(t *testing.T) {
 	for name, shift := range map[string]int64{"restart": -10_000_000, "jump": 3_600_000_000} {
 		b := newBench(time.Millisecond, 100)

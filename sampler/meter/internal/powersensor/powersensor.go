@@ -71,7 +71,7 @@ func (m *meter) open() (err error) {
 	var discard device.Capture
 	for deadline := m.clock.Now().Add(10 * time.Second); !m.stream.timeline.Ready(); {
 		if m.clock.SleepUntil(m.due); m.clock.Now() > deadline {
-			return errors.New("it sends no steady stream of frames; its firmware may be older than 1.0")
+			return errors.New("it sends no steady stream of frames; try another USB cable or port")
 		}
 		if err := m.Poll(&discard); err != nil {
 			return err
@@ -86,8 +86,9 @@ func (m *meter) send(command byte) error {
 	return err
 }
 
+// Before firmware 1.3.0 a record of the configuration has 25 bytes, so the wait for a whole one ends here.
 var errWrongDevice = errors.New("the device does not answer as a PowerSensor3 does; " +
-	"check dev, and that its firmware is 1.0 or later")
+	"check dev, and that its firmware is 1.3.0 or later")
 
 func (m *meter) receive(b []byte) error {
 	for deadline := m.clock.Now().Add(3 * time.Second); len(b) > 0; {

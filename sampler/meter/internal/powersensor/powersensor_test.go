@@ -148,9 +148,11 @@ func TestUnpluggedAndBack(t *testing.T) {
 }
 
 func TestOpenNamesWhatIsWrong(t *testing.T) {
+	oldRecord := func(sent []byte) []byte { return sent[:min(len(sent), 25)] }
 	for want, spoil := range map[string]func(*bench){
 		"does not answer as":    func(b *bench) { b.port.Received = nil },
 		"as a PowerSensor3":     func(b *bench) { b.spoil = func([]byte) []byte { return []byte("1,5,1\n") } },
+		"firmware is 1.3.0":     func(b *bench) { b.spoil = oldRecord },
 		"none of its sensor":    func(b *bench) { b.sim.Config[2].InUse = false },
 		`pair=1 ("board")`:      func(b *bench) { b.sim.Config[0].InUse, b.sim.Config[1].InUse = true, true },
 		"no usable calibration": func(b *bench) { b.sim.Config[2].Sensitivity = float32(math.NaN()) },
