@@ -105,6 +105,10 @@ func TestDomains(t *testing.T) {
 			policy0 + "scaling_available_frequencies": "600000\n", policy0 + "scaling_boost_frequencies": "700000\n",
 			cpu + "cpufreq/boost": "1\n",
 		}, []recording.Domain{{CPUs: []int{0}, StepsKHz: []int{600000, 700000}}}},
+		"boost that the domain has switched off": {files{
+			policy0 + "scaling_available_frequencies": "600000\n", policy0 + "scaling_boost_frequencies": "700000\n",
+			cpu + "cpufreq/boost": "1\n", policy0 + "boost": "0\n",
+		}, []recording.Domain{{CPUs: []int{0}, StepsKHz: []int{600000}}}},
 		"only statistics": {files{
 			policy0 + "affected_cpus": "0 1\n", policy0 + "stats/time_in_state": "800000 12\n400000 3\n",
 		}, []recording.Domain{{CPUs: []int{0, 1}, StepsKHz: []int{400000, 800000}}}},
@@ -210,6 +214,8 @@ func TestHealth(t *testing.T) {
 	const (
 		thermal = "sys/class/thermal/"
 		flags   = "sys/devices/platform/soc/soc:firmware/get_throttled"
+		driver  = "sys/bus/platform/drivers/qcom-cpufreq-hw/uevent"
+		irq     = "sys/kernel/irq/41/"
 	)
 	t.Setenv("LEADFOOT_CONFIG_DIR", files{"boards/warm.toml": "throttle_c = 80\n"}.write(t, t.TempDir()))
 	board, err := boards.Lookup("warm")
@@ -240,6 +246,17 @@ func TestHealth(t *testing.T) {
 		"flags from before": {files: files{flags: "50000\n", "dev/vcio": ""}},
 		"a dip between reads": {files: files{flags: "0\n"}, then: files{flags: "10000\n"},
 			want: recording.Health{UnderVoltage: true}},
+		"a limiter that tripped": {
+			files: files{driver: "", irq + "actions": "dcvsh-irq-4\n", irq + "per_cpu_count": "0,7\n"},
+			then:  files{irq + "per_cpu_count": "1,7\n"}, want: recording.Health{Throttled: true},
+		},
+		"a limiter that tripped before": {
+			files: files{driver: "", irq + "actions": "dcvsh-irq-4\n", irq + "per_cpu_count": "0,7\n"},
+		},
+		"another interrupt": {
+			files: files{driver: "", irq + "actions": "ttyMSM0\n", irq + "per_cpu_count": "0,7\n"},
+			then:  files{irq + "per_cpu_count": "1,7\n"},
+		},
 		"hot, with no flags": {files: files{thermal + "thermal_zone0/temp": "81000\n"},
 			want: recording.Health{TemperatureC: new(81.0), Throttled: true}},
 		"hot, by raised limit": {

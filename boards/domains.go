@@ -93,7 +93,8 @@ func steps(tree sysfs.Dir, dir string) ([]int, error) {
 	if len(steps) == 0 {
 		return stepsOfRange(tree, dir)
 	}
-	if tree.Text(sysfs.CPUDir, "cpufreq/boost") == "1" {
+	// Newer kernels have a switch for each domain too, and then both must be on.
+	if tree.Text(sysfs.CPUDir, "cpufreq/boost") == "1" && tree.Text(dir, "boost") != "0" {
 		boost, _ := tree.Numbers(dir, "scaling_boost_frequencies")
 		steps = append(steps, boost...)
 	}

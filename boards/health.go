@@ -2,11 +2,12 @@ package boards
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"leadfoot/internal/linux/sysfs"
+	"leadfoot/internal/linux/vcio"
 	"leadfoot/recording"
 )
 
@@ -25,9 +26,14 @@ type Sensors struct {
 	// The CPU's thermal zones, its cooling devices, and supply alarms.
 	zones, coolers, alarms []*sysfs.Number
 	// mailbox and cachedFlags are two ways to a Pi's flags. At most one is set.
-	mailbox     *os.File
+	mailbox     *vcio.Mailbox
 	cachedFlags *sysfs.Number
 	lastFlags   int64
+	// kernelClock is what the kernel has asked a Pi's firmware for. It is set only with mailbox.
+	kernelClock *sysfs.Number
+
+	limiters  limiters
+	lastTrips int64
 }
 
 // Sensors opens those of the board's sensors that exist under root. The caller
@@ -49,8 +55,12 @@ func (b *Board) Sensors(root string) *Sensors {
 	if s.mailbox = openMailbox(tree); s.mailbox == nil {
 		// Only a Pi has this file.
 		s.cachedFlags, _ = tree.OpenNumber("sys/devices/platform/soc/soc:firmware/get_throttled", 16)
+	} else {
+		s.kernelClock = openPolicyFile(tree, 0, "scaling_cur_freq")
 	}
 	s.lastFlags, _ = s.firmwareFlags()
+	s.limiters = findLimiters(tree)
+	s.lastTrips = s.limiters.trips()
 	return s
 }
 
@@ -72,11 +82,11 @@ func openLabelled(nodes []sysfs.Node, label, file string, words ...string) []*sy
 
 // Present reports whether there is anything to read.
 func (s *Sensors) Present() bool {
-	return len(s.zones)+len(s.coolers)+len(s.alarms) > 0 || s.mailbox != nil || s.cachedFlags != nil
+	return len(s.zones)+len(s.coolers)+len(s.alarms)+len(s.limiters) > 0 || s.mailbox != nil || s.cachedFlags != nil
 }
 
 // Read returns the board's state, leaving its time for the caller to set. A
-// Pi's flags also count if they were raised and lowered since the last Read.
+// Pi's flags and a Snapdragon's limiter also count if they came and went since the last Read.
 func (s *Sensors) Read() recording.Health {
 	var h recording.Health
 	if milli, ok := highest(s.zones); ok {
@@ -94,13 +104,39 @@ func (s *Sensors) Read() recording.Health {
 	} else if s.throttleC > 0 && h.TemperatureC != nil && *h.TemperatureC >= s.throttleC {
 		h.Throttled = true
 	}
+
+	trips := s.limiters.trips()
+	h.KernelKHz, h.MeasuredKHz = s.compareClocks()
+	slowed := h.MeasuredKHz < h.KernelKHz && !SameClock(h.MeasuredKHz, h.KernelKHz)
+	h.Throttled, s.lastTrips = h.Throttled || slowed || trips > s.lastTrips, trips
 	return h
+}
+
+// compareClocks returns the kernel's clock and the firmware's measurement of it, or zeros.
+// The two also differ while a change is under way, so a difference counts only if it lasts.
+func (s *Sensors) compareClocks() (kernelKHz, measuredKHz int) {
+	const looks, apart = 4, 10 * time.Millisecond
+	if s.kernelClock == nil {
+		return 0, 0
+	}
+	first, _ := s.kernelClock.Read()
+	for look := 1; ; look++ {
+		measuredKHz, _ = s.mailbox.ClockKHz()
+		if now, _ := s.kernelClock.Read(); measuredKHz == 0 || first == 0 || now != first {
+			return 0, 0
+		}
+		if SameClock(measuredKHz, int(first)) || look == looks {
+			return int(first), measuredKHz
+		}
+		time.Sleep(apart)
+	}
 }
 
 func (s *Sensors) firmwareFlags() (int64, bool) {
 	switch {
 	case s.mailbox != nil:
-		return askFlags(s.mailbox)
+		flags, err := s.mailbox.Flags()
+		return flags, err == nil
 	case s.cachedFlags != nil:
 		flags, err := s.cachedFlags.Read()
 		return flags, err == nil
@@ -124,8 +160,5 @@ func (s *Sensors) Close() (err error) {
 	for _, n := range slices.Concat(s.zones, s.coolers, s.alarms) {
 		err = errors.Join(err, n.Close())
 	}
-	if s.mailbox != nil {
-		err = errors.Join(err, s.mailbox.Close())
-	}
-	return errors.Join(err, s.cachedFlags.Close())
+	return errors.Join(err, s.mailbox.Close(), s.cachedFlags.Close(), s.kernelClock.Close())
 }

@@ -1,0 +1,11 @@
+//go:build !linux
+
+package vcio
+
+import (
+	"errors"
+	"os"
+	"unsafe"
+)
+
+func exchange(*os.File, unsafe.Pointer) error { return errors.ErrUnsupported }
