@@ -13,7 +13,11 @@ import (
 )
 
 func TestCallsAreCountedExactlyThroughRecursionAndGrowingStacks(t *testing.T) {
-	program := subject(t, testtarget.Options{Stripped: true, PIE: true})
+	checkCalls(t, subject(t, testtarget.Options{Stripped: true, PIE: true}))
+}
+
+func checkCalls(t *testing.T, program string) {
+	t.Helper()
 	got, own := play(t, program, "calls", "", Request{Files: []string{"testdata/parse.mdl"}})
 	if got["parse_calls"] != own["calls"] || own["calls"] < 10_000 || got["parse_time"] <= 0 {
 		t.Errorf("measured %v; the program made %d calls", got, own["calls"])
@@ -30,7 +34,12 @@ func near(t *testing.T, what string, got, least, most int64, tolerance float64) 
 }
 
 func TestWallTimersSurviveRecursionPanicsAndGoexit(t *testing.T) {
-	got, own := play(t, subject(t, testtarget.Options{Stripped: true}), "timers", "", Request{
+	checkWallTimers(t, subject(t, testtarget.Options{Stripped: true}))
+}
+
+func checkWallTimers(t *testing.T, program string) {
+	t.Helper()
+	got, own := play(t, program, "timers", "", Request{
 		Names: []string{"wall_time", "around"}, Foci: []string{"function=main.wait"},
 		Files: file(t, `constraint everywhere /Code/* is default;
 			resourceList callers is procedure { items { "main.survive" } }
@@ -51,7 +60,11 @@ func TestWallTimersSurviveRecursionPanicsAndGoexit(t *testing.T) {
 }
 
 func TestProcessTimersFollowGoroutinesAcrossThreadsAndLeaveOutWaiting(t *testing.T) {
-	program := subject(t, testtarget.Options{Stripped: true})
+	checkProcessTimers(t, subject(t, testtarget.Options{Stripped: true}))
+}
+
+func checkProcessTimers(t *testing.T, program string) {
+	t.Helper()
 	before := testenv.Stolen()
 	got, own := play(t, program, "cpu", "", Request{
 		Names: []string{"cpu_time", "wall_time"}, Foci: []string{"function=main.crunch"},
@@ -65,7 +78,11 @@ func TestProcessTimersFollowGoroutinesAcrossThreadsAndLeaveOutWaiting(t *testing
 }
 
 func TestConstraintsCombineByAnd(t *testing.T) {
-	program := subject(t, testtarget.Options{Stripped: true})
+	checkConstraints(t, subject(t, testtarget.Options{Stripped: true}))
+}
+
+func checkConstraints(t *testing.T, program string) {
+	t.Helper()
 	got, _ := play(t, program, "focus", "", Request{
 		Names: []string{"thousands"},
 		Foci: []string{"function=main.handle", "function=main.handle,phase=off", "function=main.handle,phase=mark",

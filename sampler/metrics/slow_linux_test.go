@@ -27,3 +27,16 @@ func TestSlowInsertingAndRemovingAHundredTimesLeavesAProcessAsItWas(t *testing.T
 		t.Errorf("after %d counted calls the program printed %q, want %q", calls, got, want)
 	}
 }
+
+func TestSlowMetricsOfOtherReleases(t *testing.T) {
+	for release, command := range testtarget.OldReleases(t) {
+		t.Run(release, func(t *testing.T) {
+			program := subject(t, testtarget.Options{Stripped: true, Go: command})
+			checkAllocations(t, program)
+			checkCalls(t, program)
+			checkWallTimers(t, program)
+			checkProcessTimers(t, program)
+			checkConstraints(t, program)
+		})
+	}
+}

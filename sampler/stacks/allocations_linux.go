@@ -55,7 +55,10 @@ func (o *AllocationObserver) start(pid int, sink recording.Sink) error {
 	}
 	allocator, err := gcstate.DecodeAllocator(o.file)
 	if err != nil {
-		return fmt.Errorf("%w; build the program with Go 1.21 to 1.26, or update Leadfoot", err)
+		return fmt.Errorf("%w; build the program with Go 1.19 to 1.27, or update Leadfoot", err)
+	}
+	if err := o.file.CheckInlining(); err != nil {
+		return err
 	}
 	bias, err := o.file.Bias(pid)
 	if err != nil {
@@ -67,7 +70,7 @@ func (o *AllocationObserver) start(pid int, sink recording.Sink) error {
 	for _, site := range []uint64{allocator.Refill, allocator.Large} {
 		path := &slowPath{
 			allocator: &allocator, site: site, stop: o.stop,
-			unwinder: newUnwinder(o.file.Arch, newLocations(o.file.Symbolizer(), bias, sink)),
+			unwinder: newUnwinder(o.file, newLocations(o.file.Symbolizer(), bias, sink)),
 			tally:    allocationTally{sink: sink},
 		}
 		if err := path.open(gcstate.Process{PID: pid, Bias: bias}); err != nil {

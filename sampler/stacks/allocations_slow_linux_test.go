@@ -15,3 +15,11 @@ func TestSlowAllocationsOfOlderReleases(t *testing.T) {
 		})
 	}
 }
+
+func TestSlowProfilesOfOtherReleases(t *testing.T) {
+	for release, command := range testtarget.OldReleases(t) {
+		t.Run(release, func(t *testing.T) {
+			checkProfiles(t, testtarget.Build(t, "testdata/leaf", testtarget.Options{Stripped: true, Go: command}))
+		})
+	}
+}

@@ -60,11 +60,14 @@ func Start(t sampler.Target, sink recording.Sink) (*Observer, error) {
 }
 
 func (o *Observer) start(pid int) error {
+	if err := o.file.CheckInlining(); err != nil {
+		return err
+	}
 	bias, err := o.file.Bias(pid)
 	if err != nil {
 		return err
 	}
-	o.unwinder = newUnwinder(o.file.Arch, newLocations(o.file.Symbolizer(), bias, o.sink))
+	o.unwinder = newUnwinder(o.file, newLocations(o.file.Symbolizer(), bias, o.sink))
 	attr := unix.PerfEventAttr{
 		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, Sample: uint64(period),
 		Bits: unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitExcludeCallchainKernel,

@@ -81,7 +81,11 @@ func TestStrippedPIE(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds and profiles a real program")
 	}
-	path := testtarget.Build(t, "testdata/leaf", testtarget.Options{Stripped: true, PIE: true})
+	checkProfiles(t, testtarget.Build(t, "testdata/leaf", testtarget.Options{Stripped: true, PIE: true}))
+}
+
+func checkProfiles(t *testing.T, path string) {
+	t.Helper()
 	t.Run("no frame is missing", func(t *testing.T) {
 		before := testenv.Stolen()
 		got, used := profile(t, path, "leaf")

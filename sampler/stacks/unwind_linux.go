@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/linux/perfevent"
 )
 
@@ -20,17 +21,23 @@ type unwinder struct {
 	locations *locations
 	maxDepth  int
 	pcs       []uint64
+	// frameFirst is set for amd64 code up to Go 1.20, which makes its whole frame before it
+	// saves the frame pointer. The return address then lies beyond that frame.
+	frameFirst bool
 }
 
 // The numbers that perf gives to arm64's frame pointer, link register and
 // stack pointer.
 const arm64FP, arm64LR, arm64SP = 29, 30, 31
 
+// And those of amd64's frame pointer and stack pointer.
+const amd64FP, amd64SP = 6, 7
+
 // contextMarks and above are entries of a call chain that are not addresses.
 const contextMarks = 1<<64 + unix.PERF_CONTEXT_MAX
 
-func newUnwinder(arch string, l *locations) *unwinder {
-	u := &unwinder{arch: arch, locations: l, maxDepth: unix.PERF_MAX_STACK_DEPTH}
+func newUnwinder(f *gobin.File, l *locations) *unwinder {
+	u := &unwinder{arch: f.Arch, locations: l, maxDepth: unix.PERF_MAX_STACK_DEPTH, frameFirst: f.FrameFirst()}
 	text, _ := os.ReadFile("/proc/sys/kernel/perf_event_max_stack") // Without it the default holds.
 	if depth, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
 		u.maxDepth = depth
@@ -46,6 +53,11 @@ func (u *unwinder) ask(attr *unix.PerfEventAttr) {
 	if u.hasFramePointers() {
 		attr.Sample_type |= unix.PERF_SAMPLE_STACK_USER
 		attr.Sample_stack_user = 16
+	}
+	if u.frameFirst {
+		// A function with a larger frame spends next to none of its time in making it.
+		attr.Sample_type |= unix.PERF_SAMPLE_REGS_USER
+		attr.Sample_regs_user, attr.Sample_stack_user = 1<<amd64FP|1<<amd64SP, 256
 	}
 	if u.arch == "arm64" {
 		attr.Sample_type |= unix.PERF_SAMPLE_REGS_USER
@@ -107,6 +119,9 @@ func (u *unwinder) appendStack(stack []uint32, r perfevent.Record) []uint32 {
 // skipped returns the running function's return address if the chain lacks it,
 // and otherwise zero.
 func (u *unwinder) skipped(leaf location, rest words) uint64 {
+	if u.frameFirst {
+		return beyondFrame(leaf, rest)
+	}
 	var fp, lr, sp uint64
 	// Registers follow a word that names their ABI, and the stack its size.
 	if u.arch == "arm64" && rest.next() != 0 {
@@ -127,4 +142,17 @@ func (u *unwinder) skipped(leaf location, rest words) uint64 {
 		return top // The frame pointer is still, or again, the caller's.
 	}
 	return 0
+}
+
+// beyondFrame is skipped for code that makes its frame first.
+func beyondFrame(leaf location, rest words) uint64 {
+	if rest.next() == 0 || leaf.stackUsed < 0 {
+		return 0
+	}
+	fp, sp, size, used := rest.next(), rest.next(), rest.next(), uint64(leaf.stackUsed)
+	if inChain := used > 0 && fp-sp == used-8; inChain || used >= min(size, uint64(len(rest))) {
+		return 0
+	}
+	rest = rest[used:]
+	return rest.next()
 }

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/warning"
@@ -57,7 +58,7 @@ func goProcessesNamed(name string) (pids []int) {
 			continue
 		}
 		startedAs := append(p.Command(), "")[0]
-		if (filepath.Base(p.Program()) == name || filepath.Base(startedAs) == name) && isGoProgram(p.Exe()) {
+		if (filepath.Base(p.Program()) == name || filepath.Base(startedAs) == name) && gobin.IsGo(p.Exe()) {
 			pids = append(pids, pid)
 		}
 	}

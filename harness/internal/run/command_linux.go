@@ -11,6 +11,7 @@ import (
 
 	"leadfoot/harness/internal/run/launch"
 	"leadfoot/internal/caller"
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/goruntime/relay"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
@@ -102,7 +103,7 @@ func (c *commandRun) release() error {
 	if !errors.Is(notHeld, launch.ErrNotHeld) {
 		return notHeld
 	}
-	if !c.usesGCTrace() && isGoProgram(c.process.Path()) {
+	if !c.usesGCTrace() && gobin.IsGo(c.process.Path()) {
 		c.process.Signal(unix.SIGKILL)
 		return onlyGCTrace(c.Command[0], notHeld)
 	}

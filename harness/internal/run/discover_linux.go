@@ -1,12 +1,12 @@
 package run
 
 import (
-	"debug/buildinfo"
 	"errors"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/linux/perfevent"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/sampler"
@@ -18,7 +18,7 @@ import (
 // program lengthens its pauses.
 func discover(root proc.Process, found func(pid int)) (stop func() error, err error) {
 	check := func(p proc.Process) {
-		if isGoProgram(p.Exe()) {
+		if gobin.IsGo(p.Exe()) {
 			found(int(p))
 		}
 	}
@@ -45,11 +45,6 @@ func discover(root proc.Process, found func(pid int)) (stop func() error, err er
 		return nil, errors.Join(err, execs.Close())
 	}
 	return func() error { return errors.Join(pump.Stop(), execs.Close()) }, nil
-}
-
-func isGoProgram(path string) bool {
-	_, err := buildinfo.ReadFile(path)
-	return err == nil
 }
 
 // discoverInProc is for where perf is forbidden. It misses a program that ends

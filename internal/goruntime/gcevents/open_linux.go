@@ -103,7 +103,7 @@ func Open(t Target, o Options, sink recording.Sink) (*Source, error) {
 	if unknown && o.Source == auto {
 		sink.Write(warning.UnverifiedRuntime.With(
 			fmt.Sprintf("%v. Cycles come from gctrace, and are good to about 1 ms. "+
-				"Build the program with Go 1.21 to 1.26, or update Leadfoot.", err)))
+				"Build the program with Go 1.19 to 1.27, or update Leadfoot.", err)))
 	}
 	if o.GCTrace {
 		s.joinLines()

@@ -17,6 +17,7 @@ func checkRelease(t *testing.T, o testtarget.Options, cycles int) {
 		if share := checkAgainstRuntime(t, path, source, cycles); share < 0.97 {
 			t.Errorf("only %.1f%% of the cycles were seen", 100*share)
 		}
+		checkAttaching(t, testtarget.Build(t, "testdata/puppet", o), source, 2)
 	})
 	t.Run("two breakpoints to spare", func(t *testing.T) { checkSpareBreakpoints(t, path) })
 }
@@ -34,6 +35,6 @@ func TestSlowAgreesWithoutGreenTea(t *testing.T) {
 func TestSlowAttachAndLeave100Times(t *testing.T) {
 	each(t, exact, func(t *testing.T, source string) {
 		t.Helper()
-		checkAttaching(t, source, 100)
+		checkAttaching(t, buildPuppet(t), source, 100)
 	})
 }

@@ -144,9 +144,8 @@ func TestStalledReaderAccountsForEveryCycle(t *testing.T) {
 }
 
 // checkAttaching comes and goes while a process works and checks its own results.
-func checkAttaching(t *testing.T, source string, times int) {
+func checkAttaching(t *testing.T, path, source string, times int) {
 	t.Helper()
-	path := buildPuppet(t)
 	p := startPuppet(t, path)
 	must(t, os.Remove(path))
 	p.tell("busy", 0)
@@ -189,7 +188,7 @@ func checkAttaching(t *testing.T, source string, times int) {
 func TestAttachAndLeave(t *testing.T) {
 	each(t, exact, func(t *testing.T, source string) {
 		t.Helper()
-		checkAttaching(t, source, 3)
+		checkAttaching(t, buildPuppet(t), source, 3)
 	})
 }
 

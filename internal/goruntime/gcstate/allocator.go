@@ -63,7 +63,9 @@ func DecodeAllocator(f *gobin.File) (a Allocator, err error) {
 		return a, unverified("the counts of allocated objects")
 	}
 	const largestSmall = 32 << 10
-	table := f.Bytes(codeOf(f, "runtime.(*mheap).initSpan").only(gobin.Address, func(addr uint64) bool {
+	// Go 1.19 sets a span up where it allocates it.
+	spanSetup := slices.Concat(codeOf(f, "runtime.(*mheap).initSpan"), codeOf(f, "runtime.(*mheap).allocSpan"))
+	table := f.Bytes(spanSetup.only(gobin.Address, func(addr uint64) bool {
 		b := f.Bytes(addr, 2*SizeClasses)
 		return bytes.HasPrefix(b, []byte{0, 0, 8, 0, 16, 0}) && le.Uint16(b[len(b)-2:]) == largestSmall
 	}), 2*SizeClasses)

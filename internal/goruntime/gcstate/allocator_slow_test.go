@@ -39,6 +39,12 @@ func checkAllocator(t *testing.T, path string) {
 	if _, err := DecodeTransitions(f); err != nil {
 		t.Error(err)
 	}
+	if _, err := AllocationEntries(f); err != nil {
+		t.Error(err)
+	}
+	if err := f.CheckInlining(); err != nil {
+		t.Error(err)
+	}
 	file, err := elf.Open(path)
 	if err != nil {
 		t.Fatal(err)

@@ -5,6 +5,7 @@
 package gcstate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -71,10 +72,7 @@ func Decode(f *gobin.File) (Layout, error) {
 	for i, writer := range writers {
 		l.Stores[i] = writer[writer.index(gobin.Store, l.Stamps+8*uint64(i))]
 	}
-	l.Cycles = start.only(gobin.Address, func(addr uint64) bool {
-		return within(addr+12, l.Stamps, 4) && start.uses(gobin.Store, addr+4, 8) && !start.uses(gobin.Store, addr, 4)
-	})
-	if l.Cycles == 0 {
+	if l.Cycles = findCycles(start, l.Stamps); l.Cycles == 0 {
 		return l, unverified("the count of cycles")
 	}
 	l.InitTime = codeOf(f, "runtime.main").afterClock(f).only(gobin.Store, func(addr uint64) bool {
@@ -85,6 +83,14 @@ func Decode(f *gobin.File) (Layout, error) {
 	}
 	l.decodeDetails(f, start, termination)
 	return l, nil
+}
+
+// findCycles finds the count that gcStart raises: atomically, or in Go 1.19 with a load and a store.
+func findCycles(start code, stamps uint64) uint64 {
+	placed := func(addr uint64) bool { return within(addr+12, stamps, 4) && start.uses(gobin.Store, addr+4, 8) }
+	return cmp.Or(
+		start.only(gobin.Address, func(addr uint64) bool { return placed(addr) && !start.uses(gobin.Store, addr, 4) }),
+		start.only(gobin.Load, func(addr uint64) bool { return placed(addr) && start.uses(gobin.Store, addr, 4) }))
 }
 
 // ErrUnverified says that a runtime is not laid out as expected.
@@ -98,7 +104,7 @@ func (l *Layout) decodeDetails(f *gobin.File, start, termination code) {
 		return within(addr, l.Cycles, workReach) && termination.uses(gobin.Load, addr, 1) &&
 			start[start.index(gobin.Store, addr)].Size == 1 && !inner.uses(gobin.Store, addr, 1)
 	})
-	// Go 1.21 has one more field between the stamps and the sizes.
+	// Up to Go 1.21 there is one more field between the stamps and the sizes.
 	for _, addr := range []uint64{l.Stamps + 40, l.Stamps + 48} {
 		if start.uses(gobin.Store, addr, 8) && termination.uses(gobin.Store, addr+8, 8) &&
 			inner.uses(gobin.Store, addr+16, 8) {

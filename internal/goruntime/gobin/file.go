@@ -10,13 +10,13 @@ package gobin
 import (
 	"bytes"
 	"crypto/sha256"
-	"debug/buildinfo"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -55,6 +55,8 @@ type File struct {
 	pcln     pclntab
 	// module is the address of runtime.firstmoduledata; see moduleWord.
 	module uint64
+	// gofunc gives the address that the offsets of inline trees count from.
+	gofunc func() (uint64, error)
 }
 
 // All three architectures are little-endian.
@@ -64,21 +66,39 @@ var le = binary.LittleEndian
 // been replaced on disk or lies in another mount namespace.
 func OpenProcess(pid int) (*File, error) { return Open(fmt.Sprintf("/proc/%d/exe", pid)) }
 
-// Open opens an executable built by Go 1.20 or later. The error wraps
+// Open opens an executable built by Go 1.19 or later. The error wraps
 // [ErrNotGo] or is a [*LayoutError] unless the file could not be read at all.
 func Open(path string) (*File, error) {
-	file, err := os.Open(path)
+	f, err := openGo(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file}
 	if err := f.load(); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
 
-func (f *File) load() error {
+// IsGo reports whether a file is a Go executable, of any release and for any processor.
+func IsGo(path string) bool {
+	f, err := openGo(path)
+	return err == nil && f.Close() == nil
+}
+
+// openGo maps a file and reads only which Go built it.
+func openGo(path string) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{file: file}
+	if err := f.identify(); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+func (f *File) identify() error {
 	var info unix.Stat_t
 	err := unix.Fstat(int(f.file.Fd()), &info)
 	if err != nil {
@@ -94,11 +114,10 @@ func (f *File) load() error {
 	if f.elf, err = elf.NewFile(bytes.NewReader(f.image)); err != nil {
 		return ErrNotGo
 	}
-	build, err := buildinfo.Read(f.file)
-	if err != nil {
-		return ErrNotGo
-	}
-	f.GoVersion = build.GoVersion
+	return f.readBuildInfo()
+}
+
+func (f *File) load() error {
 	switch f.elf.Machine {
 	case elf.EM_X86_64:
 		f.Arch, f.PtrSize = "amd64", 8
@@ -107,14 +126,9 @@ func (f *File) load() error {
 	case elf.EM_ARM:
 		f.Arch, f.PtrSize = "arm", 4
 	default:
-		f.Arch = f.elf.Machine.String()
-		for _, s := range build.Settings {
-			if s.Key == "GOARCH" {
-				f.Arch = s.Value
-			}
-		}
 		return f.unknown("only amd64, arm64 and arm code can be decoded")
 	}
+	f.gofunc = sync.OnceValues(f.findGofunc)
 	return f.findTables()
 }
 

@@ -4,31 +4,18 @@ package gobin
 
 import "leadfoot/recording"
 
-// Where the runtime keeps what a traceback needs, from Go 1.20 to 1.26.
+// Offsets within the runtime's _func record of what a traceback needs.
 const (
-	recordPCSP      = 16
-	recordPCLine    = 24
-	recordNPCData   = 28
-	recordNFuncData = 43
-
-	pcdataInlineIndex  = 2
-	funcdataInlineTree = 3
-	moduleGofunc       = 40
-
-	inlinedCallSize   = 16
-	inlinedCallName   = 4
-	inlinedCallParent = 8
+	recordPCSP   = 16
+	recordPCLine = 24
 )
 
 // A Symbolizer names the code at an address.
-type Symbolizer struct {
-	f *File
-	// gofunc is the address that the offsets of inline trees count from.
-	gofunc uint64
-}
+type Symbolizer struct{ f *File }
 
-// Symbolizer returns a symbolizer that is valid until the file is closed.
-func (f *File) Symbolizer() Symbolizer { return Symbolizer{f, f.moduleWord(moduleGofunc)} }
+// Symbolizer returns a symbolizer that is valid until the file is closed. It knows of
+// inlined functions unless [File.CheckInlining] fails.
+func (f *File) Symbolizer() Symbolizer { return Symbolizer{f} }
 
 // Frames returns the function at pc and then those that it is inlined into, or
 // nil outside Go code. For a return address, pass the address before it.
@@ -37,32 +24,19 @@ func (s Symbolizer) Frames(pc uint64) []recording.Frame {
 	if !ok {
 		return nil
 	}
-	record := s.f.record(fn.index)
-	indexes, tree := s.inlineTree(record)
+	gofunc, _ := s.f.gofunc()
+	tree := s.f.inlineTree(fn, gofunc)
 	var frames []recording.Frame
 	// A call's parent comes before it in the tree, which ends the walk.
-	for limit := int64(len(tree) / inlinedCallSize); ; {
-		i := s.f.valueAt(indexes, fn, pc)
+	for limit := tree.room(); ; {
+		i := s.f.valueAt(tree.indexes, fn, pc)
 		if i < 0 || i >= limit {
 			return append(frames, s.frame(fn.Name, fn, pc))
 		}
-		call := tree[i*inlinedCallSize:]
-		name := cString(s.f.pcln.funcnametab, le.Uint32(call[inlinedCallName:]))
-		frames = append(frames, s.frame(string(name), fn, pc))
-		pc, limit = fn.Entry+uint64(le.Uint32(call[inlinedCallParent:])), i
+		name, parent := tree.call(i)
+		frames = append(frames, s.frame(string(cString(s.f.pcln.funcnametab, name)), fn, pc))
+		pc, limit = fn.Entry+parent, i
 	}
-}
-
-// inlineTree returns the offset of a function's table of indexes into its
-// inline tree, and that tree, which is nil if nothing was inlined.
-func (s Symbolizer) inlineTree(record []byte) (indexes uint32, tree []byte) {
-	tables := uint64(le.Uint32(record[recordNPCData:]))
-	slot := tail(record, recordSize+4*(tables+funcdataInlineTree))
-	if tables <= pcdataInlineIndex || record[recordNFuncData] <= funcdataInlineTree || len(slot) < 4 ||
-		le.Uint32(slot) == ^uint32(0) {
-		return 0, nil
-	}
-	return le.Uint32(record[recordSize+4*pcdataInlineIndex:]), s.f.from(s.gofunc + uint64(le.Uint32(slot)))
 }
 
 func (s Symbolizer) frame(name string, fn Func, pc uint64) recording.Frame {

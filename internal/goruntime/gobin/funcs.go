@@ -6,15 +6,30 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+	"slices"
 	"sort"
 )
 
-// pclntabMagic opens the function table of Go 1.20 and later.
-var pclntabMagic = []byte{0xf1, 0xff, 0xff, 0xff, 0, 0}
+// A format is one version of the function table.
+type format struct {
+	// magic opens the table.
+	magic []byte
+	// recordSize is that of a _func record, whose last byte is its number of funcdata.
+	recordSize uint64
+	// callSize is that of an inlined call, which has its name and its parent's address at these offsets.
+	callSize, callName, callParent int64
+}
+
+// formats holds that of Go 1.20 and later, and the one before it.
+var formats = []format{
+	{magic: []byte{0xf1, 0xff, 0xff, 0xff, 0, 0}, recordSize: 44, callSize: 16, callName: 4, callParent: 8},
+	{magic: []byte{0xf0, 0xff, 0xff, 0xff, 0, 0}, recordSize: 40, callSize: 20, callName: 12, callParent: 16},
+}
 
 // pclntab holds the parts of the runtime's function table, named as in its
 // moduledata. Each runs to the end of its segment.
 type pclntab struct {
+	format
 	nfunc int
 	// quantum is the unit of the address steps in pctab.
 	quantum       uint64
@@ -31,16 +46,16 @@ const (
 	recordName     = 4
 	recordPCFile   = 20
 	recordCUOffset = 32
-	recordSize     = 44
 )
 
 func (f *File) parsePclntab(addr uint64) (pclntab, bool) {
 	b := f.from(addr)
-	if len(b) < 8+8*f.PtrSize || !bytes.HasPrefix(b, pclntabMagic) || int(b[7]) != f.PtrSize {
+	known := slices.IndexFunc(formats, func(v format) bool { return bytes.HasPrefix(b, v.magic) })
+	if len(b) < 8+8*f.PtrSize || known < 0 || int(b[7]) != f.PtrSize {
 		return pclntab{}, false
 	}
 	word := func(i int) uint64 { return f.uintptr(b[8+i*f.PtrSize:]) }
-	t := pclntab{quantum: uint64(b[6]), funcnamesAddr: addr + word(3)}
+	t := pclntab{format: formats[known], quantum: uint64(b[6]), funcnamesAddr: addr + word(3)}
 	for i, part := range []*[]byte{&t.funcnametab, &t.cutab, &t.filetab, &t.pctab, &t.pclntable} {
 		if *part = tail(b, word(3+i)); *part == nil {
 			return pclntab{}, false
@@ -83,8 +98,8 @@ func (f *File) entry(i int) uint64 { return f.Text + uint64(le.Uint32(f.pcln.pcl
 // has at least recordSize bytes, which are zero in a damaged table.
 func (f *File) record(i int) []byte {
 	b := tail(f.pcln.pclntable, uint64(le.Uint32(f.pcln.pclntable[8*i+4:])))
-	if len(b) < recordSize {
-		return make([]byte, recordSize)
+	if uint64(len(b)) < f.pcln.recordSize {
+		return make([]byte, f.pcln.recordSize)
 	}
 	return b
 }

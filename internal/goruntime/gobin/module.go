@@ -8,7 +8,7 @@ import (
 	"iter"
 )
 
-// Words of the runtime's moduledata, the same from Go 1.20 to 1.26.
+// Words of the runtime's moduledata, the same from Go 1.19 to 1.27.
 const (
 	moduleFuncnames = 1
 	moduleMinPC     = 20
@@ -39,7 +39,7 @@ func (f *File) findTables() error {
 			return nil
 		}
 	}
-	return f.unknown("it has no function table in the form of Go 1.20 to 1.26")
+	return f.unknown("it has no function table in the form of Go 1.19 to 1.27")
 }
 
 // headerCandidates yields addresses that may hold the function table. An
@@ -52,14 +52,18 @@ func (f *File) headerCandidates() iter.Seq[uint64] {
 				return
 			}
 		}
-		f.search(pclntabMagic, elf.PF_R, yield)
+		for _, format := range formats {
+			if !f.search(format.magic, elf.PF_R, yield) {
+				return
+			}
+		}
 	}
 }
 
 // search yields the aligned addresses of a pattern in segments that have the
-// given permission, until yield returns false. It starts with the last segment,
-// since code comes first and is the least likely place.
-func (f *File) search(pattern []byte, flag elf.ProgFlag, yield func(uint64) bool) {
+// given permission, until yield returns false, and reports whether it came to the end.
+// It starts with the last segment, since code comes first and is the least likely place.
+func (f *File) search(pattern []byte, flag elf.ProgFlag, yield func(uint64) bool) bool {
 	for i := len(f.elf.Progs) - 1; i >= 0; i-- {
 		p := f.elf.Progs[i]
 		if p.Type != elf.PT_LOAD || p.Flags&flag == 0 {
@@ -73,21 +77,17 @@ func (f *File) search(pattern []byte, flag elf.ProgFlag, yield func(uint64) bool
 			}
 			at += n
 			if addr := p.Vaddr + uint64(at); addr%uint64(f.PtrSize) == 0 && !yield(addr) {
-				return
+				return false
 			}
 		}
 	}
+	return true
 }
 
 // pointersTo yields the addresses of writable words that point to target.
 func (f *File) pointersTo(target uint64) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
-		more := true
-		f.search(le.AppendUint64(nil, target)[:f.PtrSize], elf.PF_W, func(addr uint64) bool {
-			more = yield(addr)
-			return more
-		})
-		if !more {
+		if !f.search(le.AppendUint64(nil, target)[:f.PtrSize], elf.PF_W, yield) {
 			return
 		}
 		for addr, value := range f.relocations {

@@ -4,7 +4,6 @@ package gobin
 
 import (
 	"fmt"
-	"iter"
 	"strings"
 )
 
@@ -87,31 +86,24 @@ func (f *File) undecodable(fn Func) error {
 		"on amd64, build with GOAMD64=v1", fn.Name)
 }
 
+const pushBP = 0x55
+
+// FrameFirst reports whether the code is amd64's up to Go 1.20, where a function makes its whole
+// frame and then saves the frame pointer in it. Later releases begin by pushing that pointer.
+func (f *File) FrameFirst() bool {
+	witness, _ := f.Func("runtime.gcStart")
+	site, _ := f.stackCheck(witness)
+	code := f.Bytes(site, 1)
+	return f.Arch == "amd64" && len(code) == 1 && code[0] != pushBP
+}
+
 func (f *File) site(pc uint64) Site {
-	const pushBP = 0x55
 	kind := f.flowAt(pc).kind
 	if f.Arch == "amd64" {
 		code := f.Bytes(pc, 1)
 		return Site{pc, len(code) == 1 && code[0] == pushBP || kind == flowCall || kind == flowJump}
 	}
 	return Site{pc, kind != flowNext}
-}
-
-// Inlined yields the name of each function whose code was copied into fn, some
-// of them more than once.
-func (f *File) Inlined(fn Func) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		indexes, tree := f.Symbolizer().inlineTree(f.record(fn.index))
-		last := int64(-1)
-		for s := range f.steps(indexes, fn) {
-			last = max(last, s.value)
-		}
-		for i := range min(last+1, int64(len(tree)/inlinedCallSize)) {
-			if !yield(string(cString(f.pcln.funcnametab, le.Uint32(tree[i*inlinedCallSize+inlinedCallName:])))) {
-				return
-			}
-		}
-	}
 }
 
 // Assembly reports whether fn was written in assembly, and so need not keep to

@@ -162,7 +162,7 @@ func (s *server) onAlarm() {
 func (s *server) drain() (more bool) {
 	// Twice the pipe's capacity in writes: all that it held on entry is read,
 	// and a program that never pauses cannot keep the relay from its other work.
-	const most = 2 * pipeSize / 4096
+	most := 2 * pipeSize / os.Getpagesize()
 	for i := 0; i < most && !s.ended; i++ {
 		n, errno := call(unix.SYS_READ, 0, s.packet)
 		if errno == unix.EAGAIN {

@@ -33,7 +33,7 @@ func (r *repairer) repair(sample recording.StackSample) (stack []uint32, estimat
 	stack = sample.Stack
 	for i, id := range stack {
 		switch function := r.function(id); {
-		case function == "runtime.mallocgc":
+		case strings.HasPrefix(function, "runtime.mallocgc"): // Go 1.27 has one for each small size.
 			r.allocating[sample.Thread] = append(r.allocating[sample.Thread][:0], stack[i:]...)
 		case function != systemStack || i == 0:
 		case i < len(stack)-1:

@@ -22,7 +22,7 @@ var Roles = []Role{Application, MarkWorker, Assist, Pause, Sweep, WriteBarrier, 
 // Marks reports whether the role is part of marking, its pauses included.
 func (r Role) Marks() bool { return r == MarkWorker || r == Assist || r == Pause }
 
-// entries has the functions through which the runtime of Go 1.20 to 1.26 takes
+// entries has the functions through which the runtime of Go 1.19 to 1.27 takes
 // on a role, and its hottest leaves for stacks without callers.
 var entries = map[string]Role{
 	"gcBgMarkWorker": MarkWorker, "gcDrain": MarkWorker, "markroot": MarkWorker, "scanblock": MarkWorker,

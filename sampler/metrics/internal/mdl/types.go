@@ -34,7 +34,8 @@ func (t Type) element() (Type, bool) {
 
 var builtins = map[string]Type{
 	"$procedures": ListOf(Procedure), "$modules": ListOf(Module), "$machine": String,
-	"$start": startType, "$exit": exitType, "$gc": cycleType,
+	"$allocators": ListOf(Procedure),
+	"$start":      startType, "$exit": exitType, "$gc": cycleType,
 }
 
 var fields = map[Type]map[string]Type{

@@ -101,6 +101,10 @@ func (x *expansion) identifier(e *mdl.Expr, env *environment) (v value) {
 	switch e.Text {
 	case "$procedures":
 		return procedureValues(x.program.procedures)
+	case "$allocators":
+		allocators, err := x.program.allocators()
+		x.fail(e.Pos, err)
+		return procedureValues(allocators)
 	case "$modules":
 		for _, m := range x.program.modules {
 			v.list = append(v.list, value{module: m})

@@ -9,7 +9,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
+	"leadfoot/internal/goruntime/gcstate"
 	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/sampler/metrics/internal/mdl"
 )
@@ -24,6 +26,8 @@ type Program struct {
 	byPackage  map[string]*module
 	// inlined maps a function to one of those that hold a copy of it.
 	inlined map[string]string
+	// allocators gives the functions of which each heap object passes one.
+	allocators func() ([]*procedure, error)
 }
 
 // A procedure is a function of the source. A generic one has several bodies.
@@ -48,11 +52,15 @@ func NewProgram(f *gobin.File) (*Program, error) {
 		return nil, fmt.Errorf("metrics work on amd64 and arm64, and this program is built for %s; "+
 			"build it with GOARCH=arm64", f.Arch)
 	}
+	if err := f.CheckInlining(); err != nil {
+		return nil, err
+	}
 	p := &Program{
 		file: f, byName: map[string]*procedure{}, byPackage: map[string]*module{}, inlined: map[string]string{},
 	}
+	p.allocators = sync.OnceValues(p.findAllocators)
 	for fn := range f.Funcs() {
-		if f.Generated(fn) || f.Assembly(fn) || strings.HasPrefix(fn.Name, "go:") {
+		if f.Generated(fn) || f.Assembly(fn) || strings.HasPrefix(fn.Name, "go:") || fn.Name == "go.buildid" {
 			continue
 		}
 		name := sourceName(fn.Name)
@@ -68,6 +76,20 @@ func NewProgram(f *gobin.File) (*Program, error) {
 		}
 	}
 	return p, nil
+}
+
+func (p *Program) findAllocators() ([]*procedure, error) {
+	names, err := gcstate.AllocationEntries(p.file)
+	if err != nil {
+		return nil, err
+	}
+	allocators := make([]*procedure, len(names))
+	for i, name := range names {
+		if allocators[i], err = p.procedure(name); err != nil {
+			return nil, err
+		}
+	}
+	return allocators, nil
 }
 
 // sourceName drops type arguments, so that one name covers all instances.

@@ -19,7 +19,7 @@ import (
 
 var scenes = map[string]func(){
 	"calls": calls, "timers": timers, "cpu": cpu, "focus": focus, "values": values, "busy": busy, "rows": rows,
-	"hot": hot, "energy": energy,
+	"hot": hot, "energy": energy, "sizes": sizes,
 	// These two suit an emulator, where a probe takes milliseconds at times.
 	"slow-timers": func() { goroutines, nap = 3, 500*time.Millisecond; timers() },
 	"handling":    func() { handling(); fmt.Println("handled", 10) },

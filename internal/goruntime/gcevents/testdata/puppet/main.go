@@ -1,6 +1,6 @@
 // Puppet collects when it is told to. It answers each line of standard input
 // with the runtime's count of cycles, and is then at rest. It must build with
-// Go 1.21.
+// Go 1.19.
 //
 //	churn N   allocate on new threads until N more cycles are done
 //	pace N    make churn take at least N milliseconds a cycle, from now on

@@ -2,7 +2,7 @@
 // collects about 100 times a second. It also collects once in init.
 //
 // Its last line on standard output is "numgc N", the runtime's own count. It
-// must build with Go 1.21.
+// must build with Go 1.19.
 package main
 
 import (
