@@ -16,7 +16,9 @@ type Cycle struct {
 	PID int `json:"pid,omitempty"`
 	// Number is the runtime's own count, from 1.
 	Number int64 `json:"number"`
-	// The start of each phase, and the end of mark termination.
+	// Kind is set for a cycle that is one pause, as a JVM's are. It is a word such as "young".
+	Kind string `json:"kind,omitempty"`
+	// The start of each phase, and the end of mark termination. [Pause] sets them for a cycle with a kind.
 	SweepTermination Time `json:"sweep_termination_ns"`
 	Mark             Time `json:"mark_ns"`
 	MarkTermination  Time `json:"mark_termination_ns"`
@@ -28,13 +30,17 @@ type Cycle struct {
 	// Late is set when the reader woke after the next cycle had overwritten a
 	// stamp, so that the time of the wake-up stands in for it.
 	Late bool `json:"late,omitempty"`
-	// Forced says whether the program called runtime.GC. Nil is not known.
+	// Forced says whether the program asked for it, as with runtime.GC. Nil is not known.
 	Forced *bool `json:"forced,omitempty"`
 	// Procs is GOMAXPROCS, or zero when not known.
 	Procs int `json:"procs,omitempty"`
 	// Work and Heap are nil when not known.
 	Work *MarkWork `json:"work,omitempty"`
 	Heap *Heap     `json:"heap,omitempty"`
+	// CPU and After are for a cycle with a kind, and are nil when not known. CPU is the time of the
+	// collector's threads in it.
+	CPU   *time.Duration `json:"cpu_ns,omitempty"`
+	After *HeapAfter     `json:"heap_after,omitempty"`
 }
 
 func (Cycle) kind() kind { return kindCycle }
@@ -53,11 +59,16 @@ func (c Cycle) Start() Time { return c.SweepTermination }
 
 // Phases lists the cycle's phases in order. Each ends where the next starts.
 func (c Cycle) Phases() []Phase {
-	return []Phase{
+	phases := []Phase{
 		{"sweep termination", true, c.SweepTermination, c.Mark},
 		{"mark", false, c.Mark, c.MarkTermination},
 		{"mark termination", true, c.MarkTermination, c.End},
 	}
+	if c.Kind != "" {
+		phases[0].Name = "pause"
+		return phases[:1]
+	}
+	return phases
 }
 
 // Retimed returns the cycle with each of its instants passed through move, in order.

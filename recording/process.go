@@ -10,9 +10,10 @@ type Process struct {
 	PID       int    `json:"pid"`
 	Path      string `json:"path"`
 	GoVersion string `json:"go_version,omitempty"`
-	// Digest and Events are as in [Program].
-	Digest string `json:"digest,omitempty"`
-	Events string `json:"events"`
+	// Runtime, Digest and Events are as in [Program].
+	Runtime string `json:"runtime,omitempty"`
+	Digest  string `json:"digest,omitempty"`
+	Events  string `json:"events"`
 }
 
 func (Process) kind() kind { return kindProcess }

@@ -77,6 +77,10 @@ type Program struct {
 	Start Time   `json:"start_ns"`
 	PID   int    `json:"pid,omitempty"`
 	Path  string `json:"path,omitempty"`
+	// Runtime names the collector's runtime, such as "hotspot". It is empty for Go's, and for none.
+	// RuntimeVersion goes with it, and is a text such as "Java 17.0.15".
+	Runtime        string `json:"runtime,omitempty"`
+	RuntimeVersion string `json:"runtime_version,omitempty"`
 	// GoVersion is empty for a program that is not Go, or for an import.
 	GoVersion string `json:"go_version,omitempty"`
 	Arch      string `json:"arch,omitempty"`

@@ -14,6 +14,10 @@ type Settings struct {
 	MemoryLimitBytes int64 `json:"memory_limit_bytes,omitempty"`
 	// Procs is GOMAXPROCS, or zero when not known.
 	Procs int `json:"procs,omitempty"`
+	// Collector is set for a runtime that offers several, as a JVM does. It comes with
+	// MaxHeapBytes, in place of the three fields above.
+	Collector    string `json:"collector,omitempty"`
+	MaxHeapBytes int64  `json:"max_heap_bytes,omitempty"`
 }
 
 func (Settings) kind() kind { return kindSettings }
