@@ -10,6 +10,7 @@
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/random.h>
+#include <linux/tick.h>
 
 static DEFINE_MUTEX(lock);
 
@@ -20,7 +21,46 @@ static int ads_12bit;    /* be an ADS1015 */
 static int shunt_nv, bus_uv;
 static int ads_absent, ina_absent; /* unplugged: no answer, and registers lost */
 static int fail_next;              /* transfers that are to fail */
+static int one_message;            /* refuse repeated starts, as an early CP2112 does */
 static int transfers;
+
+/* What a full load of every CPU adds to AIN0 and to the shunt, and how late. */
+static int ain0_load_uv, shunt_load_nv, load_lag_us;
+static s64 load_ppm; /* the load since the last catch-up, as the chips see it */
+
+/* The CPUs' mean idle time so far, at each of the latest catch-ups. */
+#define HISTORY 4096
+static struct moment { s64 at_us, idle_us; } history[HISTORY];
+static unsigned int moments;
+
+static s64 idle_until(s64 at_us)
+{
+	const struct moment *before = &history[(moments - 1) % HISTORY], *after = before;
+	unsigned int back;
+
+	for (back = 2; before->at_us > at_us && back <= min_t(unsigned int, moments, HISTORY); back++) {
+		after = before;
+		before = &history[(moments - back) % HISTORY];
+	}
+	if (after->at_us == before->at_us)
+		return before->idle_us;
+	return before->idle_us + (after->idle_us - before->idle_us) * (at_us - before->at_us) /
+				 (after->at_us - before->at_us);
+}
+
+static void follow_load(s64 now_us)
+{
+	s64 last_us = history[(moments - 1) % HISTORY].at_us, idle_us = 0;
+	int cpu;
+
+	if ((!ain0_load_uv && !shunt_load_nv) || now_us == last_us)
+		return;
+	for_each_online_cpu(cpu)
+		idle_us += get_cpu_idle_time_us(cpu, NULL);
+	history[moments++ % HISTORY] = (struct moment){ now_us, idle_us / num_online_cpus() };
+	idle_us = idle_until(now_us - load_lag_us) - idle_until(last_us - load_lag_us);
+	load_ppm = clamp_t(s64, 1000000 - idle_us * 1000000 / (now_us - last_us), 0, 1000000);
+}
 
 /* A converter averages two inputs over back-to-back windows. */
 struct converter {
@@ -94,8 +134,9 @@ static void ads_advance(s64 now_us)
 	static const int full_scale_mv[] = { 6144, 4096, 2048, 1024, 512, 256, 256, 256 };
 
 	for (;;) {
-		const int mux[] = { ain0_uv - ain1_uv, ain0_uv - ain3_uv, ain1_uv - ain3_uv,
-				    ain2_uv - ain3_uv, ain0_uv, ain1_uv, ain2_uv, ain3_uv };
+		const int a0_uv = ain0_uv + ain0_load_uv * load_ppm / 1000000;
+		const int mux[] = { a0_uv - ain1_uv, a0_uv - ain3_uv, ain1_uv - ain3_uv,
+				    ain2_uv - ain3_uv, a0_uv, ain1_uv, ain2_uv, ain3_uv };
 		s64 in[2] = { mux[ads.active >> 12 & 7] }, uv[2];
 		s64 codes = ads_12bit ? 2048 : 32768;
 
@@ -172,7 +213,7 @@ static void ina_reset(s64 now_us)
 
 static void ina_advance(s64 now_us)
 {
-	s64 in[2] = { shunt_nv, bus_uv }, mean[2], amps, fitted;
+	s64 in[2] = { shunt_nv + shunt_load_nv * load_ppm / 1000000, bus_uv }, mean[2], amps, fitted;
 	u16 *reg = ina.reg;
 
 	while (integrate(&ina.adc, now_us, in, mean)) {
@@ -231,6 +272,7 @@ static s64 catch_up(void)
 		ads_reset();
 	if (ina_absent)
 		ina_reset(now_us);
+	follow_load(now_us);
 	ads_advance(now_us);
 	ina_advance(now_us);
 	return now_us;
@@ -263,6 +305,8 @@ static int transfer(struct i2c_adapter *adapter, struct i2c_msg *messages, int c
 	int i, err = 0;
 	s64 now_us;
 
+	if (one_message && count > 1)
+		return -EOPNOTSUPP;
 	mutex_lock(&lock);
 	now_us = catch_up();
 	transfers++;
@@ -302,7 +346,11 @@ PARAMETER(shunt_nv);
 PARAMETER(bus_uv);
 PARAMETER(ina_absent);
 PARAMETER(fail_next);
+PARAMETER(one_message);
 PARAMETER(transfers);
+PARAMETER(ain0_load_uv);
+PARAMETER(shunt_load_nv);
+PARAMETER(load_lag_us);
 
 static u32 functionality(struct i2c_adapter *adapter)
 {
