@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"leadfoot/governor"
+	"leadfoot/internal/goruntime/gccontrol"
 	"leadfoot/internal/linux/iiodev"
 	"leadfoot/internal/text/plaintext"
 )
@@ -23,14 +25,16 @@ when both leadfoot and its governor process were killed outright, and the next
 run does the same by itself.
 
 It also ends the capture of an iio meter whose run was killed, and puts the
-device's settings back, as the next run with that meter does.`,
+device's settings back, as the next run with that meter does. And it gives a
+process its own GOGC and GOMEMLIMIT again after a killed "ab --write-runtime".`,
 		Example: "  sudo leadfoot restore",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			settings, err := governor.Restore(root)
 			captures, captureErr := iiodev.Restore(root)
-			settings = append(settings, captures...)
-			err = errors.Join(err, captureErr)
+			values, valueErr := gccontrol.Restore(root)
+			settings = slices.Concat(settings, captures, values)
+			err = errors.Join(err, captureErr, valueErr)
 			for _, s := range settings {
 				fmt.Fprintln(cmd.OutOrStdout(),
 					plaintext.Terminal(fmt.Sprintf("Restored %s to %s", s.Path, cmp.Or(s.Value, "nothing"))))
