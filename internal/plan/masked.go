@@ -29,6 +29,10 @@ func (p Plan) Masked() *Plan {
 	for _, text := range []*string{&p.Prepare, &p.Cleanup, &p.Ready, &p.Load, &p.Operations} {
 		*text = secret.Mask(*text)
 	}
+	if p.Live != nil {
+		p.Live = new(*p.Live)
+		p.Live.Switch = secret.Mask(p.Live.Switch)
+	}
 	p.Programs = slices.Clone(p.Programs)
 	for i, program := range p.Programs {
 		p.Programs[i].Command = secret.MaskArgs(program.Command)

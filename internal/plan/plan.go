@@ -73,6 +73,9 @@ type Plan struct {
 	// KeepThrottled counts the runs in which the board was throttled.
 	KeepThrottled bool `json:"keep_throttled,omitempty"`
 
+	// Live is nil unless the trials are blocks in a running process, whose arguments are then the Command.
+	Live *Live `json:"live,omitempty"`
+
 	// Shared lists, as KEY=VALUE, the policy and the inherited GC settings that
 	// hold in every arm which does not set its own.
 	Shared []string `json:"shared,omitempty"`

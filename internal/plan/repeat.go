@@ -23,6 +23,10 @@ func ReadToRepeat(dir string) (*Plan, error) {
 	if err := p.CheckKnown(); err != nil {
 		return nil, err
 	}
+	if p.Live != nil { // Its command is that of a service which may still be running.
+		return nil, fmt.Errorf("the experiment in %s was made in a running process, which Leadfoot must not start; "+
+			"repeat its command line with --pid, and choose another folder with -o", dir)
+	}
 	exact, err := Read(filepath.Join(dir, PrivateDir))
 	if err == nil {
 		exact.Budget = p.Budget

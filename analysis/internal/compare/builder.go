@@ -59,7 +59,7 @@ func newProgramBuilder(stored, masked *plan.Plan, program plan.Program) *builder
 		Experiment: result.Experiment{
 			Format: result.Format, Source: recording.NoSource, Command: append([]string{}, program.Command...),
 			Load: p.Load, Shared: p.Shared, Rounds: p.Rounds, Seed: p.Seed, Budget: p.Budget,
-			Trials: []result.Trial{}, Baseline: plan.Baseline, Method: newMethod(p),
+			Trials: []result.Trial{}, Baseline: plan.Baseline, Method: newMethod(p), Live: liveOf(p),
 		},
 		name: program.Name, plan: stored, arms: arms, grid: make(trialGrid, len(arms)),
 		curves: make([][][]result.Utilisation, len(arms)), warned: map[string][]string{},
@@ -209,7 +209,8 @@ func (e *builder) conclude() {
 		a.TrialFigures = meanFigures(e.grid[i])
 		a.Utilisation, a.Frequencies = medianCurve(e.curves[i]), frequencyShares(e.clocks[i])
 	}
-	if e.Basis = basisOf(e.plan, e.grid); len(e.programs) > 0 {
+	e.Basis = basisOf(e.plan, e.grid)
+	if e.Basis = e.liveBasis(); len(e.programs) > 0 {
 		e.finishPrograms()
 	}
 	for i, w := range e.Warnings {

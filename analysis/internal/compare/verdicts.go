@@ -126,6 +126,9 @@ func (*builder) perOperationMeasure(run, _ *result.TrialFigures) *float64 {
 }
 
 func (e *builder) padded(run, other *result.TrialFigures) *float64 {
+	if e.OwnTraffic() && e.IdlePowerW == nil && run.EnergyJ != nil { // The service went on as it was.
+		return new(*run.EnergyJ * max(*other.TimeS / *run.TimeS, 1))
+	}
 	if e.IdlePowerW == nil || run.EnergyJ == nil {
 		return nil
 	}

@@ -55,7 +55,7 @@ func (e *builder) warn() {
 		add(warning.BenchmarksMixed, "several Go benchmarks ran, for numbers of iterations that vary between runs, "+
 			"so there are no figures per operation; fix the numbers with -benchtime=Nx, or run one benchmark")
 	}
-	if e.Basis == result.PerOperation {
+	if e.Basis == result.PerOperation && !e.OwnTraffic() {
 		add(warning.WorkDiffers, "runs did different numbers of operations, "+
 			"so verdicts rest on energy per operation, which favours the faster arm; "+
 			"to compare at the same load, fix the count or the rate")

@@ -53,7 +53,7 @@ func (e *Experiment) savingSentences(c result.GCCost, hasParts bool) []string {
 	if hasParts {
 		sentences = append(sentences, partsSentence(c.WorkJ, c.DelayS, c.DelayJ))
 	}
-	if e.Load != "" {
+	if e.Load != "" || e.OwnTraffic() {
 		return append(sentences, dailySentence(c.EnergyJ, *base.TimeS, base.Operations))
 	}
 	if each := result.Quotient(&c.EnergyJ, base.Operations); each != nil {

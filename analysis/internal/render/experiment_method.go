@@ -54,6 +54,7 @@ func (e *Experiment) methodSection() page.Section {
 		{Name: "Source", Value: e.provenance()},
 		{Name: "Design", Value: fmt.Sprintf("%s, each running every arm once in random order; seed %d",
 			figure.Count(int64(e.Rounds), "round"), e.Seed)},
+		{Name: "Blocks", Value: strings.Join(e.LiveSentences(), " ")},
 		{Name: "Load", Value: plaintext.Terminal(e.Load)},
 		{Name: "In every arm", Value: plaintext.Terminal(strings.Join(e.Shared, " "))},
 		{Name: "Verdicts on", Value: e.Basis.Words()},

@@ -33,6 +33,7 @@ func (e *Experiment) textHeading() []string {
 	if e.Load != "" {
 		lines = append(lines, figure.Shorten("Under load: "+plaintext.Terminal(e.Load), figure.Columns))
 	}
+	lines = append(lines, figure.Fill(e.LiveSentences())...)
 	if len(e.Shared) > 0 {
 		lines = append(lines, wrapSafely("Unless an arm says otherwise: ", strings.Join(e.Shared, " "))...)
 	}

@@ -23,6 +23,8 @@ type Experiment struct {
 	Load   string `json:"load,omitempty"`
 	Rounds int    `json:"rounds"`
 	Seed   uint64 `json:"seed"`
+	// Live is nil unless the trials were blocks in a running process.
+	Live *Live `json:"live,omitempty"`
 	// Complete is set once every planned run has been made. Until then no arm
 	// has a verdict but Inconclusive.
 	Complete bool `json:"complete"`

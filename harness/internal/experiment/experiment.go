@@ -66,6 +66,13 @@ type Experiment struct {
 	// and Cleanup, each on its own.
 	Timeout time.Duration
 
+	// With Run.PID, each trial is a block in that process, which lasts for Block (10 s if zero) or as long as the
+	// load. WriteRuntime writes an arm's GOGC and GOMEMLIMIT into the process's memory. Switch is instead a shell
+	// command that gets the arm's variables, and passes them on to the service.
+	Block        time.Duration
+	WriteRuntime bool
+	Switch       string
+
 	// Each run waits up to CoolWait for a real board to cool to CoolC. Zero is a
 	// little above its temperature at the start.
 	CoolC    float64

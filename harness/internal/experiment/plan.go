@@ -37,6 +37,9 @@ func newExperiment(e Experiment) (_ *experiment, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := x.checkLive(); err != nil {
+		return nil, err
+	}
 	if err := x.checkWork(); err != nil {
 		return nil, err
 	}
@@ -54,7 +57,7 @@ func (x *experiment) checkWork() (err error) {
 	switch {
 	case len(x.Run.Command) > 0 && len(x.programs) > 0:
 		return errors.New("there is both a command and a suite; give every command with --program NAME=COMMAND")
-	case len(x.Run.Command)+len(x.programs) == 0 || x.Run.PID != 0:
+	case len(x.Run.Command)+len(x.programs) == 0:
 		return errors.New(`there is no command to measure; give it last, as in "leadfoot ab --arm GOGC=400 -- ./app"`)
 	case x.Warmup < 0 || x.Warmup > 1000 || x.Timeout < 0 || x.ReadyTimeout < 0 || x.CoolWait < 0:
 		return errors.New("--warmup goes from 0 to 1000, and times cannot be negative")
@@ -62,7 +65,7 @@ func (x *experiment) checkWork() (err error) {
 		return errors.New("--ready is for a service; give its load too, with --load")
 	case x.Load != "":
 		x.service = load.Service{ReadyTimeout: x.ReadyTimeout, Command: x.Load}
-		if x.service.Ready, err = load.ParseReady(x.Ready); err != nil {
+		if x.service.Ready, err = load.ParseReady(x.readiness()); err != nil {
 			return err
 		}
 	}
@@ -74,7 +77,7 @@ func (x *experiment) makePlan() (err error) {
 	p := &plan.Plan{
 		Format: plan.Format, Command: x.Run.Command, Rounds: x.Rounds, Seed: x.Run.Seed, Budget: x.Budget,
 		Prepare: x.Prepare, Cleanup: x.Cleanup, Ready: x.Ready, Load: x.Load,
-		Operations: x.Operations, KeepThrottled: x.KeepThrottled, Programs: x.programs,
+		Operations: x.Operations, KeepThrottled: x.KeepThrottled, Programs: x.programs, Live: x.livePlan(),
 	}
 	if x.plan = p; x.Timeout > 0 {
 		p.Timeout = x.Timeout.String()

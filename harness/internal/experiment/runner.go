@@ -14,6 +14,9 @@ type Machine interface {
 
 // newRunner returns a runner on the experiment's machine.
 func (e Experiment) newRunner(shared run.Options) (trial.Runner, error) {
+	if e.isLive() {
+		return e.newLiveRunner(shared)
+	}
 	if e.On != nil {
 		return e.On.Runner(shared)
 	}

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,10 @@ func (x *experiment) ask(ctx context.Context, q trial.Request) (result trial.Res
 	if err != nil {
 		return result, note, err
 	}
-	if err = x.service.Ready.CheckUnused(ctx); err == nil {
+	if !x.isLive() {
+		err = x.service.Ready.CheckUnused(ctx)
+	}
+	if err == nil {
 		err = t.Start()
 	}
 	var loadPrinted []byte
@@ -62,6 +66,7 @@ func (x *experiment) ask(ctx context.Context, q trial.Request) (result trial.Res
 	}
 	if failure == nil {
 		note.Operations, note.Iterations, failure = x.counter.Count(counted)
+		note.Operations = cmp.Or(note.Operations, result.Operations)
 	}
 	if failure != nil {
 		note.Failure, note.TimedOut = failure.Error(), result.End == trial.TimedOut
@@ -79,6 +84,8 @@ func (x *experiment) failureOf(q trial.Request, result trial.Result, loadErr err
 		ended = "was ended by " + result.Signal
 	}
 	switch {
+	case result.Failure != "":
+		return errors.New(result.Failure)
 	case result.End == trial.TimedOut:
 		return q.TimeoutError()
 	case result.End == trial.Stopped:

@@ -93,16 +93,20 @@ func (r *session) attach(ctx context.Context) error {
 	r.board.Write(r.first.Load().describe(r.start))
 	r.countFrom.Store(int64(r.start))
 
-	stopTicking := r.startTicking(func() {})
+	usage := countUsage(proc.Process(r.PID))
+	stopTicking := r.startTicking(usage.look)
 	if exited := r.waitAttached(ctx, pids); exited {
 		r.warn(warning.ProgramExited, "The process exited while it was observed; "+
 			"the figures cover the time up to then.")
 	}
-	ended := mono.Now()
+	exit := recording.Exit{At: mono.Now()}
 	stopTicking()
+	if r.trial != nil { // A trial has only this process.
+		exit.Usage = usage.total()
+	}
 	helpers := r.board.stopGovernor()
 	err := r.stopObserving()
-	r.end(recording.Exit{At: ended}, helpers)
+	r.end(exit, helpers)
 	return err
 }
 

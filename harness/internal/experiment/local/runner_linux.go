@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"leadfoot/harness/internal/experiment/shell"
 	"leadfoot/harness/internal/experiment/trial"
 	"leadfoot/harness/internal/run"
 	"leadfoot/harness/internal/run/launch"
@@ -57,11 +58,14 @@ func (r *runner) Check(arms []trial.Request) (trial.Setup, error) {
 		if err != nil {
 			return setup, fmt.Errorf("arm %q: %w", q.Arm, err)
 		}
-		if err := r.input.checkCommand(q.Command); err != nil {
-			return setup, err
-		}
 		if arm.Model != "" && (arm.Spec.Name() != "stock" || q.Governor != "") {
 			setup.CollectorWaits = []float64{sim.LeastCollectorWait, sim.MostCollectorWait}
+		}
+		if len(q.Command) == 0 {
+			continue // The options name a running process.
+		}
+		if err := r.input.checkCommand(q.Command); err != nil {
+			return setup, err
 		}
 		if name := q.Command[0]; q.Prepare == "" && setup.Programs[name] == "" {
 			setup.Programs[name] = programDigest(name)
@@ -106,7 +110,7 @@ func (r *runner) Prepare(ctx context.Context, q trial.Request) (trial.Trial, err
 		r.firstC = r.temperature()
 	}
 	t := &localTrial{runner: r, request: q, ctx: ctx}
-	if err := t.runShell(ctx, "--prepare", q.Prepare); err != nil {
+	if err := shell.RunFor(ctx, q, "--prepare", q.Prepare); err != nil {
 		return nil, err
 	}
 	t.result.ProgramDigest = programDigest(q.Command[0])

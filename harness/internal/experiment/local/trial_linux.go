@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -83,11 +81,7 @@ func (t *localTrial) end(why trial.End) {
 func (t *localTrial) Finish() (trial.Result, error) {
 	t.measuring.Wait()
 	t.result.Printed = t.Printed()
-	// After an interruption the cleanup still runs, but not for ever.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(t.ctx))
-	defer cancel()
-	defer afterGrace(t.ctx, cancel)()
-	err := t.runShell(ctx, "--cleanup", t.request.Cleanup)
+	err := shell.Cleanup(t.ctx, t.request)
 	return t.result, errors.Join(t.err, err, t.runner.input.checkPipe())
 }
 
@@ -147,24 +141,6 @@ func (t *localTrial) runWithOutput(o run.Options, extras *run.Trial) (run.Result
 	err = errors.Join(err, input.Close(), output.SetReadDeadline(time.Now().Add(time.Second)))
 	copying.Wait()
 	return result, errors.Join(err, output.Close())
-}
-
-// runShell runs the shell command that the user gave with a flag.
-func (t *localTrial) runShell(ctx context.Context, flag, line string) error {
-	if line == "" {
-		return nil
-	}
-	if t.request.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, t.request.Timeout, t.request.TimeoutError())
-		defer cancel()
-	}
-	var printed trial.Output
-	if err := shell.Run(ctx, line, t.request.ShellEnv(), &printed); err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
-		return errors.New(strings.TrimSpace(fmt.Sprintf("%s failed: %v\n%s", flag, err, trial.Tail(printed.Bytes()))))
-	}
-	return nil
 }
 
 // afterGrace calls f when stopGrace has passed since the end of ctx, unless it is cancelled before.

@@ -111,6 +111,10 @@ type Result struct {
 	// Status is the program's exit status, and Signal names the signal that ended it, if one did.
 	Status int
 	Signal string
+	// Failure, unless empty, is the runner's reason why the trial must not count.
+	Failure string
+	// Operations is the work that the runner counted itself, or zero.
+	Operations float64
 	// Printed is the end of the program's output.
 	Printed []byte
 	// Recording is a whole recording. Replays holds another for each of the request's CollectorWaits.
