@@ -26,5 +26,6 @@ The exit status is 1 if a check is marked FAIL. Warnings leave it at 0.`,
 	cmd.Flags().StringVar(&o.Meter, "meter", "", "try out the meter `SPEC`")
 	cmd.Flags().StringVar(&o.Board, "board", "", "use the profile `NAME` in place of the detected one")
 	cmd.Flags().StringVar(&o.Root, "root", "", "look for sys, proc, dev and boot under `DIR`")
+	addSelfTest(cmd, &o)
 	return cmd
 }

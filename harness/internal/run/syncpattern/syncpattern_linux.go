@@ -22,14 +22,10 @@ const (
 // [recording.Pulse]. The pattern is new every time, so that the power file of
 // another run does not match it.
 func Play(sink recording.Sink) {
-	cores := runtime.NumCPU()
-	if runtime.GOMAXPROCS(0) < cores {
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-	}
 	played := make([]recording.Pulse, pulses)
 	for i := range played {
 		time.Sleep(shortest + rand.N(longest-shortest))
-		played[i] = load(cores, shortest+rand.N(longest-shortest))
+		played[i] = Load(shortest+rand.N(longest-shortest))
 	}
 	time.Sleep(longest)
 	for _, p := range played {
@@ -37,8 +33,12 @@ func Play(sink recording.Sink) {
 	}
 }
 
-// load takes the pulse to start when half of the cores have.
-func load(cores int, length time.Duration) recording.Pulse {
+// Load keeps every core busy for one pulse. It takes the pulse to start when half of the cores have.
+func Load(length time.Duration) recording.Pulse {
+	cores := runtime.NumCPU()
+	if runtime.GOMAXPROCS(0) < cores {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+	}
 	starts := make([]recording.Time, cores)
 	end := mono.Now().Add(length)
 	var spinners sync.WaitGroup
