@@ -30,6 +30,24 @@ func AnalyzeExperimentAgainst(dir, baseline string) (*Experiment, error) {
 	return (*Experiment)(e), err
 }
 
+// An ExperimentReader analyses an experiment again and again while it runs. It reads each recording once.
+type ExperimentReader struct{ reader *compare.Reader }
+
+// NewExperimentReader returns a reader of the experiment in dir.
+func NewExperimentReader(dir string) *ExperimentReader {
+	return &ExperimentReader{compare.NewReader(dir)}
+}
+
+// Read is like [AnalyzeExperiment].
+func (r *ExperimentReader) Read() (*Experiment, error) {
+	var e *result.Experiment
+	err := caller.Do(func() (err error) {
+		e, err = r.reader.Read()
+		return err
+	})
+	return (*Experiment)(e), err
+}
+
 // CheckCost returns an error that names each arm which has the verdict [Costs] and an estimate
 // above limit, a fraction. An arm whose verdict was withheld fails too, so that a broken meter
 // cannot pass the check. Controls are not checked.

@@ -15,7 +15,17 @@ type (
 	ExperimentPlan = plan.Plan
 	// ExperimentProgress tells of the run that is about to be made.
 	ExperimentProgress = experiment.Progress
+	// ExperimentGrowth makes an experiment choose its rounds as it goes.
+	ExperimentGrowth = experiment.Growth
+	// ExperimentSoFar is what a growing experiment knows when it chooses a round.
+	ExperimentSoFar = experiment.SoFar
 )
+
+// Until returns the growth of an experiment in which each arm runs until it has a verdict, or until its change of
+// energy is known within the given fraction either way. mostRounds, unless zero, ends it sooner.
+func Until(within float64, mostRounds int) *ExperimentGrowth {
+	return experiment.Until(within, mostRounds)
+}
 
 // CheckExperiment reports what is wrong with an experiment. It starts nothing.
 func CheckExperiment(e Experiment) error { return experiment.Check(e) }

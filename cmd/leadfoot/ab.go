@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"leadfoot/analysis"
 	"leadfoot/cmd/leadfoot/internal/settings"
@@ -40,7 +41,7 @@ experiment is interrupted, the same command resumes it.`,
 	run := addRunFlags(cmd)
 	e := harness.Experiment{Budget: 0.05}
 	var planFile string
-	var failAbove float64
+	var failAbove, until float64
 	var dryRun bool
 	f := cmd.Flags()
 	f.StringVarP(&e.Dir, "output", "o", "", "`DIR` for the plan and the recordings (default: named after the plan)")
@@ -65,7 +66,9 @@ experiment is interrupted, the same command resumes it.`,
 		"`REGEXP` whose group is the printed count of operations (default: Go benchmark lines)")
 	f.Var((*percentFlag)(&e.Budget), "budget", "choose the best arm among those that are slower by at most this")
 	f.Var((*percentFlag)(&failAbove), "fail-above", "exit 1 if an arm is shown to cost energy, and more than this")
-	f.Lookup("fail-above").DefValue = ""
+	f.Var((*percentFlag)(&until), "until",
+		"add rounds until each arm has a verdict or is known this closely; --rounds is then the most")
+	f.Lookup("fail-above").DefValue, f.Lookup("until").DefValue = "", ""
 
 	// Arguments are checked before leadfoot.toml is read, so the plan overrides that file.
 	planRead := false
@@ -94,6 +97,9 @@ experiment is interrupted, the same command resumes it.`,
 			return err
 		}
 		e.Fresh = f.Changed("fail-above")
+		if e.Growth, err = growthUntil(f, until, e.Rounds); err != nil {
+			return usageError(err)
+		}
 		if dryRun {
 			return writeDryRun(cmd.OutOrStdout(), e)
 		}
@@ -115,6 +121,23 @@ experiment is interrupted, the same command resumes it.`,
 		return result.CheckCost(failAbove)
 	}
 	return cmd
+}
+
+// growthUntil returns nil without --until.
+func growthUntil(f *pflag.FlagSet, until float64, rounds int) (*harness.ExperimentGrowth, error) {
+	const leastRounds = 5 // Fewer give no interval that holds after every round.
+	switch {
+	case until == 0 && f.Changed("until") && !fromSettings(f.Lookup("until")):
+		return nil, errors.New("no number of rounds knows a change exactly; give --until more than 0%, such as 2%")
+	case until == 0:
+		return nil, nil
+	case !f.Changed("rounds") || rounds == 0:
+		return harness.Until(until, 0), nil
+	case rounds < leastRounds:
+		return nil, fmt.Errorf("with --until, --rounds is the most rounds, and %d give no interval; "+
+			"use at least %d, or leave it out", rounds, leastRounds)
+	}
+	return harness.Until(until, rounds), nil
 }
 
 // applyPlan sets the flags that the command line left alone.

@@ -20,6 +20,9 @@ func writeDryRun(w io.Writer, e harness.Experiment) error {
 	row := func(a, b string) { fmt.Fprintf(table, "%s\t%s\n", plaintext.Terminal(a), plaintext.Terminal(b)) }
 	arms := p.CommonArms()
 	size := fmt.Sprintf("%d arms in %d rounds", len(arms), p.Rounds)
+	if p.Goal != nil {
+		size = fmt.Sprintf("%d arms in the first of as many rounds as they need", len(arms))
+	}
 	if len(p.Programs) > 0 {
 		size = fmt.Sprintf("%s for each of %d programs", size, len(p.Programs))
 		row("Program", "command")

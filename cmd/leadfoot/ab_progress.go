@@ -18,14 +18,14 @@ import (
 // A roundsView shows progress: on a terminal in one line that is rewritten for
 // each run, and elsewhere in a line for each round.
 type roundsView struct {
-	w             io.Writer
-	rounds, round int
+	w     io.Writer
+	round int
 	// width is zero unless w is a terminal.
 	width int
 }
 
-func newRoundsView(w io.Writer, rounds int) *roundsView {
-	v := &roundsView{w: w, rounds: rounds, round: -1}
+func newRoundsView(w io.Writer) *roundsView {
+	v := &roundsView{w: w, round: -1}
 	if f, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" {
 		v.width, _, _ = term.GetSize(int(f.Fd()))
 	}
@@ -34,7 +34,9 @@ func newRoundsView(w io.Writer, rounds int) *roundsView {
 
 func (v *roundsView) show(p harness.ExperimentProgress) {
 	v.clear()
-	if v.round < 0 && p.Resumed > 0 {
+	if v.round < 0 && p.Resumed > 0 && p.Rounds == 0 {
+		fmt.Fprintf(v.w, "Resuming %s after run %d.\n", plaintext.Terminal(p.Dir), p.Resumed)
+	} else if v.round < 0 && p.Resumed > 0 {
 		fmt.Fprintf(v.w, "Resuming %s: %d of %d runs are done.\n", plaintext.Terminal(p.Dir), p.Resumed, p.Total)
 	}
 	if p.Failure != "" {
@@ -43,11 +45,21 @@ func (v *roundsView) show(p harness.ExperimentProgress) {
 	if v.round == 1 && p.Round == 2 {
 		v.reviewFirstRound(p.Dir)
 	}
-	line := fmt.Sprintf("Round %d of %d", p.Round, v.rounds)
-	if p.Round == 0 {
-		line = "Warming up"
+	if p.Note != "" {
+		fmt.Fprintln(v.w, plaintext.Terminal(p.Note))
 	}
-	if p.Remaining > 0 {
+	line := fmt.Sprint("Round ", p.Round)
+	switch {
+	case p.Round == 0:
+		line = "Warming up"
+	case p.Rounds > 0:
+		line += fmt.Sprint(" of ", p.Rounds)
+	case p.Purpose != "":
+		line += " (" + plaintext.Terminal(p.Purpose) + ")"
+	}
+	if p.Remaining > 0 && p.Rounds == 0 {
+		line += fmt.Sprintf(", at most %v left", max(p.Remaining.Round(time.Second), time.Second))
+	} else if p.Remaining > 0 {
 		line += fmt.Sprintf(", about %v left", max(p.Remaining.Round(time.Second), time.Second))
 	}
 	if v.width > 0 {

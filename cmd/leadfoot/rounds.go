@@ -40,7 +40,7 @@ func runRounds(ctx context.Context, e harness.Experiment, w io.Writer, folderFla
 		case <-ctx.Done():
 		}
 	}()
-	view, also := newRoundsView(w, e.Rounds), e.Progress
+	view, also := newRoundsView(w), e.Progress
 	e.Progress = func(p harness.ExperimentProgress) {
 		if view.show(p); also != nil {
 			also(p)

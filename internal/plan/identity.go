@@ -19,8 +19,9 @@ func (p Plan) ID() string {
 // Digest is a short hash of all that bears on the runs. It is the same in every format.
 func (p Plan) Digest() string { return fmt.Sprintf("%.4x", sha256.Sum256(p.content())) }
 
-// content returns the plan as format 1 encodes it, without what bears on no run.
+// content returns the plan as it began and as format 1 encodes it, without what bears on no run.
 func (p Plan) content() []byte {
+	p = *p.Begun()
 	p.Format, p.StoredID, p.Budget = 1, "", 0
 	text, _ := json.Marshal(p) // With the budget gone, nothing in it can fail to encode.
 	return text

@@ -2,9 +2,9 @@
 // finished trial. Build a [Plan] with [Arms], or get a stored one with [Read]. [Plan.Trials] lists what is to be
 // run, and [Plan.Stored] what a folder already holds.
 //
-// A plan of format 2 can grow. More rounds, a new arm at the end or a new field change neither its ID nor the seed
-// and file name of any trial. A new field must be left out of the JSON when it is empty, so that format 1's digest
-// stays the same.
+// A plan of format 2 can grow, by [Plan.Grow]. More rounds, a new arm at the end or a new field change neither its
+// ID nor the seed and file name of any trial. A new field must be left out of the JSON when it is empty, so that
+// format 1's digest stays the same.
 package plan
 
 import (
@@ -76,6 +76,12 @@ type Plan struct {
 	// Live is nil unless the trials are blocks in a running process, whose arguments are then the Command.
 	Live *Live `json:"live,omitempty"`
 
+	// Goal is set for a plan that grows, and Growth once it has grown. Arms and Rounds are then those so far.
+	Goal   *Goal   `json:"goal,omitempty"`
+	Growth *Growth `json:"growth,omitempty"`
+	// Time, such as "3m0s", is how long a plan with a goal may take. It can change until the plan has stopped.
+	Time string `json:"time,omitempty"`
+
 	// Shared lists, as KEY=VALUE, the policy and the inherited GC settings that
 	// hold in every arm which does not set its own.
 	Shared []string `json:"shared,omitempty"`
@@ -111,9 +117,6 @@ type Arm struct {
 	Program string `json:"program,omitempty"`
 	// ComparedWith names the arm that this one is compared with. Empty is the baseline.
 	ComparedWith string `json:"compared_with,omitempty"`
-	// FirstRound is set for an arm that was added later. It has no trials in the rounds before, because a trial
-	// is compared with the baseline's trial of about the same time.
-	FirstRound int `json:"first_round,omitempty"`
 }
 
 // Environ returns the arm's variables as KEY=VALUE, sorted.
@@ -138,16 +141,23 @@ func (p *Plan) CommandOf(a Arm) []string {
 	return p.Command
 }
 
+// ErrNoArm is the error for an experiment that has only its baseline.
+var ErrNoArm = errors.New("there is nothing to compare with the baseline; add an arm, such as --arm GOGC=400")
+
 // Check refuses a plan that could not give an answer.
 func (p *Plan) Check() error {
+	leastArms, leastRounds := 2, MinRounds
+	if p.Goal != nil {
+		leastArms, leastRounds = 1, 1
+	}
 	switch {
 	case len(p.Command) == 0 && len(p.Programs) == 0:
 		return errors.New("there is no command to measure; give it after --")
-	case len(p.CommonArms()) < 2 || p.Arms[0].Name != Baseline:
-		return errors.New("there is nothing to compare with the baseline; add an arm, such as --arm GOGC=400")
+	case len(p.CommonArms()) < leastArms || p.Arms[0].Name != Baseline:
+		return ErrNoArm
 	case len(p.Arms) > maxArms:
 		return fmt.Errorf("%d arms are too many; sweep fewer values, for at most %d", len(p.Arms), maxArms)
-	case p.Rounds < MinRounds:
+	case p.Rounds < leastRounds:
 		return fmt.Errorf("too few rounds to conclude anything: %d; "+
 			"use at least %d, and about 20 to see a change of 2 or 3%%", p.Rounds, MinRounds)
 	case p.Rounds > maxRounds:
@@ -158,12 +168,9 @@ func (p *Plan) Check() error {
 		if seen[a.Name] {
 			return fmt.Errorf("two arms are named %q; drop one, or give it another name with name=", a.Name)
 		}
-		if a.FirstRound < 0 || a.FirstRound > p.Rounds {
-			return fmt.Errorf("the arm %q begins in round %d, but there are %d rounds", a.Name, a.FirstRound, p.Rounds)
-		}
 		seen[a.Name] = true
 	}
-	return p.checkSuite()
+	return errors.Join(p.checkSuite(), p.checkGrowth())
 }
 
 // CheckNew is like Check, and also refuses too many runs. A stored plan that has too many still opens.
@@ -177,14 +184,6 @@ func (p *Plan) CheckNew() error {
 			len(p.Arms), p.Rounds, p.Runs(), maxRuns)
 	}
 	return nil
-}
-
-// Runs is the number of runs in all rounds.
-func (p *Plan) Runs() (runs int) {
-	for _, a := range p.Arms {
-		runs += p.Rounds - max(a.FirstRound-1, 0)
-	}
-	return runs
 }
 
 // Read returns the plan in dir. The error wraps [fs.ErrNotExist] if it has none.

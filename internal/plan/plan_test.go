@@ -92,17 +92,26 @@ func FuzzArms(f *testing.F) {
 }
 
 func TestAPlanThatGrowsKeepsItsTrials(t *testing.T) {
-	p := Plan{Format: Format, Arms: make([]Arm, 3), Rounds: 5, Seed: 7}
-	p.StoredID = p.Digest()
-	grown := p
-	grown.Rounds, grown.Arms, grown.Timeout = 9, append(grown.Arms, Arm{FirstRound: 4}), "1m"
-	trials := grown.Trials()
-	if len(trials) != 3*9+6 || grown.Runs() != len(trials) || grown.ID() != p.ID() {
-		t.Errorf("%d trials of %d, with the ID %s for %s", len(trials), grown.Runs(), grown.ID(), p.ID())
+	base, a, b := Arm{Name: Baseline}, Arm{Name: "a"}, Arm{Name: "b"}
+	p := Plan{Format: Format, Command: []string{"x"}, Arms: []Arm{base, a}, Rounds: 1, Goal: &Goal{MostRounds: 5}}
+	digest := p.Digest()
+	for _, arms := range [][]Arm{{a, base}, {b}, {b, base, b}, {base, b}, {a}} {
+		before := p.Trials()
+		if err := p.Grow(Round{Arms: arms}); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(before, p.Trials()[:len(before)]); diff != "" || p.Digest() != digest {
+			t.Errorf("the digest went from %s to %s: %s", digest, p.Digest(), diff)
+		}
 	}
-	old := slices.DeleteFunc(trials, func(t Trial) bool { return t.Round > 5 || t.Arm == 3 })
-	if diff := cmp.Diff(p.Trials(), old); diff != "" {
-		t.Error(diff)
+	want := &Growth{Stopped: true, Stages: []Stage{{1, []int{0, 1}, ""}, {3, []int{2}, ""}, {4, []int{0, 2}, ""}}}
+	if diff := cmp.Diff(want, p.Growth); diff != "" || p.Runs() != 9 || len(p.Trials()) != 9 {
+		t.Errorf("%d runs: %s", p.Runs(), diff)
+	}
+	for _, stages := range [][]Stage{nil, {{2, []int{0}, ""}}, {{1, []int{3}, ""}}, {{1, []int{1, 1}, ""}}} {
+		if p.Growth.Stages = stages; p.Check() == nil {
+			t.Errorf("the stages %v were accepted", stages)
+		}
 	}
 }
 

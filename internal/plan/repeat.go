@@ -14,7 +14,7 @@ import (
 // InputPrefix starts the key in a plan's Setup for the digest of a file or folder. The path follows.
 const InputPrefix = "the input "
 
-// ReadToRepeat returns the plan in dir with its credentials. It fails if those are not there.
+// ReadToRepeat returns the plan in dir as it began, with its credentials. It fails if those are not there.
 func ReadToRepeat(dir string) (*Plan, error) {
 	p, err := Read(dir)
 	if err != nil {
@@ -26,6 +26,10 @@ func ReadToRepeat(dir string) (*Plan, error) {
 	if p.Live != nil { // Its command is that of a service which may still be running.
 		return nil, fmt.Errorf("the experiment in %s was made in a running process, which Leadfoot must not start; "+
 			"repeat its command line with --pid, and choose another folder with -o", dir)
+	}
+	if p.Goal != nil && p.Goal.Command != "ab" {
+		return nil, fmt.Errorf("\"leadfoot %s\" chose the rounds in %s; repeat that command, with another folder",
+			p.Goal.Command, dir)
 	}
 	exact, err := Read(filepath.Join(dir, PrivateDir))
 	if err == nil {
@@ -43,5 +47,5 @@ func ReadToRepeat(dir string) (*Plan, error) {
 		return nil, fmt.Errorf("the plan in %s has credentials masked as %s, and the folder %q that holds them is "+
 			"missing; copy that too, or write the command anew", dir, secret.Masked, PrivateDir)
 	}
-	return p, nil
+	return p.Begun(), nil
 }

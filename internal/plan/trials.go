@@ -23,7 +23,7 @@ type Trial struct {
 	Seed uint64
 }
 
-// Trials lists the runs in their order: in each round, every arm once.
+// Trials lists the runs in their order: in each round, every arm of its stage once.
 func (p *Plan) Trials() (all []Trial) {
 	for _, round := range p.eachRound() {
 		all = append(all, round...)
@@ -31,29 +31,30 @@ func (p *Plan) Trials() (all []Trial) {
 	return all
 }
 
-// eachRound yields the trials of one round after another, in one slice that it reuses. Their seeds and their order
-// are part of the format. Each seed depends on nothing but the plan's seed, the round and the arm, and a round runs
-// in the order of its seeds. So a plan that grows keeps the trials that it had.
+// eachRound yields the trials of one round after another, in a slice that it may reuse.
 func (p *Plan) eachRound() iter.Seq2[int, []Trial] {
 	if p.Format == 1 {
 		return p.eachRoundOfFormat1()
 	}
 	return func(yield func(int, []Trial) bool) {
-		var trials []Trial
 		for round := 1; round <= p.Rounds; round++ {
-			trials = trials[:0]
-			for arm, a := range p.Arms {
-				if round >= a.FirstRound {
-					hash := sha256.Sum256(fmt.Appendf(nil, "%d %d %d", p.Seed, round, arm))
-					trials = append(trials, Trial{round, arm, binary.BigEndian.Uint64(hash[:])})
-				}
-			}
-			slices.SortFunc(trials, func(a, b Trial) int { return cmp.Compare(a.Seed, b.Seed) })
-			if !yield(round, trials) {
+			if !yield(round, p.TrialsOf(round)) {
 				return
 			}
 		}
 	}
+}
+
+// TrialsOf lists the runs of one round of a plan of format 2. Their seeds and their order are part of the format.
+// Each seed depends on nothing but the plan's seed, the round and the arm, and a round runs in the order of its
+// seeds. So a plan that grows keeps the trials that it had.
+func (p *Plan) TrialsOf(round int) (trials []Trial) {
+	for _, arm := range p.StageOf(round).Arms {
+		hash := sha256.Sum256(fmt.Appendf(nil, "%d %d %d", p.Seed, round, arm))
+		trials = append(trials, Trial{round, arm, binary.BigEndian.Uint64(hash[:])})
+	}
+	slices.SortFunc(trials, func(a, b Trial) int { return cmp.Compare(a.Seed, b.Seed) })
+	return trials
 }
 
 // eachRoundOfFormat1 draws all seeds and orders from one stream of PCG's raw output.

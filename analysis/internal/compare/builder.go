@@ -31,6 +31,7 @@ type builder struct {
 	// mixedWork is set if counts of operations cannot be compared.
 	mixedWork bool
 	plan      *plan.Plan
+	id        string
 	grid      trialGrid
 	replays   []trialGrid
 	idleW     []float64
@@ -47,6 +48,7 @@ type builder struct {
 func newBuilder(stored *plan.Plan) *builder {
 	p := stored.Masked()
 	e := newProgramBuilder(stored, p, plan.Program{Command: p.Command})
+	e.id = stored.ID()
 	for _, program := range p.Programs {
 		e.programs = append(e.programs, newProgramBuilder(stored, p, program))
 	}
@@ -63,6 +65,9 @@ func newProgramBuilder(stored, masked *plan.Plan, program plan.Program) *builder
 		},
 		name: program.Name, plan: stored, arms: arms, grid: make(trialGrid, len(arms)),
 		curves: make([][][]result.Utilisation, len(arms)), warned: map[string][]string{},
+	}
+	if p.Goal != nil {
+		e.AnyTime, e.Until = p.Goal.AnyTime, p.Goal.Until
 	}
 	for range p.Waits {
 		e.replays = append(e.replays, make(trialGrid, len(arms)))
@@ -124,13 +129,12 @@ func (e *builder) add(t plan.Trial, r *measure.Trial) {
 	if r.LeftOutReason, r.ShownFile = secret.Mask(r.LeftOutReason), r.File; r.Arm != e.plan.Arms[t.Arm].Name {
 		r.ShownFile = plan.Pattern(t)
 	}
-	facts := trialFacts{Trial: r.Note, counts: r.LeftOutReason == "", limited: r.Limited}
+	facts := trialFacts{Trial: r.Note, made: true, counts: r.LeftOutReason == "", limited: r.Limited}
 	if report := r.Figures; report != nil {
 		r.GCCost, facts.settings, facts.build = report.GCCost, report.GCSettingsInForce, report.Origin.Program.Digest
 	}
 	if p.facts[arm][e.column] = facts; facts.counts {
 		p.grid[arm][e.column] = new(r.TrialFigures)
-		p.curves[arm] = append(p.curves[arm], r.Utilisation())
 	}
 	if p.count(arm, r); p != e {
 		e.count(arm, r)
@@ -170,11 +174,19 @@ func (e *builder) count(arm int, r *measure.Trial) {
 	}
 }
 
-// addProcesses completes the run that was last added to an arm.
-func (e *builder) addProcesses(arm int, p processFacts) {
-	facts := &e.facts[arm][e.column]
-	if facts.builds = p.builds; len(p.settings) > 0 {
-		facts.settings = p.settings
+// addStored is like add, and leaves the trial as it is.
+func (e *builder) addStored(t plan.Trial, r *storedTrial) {
+	if e.add(t, new(r.Trial)); r.LeftOutReason != "" {
+		return
+	}
+	p, arm := e.programOf(t.Arm)
+	p.curves[arm] = append(p.curves[arm], r.curve)
+	facts := &p.facts[arm][e.column]
+	if facts.builds = r.processes.builds; len(r.processes.settings) > 0 {
+		facts.settings = r.processes.settings
+	}
+	for end, replay := range r.replays {
+		p.replays[end][arm][e.column] = replay
 	}
 }
 
@@ -192,7 +204,7 @@ func (e *builder) addWarnings(arm string, warnings []recording.Warning) {
 }
 
 func (e *builder) finish(planned int) *result.Experiment {
-	e.Complete = len(e.Trials) == planned
+	e.Complete = len(e.Trials) == planned && !e.plan.MayGrow()
 	if len(e.idleW) > 0 {
 		e.IdlePowerW = new(stats.Median(e.idleW))
 	}

@@ -17,6 +17,7 @@ const sameLimitedTime = 0.2
 // was not made.
 type trialFacts struct {
 	recording.Trial
+	made     bool
 	counts   bool
 	limited  float64
 	settings map[string]string
@@ -40,6 +41,7 @@ func (e *builder) whyUnfair(base, arm int) string {
 	var failed, timedOut int64
 	for round, b := range e.facts[base] {
 		switch a := e.facts[arm][round]; {
+		case e.plan.Goal != nil && (!a.made || !b.made): // One of them had no trial in this round.
 		case a.Failure != "" && b.Failure == "":
 			failed++
 		case b.TimedOut && a.Failure == "":

@@ -39,7 +39,7 @@ func (e *builder) armsChangeWork() bool {
 	work := func(_ *builder, run, _ *result.TrialFigures) *float64 { return run.Operations }
 	for arm := 1; arm < len(e.Arms); arm++ {
 		ratios, _ := e.pairs(asRun, 0, arm, work)
-		if c := changeOf(ratios, 1); c != nil && (c.Low > 0 || c.High < 0) && math.Abs(c.Estimate) > sameWork {
+		if c := e.changeOf(ratios, 1); c != nil && (c.Low > 0 || c.High < 0) && math.Abs(c.Estimate) > sameWork {
 			return true
 		}
 	}

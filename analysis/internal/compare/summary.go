@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/plan"
 	"leadfoot/recording"
 )
@@ -25,7 +26,9 @@ func (e *builder) summary(planned int) string {
 		}
 	}
 	switch {
-	case !e.Complete:
+	case !e.Complete && e.plan.Goal != nil && len(judged) == 0:
+		return fmt.Sprintf("No verdict yet, after %s.", figure.Count(int64(len(e.Trials)), "run"))
+	case !e.Complete && !e.AnyTime:
 		return fmt.Sprintf("No verdict yet: %d of %d runs are done.", len(e.Trials), planned)
 	case len(judged) == 0:
 		return fmt.Sprintf("No verdict: %s.", cmp.Or(withheld, "no arm could be compared"))

@@ -17,6 +17,9 @@ const leastSpread = 0.25
 // sweepCost finds what collection cost the baseline from the arms that only collect more or
 // less often. It is nil if the arms do not allow that.
 func (e *builder) sweepCost() *result.SweepCost {
+	if e.plan.Goal != nil { // The line's interval is for rounds that were fixed beforehand.
+		return nil
+	}
 	base := &e.Arms[0]
 	c := &result.SweepCost{Method: result.SweepMethod, Arms: []string{base.Name}}
 	var energy, times [][]*stats.Difference

@@ -60,13 +60,34 @@ func (e *builder) pairs(replay, base, arm int, quantity pairMeasure) (s stats.Ra
 	return s, both
 }
 
-func changeOf(s stats.Ratios, family int) *result.Change {
+func (e *builder) changeOf(s stats.Ratios, family int) *result.Change {
 	if len(s) < plan.MinRounds {
 		return nil
 	}
-	var c result.Change
-	c.Estimate, c.Low, c.High = s.Change(family)
+	c, bounded := result.Change{}, true
+	if e.AnyTime {
+		c.Estimate, c.Low, c.High, bounded = s.AnyTimeChange(family)
+	} else {
+		c.Estimate, c.Low, c.High = s.Change(family)
+	}
+	if !bounded {
+		return nil
+	}
 	return &c
+}
+
+// roundsOfBoth returns the number of rounds that were meant to compare two arms.
+func (e *builder) roundsOfBoth(base, arm int) (rounds int) {
+	if e.plan.Goal == nil {
+		return e.Rounds
+	}
+	for round := range e.facts[base] {
+		lacks := func(p *builder) bool { return !p.facts[base][round].made || !p.facts[arm][round].made }
+		if !slices.ContainsFunc(e.members(), lacks) {
+			rounds++
+		}
+	}
+	return rounds
 }
 
 func verdictOf(c *result.Change, withheld string) result.Verdict {
@@ -139,14 +160,16 @@ func (e *builder) padded(run, other *result.TrialFigures) *float64 {
 func (e *builder) compare(replay, base, arm, family int) result.Comparison {
 	energy, both := e.pairs(replay, base, arm, (*builder).energyMeasure)
 	times, _ := e.pairs(replay, base, arm, (*builder).timeMeasure)
-	c := result.Comparison{EnergyChange: changeOf(energy, family), TimeChange: changeOf(times, family), Pairs: both}
-	switch {
-	case !e.Complete:
+	c := result.Comparison{EnergyChange: e.changeOf(energy, family), TimeChange: e.changeOf(times, family), Pairs: both}
+	switch rounds := e.roundsOfBoth(base, arm); {
+	case !e.Complete && !e.AnyTime:
 		c.Withheld = "the experiment is not finished"
 	case both > 0 && len(energy) == 0:
 		c.Withheld = "energy is not known"
-	case c.EnergyChange == nil || float64(e.Rounds-len(energy)) > mostLostPairs*float64(e.Rounds):
-		c.Withheld = fmt.Sprintf("only %d of %d rounds count", len(energy), e.Rounds)
+	case c.EnergyChange == nil && len(energy) == rounds:
+		c.Withheld = "there are too few rounds for an interval"
+	case c.EnergyChange == nil || float64(rounds-len(energy)) > mostLostPairs*float64(rounds):
+		c.Withheld = fmt.Sprintf("only %d of %d rounds count", len(energy), rounds)
 	default:
 		c.Withheld = e.whyAnyUnfair(base, arm)
 	}
@@ -172,9 +195,9 @@ func (e *builder) judge() {
 		}
 		product, _ := e.pairs(asRun, base, i, (*builder).energyDelayMeasure)
 		each, _ := e.pairs(asRun, base, i, (*builder).perOperationMeasure)
-		a.EnergyDelayChange, a.EnergyPerOperationChange = changeOf(product, family), changeOf(each, family)
+		a.EnergyDelayChange, a.EnergyPerOperationChange = e.changeOf(product, family), e.changeOf(each, family)
 		energy, _ := e.pairs(asRun, base, i, (*builder).energyMeasure)
-		if e.whyAnyUnfair(base, i) == "" { // More rounds do not help an unfair comparison.
+		if !e.AnyTime && e.whyAnyUnfair(base, i) == "" { // More rounds do not help an unfair comparison.
 			a.Sensitivity = sensitivityOf(energy, family)
 		}
 		if e.Basis != result.PerOperation {
@@ -212,7 +235,7 @@ func sensitivityOf(energy stats.Ratios, family int) *result.Sensitivity {
 
 func (e *builder) equalWindow(base, arm, family int) *result.EqualWindow {
 	s, _ := e.pairs(asRun, base, arm, (*builder).padded)
-	c := changeOf(s, family)
+	c := e.changeOf(s, family)
 	if c == nil {
 		return nil
 	}

@@ -14,7 +14,10 @@ import (
 func (e *builder) warn() {
 	own := []recording.Warning{}
 	add := func(code warning.Code, message string) { own = append(own, code.With(message)) }
-	if !e.Complete {
+	if goal := e.plan.Goal; !e.Complete && goal != nil {
+		add(warning.ExperimentUnfinished,
+			fmt.Sprintf("more rounds may follow; repeat the \"leadfoot %s\" command to resume", goal.Command))
+	} else if !e.Complete {
 		add(warning.ExperimentUnfinished, "there is no verdict before the last round, "+
 			"because stopping as soon as the figures look good gives false verdicts; "+
 			"repeat the \"leadfoot ab\" command to resume")

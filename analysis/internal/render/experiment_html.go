@@ -77,7 +77,7 @@ func (e *Experiment) armsSection() page.Section {
 	t := &page.Table{Sortable: true, Head: []string{"Arm", "Verdict", "Change of\n" + e.Basis.Words(),
 		"Change of\n" + e.timeName(), "Runs", "Energy", "Time", "Per operation", "Estimated\ncost of GC"}}
 	s := page.Section{ID: "arms", Title: "Arms", Table: t,
-		Notes: []string{"Energy and time are means. Intervals hold for all arms at once, with 95% confidence."}}
+		Notes: []string{"Energy and time are means. " + e.intervalNote()}}
 	s.Notes = append(s.Notes, e.comparisonNotes()...)
 	for i, a := range e.Arms {
 		name, verdict, path := plaintext.Terminal(a.Name), a.VerdictWord(), fmt.Sprintf("arms.%d.", i)

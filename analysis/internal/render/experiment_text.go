@@ -90,7 +90,10 @@ func (e *Experiment) notes(marksFrontier bool) []string {
 	notes := e.comparisonNotes()
 	some := func(match func(result.Arm) bool) bool { return slices.ContainsFunc(e.Arms, match) }
 	if some(func(a result.Arm) bool { return a.TimeChange != nil }) {
-		notes = append(notes, "Intervals hold for all arms at once, with 95% confidence.")
+		notes = append(notes, e.intervalNote())
+	}
+	if e.Until > 0 && e.Complete {
+		notes = append(notes, e.untilNote())
 	}
 	if marksFrontier && some(func(a result.Arm) bool { return a.Frontier }) {
 		notes = append(notes, "* is on the frontier: no arm did better in both energy and time.")
@@ -115,6 +118,25 @@ func (e *Experiment) notes(marksFrontier bool) []string {
 			figure.Percent(s.SmallerSaving), figure.Count(int64(s.RoundsNeeded), "round")))
 	}
 	return notes
+}
+
+func (e *Experiment) intervalNote() string {
+	if e.AnyTime {
+		return "Intervals hold for all arms and after all rounds at once, with 95% confidence."
+	}
+	return "Intervals hold for all arms at once, with 95% confidence."
+}
+
+// untilNote says why an experiment that ran until it knew enough has ended.
+func (e *Experiment) untilNote() string {
+	for _, a := range e.Arms {
+		c := a.EnergyChange
+		if a.Verdict == result.Inconclusive && (a.Withheld != "" || (c.High-c.Low)/2 > e.Until) {
+			return fmt.Sprintf("The rounds ended before %s was decided or known within %.3g%%.",
+				plaintext.Terminal(a.Name), 100*e.Until)
+		}
+	}
+	return fmt.Sprintf("Each arm ran until it was decided or known within %.3g%%.", 100*e.Until)
 }
 
 func (e *Experiment) textControls() (lines []string) {

@@ -26,8 +26,12 @@ type Experiment struct {
 	// Live is nil unless the trials were blocks in a running process.
 	Live *Live `json:"live,omitempty"`
 	// Complete is set once every planned run has been made. Until then no arm
-	// has a verdict but Inconclusive.
+	// has a verdict but Inconclusive, unless AnyTime is set.
 	Complete bool `json:"complete"`
+	// AnyTime is set if the intervals hold after every round at once, so that the experiment could stop when it
+	// knew enough. Until is how closely it was to know the change of an arm that has no verdict.
+	AnyTime bool    `json:"any_time,omitempty"`
+	Until   float64 `json:"until,omitempty"`
 	// Basis is what each arm's EnergyChange and Verdict compare.
 	Basis Basis `json:"basis"`
 	// IdlePowerW is the median idle power, with which the faster arm is padded.

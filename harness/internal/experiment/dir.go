@@ -58,7 +58,12 @@ func (x *experiment) chooseDir() {
 	}
 }
 
-func dirOf(p *plan.Plan) string { return "leadfoot-ab-" + p.Digest() }
+func dirOf(p *plan.Plan) string {
+	if p.Goal != nil {
+		return "leadfoot-" + p.Goal.Command + "-" + p.Digest()
+	}
+	return "leadfoot-ab-" + p.Digest()
+}
 
 func exists(path string) bool {
 	_, err := caller.Lstat(path)

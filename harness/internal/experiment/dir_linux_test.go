@@ -58,29 +58,30 @@ func TestAnExperimentOfTheFirstReleaseResumes(t *testing.T) {
 	}
 }
 
-func TestAGrownPlanKeepsItsTrials(t *testing.T) {
+func TestAGrownPlanResumes(t *testing.T) {
 	t.Chdir(t.TempDir())
 	job := []string{"sh", "-c", "echo >>log; sleep 0.02"}
-	e := Experiment{Run: run.Options{Board: "sim:pi4", Command: job}, Dir: "out", Arms: []string{"A=1"}, Rounds: 3}
-	if _, err := Run(t.Context(), e); err != nil {
+	e := Experiment{Run: run.Options{Board: "sim:pi4", Command: job}, Dir: "out", Arms: []string{"A=1"}}
+	// The first call of Run fails after two rounds. The third and last round has the baseline and a new arm.
+	stop := errors.New("stop")
+	e.Growth = &Growth{Goal: plan.Goal{Command: "test"}, Next: func(s SoFar) (next plan.Round, err error) {
+		switch len(s.Results.Trials) {
+		case 2:
+			next.Arms = s.Plan.Arms
+		case 4:
+			next.Arms, err, stop = []plan.Arm{s.Plan.Arms[0], {Name: "new"}}, stop, nil
+		}
+		return next, err
+	}}
+	if _, err := Run(t.Context(), e); err == nil || !strings.Contains(err.Error(), "runs (4) are kept") {
+		t.Fatalf("got %v", err)
+	}
+	_, err := Run(t.Context(), e)
+	text, readErr := os.ReadFile(filepath.Join("out", plan.File))
+	if err := errors.Join(err, readErr); err != nil {
 		t.Fatal(err)
 	}
-	stored, err := plan.Read("out")
-	e.Rounds, e.Arms = 4, append(e.Arms, "A=2")
-	x, planErr := newExperiment(e)
-	if err := errors.Join(err, planErr); err != nil {
-		t.Fatal(err)
-	}
-	x.plan.Arms[2].FirstRound = 4
-	stored.Rounds, stored.Arms = x.plan.Rounds, x.plan.Arms
-	text, err := json.Marshal(stored)
 	store := func(text []byte) error { return os.WriteFile(filepath.Join("out", plan.File), text, 0o600) }
-	if err := errors.Join(err, store(text)); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := x.run(t.Context()); err != nil {
-		t.Fatal(err)
-	}
 
 	// A field of a later release leaves the report as it is, but no trial is added.
 	err = store(bytes.Replace(text, []byte("{"), []byte(`{"later":1,`), 1))
@@ -89,10 +90,10 @@ func TestAGrownPlanKeepsItsTrials(t *testing.T) {
 	if err := errors.Join(err, logErr, reportErr); err != nil {
 		t.Fatal(err)
 	}
-	if len(log) != 9 || !result.Complete || result.Arms[1].Runs != 4 || result.Arms[2].Runs != 1 {
+	if len(log) != 6 || !result.Complete || result.Arms[1].Runs != 2 || result.Arms[2].Runs != 1 {
 		t.Errorf("after %d runs, the arms are %+v", len(log), result.Arms)
 	}
-	if _, err := x.run(t.Context()); err == nil || !strings.Contains(err.Error(), `"later"); upgrade Leadfoot`) {
+	if _, err := Run(t.Context(), e); err == nil || !strings.Contains(err.Error(), `"later"); upgrade Leadfoot`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -52,6 +52,8 @@ type Experiment struct {
 
 	// Rounds is the number of rounds that count, and Warmup of those before them.
 	Rounds, Warmup int
+	// Growth, unless nil, chooses the rounds one by one, and stands in for Rounds.
+	Growth *Growth
 	// Prepare and Cleanup are shell commands for before and after each run.
 	Prepare, Cleanup string
 	// Load, a shell command, makes the program a service: it is started, given
@@ -93,10 +95,13 @@ type Progress struct {
 	// Round counts from 1, and is zero in the warm-up.
 	Round int
 	Arm   string
+	// Rounds is zero if the experiment grows. Purpose and Note are then as in a [plan.Round], and Note is given once.
+	Rounds        int
+	Purpose, Note string
 	// Done counts the runs of the rounds, and Resumed those of them that were
-	// made before this call of [Run].
+	// made before this call of [Run]. Total counts those that are planned so far.
 	Done, Resumed, Total int
-	// Remaining is zero until there is a run to judge by.
+	// Remaining is zero until there is a run to judge by. If the experiment grows, it is what is left of its time.
 	Remaining time.Duration
 	// Failure says why the run before this one failed, if it did.
 	Failure string
@@ -152,37 +157,69 @@ func (x *experiment) fill(ctx context.Context, store *folder.Folder) error {
 		return fmt.Errorf("--fail-above made no run: it judges only runs that it makes, and %s holds %d from before; "+
 			"delete the folder, or choose another with -o", x.Dir, len(finished))
 	}
+	if err := x.adopt(store.Plan()); err != nil {
+		return err
+	}
 	left := slices.DeleteFunc(x.plan.Trials(), func(t plan.Trial) bool { _, done := finished[t]; return done })
-	progress := Progress{Dir: x.Dir, Done: len(finished), Resumed: len(finished), Total: x.plan.Runs()}
-	review := newReview(finished, x.Prepare != "")
-	queue := append(x.warmup(left, progress.Resumed > 0), left...)
-	id, arms, began := store.Plan().ID(), store.Plan().Masked().Arms, time.Now()
-	for i, t := range queue {
-		if progress.Round, progress.Arm = t.Round, arms[t.Arm].Label(); i > 0 {
-			progress.Remaining = time.Since(began) / time.Duration(i) * time.Duration(len(queue)-i)
+	progress := Progress{Dir: x.Dir, Done: len(finished), Resumed: len(finished)}
+	review, clock := newReview(finished, x.Prepare != ""), newClock(x.plan)
+	if len(left) == 0 {
+		if left, err = x.grow(store, clock, &progress); err != nil {
+			return x.keptAfter(progress, err)
 		}
-		if x.Progress != nil {
-			x.Progress(progress)
-		}
-		result, note, err := x.askUntilUnsuspended(ctx, x.request(t))
-		if note.Plan, note.Arm = id, arms[t.Arm].Name; err == nil {
-			err = errors.Join(review.check(t, note, result.Recording), x.checkInputs())
-		}
-		switch progress.Failure = secret.Mask(note.Failure); {
-		case ctx.Err() != nil:
-			err = errors.New("interrupted")
-		case err == nil && t.Round == 0 && note.Failure != "":
-			err = fmt.Errorf("%s\n%s", note.Failure, note.Output)
-		case err == nil && t.Round > 0:
-			if err = run.StorageError(store.Store(t, note, result.Recording, result.Replays)); err == nil {
-				progress.Done++
-			}
-		}
-		if err != nil {
+	}
+	for queue := append(x.warmup(left, progress.Resumed > 0), left...); len(queue) > 0; {
+		x.announce(&progress, store.Plan(), queue, clock)
+		if err := x.makeTrial(ctx, store, queue[0], review, &progress); err != nil {
 			return x.stoppedAt(progress, err)
+		}
+		clock.runs++
+		if queue = queue[1:]; len(queue) > 0 {
+			continue
+		}
+		if queue, err = x.grow(store, clock, &progress); err != nil {
+			return x.keptAfter(progress, err)
 		}
 	}
 	return nil
+}
+
+// announce tells of the first run in the queue.
+func (x *experiment) announce(p *Progress, stored *plan.Plan, queue []plan.Trial, c *clock) {
+	t := queue[0]
+	p.Round, p.Arm, p.Total = t.Round, x.shownArms[t.Arm].Label(), stored.Runs()
+	switch {
+	case x.Growth == nil && c.runs > 0:
+		p.Rounds, p.Remaining = stored.Rounds, c.runTime()*time.Duration(len(queue))
+	case x.Growth == nil:
+		p.Rounds = stored.Rounds
+	default:
+		p.Purpose, p.Remaining = stored.StageOf(t.Round).Purpose, max(x.Growth.Time-c.spent(), 0)
+	}
+	if x.Progress != nil {
+		x.Progress(*p)
+	}
+	p.Note = ""
+}
+
+// makeTrial makes one run, and stores it unless it is part of the warm-up.
+func (x *experiment) makeTrial(ctx context.Context, store *folder.Folder, t plan.Trial, v *review, p *Progress) error {
+	result, note, err := x.askUntilUnsuspended(ctx, x.request(t))
+	if note.Plan, note.Arm = store.Plan().ID(), x.shownArms[t.Arm].Name; err == nil {
+		err = errors.Join(v.check(t, note, result.Recording), x.checkInputs())
+	}
+	switch p.Failure = secret.Mask(note.Failure); {
+	case ctx.Err() != nil:
+		return errors.New("interrupted")
+	case err == nil && t.Round == 0 && note.Failure != "":
+		return fmt.Errorf("%s\n%s", note.Failure, note.Output)
+	case err != nil || t.Round == 0:
+		return err
+	}
+	if err = run.StorageError(store.Store(t, note, result.Recording, result.Replays)); err == nil {
+		p.Done++
+	}
+	return err
 }
 
 // A maskedError is an error whose message has no credentials.
@@ -203,10 +240,20 @@ func (x *experiment) stoppedAt(p Progress, err error) error {
 	if p.Round == 0 {
 		where = "the warm-up"
 	}
-	if err = fmt.Errorf("%s of %s: %w", where, p.Arm, err); p.Done == 0 {
+	return x.keptAfter(p, fmt.Errorf("%s of %s: %w", where, p.Arm, err))
+}
+
+// keptAfter adds to an error which runs are kept.
+func (x *experiment) keptAfter(p Progress, err error) error {
+	switch {
+	case p.Done == 0:
 		return err
+	case x.Growth != nil:
+		err = fmt.Errorf("%w\nThe finished runs (%d) are kept in %s", err, p.Done, p.Dir)
+	default:
+		err = fmt.Errorf("%w\n%d of %d runs are kept in %s", err, p.Done, p.Total, p.Dir)
 	}
-	if err = fmt.Errorf("%w\n%d of %d runs are kept in %s", err, p.Done, p.Total, p.Dir); x.Fresh {
+	if x.Fresh {
 		return err
 	}
 	return fmt.Errorf("%w; repeat the command to resume", err)

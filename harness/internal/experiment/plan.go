@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"leadfoot/analysis"
 	"leadfoot/harness/internal/experiment/load"
 	"leadfoot/harness/internal/experiment/trial"
 	"leadfoot/internal/plan"
@@ -25,6 +26,10 @@ type experiment struct {
 	namedArms []plan.Arm
 	// oldGCTrace is set for an experiment that began when gctrace was on by default.
 	oldGCTrace bool
+	// shownArms are the arms without credentials.
+	shownArms []plan.Arm
+	// reader is made when the plan first grows.
+	reader *analysis.ExperimentReader
 }
 
 func newExperiment(e Experiment) (_ *experiment, err error) {
@@ -85,6 +90,9 @@ func (x *experiment) makePlan() (err error) {
 	if err := x.makeArms(); err != nil {
 		return err
 	}
+	if err := x.setGoal(); err != nil {
+		return err
+	}
 	if err := p.CheckNew(); err != nil {
 		return err
 	}
@@ -117,9 +125,25 @@ func (x *experiment) makePlan() (err error) {
 	return nil
 }
 
+func (x *experiment) setGoal() error {
+	g, p := x.Growth, x.plan
+	switch {
+	case g == nil:
+		return nil
+	case g.Time < 0:
+		return errors.New("--time cannot be negative")
+	case g.Goal.AnyTime && len(p.CommonArms()) < 2:
+		return plan.ErrNoArm
+	case g.Time > 0:
+		p.Time = g.Time.String()
+	}
+	p.Goal, p.Rounds = &g.Goal, 1
+	return nil
+}
+
 func (x *experiment) makeArms() error {
 	if x.repeated != nil {
-		return x.plan.SetArms(x.repeatedArms())
+		return x.plan.SetArms(x.repeated.CommonArms())
 	}
 	named, err := plan.Arms(x.Arms, x.Sweeps, x.Controls, capSteps(x.runner.Board()))
 	if err != nil {

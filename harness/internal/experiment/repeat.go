@@ -36,15 +36,6 @@ func (x *experiment) readRepeated() (err error) {
 	return nil
 }
 
-// repeatedArms all run from the first round, also those that were added later.
-func (x *experiment) repeatedArms() []plan.Arm {
-	arms := x.repeated.CommonArms()
-	for i := range arms {
-		arms[i].FirstRound = 0
-	}
-	return arms
-}
-
 // checkSameWork refuses a repetition that would do other work. The board and the builds may differ.
 func (x *experiment) checkSameWork() error {
 	for key, stored := range x.repeated.Setup {

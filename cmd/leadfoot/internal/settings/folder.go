@@ -23,7 +23,12 @@ func ReadStoredPlan(dir string) (command []string, flags []Setting, err error) {
 	shared := valuesOf(p.Shared)
 	add("policy", cmp.Or(shared["policy"], "stock"))
 	add("governor", shared["governor"])
-	add("rounds", strconv.Itoa(p.Rounds))
+	rounds, until := p.Rounds, 0.0
+	if p.Goal != nil {
+		rounds, until = p.Goal.MostRounds, p.Goal.Until
+	}
+	add("rounds", strconv.Itoa(rounds))
+	add("until", fmt.Sprintf("%.6g", 100*until))
 	add("seed", strconv.FormatUint(p.Seed, 10))
 	add("budget", fmt.Sprintf("%.6g", 100*p.Budget))
 	add("prepare", p.Prepare)

@@ -80,7 +80,7 @@ func (f *Folder) claim(p *plan.Plan, newSeed uint64) error {
 			return err
 		}
 	}
-	if err := f.storePlan(); err != nil {
+	if err := f.StorePlan(); err != nil {
 		return err
 	}
 	return f.storePrivate(filepath.Join(plan.PrivateDir, plan.File), string(exact))
@@ -103,19 +103,24 @@ func (f *Folder) resume(p, stored *plan.Plan) error {
 	default: // An earlier release stored them in the plan.
 		differences = p.Differences(*stored)
 	}
+	differences = slices.DeleteFunc(differences, func(name string) bool { return name == "time" })
+	if p.Time != stored.Time && !stored.MayGrow() {
+		differences = append(differences, "time")
+	}
 	if len(differences) > 0 {
 		return fmt.Errorf("%s holds an experiment with a different plan (what differs: %s); "+
 			"repeat its command to resume it, or choose another folder with -o", f.dir.Name(),
 			strings.Join(differences, ", "))
 	}
-	if stored.Budget == p.Budget {
+	if stored.Budget == p.Budget && stored.Time == p.Time {
 		return nil
 	}
-	stored.Budget = p.Budget
-	return f.storePlan()
+	stored.Budget, stored.Time = p.Budget, p.Time
+	return f.StorePlan()
 }
 
-func (f *Folder) storePlan() error {
+// StorePlan writes the plan again, after it has changed.
+func (f *Folder) StorePlan() error {
 	text, err := json.MarshalIndent(f.plan, "", "  ")
 	if err != nil {
 		return err
