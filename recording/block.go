@@ -31,8 +31,10 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // The options below are constant and valid, so the errors are always nil.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
+		// Noisy readings have no repeats, and this level would then store them as they are.
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(1<<17), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true))
+			zstd.WithWindowSize(1<<17), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true),
+			zstd.WithAllLitEntropyCompression(true))
 		return e
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {

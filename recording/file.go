@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"sync"
 )
 
 // Errors of [Open] and [NewFile].
@@ -28,8 +28,12 @@ type File struct {
 	Damage []Warning
 
 	src    io.ReaderAt
+	size   int64
 	closer io.Closer
 	blocks map[kind][]extent
+	// indexMu guards the reach of each extent, and wanted is the stretch of a view.
+	indexMu *sync.Mutex
+	wanted  reach
 }
 
 // Open opens the recording at path. The caller closes it.
@@ -72,7 +76,10 @@ func NewFile(src io.ReaderAt, size int64) (*File, error) {
 	case n < fileHeaderSize:
 		return nil, errNoHeader
 	}
-	f := &File{Format: int(binary.LittleEndian.Uint16(start[len(fileMagic):])), src: src}
+	f := &File{
+		Format: int(binary.LittleEndian.Uint16(start[len(fileMagic):])),
+		src:    src, size: size, indexMu: new(sync.Mutex), wanted: allTime,
+	}
 	if f.Format > Format {
 		return nil, fmt.Errorf("%w (%d; this release reads up to %d): upgrade Leadfoot to open it",
 			ErrNewerFormat, f.Format, Format)
@@ -111,23 +118,65 @@ func Events[E Event, P interface {
 }](f *File) iter.Seq2[E, error] {
 	return func(yield func(E, error) bool) {
 		var event, none E
-		var stored, records []byte
-		for _, block := range f.blocks[none.kind()] {
-			stored = slices.Grow(stored[:0], block.size)[:block.size]
-			_, err := io.ReadFull(io.NewSectionReader(f.src, block.offset, int64(block.size)), stored)
-			if err == nil {
-				// DecodeAll leaves no room to spare, so each slightly longer block would need a new buffer.
-				records, err = decompressor().DecodeAll(stored, slices.Grow(records[:0], len(records)+len(records)/16))
+		timedEvent, isTimed := Event(P(&event)).(timed)
+		in, all := extentReader{src: f.src, kind: none.kind()}, f.blocks[none.kind()]
+		for i := range all {
+			if !f.wants(all, i) {
+				continue
 			}
-			for d := (decoder{rest: records}); err == nil && len(d.rest) > 0; {
-				if err = readRecord[E, P](&d, &event); err == nil && !yield(event, nil) {
+			seen := noTime
+			for records, err := range in.blocks(&all[i]) {
+				for d := (decoder{rest: records}); err == nil && len(d.rest) > 0; {
+					if err = readRecord[E, P](&d, &event); err == nil && isTimed {
+						seen = seen.with(timedEvent.reach())
+					}
+					if err == nil && !yield(event, nil) {
+						return
+					}
+				}
+				if err != nil {
+					yield(none, fmt.Errorf("reading %T at byte %d of the recording: %w", none, all[i].offset, err))
 					return
 				}
 			}
-			if err != nil {
-				yield(none, fmt.Errorf("reading %T at byte %d of the recording: %w", none, block.offset, err))
-				return
+			if isTimed {
+				f.noteReach(&all[i], seen)
 			}
+		}
+	}
+}
+
+// An extentReader reads the blocks of one kind.
+type extentReader struct {
+	src             io.ReaderAt
+	kind            kind
+	stored, records []byte
+}
+
+var errChanged = errors.New("the file changed while it was being read")
+
+// blocks yields the records of each block. It reuses their storage, and stops after an error.
+func (r *extentReader) blocks(e *extent) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		r.stored = slices.Grow(r.stored[:0], e.size)[:e.size]
+		_, err := io.ReadFull(io.NewSectionReader(r.src, e.offset, int64(e.size)), r.stored)
+		for rest := r.stored; err == nil && len(rest) >= blockHeaderSize; {
+			k, size, ok := parseBlockHeader(rest)
+			if rest = rest[blockHeaderSize:]; !ok || size > len(rest) {
+				err = errChanged
+				break
+			}
+			if k == r.kind {
+				// DecodeAll leaves no room to spare, so each slightly longer block would need a new buffer.
+				room := slices.Grow(r.records[:0], len(r.records)+len(r.records)/16)
+				if r.records, err = decompressor().DecodeAll(rest[:size], room); err == nil && !yield(r.records, nil) {
+					return
+				}
+			}
+			rest = rest[size:]
+		}
+		if err != nil {
+			yield(nil, err)
 		}
 	}
 }
@@ -173,20 +222,12 @@ func (w *Writer) Append(f *File) error {
 	if err := w.Flush(); err != nil {
 		return err
 	}
-	var blocks []extent
-	for k, of := range f.blocks {
-		if k != kindHeader && k != kindWarning {
-			blocks = append(blocks, of...)
-		}
-	}
-	slices.SortFunc(blocks, func(a, b extent) int { return cmp.Compare(a.offset, b.offset) })
 	w.storeMu.Lock()
 	defer w.storeMu.Unlock()
-	for _, b := range blocks {
-		whole := io.NewSectionReader(f.src, b.offset-int64(blockHeaderSize), int64(b.size+blockHeaderSize))
-		if _, err := io.Copy(w.out, whole); err != nil {
-			return err
+	return eachBlock(f.src, f.size, func(k kind, start, end int64) (err error) {
+		if k != kindHeader && k != kindWarning {
+			_, err = io.Copy(w.out, io.NewSectionReader(f.src, start, end-start))
 		}
-	}
-	return nil
+		return err
+	})
 }

@@ -18,13 +18,15 @@ var withSecrets = []Event{
 func storedText(t *testing.T, file []byte) (text string) {
 	t.Helper()
 	f, _, _ := contents(t, file)
-	for _, blocks := range f.blocks {
-		for _, b := range blocks {
-			records, err := decompressor().DecodeAll(file[b.offset:][:b.size], nil)
-			if err != nil {
-				t.Fatal(err)
+	for k, extents := range f.blocks {
+		in := extentReader{src: f.src, kind: k}
+		for i := range extents {
+			for records, err := range in.blocks(&extents[i]) {
+				if err != nil {
+					t.Fatal(err)
+				}
+				text += string(records)
 			}
-			text += string(records)
 		}
 	}
 	return text

@@ -41,6 +41,8 @@ type Header struct {
 	Policy string `json:"policy,omitempty"`
 	// Seed drove whatever was random: a simulated sensor's faults, or a policy.
 	Seed uint64 `json:"seed,omitempty"`
+	// Piece is set for a [Piece] of a longer observation.
+	Piece bool `json:"piece,omitempty"`
 }
 
 func (Header) kind() kind { return kindHeader }

@@ -41,6 +41,15 @@ type Writer struct {
 // NewWriter starts a recording on out and stores its header at once. The
 // caller closes the Writer, and after that syncs and closes out.
 func NewWriter(out io.Writer, h Header) (*Writer, error) {
+	w, err := NewManualWriter(out, h)
+	if err == nil {
+		go w.flushUntilClosed()
+	}
+	return w, err
+}
+
+// NewManualWriter is like [NewWriter], but stores events only in Flush and Close. Fewer blocks take less room.
+func NewManualWriter(out io.Writer, h Header) (*Writer, error) {
 	w := &Writer{out: out, pending: map[kind][][]byte{}, stop: make(chan struct{})}
 	if _, err := out.Write(binary.LittleEndian.AppendUint16([]byte(fileMagic), Format)); err != nil {
 		return nil, err
@@ -49,7 +58,6 @@ func NewWriter(out io.Writer, h Header) (*Writer, error) {
 	if err := w.Flush(); err != nil {
 		return nil, err
 	}
-	go w.flushUntilClosed()
 	return w, nil
 }
 
