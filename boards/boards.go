@@ -120,6 +120,14 @@ func (b *Board) Describe() recording.Board { return b.found }
 // matches. The caller must not change its slices or its model.
 func (b *Board) Profile() boardfile.Profile { return b.profile.Profile }
 
+// ExampleMeter returns the spec of a meter that could be connected to this board.
+func (b *Board) ExampleMeter() string {
+	if len(b.profile.I2CBuses) == 0 {
+		return "ina226:bus=1,shunt=0.01"
+	}
+	return fmt.Sprintf("ina226:bus=%d,shunt=0.01", b.profile.I2CBuses[0])
+}
+
 // HasDeviceTree reports whether the machine under root has a device tree, as
 // ARM boards do and PCs do not.
 func HasDeviceTree(root string) bool {

@@ -105,7 +105,8 @@ func (s Spec) fit(domains []recording.Domain) (tables []policy.Table, kHz []int,
 			"on a Raspberry Pi, take force_turbo out of config.txt")
 	}
 	if !inRange {
-		return nil, nil, fmt.Errorf("the frequency is out of range: %s", strings.Join(offers, ", "))
+		return nil, nil, fmt.Errorf("the frequency is out of range: %s; choose one in that range",
+			strings.Join(offers, ", "))
 	}
 	return tables, kHz, nil
 }

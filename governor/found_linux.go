@@ -1,7 +1,6 @@
 package governor
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -41,7 +40,6 @@ func (g *Governor) readWhenCool() error {
 		if err := g.read(); err != nil {
 			return err
 		}
-		cooling = cmp.Or(cooling, g.hardwareLimiter())
 		narrowed := slices.ContainsFunc(g.found, func(h foundDomain) bool {
 			table := g.policy.tables[h.Index]
 			return h.Own != clocks.Range{Min: table[0], Max: table.Top()}
@@ -60,18 +58,6 @@ func (g *Governor) readWhenCool() error {
 			return fmt.Errorf("something else keeps changing %s; stop it and try again", cpufreq.Ceiling)
 		}
 	}
-}
-
-// hardwareLimiter names what may be behind a lowered ceiling on a Snapdragon.
-func (g *Governor) hardwareLimiter() string {
-	for _, h := range g.found {
-		id := g.policy.domains[h.Index].ID
-		if g.tree.HasHardwareLimiter(g.tree.Domain(id)) && h.Own.Max < g.policy.tables[h.Index].Top() {
-			return fmt.Sprintf("the hardware's thermal limiter on domain %d (or a %s of your own, "+
-				"which must be raised first)", id, cpufreq.Ceiling)
-		}
-	}
-	return ""
 }
 
 func (g *Governor) read() error {

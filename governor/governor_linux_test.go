@@ -332,8 +332,6 @@ func TestPrepareRefuses(t *testing.T) {
 		{"cap:900MHz", map[string]string{cooler + "type": "thermal-cpufreq-0", cooler + "cur_state": "2"},
 			"let the board cool"},
 		{"cap:900MHz,domains=1", map[string]string{"policy1/affected_cpus": ""}, "domain 1 is offline"},
-		{"cap:900MHz", map[string]string{"policy1/scaling_driver": "qcom-cpufreq-hw",
-			"policy1/scaling_max_freq": "1200000"}, "limiter on domain 1"},
 		{"cap:900MHz", map[string]string{"policy0/scaling_max_freq": "fast"}, `holds "fast"`},
 		{"cap:3GHz", nil, "out of range"},
 	} {
@@ -348,6 +346,16 @@ func TestPrepareRefuses(t *testing.T) {
 	}
 	_, err := Prepare(Options{Root: t.TempDir(), Spec: mustParse(t, "boost")}, &tape{})
 	wantError(t, "an empty root", err, "no cpufreq")
+}
+
+// A Snapdragon's limiter lowers no ceiling, so a lowered one is the user's there too.
+func TestACeilingOnASnapdragonIsKept(t *testing.T) {
+	root := testboard.New(t)
+	testboard.Set(t, root, "policy1/scaling_driver", "qcom-cpufreq-hw")
+	testboard.Set(t, root, "policy1/scaling_max_freq", "1200000")
+	if s := prepare(t, root, "always:900MHz"); s.warning("ceiling_found") == "" {
+		t.Error("the ceiling was not reported")
+	}
 }
 
 func TestAFanAndAnUnchosenOfflineDomainAreNoObstacle(t *testing.T) {

@@ -115,7 +115,7 @@ func (s *Spec) parseArgument(argument string) error {
 		s.kHz = int(math.Round(kHz))
 	default:
 		return fmt.Errorf("%s needs a frequency with its unit or a percentage of the top one, "+
-			"as in %[1]s:900MHz or %[1]s:60%%", s.name)
+			"as in %[1]s:1.5GHz or %[1]s:70%%", s.name)
 	}
 	return nil
 }

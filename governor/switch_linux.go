@@ -102,9 +102,10 @@ func (s *Switch) start(name string) error {
 		return err
 	}
 	offline := s.tree.Offline()
-	// One that has this governor already is left alone, and so keeps its settings.
+	// One that has this governor already is left alone, and so keeps its settings. Under
+	// userspace the caller sets the speed, so that must be noted.
 	domains = slices.DeleteFunc(domains, func(d recording.Domain) bool {
-		return d.Governor == name || slices.Contains(offline, d.ID)
+		return d.Governor == name && name != viaUserspace || slices.Contains(offline, d.ID)
 	})
 	if len(domains) == 0 {
 		return nil

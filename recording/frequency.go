@@ -47,7 +47,7 @@ type Limit struct {
 	FloorKHz   int `json:"floor_khz,omitempty"`
 	CeilingKHz int `json:"ceiling_khz,omitempty"`
 	// Asked is the time of the edge that prompted it, Written when the write
-	// returned, and Applied when the kernel reported it, or zero if it did not.
+	// returned, and Applied when the kernel reported the clock within it, or zero if it did not.
 	Asked   Time `json:"asked_ns"`
 	Written Time `json:"written_ns"`
 	Applied Time `json:"applied_ns,omitempty"`

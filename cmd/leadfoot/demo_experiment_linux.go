@@ -27,7 +27,7 @@ func (d *demo) experiment(ctx context.Context) (err error) {
 		return err
 	}
 	e := harness.Experiment{Run: d.options, Dir: filepath.Join(d.dir, "experiment"),
-		Arms: []string{"GOGC=400", "policy=cap:60%"}, Rounds: 6, Budget: 0.05}
+		Arms: []string{"GOGC=400", "policy=cap:70%"}, Rounds: 6, Budget: 0.05}
 	e.Run.Command, e.Run.Idle = program.Command(workload.Size{Steps: steps}), min(e.Run.Idle, each/8)
 	// Setting a real board's clock takes root and cpufreq.
 	if (e.Run.Meter != "" && os.Geteuid() != 0) || harness.CheckExperiment(e) != nil {

@@ -30,7 +30,7 @@ without a meter it simulates a Raspberry Pi 4 around the program, and says so.`
 	firstSteps = `  leadfoot demo
   leadfoot run -o run.lfr -- ./app
   leadfoot report run.lfr -o run.html
-  leadfoot ab --arm GOGC=400 --arm policy=cap:900MHz -- ./app`
+  leadfoot ab --arm GOGC=400 --arm policy=cap:70% -- ./app`
 )
 
 // commands lists every command of this build.

@@ -41,7 +41,7 @@ func TestSlowDemoNeedsNoRootAndLeavesNoFiles(t *testing.T) {
 	v.asOrdinaryUser()
 	v.finish(0)
 	for _, want := range []string{`(?m)^ +shuffled +[1-9]\d* .* mJ`, `\(simulated\)`, `GC cycles`, `3 arms, 6 rounds`,
-		`cap:60%`, `saves|costs|inconclusive`, `prediction`} {
+		`cap:70%`, `saves|costs|inconclusive`, `prediction`} {
 		if !regexp.MustCompile(want).Match(v.stdout.Bytes()) {
 			t.Errorf("no %s in:\n%s", want, &v.stdout)
 		}

@@ -43,7 +43,7 @@ The program keeps its standard streams and gets our signals. The exit status is
 the program's; 125 is Leadfoot's own failure, 126 a command that cannot be run
 and 127 one that was not found.`,
 		Example: `  leadfoot run -- ./app -flag
-  sudo leadfoot run --meter ads1115:bus=1,sensor=acs714,volts=5.1 --policy cap:900MHz -- ./app
+  sudo leadfoot run --meter ads1115:bus=1,sensor=acs714,volts=5.1 --policy cap:70% -- ./app
   leadfoot run --pid 1234 --duration 30s
   go test -exec 'leadfoot run --' ./pkg`,
 		Annotations:           map[string]string{passesStatus: ""},
@@ -57,7 +57,7 @@ and 127 one that was not found.`,
 	f.BoolVar(&out.allCycles, "cycles", false, "list every cycle")
 	f.BoolVarP(&out.quiet, "quiet", "q", false, "print no report")
 	f.BoolVar(&out.noStatus, "no-status", false, "show no status line on a terminal")
-	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC`, such as cap:900MHz or adaptive:5%")
+	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC`, such as cap:70% or adaptive:5%")
 	f.BoolVar(&run.Allocators, "allocators", false, "rank the functions whose allocations cause the collections")
 	f.BoolVar(&run.SyncPattern, "sync-pattern", false,
 		"with --meter none, play a pattern of CPU load that \"import\" can find in a meter's log")

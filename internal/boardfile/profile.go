@@ -21,6 +21,8 @@ type Profile struct {
 	LogicVolts  float64 `toml:"logic_volts,omitempty"`
 	// I2CBuses lists the buses on the header.
 	I2CBuses []int `toml:"i2c_buses,omitempty"`
+	// Meter is the spec of a meter on the board itself, for runs that name none.
+	Meter string `toml:"meter,omitempty"`
 	// ThrottleC is the temperature from which firmware lowers the clock
 	// without telling the kernel.
 	ThrottleC float64 `toml:"throttle_c,omitempty"`

@@ -73,7 +73,7 @@ func parseArm(spec string) (Arm, error) {
 		key, value, ok := strings.Cut(word, "=")
 		if !ok {
 			return Arm{}, fmt.Errorf("%q is not KEY=VALUE; "+
-				"write settings as in policy=cap:900MHz GOGC=200, and quote a value with spaces, "+
+				"write settings as in policy=cap:70%% GOGC=200, and quote a value with spaces, "+
 				"as in command='./app -v'", word)
 		}
 		settings = append(settings, setting{key, value})

@@ -4,6 +4,7 @@ package warning
 const (
 	MeterClipped        Code = "meter_clipped"
 	MeterError          Code = "meter_error"
+	MeterLimits         Code = "meter_limits"
 	MeterNoSupply       Code = "meter_no_supply"
 	MeterNoise          Code = "meter_noise"
 	MeterReference      Code = "meter_reference"
@@ -16,6 +17,7 @@ const (
 	AlreadyLimited      Code = "already_limited"
 	CapAboveClock       Code = "cap_above_clock"
 	CeilingFound        Code = "ceiling_found"
+	ClockDiffers        Code = "clock_differs"
 	DomainOffline       Code = "domain_offline"
 	FrequenciesLost     Code = "frequencies_lost"
 	GovernedByAnother   Code = "governed_by_another"

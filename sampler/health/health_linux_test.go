@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/test/testboard"
 	"leadfoot/recording"
 )
 
@@ -60,5 +61,24 @@ func TestRecordsNothingWithoutSensors(t *testing.T) {
 	}
 	if err := o.Stop(); err != nil {
 		t.Fatal(err)
+	}
+}
+
+// The last reading comes after the program has ended, and is the only one that sees the limiter.
+func TestThrottlingInAShortRunIsDatedWithinIt(t *testing.T) {
+	root := testboard.Fixture(t, "db845c")
+	var got []recording.Health
+	o, err := start(root, recording.SinkFunc(func(e recording.Event) { got = append(got, e.(recording.Health)) }),
+		time.Hour)
+	if err != nil {
+		t.Fatal(err)
+	}
+	testboard.Write(t, root, testboard.LimiterTrips, "0,0,0,0,1,0,0,0")
+	ended := mono.Now()
+	if err := o.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	if len(got) != 3 || got[0].Throttled || !got[1].Throttled || got[1].At > ended || got[1].At <= got[0].At {
+		t.Errorf("the run ended at %v, and its readings are %+v", ended, got)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"leadfoot/boards"
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/sysfs"
@@ -30,8 +31,8 @@ const (
 	// kernel's report may yet come: its worker can be starved for seconds.
 	wait     = time.Second
 	longWait = 10 * time.Second
-	// probes is how many usable readings are wanted of the driver, which is asked
-	// at most mostProbes times. On a Pi that calls the firmware.
+	// probes is how many usable readings are wanted of the hardware, which is asked
+	// at most mostProbes times. On a Pi that holds the mailbox for a millisecond.
 	probes     = 8
 	mostProbes = 64
 )
@@ -61,8 +62,7 @@ func Start(tree cpufreq.Tree, domains []recording.Domain, changes func() []Chang
 	for _, d := range domains {
 		// What cannot be opened reads zero, which is not known.
 		clock, _ := cpufreq.Open(tree.Path(tree.Domain(d.ID), cpufreq.Clock), unix.O_RDONLY)
-		hardware, _ := cpufreq.Open(tree.Path(tree.Domain(d.ID), cpufreq.HardwareClock), unix.O_RDONLY)
-		r.domains = append(r.domains, &domain{Domain: d, clock: clock, hardware: hardware})
+		r.domains = append(r.domains, &domain{Domain: d, clock: clock, hardware: boards.OpenClock(tree.Root, d)})
 	}
 	every := pollPeriod
 	// The kernel's events are not about a tree of plain files.
@@ -185,7 +185,7 @@ func (r *Recorder) Stop(lifted recording.Time) (err error) {
 			r.warn(warning.LimitIgnored, fmt.Sprintf("the hardware ignored the policy on domain %d: "+
 				"the kernel reported each change, but %s was outside the limit in %d of %d readings; "+
 				"do not trust the times at each frequency, and check the firmware's settings", d.ID,
-				cpufreq.HardwareClock, t.outside, t.checked))
+				d.hardware.Source(), t.outside, t.checked))
 		}
 		err = errors.Join(err, d.clock.Close(), d.hardware.Close())
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"leadfoot/boards"
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/recording"
 )
@@ -40,8 +41,9 @@ func (t tally) ignored() bool { return 2*t.outside > t.checked }
 
 type domain struct {
 	recording.Domain
-	clock, hardware *cpufreq.Attribute
-	kHz             int
+	clock    *cpufreq.Attribute
+	hardware *boards.Clock
+	kHz      int
 
 	// waiting holds the changes not yet recorded. heard holds the kernel's
 	// recent reports, and probes the driver's recent readings.
@@ -73,11 +75,7 @@ func (d *domain) needsProbe() bool {
 // that it stood until end. The clock gets grace to follow.
 func (d *domain) settle(c Change, end recording.Time, grace time.Duration) recording.Limit {
 	kHz := d.reportedBefore(end)
-	for _, r := range d.reports {
-		if c.Applied == 0 && r.at >= c.Began && r.at < end && r.limits == c.Effective {
-			c.Applied = r.at
-		}
-	}
+	c.Applied = d.appliedAt(c, end)
 	if c.MinKHz != 0 || c.MaxKHz != 0 {
 		if kHz != 0 && end.Sub(c.Written) >= grace {
 			d.byKernel.add(c.Effective.admits(kHz))
@@ -95,6 +93,22 @@ func (d *domain) settle(c Change, end recording.Time, grace time.Duration) recor
 		c.Applied = c.Written
 	}
 	return c.Limit
+}
+
+// appliedAt returns when the kernel had a change's limits and the clock was within them, or
+// zero. The kernel reports new limits before it calls the driver, and a new clock after.
+func (d *domain) appliedAt(c Change, end recording.Time) recording.Time {
+	limited := false
+	for _, r := range d.reports {
+		if r.at < c.Began || r.at >= end {
+			continue
+		}
+		limited = limited || r.limits == c.Effective
+		if kHz := d.reportedBefore(r.at + 1); limited && (kHz == 0 || c.Effective.admits(kHz)) {
+			return r.at
+		}
+	}
+	return 0
 }
 
 // reportedBefore returns the kernel's last word on the clock, or zero.

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"leadfoot/boards"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 )
@@ -13,18 +14,25 @@ func TestAppliedIsTheKernelsOwnReport(t *testing.T) {
 	for name, c := range map[string]struct {
 		reports     []report
 		synchronous bool
-		want        recording.Time
+		// slow says that the clock was below the cap already.
+		slow bool
+		want recording.Time
 	}{
-		"after the write":         {reports: []report{{at: 150, limits: capped}, {at: 160, limits: capped}}, want: 150},
-		"before it returned":      {reports: []report{{at: 105, limits: capped}}, want: 105},
-		"of an earlier cap":       {reports: []report{{at: 90, limits: capped}}},
-		"of a later cap":          {reports: []report{{at: 210, limits: capped}}},
-		"of the lift before":      {reports: []report{{at: 120, limits: lifted}}},
+		"after the write":         {reports: []report{{at: 150, limits: capped}, {at: 160, kHz: 900000}}, want: 160},
+		"with no need to change":  {reports: []report{{at: 150, limits: capped}}, slow: true, want: 150},
+		"but not by the driver":   {reports: []report{{at: 150, limits: capped}}},
+		"before it returned":      {reports: []report{{at: 105, limits: capped}}, slow: true, want: 105},
+		"of an earlier cap":       {reports: []report{{at: 90, limits: capped}}, slow: true},
+		"of a later cap":          {reports: []report{{at: 210, limits: capped}}, slow: true},
+		"of the lift before":      {reports: []report{{at: 120, limits: lifted}}, slow: true},
 		"set by the write":        {reports: []report{{at: 105, kHz: 900000}}, synchronous: true, want: 110},
 		"dropped by the driver":   {synchronous: true},
 		"a clock is not a report": {reports: []report{{at: 120, kHz: 900000}}},
 	} {
 		d := domain{reports: c.reports, kHzBefore: 1800000}
+		if c.slow {
+			d.kHzBefore = 600000
+		}
 		change := Change{Limit: recording.Limit{MaxKHz: 900000, Written: 110}, Began: 100, Effective: capped,
 			Synchronous: c.synchronous}
 		if got := d.settle(change, 200, 0).Applied; got != c.want {
@@ -47,6 +55,7 @@ func TestALateKernelIsNotHeldAgainstTheHardware(t *testing.T) {
 func TestTheDriverIsNotAskedForEver(t *testing.T) {
 	// No reading of this driver is usable, and the limit is too new to be recorded.
 	d := &domain{waiting: []Change{{Limit: recording.Limit{MaxKHz: 900000, Written: mono.Now().Add(time.Hour)}}}}
+	d.hardware = boards.OpenClock(t.TempDir(), d.Domain)
 	r := Recorder{domains: []*domain{d}, changes: func() []Change { return nil }}
 	for range 2 * mostProbes {
 		r.flush(false)

@@ -18,10 +18,8 @@ const (
 	Ceiling  = "scaling_max_freq"
 	Governor = "scaling_governor"
 	SetSpeed = "scaling_setspeed"
-	// Clock is the last frequency that the kernel set, and HardwareClock is what
-	// the driver reads back. Only root may read the second.
-	Clock         = "scaling_cur_freq"
-	HardwareClock = "cpuinfo_cur_freq"
+	// Clock is the last frequency that the kernel set.
+	Clock = "scaling_cur_freq"
 )
 
 // SharedDir holds the domains, and the settings that they share.
@@ -78,10 +76,4 @@ func (t Tree) Cooling() string {
 		}
 	}
 	return ""
-}
-
-// HasHardwareLimiter reports whether the domain in dir is a Snapdragon's. Its thermal
-// limiter is not a cooling device, and looks just like a limit that a user has set.
-func (t Tree) HasHardwareLimiter(dir string) bool {
-	return t.Text(dir, "scaling_driver") == "qcom-cpufreq-hw"
 }

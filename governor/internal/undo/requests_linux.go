@@ -105,5 +105,5 @@ func isHidden(tree cpufreq.Tree, s journal.Setting, text string) bool {
 	if filepath.Base(s.Path) == cpufreq.Floor {
 		return text == tree.Text(dir, cpufreq.Ceiling)
 	}
-	return tree.Cooling() != "" || tree.HasHardwareLimiter(dir)
+	return tree.Cooling() != ""
 }

@@ -132,17 +132,6 @@ func (p *Setup) chooseBoard() (err error) {
 	if model, simulated := strings.CutPrefix(p.Board, simPrefix); simulated {
 		return p.chooseModel(model)
 	}
-	switch {
-	case p.Meter == "":
-		return errors.New(`no meter is named, and a real board is never simulated unasked. Choose one of:
-  --meter ads1115:bus=1,sensor=acs714,volts=5.1   a meter that you connected; "leadfoot doctor" checks it
-  --meter none                                    record and govern, without energy
-  --board sim:pi4                                 simulate the energy`)
-	case p.Meter != noMeter:
-		if _, err := meter.Inspect(p.Meter); err != nil {
-			return err
-		}
-	}
 	if p.Root != "" {
 		if info, err := caller.Tree(p.Root).Stat(p.Root); err != nil || !info.IsDir() {
 			return fmt.Errorf("--root %s is not a folder; name the one that holds sys and proc", p.Root)
@@ -150,11 +139,27 @@ func (p *Setup) chooseBoard() (err error) {
 	}
 	if p.Board == "" {
 		p.Machine, err = boards.Detect(p.Root)
-		return err
-	}
-	if p.Machine, err = boards.Lookup(p.Board); err == nil {
+	} else if p.Machine, err = boards.Lookup(p.Board); err == nil {
 		p.Machine, err = p.Machine.On(p.Root)
 	}
+	if err != nil {
+		return err
+	}
+	return p.chooseMeter()
+}
+
+// chooseMeter falls back on the meter that the board itself has.
+func (p *Setup) chooseMeter() error {
+	switch p.Meter = cmp.Or(p.Meter, p.Machine.Profile().Meter); p.Meter {
+	case noMeter:
+		return nil
+	case "":
+		return fmt.Errorf(`no meter is named, and a real board is never simulated unasked. Choose one of:
+  --meter %-26s a meter that you connected; "leadfoot doctor" checks it
+  --meter none                       record and govern, without energy
+  --board sim:pi4                    simulate the energy`, p.Machine.ExampleMeter())
+	}
+	_, err := meter.Inspect(p.Meter)
 	return err
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/linux/proc"
 )
 
 // openParanoia is the strictest kernel.perf_event_paranoid at which users may
@@ -31,6 +33,9 @@ func explain(what string, err error, paranoid int) error {
 	denied := errors.Is(err, os.ErrPermission)
 	var why string
 	switch {
+	case denied && paranoid > openParanoia && proc.IsLimitedRoot():
+		why = fmt.Sprintf("kernel.perf_event_paranoid is %d, and root lacks CAP_SYS_ADMIN here; give the container "+
+			`that, or run "sysctl kernel.perf_event_paranoid=%d" on its host`, paranoid, openParanoia)
 	case denied && paranoid > openParanoia:
 		why = fmt.Sprintf("kernel.perf_event_paranoid is %d; "+
 			`use sudo, or run "sudo sysctl kernel.perf_event_paranoid=%d"`,

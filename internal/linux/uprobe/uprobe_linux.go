@@ -5,6 +5,7 @@ package uprobe
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 
 	"github.com/cilium/ebpf"
@@ -12,6 +13,8 @@ import (
 	"github.com/cilium/ebpf/features"
 	"github.com/cilium/ebpf/link"
 	"golang.org/x/sys/unix"
+
+	"leadfoot/internal/linux/proc"
 )
 
 // Name is that of our maps and programs in the kernel's lists.
@@ -26,16 +29,25 @@ func Load(f func() error) error {
 		defer unix.Setrlimit(unix.RLIMIT_MEMLOCK, &limit) //nolint:errcheck // Lowering a limit cannot fail.
 	}
 	switch err := f(); {
-	case errors.Is(err, unix.EPERM) && unix.Geteuid() != 0:
+	case isRefusal(err) && unix.Geteuid() != 0:
 		return errors.New("BPF needs root; use sudo")
-	case errors.Is(err, unix.EPERM):
-		return errors.New("BPF is refused even to root; " +
-			"give the container CAP_SYS_ADMIN, or lift the kernel's lockdown")
+	case isRefusal(err) && proc.IsLimitedRoot():
+		return errors.New("BPF probes need CAP_SYS_ADMIN, which root lacks here; give it to the container")
+	case isRefusal(err):
+		return errors.New("BPF is refused even to root; lift the kernel's lockdown, or the sandbox's rule against it")
 	case errors.Is(err, ebpf.ErrNotSupported), errors.Is(err, unix.ENOSYS):
 		return fmt.Errorf("%w; it takes Linux 5.8 or later with CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS", err)
 	default:
 		return err
 	}
+}
+
+// isRefusal reports whether an error is about our privileges. BPF says so with EPERM, and a
+// uprobe with EACCES. The verifier gives EACCES too, and so does a file that cannot be read.
+func isRefusal(err error) bool {
+	_, rejected := errors.AsType[*ebpf.VerifierError](err)
+	_, aboutFile := errors.AsType[*fs.PathError](err)
+	return errors.Is(err, unix.EPERM) || errors.Is(err, unix.EACCES) && !rejected && !aboutFile
 }
 
 // WithProgram loads code for as long as use runs. A link keeps it after that.

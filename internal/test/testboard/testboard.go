@@ -42,9 +42,7 @@ func New(tb testing.TB) string {
 // Set writes a line to a file, given relative to [CPUFreq].
 func Set(tb testing.TB, root, name, value string) {
 	tb.Helper()
-	path := filepath.Join(root, CPUFreq, name)
-	must(tb, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(tb, os.WriteFile(path, []byte(value+"\n"), 0o644))
+	Write(tb, root, filepath.Join(CPUFreq, name), value)
 }
 
 // Get returns the line in a file, given relative to [CPUFreq].

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/linux/sysfs"
 
 	"golang.org/x/sys/unix"
@@ -30,8 +31,10 @@ func (e *checker) sysctl(name string) (int, bool) {
 
 func (e *checker) checkTracing() {
 	// These limits do not apply to root, so for root they are only a note.
-	level := Warn
-	if os.Geteuid() == 0 {
+	level, wayOut := Warn, "use sudo, or run"
+	if proc.IsLimitedRoot() {
+		wayOut = "root lacks CAP_SYS_ADMIN here, so give the container that, or run on its host"
+	} else if os.Geteuid() == 0 {
 		level = Note
 	}
 	const topic = "permissions"
@@ -48,7 +51,7 @@ func (e *checker) checkTracing() {
 			Text: fmt.Sprintf("perf_event_paranoid is %d: "+
 				"without root there are no watchpoints or profiles, "+
 				"and CPU use is too coarse for the collector's share.", paranoid),
-			Fix: "use sudo, or run", Type: []string{"sudo sysctl kernel.perf_event_paranoid=2"},
+			Fix: wayOut, Type: []string{"sudo sysctl kernel.perf_event_paranoid=2"},
 		})
 	default:
 		e.report(Finding{

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/linux/journal"
 	"leadfoot/recording"
 )
 
@@ -30,7 +29,7 @@ func (e *checker) checkCpufreq() {
 			Type: []string{fmt.Sprintf("echo 1 | sudo tee /sys/devices/system/cpu/cpu%d/online", offline[0])},
 		})
 	}
-	if e.tree.Exists(journal.Folder, journal.Governor) || e.tree.Exists(journal.Folder, journal.Switch) {
+	if e.hasJournal() {
 		e.report(Finding{
 			Level: Warn, Topic: "cpufreq",
 			Text: "A policy is running now, or a killed one has left its settings on the board.",

@@ -19,7 +19,8 @@ type Options struct {
 	Root string
 	// Board names a profile to use in place of the detected one.
 	Board string
-	// Meter is the spec of a meter to try out, which loads the CPU for a few seconds.
+	// Meter is the spec of a meter to try out, which loads the CPU for a few seconds. Empty is
+	// the board's own meter, if it has one.
 	Meter string
 }
 
@@ -46,7 +47,7 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 		return err
 	}
 	for _, check := range []func(){
-		e.checkBoard, e.checkHealth, e.checkCpufreq, e.checkFirmware,
+		e.checkBoard, e.checkHealth, e.checkCpufreq, e.checkFirmware, func() { e.checkClock(ctx) },
 		e.checkEvents, e.checkTracing, e.checkHeader, e.checkMeter,
 	} {
 		if ctx.Err() != nil {
@@ -72,6 +73,7 @@ func newChecker(o Options, report func(Finding)) (*checker, error) {
 	}
 	if err == nil {
 		e.profile = e.board.Profile()
+		e.Meter = cmp.Or(e.Meter, e.profile.Meter)
 	}
 	return e, err
 }
@@ -112,6 +114,10 @@ func (e *checker) checkHealth() {
 	f := Finding{Level: OK, Topic: "health", Text: "No temperature sensor."}
 	if h.TemperatureC != nil {
 		f.Text = fmt.Sprintf("%.1f °C.", *h.TemperatureC)
+	}
+	if h.MeasuredKHz != 0 {
+		f.Text += fmt.Sprintf(" The firmware measures %d MHz, and the kernel has set %d MHz.",
+			h.MeasuredKHz/1000, h.KernelKHz/1000)
 	}
 	switch {
 	case !sensors.Present():

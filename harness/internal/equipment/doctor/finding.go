@@ -1,5 +1,5 @@
-// Package doctor examines a machine for whatever would spoil a measurement. It
-// changes no setting, and opens no device but the meter that the user named.
+// Package doctor examines a machine for whatever would spoil a measurement. It puts back
+// the settings that it changes, and opens no meter but the one that a run would use.
 // Call [Run]. A new check is a method of checker that reports a [Finding].
 package doctor
 

@@ -86,10 +86,12 @@ func (e *checker) checkFirmware() {
 		e.report(f)
 	}
 	if e.profile.NeedsDVFS {
-		f := Finding{Level: OK, Topic: "firmware", Text: "dvfs=1: the CPU's voltage falls with its clock."}
+		f := Finding{Level: OK, Topic: "firmware", Text: "dvfs=1 allows the CPU's voltage to fall with its clock."}
 		if c.values["dvfs"] != 1 {
 			f.Level, f.Text = Warn,
-				"Without dvfs=1 the CPU's voltage stays up at a low clock, so a cap saves little."+unless
+				"Without dvfs=1 the CPU's voltage stays up at a low clock, so a cap saves little. "+
+					"Set it only on a board without a display, and with no disk on USB: it can make PCIe unstable, "+
+					"which carries the USB ports."+unless
 			f = e.addToConfig(f, "dvfs=1")
 		}
 		e.report(f)

@@ -78,15 +78,8 @@ func (e *checker) noMeter() Finding {
 	if listed := e.kernelMeters(); len(listed) > 0 {
 		f.Text += " The kernel lists " + strings.Join(listed, ", ") + "."
 	}
-	bus, volts := 1, 5.1
-	if len(e.profile.I2CBuses) > 0 {
-		bus = e.profile.I2CBuses[0]
-	}
-	if e.profile.SupplyVolts != 0 {
-		volts = e.profile.SupplyVolts
-	}
 	f.Fix = "connect a meter (docs/meters.md) and name it, for example"
-	f.Type = []string{fmt.Sprintf("--meter ads1115:bus=%d,addr=0x48,sensor=acs714,volts=%g", bus, volts)}
+	f.Type = []string{"--meter " + e.board.ExampleMeter()}
 	return f
 }
 

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 )
@@ -23,6 +24,11 @@ type Firmware interface {
 	Ask(command string) (string, error)
 	io.Closer
 }
+
+// limits goes into every report, since this meter is used without being asked for.
+const limits = "the Pi 5's PMIC reads less than the board draws, and only a few times a second: " +
+	"compare runs of 10 s or more with each other, and not with another meter's; " +
+	"each reading can delay a policy by 23 ms, and docs/pi.md shows how to connect a better meter"
 
 type meter struct {
 	firmware Firmware
@@ -56,7 +62,7 @@ func New(firmware Firmware, clock device.Clock, rail string, period time.Duratio
 func (m *meter) sweep() (map[string]float64, error) {
 	reply, err := m.firmware.Ask("pmic_read_adc")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the PMIC, which only a Raspberry Pi 5 has: %w", err)
 	}
 	return parse(reply)
 }
@@ -111,6 +117,7 @@ func (m *meter) Poll(out device.Output) error {
 		sum += w
 	}
 	now := m.clock.Now()
+	out.Warn(warning.MeterLimits, limits)
 	out.Sample(recording.Sample{End: now, Window: now.Sub(before), Raw: int64(math.Round(sum * 1e6))})
 	return nil
 }
