@@ -35,6 +35,7 @@ experiment is interrupted, the same command resumes it.`,
   leadfoot ab --arm GOGC=400 --ready 127.0.0.1:8080 --ops '(\d+) requests in' \
       --load 'wrk -d 10s http://127.0.0.1:8080/' -- ./server
   leadfoot ab --arm policy=cap:900MHz --program 'a=./app -n 10' --program b=./other
+  leadfoot ab --pid 1234 --write-runtime --arm 'GOGC=400 GOMEMLIMIT=300MiB'
   leadfoot ab --plan sweep.toml`,
 		DisableFlagsInUseLine: true,
 	}
@@ -58,6 +59,7 @@ experiment is interrupted, the same command resumes it.`,
 		"read flags, arms and commands from this TOML `FILE`, or repeat the experiment in this folder")
 	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC` of the baseline, and of arms that name none")
 	addRoundFlags(f, &e)
+	addLiveFlags(f, run, &e)
 	f.StringVar(&e.Load, "load", "", "treat the program as a service, and measure it while this shell `COMMAND` runs")
 	f.StringVar(&e.Ready, "ready", "",
 		"`TEST` that the service is ready: an http URL, HOST:PORT, log:REGEXP or a shell command")

@@ -72,7 +72,8 @@ func (r *runFlags) options(command []string) (o harness.Options, err error) {
 			o.Board = ""
 		}
 	}
-	attaches := len(command) == 0 && r.flags.Lookup("program") == nil // The commands of a suite come later.
+	// The commands of a suite come later.
+	attaches := r.PID != 0 || len(command) == 0 && r.flags.Lookup("program") == nil
 	if r.overrides("no-gctrace", "with-gctrace") || attaches && fromSettings(r.flags.Lookup("with-gctrace")) {
 		o.WithGCTrace = o.WithGCTrace && !o.NoGCTrace && !attaches
 	} else if r.overrides("with-gctrace", "no-gctrace") || r.overrides("events", "no-gctrace") {

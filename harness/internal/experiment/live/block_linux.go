@@ -39,7 +39,15 @@ type block struct {
 	err       error
 }
 
-func (b *block) Start() (err error) {
+func (b *block) Start() error {
+	err := b.start()
+	if err != nil {
+		return cmp.Or(b.program.checkSame(), err) // The end of the program makes many other things fail.
+	}
+	return nil
+}
+
+func (b *block) start() (err error) {
 	if b.lock, err = b.program.process().Lock(); err != nil {
 		return err
 	}
@@ -124,7 +132,10 @@ func (b *block) allocatedBytes() int64 {
 
 func (b *block) Finish() (trial.Result, error) {
 	b.measuring.Wait()
-	err := errors.Join(b.err, b.program.checkSame())
+	err := b.err
+	if b.result.Recording != nil {
+		err = cmp.Or(b.program.checkSame(), err)
+	}
 	if b.switcher != nil {
 		err = errors.Join(err, b.switcher.stop())
 	}

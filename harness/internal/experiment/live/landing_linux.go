@@ -27,10 +27,6 @@ func (b *block) awaitLanding() (failure, err error) {
 	limit := max(leastLanding, landingBlocks*b.Block)
 	landing, cancel := context.WithTimeout(b.ctx, limit)
 	defer cancel()
-	go func() {
-		b.program.process().WaitExit(landing)
-		cancel()
-	}()
 	ends := make(chan recording.Time, 2)
 	sink := recording.SinkFunc(func(e recording.Event) {
 		// A source writes one event at a time.
@@ -42,7 +38,7 @@ func (b *block) awaitLanding() (failure, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for failure == nil && len(ends) < cap(ends) {
+	for failure == nil && len(ends) < cap(ends) && source.Lost() == nil && b.program.process().Running() {
 		if b.Load != "" {
 			failure = shell.RunFor(b.ctx, b.request, "the load", b.Load)
 		}
@@ -53,6 +49,8 @@ func (b *block) awaitLanding() (failure, err error) {
 	}
 	if err := errors.Join(source.Stop(), b.ctx.Err()); err != nil || failure != nil {
 		return failure, err
+	} else if len(ends) < cap(ends) {
+		return nil, b.program.ended()
 	}
 	b.awaitMemory(landing)
 	if first, second := <-ends, <-ends; b.Load == "" {

@@ -2,6 +2,7 @@
 // It answers each with what its own runtime says: GOGC, GOMEMLIMIT, the heap goal, the cycles and the bytes allocated.
 //
 //	gogc N     calls debug.SetGCPercent
+//	set N MIB  does so too, sets the memory limit (0 is none), and gives no answer
 //	touch N    has N MiB in memory for a moment
 //	exec       starts itself anew in the same process
 //
@@ -77,13 +78,21 @@ func main() {
 	flag.Parse()
 	go allocate()
 	answer()
-	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); answer() {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var word string
 		var n int
-		fmt.Sscan(lines.Text(), &word, &n)
+		var limit int64
+		fmt.Sscan(lines.Text(), &word, &n, &limit)
 		switch word {
 		case "gogc":
 			debug.SetGCPercent(n)
+		case "set":
+			if limit <<= 20; limit == 0 {
+				limit = math.MaxInt64
+			}
+			debug.SetMemoryLimit(limit)
+			debug.SetGCPercent(n)
+			continue
 		case "touch":
 			memory, err := syscall.Mmap(-1, 0, n<<20, syscall.PROT_WRITE,
 				syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_POPULATE)
@@ -94,5 +103,6 @@ func main() {
 		case "exec":
 			panic(syscall.Exec(os.Args[0], os.Args, os.Environ()))
 		}
+		answer()
 	}
 }
