@@ -30,11 +30,11 @@ order, and says which arms save energy, by how much and at what cost in time.
 An arm is a list of settings: name=, policy=, governor=, command=, and environment
 variables in upper case. The result is a folder for "leadfoot report". If an
 experiment is interrupted, the same command resumes it.`,
-		Example: `  leadfoot ab --arm policy=cap:900MHz --arm GOGC=400 -- ./app
+		Example: `  leadfoot ab --arm policy=cap:70% --arm GOGC=400 -- ./app
   leadfoot ab --sweep policy=cap:all --sweep GOGC=50,100,200 --controls -- ./app
   leadfoot ab --arm GOGC=400 --ready 127.0.0.1:8080 --ops '(\d+) requests in' \
       --load 'wrk -d 10s http://127.0.0.1:8080/' -- ./server
-  leadfoot ab --arm policy=cap:900MHz --program 'a=./app -n 10' --program b=./other
+  leadfoot ab --arm policy=cap:70% --program 'a=./app -n 10' --program b=./other
   leadfoot ab --pid 1234 --write-runtime --arm 'GOGC=400 GOMEMLIMIT=300MiB'
   leadfoot ab --plan sweep.toml`,
 		DisableFlagsInUseLine: true,
@@ -47,7 +47,7 @@ experiment is interrupted, the same command resumes it.`,
 	f := cmd.Flags()
 	f.StringVarP(&e.Dir, "output", "o", "", "`DIR` for the plan and the recordings (default: named after the plan)")
 	f.StringArrayVar(&e.Arms, "arm", nil,
-		"add an arm with these `SETTINGS`, such as 'name=slow policy=cap:900MHz GOGC=200'")
+		"add an arm with these `SETTINGS`, such as 'name=slow policy=cap:70% GOGC=200'")
 	f.StringArrayVar(&e.Sweeps, "sweep", nil,
 		"add an arm for each of `KEY=VALUE,...`, crossed with other sweeps; policy=cap:all is every cap")
 	f.BoolVar(&e.Controls, "controls", false, "add a second baseline, and for each cap the policies always and random")
