@@ -152,8 +152,11 @@ func eventsCheck(t *testing.T, program string, o gc.Options, want string, noteHa
 	return r
 }
 
-func TestRigEventsEBPF(t *testing.T) {
-	r := eventsCheck(t, "churn-pie", gc.Options{Workers: true}, "ebpf")
+func TestRigEventsEBPF(t *testing.T) { checkEBPF(t, "churn-pie") }
+
+func checkEBPF(t *testing.T, program string) {
+	t.Helper()
+	r := eventsCheck(t, program, gc.Options{Workers: true}, "ebpf")
 	if r.sweeps < r.numGC-1 || r.edges[recording.SweepEnd] != r.sweeps {
 		t.Errorf("%d sweeps", r.sweeps)
 	}

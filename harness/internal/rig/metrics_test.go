@@ -14,9 +14,14 @@ import (
 // values and the figures that the program printed itself.
 func metricsOf(t *testing.T, scene string, flags ...string) (values []float64, own map[string]float64) {
 	t.Helper()
+	return metricsOfProgram(t, target("subject-stripped"), scene, flags...)
+}
+
+func metricsOfProgram(t *testing.T, program, scene string, flags ...string) (values []float64, own map[string]float64) {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "run.lfr")
 	args := append([]string{"run", "-q", "-o", path, "--meter", "none", "--metric-budget", "off"}, flags...)
-	printed := leadfoot(t, append(args, "--", target("subject-stripped"), scene)...).stdout
+	printed := leadfoot(t, append(args, "--", program, scene)...).stdout
 	own = map[string]float64{}
 	for line := range strings.Lines(printed) {
 		var name string

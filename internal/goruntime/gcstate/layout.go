@@ -125,8 +125,10 @@ func (l *Layout) decodeDetails(f *gobin.File, start, termination code) {
 		}
 		return true
 	})
-	l.Goal = codeOf(f, "runtime.(*gcControllerState).endCycle").only(gobin.Store, func(addr uint64) bool {
-		return within(addr, l.MarkTimes, controllerReach) && termination.uses(gobin.Load, addr, 8)
+	end := codeOf(f, "runtime.(*gcControllerState).endCycle")
+	l.Goal = end.only(gobin.Store, func(addr uint64) bool {
+		return within(addr, l.MarkTimes, controllerReach) && end.uses(gobin.Store, addr, 8) &&
+			termination.uses(gobin.Load, addr, 8)
 	})
 
 	// GOGC is the controller's first field, so its address is also the receiver's.
@@ -267,7 +269,8 @@ func SweepSite(f *gobin.File) uint64 {
 	}
 	sweep, sysmon := codeOf(f, "runtime.sweepone"), codeOf(f, "runtime.sysmon")
 	flag := sweep.only(gobin.Address, func(addr uint64) bool {
-		return sysmon.reads(addr, 4)
+		// On arm64, Go 1.19 takes the address of each variable that it loads, too.
+		return sysmon.reads(addr, 4) && sweep.index(gobin.Load, addr) < 0
 	})
 	if flag == 0 {
 		return 0

@@ -1,5 +1,5 @@
 // Package gctrace reads what the Go runtime prints under GODEBUG=gctrace=1,
-// from Go 1.5 to 1.26.
+// from Go 1.5 to 1.27.
 //
 // Call [Parse] for a whole line, [Prefix] for a line that another writer has cut
 // into, and follow a [Place] when each of the runtime's writes is seen apart.
