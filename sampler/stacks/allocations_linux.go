@@ -55,7 +55,7 @@ func (o *AllocationObserver) start(pid int, sink recording.Sink) error {
 	}
 	allocator, err := gcstate.DecodeAllocator(o.file)
 	if err != nil {
-		return fmt.Errorf("%w; build the program with Go 1.19 to 1.27, or update Leadfoot", err)
+		return fmt.Errorf("%w; build the program with Go 1.19 to 1.27 and -pgo=off, or update Leadfoot", err)
 	}
 	if err := o.file.CheckInlining(); err != nil {
 		return err

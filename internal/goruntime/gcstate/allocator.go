@@ -4,6 +4,7 @@ package gcstate
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 
 	"leadfoot/internal/goruntime/gobin"
@@ -37,19 +38,28 @@ const (
 	longestGeneration  = 7*8 + countsBytes
 )
 
+// All heap objects have their memory from one of these two functions.
+const refillFunc, largeFunc = "runtime.(*mcache).refill", "runtime.(*mcache).allocLarge"
+
 // DecodeAllocator finds the allocator's slow paths and its statistics in a 64-bit program.
 func DecodeAllocator(f *gobin.File) (a Allocator, err error) {
-	const refill, large = "runtime.(*mcache).refill", "runtime.(*mcache).allocLarge"
-	if a.Refill, err = entrySite(f, refill); err != nil {
+	for _, name := range []string{refillFunc, largeFunc} {
+		for _, holder := range holdersOf(f, name) {
+			if holder.Name != name {
+				return a, fmt.Errorf("%s was inlined into %s, where it cannot be sampled", name, holder.Name)
+			}
+		}
+	}
+	if a.Refill, err = entrySite(f, refillFunc); err != nil {
 		return a, err
 	}
-	if a.Large, err = entrySite(f, large); err != nil {
+	if a.Large, err = entrySite(f, largeFunc); err != nil {
 		return a, err
 	}
 	// The statistics are followed by two words, the memory of stacks, and then the memory
 	// of spans and of caches, whose addresses the heap takes when it is set up.
-	setup, forLarge := codeOf(f, "runtime.(*mheap).init"), codeOf(f, large)
-	a.stats = codeOf(f, refill).only(gobin.Address, func(addr uint64) bool {
+	setup, forLarge := codeOf(f, "runtime.(*mheap).init"), codeOf(f, largeFunc)
+	a.stats = codeOf(f, refillFunc).only(gobin.Address, func(addr uint64) bool {
 		for _, size := range []uint64{shortestGeneration, longestGeneration} {
 			spans := addr + 3*size + 24
 			if forLarge.reads(addr, 8) && setup.reads(spans, 8) && setup.reads(spans+8, 8) {

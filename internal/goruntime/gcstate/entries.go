@@ -16,9 +16,7 @@ import (
 type entryRule struct{ entries, inner *regexp.Regexp }
 
 const (
-	// heapFuncs matches the two functions from which all heap objects have their memory.
-	heapFuncs  = `\(\*mcache\)\.(refill|allocLarge)`
-	innerFuncs = heapFuncs + `|\(\*mcache\)\.nextFree`
+	innerFuncs = `\(\*mcache\)\.(refill|allocLarge|nextFree)`
 	// Go 1.24 has a function for each kind of object, and Go 1.27 also one for each of the smallest sizes.
 	byKind = `mallocgc(Tiny|SmallNoscan|SmallScanNoHeader|SmallScanHeader|Large)`
 	bySize = `mallocgc(Tiny|SmallNoScan|SmallScanNoHeader)(SC|Size)[0-9]+`
@@ -39,28 +37,46 @@ func AllocationEntries(f *gobin.File) (names []string, err error) {
 			family = append(family, fn)
 		}
 	}
+	var heap []gobin.Func
+	for _, name := range []string{refillFunc, largeFunc} {
+		holders := holdersOf(f, name)
+		if len(holders) == 0 {
+			return nil, uncountable(f, unverified("the function "+name))
+		}
+		heap = append(heap, holders...)
+	}
 	callers := f.Callers(family)
 	for _, rule := range []entryRule{
 		{inRuntime(`mallocgc`), inRuntime(innerFuncs + `|` + byKind)},
 		// The compiler calls those for one size itself, and so does mallocgc.
 		{inRuntime(byKind + `|` + bySize), inRuntime(innerFuncs + `|mallocgc\w+SlowPath`)},
 	} {
-		if names, err = rule.apply(family, callers); err == nil {
+		if names, err = rule.apply(heap, callers); err == nil {
 			return names, nil
 		}
 	}
-	return nil, fmt.Errorf("not every allocation of this %s program could be counted once, because %w; "+
-		"use --allocators, or build it with Go 1.19 to 1.27 and -pgo=off", f.GoVersion, err)
+	return nil, uncountable(f, err)
+}
+
+func uncountable(f *gobin.File, cause error) error {
+	return fmt.Errorf("the allocations of this %s program cannot all be counted, because %w; "+
+		"build it with Go 1.19 to 1.27 and -pgo=off, or update Leadfoot", f.GoVersion, cause)
+}
+
+// holdersOf returns a function of the runtime, and the others there that it was inlined into.
+// Profile-guided optimisation inlines even large ones.
+func holdersOf(f *gobin.File, name string) (holders []gobin.Func) {
+	for fn := range runtimeFuncs(f) {
+		if fn.Name == name || slices.Contains(slices.Collect(f.Inlined(fn)), name) {
+			holders = append(holders, fn)
+		}
+	}
+	return holders
 }
 
 // apply follows the calls back from the heap, and returns the entries at which they all end.
-func (r entryRule) apply(family []gobin.Func, callers map[gobin.Func][]gobin.Func) ([]string, error) {
-	heap := inRuntime(heapFuncs)
-	queue := slices.DeleteFunc(slices.Clone(family), func(fn gobin.Func) bool { return !heap.MatchString(fn.Name) })
-	if len(queue) != 2 {
-		return nil, unverified("the allocator's slow paths")
-	}
-	entries := map[string]bool{}
+func (r entryRule) apply(heap []gobin.Func, callers map[gobin.Func][]gobin.Func) ([]string, error) {
+	queue, entries := slices.Clone(heap), map[string]bool{}
 	for i := 0; i < len(queue); i++ {
 		fn := queue[i]
 		switch {
