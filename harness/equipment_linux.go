@@ -9,8 +9,6 @@ import (
 )
 
 type (
-	// DoctorOptions says what [Doctor] examines.
-	DoctorOptions = doctor.Options
 	// CalibrateOptions says which sensor [Calibrate] fits, and to which currents.
 	CalibrateOptions = equipment.CalibrateOptions
 )

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"leadfoot/harness/internal/equipment/doctor"
 	"leadfoot/harness/internal/run"
 	"leadfoot/harness/internal/run/launch"
 )
@@ -12,6 +13,8 @@ type (
 	Result = run.Result
 	// Progress is a rough account of a run that is under way.
 	Progress = run.Progress
+	// DoctorOptions says what [Doctor] examines.
+	DoctorOptions = doctor.Options
 )
 
 // Errors of [Run] and [Check] for a command that does not start.

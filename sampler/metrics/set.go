@@ -7,6 +7,7 @@ package metrics
 
 import (
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,44 +43,74 @@ type Set struct {
 	metrics     []*mdl.Metric
 	foci        []probeplan.Focus
 	budget      float64
+	written     written
+}
+
+// written is a request with the text of its files, from which another machine can make the same [Set].
+type written struct {
+	Request
+	Sources []mdl.Source
+}
+
+// MarshalBinary encodes the set for another process of the same build.
+func (s *Set) MarshalBinary() ([]byte, error) { return json.Marshal(s.written) }
+
+// UnmarshalBinary reads what [Set.MarshalBinary] wrote.
+func (s *Set) UnmarshalBinary(data []byte) error {
+	if err := json.Unmarshal(data, &s.written); err != nil {
+		return err
+	}
+	return s.check()
 }
 
 // Load reads and checks a request. An error in a file gives its line and column.
 func Load(r Request) (*Set, error) {
-	builtIn, err := mdl.Parse(mdl.Source{Name: "built-in library", Text: library})
-	if err != nil {
-		return nil, err
-	}
-	files := make([]*mdl.File, len(r.Files))
-	for i, path := range r.Files {
-		if files[i], err = read(path); err != nil {
+	s := &Set{written: written{Request: r}}
+	for _, path := range r.Files {
+		text, err := read(path)
+		if err != nil {
 			return nil, err
 		}
+		s.written.Sources = append(s.written.Sources, mdl.Source{Name: path, Text: text})
 	}
-	s := &Set{budget: r.Budget}
-	if s.definitions, err = mdl.Check(builtIn, files...); err != nil {
-		return nil, err
-	}
-	if err := s.choose(r.Names, files); err != nil {
-		return nil, err
-	}
-	if err := s.focus(r.Foci); err != nil {
+	if err := s.check(); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func read(path string) (*mdl.File, error) {
+// check fills the set in from what was written.
+func (s *Set) check() error {
+	builtIn, err := mdl.Parse(mdl.Source{Name: "built-in library", Text: library})
+	if err != nil {
+		return err
+	}
+	files := make([]*mdl.File, len(s.written.Sources))
+	for i, source := range s.written.Sources {
+		if files[i], err = mdl.Parse(source); err != nil {
+			return err
+		}
+	}
+	s.budget = s.written.Budget
+	if s.definitions, err = mdl.Check(builtIn, files...); err != nil {
+		return err
+	}
+	if err := s.choose(s.written.Names, files); err != nil {
+		return err
+	}
+	return s.focus(s.written.Foci)
+}
+
+func read(path string) (string, error) {
 	const most = 1 << 20
 	if info, err := caller.Stat(path); err == nil && info.Size() > most {
-		return nil, fmt.Errorf("%s is over 1 MB, which is too large for a file of MDL", path)
+		return "", fmt.Errorf("%s is over 1 MB, which is too large for a file of MDL", path)
 	}
 	text, err := textfile.Read(path)
 	if err != nil {
-		return nil, fmt.Errorf("reading MDL: %w; a built-in metric is named with --metric", err)
+		return "", fmt.Errorf("reading MDL: %w; a built-in metric is named with --metric", err)
 	}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
-	return mdl.Parse(mdl.Source{Name: path, Text: source})
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
 }
 
 func (s *Set) choose(names []string, files []*mdl.File) error {

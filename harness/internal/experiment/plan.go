@@ -113,7 +113,7 @@ func (x *experiment) makePlan() (err error) {
 		p.Setup["the program "+name] = digest
 	}
 	for _, path := range x.Inputs {
-		in, err := pinInput(path)
+		in, err := x.pinInput(path)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,8 @@ import (
 type Machine interface {
 	// Runner is like [local.New] on that machine.
 	Runner(run.Options) (trial.Runner, error)
+	// InputDigest is like [trial.Inputs.InputDigest] on that machine.
+	InputDigest(path string) (string, error)
 }
 
 // newRunner returns a runner on the experiment's machine.

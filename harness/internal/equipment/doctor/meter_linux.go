@@ -16,13 +16,16 @@ import (
 	"leadfoot/sampler/meter"
 )
 
-const (
-	restTime = time.Second
-	// spareProcs keeps the meter's reader from waiting behind the pulses.
-	spareProcs = 2
-)
+// spareProcs keeps the meter's reader from waiting behind the pulses.
+const spareProcs = 2
 
 func (e *checker) checkMeter() {
+	if e.Elsewhere != nil {
+		for _, f := range e.Elsewhere {
+			e.report(f)
+		}
+		return
+	}
 	if len(iiodev.Journals(e.Root)) > 0 {
 		e.report(Finding{
 			Level: Warn, Topic: meterTopic,
@@ -130,7 +133,7 @@ func (e *checker) try() (*meterTest, error) {
 	}
 	t := &meterTest{about: m.Description()}
 	m.Start(t)
-	time.Sleep(min(max(restTime, 2*fewestSamples*t.about.Period), 15*time.Second))
+	time.Sleep(RestFor(t.about))
 	t.restEnd = mono.Now()
 	syncpattern.Play(recording.SinkFunc(func(e recording.Event) {
 		if p, ok := e.(recording.Pulse); ok {

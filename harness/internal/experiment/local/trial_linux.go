@@ -18,7 +18,7 @@ import (
 	"leadfoot/recording"
 )
 
-// stopGrace is how long a program has between SIGTERM and SIGKILL.
+// A program has stopGrace between SIGTERM and SIGKILL, or [trial.AbandonedGrace].
 const stopGrace = 10 * time.Second
 
 type localTrial struct {
@@ -143,11 +143,15 @@ func (t *localTrial) runWithOutput(o run.Options, extras *run.Trial) (run.Result
 	return result, errors.Join(err, output.Close())
 }
 
-// afterGrace calls f when stopGrace has passed since the end of ctx, unless it is cancelled before.
+// afterGrace calls f when the grace has passed since the end of ctx, unless it is cancelled before.
 func afterGrace(ctx context.Context, f func()) (cancel func()) {
 	waiting, cancel := context.WithCancel(context.Background())
 	unregister := context.AfterFunc(ctx, func() {
-		if mono.Sleep(waiting, stopGrace) {
+		grace := stopGrace
+		if errors.Is(context.Cause(ctx), trial.ErrAbandoned) {
+			grace = trial.AbandonedGrace
+		}
+		if mono.Sleep(waiting, grace) {
 			f()
 		}
 	})

@@ -12,6 +12,7 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -28,6 +29,13 @@ type Runner interface {
 	// ends, so does the program.
 	Prepare(ctx context.Context, r Request) (Trial, error)
 }
+
+// ErrAbandoned is the cause with which a trial's context ends when the asking side is gone. The program then has
+// only [AbandonedGrace] to exit, so that the board's settings are soon put back.
+var ErrAbandoned = errors.New("nobody waits for this run any more")
+
+// AbandonedGrace is the time between SIGTERM and SIGKILL for a run that was abandoned.
+const AbandonedGrace = 2 * time.Second
 
 // A Trial is one run that a [Runner] has prepared. All methods but Finish need a successful Start.
 type Trial interface {
