@@ -12,14 +12,17 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the board, permissions and meter, and say how to fix them",
 		Long: `Doctor checks the board, cpufreq, the sources of GC events, permissions and the
-board's known problems, and gives the fix for each problem. It changes no setting.
+board's known problems, and gives the fix for each problem.
+
+As root on a board, it steps the clock for about a second, to measure how long a
+change takes and whether the voltage falls. It then puts every setting back.
 
 With --meter it also reads that meter for about four seconds, loading the CPU in
 pulses, to measure its rate, noise and lag. Stop other work first.
 
 The exit status is 1 if a check is marked FAIL. Warnings leave it at 0.`,
 		Example: `  leadfoot doctor
-  leadfoot doctor --meter ads1115:bus=1,addr=0x48,sensor=acs714,volts=5.1`,
+  leadfoot doctor --meter ina226:bus=1,shunt=0.01`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return harness.Doctor(cmd.Context(), cmd.OutOrStdout(), o) },
 	}

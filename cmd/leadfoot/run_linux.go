@@ -43,7 +43,7 @@ The program keeps its standard streams and gets our signals. The exit status is
 the program's; 125 is Leadfoot's own failure, 126 a command that cannot be run
 and 127 one that was not found.`,
 		Example: `  leadfoot run -- ./app -flag
-  sudo leadfoot run --meter ads1115:bus=1,sensor=acs714,volts=5.1 --policy cap:70% -- ./app
+  sudo leadfoot run --meter ina226:bus=1,shunt=0.01 --policy cap:70% -- ./app
   leadfoot run --pid 1234 --duration 30s
   go test -exec 'leadfoot run --' ./pkg`,
 		Annotations:           map[string]string{passesStatus: ""},

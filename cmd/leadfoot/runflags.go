@@ -33,7 +33,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f := cmd.Flags()
 	r := runFlags{flags: f}
 	f.SetInterspersed(false) // What follows the program's name is the program's.
-	f.StringVar(&r.Meter, "meter", "", "power meter `SPEC`, such as ads1115:bus=1,sensor=acs714,volts=5.1, or none")
+	f.StringVar(&r.Meter, "meter", "", "power meter `SPEC`, such as ina226:bus=1,shunt=0.01, or none")
 	f.StringVar(&r.Board, "board", "",
 		"board `NAME`, or sim:NAME or sim:FILE to simulate one (default: detected, or sim:pi4 on a PC)")
 	f.StringVar(&r.Governor, "governor", "",
