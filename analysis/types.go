@@ -17,6 +17,12 @@ type (
 	Span = result.Span
 	// Phases divides a cycle into its phases.
 	Phases = result.Phases
+	// A Kind sums a JVM's pauses of one kind.
+	Kind = result.Kind
+	// Concurrent is the work of a JVM's collector between its pauses.
+	Concurrent = result.Concurrent
+	// HeapAfter is the heap as a JVM's pause left it.
+	HeapAfter = result.HeapAfter
 	// Cycle is one garbage collection.
 	Cycle = result.Cycle
 	// GCCost is what a run would have saved had collection been free.

@@ -12,10 +12,10 @@ import (
 	"leadfoot/governor/internal/clocks"
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/governor/internal/undo"
-	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/journal"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/steering"
+	"leadfoot/internal/runtimes/edges"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
@@ -180,23 +180,23 @@ func (g *Governor) warnRestored() {
 }
 
 // Start writes the journal and governs the process pid, which should be held
-// until Start returns. edges comes from its source of GC events, and Start
-// closes it. It may be nil unless [Spec.NeedsEdges]. Given edges, stock runs the
+// until Start returns. feed comes from its source of GC events, and Start
+// closes it. It may be nil unless [Spec.NeedsEdges]. Given a feed, stock runs the
 // same process and writes nothing, so that an experiment's baseline bears the
 // same cost.
-func (g *Governor) Start(pid int, edges *recording.EdgeFeed) error {
-	if edges == nil {
-		return g.start(pid, nil, nil)
+func (g *Governor) Start(pid int, feed *recording.EdgeFeed) error {
+	if feed == nil {
+		return g.start(pid, nil, &recording.EdgeFeed{})
 	}
-	defer func() { _ = edges.Close() }() // The governor's process has its own copies.
-	source, err := trigger.PlanOf(edges)
+	defer func() { _ = feed.Close() }() // The governor's process has its own copies.
+	source, err := edges.OfferOf(feed)
 	if err != nil {
 		return err
 	}
-	return g.start(pid, &source, edges.Files)
+	return g.start(pid, &source, feed)
 }
 
-func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error {
+func (g *Governor) start(pid int, source *edges.Offer, feed *recording.EdgeFeed) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	spec := g.policy.spec
@@ -214,7 +214,7 @@ func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error 
 		return spec.wrap(fmt.Errorf("%s does not see the end of this program's sweep; "+
 			"use --events ebpf and a newer Go, or drop the sweep option", source.Source))
 	}
-	if err := g.startChild(pid, source, files); err != nil {
+	if err := g.startChild(pid, feed); err != nil {
 		return errors.Join(spec.wrap(err), g.putBack())
 	}
 	governed := g.policy.Governed()
@@ -229,7 +229,7 @@ func (g *Governor) start(pid int, source *trigger.Plan, files []*os.File) error 
 	return nil
 }
 
-func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (err error) {
+func (g *Governor) startChild(pid int, feed *recording.EdgeFeed) (err error) {
 	if g.lock != nil {
 		// The settings may have changed in the seconds since Prepare.
 		if err := g.readWhenCool(); err != nil {
@@ -248,8 +248,8 @@ func (g *Governor) startChild(pid int, source *trigger.Plan, files []*os.File) (
 	}
 	c, err := startChild(job{
 		Tree: g.tree, Spec: g.policy.spec.String(), Seed: g.seed, Domains: g.policy.domains, Found: g.found,
-		Program: pid, Threads: g.journal.Threads, Source: source, Files: len(files), Prepared: g.prepared,
-	}, slices.Concat([]*os.File{logFD - 3: g.log.write, lockFD - 3: g.lock}, files))
+		Program: pid, Threads: g.journal.Threads, Source: feed.Plan, Files: len(feed.Files), Prepared: g.prepared,
+	}, slices.Concat([]*os.File{logFD - 3: g.log.write, lockFD - 3: g.lock}, feed.Files))
 	if err != nil {
 		return fmt.Errorf("starting the governor: %w", err)
 	}

@@ -12,10 +12,10 @@ import (
 
 	"leadfoot/governor/internal/cpufreq"
 	"leadfoot/governor/internal/undo"
-	"leadfoot/internal/goruntime/trigger"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/selfexec"
 	"leadfoot/internal/linux/steering"
+	"leadfoot/internal/runtimes/edges"
 	"leadfoot/recording"
 )
 
@@ -41,7 +41,8 @@ type job struct {
 	Domains []recording.Domain
 	Found   []foundDomain
 	Threads *steering.Affinities
-	Source  *trigger.Plan
+	// Source is the plan of the feed of edges, or nil.
+	Source []byte
 	// Prepared is when the run began to load the board.
 	Prepared recording.Time
 	// Files counts the source's descriptors.
@@ -130,7 +131,7 @@ func serve(o job, ready reply, signals <-chan os.Signal, replies *json.Encoder) 
 		}
 	}
 	l.lift()
-	if !errors.Is(err, trigger.ErrWoken) {
+	if !errors.Is(err, edges.ErrWoken) {
 		return nil, err
 	}
 	select {
@@ -142,8 +143,8 @@ func serve(o job, ready reply, signals <-chan os.Signal, replies *json.Encoder) 
 }
 
 // openEdges returns a function that waits for an edge, or gives
-// [trigger.ErrWoken] when one of the descriptors in stops is ready.
-func openEdges(o job, stops ...int) (func(recording.Time) (recording.Edge, error), error) {
+// [edges.ErrWoken] when one of the descriptors in stops is ready.
+func openEdges(o job, stops ...int) (edges.Next, error) {
 	if o.Source == nil {
 		return ticksUntil(stops), nil
 	}
@@ -152,32 +153,14 @@ func openEdges(o job, stops ...int) (func(recording.Time) (recording.Edge, error
 		files = append(files, os.NewFile(uintptr(firstSourceFD+i), "event source"))
 	}
 	defer closeAll(files)
-	r, err := trigger.Open(*o.Source, files)
-	if err != nil {
-		return nil, err
-	}
-	for _, fd := range stops {
-		err = errors.Join(err, r.WakeOn(fd))
-	}
-	return r.Next, err
+	return edges.Open(&recording.EdgeFeed{Plan: o.Source, Files: files}, stops)
 }
 
 // ticksUntil returns the wait of a policy that needs no edges. Ticks come from the
 // runtime's timers, since each new wait in a system call would set its monitor polling.
-func ticksUntil(stops []int) func(recording.Time) (recording.Edge, error) {
-	var fds []unix.PollFd
-	for _, fd := range stops {
-		fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
-	}
+func ticksUntil(stops []int) edges.Next {
 	woken, timer := make(chan error), time.NewTimer(0)
-	go func() {
-		for {
-			if _, err := unix.Poll(fds, -1); !errors.Is(err, unix.EINTR) {
-				woken <- errors.Join(err, trigger.ErrWoken)
-				return
-			}
-		}
-	}()
+	go func() { woken <- edges.AwaitAny(stops) }()
 	return func(deadline recording.Time) (recording.Edge, error) {
 		if timer.Stop(); deadline != 0 {
 			timer.Reset(deadline.Sub(mono.Now()))

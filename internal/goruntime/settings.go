@@ -1,83 +1,37 @@
 // Package goruntime knows the settings of the Go runtime, and works on any operating system.
-// Use [Settings] to read what an environment asks for, and [SettingsInForce] for what a program had.
+// Use [Settings] to read what an environment asks for, and what a program had.
 // The packages below it read Go executables and give their cycles.
 package goruntime
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"leadfoot/internal/runtimes/setting"
 	"leadfoot/recording"
 )
 
-// A Setting is a variable of the environment whose effect can be read from the Go runtime.
-// Its values are compared as text in one spelling, in which empty is not known.
-type Setting struct {
-	Variable string
-	// Asked returns the value that the variable's text asks for.
-	Asked func(text string) string
-	// function is what a program calls to change the setting.
-	function string
-	inForce  func(recording.Settings) string
-}
-
 // Settings lists the settings of Go's collector.
-var Settings = []Setting{
-	{"GOGC", askedPercent, "debug.SetGCPercent",
-		func(s recording.Settings) string { return percentText(s.GCPercent) }},
-	{"GOMEMLIMIT", askedLimit, "debug.SetMemoryLimit",
-		func(s recording.Settings) string { return limitText(s.MemoryLimitBytes) }},
-	{"GOMAXPROCS", askedProcs, "runtime.GOMAXPROCS",
-		func(s recording.Settings) string { return procsText(s.Procs) }},
+var Settings = []setting.Setting{
+	{
+		Variable: "GOGC", Asked: askedPercent, Remedy: remedy("GOGC", "debug.SetGCPercent"), Paces: true,
+		InForce: func(s recording.Settings) string { return percentText(s.GCPercent) },
+	},
+	{
+		Variable: "GOMEMLIMIT", Asked: askedLimit, Remedy: remedy("GOMEMLIMIT", "debug.SetMemoryLimit"), Paces: true,
+		InForce: func(s recording.Settings) string { return limitText(s.MemoryLimitBytes) },
+	},
+	{
+		Variable: "GOMAXPROCS", Asked: askedProcs, Remedy: remedy("GOMAXPROCS", "runtime.GOMAXPROCS"),
+		InForce: func(s recording.Settings) string { return procsText(s.Procs) },
+	},
 }
 
-// Remedy tells a user where to look when the setting was overridden.
-func (s Setting) Remedy() string {
-	return fmt.Sprintf("Look for a start script that sets %s, or for a call of %s", s.Variable, s.function)
-}
-
-// SettingsInForce returns, by variable, the value that held longest from start to end, so that
-// a brief change does not count. It leaves out what is not known, and sorts events by time.
-func SettingsInForce(events []recording.Settings, start, end recording.Time) map[string]string {
-	slices.SortStableFunc(events, func(a, b recording.Settings) int { return cmp.Compare(a.At, b.At) })
-	longest := map[string]string{}
-	for _, s := range Settings {
-		lasted := map[string]time.Duration{}
-		for n, event := range events {
-			until := end
-			if n+1 < len(events) {
-				until = min(events[n+1].At, end)
-			}
-			value := s.inForce(event)
-			if value == "" {
-				continue
-			}
-			lasted[value] += max(until.Sub(max(event.At, start)), 0)
-			if lasted[value] >= lasted[longest[s.Variable]] {
-				longest[s.Variable] = value
-			}
-		}
-	}
-	return longest
-}
-
-// OverriddenSettings returns a message for each setting whose value in force is not the one
-// that the environment asked for.
-func OverriddenSettings(environment, inForce map[string]string) (messages []string) {
-	for _, s := range Settings {
-		text, value := environment[s.Variable], inForce[s.Variable]
-		asked := s.Asked(text)
-		if known := text != "" && asked != "" && value != ""; known && asked != value {
-			messages = append(messages, fmt.Sprintf("%s=%s was asked for, but the program had %[1]s=%[3]s. %s",
-				s.Variable, text, value, s.Remedy()))
-		}
-	}
-	return messages
+func remedy(variable, function string) string {
+	return fmt.Sprintf("Look for a start script that sets %s, or for a call of %s", variable, function)
 }
 
 func askedPercent(text string) string {

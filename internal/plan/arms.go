@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"leadfoot/internal/runtimes"
 )
 
 type setting struct{ key, value string }
@@ -95,9 +97,10 @@ func newArm(settings []setting) (a Arm, err error) {
 		if slices.ContainsFunc(settings[:i], func(earlier setting) bool { return earlier.key == s.key }) {
 			return a, fmt.Errorf("%s is set twice; keep one", s.key)
 		}
-		switch isVariable := variableName.MatchString(s.key); {
-		case isVariable:
-			if err := checkVariable(s); err != nil {
+		isOption, optionErr := runtimes.Option(s.key, s.value)
+		switch {
+		case isOption || variableName.MatchString(s.key):
+			if err := cmp.Or(optionErr, checkVariable(s)); err != nil {
 				return a, err
 			}
 			if a.Env == nil {
@@ -106,7 +109,8 @@ func newArm(settings []setting) (a Arm, err error) {
 			a.Env[s.key], label = s.value, append(label, s.key+"="+s.value)
 		case !slices.Contains([]string{"name", "policy", "governor", "command"}, s.key):
 			return a, fmt.Errorf("unknown setting %q; "+
-				"use name, policy, governor, command, or an environment variable in upper case such as GOGC", s.key)
+				"use name, policy, governor, command, or an environment variable in upper case such as GOGC. "+
+				"A JVM also has java-gc, java-heap and java-options", s.key)
 		case strings.TrimSpace(s.value) == "":
 			return a, fmt.Errorf("%s has no value", s.key)
 		case s.key == "name":

@@ -33,6 +33,10 @@ func addToMethod(m *result.Method, r *result.Run) {
 	h := r.Origin.Header
 	add(&m.Leadfoot, h.Leadfoot)
 	add(&m.Go, r.Origin.Program.GoVersion)
+	add(&m.Runtimes, r.RuntimeVersion)
+	if m.RuntimeName == nil {
+		m.RuntimeName = r.Runtime
+	}
 	add(&m.Kernel, h.Board.Kernel)
 	add(&m.CPU, h.Board.CPU)
 	if h.Board.Model != "" {

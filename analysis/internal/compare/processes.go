@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"leadfoot/analysis/internal/result"
-	"leadfoot/internal/goruntime"
+	"leadfoot/internal/runtimes"
 	"leadfoot/recording"
 )
 
@@ -73,7 +73,7 @@ func settingsOfMostWork(events []recording.Settings, work map[int]time.Duration,
 	}
 	most, under := map[string]string{}, map[[2]string]time.Duration{}
 	for _, pid := range slices.Sorted(maps.Keys(byProcess)) {
-		for variable, value := range goruntime.SettingsInForce(byProcess[pid], w.Start, w.End) {
+		for variable, value := range runtimes.SettingsInForce(byProcess[pid], w.Start, w.End) {
 			setting := [2]string{variable, value}
 			if under[setting] += work[pid]; under[setting] > under[[2]string{variable, most[variable]}] {
 				most[variable] = value

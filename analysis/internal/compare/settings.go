@@ -2,10 +2,12 @@ package compare
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"leadfoot/analysis/internal/result/figure"
-	"leadfoot/internal/goruntime"
+	"leadfoot/internal/runtimes"
 )
 
 // heldInstead returns another value than asked that a setting had in the arm's
@@ -36,10 +38,29 @@ func (e *builder) sharedValue(variable string) (text string) {
 	return text
 }
 
+// isForeign reports whether none of the arm's runs had the runtime to which a variable belongs.
+func (e *builder) isForeign(arm int, variable string) (owner runtimes.Runtime, foreign bool) {
+	for _, run := range e.facts[arm] {
+		if !run.counts {
+			continue
+		}
+		if owner, foreign = runtimes.Foreign(variable, run.settings); !foreign {
+			break
+		}
+	}
+	return owner, foreign
+}
+
 // whyIgnored says which of an arm's settings made no difference because
 // something overrode it, and what to do. Both are empty if none did.
 func (e *builder) whyIgnored(arm int) (reason, remedy string) {
-	for _, s := range goruntime.Settings {
+	for _, variable := range slices.Sorted(maps.Keys(e.Arms[arm].Env)) {
+		if owner, foreign := e.isForeign(arm, variable); foreign {
+			return fmt.Sprintf("%s is a setting of %s, and the runs had none", variable, owner.Program),
+				"Use the settings of the program's own runtime"
+		}
+	}
+	for _, s := range runtimes.Settings() {
 		text, set := e.Arms[arm].Env[s.Variable]
 		if !set {
 			continue
@@ -47,13 +68,13 @@ func (e *builder) whyIgnored(arm int) (reason, remedy string) {
 		asked := s.Asked(text)
 		if value, runs := e.heldInstead(arm, s.Variable, asked); runs > 0 {
 			return fmt.Sprintf("%s=%s was asked for, but the program had %[1]s=%[3]s in %s",
-				s.Variable, asked, value, figure.Count(runs, "run")), s.Remedy()
+				s.Variable, asked, value, figure.Count(runs, "run")), s.Remedy
 		}
 		// What overrides the setting may happen to choose the arm's own value.
 		value, runs := e.heldInstead(0, s.Variable, s.Asked(e.sharedValue(s.Variable)))
 		if runs > 0 && value == asked && len(e.Arms[arm].Command) == 0 {
 			return fmt.Sprintf("the baseline also had %s=%s, in %s", s.Variable, value, figure.Count(runs, "run")),
-				s.Remedy()
+				s.Remedy
 		}
 	}
 	return "", ""
@@ -62,11 +83,11 @@ func (e *builder) whyIgnored(arm int) (reason, remedy string) {
 // ignoredSettings returns a message for each arm, and for each shared setting,
 // that was overridden.
 func (e *builder) ignoredSettings() (messages []string) {
-	for _, s := range goruntime.Settings {
+	for _, s := range runtimes.Settings() {
 		text := e.sharedValue(s.Variable)
 		if value, runs := e.heldInstead(0, s.Variable, s.Asked(text)); text != "" && runs > 0 {
 			messages = append(messages, fmt.Sprintf("%s=%s was set for all arms, but the baseline had %[1]s=%[3]s. %s",
-				s.Variable, text, value, s.Remedy()))
+				s.Variable, text, value, s.Remedy))
 		}
 	}
 	for arm, a := range e.Arms {

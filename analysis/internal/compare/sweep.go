@@ -7,6 +7,7 @@ import (
 
 	"leadfoot/analysis/internal/result"
 	"leadfoot/internal/plan"
+	"leadfoot/internal/runtimes"
 	"leadfoot/internal/stats"
 )
 
@@ -41,14 +42,15 @@ func (e *builder) sweepCost() *result.SweepCost {
 	}
 	c.Cycles = *base.CycleCount
 	line := stats.FitLine(energy)
-	rise, half := line.Rise(c.Cycles / work)
-	if line.Spread < leastSpread*c.Cycles/work || math.IsNaN(half) {
+	amount := *e.collected(&base.TrialFigures)
+	rise, half := line.Rise(amount / work)
+	if line.Spread < leastSpread*amount/work || math.IsNaN(half) {
 		return nil
 	}
-	c.EnergyJ, c.LowJ, c.HighJ, c.PerCycleJ = rise*work, (rise-half)*work, (rise+half)*work, line.Slope
-	c.Share = c.EnergyJ / *base.EnergyJ
+	c.EnergyJ, c.LowJ, c.HighJ = rise*work, (rise-half)*work, (rise+half)*work
+	c.PerCycleJ, c.Share = line.Slope*(amount/c.Cycles), c.EnergyJ / *base.EnergyJ
 	if e.Basis != result.OverEqualWindow {
-		c.DelayS = stats.FitLine(times).Slope * c.Cycles
+		c.DelayS = stats.FitLine(times).Slope * amount
 	}
 	if e.IdlePowerW != nil {
 		c.DelayJ = new(*e.IdlePowerW * c.DelayS)
@@ -62,8 +64,11 @@ func (e *builder) sweepCost() *result.SweepCost {
 func changesOnlyFrequency(base, a *result.Arm) bool {
 	others := func(env map[string]string) map[string]string {
 		env = maps.Clone(env)
-		delete(env, "GOGC")
-		delete(env, "GOMEMLIMIT")
+		for _, s := range runtimes.Settings() {
+			if s.Paces {
+				delete(env, s.Variable)
+			}
+		}
 		return env
 	}
 	sameProgram := slices.Equal(a.Command, base.Command) && a.Governor == base.Governor &&
@@ -71,14 +76,23 @@ func changesOnlyFrequency(base, a *result.Arm) bool {
 	return sameProgram && a.Policy == base.Policy && a.Control == ""
 }
 
+// collected is the amount of collection against which the line is drawn. Go's cycles are alike whatever
+// their number. A pause of a generational collector grows with the heap, so its time is taken instead.
+func (e *builder) collected(run *result.TrialFigures) *float64 {
+	if e.Method.Runtime().OnlyPauses {
+		return run.PausedS
+	}
+	return run.CycleCount
+}
+
 // againstCycles returns how an arm differed from the baseline in cycles and in a quantity,
 // round by round, and in how many rounds that is known.
 func (e *builder) againstCycles(arm int, quantity pairMeasure) (rounds []*stats.Difference, pairs int) {
 	cycles := func(run *result.TrialFigures) *float64 {
 		if e.Basis == result.PerOperation {
-			return result.Quotient(run.CycleCount, run.Operations)
+			return result.Quotient(e.collected(run), run.Operations)
 		}
-		return run.CycleCount
+		return e.collected(run)
 	}
 	rounds = make([]*stats.Difference, len(e.grid[0]))
 	for round, b := range e.grid[0] {

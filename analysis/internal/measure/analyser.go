@@ -91,7 +91,7 @@ func (a *Analyser) Charge(w result.Window, detail Detail) (*result.Run, error) {
 	r := &measurement{analyser: a, detail: detail, run: a.whole.Within(w.Start, w.End)}
 	r.outline(w)
 	// Each step may use the figures of those before it.
-	steps := []func() error{r.addRecordedWarnings, r.addSettings, r.addCPUUse, r.addEnergy, r.addCost}
+	steps := []func() error{r.addRecordedWarnings, r.addSettings, r.addCPUUse, r.addEnergy, r.addCost, r.addKinds}
 	if detail == Full && r.isWholeRun() {
 		steps = append(steps, r.addProfile, r.addAllocators, r.addMetrics)
 	}

@@ -51,7 +51,8 @@ func (r *measurement) addCollector(in *readings, noise rail.Noise) error {
 	// The warning about coarse CPU use says the same.
 	if r.detail == Full && a.fit.doubt != "" && len(r.Cycles) > 0 && !r.warned(warning.CPUUseCoarse) {
 		r.warn(warning.CollectorUnknown,
-			"the energy of marking by itself is not known, and the cost of GC has wider bounds: "+a.fit.doubt)
+			"the energy of "+r.Origin.Runtime().Work+" by itself is not known, and the cost of GC has wider bounds: "+
+				a.fit.doubt)
 	}
 	if r.model = a.fit.model; r.model == nil {
 		return nil
@@ -85,7 +86,11 @@ func (r *measurement) applyModel(in *readings) error {
 		split.IdleJ += d.Idle * seconds
 		split.ApplicationJ += d.Application * seconds
 		for _, part := range d.Cycles {
-			*byPhase[part.Phase] += part.Share * d.Collector * seconds
+			total := byPhase[part.Phase]
+			if r.analyser.whole.Cycles[part.Cycle].Kind != "" {
+				total = &split.PauseJ
+			}
+			*total += part.Share * d.Collector * seconds
 			r.collectorByCycle[part.Cycle] += part.Share * d.Collector * seconds
 		}
 	}
@@ -96,7 +101,7 @@ func (r *measurement) applyModel(in *readings) error {
 	if r.model.Doubt != "" || r.EnergyJ == nil || r.DuringGC.DurationS == nil {
 		return nil
 	}
-	total := split.SweepTerminationJ + split.MarkJ + split.MarkTerminationJ
+	total := split.SweepTerminationJ + split.MarkJ + split.MarkTerminationJ + split.PauseJ
 	split.OtherJ = *r.EnergyJ - split.IdleJ - split.ApplicationJ - total
 	// The fit's error is that of the whole run. A window or a cycle has its share of it.
 	standardError := r.model.CollectorError
@@ -106,7 +111,7 @@ func (r *measurement) applyModel(in *readings) error {
 	r.Split, r.CollectorJ, r.CollectorCIJ = &split, &total, interval(total, standardError)
 	for i := range r.Cycles {
 		joules := &r.collectorByCycle[r.run.WholeIndex(i)]
-		if c := &r.Cycles[i]; c.MarkCPUS != nil && total > 0 {
+		if c := &r.Cycles[i]; (c.MarkCPUS != nil || c.Kind != "") && total > 0 {
 			c.CollectorJ, c.CollectorCIJ = joules, interval(*joules, standardError*max(0, *joules)/total)
 		}
 	}

@@ -79,6 +79,7 @@ func (r *measurement) addCost() error {
 		r.Cycles[i].GCCostJ = &joules[r.run.WholeIndex(i)]
 	}
 	r.addMissed(price, byProcess, seen)
+	r.addConcurrentCost(price, byProcess)
 
 	method := r.costMethod(pricedBy)
 	var total gccost.Sum
@@ -157,7 +158,7 @@ func (r *measurement) costMethod(pricedBy string) string {
 	use, cpu := a.costUse, "CPU time from the runtime and the scheduler"
 	switch {
 	case use.Untimed:
-		cpu = "CPU time guessed from the length of marking"
+		cpu = "CPU time guessed from the length of " + r.Origin.Runtime().Work
 	case use.Waited:
 		cpu = "CPU time from the runtime, less an estimate of waits for a core"
 	case use.During == nil:
@@ -166,6 +167,12 @@ func (r *measurement) costMethod(pricedBy string) string {
 	other := "sweeping and barriers at typical rates"
 	if a.profiled {
 		other = "sweeping and barriers from the profile"
+	}
+	if r.Origin.Runtime().OnlyPauses {
+		other = "work between pauses from the collector's threads; barriers not counted"
+		if len(a.whole.Concurrent) == 0 {
+			other = "no work between pauses was seen; barriers not counted"
+		}
 	}
 	delay := "delayed as a batch job"
 	switch caughtUp := a.times.CaughtUp; {

@@ -14,6 +14,9 @@ func (r *measurement) chains(cycle int, edges *[5]recording.Time) (phases, sweep
 	c := &r.run.Cycles[cycle]
 	*edges = r.run.Edges(cycle)
 	phases = rail.Chain{Cuts: edges[:4], StartError: c.StartError, DurationError: c.DurationError}
+	if c.Kind != "" {
+		phases.Cuts = edges[:2]
+	}
 	if edges[4] != 0 {
 		sweep = rail.Chain{Cuts: edges[3:], StartError: c.StartError}
 	}
@@ -74,6 +77,7 @@ func (s *sum) fill(total *result.Span, spread float64) {
 func (r *measurement) addCycleEnergy(in *readings) {
 	var during sum
 	var byPhase [4]sum
+	byKind := make([]sum, len(r.Kinds))
 	var edges [5]recording.Time
 	shortest := in.trace.Shortest(0)
 	for i := range r.Cycles {
@@ -81,9 +85,13 @@ func (r *measurement) addCycleEnergy(in *readings) {
 		phases, sweep := r.chains(i, &edges)
 		shortest = in.trace.Shortest(phases.StartError)
 		first, length := in.cuts[i][0], edges[3].Sub(edges[0])
-		e := in.integrator.Between(phases, first, first+3)
+		e := in.integrator.Between(phases, first, first+len(phases.Cuts)-1)
 		c.EnergyJ, c.EnergyCIJ = energyOf(&e)
 		c.Resolved, c.GapS, c.ClippedS = e.Known && length >= shortest, e.Missing.Seconds(), e.Clipped.Seconds()
+		if c.Kind != "" {
+			byKind[r.kindOf(c)].add(&e, length, c.Resolved)
+			continue
+		}
 		for p, span := range c.Phases.All() {
 			switch {
 			case p < 3:
@@ -102,7 +110,8 @@ func (r *measurement) addCycleEnergy(in *readings) {
 	overlap := false
 	for g := range r.run.Groups() {
 		phases, _ := r.chains(g.From, &edges)
-		e, length := in.integrator.Between(phases, in.cuts[g.From][0], in.cuts[g.Last][0]+3), g.End.Sub(g.Start)
+		last := in.cuts[g.Last][0] + len(r.run.Cycles[g.Last].Phases())
+		e, length := in.integrator.Between(phases, in.cuts[g.From][0], last), g.End.Sub(g.Start)
 		during.add(&e, length, length >= in.trace.Shortest(phases.StartError))
 		overlap = overlap || g.To-g.From > 1
 	}
@@ -110,9 +119,13 @@ func (r *measurement) addCycleEnergy(in *readings) {
 	spread := in.integrator.Spread()
 	during.fill(&r.DuringGC, spread)
 	// Where the cycles of several processes overlap, a sum by phase would count the same joules twice.
+	if overlap {
+		return
+	}
 	for p, total := range r.Phases.All() {
-		if !overlap {
-			byPhase[p].fill(total, spread)
-		}
+		byPhase[p].fill(total, spread)
+	}
+	for k := range byKind {
+		byKind[k].fill(&r.Kinds[k].Span, spread)
 	}
 }

@@ -157,7 +157,7 @@ func (r *measurement) addTotals(in *readings, noise rail.Noise) {
 // or a recording that was cut short.
 func (r *measurement) sharpenTotal(in *readings) {
 	p := r.run.Program
-	imported := p.Events == "gctrace" && p.PID == 0
+	imported := (p.Events == "gctrace" || p.Events == "gclog") && p.PID == 0
 	stepsAtEnds := r.isWholeRun() && !p.Attached && !imported && r.run.Exit != nil
 	if !stepsAtEnds || in.span.Cuts == nil || r.EnergyJ == nil {
 		return

@@ -45,7 +45,9 @@ func (r *measurement) addGovernor() error {
 		for _, s := range obeyed {
 			if restricts(s) {
 				// Only steering keeps the application's threads off the capped cores.
-				slowed := s.maxKHz != 0 && governed.Policy != "steer"
+				// A cap in a pause finds none of them running.
+				inPauses := r.Origin.Runtime().OnlyPauses && governed.Policy != "always" && governed.Policy != "random"
+				slowed := s.maxKHz != 0 && governed.Policy != "steer" && !inPauses
 				restricted, g.SlowedApplication = true, g.SlowedApplication || slowed
 			}
 		}
@@ -153,7 +155,7 @@ func (r *measurement) partOfMarking(held []stretch) *float64 {
 	slices.SortFunc(held, func(a, b stretch) int { return cmp.Compare(a.start, b.start) })
 	var inside, all recording.Time
 	for _, c := range r.run.Cycles {
-		mark := observed.Marking(c)
+		mark := observed.Working(c)
 		all += mark.End - mark.Start
 		for len(held) > 0 && held[0].end <= mark.Start {
 			held = held[1:]
@@ -192,8 +194,8 @@ func (r *measurement) judgePolicy(name string, held, restricted bool) {
 			"; choose another frequency, or another kernel governor")
 	case wholeCycles && g.MarkCappedShare != nil && *g.MarkCappedShare < 0.5:
 		r.warn(warning.PolicyLate,
-			fmt.Sprintf("the limit held for only %s of marking; "+
+			fmt.Sprintf("the limit held for only %s of %s; "+
 				"a change of frequency takes too long for such short cycles",
-				figure.Percent(*g.MarkCappedShare)))
+				figure.Percent(*g.MarkCappedShare), r.Origin.Runtime().Work))
 	}
 }

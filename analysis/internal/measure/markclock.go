@@ -18,7 +18,7 @@ func (r *measurement) addClockEffects(limits []recording.Limit) {
 	g := r.Governor
 	var marking []stretch
 	for _, c := range r.run.Cycles {
-		mark := observed.Marking(c)
+		mark := observed.Working(c)
 		marking = append(marking, stretch{start: mark.Start, end: mark.End})
 	}
 	everyDomain := !slices.ContainsFunc(g.Domains, func(d result.Domain) bool { return d.PolicyKHz != nil })

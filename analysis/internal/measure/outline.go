@@ -7,7 +7,7 @@ import (
 
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/analysis/internal/result"
-	"leadfoot/internal/goruntime"
+	"leadfoot/internal/runtimes"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
@@ -19,8 +19,9 @@ func (r *measurement) outline(w result.Window) {
 		Format: result.Format, Source: cmp.Or(h.Source, recording.NoSource),
 		Events: cmp.Or(run.Program.Events, "none"), EventsNote: run.Program.EventsNote,
 		Board: unlessZero(cmp.Or(h.Board.Name, h.Board.Model)), Command: append([]string{}, h.Command...),
-		GoVersion: unlessZero(run.Program.GoVersion), GCSettings: h.GCSettings,
-		DurationS: run.Duration().Seconds(), MissedCycles: run.Missed(),
+		GoVersion: unlessZero(run.Program.GoVersion), RuntimeVersion: run.Program.RuntimeVersion,
+		GCSettings: h.GCSettings,
+		DurationS:  run.Duration().Seconds(), MissedCycles: run.Missed(),
 		Processes: make([]result.Process, len(run.Processes)),
 		Metrics:   []result.Metric{}, Warnings: []recording.Warning{}, Cycles: make([]result.Cycle, len(run.Cycles)),
 		Origin: result.Origin{Window: w, Header: h, Program: run.Program},
@@ -36,18 +37,32 @@ func (r *measurement) outline(w result.Window) {
 		r.ExitStatus, r.OwnCPUS = run.Exit.Status, unlessZero(run.Exit.OwnCPU.Seconds())
 	}
 
+	var most int64
 	for i, cycles := range run.CycleCounts() {
 		p := run.Processes[i]
-		r.Runtime, r.Processes[i] = new("go"), result.Process{PID: unlessZero(p.PID), Program: p.Path, Cycles: cycles}
+		r.Processes[i] = result.Process{PID: unlessZero(p.PID), Program: p.Path, Cycles: cycles}
+		if cycles >= most {
+			most, r.Origin.RuntimeName = cycles, p.Runtime
+			r.Runtime = new(r.Origin.Runtime().Name)
+		}
 	}
+	r.outlineConcurrent()
+	r.outlineCycles()
+}
 
+func (r *measurement) outlineCycles() {
+	run := r.run
 	var totals [4]recording.Time
-	swept := false
+	swept, phased := false, !r.Origin.Runtime().OnlyPauses
 	for i, c := range run.Cycles {
 		out := &r.Cycles[i]
 		*out = result.Cycle{
 			Number: c.Number, StartS: run.Seconds(c.Start()), DurationS: c.End.Sub(c.Start()).Seconds(),
 			PID: r.Processes[run.ProcessOf[i]].PID, Forced: c.Forced, Late: c.Late, Heap: heapOf(c.Heap),
+		}
+		if c.Kind != "" {
+			r.outlinePause(out, c)
+			continue
 		}
 		if w := c.Work; w != nil {
 			out.MarkCPUS = new((w.Assist + w.Background + w.Idle).Seconds())
@@ -59,7 +74,7 @@ func (r *measurement) outline(w result.Window) {
 				totals[p] += edges[p+1] - edges[p]
 			}
 		}
-		swept = swept || edges[4] != 0
+		swept, phased = swept || edges[4] != 0, true
 	}
 	if r.Events == "none" && len(r.Cycles) == 0 {
 		return
@@ -70,7 +85,7 @@ func (r *measurement) outline(w result.Window) {
 	}
 	r.DuringGC.DurationS = new(during.Sub(0).Seconds())
 	for p, span := range r.Phases.All() {
-		if p < 3 || swept {
+		if p < 3 && phased || swept {
 			span.DurationS = new(totals[p].Sub(0).Seconds())
 		}
 	}
@@ -99,8 +114,8 @@ func (r *measurement) addSettings() error {
 	events, err := recording.All[recording.Settings](r.run.File)
 	pid := r.analyser.whole.MainPID()
 	events = slices.DeleteFunc(events, func(s recording.Settings) bool { return !observed.SameProcess(s.PID, pid) })
-	r.GCSettingsInForce = goruntime.SettingsInForce(events, r.run.Start, r.run.End)
-	if overridden := goruntime.OverriddenSettings(r.GCSettings, r.GCSettingsInForce); overridden != nil {
+	r.GCSettingsInForce = runtimes.SettingsInForce(events, r.run.Start, r.run.End)
+	if overridden := runtimes.OverriddenSettings(r.GCSettings, r.GCSettingsInForce); overridden != nil {
 		r.warn(warning.SettingIgnored, strings.Join(overridden, ". "))
 	}
 	return err

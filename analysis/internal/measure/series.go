@@ -174,15 +174,20 @@ func (r *SeriesReader) clockSeries(w track.Span, most int64) (all []result.Serie
 
 // heapSeries gives the main process's heap in MB, as each cycle left it.
 func (r *SeriesReader) heapSeries(w track.Span, most int64) []result.Series {
-	var live, size []change
+	var live, size, after, capacity []change
 	for _, c := range r.run.CyclesOf(r.run.MainPID()) {
 		if h := c.Heap; h != nil {
 			live = append(live, change{c.End, float64(h.LiveBytes) / result.Megabyte})
 			size = append(size, change{c.End, float64(h.EndBytes) / result.Megabyte})
 		}
+		if h := c.After; h != nil {
+			after = append(after, change{c.End, float64(h.UsedBytes) / result.Megabyte})
+			capacity = append(capacity, change{c.End, float64(h.CapacityBytes) / result.Megabyte})
+		}
 	}
 	return withPoints([]result.Series{
 		stepSeries("live heap", live, w, most/2), stepSeries("heap before sweep", size, w, most/2),
+		stepSeries("heap after a pause", after, w, most/2), stepSeries("heap's capacity", capacity, w, most/2),
 	})
 }
 

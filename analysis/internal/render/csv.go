@@ -23,11 +23,20 @@ func (r *Run) WriteCSV(w io.Writer) error {
 		ofRun = append(ofRun, numberCell(m.Value))
 	}
 	out := csv.NewWriter(w)
-	_ = out.Write(append(row, "pid", "gc_cost_j", "cpu_s")) // The writer keeps its first error.
+	if row = append(row, "pid", "gc_cost_j", "cpu_s"); len(r.Kinds) > 0 {
+		row = append(row, "kind", "heap_after_bytes")
+	}
+	_ = out.Write(row) // The writer keeps its first error.
 	for i := range r.Cycles {
 		c := &r.Cycles[i]
 		row = append(appendCycleCells(row[:0], c), ofRun...)
-		_ = out.Write(append(row, pidText(c.PID), numberCell(c.GCCostJ), numberCell(c.CPUS)))
+		if row = append(row, pidText(c.PID), numberCell(c.GCCostJ), numberCell(c.CPUS)); len(r.Kinds) > 0 {
+			row = append(row, plaintext.Cell(c.Kind), "")
+		}
+		if c.HeapAfter != nil {
+			row[len(row)-1] = strconv.FormatInt(c.HeapAfter.UsedBytes, 10)
+		}
+		_ = out.Write(row)
 	}
 	if len(r.Cycles) == 0 && len(r.Metrics) > 0 {
 		_ = out.Write(slices.Concat(make([]string, ofCycle), ofRun, []string{"", "", ""}))

@@ -12,7 +12,7 @@ import (
 func kilohertz(kHz float64) string { return figure.Hertz(1e3 * kHz) }
 
 func (e *Experiment) textMarkClocks() []string {
-	head := []string{"Marking", "mean clock", "lift took", "below the cap anyway"}
+	head := []string{capitalised(e.Method.Runtime().Work), "mean clock", "lift took", "below the cap anyway"}
 	return e.armTable("rrr", head, func(a *result.Arm) []string {
 		return []string{ifKnown(a.MarkKHz, kilohertz), ifKnown(a.LiftS, figure.Seconds),
 			ifKnown(a.BelowCapShare, figure.Percent)}
@@ -20,7 +20,7 @@ func (e *Experiment) textMarkClocks() []string {
 }
 
 func (e *Experiment) markClocksSection() page.Section {
-	s := page.Section{ID: "marking", Title: "The clock during marking"}
+	s := page.Section{ID: "marking", Title: "The clock during " + e.Method.Runtime().Work}
 	t := &page.Table{Head: []string{"Arm", "Mean clock", "Lift took", "Below the cap anyway"}}
 	for i, a := range e.Arms {
 		path := fmt.Sprintf("arms.%d.", i)

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"leadfoot/analysis/internal/render/page"
 	"leadfoot/analysis/internal/result"
@@ -34,13 +35,15 @@ func (e *Experiment) costSentences() (sentences []string) {
 	if estimate != nil {
 		sentences = append(e.savingSentences(*estimate, true), "This is an estimate.")
 	}
-	setsGOGC := func(a result.Arm) bool { return a.Env["GOGC"] != "" }
+	sweep := e.Method.Runtime().Sweep
+	variable, _, _ := strings.Cut(sweep, "=")
+	sweeps := func(a result.Arm) bool { return a.Env[variable] != "" }
 	switch {
 	case swept != nil:
 		sentences = append(sentences, fmt.Sprintf("The line through %s cannot tell the cost from zero: %s.",
 			figure.Count(int64(len(swept.Arms)), "arm"), bounded(swept.EnergyJ, swept.LowJ, swept.HighJ)))
-	case estimate != nil && !slices.ContainsFunc(e.Arms, setsGOGC):
-		sentences = append(sentences, "To measure it, add --sweep GOGC=50,200,400.")
+	case estimate != nil && !slices.ContainsFunc(e.Arms, sweeps):
+		sentences = append(sentences, "To measure it, add --sweep "+sweep+".")
 	}
 	return sentences
 }

@@ -26,6 +26,7 @@ func (e *Experiment) equipment() (facts []page.Fact) {
 	}
 	add("Leadfoot", m.Leadfoot)
 	add("Go", m.Go)
+	add("Runtime", m.Runtimes)
 	add("Kernel"+whose, m.Kernel)
 	add("CPU"+whose, m.CPU)
 	add("Board", m.Board)

@@ -10,7 +10,8 @@ import (
 )
 
 // policySentence says what the policy did. It is empty for none.
-func policySentence(g *result.Governor) string {
+func (r *Run) policySentence() string {
+	g := r.Governor
 	if g == nil || g.Policy == "stock" {
 		return ""
 	}
@@ -32,7 +33,7 @@ func policySentence(g *result.Governor) string {
 		s += fmt.Sprintf(", %s after %s (p99 %s)", verb, figure.Seconds(delay.MedianS), figure.Seconds(delay.P99S))
 	}
 	if g.MarkCappedShare != nil {
-		s += ", and held for " + figure.Percent(*g.MarkCappedShare) + " of marking"
+		s += ", and held for " + figure.Percent(*g.MarkCappedShare) + " of " + r.Origin.Runtime().Work
 	}
 	if g.SlowedApplication {
 		return s + ". It slowed the application's cores too."

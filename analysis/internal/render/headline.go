@@ -42,6 +42,9 @@ func (r *Run) headline() []string {
 
 func (r *Run) adviceSentence(a result.Advice) string {
 	some := figure.Count(a.Cycles, "") + " of " + figure.Count(int64(len(r.Cycles)), "cycle")
+	if a.Sentence != "" {
+		return plaintext.Terminal(a.Sentence)
+	}
 	switch a.Kind {
 	case result.MostlyIdle:
 		return "Idle power is " + shareText(r.IdleShare()) + " of the energy, and no GC setting changes that."

@@ -46,11 +46,12 @@ func (r *Run) WriteHTML(w io.Writer) error {
 			Notes: []string{
 				"All cycles laid on top of one another, each stretched to their mean length. " +
 					"The edges look rounded because each sample is an average over some time."}},
-		{ID: "heap", Title: "Energy against live heap", Half: true, Figure: r.heapFigure(), Notes: []string{
-			"A point for each cycle; of those that would cover one another, one is drawn."}},
+		{ID: "heap", Title: "Energy against " + strings.ToLower(r.heapWords()), Half: true, Figure: r.heapFigure(),
+			Notes: []string{"A point for each cycle; of those that would cover one another, one is drawn."}},
 		{ID: "split", Title: "Where the joules went", Half: true, Figure: r.splitFigure(), Notes: []string{
 			"The collector's part, where it is known, is from the fit of power to CPU use. " +
-				"Sweeping and write barriers count as the application here."}},
+				r.byShape("Sweeping and write barriers count", "Its work between pauses counts") +
+				" as the application here."}},
 		r.totalsSection(),
 		r.allocatorsSection(),
 		r.governorSection(),
@@ -141,7 +142,7 @@ func (r *Run) totalsSection() page.Section {
 
 func (r *Run) governorSection() page.Section {
 	s := page.Section{ID: "governor", Title: "The policy"}
-	if sentence := policySentence(r.Governor); sentence != "" {
+	if sentence := r.policySentence(); sentence != "" {
 		s.Facts = []page.Fact{{Name: "Policy", Value: plaintext.Terminal(sentence)}}
 		for _, d := range r.Governor.Domains {
 			s.Facts = append(s.Facts, page.Fact{Name: fmt.Sprintf("Clock %d", d.ID), Value: clockSentence(d)})
@@ -150,7 +151,7 @@ func (r *Run) governorSection() page.Section {
 		s.Title = "The clock"
 	}
 	if sentence := markingSentence(r.Governor); sentence != "" {
-		s.Facts = append(s.Facts, page.Fact{Name: "Marking", Value: sentence})
+		s.Facts = append(s.Facts, page.Fact{Name: capitalised(r.Origin.Runtime().Work), Value: sentence})
 	}
 	return s
 }
@@ -178,11 +179,11 @@ func (r *Run) cyclesSection() page.Section {
 	slices.SortFunc(cycles, func(a, b *result.Cycle) int { return cmp.Compare(a.StartS, b.StartS) })
 	s.Table = &page.Table{Sortable: true,
 		Head: []string{"Cycle", "Process", "Start", "Time", "Pauses", "Energy during", "Caused", "Cost", "CPU time",
-			"Live heap", "Note"}}
+			r.heapWords(), "Note"}}
 	for _, c := range cycles {
 		heap := page.Cell{Text: figure.Unknown}
-		if c.Heap != nil {
-			heap = page.Cell{Text: figure.Bytes(c.Heap.LiveBytes), Value: new(float64(c.Heap.LiveBytes))}
+		if bytes := c.HeapBytes(); bytes != nil {
+			heap = page.Cell{Text: figure.Bytes(*bytes), Value: new(float64(*bytes))}
 		}
 		var pid page.Cell
 		if r.severalProcesses() {
@@ -200,7 +201,7 @@ func (r *Run) cyclesSection() page.Section {
 				knownCell(c.GCCostJ, inUnit("J")),
 				timeCell(c.CPUS),
 				heap,
-				{Text: remark(c)},
+				{Text: cycleNote(c)},
 			}})
 	}
 	s.Table.Trim()
@@ -217,7 +218,7 @@ func (r *Run) methodSection() page.Section {
 	}
 	add("Source", r.provenance())
 	add("Board", h.Board.Model, h.Board.Kernel)
-	add("Program", r.Origin.Program.GoVersion, r.Origin.Program.Arch)
+	add("Program", r.Origin.Program.GoVersion, r.RuntimeVersion, r.Origin.Program.Arch)
 	add("Settings in force", assignments(r.GCSettingsInForce)...)
 	add("Settings asked for", assignments(r.GCSettings)...)
 	add("GC events", r.Events, r.EventsNote)
@@ -241,11 +242,7 @@ func (r *Run) methodSection() page.Section {
 		s.Notes = []string{"The cost of GC is what the run would have saved had collection been free: " +
 			"all of the collector's work above idle, and what the idle board drew while collection delayed the run. " +
 			"A board that is always on pays for idle anyway, and saves only the work.",
-			"Go collects while the application runs, " +
-				"so what was drawn during a cycle is not what the cycle caused. " +
-				"The first is all that the rail drew from the start of sweep termination " +
-				"to the end of mark termination. " +
-				"The second is the energy above idle of mark workers, assists and pauses, " +
+			r.byShape(phasesNote, pausesNote) +
 				"from a fit of power to CPU use. " +
 				"Intervals cover noise and timing; calibration error is common to the whole run and is not in them."}
 	}

@@ -186,6 +186,10 @@ func (r *Run) traceCycles(t *traceWriter) {
 		args := known(c.EnergyJ, &c.Resolved)
 		args.Number, args.CollectorJ, args.GCCostJ, args.CPUS = c.Number, c.CollectorJ, c.GCCostJ, c.CPUS
 		t.slice(row, "GC cycle", edges[0], edges[3], args)
+		if c.Kind != "" {
+			t.slice(row, kindText(c.Kind)+" pause", edges[0], edges[3], known(c.EnergyJ, &c.Resolved))
+			continue
+		}
 		for p, s := range c.Phases.All() {
 			if p < 3 {
 				t.slice(row, result.PhaseNames[p], edges[p], edges[p+1], known(s.EnergyJ, &s.Resolved))

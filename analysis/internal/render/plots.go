@@ -134,6 +134,9 @@ func (r *Run) cycleFigure(average result.AverageCycle) *chart.Figure {
 			at = end
 		}
 	}
+	if r.Origin.Runtime().OnlyPauses {
+		p.Add(chart.Shade{Ranges: [][2]float64{{0, r.MeanCycleS() / size}}, Color: pauseTint})
+	}
 	_, key := r.phaseShades(1, math.MaxInt64)
 	spread := chart.Curve{Band: chart.Faint(chart.Blue, 0.14)}
 	mean := chart.Curve{Band: chart.Faint(chart.Blue, 0.4), Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}
@@ -158,13 +161,14 @@ func (r *Run) heapFigure() *chart.Figure {
 	dots := func(ink color.NRGBA, shape draw.GlyphDrawer, value func(*result.Cycle) *float64) chart.Dots {
 		d := chart.Dots{Glyph: draw.GlyphStyle{Color: chart.Faint(ink, 0.65), Radius: 2.3, Shape: shape}}
 		for i := range r.Cycles {
-			if c := &r.Cycles[i]; c.Heap != nil && value(c) != nil {
-				d.Points = append(d.Points, chart.Point{X: float64(c.Heap.LiveBytes) / result.Megabyte, Y: *value(c)})
+			if c := &r.Cycles[i]; c.HeapBytes() != nil && value(c) != nil {
+				d.Points = append(d.Points, chart.Point{X: float64(*c.HeapBytes()) / result.Megabyte, Y: *value(c)})
 			}
 		}
 		return d
 	}
-	quantity, unit, names := "Energy of a cycle", "J", []string{"drawn during the cycle", "caused by mark and pauses"}
+	quantity, unit := "Energy of a cycle", "J"
+	names := []string{"drawn during the cycle", r.byShape("caused by mark and pauses", "caused by the pause")}
 	all := []chart.Dots{
 		dots(chart.Blue, draw.CircleGlyph{}, func(c *result.Cycle) *float64 { return c.EnergyJ }),
 		dots(chart.Vermilion, chart.Glyph(2).Shape, func(c *result.Cycle) *float64 { return c.CollectorJ }),
@@ -178,7 +182,7 @@ func (r *Run) heapFigure() *chart.Figure {
 	}
 	_, _, _, top := all[0].DataRange()
 	unit, size := figure.Unit(top, unit)
-	p := chart.NewPlot("Live heap (MB)", quantity+" ("+unit+")")
+	p := chart.NewPlot(r.heapWords()+" (MB)", quantity+" ("+unit+")")
 	f := &chart.Figure{Source: r.provenance(), Width: chart.Narrow,
 		Panels: []chart.Panel{{Plot: p, Height: panelHeight}}}
 	for i, d := range all {
@@ -205,14 +209,16 @@ type portion struct {
 func (r *Run) portions() []portion {
 	grey := chart.Faint(chart.Grey, 0.6)
 	if s := r.Split; s != nil {
-		return []portion{
-			{"idle board", s.IdleJ, grey},
-			{"application", s.ApplicationJ, chart.Blue},
-			{"GC: sweep termination", s.SweepTerminationJ, chart.Vermilion},
-			{"GC: mark", s.MarkJ, chart.Orange},
-			{"GC: mark termination", s.MarkTerminationJ, chart.Vermilion},
-			{"other, unexplained", s.OtherJ, chart.Purple},
+		all := []portion{{"idle board", s.IdleJ, grey}, {"application", s.ApplicationJ, chart.Blue}}
+		if r.Phases.Mark.DurationS != nil {
+			all = append(all, portion{"GC: sweep termination", s.SweepTerminationJ, chart.Vermilion},
+				portion{"GC: mark", s.MarkJ, chart.Orange},
+				portion{"GC: mark termination", s.MarkTerminationJ, chart.Vermilion})
 		}
+		if len(r.Kinds) > 0 {
+			all = append(all, portion{"GC: pauses", s.PauseJ, chart.Vermilion})
+		}
+		return append(all, portion{"other, unexplained", s.OtherJ, chart.Purple})
 	}
 	idle := r.IdleJ()
 	if r.EnergyJ == nil || idle == nil {

@@ -33,7 +33,7 @@ func (r *Run) phaseShades(start, end recording.Time) (shades []chart.Shade, key 
 	for i := range r.Cycles {
 		edges := r.Series.Edges(i)
 		for p, s := range [4]int{1, 0, 1, 2} {
-			if edges[p+1] > start && edges[p] < end {
+			if absent := p > 0 && r.Cycles[i].Kind != ""; !absent && edges[p+1] > start && edges[p] < end {
 				shades[s].Ranges = append(shades[s].Ranges,
 					[2]float64{r.Origin.Window.Seconds(edges[p]), r.Origin.Window.Seconds(edges[p+1])})
 			}

@@ -57,8 +57,8 @@ func (r *Run) subject() string {
 
 func (r *Run) textHeading() []string {
 	how := []string{"events: " + r.Events}
-	if r.GoVersion != nil {
-		how = slices.Insert(how, 0, *r.GoVersion)
+	if version := textOr(r.GoVersion, r.RuntimeVersion); version != "" {
+		how = slices.Insert(how, 0, version)
 	}
 	if r.ExitStatus != nil && *r.ExitStatus != 0 {
 		how = append(how, fmt.Sprintf("exit status %d", *r.ExitStatus))
@@ -100,16 +100,25 @@ func (r *Run) totalRows() [][]string {
 		return rows
 	}
 	rows = append(rows, row("During "+figure.Count(int64(len(r.Cycles)), "GC cycle"), r.DuringGC))
+	for _, k := range r.Kinds {
+		rows = append(rows, row("  "+kindName(k), k.Span))
+	}
 	for p, s := range r.Phases.All() {
+		if s.DurationS == nil {
+			continue
+		}
 		if p < 3 {
 			rows = append(rows, row("  "+result.PhaseNames[p], *s))
-		} else if s.DurationS != nil {
+		} else {
 			rows = append(rows, row("During sweep, after them", *s))
 		}
 	}
 	if r.Meter != nil {
-		rows = append(rows, []string{"Caused by mark and pauses", "", within(r.CollectorJ, r.CollectorCIJ, true), "",
-			shareText(r.ShareOf(r.CollectorJ))})
+		rows = append(rows, []string{r.byShape("Caused by mark and pauses", "Caused by pauses"), "",
+			within(r.CollectorJ, r.CollectorCIJ, true), "", shareText(r.ShareOf(r.CollectorJ))})
+	}
+	if r.Concurrent != nil {
+		rows = append(rows, r.concurrentRow())
 	}
 	if full := r.CollectorFullJ; full != nil {
 		rows = append(rows, []string{"  with sweep and barriers", "", within(full, nil, true), "",
@@ -129,9 +138,9 @@ func (r *Run) textTotals() []string {
 func (r *Run) textGovernor() []string {
 	var marking []string
 	if sentence := markingSentence(r.Governor); sentence != "" {
-		marking = figure.Wrap("Marking ", sentence)
+		marking = figure.Wrap(capitalised(r.Origin.Runtime().Work)+" ", sentence)
 	}
-	sentence := policySentence(r.Governor)
+	sentence := r.policySentence()
 	if sentence == "" {
 		return marking
 	}
@@ -164,17 +173,17 @@ func (r *Run) textCycles(n int, inOrder bool) []string {
 			cycles[i] = &r.Cycles[i]
 		}
 	}
-	rows := [][]string{{word, "pid", "start", "time", "CPU", "energy during", "cost", "live", ""}}
+	rows := [][]string{{word, "pid", "start", "time", "CPU", "energy during", "cost", r.byShape("live", "heap"), ""}}
 	for _, c := range cycles {
 		row := []string{fmt.Sprintf("gc %d", c.Number), "", fmt.Sprintf("%.3f s", c.StartS),
 			figure.Seconds(c.DurationS), ifKnown(c.CPUS, figure.Seconds), within(c.EnergyJ, c.EnergyCIJ, c.Resolved),
-			ifKnown(c.GCCostJ, inUnit("J")), figure.Unknown, remark(c)}
+			ifKnown(c.GCCostJ, inUnit("J")), figure.Unknown, cycleNote(c)}
 		// There is no room for both, and the energy during a cycle is then that of other processes too.
 		if r.severalProcesses() {
 			row[1], row[5] = pidText(c.PID), ""
 		}
-		if c.Heap != nil {
-			row[7] = figure.Bytes(c.Heap.LiveBytes)
+		if bytes := c.HeapBytes(); bytes != nil {
+			row[7] = figure.Bytes(*bytes)
 		}
 		rows = append(rows, row)
 	}

@@ -17,6 +17,8 @@ type Advice struct {
 	// is empty if the heap's size is not known.
 	GOGC       int64
 	GOMEMLIMIT string
+	// Sentence is the whole advice, from a runtime that words its own.
+	Sentence string
 }
 
 // An AdviceKind says which evidence decided.
@@ -36,6 +38,8 @@ const (
 	RaiseGOGC
 	// AllocateLess is for a run whose GOGC or heap is already large.
 	AllocateLess
+	// OfRuntime takes the place of the four before it, for a runtime that has other settings than Go's.
+	OfRuntime
 )
 
 const (
@@ -53,11 +57,18 @@ const (
 
 // Advise chooses what to try next.
 func Advise(r *Run) Advice {
-	if c := r.GCCost; c != nil && c.isNegligibleIn(*r.EnergyJ) {
-		if idle := r.IdleShare(); idle != nil && *idle >= mostlyIdleShare {
-			return Advice{Kind: MostlyIdle}
-		}
-		return Advice{Kind: Negligible}
+	negligible := r.GCCost != nil && r.GCCost.isNegligibleIn(*r.EnergyJ)
+	var sentence string
+	if advise := r.Origin.Runtime().Advise; advise != nil {
+		sentence = advise(r.evidence(negligible))
+	}
+	switch idle := r.IdleShare(); {
+	case negligible && idle != nil && *idle >= mostlyIdleShare:
+		return Advice{Kind: MostlyIdle}
+	case negligible:
+		return Advice{Kind: Negligible, Sentence: sentence}
+	case sentence != "":
+		return Advice{Kind: OfRuntime, Sentence: sentence}
 	}
 	forced := CountCycles(r, func(c *Cycle) bool { return c.Forced != nil && *c.Forced })
 	if 2*forced > int64(len(r.Cycles)) {

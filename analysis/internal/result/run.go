@@ -1,6 +1,7 @@
 package result
 
 import (
+	"leadfoot/internal/runtimes"
 	"leadfoot/recording"
 )
 
@@ -20,9 +21,11 @@ type Run struct {
 	// MeterClock is nil unless the meter has a clock of its own.
 	MeterClock *MeterClock `json:"meter_clock"`
 	Command    []string    `json:"command"`
-	// Runtime is "go", or nil if no collector was observed.
+	// Runtime is "go" or "hotspot", or nil if no collector was observed.
 	Runtime   *string `json:"runtime"`
 	GoVersion *string `json:"go_version"`
+	// RuntimeVersion is for other runtimes than Go's, and is a text such as "Java 17.0.15".
+	RuntimeVersion string `json:"runtime_version,omitempty"`
 	// GCSettings holds those of GOGC, GOMEMLIMIT, GOMAXPROCS and GODEBUG that
 	// were set.
 	GCSettings map[string]string `json:"gc_settings,omitempty"`
@@ -62,6 +65,10 @@ type Run struct {
 	// DuringGC is the time in which any process was in a cycle. Phases are sums over Cycles.
 	DuringGC Span   `json:"during_gc"`
 	Phases   Phases `json:"phases"`
+	// Kinds takes the place of Phases for cycles that are one pause, as a JVM's are. Concurrent is
+	// what such a collector did between them.
+	Kinds      []Kind      `json:"kinds,omitempty"`
+	Concurrent *Concurrent `json:"concurrent,omitempty"`
 	// MissedCycles counts the cycles that happened and are not in Cycles.
 	MissedCycles int64 `json:"missed_cycles"`
 
@@ -90,7 +97,12 @@ type Origin struct {
 	Service bool
 	// IdleW is the idle power that GCCost rests on. It is an estimate where IdlePowerW is nil.
 	IdleW float64
+	// RuntimeName is that of the process with the most cycles, as the recording has it.
+	RuntimeName string
 }
+
+// Runtime returns the runtime in whose words the run is reported.
+func (o *Origin) Runtime() runtimes.Runtime { return runtimes.Named(o.RuntimeName) }
 
 // A Window is a labelled stretch of a recording, and is the unit of analysis.
 type Window struct {
@@ -156,11 +168,14 @@ func (p *Phases) All() [4]*Span {
 }
 
 // A Cycle is one garbage collection, from the start of sweep termination to the
-// end of mark termination.
+// end of mark termination. In a JVM it is one pause.
 type Cycle struct {
 	// PID names its [Process], and Number is that process's own count.
 	PID    *int  `json:"pid"`
 	Number int64 `json:"number"`
+	// Kind is set for a cycle that is one pause, such as "young". It has HeapAfter, and no Phases or Heap.
+	Kind      string     `json:"kind,omitempty"`
+	HeapAfter *HeapAfter `json:"heap_after,omitempty"`
 	// StartS counts from the start of the program.
 	StartS    float64 `json:"start_s"`
 	DurationS float64 `json:"duration_s"`
@@ -197,6 +212,8 @@ type Split struct {
 	SweepTerminationJ float64 `json:"sweep_termination_j"`
 	MarkJ             float64 `json:"mark_j"`
 	MarkTerminationJ  float64 `json:"mark_termination_j"`
+	// PauseJ is the collector in the cycles that are one pause.
+	PauseJ float64 `json:"pause_j,omitempty"`
 	// OtherJ is other processes and what the fit leaves over. It can be a
 	// little below zero.
 	OtherJ float64 `json:"other_j"`
@@ -224,5 +241,8 @@ func (i *Interval) Half() float64 { return (i[1] - i[0]) / 2 }
 
 // PausedS is the time for which the cycle stopped the program.
 func (c *Cycle) PausedS() float64 {
+	if c.Kind != "" {
+		return c.DurationS
+	}
 	return *c.Phases.SweepTermination.DurationS + *c.Phases.MarkTermination.DurationS
 }

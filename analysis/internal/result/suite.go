@@ -26,6 +26,10 @@ type Method struct {
 	Governor []string `json:"governor"`
 	// Inputs has the digest of each pinned file or folder, by its path.
 	Inputs map[string]string `json:"inputs,omitempty"`
+	// Runtimes has the versions of other runtimes than Go's, such as "Java 17.0.15".
+	Runtimes []string `json:"runtimes,omitempty"`
+	// RuntimeName is as in [Origin], for the first run that had a collector.
+	RuntimeName *string `json:"-"`
 }
 
 // Overall returns the arm's comparison with the experiment's baseline, whatever it is otherwise compared with.

@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"time"
 
-	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/warning"
@@ -26,9 +25,9 @@ import (
 func (p *Setup) findProcesses() error {
 	pids := slices.DeleteFunc(append([]int{p.PID}, p.MorePIDs...), func(pid int) bool { return pid == 0 })
 	if p.Match != "" {
-		named := goProcessesNamed(p.Match)
+		named := processesNamed(p.Match)
 		if len(named) == 0 {
-			return fmt.Errorf("no Go program named %q is running, or it is another user's. "+
+			return fmt.Errorf("no Go program named %q is running, nor a JVM, or it is another user's. "+
 				"Give the name of its file without the folder, or use sudo", p.Match)
 		}
 		pids = append(pids, named...)
@@ -47,9 +46,9 @@ func (p *Setup) findProcesses() error {
 	return nil
 }
 
-// goProcessesNamed goes by the name of the program's file, or by the name that it
+// processesNamed goes by the name of the program's file, or by the name that it
 // was started under.
-func goProcessesNamed(name string) (pids []int) {
+func processesNamed(name string) (pids []int) {
 	folders, _ := os.ReadDir("/proc/") // Without it, no process is found.
 	for _, folder := range folders {
 		pid, err := strconv.Atoi(folder.Name())
@@ -58,7 +57,7 @@ func goProcessesNamed(name string) (pids []int) {
 			continue
 		}
 		startedAs := append(p.Command(), "")[0]
-		if (filepath.Base(p.Program()) == name || filepath.Base(startedAs) == name) && gobin.IsGo(p.Exe()) {
+		if (filepath.Base(p.Program()) == name || filepath.Base(startedAs) == name) && gc.HasRuntime(pid) {
 			pids = append(pids, pid)
 		}
 	}
@@ -116,7 +115,7 @@ func (r *session) observeRunning(pids []int) error {
 	for _, pid := range pids {
 		o := r.newObservation(pid)
 		if err := r.observe(o, false); errors.Is(err, gc.ErrNoRuntime) {
-			return fmt.Errorf("process %d runs %s, which is not a Go program; "+
+			return fmt.Errorf("process %d runs %s, which is not a Go program or a JVM; "+
 				"if it is a wrapper, give the ID of its child (pgrep -P %[1]d)", pid, o.path)
 		} else if err != nil {
 			return err

@@ -136,7 +136,7 @@ func (s *realBoard) renewGovernor() error {
 func (s *realBoard) startGovernor(o *observation) error {
 	if !s.wantsEdges() || !o.givesEdges() {
 		if s.started || s.run.Spec.NeedsEdges() || s.run.Spec.Name() == "stock" {
-			return nil // If this is a wrapper, its Go program is yet to come.
+			return nil // If this is a wrapper, its program is yet to come.
 		}
 		s.started, s.permanent = true, true
 		return s.governor.Start(int(o.process), nil)

@@ -11,12 +11,12 @@ import (
 
 	"leadfoot/harness/internal/run/launch"
 	"leadfoot/internal/caller"
-	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/goruntime/relay"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
+	"leadfoot/sampler/gc"
 )
 
 // A commandRun is a run of a command that we start. It is a [launch.Visitor].
@@ -30,15 +30,17 @@ type commandRun struct {
 	cpuBefore, relayCPUBefore time.Duration
 	// failure is what kept a program from being observed.
 	failure error
-	// unobserved counts the later Go processes that could not be observed, and
+	// unobserved counts the later processes that could not be observed, and
 	// firstReason says why for the first of them.
 	unobserved    int
 	firstReason   string
 	stopDiscovery func() error
+	// starting has the processes whose runtime cannot be observed until it has set itself up.
+	starting map[int]bool
 }
 
 func (r *session) command(ctx context.Context) error {
-	c := &commandRun{session: r}
+	c := &commandRun{session: r, starting: map[int]bool{}}
 	if err := c.prepare(); err != nil {
 		return errors.Join(err, c.finishRelay())
 	}
@@ -64,6 +66,14 @@ func (r *session) command(ctx context.Context) error {
 // prepare makes the command's process, which does not run yet.
 func (c *commandRun) prepare() (err error) {
 	env, userTraces := c.environment()
+	path, err := launch.Find(c.Command[0])
+	if err != nil {
+		return err
+	}
+	command, env, err := gc.Apply(path, c.Command, env)
+	if err != nil {
+		return err
+	}
 	streams := [3]*os.File{c.Stdin, c.Stdout, c.Stderr}
 	if c.usesGCTrace() {
 		if c.relay, err = relay.Start(relay.Options{Stderr: c.Stderr, Keep: userTraces, Line: c.line}); err != nil {
@@ -74,7 +84,7 @@ func (c *commandRun) prepare() (err error) {
 		}
 	}
 	c.process, err = launch.Start(launch.Spec{
-		Command: c.Command, Env: env, Streams: streams, User: caller.Sudo(), OwnGroup: c.trial != nil,
+		Command: command, Env: env, Streams: streams, User: caller.Sudo(), OwnGroup: c.trial != nil,
 	})
 	if err == nil && c.Model != "" {
 		c.process.Confine(c.Machine.Describe().Cores)
@@ -103,7 +113,7 @@ func (c *commandRun) release() error {
 	if !errors.Is(notHeld, launch.ErrNotHeld) {
 		return notHeld
 	}
-	if !c.usesGCTrace() && gobin.IsGo(c.process.Path()) {
+	if !c.usesGCTrace() && gc.NeedsHold(c.process.Path()) {
 		c.process.Signal(unix.SIGKILL)
 		return onlyGCTrace(c.Command[0], notHeld)
 	}

@@ -6,19 +6,19 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/linux/perfevent"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/sampler"
+	"leadfoot/sampler/gc"
 )
 
-// discover calls found for each Go program that a process or its descendants
-// load, until the returned function is called. found may be called again for the
+// discover calls found for each program with a known runtime that a process or its
+// descendants load, until the returned function is called. found may be called again for the
 // same one. Tracing would show them sooner, but to trace every thread of a Go
 // program lengthens its pauses.
 func discover(root proc.Process, found func(pid int)) (stop func() error, err error) {
 	check := func(p proc.Process) {
-		if gobin.IsGo(p.Exe()) {
+		if gc.HasRuntime(int(p)) {
 			found(int(p))
 		}
 	}

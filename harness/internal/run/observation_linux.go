@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
+	"leadfoot/internal/goruntime"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/warning"
@@ -47,7 +49,7 @@ func (r *session) newObservation(pid int) *observation {
 	return o
 }
 
-// observe starts observing a process's cycles. The first Go process also gets the
+// observe starts observing a process's cycles. The first such process also gets the
 // profile and the metrics. After an error nothing of it is left.
 func (r *session) observe(o *observation, held bool) error {
 	if old := r.observationOf(int(o.process)); old != nil {
@@ -57,8 +59,9 @@ func (r *session) observe(o *observation, held bool) error {
 	isFirst, governs := r.first.Load() == nil, r.governed == nil || r.governed.ended()
 	target := sampler.Target{PID: int(o.process), Held: held}
 	err := o.observeCycles(target, isFirst, governs && r.board.wantsEdges())
-	if errors.Is(err, gc.ErrNoRuntime) && !r.result.Started && r.PID == 0 {
-		// A policy that needs no cycles starts with a wrapper.
+	noCyclesYet := errors.Is(err, gc.ErrNoRuntime) || errors.Is(err, gc.ErrStarting)
+	if noCyclesYet && !r.result.Started && r.PID == 0 {
+		// A policy that needs no cycles starts with the command.
 		if err := r.board.startGovernor(o); err != nil {
 			return err
 		}
@@ -85,11 +88,15 @@ func (r *session) observe(o *observation, held bool) error {
 
 func (o *observation) observeCycles(t sampler.Target, isFirst, edges bool) (err error) {
 	r := o.run
-	o.cycles, err = gc.Open(t, gc.Options{
+	options := gc.Options{
 		Source: r.Events, GCTrace: r.usesGCTrace(), Wrapped: o.wrapped, FromStart: o.fromStart,
 		Edges: edges, Workers: edges && r.Spec.NeedsWorkers(), QuickStart: !isFirst && o.fromStart && !edges,
 		SpareBreakpoints: isFirst && r.Allocators,
-	}, o)
+	}
+	if isFirst {
+		options.GoOnly = r.goOnly(o.wrapped)
+	}
+	o.cycles, err = gc.Open(t, options, o)
 	if errors.Is(err, gc.ErrNoExactSource) && isFirst && o.fromStart {
 		return onlyGCTrace(o.path, err)
 	} else if err != nil || !isFirst {
@@ -100,6 +107,28 @@ func (o *observation) observeCycles(t sampler.Target, isFirst, edges bool) (err 
 		return fmt.Errorf("%w\n%s", err, about.EventsNote)
 	}
 	return err
+}
+
+// goOnly names what was asked for that needs a Go program. A wrapper may pass its
+// variables on to one that comes later.
+func (p *Setup) goOnly(wrapped bool) (names []string) {
+	for _, entry := range p.Env {
+		if key, _, _ := strings.Cut(entry, "="); !wrapped && slices.Contains(goruntime.Variables, key) {
+			names = append(names, key)
+		}
+	}
+	for name, asked := range map[string]bool{
+		"--allocators": p.Allocators, "--profile": p.Profile, "metrics (--metric, --metrics)": p.Metrics != nil,
+		"--with-gctrace": p.WithGCTrace,
+		// Such a policy needs more than the start and the end of a cycle.
+		"the policy " + p.Spec.String(): p.Spec.NeedsEdges() && p.checkPolicy("poll") != nil,
+	} {
+		if asked {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // onlyGCTrace is the error for a Go program that can be observed only by
@@ -152,6 +181,9 @@ func (o *observation) Write(event recording.Event) {
 		}
 		event = e
 	case recording.Sweep:
+		e.PID = pid
+		event = e
+	case recording.Concurrent:
 		e.PID = pid
 		event = e
 	case recording.Missed:

@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"leadfoot/internal/goruntime"
+	"leadfoot/internal/runtimes"
 	"leadfoot/recording"
 	"leadfoot/sampler/metrics"
 )
@@ -19,7 +19,8 @@ type Options struct {
 	// Command is the program to start and its arguments. Under sudo it runs as
 	// the user who called sudo.
 	Command []string
-	// Env holds KEY=VALUE settings that are added to our own environment.
+	// Env holds KEY=VALUE settings that are added to our own environment. The keys
+	// java-gc, java-heap and java-options become options of a JVM instead.
 	Env []string
 	// Stdin, Stdout and Stderr are the command's streams. Nil is the null device.
 	Stdin, Stdout, Stderr *os.File
@@ -27,14 +28,14 @@ type Options struct {
 	// the event source gctrace, it adds gctrace=1 to GODEBUG and makes standard error
 	// a pipe. NoGCTrace makes either of them an error.
 	WithGCTrace, NoGCTrace bool
-	// NoFollow observes only the command itself, and not the Go programs that it starts.
+	// NoFollow observes only the command itself, and not the programs that it starts.
 	NoFollow bool
 
 	// PID is a running process to observe for Duration, or if that is zero until
 	// it exits or the run is cancelled. It is never signalled.
 	PID      int
 	Duration time.Duration
-	// MorePIDs, and every Go process whose program has the name Match, are observed
+	// MorePIDs, and every Go process or JVM whose program has the name Match, are observed
 	// in the same way.
 	MorePIDs []int
 	Match    string
@@ -103,7 +104,7 @@ type Progress struct {
 }
 
 // GCSettings are the only environment variables that a recording holds.
-var GCSettings = goruntime.Variables
+var GCSettings = runtimes.Variables()
 
 // StorageError explains a failure to write a recording. It returns nil for nil.
 func StorageError(err error) error {

@@ -15,6 +15,7 @@ import (
 	"leadfoot/internal/caller"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
+	"leadfoot/sampler/gc"
 	"leadfoot/sampler/meter"
 	"leadfoot/sampler/metrics"
 )
@@ -42,8 +43,6 @@ const (
 	defaultModel = "pi4"
 	noMeter      = "none"
 )
-
-var eventSources = []string{"auto", "ebpf", "watch", "poll", "gctrace"}
 
 // A Setup is options that were found to make sense, and what follows from them.
 type Setup struct {
@@ -95,8 +94,8 @@ func (o Options) usesGCTrace() bool { return o.WithGCTrace || o.Events == "gctra
 
 func (p *Setup) checkEvents() error {
 	switch {
-	case !slices.Contains(eventSources, p.Events):
-		return fmt.Errorf("there is no event source %q; choose from %s", p.Events, strings.Join(eventSources, ", "))
+	case !slices.Contains(gc.Sources(), p.Events):
+		return fmt.Errorf("there is no event source %q; choose from %s", p.Events, strings.Join(gc.Sources(), ", "))
 	case p.usesGCTrace() && p.NoGCTrace:
 		return errors.New("--no-gctrace contradicts --events gctrace and --with-gctrace; drop one")
 	case p.usesGCTrace() && p.PID != 0:

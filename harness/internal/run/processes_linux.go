@@ -14,7 +14,7 @@ import (
 	"leadfoot/sampler/cpu"
 )
 
-// processes holds the observations of a run's Go processes.
+// processes holds the observations of a run's processes that have a collector.
 type processes struct {
 	// first is the process that describes the run.
 	first atomic.Pointer[observation]
@@ -37,7 +37,7 @@ func (r *session) add(o *observation) {
 	about := o.describe(mono.Now())
 	r.board.Write(recording.Process{
 		Start: about.Start, PID: about.PID, Path: about.Path,
-		GoVersion: about.GoVersion, Digest: about.Digest, Events: about.Events,
+		Runtime: about.Runtime, GoVersion: about.GoVersion, Digest: about.Digest, Events: about.Events,
 	})
 	if use := r.cpu.Load(); use != nil {
 		use.Add(about.PID)
@@ -118,7 +118,7 @@ func (r *session) stopObserving() error {
 
 func (r *session) explainProcesses() {
 	if r.all > 1 && (r.Profile || r.Allocators || r.Metrics != nil) {
-		r.warn(warning.FirstProcessOnly, fmt.Sprintf("The run had %d Go processes, and only the functions of the "+
+		r.warn(warning.FirstProcessOnly, fmt.Sprintf("The run had %d processes, and only the functions of the "+
 			"first, %s, were observed. To look into another, start it directly or use --pid.",
 			r.all, r.first.Load().path))
 	}

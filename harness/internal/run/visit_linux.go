@@ -16,7 +16,7 @@ import (
 	"leadfoot/sampler/gc"
 )
 
-// countsAll reports whether every Go process of the command is observed, and not
+// countsAll reports whether every process with a collector is observed, and not
 // only the first. gctrace lines do not say which process printed them.
 func (o Options) countsAll() bool { return !o.NoFollow && !o.usesGCTrace() }
 
@@ -28,10 +28,13 @@ func (c *commandRun) Loaded(pid int, held bool) launch.Next {
 	o := c.newObservation(pid)
 	o.wrapped, o.fromStart = pid != c.process.PID, true
 	isCommand, isFirst := !c.result.Started, c.first.Load() == nil
+	delete(c.starting, pid)
 	err := c.observe(o, held)
-	isGo := !errors.Is(err, gc.ErrNoRuntime)
+	hasRuntime := !errors.Is(err, gc.ErrNoRuntime)
 	switch {
-	case !isGo:
+	case errors.Is(err, gc.ErrStarting):
+		c.starting[pid], err = true, nil
+	case !hasRuntime:
 		c.checkPrivileges(o)
 		err = nil
 	case err != nil && c.result.Started && !o.process.Running():
@@ -55,8 +58,8 @@ func (c *commandRun) Loaded(pid int, held bool) launch.Next {
 	if c.relay != nil && o.givesEdges() {
 		c.relay.Batch(join.BatchDelay)
 	}
-	// A later program that is not Go may want to trace its own children, as a debugger does.
-	return launch.Next{Follow: c.follows(), AwaitExit: isGo, Leave: !isGo && !isFirst}
+	// A later program without a runtime may want to trace its own children, as a debugger does.
+	return launch.Next{Follow: c.follows(), AwaitExit: hasRuntime, Leave: !hasRuntime && !isFirst}
 }
 
 // observes reports whether the program that a process runs now is observed.
@@ -69,7 +72,7 @@ func (c *commandRun) observes(pid int) bool {
 	return o.cycles.Lost() == nil
 }
 
-// adopt is for a Go program that was not seen by tracing, or was seen both ways.
+// adopt is for a program that was not seen by tracing, or was seen both ways.
 func (c *commandRun) adopt(pid int) {
 	if !c.observes(pid) {
 		c.process.Adopt(pid)
@@ -77,9 +80,10 @@ func (c *commandRun) adopt(pid int) {
 }
 
 // follows reports whether wrappers stay traced. Without root that takes their
-// privileges from set-user-ID programs, so it ends at the first Go program.
+// privileges from set-user-ID programs, so it ends at the first program with a runtime.
 func (c *commandRun) follows() bool {
-	return !c.NoFollow && (c.first.Load() == nil || c.countsAll() && os.Geteuid() == 0)
+	noneYet := c.first.Load() == nil && len(c.starting) == 0
+	return !c.NoFollow && (noneYet || c.countsAll() && os.Geteuid() == 0)
 }
 
 // begin starts what observes the command as a whole, at its first program.
@@ -100,6 +104,10 @@ func (c *commandRun) begin(o *observation, held bool) (err error) {
 
 // RuntimeStarted implements [launch.Visitor].
 func (c *commandRun) RuntimeStarted(pid int) bool {
+	if c.starting[pid] {
+		c.Loaded(pid, true)
+		return !c.starting[pid]
+	}
 	o := c.observationOf(pid)
 	return o == nil || o.cycles.RuntimeStarted()
 }

@@ -116,6 +116,9 @@ func (p *player) endPhase(c *collection) {
 
 func (p *player) startPhase(c *collection) {
 	if c.paused() {
+		if c.CPU != nil {
+			c.threads = float64(*c.CPU) / float64(max(c.End-c.Start(), 1))
+		}
 		return
 	}
 	mark := c.phases[0]
@@ -143,6 +146,9 @@ func (p *player) retimed(c *collection) recording.Cycle {
 	out.Procs = p.procs(c)
 	if c.Work != nil && c.observed > 0 {
 		out.Work = new(scaled(*c.Work, 1+(c.played-c.observed)/max(sum(*c.Work), c.observed)))
+	}
+	if c.CPU != nil {
+		out.CPU = new(times(*c.CPU, float64(out.End-out.Start())/float64(max(1, c.End-c.Start()))))
 	}
 	return out
 }

@@ -173,12 +173,15 @@ func (p *player) demand() (threads, share float64) {
 	if p.inProgress {
 		threads = p.backlog / float64(p.loads[0].End-p.t)
 	}
-	paused, marking := false, 0.0
+	paused, marking, inPause := false, 0.0, 1.0
 	for _, c := range p.collections {
 		paused, marking = paused || c.paused(), marking+c.threads
+		if c.CPU != nil {
+			inPause = min(c.threads, float64(p.hostCores))
+		}
 	}
 	if threads = min(max(threads, marking), float64(p.hostCores)); paused {
-		threads, share = 1, 1
+		threads, share = inPause, 1
 	} else if threads > 0 {
 		share = min(marking/threads, 1)
 		for _, c := range p.collections {

@@ -38,6 +38,17 @@ func carryProcess(observed recording.Process) carried {
 	}}
 }
 
+// carryConcurrent stretches the threads' times with the time.
+func carryConcurrent(observed recording.Concurrent) carried {
+	return carried{observed.End, func(move func(recording.Time) recording.Time) recording.Event {
+		c := observed
+		c.Start, c.End = move(c.Start), move(c.End)
+		stretch := float64(c.End-c.Start) / float64(max(1, observed.End-observed.Start))
+		c.CPU, c.Waited = times(c.CPU, stretch), times(c.Waited, stretch)
+		return c
+	}}
+}
+
 // carryValue stretches a timer with the time.
 func carryValue(observed recording.MetricValue) carried {
 	return carried{observed.End, func(move func(recording.Time) recording.Time) recording.Event {

@@ -205,6 +205,8 @@ func (b *Board) Write(event recording.Event) {
 		p.carried = append(p.carried, carryMark(e))
 	case recording.Settings:
 		p.carried = append(p.carried, carrySettings(e))
+	case recording.Concurrent:
+		p.carried = append(p.carried, carryConcurrent(e))
 	case recording.MetricValue:
 		p.carried = append(p.carried, carryValue(e))
 	case recording.StackSamples:
@@ -302,7 +304,8 @@ func (b *Board) warnings() []recording.Warning {
 	}
 	if share := p.withoutCore / p.cpu.observed; share > 0.01 {
 		warnings = append(warnings, warning.SimulatedCores.With(fmt.Sprintf("The program used more cores than %s has, "+
-			"so %.0f%% of its CPU time was not simulated. Set GOMAXPROCS=%d.", b.about.Name, 100*share, b.about.Cores)))
+			"so %.0f%% of its CPU time was not simulated. Keep it to %d cores, as with taskset or GOMAXPROCS=%[3]d.",
+			b.about.Name, 100*share, b.about.Cores)))
 	}
 	if p.lateCycles > 0 {
 		warnings = append(warnings, warning.SimulatedLateCycles.With(fmt.Sprintf("%d cycles were reported after their "+

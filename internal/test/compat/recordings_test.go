@@ -46,6 +46,7 @@ var kinds = map[uint16]kind{
 	4: kindOf[recording.Idle](), 5: kindOf[recording.Warning](),
 	16: kindOf[recording.Cycle](), 17: kindOf[recording.Sweep](), 18: kindOf[recording.Missed](),
 	19: kindOf[recording.Settings](), 6: kindOf[recording.Process](), 51: kindOf[recording.Thread](),
+	24: kindOf[recording.Concurrent](),
 	32: kindOf[recording.Samples](), 33: kindOf[recording.Gap](), 34: kindOf[recording.MeterClock](),
 	48: kindOf[recording.Slices](), 49: kindOf[recording.Load](), 50: kindOf[recording.Counters](),
 	64: kindOf[recording.Frequency](), 65: kindOf[recording.Governed](), 66: kindOf[recording.Limit](),

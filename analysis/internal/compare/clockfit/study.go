@@ -68,7 +68,7 @@ func readStudy(dir string, e *result.Experiment) (*study, error) {
 	collects := func(r *run) bool { return r.cycles > 0 }
 	if all := slices.Concat(byRound...); len(all) > 0 && !slices.ContainsFunc(all, collects) {
 		return nil, errors.New("no garbage collection was seen, so there is no collector to model; " +
-			"measure a Go program, with enough work to make it collect and without GOGC=off")
+			"measure a Go program or a JVM, with enough work to make it collect and with its collector on")
 	}
 	for _, round := range byRound {
 		if len(round) < len(e.Arms) {

@@ -120,6 +120,8 @@ func Read(run *observed.Run) (*Use, error) {
 	}
 	if u.Waited && had > 0 {
 		u.Granted = had / wanted
+	} else {
+		u.Granted = u.grantedInPauses(run)
 	}
 	return u, nil
 }

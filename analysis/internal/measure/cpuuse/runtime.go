@@ -29,6 +29,11 @@ func FromRuntime(run *observed.Run) (*Use, error) {
 	// Nothing shows whether threads waited, so the collector may have had half of its time.
 	granted := Range{u.Granted / 2, u.Granted, min(1, 1.5*u.Granted)}
 	for i, c := range run.Cycles {
+		if c.Kind != "" {
+			cpu, known := pauseCPU(run, c)
+			u.Cycles[i], u.Untimed = Cycle{Collector: cpu}, u.Untimed || !known
+			continue
+		}
 		length := MarkSeconds(c)
 		room, mark := Procs(run, c)*length, Exactly(claimed(c))
 		if c.Work == nil {

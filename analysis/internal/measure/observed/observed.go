@@ -30,6 +30,7 @@ type Run struct {
 	SweepEnds []recording.Time
 	// ProcessOf is parallel to Cycles, and holds indices into Processes.
 	ProcessOf   []int
+	Concurrent  []recording.Concurrent
 	Idle        []recording.Idle
 	Frequencies []recording.Frequency
 
@@ -44,10 +45,11 @@ func Load(f *recording.File) (*Run, error) {
 	program, hasProgram, programErr := recording.Last[recording.Program](f)
 	idle, idleErr := recording.All[recording.Idle](f)
 	frequencies, frequenciesErr := recording.All[recording.Frequency](f)
-	if err := cmp.Or(programErr, idleErr, frequenciesErr); err != nil {
+	concurrent, concurrentErr := recording.All[recording.Concurrent](f)
+	if err := cmp.Or(programErr, idleErr, frequenciesErr, concurrentErr); err != nil {
 		return nil, err
 	}
-	r := &Run{File: f, Program: program, Idle: idle, Frequencies: frequencies}
+	r := &Run{File: f, Program: program, Idle: idle, Frequencies: frequencies, Concurrent: concurrent}
 	slices.SortStableFunc(r.Frequencies, func(a, b recording.Frequency) int { return cmp.Compare(a.At, b.At) })
 	for _, load := range []func() error{r.loadCycles, r.loadProcesses, r.loadSweeps} {
 		if err := load(); err != nil {
@@ -132,12 +134,13 @@ func (r *Run) Groups() iter.Seq[Group] {
 }
 
 // Edges returns the start of each phase of a cycle, the end of the cycle, and the end of its
-// sweep, which is zero when not known.
+// sweep, which is zero when not known. A cycle that is one pause has the later phases empty.
 func (r *Run) Edges(cycle int) (edges [5]recording.Time) {
-	for i, phase := range r.Cycles[cycle].Phases() {
-		edges[i], edges[i+1] = phase.Start, phase.End
+	c := &r.Cycles[cycle]
+	edges = [5]recording.Time{c.End, c.End, c.End, c.End, r.SweepEnds[cycle]}
+	for i, phase := range c.Phases() {
+		edges[i] = phase.Start
 	}
-	edges[4] = r.SweepEnds[cycle]
 	return edges
 }
 
@@ -185,6 +188,14 @@ func (r *Run) loadSweeps() error {
 		}
 	}
 	return nil
+}
+
+// Working returns the phase in which the collector does most of its work.
+func Working(c recording.Cycle) recording.Phase {
+	if c.Kind != "" {
+		return c.Phases()[0]
+	}
+	return Marking(c)
 }
 
 // Marking returns the phase in which the collector works beside the program.

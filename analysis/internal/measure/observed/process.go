@@ -75,7 +75,7 @@ func (r *Run) loadProcesses() error {
 		r.owners[t.ID] = t.PID
 	}
 	if len(processes) == 0 && cmp.Or(r.Program.Events, "none") != "none" {
-		processes = []recording.Process{{PID: r.Program.PID, Path: r.Program.Path}}
+		processes = []recording.Process{{PID: r.Program.PID, Path: r.Program.Path, Runtime: r.Program.Runtime}}
 	}
 	slices.SortStableFunc(processes, func(a, b recording.Process) int { return cmp.Compare(a.Start, b.Start) })
 	byPID := map[int][]int{}

@@ -9,6 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"leadfoot/internal/plan"
+	"leadfoot/internal/runtimes"
 )
 
 // ReadPlan reads an experiment that a user wrote in TOML, and returns it as the
@@ -95,7 +96,9 @@ func (r *planReader) set(key, values []string, isList bool) (err error) {
 		if isList {
 			list = shellquote.Join(values...) + " ''"
 		}
-		err = plan.CheckSetting(key[1], "1")
+		if isOption, _ := runtimes.Option(key[1], ""); !isOption {
+			err = plan.CheckSetting(key[1], "1")
+		}
 		r.add(sweepKey, key[1]+"="+list)
 	case len(key) == 2 && key[0] == programKey && isList:
 		r.add(programKey, key[1]+"="+shellquote.Join(values...))

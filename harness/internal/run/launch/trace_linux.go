@@ -17,8 +17,8 @@ type Visitor interface {
 	// Loaded is called for a process that has loaded a program. held says that the
 	// program has at most begun to set itself up, and has only one thread.
 	Loaded(pid int, held bool) Next
-	// RuntimeStarted reports whether the runtime of a Go program is set up. Threads
-	// made before that are a C library's.
+	// RuntimeStarted reports whether a program's runtime is set up. It is asked whenever
+	// the program makes a thread, until it says true.
 	RuntimeStarted(pid int) bool
 	// Leaving is called for a thread that is ending, while its program's memory
 	// can still be read.
@@ -27,13 +27,13 @@ type Visitor interface {
 
 // Next says what is traced after [Visitor.Loaded].
 type Next struct {
-	// Follow keeps tracing the processes that are not Go programs, and what they
+	// Follow keeps tracing the processes that have no runtime, and what they
 	// start. Once it has been false, it stays so.
 	Follow bool
-	// AwaitExit says that this is a Go program. Leaving is then called when it exits
+	// AwaitExit says that this program has a runtime. Leaving is then called when it exits
 	// or runs another program, and nothing else of it is traced.
 	AwaitExit bool
-	// Leave ends the tracing of this process, which is not a Go program.
+	// Leave ends the tracing of this process, which has no runtime.
 	Leave bool
 }
 

@@ -17,21 +17,21 @@ const (
 // A tracer serves the stops of a command's processes, all from one thread. A
 // request to a tracee fails only if SIGKILL took it, which the next wait shows.
 //
-// Of a Go program it keeps only one thread. An exit or an exec ends all threads,
+// Of a program with a runtime it keeps only one thread. An exit or an exec ends all threads,
 // and the memory stays until the last has gone, so one is enough for a last look.
-// It is the runtime's monitor, which is the first thread that the runtime makes.
-// That runs none of the program's code and is never preempted by a signal, so in
-// an ordinary run it stops only this once.
+// It is the first thread that the runtime makes once it is set up, here called its monitor.
+// In Go that is the runtime's monitor, and in a JVM the handler of references. Neither runs the
+// program's code or is preempted by a signal, so in an ordinary run it stops only this once.
 type tracer struct {
 	command *Process
 	visitor Visitor
 	started bool
-	// following says whether processes that are not Go programs stay traced.
+	// following says whether processes without a runtime stay traced.
 	following bool
 
 	// threads has the process of each traced thread.
 	threads map[int]int
-	// monitors has the monitor thread of each traced Go program.
+	// monitors has the monitor thread of each traced program with a runtime.
 	monitors map[int]int
 	// adopted has the processes that were seized and have not yet stopped.
 	adopted map[int]bool
@@ -92,22 +92,23 @@ func (t *tracer) stopped(thread int, status unix.WaitStatus) {
 	if event == unix.PTRACE_EVENT_EXEC || t.adopted[thread] && event != unix.PTRACE_EVENT_EXIT {
 		t.loaded(pid)
 	}
-	monitor, isGo := t.monitors[pid]
+	monitor, hasRuntime := t.monitors[pid]
 	switch {
 	case event == unix.PTRACE_EVENT_EXIT:
-		if !isGo || thread == monitor || thread == pid && monitor == notYetMade {
+		if !hasRuntime || thread == monitor || thread == pid && monitor == notYetMade {
 			t.visitor.Leaving(pid, thread)
 			delete(t.monitors, pid)
 		}
 		t.detach(thread, status)
-	case isGo && monitor == notYetMade && event == unix.PTRACE_EVENT_CLONE && t.visitor.RuntimeStarted(pid):
+	case hasRuntime && monitor == notYetMade && event == unix.PTRACE_EVENT_CLONE && t.runtimeStarted(pid):
 		made, _ := unix.PtraceGetEventMsg(thread)
 		t.monitors[pid], t.threads[int(made)] = int(made), pid
 		t.detach(thread, status)
-	case isGo && thread == monitor:
+		t.interruptOthers(pid)
+	case hasRuntime && thread == monitor:
 		_ = unix.PtraceSetOptions(thread, unix.PTRACE_O_TRACEEXIT)
 		resume(thread, status)
-	case isGo && monitor == notYetMade, !isGo && t.following:
+	case hasRuntime && monitor == notYetMade, !hasRuntime && t.following:
 		resume(thread, status)
 	default:
 		t.detach(thread, status)
@@ -128,7 +129,10 @@ func (t *tracer) loaded(pid int) {
 
 	if t.following && !next.Follow {
 		t.following = false
-		t.interrupt(func(owner int) bool { _, isGo := t.monitors[owner]; return !isGo && owner != pid })
+		t.interrupt(func(owner int) bool {
+			_, hasRuntime := t.monitors[owner]
+			return !hasRuntime && owner != pid
+		})
 	}
 	switch {
 	case next.Leave:
@@ -146,10 +150,26 @@ func (t *tracer) loaded(pid int) {
 	}
 }
 
+// runtimeStarted asks from another thread, for the same reason as loaded.
+func (t *tracer) runtimeStarted(pid int) bool {
+	answer := make(chan bool)
+	go func() { answer <- t.visitor.RuntimeStarted(pid) }()
+	return <-answer
+}
+
+// interruptOthers lets go of the threads that a program made before its monitor.
+func (t *tracer) interruptOthers(pid int) {
+	for thread, owner := range t.threads {
+		if owner == pid && thread != t.monitors[pid] {
+			_ = ptrace(unix.PTRACE_INTERRUPT, thread, 0)
+		}
+	}
+}
+
 // adopt stops a process that is not traced, so that it is shown to the visitor.
 func (t *tracer) adopt(pid int) {
 	_, traced := t.threads[pid]
-	if monitor, isGo := t.monitors[pid]; traced || isGo && monitor != notNeeded {
+	if monitor, hasRuntime := t.monitors[pid]; traced || hasRuntime && monitor != notNeeded {
 		return
 	}
 	if ptrace(unix.PTRACE_SEIZE, pid, traceProgram) == nil {
@@ -159,7 +179,7 @@ func (t *tracer) adopt(pid int) {
 }
 
 func (t *tracer) stopAwaiting(pid int) {
-	if _, isGo := t.monitors[pid]; isGo {
+	if _, hasRuntime := t.monitors[pid]; hasRuntime {
 		t.monitors[pid] = notNeeded
 		t.interrupt(func(owner int) bool { return owner == pid })
 	}

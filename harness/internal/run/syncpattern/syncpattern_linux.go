@@ -25,7 +25,7 @@ func Play(sink recording.Sink) {
 	played := make([]recording.Pulse, pulses)
 	for i := range played {
 		time.Sleep(shortest + rand.N(longest-shortest))
-		played[i] = Load(shortest+rand.N(longest-shortest))
+		played[i] = Load(shortest + rand.N(longest-shortest))
 	}
 	time.Sleep(longest)
 	for _, p := range played {

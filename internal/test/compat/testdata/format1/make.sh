@@ -31,6 +31,9 @@ GOMEMLIMIT=1GiB ./leadfoot run -q -o in-force.lfr --root root --meter none --see
 # Allocations, of the target shares (internal/test/testtarget).
 ./leadfoot run -q -o allocators.lfr --root root --meter none --seed 1 --allocators -- ./shares -mb 20
 
+# A JVM, copied into the folder, with a small class that allocates and then calls System.gc.
+./leadfoot run -q -o jvm.lfr --root root --meter none --seed 1 -- jdk/bin/java -XX:+UseG1GC -Xmx20m Churn
+
 # Made-up power with a hole in it, beside a run and beside a log that lacks a line.
 awk 'BEGIN { print "time_s,power_w"; for (i = 0; i < 2000; i++) if (i < 150 || i > 170) print i / 100 ",3" }' >power.csv
 ./leadfoot run -q -o timing.lfr --root root --meter none --sync-pattern --seed 1 -- $churn -duration 60ms
