@@ -144,14 +144,20 @@ func (n noise) differs(a amount) bool {
 // missed.
 func (n noise) visible(weight float64) bool { return n.differs(n.amount(pair{sideB: weight})) }
 
-// differsAcrossRuns is a t-test on a weight in each run, side A's first. A
-// test gets the share of the false alarms that it has of the weight, so that
+// differsAcrossRuns is Welch's t-test on a weight in each run, side A's first.
+// A test gets the share of the false alarms that it has of the weight, so that
 // thousands of small ones do not blunt the few that matter.
 func (n noise) differsAcrossRuns(runs []float64) bool {
 	a, b := runs[:n.runs[sideA]], runs[n.runs[sideA]:]
 	meanA, varianceA := stat.MeanVariance(a, nil)
 	meanB, varianceB := stat.MeanVariance(b, nil)
 	share := min(1, max(meanA, meanB)/n.total)
-	t := distuv.StudentsT{Sigma: 1, Nu: float64(2*min(len(a), len(b)) - 2)}.Quantile(1 - falseAlarms*share/2)
-	return math.Abs(meanB-meanA) > t*math.Sqrt(varianceA/float64(len(a))+varianceB/float64(len(b)))
+	// These are the variances of the two means.
+	va, vb := varianceA/float64(len(a)), varianceB/float64(len(b))
+	if va+vb == 0 {
+		return meanA != meanB
+	}
+	freedom := (va + vb) * (va + vb) / (va*va/float64(len(a)-1) + vb*vb/float64(len(b)-1))
+	t := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1 - falseAlarms*share/2)
+	return math.Abs(meanB-meanA) > t*math.Sqrt(va+vb)
 }
