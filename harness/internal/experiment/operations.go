@@ -1,7 +1,7 @@
 package experiment
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -59,7 +59,7 @@ func (c counter) Count(output []byte) (count float64, parts []float64, err error
 
 func iterations(text []byte) (sum float64, parts []float64) {
 	place := map[string]int{}
-	for lines := benchfmt.NewReader(bytes.NewReader(text), ""); lines.Scan(); {
+	for lines := benchfmt.NewReader(strings.NewReader(rejoined(text)), ""); lines.Scan(); {
 		result, ok := lines.Result().(*benchfmt.Result)
 		if !ok || result.Iters <= 0 {
 			continue
@@ -75,4 +75,26 @@ func iterations(text []byte) (sum float64, parts []float64) {
 		return sum, nil
 	}
 	return sum, parts
+}
+
+var (
+	benchmarkName   = regexp.MustCompile(`^Benchmark\S* *\t`)
+	benchmarkResult = regexp.MustCompile(`\s\d+\t *[\d.e+-]+ \S+/\S.*`)
+)
+
+// rejoined puts each benchmark's line together again. The testing package prints the name before the timed run and
+// the result after it, so whatever the benchmark prints comes between the two.
+func rejoined(output []byte) string {
+	var text strings.Builder
+	name := ""
+	for line := range strings.Lines(string(output)) {
+		name = cmp.Or(benchmarkName.FindString(line), name)
+		if name == "" {
+			text.WriteString(line)
+		} else if result := benchmarkResult.FindString(line); result != "" {
+			text.WriteString(name + result + "\n")
+			name = ""
+		}
+	}
+	return text.String()
 }

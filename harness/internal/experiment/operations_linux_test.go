@@ -9,6 +9,8 @@ import (
 func TestCount(t *testing.T) {
 	for _, c := range []struct{ pattern, text, want string }{
 		{"", "goos: linux\nBenchmarkA-4 \t 100\t 5 ns/op\nBenchmarkB 20 7 ns/op\nPASS\n", "120"},
+		{"", "BenchmarkA-4 \t2026/01/02 10:00:00 opened 3 files\nagain\n     200\t   5.5 ns/op\t 1 B/op\n", "200"},
+		{"", "BenchmarkA\t...     200\t 5 ns/op\nBenchmarkB\t--- FAIL\nBenchmarkC\t30\t 1 ns/op\n", "230"},
 		{"", "Benchmarking 12 things\n", "0"},
 		{`(\d+) requests in`, "5 requests in 1s\r\n912 requests in 10s\r\n", "912"},
 		{`^done: (\S+)$`, "done: 1,234,567\n", "1.234567e+06"},
