@@ -50,12 +50,12 @@ func TestSlowProfileSplitsEnergyThreeToOne(t *testing.T) {
 		t.Fatalf("report: status %d: %s", status, &stderr)
 	}
 	top, err := exec.CommandContext(t.Context(), "go", "tool", "pprof", "-top", "-tagfocus=role=application",
-		exported).CombinedOutput()
+		"-divide_by=1000", "-unit=mJ", exported).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, top)
 	}
 	energy := func(function string) float64 {
-		m := regexp.MustCompile(`(?m)(\d+)microjoules +\S+% +` + function + `$`).FindSubmatch(top)
+		m := regexp.MustCompile(`(?m)(\d+)mJ +\S+% +` + function + `$`).FindSubmatch(top)
 		if m == nil {
 			t.Fatalf("no energy for %s:\n%s", function, top)
 		}
@@ -64,7 +64,9 @@ func TestSlowProfileSplitsEnergyThreeToOne(t *testing.T) {
 	}
 	ratio := energy("main.decode") / energy("main.verify")
 	t.Logf("energies stand %.3f to 1", ratio)
-	if math.Abs(ratio/3-1) > 0.05 {
+	// One core adds between 0.1 and 3 W, for the 2.4 s that decode runs.
+	isMillijoules := energy("main.decode") > 240 && energy("main.decode") < 7200
+	if math.Abs(ratio/3-1) > 0.05 || !isMillijoules || !bytes.Contains(top, []byte("whatever -unit says")) {
 		t.Errorf("pprof shows:\n%s", top)
 	}
 }

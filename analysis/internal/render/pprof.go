@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
+
+	"github.com/google/pprof/profile"
 
 	"leadfoot/analysis/internal/measure/stackprof"
 	"leadfoot/analysis/internal/result"
@@ -36,6 +39,9 @@ func (r *Run) WritePprof(w io.Writer, p *stackprof.Profile, a *stackprof.Allocat
 	}
 	if a != nil {
 		a.AddTo(out, result.AllocatorsCostJ(r.Run))
+	}
+	if slices.ContainsFunc(out.SampleType, func(t *profile.ValueType) bool { return t.Unit == stackprof.EnergyUnit }) {
+		out.Comments = append(out.Comments, stackprof.UnitComment)
 	}
 	for _, each := range r.Warnings {
 		out.Comments = append(out.Comments, "Warning: "+plaintext.Terminal(each.Message))

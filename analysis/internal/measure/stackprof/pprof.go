@@ -20,6 +20,10 @@ const (
 	RailComment   = "Leadfoot rail: "
 )
 
+// UnitComment is printed by pprof above its figures. pprof knows no unit of energy, and its values are whole
+// numbers, so no unit that we could choose would let it convert.
+const UnitComment = "Energy is in microjoules, whatever -unit says. For millijoules: -divide_by=1000 -unit=mJ"
+
 // UndividedComment marks a profile whose energy is known only in sum.
 const UndividedComment = "The collector's share of the energy is not known, so all code is charged at one price"
 
