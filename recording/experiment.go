@@ -30,10 +30,20 @@ type Trial struct {
 	// over several Go benchmarks, Iterations holds each one's part.
 	Operations float64   `json:"operations,omitempty"`
 	Iterations []float64 `json:"iterations,omitempty"`
+	// Figures are the other numbers that the work reported.
+	Figures []Figure `json:"figures,omitempty"`
 	// Cooled is how long the run waited for the board to cool, and Warm is set
 	// if it then started without the board having done so.
 	Cooled time.Duration `json:"cooled_ns,omitempty"`
 	Warm   bool          `json:"warm,omitempty"`
+}
+
+// A Figure is a named number that a load or a batch job printed, such as a latency.
+type Figure struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+	// Unit is "s" for seconds, "B" for bytes, "fraction" for what was printed as a percentage, or empty.
+	Unit string `json:"unit,omitempty"`
 }
 
 func (Trial) kind() kind { return kindTrial }

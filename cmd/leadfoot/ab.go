@@ -8,7 +8,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -40,33 +39,23 @@ experiment is interrupted, the same command resumes it.`,
 		DisableFlagsInUseLine: true,
 	}
 	run := addRunFlags(cmd)
-	e := harness.Experiment{Budget: 0.05}
+	var e harness.Experiment
 	var planFile string
 	var failAbove, until float64
 	var dryRun bool
 	f := cmd.Flags()
-	f.StringVarP(&e.Dir, "output", "o", "", "`DIR` for the plan and the recordings (default: named after the plan)")
 	f.StringArrayVar(&e.Arms, "arm", nil,
 		"add an arm with these `SETTINGS`, such as 'name=slow policy=cap:70% GOGC=200'")
 	f.StringArrayVar(&e.Sweeps, "sweep", nil,
 		"add an arm for each of `KEY=VALUE,...`, crossed with other sweeps; policy=cap:all is every cap")
 	f.BoolVar(&e.Controls, "controls", false, "add a second baseline, and for each cap the policies always and random")
 	f.StringArrayVar(&e.Programs, "program", nil, "add `NAME=COMMAND` to a suite, in which each program runs every arm")
-	f.StringArrayVar(&e.Inputs, "input", nil,
-		"stop, and do not resume, if the content of this file or folder `PATH` changes")
 	f.BoolVar(&dryRun, "dry-run", false, "list the arms and the number of runs, and run nothing")
 	f.StringVar(&planFile, "plan", "",
 		"read flags, arms and commands from this TOML `FILE`, or repeat the experiment in this folder")
-	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC` of the baseline, and of arms that name none")
 	addRoundFlags(f, &e)
+	addWorkFlags(f, run, &e)
 	addLiveFlags(f, run, &e)
-	f.StringVar(&e.Load, "load", "", "treat the program as a service, and measure it while this shell `COMMAND` runs")
-	f.StringVar(&e.Ready, "ready", "",
-		"`TEST` that the service is ready: an http URL, HOST:PORT, log:REGEXP or a shell command")
-	f.DurationVar(&e.ReadyTimeout, "ready-timeout", time.Minute, "how long the service may take to be ready")
-	f.StringVar(&e.Operations, "ops", "",
-		"`REGEXP` whose group is the printed count of operations (default: Go benchmark lines)")
-	f.Var((*percentFlag)(&e.Budget), "budget", "choose the best arm among those that are slower by at most this")
 	f.Var((*percentFlag)(&failAbove), "fail-above", "exit 1 if an arm is shown to cost energy, and more than this")
 	f.Var((*percentFlag)(&until), "until",
 		"add rounds until each arm has a verdict or is known this closely; --rounds is then the most")

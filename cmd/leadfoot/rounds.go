@@ -26,6 +26,24 @@ func addRoundFlags(f *pflag.FlagSet, e *harness.Experiment) {
 	f.BoolVar(&e.KeepThrottled, "keep-throttled", false, "count runs in which the board was throttled")
 }
 
+// addWorkFlags declares the flags that ab and tune share beyond those.
+func addWorkFlags(f *pflag.FlagSet, run *runFlags, e *harness.Experiment) {
+	f.StringVarP(&e.Dir, "output", "o", "", "`DIR` for the plan and the recordings (default: named after the plan)")
+	f.StringArrayVar(&e.Inputs, "input", nil,
+		"stop, and do not resume, if the content of this file or folder `PATH` changes")
+	f.StringVar(&run.Policy, "policy", "stock", "frequency policy `SPEC` of the baseline, and of arms that name none")
+	f.StringVar(&e.Load, "load", "", "treat the program as a service, and measure it while this shell `COMMAND` runs")
+	f.StringVar(&e.Ready, "ready", "",
+		"`TEST` that the service is ready: an http URL, HOST:PORT, log:REGEXP or a shell command")
+	f.DurationVar(&e.ReadyTimeout, "ready-timeout", time.Minute, "how long the service may take to be ready")
+	f.StringVar(&e.Operations, "ops", "",
+		"`REGEXP` whose group is the printed count of operations (default: Go benchmark lines)")
+	f.StringArrayVar(&e.Figures, "figure", nil,
+		"as `NAME=REGEXP`, read a number such as a latency from what the load prints, or a batch job itself")
+	e.Budget = 0.05
+	f.Var((*percentFlag)(&e.Budget), "budget", "choose the best arm among those that are slower by at most this")
+}
+
 // runRounds runs an experiment, showing its progress on w, until it is done or a signal comes, and
 // returns its folder. folderFlag is the flag with which the user can choose another.
 func runRounds(ctx context.Context, e harness.Experiment, w io.Writer, folderFlag string) (string, error) {

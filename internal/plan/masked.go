@@ -33,6 +33,10 @@ func (p Plan) Masked() *Plan {
 		p.Live = new(*p.Live)
 		p.Live.Switch = secret.Mask(p.Live.Switch)
 	}
+	p.Figures = slices.Clone(p.Figures)
+	for i, f := range p.Figures {
+		p.Figures[i].Pattern = secret.Mask(f.Pattern)
+	}
 	p.Programs = slices.Clone(p.Programs)
 	for i, program := range p.Programs {
 		p.Programs[i].Command = secret.MaskArgs(program.Command)

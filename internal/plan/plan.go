@@ -68,6 +68,8 @@ type Plan struct {
 	Load    string `json:"load,omitempty"`
 	// Operations is the pattern that finds the count of operations.
 	Operations string `json:"operations,omitempty"`
+	// Figures are the other numbers to find in the same output.
+	Figures []Figure `json:"figures,omitempty"`
 	// Timeout, such as "1m30s", is the time after which a run has failed.
 	Timeout string `json:"timeout,omitempty"`
 	// KeepThrottled counts the runs in which the board was throttled.

@@ -129,6 +129,9 @@ func (e *builder) add(t plan.Trial, r *measure.Trial) {
 	if r.LeftOutReason, r.ShownFile = secret.Mask(r.LeftOutReason), r.File; r.Arm != e.plan.Arms[t.Arm].Name {
 		r.ShownFile = plan.Pattern(t)
 	}
+	if len(r.Note.Figures) > 0 {
+		r.LoadFigures = e.loadFigures(r.Note)
+	}
 	facts := trialFacts{Trial: r.Note, made: true, counts: r.LeftOutReason == "", limited: r.Limited}
 	if report := r.Figures; report != nil {
 		r.GCCost, facts.settings, facts.build = report.GCCost, report.GCSettingsInForce, report.Origin.Program.Digest
@@ -224,6 +227,9 @@ func (e *builder) conclude() {
 	e.Basis = basisOf(e.plan, e.grid)
 	if e.Basis = e.liveBasis(); len(e.programs) > 0 {
 		e.finishPrograms()
+	}
+	for i := range e.Arms {
+		e.Arms[i].LoadFigures = e.meanLoadFigures(i)
 	}
 	for i, w := range e.Warnings {
 		arms := e.warned[w.Code]

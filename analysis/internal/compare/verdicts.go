@@ -193,6 +193,7 @@ func (e *builder) judge() {
 		if base != e.base {
 			a.VersusBaseline = new(e.compare(asRun, e.base, i, family))
 		}
+		a.FigureChanges = e.figureChanges(base, i, family)
 		product, _ := e.pairs(asRun, base, i, (*builder).energyDelayMeasure)
 		each, _ := e.pairs(asRun, base, i, (*builder).perOperationMeasure)
 		a.EnergyDelayChange, a.EnergyPerOperationChange = e.changeOf(product, family), e.changeOf(each, family)

@@ -38,7 +38,7 @@ func (e *Experiment) WriteBench(w io.Writer) error {
 		taken[name] = true
 		for _, t := range e.Trials {
 			if t.Arm == a.Name && t.LeftOutReason == "" {
-				_ = out.Write(benchResult(&t, name, config)) // Flush reports a failure.
+				_ = out.Write(e.withFigures(benchResult(&t, name, config), &t)) // Flush reports a failure.
 			}
 		}
 	}

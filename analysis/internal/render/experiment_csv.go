@@ -27,7 +27,7 @@ func (e *Experiment) WriteCSV(w io.Writer) error {
 		changeColumns("arm"), []string{
 			"arm_verdict", "source", "rail", "file", "sweep_gc_cost_j", "sweep_gc_cost_low_j", "sweep_gc_cost_high_j",
 			"gc_cost_j", "gc_cost_low_j", "gc_cost_high_j",
-		}, result.TrialColumns[firstFigures:], changeColumns("suite"), settings.names(),
+		}, result.TrialColumns[firstFigures:], changeColumns("suite"), settings.names(), e.figureColumns(),
 	)}
 	for _, t := range e.Trials {
 		var figures []string
@@ -49,7 +49,7 @@ func (e *Experiment) WriteCSV(w io.Writer) error {
 		rows = append(rows, slices.Concat(
 			trialCells(&t), figures[:firstFigures], []string{numberCell(t.PeakTemperatureC)},
 			changeCells(a), []string{string(a.Verdict)}, e.originCells(&t), sweep, estimate,
-			figures[firstFigures:], changeCells(suite), settings.cells(&t),
+			figures[firstFigures:], changeCells(suite), settings.cells(&t), e.figureRow(&t, a),
 		))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
@@ -92,15 +92,15 @@ func changeColumns(whose string) (names []string) {
 	return names
 }
 
-func changeCells(a *result.Arm) (cells []string) {
-	for _, c := range []*result.Change{a.EnergyChange, a.TimeChange} {
-		if c == nil {
-			cells = append(cells, "", "", "")
-		} else {
-			cells = append(cells, numberCell(&c.Estimate), numberCell(&c.Low), numberCell(&c.High))
-		}
+func changeCells(a *result.Arm) []string {
+	return append(boundCells(a.EnergyChange), boundCells(a.TimeChange)...)
+}
+
+func boundCells(c *result.Change) []string {
+	if c == nil {
+		return []string{"", "", ""}
 	}
-	return cells
+	return []string{numberCell(&c.Estimate), numberCell(&c.Low), numberCell(&c.High)}
 }
 
 // settingColumns give each setting of a run a column, whether its arm chose it or all arms share it.

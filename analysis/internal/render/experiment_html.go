@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"leadfoot/analysis/internal/render/chart"
@@ -97,6 +98,7 @@ func (e *Experiment) armsSection() page.Section {
 			costCell(a.GCCost, path+"gc_cost"),
 		}})
 	}
+	e.addFigureColumns(t, 4)
 	t.Trim()
 	return s
 }
@@ -123,15 +125,17 @@ func (e *Experiment) trialsSection() page.Section {
 	}
 	s.Table = &page.Table{Sortable: true, Head: []string{"Arm", "Order", "Round", "Energy", "Time", "Cycles",
 		"Longest pause", "Peak", "Left out because"}}
+	s.Table.Head = slices.Insert(s.Table.Head, 5, e.figureHeads()...)
 	for n, t := range e.Trials[:min(len(e.Trials), tableCycles)] {
-		s.Table.Rows = append(s.Table.Rows, page.Row{Cells: []page.Cell{
+		cells := []page.Cell{
 			{Text: plaintext.Terminal(trialLabel(&t))}, countCell(n + 1), countCell(t.Round),
 			fielded(knownCell(t.EnergyJ, inUnit("J")), fmt.Sprintf("trials.%d.energy_j", n)), timeCell(t.TimeS),
 			knownCell(t.CycleCount, func(n float64) string { return figure.Count(int64(n), "") }),
 			timeCell(t.LongestPauseS),
 			knownCell(t.PeakTemperatureC, func(c float64) string { return fmt.Sprintf("%.1f °C", c) }),
 			{Text: plaintext.Terminal(t.LeftOutReason)},
-		}})
+		}
+		s.Table.Rows = append(s.Table.Rows, page.Row{Cells: slices.Insert(cells, 5, e.figureCells(&t.TrialFigures)...)})
 	}
 	if s.Table.Trim(); len(e.Trials) > tableCycles {
 		s.Notes = append(s.Notes, "The table has only the first "+figure.Count(tableCycles, "run")+

@@ -19,7 +19,7 @@ func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
 		parts = append(parts, wrapSafely("", e.Capping))
 	}
 	parts = append(parts, figure.Fill(e.costSentences()), wrapSafely("", e.Summary), e.textVerdicts(),
-		figure.Fill(e.notes(true)), e.textControls())
+		e.textFigures(), figure.Fill(e.notes(true)), e.textControls())
 	if !o.Brief {
 		parts = append(parts, e.textMeans(), e.textEstimates(), e.textCollector(), e.textKernel(), e.textClocks(),
 			e.textMarkClocks(), e.textMetrics(), e.textMethod())
@@ -166,13 +166,15 @@ func (e *Experiment) textControls() (lines []string) {
 
 func (e *Experiment) textMeans() []string {
 	head := []string{"Means", "runs", "energy", "time", "each op", "energy × delay", "equal window"}
-	return e.armTable("rrrrrr", head, func(a *result.Arm) []string {
+	head = slices.Insert(head, 4, e.figureHeads()...)
+	return e.armTable(strings.Repeat("r", len(head)-1), head, func(a *result.Arm) []string {
 		window := ""
 		if a.EqualWindow != nil && e.Basis == result.ToFinish {
 			window = shortChange(&a.EqualWindow.EnergyChange)
 		}
-		return []string{fmt.Sprint(a.Runs), ifKnown(a.EnergyJ, inUnit("J")), ifKnown(a.TimeS, figure.Seconds),
+		cells := []string{fmt.Sprint(a.Runs), ifKnown(a.EnergyJ, inUnit("J")), ifKnown(a.TimeS, figure.Seconds),
 			ifKnown(a.EnergyPerOperationJ, inUnit("J")), ifKnown(a.EnergyDelayJS, inUnit("J·s")), window}
+		return slices.Insert(cells, 3, e.figureTexts(&a.TrialFigures)...)
 	})
 }
 
@@ -195,7 +197,7 @@ func (e *Experiment) textCollector() []string {
 func (e *Experiment) textKernel() []string {
 	head := []string{"Process", "peak memory", "migrations", "context switches"}
 	return e.armTable("rrr", head, func(a *result.Arm) []string {
-		return []string{ifKnown(a.PeakMemoryBytes, func(x float64) string { return figure.Bytes(int64(x)) }),
+		return []string{ifKnown(a.PeakMemoryBytes, bytesText),
 			ifKnown(a.Migrations, figure.Number), ifKnown(a.ContextSwitches, figure.Number)}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"leadfoot/internal/text/quantity"
 	"leadfoot/recording"
 )
 
@@ -34,6 +35,8 @@ type Experiment struct {
 	Until   float64 `json:"until,omitempty"`
 	// Basis is what each arm's EnergyChange and Verdict compare.
 	Basis Basis `json:"basis"`
+	// FigureUnits has the unit of each figure of the load.
+	FigureUnits map[string]quantity.Unit `json:"figure_units,omitempty"`
 	// IdlePowerW is the median idle power, with which the faster arm is padded.
 	IdlePowerW *float64 `json:"idle_power_w"`
 
@@ -173,6 +176,8 @@ type Arm struct {
 	Comparison
 	ComparedWith   string      `json:"compared_with,omitempty"`
 	VersusBaseline *Comparison `json:"versus_baseline,omitempty"`
+	// FigureChanges are those of the load's figures, by name.
+	FigureChanges map[string]*Change `json:"figure_changes,omitempty"`
 	// EnergyDelayChange is that of the product of energy and time.
 	EnergyDelayChange *Change `json:"energy_delay_change"`
 	// EnergyPerOperationChange is that of energy per operation.

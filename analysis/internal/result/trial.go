@@ -59,6 +59,8 @@ type TrialFigures struct {
 	ContextSwitches *float64 `json:"context_switches"`
 	// CollectorCPI is the program's cycles per instruction while it collected.
 	CollectorCPI *float64 `json:"collector_cpi"`
+	// LoadFigures are those that the load printed, by name. The experiment has their units.
+	LoadFigures map[string]float64 `json:"figures,omitempty"`
 	// Metrics are those of an MDL file.
 	Metrics []TrialMetric `json:"metrics,omitempty"`
 }

@@ -64,6 +64,8 @@ type Experiment struct {
 	// Operations is a pattern whose group is the count of operations in what the
 	// load, or a batch job, prints. Without it, Go benchmark lines are counted.
 	Operations string
+	// Figures, each written as NAME=REGEXP, are other numbers to read from that output, such as a latency.
+	Figures []string
 	// Timeout, unless zero, fails a run that takes longer. It also limits Prepare
 	// and Cleanup, each on its own.
 	Timeout time.Duration
@@ -162,6 +164,9 @@ func (x *experiment) fill(ctx context.Context, store *folder.Folder) error {
 	}
 	left := slices.DeleteFunc(x.plan.Trials(), func(t plan.Trial) bool { _, done := finished[t]; return done })
 	progress := Progress{Dir: x.Dir, Done: len(finished), Resumed: len(finished)}
+	for _, run := range finished {
+		x.figures.worked = x.figures.worked || !run.Failed
+	}
 	review, clock := newReview(finished, x.Prepare != ""), newClock(x.plan)
 	if len(left) == 0 {
 		if left, err = x.grow(store, clock, &progress); err != nil {

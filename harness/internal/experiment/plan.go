@@ -18,6 +18,7 @@ type experiment struct {
 	runner   trial.Runner
 	service  load.Service
 	counter  counter
+	figures  *figureReader
 	programs []plan.Program
 	inputs   []*pinnedInput
 	// repeated is the plan in Repeat, or nil.
@@ -74,6 +75,9 @@ func (x *experiment) checkWork() (err error) {
 			return err
 		}
 	}
+	if x.figures, err = newFigureReader(x.Figures); err != nil {
+		return err
+	}
 	x.counter, err = newCounter(x.Operations)
 	return err
 }
@@ -82,7 +86,7 @@ func (x *experiment) makePlan() (err error) {
 	p := &plan.Plan{
 		Format: plan.Format, Command: x.Run.Command, Rounds: x.Rounds, Seed: x.Run.Seed, Budget: x.Budget,
 		Prepare: x.Prepare, Cleanup: x.Cleanup, Ready: x.Ready, Load: x.Load,
-		Operations: x.Operations, KeepThrottled: x.KeepThrottled, Programs: x.programs, Live: x.livePlan(),
+		Operations: x.Operations, Figures: x.figures.figures, KeepThrottled: x.KeepThrottled, Programs: x.programs, Live: x.livePlan(),
 	}
 	if x.plan = p; x.Timeout > 0 {
 		p.Timeout = x.Timeout.String()

@@ -68,6 +68,12 @@ func (x *experiment) ask(ctx context.Context, q trial.Request) (result trial.Res
 		note.Operations, note.Iterations, failure = x.counter.Count(counted)
 		note.Operations = cmp.Or(note.Operations, result.Operations)
 	}
+	if failure == nil {
+		// A figure that no run has given is a mistake in its pattern, and would fail every run.
+		if note.Figures, failure = x.figures.read(counted); failure != nil && !x.figures.worked {
+			return result, note, fmt.Errorf("%w\n%s", failure, cmp.Or(trial.Tail(counted), "Nothing was printed."))
+		}
+	}
 	if failure != nil {
 		note.Failure, note.TimedOut = failure.Error(), result.End == trial.TimedOut
 		note.Output = strings.TrimSpace(trial.Tail(result.Printed) + "\n" + trial.Tail(loadPrinted))

@@ -36,6 +36,11 @@ func ReadStoredPlan(dir string) (command []string, flags []Setting, err error) {
 	add("ready", p.Ready)
 	add("load", p.Load)
 	add("ops", p.Operations)
+	figures := Setting{Command: "ab", Flag: "figure", Where: dir}
+	for _, f := range p.Figures {
+		figures.Values = append(figures.Values, f.Name+"="+f.Pattern)
+	}
+	flags = append(flags, figures)
 	add("timeout", cmp.Or(p.Timeout, "0"))
 	add("keep-throttled", strconv.FormatBool(p.KeepThrottled))
 

@@ -18,6 +18,8 @@ import (
 type Recorded struct {
 	// Build identifies the executable that was observed, and is empty if not known.
 	Build string
+	// Failed is set if the work failed. Nothing else is then known.
+	Failed bool
 	// NoEnergy is not nil if there was a meter and the run has no energy. Empty is
 	// set if that is because most of the run has no usable reading.
 	NoEnergy error
@@ -43,7 +45,7 @@ func Inspect(f *recording.File, note recording.Trial) (Recorded, error) {
 		return Recorded{}, err
 	}
 	if err := checkWhole(f); err != nil || note.Failure != "" {
-		return Recorded{}, err
+		return Recorded{Failed: true}, err
 	}
 	found := Recorded{Build: buildOf(program, note, f.Header.Created)}
 	if f.Header.Meter == nil {
