@@ -27,7 +27,9 @@ import (
 )
 
 // releases are those whose programs the tests have written to.
-var releases = []string{"go1.21", "go1.22", "go1.23", "go1.24", "go1.25", "go1.26", "go1.27"}
+var releases = []string{
+	"go1.19", "go1.20", "go1.21", "go1.22", "go1.23", "go1.24", "go1.25", "go1.26", "go1.27",
+}
 
 // Offsets in runtime.gcController, from the three fields that a [gcstate.Layout] finds. They are the same on every
 // architecture.

@@ -168,3 +168,12 @@ func TestValuesAtOddsAreRefusedAndMended(t *testing.T) {
 	_, err := s.controller.Read()
 	s.must(err)
 }
+
+func TestUntestedReleaseIsRefused(t *testing.T) {
+	s := start(t, testtarget.Options{})
+	defer func(all []string) { releases = all }(releases)
+	releases = releases[:1]
+	if _, err := Open(s.Process.Pid, os.O_RDWR); !errors.Is(err, errUntested) {
+		t.Errorf("opening gave %v", err)
+	}
+}
