@@ -15,6 +15,7 @@ import (
 type Report struct {
 	result.Run
 	analyser *measure.Analyser
+	series   *measure.SeriesReader
 }
 
 // Analyze computes the figures of a recording. Its memory does not grow with the number of
@@ -31,13 +32,15 @@ func Analyze(f *recording.File) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Report{*r, a}, nil
+	report := &Report{Run: *r, analyser: a}
+	report.series = a.Series(&report.Run)
+	return report, nil
 }
 
-func (r *Report) writer() *render.Run { return &render.Run{Run: &r.Run} }
-
-func (r *Report) timelineWriter() *render.Run {
-	return &render.Run{Run: &r.Run, Series: r.analyser.Series(&r.Run)}
+func (r *Report) writer() *render.Run {
+	run := r.Run
+	run.Origin.Listed = run.Listed() // The writers ask for it often.
+	return &render.Run{Run: &run, Series: r.series}
 }
 
 // WriteText writes the report for a terminal of 80 columns. Text that came from the user or
@@ -52,24 +55,24 @@ func (r *Report) WriteCSV(w io.Writer) error { return r.writer().WriteCSV(w) }
 
 // WriteHTML writes one page that needs no network. The page stays under 5 MB, and says what
 // detail it left out.
-func (r *Report) WriteHTML(w io.Writer) error { return r.timelineWriter().WriteHTML(w) }
+func (r *Report) WriteHTML(w io.Writer) error { return r.writer().WriteHTML(w) }
 
 // WritePlot writes one plot. If the recording lacks what the plot shows, it writes nothing
 // and the error says so.
 func (r *Report) WritePlot(w io.Writer, o PlotOptions) error {
-	return r.timelineWriter().WritePlot(w, o)
+	return r.writer().WritePlot(w, o)
 }
 
 // WritePerfetto writes a trace in the Chrome JSON format, which Perfetto opens.
-func (r *Report) WritePerfetto(w io.Writer) error { return r.timelineWriter().WritePerfetto(w) }
+func (r *Report) WritePerfetto(w io.Writer) error { return r.writer().WritePerfetto(w) }
 
 // WritePprof writes the run's profile for "go tool pprof". It fails for a recording without one.
 func (r *Report) WritePprof(w io.Writer) error {
-	p, err := r.analyser.Profile()
+	p, err := r.analyser.Profile(r.Origin.Window)
 	if err != nil {
 		return err
 	}
-	a, err := r.analyser.Allocations()
+	a, err := r.analyser.Allocations(r.Origin.Window)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ const (
 
 // Between returns a view of f in which [Events] leaves out most events that are far from a stretch of
 // time. It still yields all that touch the stretch, and the nearest on either side. That holds for the
-// kinds that come all through a run: cycles, sweeps, samples, slices, loads, frequencies, limits, stack
-// samples and health. Other kinds are yielded in full.
+// kinds that come all through a run: cycles, sweeps, samples, slices, loads, concurrent work, frequencies,
+// limits, stack samples and health. Other kinds are yielded in full.
 //
 // The index by time is not stored. It is built as blocks are read, and is shared by all views of a file.
 // A view needs no closing, and works for as long as f is open.
@@ -35,12 +35,13 @@ func (r reach) with(o reach) reach { return reach{min(r.first, o.first), max(r.l
 // A timed event is one that the index by time covers.
 type timed interface{ reach() reach }
 
-func (c Cycle) reach() reach     { return reach{c.Start(), max(c.Start(), c.End)} }
-func (s Sweep) reach() reach     { return reach{s.End, s.End} }
-func (l Load) reach() reach      { return reach{l.Start, l.End} }
-func (f Frequency) reach() reach { return reach{f.At, f.At} }
-func (l Limit) reach() reach     { return reach{l.Written, max(l.Written, l.Applied)} }
-func (h Health) reach() reach    { return reach{h.At, h.At} }
+func (c Cycle) reach() reach      { return reach{c.Start(), max(c.Start(), c.End)} }
+func (s Sweep) reach() reach      { return reach{s.End, s.End} }
+func (l Load) reach() reach       { return reach{l.Start, l.End} }
+func (c Concurrent) reach() reach { return reach{c.Start, c.End} }
+func (f Frequency) reach() reach  { return reach{f.At, f.At} }
+func (l Limit) reach() reach      { return reach{l.Written, max(l.Written, l.Applied)} }
+func (h Health) reach() reach     { return reach{h.At, h.At} }
 
 func (s Samples) reach() reach {
 	if len(s) == 0 {

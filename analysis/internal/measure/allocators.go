@@ -13,7 +13,7 @@ import (
 
 // addAllocators ranks the functions that allocate, and divides the cost of GC among them.
 func (r *measurement) addAllocators() error {
-	all, err := r.analyser.Allocations()
+	all, err := r.analyser.Allocations(r.window)
 	if err != nil || all == nil {
 		return err
 	}
@@ -42,7 +42,11 @@ func (r *measurement) addAllocators() error {
 	return nil
 }
 
-// Allocations reads what the whole run allocated, and returns nil if that was not sampled.
-func (a *Analyser) Allocations() (*stackprof.Allocations, error) {
+// Allocations reads what a window allocated, and returns nil if that was not sampled. Allocations
+// have no times, so they are known only for the whole run.
+func (a *Analyser) Allocations(w result.Window) (*stackprof.Allocations, error) {
+	if w.Start != a.whole.Start || w.End != a.whole.End {
+		return nil, nil
+	}
 	return stackprof.LoadAllocations(a.whole.File)
 }

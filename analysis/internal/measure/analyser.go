@@ -2,40 +2,100 @@
 //
 // [Open] a recording, choose a window, such as [Analyser.WholeRun], and [Analyser.Charge] it.
 // The analyser fits power to CPU use once for the whole recording, because a short window has
-// too few samples for a fit of its own. [Analyser.Series] reads the points for plots, and
-// [ReadTrial] gives the figures of one trial of an experiment.
+// too few samples for a fit of its own. After that, a window needs only the blocks near it.
+// [Analyser.Series] reads the points for plots, [ReadTrial] gives the figures of one trial of an
+// experiment, and [ReadPieces] those of the pieces of a long observation.
+//
+// A long recording is read one part at a time, in several passes. Each pass sums up what the next
+// needs to know of the whole, so the figures do not depend on where the parts end.
 package measure
 
 import (
+	"iter"
+
 	"leadfoot/analysis/internal/measure/cpuuse"
 	"leadfoot/analysis/internal/measure/gccost"
 	"leadfoot/analysis/internal/measure/observed"
-	"leadfoot/analysis/internal/measure/powerfit"
 	"leadfoot/analysis/internal/result"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
-// An Analyser gives the figures of any window of one recording, which must stay open.
-// Its memory does not grow with the number of samples. It is not safe for concurrent use.
+// An Analyser gives the figures of any window of one recording, which must stay open. Its memory
+// does not grow with the number of samples or of cycles. It is not safe for concurrent use.
 type Analyser struct {
-	whole *observed.Run
-	// fit is nil until a window has needed it. It is made in that window's pass over the
-	// samples, which saves reading them twice.
-	fit *fit
+	whole *observed.Outline
+	// recorded has the warnings that the recording holds.
+	recorded []recording.Warning
 	// use is the run's CPU use. costUse is the same, unless it has to do without the slices.
-	use, costUse *cpuuse.Use
-	// times is what each cycle took, and profiled says whether a profile went into that.
-	times    *gccost.Times
-	profiled bool
+	use, costUse *cpuuse.Survey
+	// power is nil until a window has needed it.
+	power *power
+	// loaded is the part that was used last, or nil.
+	loaded *part
 }
 
-// Open reads the outline of a recording: its span and its cycles.
-func Open(f *recording.File) (*Analyser, error) {
-	whole, err := observed.Load(f)
-	if err != nil {
+// A part is one part of the run, with its CPU use.
+type part struct {
+	*observed.Run
+	seen *cpuuse.Seen
+	// use and costUse are as in [Analyser].
+	use, costUse *cpuuse.Use
+	// times is nil until a window has needed it.
+	times []gccost.Cycle
+}
+
+// Open reads the outline of a recording: its span, its processes and their CPU use.
+func Open(f *recording.File) (*Analyser, error) { return openInParts(f, observed.PartCycles) }
+
+func openInParts(f *recording.File, partCycles int) (a *Analyser, err error) {
+	a = &Analyser{}
+	if a.whole, err = observed.Load(f, partCycles); err != nil {
 		return nil, err
 	}
-	return &Analyser{whole: whole}, nil
+	if a.recorded, err = recordedWarnings(f); err != nil {
+		return nil, err
+	}
+	var sums cpuuse.Sums
+	for p, err := range a.parts(recording.Earliest, recording.Latest) {
+		if err != nil {
+			return nil, err
+		}
+		sums.Add(p.Run, p.seen)
+	}
+	a.use = sums.Survey(a.whole)
+	// Time for which the slices were lost would pass for sleep.
+	if a.costUse = a.use; warning.Has(a.recorded, warning.CPUUseLost) {
+		a.costUse = sums.SurveyByRuntime(a.whole)
+	}
+	return a, nil
+}
+
+// parts is like [observed.Outline.Parts].
+func (a *Analyser) parts(start, end recording.Time) iter.Seq2[*part, error] {
+	return func(yield func(*part, error) bool) {
+		for run, err := range a.whole.Parts(start, end) {
+			if err == nil && (a.loaded == nil || a.loaded.Run != run) {
+				a.loaded = &part{Run: run}
+				a.loaded.seen, err = cpuuse.Read(run)
+			}
+			if err != nil {
+				a.loaded = nil
+				yield(nil, err)
+				return
+			}
+			p := a.loaded
+			if p.use == nil && a.use != nil {
+				p.use = a.use.Use(run, p.seen)
+				if p.costUse = p.use; a.costUse != a.use {
+					p.costUse = a.costUse.Use(run, p.seen)
+				}
+			}
+			if !yield(p, nil) {
+				return
+			}
+		}
+	}
 }
 
 // WholeRun returns the window from the start of the program to its end.
@@ -60,50 +120,24 @@ type Detail int
 const (
 	// Totals is the window's time and energy, the times of its cycles, the cost of GC, and the board's state.
 	Totals Detail = iota
-	// Full adds the energy of each cycle and phase. For the whole run it also adds the
-	// figures of the profile and the metrics.
+	// Full adds the energy of each cycle and phase, and the figures of the profile and the metrics.
+	// For the whole run it also adds the allocators.
 	Full
 )
-
-// A measurement is the result of one window while it is being filled in.
-type measurement struct {
-	*result.Run
-	analyser *Analyser
-	detail   Detail
-	// run is the part of the recording's outline that lies in the window.
-	run *observed.Run
-	// model is nil where power was not fitted to CPU use.
-	model *powerfit.Model
-	// collectorByCycle has the model's joules within the window for each cycle of the whole run, and
-	// fittedIdleW is its mean idle power there.
-	collectorByCycle []float64
-	fittedIdleW      float64
-	// wholeRunW is the mean power of the whole run.
-	wholeRunW float64
-}
 
 // Charge computes the figures of a window. What is not known is nil, and a warning says why.
 // An error means that the file could not be read.
 //
 // The result lists the cycles that lie wholly in the window. A cycle that crosses an edge is
-// not listed, but the part of it that is inside counts in the window's energy and its split.
+// not listed, but the part of it that is inside counts in the window's energy, its split and its cost.
 func (a *Analyser) Charge(w result.Window, detail Detail) (*result.Run, error) {
-	r := &measurement{analyser: a, detail: detail, run: a.whole.Within(w.Start, w.End)}
-	r.outline(w)
-	// Each step may use the figures of those before it.
-	steps := []func() error{r.addRecordedWarnings, r.addSettings, r.addCPUUse, r.addEnergy, r.addCost, r.addKinds}
-	if detail == Full && r.isWholeRun() {
-		steps = append(steps, r.addProfile, r.addAllocators, r.addMetrics)
-	}
-	for _, step := range append(steps, r.addHealth, r.addGovernor) {
-		if err := step(); err != nil {
-			return nil, err
-		}
-	}
-	if detail == Full {
-		r.addCycleWarnings()
-	}
-	return r.Run, nil
+	r := a.newMeasurement(w, detail)
+	r.keepCycles = true
+	return r.measureAll()
 }
 
-func (r *measurement) isWholeRun() bool { return r.run == r.analyser.whole }
+// Summarize is like Charge, but for a long recording the result does not hold its cycles.
+// [result.Run.EachCycle] computes them again.
+func (a *Analyser) Summarize(w result.Window, detail Detail) (*result.Run, error) {
+	return a.newMeasurement(w, detail).measureAll()
+}

@@ -35,11 +35,20 @@ func charge(t *testing.T, a *Analyser, w result.Window, detail Detail) *result.R
 	return r
 }
 
+func cycleOf(t *testing.T, a *Analyser, i int) recording.Cycle {
+	t.Helper()
+	cycles, err := recording.All[recording.Cycle](a.whole.File)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return cycles[i]
+}
+
 func TestWindowsShareACycleAndAddUp(t *testing.T) {
 	run := noiseless()
 	a := open(t, run)
 	whole := charge(t, a, a.WholeRun(), Full)
-	middle := a.whole.Cycles[10].Start().Add(run.Mark / 2)
+	middle := cycleOf(t, a, 10).Start().Add(run.Mark / 2)
 	first := charge(t, a, result.Window{Start: a.whole.Start, End: middle}, Full)
 	second := charge(t, a, result.Window{Start: middle, End: a.whole.End}, Full)
 
@@ -62,15 +71,15 @@ func TestWindowsShareACycleAndAddUp(t *testing.T) {
 func TestAShortWindowUsesTheWholeRecordingsFit(t *testing.T) {
 	run := noiseless()
 	early, late := open(t, run), open(t, run)
-	c := early.whole.Cycles[5]
+	c := cycleOf(t, early, 5)
 	w := result.Window{Label: "one cycle", Start: c.Start(), End: c.End}
 
 	alone := charge(t, early, w, Full)
 	if alone.CollectorJ == nil || math.Abs(*alone.CollectorJ/run.CollectorJ()-1) > 0.02 {
 		t.Fatalf("one cycle gives %+v, want %v J", alone.Split, run.CollectorJ())
 	}
-	whole, fitted := charge(t, late, late.WholeRun(), Full), late.fit
-	if after := charge(t, late, w, Full); !reflect.DeepEqual(after.Cycles, alone.Cycles) || late.fit != fitted {
+	whole, fitted := charge(t, late, late.WholeRun(), Full), late.power.model
+	if after := charge(t, late, w, Full); !reflect.DeepEqual(after.Cycles, alone.Cycles) || late.power.model != fitted {
 		t.Errorf("after the whole run, the cycle is %+v, and before it %+v", after.Cycles, alone.Cycles)
 	}
 	if again := charge(t, early, early.WholeRun(), Full); !reflect.DeepEqual(again.Cycles, whole.Cycles) {

@@ -4,84 +4,72 @@ import (
 	"cmp"
 	"strings"
 
-	"leadfoot/analysis/internal/measure/cpuuse"
 	"leadfoot/analysis/internal/measure/gccost"
 	"leadfoot/analysis/internal/measure/powerfit"
-	"leadfoot/internal/warning"
+	"leadfoot/analysis/internal/result"
 )
 
-// addCPUUse gives each cycle its CPU time. The first window finds it for the whole run.
-func (r *measurement) addCPUUse() (err error) {
-	a := r.analyser
-	if a.use == nil {
-		if a.use, err = cpuuse.Read(a.whole); err != nil {
-			return err
-		}
-		// Time for which the slices were lost would pass for sleep.
-		if a.costUse = a.use; r.warned(warning.CPUUseLost) {
-			if a.costUse, err = cpuuse.FromRuntime(a.whole); err != nil {
-				return err
-			}
-		}
-	}
-	seconds := make([]float64, len(r.Cycles))
-	for i := range r.Cycles {
-		seconds[i] = a.costUse.Cycles[r.run.WholeIndex(i)].Collector.Estimate
-		r.Cycles[i].CPUS = &seconds[i]
-	}
-	return nil
+// A pricing says what a window's CPU time and delays cost.
+type pricing struct {
+	gccost.Price
+	// fitted says whether the fit prices each cycle's marking, and words where the figures come from.
+	fitted bool
+	words  string
 }
 
-// findTimes estimates what the cycles of the whole run took, unless that is known.
-func (a *Analyser) findTimes() error {
-	if a.times != nil {
-		return nil
-	}
-	p, err := a.Profile()
-	if err != nil {
-		return err
-	}
+// unmarkedTime returns what the profile shows of barriers, sweeping and scavenging, or nil if it shows too little.
+func (a *Analyser) unmarkedTime() (*gccost.Profile, error) {
 	const fewestSamples = 100
-	var profile *gccost.Profile
-	if a.profiled = p != nil && p.Callers && p.Samples >= fewestSamples; a.profiled {
-		_, cpu := p.Unmarked()
-		profile = &gccost.Profile{PID: a.whole.Processes[0].PID, Seconds: cpu.Seconds()}
+	p, err := a.Profile(a.WholeRun())
+	if err != nil || p == nil || !p.Callers || p.Samples < fewestSamples || len(a.whole.Processes) == 0 {
+		return nil, err
 	}
-	a.times = gccost.NewTimes(a.whole, a.costUse, profile)
-	return nil
+	_, cpu := p.Unmarked()
+	return &gccost.Profile{PID: a.whole.Processes[0].PID, Seconds: cpu.Seconds()}, nil
 }
 
-// addCost gives the window, its processes and its cycles their cost.
-func (r *measurement) addCost() error {
-	a := r.analyser
-	if r.EnergyJ == nil || len(r.Processes) == 0 {
-		return nil
+func (r *measurement) findPrice() {
+	if r.EnergyJ != nil && len(r.Processes) > 0 {
+		price, fitted, words := r.price()
+		r.pricing = &pricing{price, fitted, words}
 	}
-	if err := a.findTimes(); err != nil {
-		return err
+}
+
+// priceCycles gives each of a portion's cycles its cost. The sums also get what the window has of
+// the cycles that cross its edges.
+func (r *measurement) priceCycles(p *portion, cycles []result.Cycle, sums *cycleSums) {
+	if p.times == nil {
+		p.times = r.readings.times.Times(p.Run, p.costUse)
 	}
-	price, fitted, pricedBy := r.price()
-	byProcess, seen := make([]gccost.Sum, len(r.Processes)), make([]float64, len(r.Processes))
-	joules := make([]float64, len(a.whole.Cycles))
-	for i, c := range a.whole.Cycles {
-		inside := min(c.End, r.run.End).Sub(max(c.Start(), r.run.Start))
+	price, joules := r.pricing, make([]float64, len(p.Cycles))
+	for i, end := p.Owned(); i < end; i++ {
+		c := &p.Cycles[i]
+		inside := min(c.End, r.window.End).Sub(max(c.Start(), r.window.Start))
 		if inside <= 0 {
 			continue
 		}
-		times, part, markingW := a.times.Cycles[i], float64(inside)/float64(c.End-c.Start()), price.CoreW
-		if cpu := part * times.Marking.Estimate; fitted && cpu > 0 {
-			markingW = max(0, r.collectorByCycle[i]) / cpu
+		times, part, markingW := p.times[i], float64(inside)/float64(c.End-c.Start()), price.CoreW
+		if cpu := part * times.Marking.Estimate; price.fitted && cpu > 0 {
+			markingW = max(0, p.collectorByCycle[i]) / cpu
 		}
-		sum, p := price.Part(times, part, markingW), a.whole.ProcessOf[i]
-		byProcess[p], seen[p], joules[i] = byProcess[p].Plus(sum), seen[p]+part, price.Joules(sum)
+		sum, process := price.Part(times, part, markingW), p.ProcessOf[i]
+		sums.cost[process], joules[i] = sums.cost[process].Plus(sum), price.Joules(sum)
+		sums.priced[process] += part
 	}
-	for i := range r.Cycles {
-		r.Cycles[i].GCCostJ = &joules[r.run.WholeIndex(i)]
+	for i := range cycles {
+		cycles[i].GCCostJ = new(joules[p.listed.PartIndex(i)])
 	}
-	r.addMissed(price, byProcess, seen)
-	r.addConcurrentCost(price, byProcess)
+}
 
-	method := r.costMethod(pricedBy)
+// addCost gives the window and its processes their cost.
+func (r *measurement) addCost(sums *cycleSums) error {
+	price, byProcess := r.pricing.Price, sums.cost
+	r.addMissed(sums)
+	if err := r.addConcurrentCost(price, byProcess); err != nil {
+		return err
+	}
+
+	method := r.costMethod()
 	var total gccost.Sum
 	for p, sum := range byProcess {
 		r.Processes[p].GCCost, total = price.Cost(sum, method), total.Plus(sum)
@@ -89,20 +77,21 @@ func (r *measurement) addCost() error {
 	r.GCCost = price.Cost(total, method)
 	r.GCCost.HighJ = max(r.GCCost.EnergyJ, min(r.GCCost.HighJ, *r.EnergyJ))
 	r.Origin.IdleW = price.IdleW
-	r.Origin.Service = r.run.Program.Attached || r.Origin.Window.Label == loadLabel || a.times.CaughtUp > 0.5
+	r.Origin.Service = r.Origin.Program.Attached || r.window.Label == loadLabel || r.readings.times.CaughtUp() > 0.5
 	return nil
 }
 
 // addMissed adds to the sum of each process its missed cycles, as if they were like those that were seen.
 // Brief cycles are missed most often, so that can be too much. It is kept within the window's energy.
-func (r *measurement) addMissed(price gccost.Price, byProcess []gccost.Sum, seen []float64) {
+func (r *measurement) addMissed(sums *cycleSums) {
+	price, byProcess, seen := r.pricing.Price, sums.cost, sums.priced
 	missed, leftJ, missedJ := make([]gccost.Sum, len(byProcess)), *r.EnergyJ, 0.0
 	for p, sum := range byProcess {
 		like, count := sum, seen[p]
 		if count == 0 {
 			like, count = price.Part(gccost.FirstCycle, 1, price.CoreW), 1
 		}
-		missed[p] = price.Missed(like, float64(r.run.Processes[p].Missed)/count)
+		missed[p] = price.Missed(like, float64(r.missedBy(p, sums))/count)
 		leftJ, missedJ = leftJ-price.Joules(sum), missedJ+price.Joules(missed[p])
 	}
 	for p, sum := range missed {
@@ -125,9 +114,9 @@ func (r *measurement) price() (price gccost.Price, fitted bool, words string) {
 		// fittedIdleError allows for the power that busy cores share, which passes for idle if they never rest.
 		fittedIdleError = 0.2
 	)
-	a, m := r.analyser, r.model
+	a, in, m := r.analyser, r.readings, r.readings.model
 	if m != nil && a.costUse == a.use && m.CollectorError < widestFit*m.CollectorJ {
-		power := gccost.Power{IdleW: max(0, r.fittedIdleW), CoreW: m.MeanWatts(powerfit.Application)}
+		power := gccost.Power{IdleW: max(0, in.split.IdleJ/r.DurationS), CoreW: m.MeanWatts(powerfit.Application)}
 		if power.CoreW <= 0 {
 			power.CoreW = m.CollectorJ / m.CollectorCPU
 		}
@@ -138,7 +127,7 @@ func (r *measurement) price() (price gccost.Price, fitted bool, words string) {
 		power.IdleW = max(0, *r.IdlePowerW)
 		return gccost.Within(power, 0, coreError), true, "power from a fit to CPU use"
 	}
-	meanW, cores := cmp.Or(r.wholeRunW, *r.EnergyJ/r.DurationS), a.times.Cores+a.costUse.OtherCores()
+	meanW, cores := cmp.Or(in.wholeRun.Watts(), *r.EnergyJ/r.DurationS), in.times.Cores()+a.costUse.OtherCores
 	if r.IdlePowerW == nil {
 		return gccost.Typical(meanW, cores), false,
 			"no reading of the idle board, so power is divided as on a typical one"
@@ -153,37 +142,36 @@ func (r *measurement) price() (price gccost.Price, fitted bool, words string) {
 }
 
 // costMethod says what the cost rests on.
-func (r *measurement) costMethod(pricedBy string) string {
-	a := r.analyser
-	use, cpu := a.costUse, "CPU time from the runtime and the scheduler"
+func (r *measurement) costMethod() string {
+	use, cpu := r.analyser.costUse, "CPU time from the runtime and the scheduler"
 	switch {
 	case use.Untimed:
 		cpu = "CPU time guessed from the length of " + r.Origin.Runtime().Work
 	case use.Waited:
 		cpu = "CPU time from the runtime, less an estimate of waits for a core"
-	case use.During == nil:
+	case use.Last == 0:
 		cpu = "CPU time from the runtime alone"
 	}
 	other := "sweeping and barriers at typical rates"
-	if a.profiled {
+	if r.readings.times.Profile != nil {
 		other = "sweeping and barriers from the profile"
 	}
 	if r.Origin.Runtime().OnlyPauses {
 		other = "work between pauses from the collector's threads; barriers not counted"
-		if len(a.whole.Concurrent) == 0 {
+		if r.Concurrent == nil {
 			other = "no work between pauses was seen; barriers not counted"
 		}
 	}
 	delay := "delayed as a batch job"
-	switch caughtUp := a.times.CaughtUp; {
+	switch caughtUp := r.readings.times.CaughtUp(); {
 	case caughtUp > 0.9:
 		delay = "the program had time to spare and caught up"
 	case caughtUp > 0.1:
 		delay = "the program had some time to spare and caught up in part"
-	case use.During == nil:
+	case use.Last == 0:
 		delay = "taken to be delayed as a batch job"
 	}
-	parts := []string{cpu, pricedBy, other, delay}
+	parts := []string{cpu, r.pricing.words, other, delay}
 	if r.MissedCycles > 0 {
 		parts = append(parts, "missed cycles taken to be like the others")
 	}

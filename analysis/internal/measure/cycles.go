@@ -1,18 +1,48 @@
 package measure
 
 import (
+	"cmp"
 	"math"
 	"time"
 
+	"leadfoot/analysis/internal/measure/gccost"
+	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/analysis/internal/measure/rail"
 	"leadfoot/analysis/internal/result"
 	"leadfoot/recording"
 )
 
+// cycleSums adds up the cycles of a window.
+type cycleSums struct {
+	counts observed.Counts
+	// duringTime is the time in which any process was in a cycle. swept says whether a sweep was seen to end,
+	// and phased whether a cycle had phases.
+	duringTime    time.Duration
+	phaseTimes    [4]time.Duration
+	swept, phased bool
+
+	during  sum
+	byPhase [4]sum
+	byKind  map[string]*sum
+	// overlap says whether cycles overlapped, and shortest is what the meter resolves of the last one.
+	overlap  bool
+	shortest time.Duration
+
+	// cost has that of each process, and priced counts the cycles in it, with fractions for parts of one.
+	cost   []gccost.Sum
+	priced []float64
+}
+
+func (r *measurement) newCycleSums() *cycleSums {
+	return &cycleSums{
+		byKind: map[string]*sum{}, cost: make([]gccost.Sum, len(r.Processes)), priced: make([]float64, len(r.Processes)),
+	}
+}
+
 // chains returns a cycle's phases, and its sweep, which may have no cuts.
-func (r *measurement) chains(cycle int, edges *[5]recording.Time) (phases, sweep rail.Chain) {
-	c := &r.run.Cycles[cycle]
-	*edges = r.run.Edges(cycle)
+func chains(run *observed.Run, cycle int, edges *[5]recording.Time) (phases, sweep rail.Chain) {
+	c := &run.Cycles[cycle]
+	*edges = run.Edges(cycle)
 	phases = rail.Chain{Cuts: edges[:4], StartError: c.StartError, DurationError: c.DurationError}
 	if c.Kind != "" {
 		phases.Cuts = edges[:2]
@@ -23,20 +53,29 @@ func (r *measurement) chains(cycle int, edges *[5]recording.Time) (phases, sweep
 	return phases, sweep
 }
 
-func (r *measurement) addCuts(in *readings) {
-	cuts := 4*len(r.Cycles) + 4
-	if r.Phases.Sweep.DurationS != nil {
-		cuts += 2 * len(r.Cycles)
+// lastEdge returns the latest end of a listed cycle or its sweep, or zero.
+func (p *portion) lastEdge() (last recording.Time) {
+	for i := range p.listed.Cycles {
+		last = max(last, p.listed.Cycles[i].End, p.listed.SweepEnds[i])
 	}
-	in.integrator, in.cuts = rail.NewIntegrator(in.trace, cuts), make([][2]int, len(r.Cycles))
+	return last
+}
+
+// addCuts gives a portion its integrator, if the window needs one.
+func (r *measurement) addCuts(p *portion) {
+	in := r.readings
+	if in.pools == nil {
+		return
+	}
+	p.integrator, p.cuts = rail.NewIntegrator(in.trace, 6*len(p.near.Cycles)+4), make([][2]int, len(p.near.Cycles))
 	var edges [5]recording.Time
-	for i := range r.Cycles {
-		phases, sweep := r.chains(i, &edges)
-		in.cuts[i] = [2]int{in.integrator.Add(phases), in.integrator.Add(sweep)}
+	for i := range p.near.Cycles {
+		phases, sweep := chains(p.near, i, &edges)
+		p.cuts[i] = [2]int{p.integrator.Add(phases), p.integrator.Add(sweep)}
 	}
-	if r.run.Duration() >= in.trace.Shortest(0) {
-		in.span = rail.Chain{Cuts: []recording.Time{r.run.Start, r.run.End}}
-		in.spanCut = in.integrator.Add(in.span)
+	if w := r.window; p.OnePart() && w.End.Sub(w.Start) >= in.trace.Shortest(0) {
+		in.span = rail.Chain{Cuts: []recording.Time{w.Start, w.End}}
+		in.spanCut = p.integrator.Add(in.span)
 	}
 }
 
@@ -74,58 +113,61 @@ func (s *sum) fill(total *result.Span, spread float64) {
 	total.Resolved = 2*s.resolved >= s.known
 }
 
-func (r *measurement) addCycleEnergy(in *readings) {
-	var during sum
-	var byPhase [4]sum
-	byKind := make([]sum, len(r.Kinds))
+// chargeCycles gives each of a portion's cycles its energy.
+func (r *measurement) chargeCycles(p *portion, cycles []result.Cycle, sums *cycleSums) {
+	in := r.readings
+	firstOwn, _ := p.near.Owned()
+	cuts := p.cuts[firstOwn:]
 	var edges [5]recording.Time
-	shortest := in.trace.Shortest(0)
-	for i := range r.Cycles {
-		c := &r.Cycles[i]
-		phases, sweep := r.chains(i, &edges)
-		shortest = in.trace.Shortest(phases.StartError)
-		first, length := in.cuts[i][0], edges[3].Sub(edges[0])
-		e := in.integrator.Between(phases, first, first+len(phases.Cuts)-1)
+	for i := range cycles {
+		c := &cycles[i]
+		phases, sweep := chains(p.listed, i, &edges)
+		shortest := in.trace.Shortest(phases.StartError)
+		first, length := cuts[i][0], edges[3].Sub(edges[0])
+		e := p.integrator.Between(in.pools, phases, first, first+len(phases.Cuts)-1)
 		c.EnergyJ, c.EnergyCIJ = energyOf(&e)
 		c.Resolved, c.GapS, c.ClippedS = e.Known && length >= shortest, e.Missing.Seconds(), e.Clipped.Seconds()
-		if c.Kind != "" {
-			byKind[r.kindOf(c)].add(&e, length, c.Resolved)
+		if sums.shortest = shortest; c.Kind != "" {
+			sums.byKind[c.Kind] = cmp.Or(sums.byKind[c.Kind], &sum{})
+			sums.byKind[c.Kind].add(&e, length, c.Resolved)
 			continue
 		}
-		for p, span := range c.Phases.All() {
+		for phase, span := range c.Phases.All() {
 			switch {
-			case p < 3:
-				e = in.integrator.Between(phases, first+p, first+p+1)
+			case phase < 3:
+				e = p.integrator.Between(in.pools, phases, first+phase, first+phase+1)
 			case sweep.Cuts != nil:
-				e = in.integrator.Between(sweep, in.cuts[i][1], in.cuts[i][1]+1)
+				e = p.integrator.Between(in.pools, sweep, cuts[i][1], cuts[i][1]+1)
 			default:
 				continue
 			}
-			length := edges[p+1].Sub(edges[p])
+			length := edges[phase+1].Sub(edges[phase])
 			span.EnergyJ, span.EnergyCIJ = energyOf(&e)
 			span.Resolved = e.Known && length >= shortest
-			byPhase[p].add(&e, length, span.Resolved)
+			sums.byPhase[phase].add(&e, length, span.Resolved)
 		}
 	}
-	overlap := false
-	for g := range r.run.Groups() {
-		phases, _ := r.chains(g.From, &edges)
-		last := in.cuts[g.Last][0] + len(r.run.Cycles[g.Last].Phases())
-		e, length := in.integrator.Between(phases, in.cuts[g.From][0], last), g.End.Sub(g.Start)
-		during.add(&e, length, length >= in.trace.Shortest(phases.StartError))
-		overlap = overlap || g.To-g.From > 1
+	for g := range p.listed.Groups() {
+		phases, _ := chains(p.listed, g.From, &edges)
+		last := cuts[g.Last][0] + len(p.listed.Cycles[g.Last].Phases())
+		e, length := p.integrator.Between(in.pools, phases, cuts[g.From][0], last), g.End.Sub(g.Start)
+		sums.during.add(&e, length, length >= in.trace.Shortest(phases.StartError))
+		sums.overlap = sums.overlap || g.To-g.From > 1
 	}
-	r.Meter.ResolvesS = new(shortest.Seconds())
-	spread := in.integrator.Spread()
-	during.fill(&r.DuringGC, spread)
+}
+
+func (r *measurement) addCycleEnergy(sums *cycleSums) {
+	r.Meter.ResolvesS = new(cmp.Or(sums.shortest, r.readings.trace.Shortest(0)).Seconds())
+	spread := r.readings.pools.Spread()
+	sums.during.fill(&r.DuringGC, spread)
 	// Where the cycles of several processes overlap, a sum by phase would count the same joules twice.
-	if overlap {
+	if sums.overlap {
 		return
 	}
 	for p, total := range r.Phases.All() {
-		byPhase[p].fill(total, spread)
+		sums.byPhase[p].fill(total, spread)
 	}
-	for k := range byKind {
-		byKind[k].fill(&r.Kinds[k].Span, spread)
+	for kind, sum := range sums.byKind {
+		sum.fill(&kindOf(r.Run, kind).Span, spread)
 	}
 }

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"fmt"
+	"time"
 
 	"leadfoot/analysis/internal/measure/powerfit"
 	"leadfoot/analysis/internal/measure/rail"
@@ -25,30 +26,30 @@ func energyOf(e *rail.Estimate) (*float64, *result.Interval) {
 	return new(e.Joules), interval(e.Joules, e.StandardError())
 }
 
-// readings is all that one pass over the samples gathers.
+// readings is what a window's first pass over the samples and the model gathers.
 type readings struct {
-	trace *rail.Trace
-	// window tallies the window, and wholeRun the run. They are often the same tally.
-	window, wholeRun *rail.Tally
-	idle             []*rail.Tally
-	// integrator and fitter are nil if only totals are wanted or possible. fitter is also nil
-	// without records of CPU use, and once the recording has its fit.
-	integrator *rail.Integrator
-	fitter     *powerfit.Fitter
-	// cuts holds the integrator's first cut for each cycle and for its sweep.
-	cuts [][2]int
+	*power
+	// window tallies the window. It can be the same tally as the whole run's.
+	window *rail.Tally
+	// split is the model's division of the window's energy, and collectorError the standard error
+	// of the collector's part.
+	split          result.Split
+	collectorError float64
+	// pools is nil if only totals are wanted or possible.
+	pools *rail.Pools
 	// span is the run as a chain, whose first cut is spanCut. It has no cuts if
-	// the run is too short to resolve.
+	// the run is too short to resolve, or has several parts.
 	span    rail.Chain
 	spanCut int
 }
 
 func (r *measurement) addEnergy() error {
-	trace, err := rail.Open(r.run.File)
+	power, err := r.analyser.openPower()
 	if err != nil || r.Meter == nil {
 		return err
 	}
-	if trace == nil && r.run.Exit == nil {
+	trace := power.trace
+	if trace == nil && r.analyser.whole.Exit == nil {
 		r.warn(warning.NoSamples, "the recording stops before the meter's first readings, so energy is not known")
 		return nil
 	}
@@ -59,26 +60,14 @@ func (r *measurement) addEnergy() error {
 	if c := trace.Clock; c != nil {
 		r.MeterClock = &result.MeterClock{OffsetS: c.Offset.Seconds(), DriftPPM: c.DriftPPM, ErrorS: c.Error.Seconds()}
 	}
-	in := &readings{trace: trace, window: &rail.Tally{Start: r.run.Start, End: r.run.End}}
-	whole := r.analyser.whole
-	if err := trace.Learn(whole); err != nil {
-		return err
+	in := &readings{power: power, window: power.wholeRun}
+	if !r.isWholeRun() {
+		in.window = &rail.Tally{Start: r.window.Start, End: r.window.End}
 	}
-	if in.wholeRun = in.window; !r.isWholeRun() {
-		in.wholeRun = &rail.Tally{Start: whole.Start, End: whole.End}
+	if r.readings = in; r.detail == Full && !trace.Meter.TotalsOnly {
+		in.pools = &rail.Pools{}
 	}
-	for _, idle := range r.run.Idle {
-		in.idle = append(in.idle, &rail.Tally{Start: idle.Start, End: idle.End})
-	}
-	if r.detail == Full && !trace.Meter.TotalsOnly {
-		r.addCuts(in)
-	}
-	if !trace.Meter.TotalsOnly && r.analyser.fit == nil {
-		if in.fitter = powerfit.NewFitter(whole, r.analyser.use, trace); in.fitter != nil {
-			defer in.fitter.Close()
-		}
-	}
-	if err := in.read(); err != nil {
+	if err := r.gather(); err != nil {
 		return err
 	}
 
@@ -88,67 +77,134 @@ func (r *measurement) addEnergy() error {
 		r.warn(warning.PowerNotPositive,
 			fmt.Sprintf("the meter read %s on average, so energy is not known; turn the sensor round or calibrate it",
 				figure.SI(in.window.Watts(), "W")))
+		r.readings = nil
 		return nil
 	}
 	r.addTotals(in, noise)
-	if trace.Meter.TotalsOnly {
-		r.warn(warning.TotalsOnly,
-			"this meter can give only the run's total energy; for the energy of each cycle, use a faster meter")
-	} else if err := r.addCollector(in, noise); err != nil {
-		return err
-	}
-	if in.integrator != nil {
-		in.integrator.Pool(noise, r.run.Start, r.run.End)
+	r.addSplit()
+	if in.pools != nil {
+		in.pools.Fit(noise)
 		r.sharpenTotal(in)
-		r.addCycleEnergy(in)
 	}
 	if m := in.trace.Meter; r.EnergyJ != nil {
 		r.CalibrationErrorJ = unlessZero(m.GainError**r.EnergyJ + m.OffsetErrorW*r.DurationS)
 	}
 	r.addOwnShare()
-	r.addMeterWarnings(in)
+	r.findPrice()
 	return nil
 }
 
-func (in *readings) read() error {
-	for cells, err := range in.trace.Cells() {
-		if err != nil {
+// gather makes the window's first pass, after the analyser's own if that has not been made.
+func (r *measurement) gather() error {
+	a, in := r.analyser, r.readings
+	if !in.learned && !a.whole.OnePart() {
+		if err := a.learn(nil); err != nil {
 			return err
 		}
-		in.window.Feed(cells)
-		if in.wholeRun != in.window {
-			in.wholeRun.Feed(cells)
+	}
+	for p, err := range r.portions() {
+		if err == nil && !in.learned {
+			r.addCuts(p)
+			p.fed, err = true, a.learn(func(cells []rail.Cell) { r.feed(p, cells, in) })
 		}
-		for _, idle := range in.idle {
-			idle.Feed(cells)
+		if err == nil {
+			err = r.play(p, in)
 		}
-		if in.integrator != nil {
-			in.integrator.Feed(cells)
-		}
-		if in.fitter != nil {
-			in.fitter.Feed(cells)
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// play runs the samples and the model through a portion, unless that has been done. On the window's first
+// pass it adds what it finds to gathered, which is otherwise nil.
+func (r *measurement) play(p *portion, gathered *readings) error {
+	if p.played {
+		return nil
+	}
+	if !p.fed {
+		if err := r.readSamples(p, gathered); err != nil {
+			return err
+		}
+	}
+	split := new(result.Split)
+	if gathered != nil {
+		split = &gathered.split
+	}
+	if model := r.analyser.modelIn(p.part); model != nil {
+		if err := r.playModel(p, model, split); err != nil {
+			return err
+		}
+	}
+	if p.played = true; p.integrator != nil {
+		if p.integrator.Settle(); gathered != nil {
+			gathered.pools.Add(p.integrator, p.Owns, r.window.Start, r.window.End)
+		}
+	}
+	return nil
+}
+
+func (r *measurement) readSamples(p *portion, gathered *readings) error {
+	if r.addCuts(p); p.integrator == nil && (gathered == nil || r.isWholeRun()) {
+		return nil
+	}
+	start, end := max(r.selection.From, p.From), max(min(r.selection.To, p.To), p.lastEdge())
+	for cells, err := range r.readings.trace.Cells(start.Add(-r.around()), end.Add(r.around())) {
+		if err != nil {
+			return err
+		}
+		r.feed(p, cells, gathered)
+	}
+	return nil
+}
+
+func (r *measurement) feed(p *portion, cells []rail.Cell, gathered *readings) {
+	if p.integrator != nil {
+		p.integrator.Feed(cells)
+	}
+	if gathered == nil || r.isWholeRun() {
+		return
+	}
+	// The last portion also tallies the cell in which the window ends.
+	end := p.To
+	if end >= r.selection.To {
+		end = recording.Latest
+	}
+	if cells = rail.EndingIn(cells, p.From, end); len(cells) > 0 {
+		gathered.window.Feed(cells)
+	}
+}
+
+// around is how far beyond a span the readings and the model can matter to it.
+func (r *measurement) around() time.Duration { return time.Second + 16*r.readings.trace.Shortest(0) }
+
+// finishEnergy adds what needs the sums over the cycles.
+func (r *measurement) finishEnergy(sums *cycleSums) {
+	in := r.readings
+	switch {
+	case in.trace.Meter.TotalsOnly:
+		r.warn(warning.TotalsOnly,
+			"this meter can give only the run's total energy; for the energy of each cycle, use a faster meter")
+	// The warning about coarse CPU use says the same.
+	case r.detail == Full && in.doubt != "" && r.Listed().Count > 0 && !r.warned(warning.CPUUseCoarse):
+		r.warn(warning.CollectorUnknown, "the energy of "+r.Origin.Runtime().Work+
+			" by itself is not known, and the cost of GC has wider bounds: "+in.doubt)
+	}
+	if in.pools != nil {
+		r.addCycleEnergy(sums)
+	}
+	r.addMeterWarnings(in)
+}
+
 func (r *measurement) addTotals(in *readings, noise rail.Noise) {
 	total := in.window.Estimate(noise)
-	r.wholeRunW = in.wholeRun.Watts()
 	r.EnergyJ, r.EnergyCIJ = energyOf(&total)
 	r.GapS, r.ClippedS = new(total.Missing.Seconds()), new(total.Clipped.Seconds())
 	if usable(in.window) {
 		r.MeanPowerW = new(in.window.Watts())
 	}
-	var joules, seconds float64
-	for _, idle := range in.idle {
-		if usable(idle) {
-			joules, seconds = joules+idle.Joules(), seconds+idle.Covered.Seconds()
-		}
-	}
-	if seconds > 0 {
-		r.IdlePowerW = new(joules / seconds)
-	}
+	r.IdlePowerW = in.idleWatts()
 }
 
 // sharpenTotal corrects the run's energy for the samples that straddle its
@@ -156,13 +212,13 @@ func (r *measurement) addTotals(in *readings, noise rail.Noise) {
 // That is not so for a part of a run, an import, a process that was already running
 // or a recording that was cut short.
 func (r *measurement) sharpenTotal(in *readings) {
-	p := r.run.Program
+	p := r.Origin.Program
 	imported := (p.Events == "gctrace" || p.Events == "gclog") && p.PID == 0
-	stepsAtEnds := r.isWholeRun() && !p.Attached && !imported && r.run.Exit != nil
+	stepsAtEnds := r.isWholeRun() && !p.Attached && !imported && r.analyser.whole.Exit != nil
 	if !stepsAtEnds || in.span.Cuts == nil || r.EnergyJ == nil {
 		return
 	}
-	e := in.integrator.Between(in.span, in.spanCut, in.spanCut+1)
+	e := r.latest.integrator.Between(in.pools, in.span, in.spanCut, in.spanCut+1)
 	if !e.Known || e.Missing > 0 {
 		return
 	}
@@ -173,19 +229,14 @@ func (r *measurement) sharpenTotal(in *readings) {
 	r.MeanPowerW = new(e.Joules / r.DurationS)
 }
 
-// usable reports whether a tally's mean power can be trusted.
-func usable(t *rail.Tally) bool {
-	return t.Covered > 0 && float64(t.Clipped) <= rail.MostClipped*float64(t.Covered)
-}
-
 // addOwnShare charges Leadfoot's CPU time at the program's rate. A simulated
 // board does not run Leadfoot.
 func (r *measurement) addOwnShare() {
 	if r.OwnCPUS == nil || r.EnergyJ == nil || r.Source != recording.Measured {
 		return
 	}
-	if usage := r.run.Exit.Usage; r.model != nil {
-		r.OwnJ = new(*r.OwnCPUS * max(0, r.model.MeanWatts(powerfit.Application)))
+	if usage, model := r.analyser.whole.Exit.Usage, r.readings.model; model != nil {
+		r.OwnJ = new(*r.OwnCPUS * max(0, model.MeanWatts(powerfit.Application)))
 	} else if usage != nil && r.IdlePowerW != nil {
 		above := max(0, *r.EnergyJ-*r.IdlePowerW*r.DurationS)
 		r.OwnJ = new(above * *r.OwnCPUS / (*r.OwnCPUS + usage.CPU.Seconds()))

@@ -11,57 +11,113 @@ import (
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
-	"leadfoot/internal/stats"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
-func (r *measurement) addGovernor() error {
-	f := r.run.File
-	governed, isGoverned, err := recording.Last[recording.Governed](f)
-	limits, limitsErr := recording.All[recording.Limit](f)
-	if err := cmp.Or(err, limitsErr); err != nil {
+// clockSums adds up what the clocks and the policy did in the portions of a window, or of several.
+type clockSums struct {
+	// governor is nil for as long as there is neither a policy nor a record of frequency. It has the
+	// figures that need no sums. name is that of its policy.
+	governor *result.Governor
+	name     string
+	domains  []*domainSums
+
+	written, applied, lifts delays
+	// held says whether the clock ever obeyed a limit, and restricted whether that changed it.
+	held, restricted bool
+	// markingHeld is the part of marking in which a limit held.
+	marking, markingHeld recording.Time
+}
+
+type domainSums struct {
+	result.Domain
+	times map[int]time.Duration
+	// lastKHz is zero until the clock is known.
+	lastKHz           int
+	markKHz, belowCap timeMean
+}
+
+// add takes the next portion, and the selection of its window.
+func (c *clockSums) add(run *observed.Run, window observed.Selection, onlyPauses bool) error {
+	h := run.File.Header
+	governed, isGoverned, err := recording.Last[recording.Governed](run.File)
+	policy := cmp.Or(h.Policy, governed.Policy, "stock")
+	if err != nil || policy == "stock" && len(run.Clocks) == 0 {
 		return err
 	}
-	g := &result.Governor{Policy: cmp.Or(f.Header.Policy, governed.Policy, "stock"), Domains: []result.Domain{}}
-	if g.Policy == "stock" && len(r.run.Frequencies) == 0 {
-		return nil
-	}
-	r.Governor = g
-	if isGoverned {
+	c.governor, c.name = cmp.Or(c.governor, &result.Governor{}), governed.Policy
+	g := c.governor
+	if g.Policy = policy; isGoverned {
 		g.Actuator, g.RealTime = unlessZero(governed.Actuator), &governed.RealTime
 	}
-	limits = policysOwn(limits)
-	addDelays(g, limits)
+	limits := policysOwn(slices.Clone(run.Limits))
+	for _, l := range limits {
+		if run.Owns(l.Written) && l.Written >= window.From && l.Written < window.To {
+			c.addRequest(l)
+		}
+	}
 
 	var held []stretch
-	restricted := false
-	for _, d := range f.Header.Board.Domains {
-		clock := clockOf(r.run, d.ID)
-		g.Domains = append(g.Domains, r.describeDomain(d, clock, governed.KHz[d.ID]))
-		obeyed := obeying(limitsOf(r.run, d.ID, limits), clock)
+	for _, d := range h.Board.Domains {
+		clock, sums := clockOf(run, d.ID), c.domain(d)
+		sums.PolicyKHz = unlessZero(governed.KHz[d.ID])
+		sums.addClock(run, clock)
+		c.addClockEffects(run, sums, limits, clock)
+		obeyed := obeying(limitsOf(run, d.ID, limits), clock)
 		held = append(held, obeyed...)
-		restricts := r.restrictionTest(d)
+		restricts := restrictionTest(run, d)
 		for _, s := range obeyed {
 			if restricts(s) {
 				// Only steering keeps the application's threads off the capped cores.
 				// A cap in a pause finds none of them running.
-				inPauses := r.Origin.Runtime().OnlyPauses && governed.Policy != "always" && governed.Policy != "random"
+				inPauses := onlyPauses && governed.Policy != "always" && governed.Policy != "random"
 				slowed := s.maxKHz != 0 && governed.Policy != "steer" && !inPauses
-				restricted, g.SlowedApplication = true, g.SlowedApplication || slowed
+				c.restricted, g.SlowedApplication = true, g.SlowedApplication || slowed
 			}
 		}
 	}
-	r.addClockEffects(limits)
+	c.held = c.held || len(held) > 0
+	c.addMarking(run, held)
+	return nil
+}
+
+func (c *clockSums) domain(d recording.Domain) *domainSums {
+	i := slices.IndexFunc(c.domains, func(s *domainSums) bool { return s.ID == d.ID })
+	if i < 0 {
+		i = len(c.domains)
+		c.domains = append(c.domains,
+			&domainSums{Domain: result.Domain{ID: d.ID, CPUs: d.CPUs}, times: map[int]time.Duration{}})
+	}
+	return c.domains[i]
+}
+
+func (r *measurement) addGovernor() {
+	c, g := r.clocks, r.clocks.governor
+	if r.Governor = g; g == nil {
+		return
+	}
+	g.WriteDelay, g.ApplyDelay, g.LiftDelay = c.written.summary(), c.applied.summary(), c.lifts.summary()
+	g.Domains = []result.Domain{}
+	everyDomain := !slices.ContainsFunc(c.domains, func(d *domainSums) bool { return d.PolicyKHz != nil })
+	for _, sums := range c.domains {
+		d := sums.result()
+		g.Domains = append(g.Domains, d)
+		if d.MarkKHz != nil && (everyDomain || d.PolicyKHz != nil) && (g.MarkKHz == nil || *d.MarkKHz > *g.MarkKHz) {
+			g.MarkKHz = d.MarkKHz
+		}
+		if below := sums.belowCap.value(); below != nil && (g.BelowCapShare == nil || *below < *g.BelowCapShare) {
+			g.BelowCapShare = below
+		}
+	}
 	if g.BelowCapShare != nil && *g.BelowCapShare == 1 {
 		g.SlowedApplication = false
 	}
 	if g.Policy != "stock" {
-		g.MarkCappedShare = r.partOfMarking(held)
-		r.judgePolicy(governed.Policy, len(held) > 0, restricted)
+		g.MarkCappedShare = result.Quotient(new(float64(c.markingHeld)), new(float64(c.marking)))
+		r.judgePolicy(c.name, c.held, c.restricted)
 		r.warnOfHighCap()
 	}
-	return nil
 }
 
 // policysOwn drops the writes that only kept the kernel's governor to its own choice.
@@ -77,13 +133,13 @@ func policysOwn(limits []recording.Limit) []recording.Limit {
 // restrictionTest returns a test of whether a limit kept a domain from a frequency that
 // it would have used. It did if the clock was ever seen to pass the limit, or to
 // move up against it.
-func (r *measurement) restrictionTest(d recording.Domain) func(stretch) bool {
+func restrictionTest(run *observed.Run, d recording.Domain) func(stretch) bool {
 	bottom, top := 0, math.MaxInt
 	if len(d.StepsKHz) > 0 {
 		bottom, top = slices.Min(d.StepsKHz), slices.Max(d.StepsKHz)
 	}
 	lowest, highest := math.MaxInt, 0
-	for _, f := range r.run.Frequencies {
+	for _, f := range run.Clocks {
 		if f.Domain == d.ID {
 			lowest, highest = min(lowest, f.KHz), max(highest, f.KHz)
 		}
@@ -105,58 +161,51 @@ func (r *measurement) restrictionTest(d recording.Domain) func(stretch) bool {
 	}
 }
 
-func addDelays(g *result.Governor, limits []recording.Limit) {
-	var written, applied []time.Duration
-	for _, l := range limits {
-		if l.MinKHz == 0 && l.MaxKHz == 0 {
-			continue
-		}
-		if g.Requests++; l.Asked == 0 {
-			continue
-		}
-		written = append(written, l.Written.Sub(l.Asked))
-		if l.Applied != 0 {
-			applied = append(applied, l.Applied.Sub(l.Asked))
-		}
+func (c *clockSums) addRequest(l recording.Limit) {
+	if l.MinKHz == 0 && l.MaxKHz == 0 {
+		return
 	}
-	g.WriteDelay, g.ApplyDelay = summarise(written), summarise(applied)
+	if c.governor.Requests++; l.Asked == 0 {
+		return
+	}
+	if c.written.add(l.Written.Sub(l.Asked)); l.Applied != 0 {
+		c.applied.add(l.Applied.Sub(l.Asked))
+	}
 }
 
-func summarise(d []time.Duration) *result.Delay {
-	if len(d) == 0 {
-		return nil
-	}
-	at := func(share float64) float64 { return stats.Quantile(d, share).Seconds() }
-	return &result.Delay{MedianS: at(0.5), P99S: at(0.99), MaxS: at(1)}
-}
-
-func (r *measurement) describeDomain(d recording.Domain, clock []stretch, policyKHz int) result.Domain {
-	out := result.Domain{ID: d.ID, CPUs: d.CPUs, PolicyKHz: unlessZero(policyKHz), Frequencies: []result.Residency{}}
+func (d *domainSums) addClock(run *observed.Run, clock []stretch) {
 	if len(clock) == 0 {
-		return out
+		return
 	}
-	out.Transitions = new(len(clock) - 1)
+	d.Transitions = cmp.Or(d.Transitions, new(0))
+	if *d.Transitions += len(clock) - 1; d.lastKHz != 0 && d.lastKHz != clock[0].maxKHz {
+		*d.Transitions++
+	}
+	d.lastKHz = clock[len(clock)-1].maxKHz
 	// The first reading of a domain is always a look.
-	out.Polled = slices.ContainsFunc(r.run.Frequencies, func(f recording.Frequency) bool {
+	d.Polled = d.Polled || slices.ContainsFunc(run.Frequencies, func(f recording.Frequency) bool {
 		return f.Domain == d.ID && f.Polled && f.At > clock[0].start
 	})
-	times := map[int]time.Duration{}
 	for _, s := range clock {
-		times[s.maxKHz] += s.end.Sub(s.start)
+		d.times[s.maxKHz] += s.end.Sub(s.start)
 	}
-	for _, kHz := range slices.Sorted(maps.Keys(times)) {
-		out.Frequencies = append(out.Frequencies, result.Residency{KHz: kHz, DurationS: times[kHz].Seconds()})
+}
+
+func (d *domainSums) result() result.Domain {
+	out := d.Domain
+	out.MarkKHz, out.Frequencies = d.markKHz.value(), []result.Residency{}
+	for _, kHz := range slices.Sorted(maps.Keys(d.times)) {
+		out.Frequencies = append(out.Frequencies, result.Residency{KHz: kHz, DurationS: d.times[kHz].Seconds()})
 	}
 	return out
 }
 
-// partOfMarking returns how much of the mark phases lies in any of the stretches.
-func (r *measurement) partOfMarking(held []stretch) *float64 {
+// addMarking finds how much of the mark phases lies in any of the stretches.
+func (c *clockSums) addMarking(run *observed.Run, held []stretch) {
 	slices.SortFunc(held, func(a, b stretch) int { return cmp.Compare(a.start, b.start) })
-	var inside, all recording.Time
-	for _, c := range r.run.Cycles {
-		mark := observed.Working(c)
-		all += mark.End - mark.Start
+	for _, cycle := range run.Cycles {
+		mark := observed.Working(cycle)
+		c.marking += mark.End - mark.Start
 		for len(held) > 0 && held[0].end <= mark.Start {
 			held = held[1:]
 		}
@@ -166,14 +215,10 @@ func (r *measurement) partOfMarking(held []stretch) *float64 {
 				break
 			}
 			if from, to := max(s.start, counted), min(s.end, mark.End); to > from {
-				inside, counted = inside+to-from, to
+				c.markingHeld, counted = c.markingHeld+to-from, to
 			}
 		}
 	}
-	if all == 0 {
-		return nil
-	}
-	return new(float64(inside) / float64(all))
 }
 
 // judgePolicy warns if a policy did nothing, or acted too late.
@@ -182,7 +227,7 @@ func (r *measurement) judgePolicy(name string, held, restricted bool) {
 	const code, same = warning.PolicyIdle, ", so this run is like one without it"
 	switch wholeCycles := name == "cap" || name == "midpoint" || name == "boost"; {
 	case r.warned(warning.AlreadyLimited, warning.LimitIgnored, warning.LimitTaken): // The governor has said why.
-	case g.Requests == 0 && len(r.Cycles) == 0:
+	case g.Requests == 0 && r.Listed().Count == 0:
 		r.warn(code, "the policy had no cycle to act on"+same)
 	case g.Requests == 0:
 		r.warn(code, "the policy never set a limit"+same+"; the cycles may be too short for it")

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"fmt"
 
 	"leadfoot/analysis/internal/result"
@@ -9,22 +10,36 @@ import (
 	"leadfoot/recording"
 )
 
-func (r *measurement) addHealth() error {
-	all, err := recording.All[recording.Health](r.run.File)
-	if err != nil || len(all) == 0 {
-		return err
+// eachHealth visits the readings that hold for some of the time from start to end. A reading holds until
+// the next one, or until end.
+func eachHealth(
+	f *recording.File, start, end recording.Time, visit func(now recording.Health, until recording.Time),
+) error {
+	var now *recording.Health
+	for next, err := range recording.Events[recording.Health](f.Between(start, end)) {
+		if err != nil {
+			return err
+		}
+		if next.At > end {
+			break
+		}
+		if now != nil && next.At >= start {
+			visit(*now, next.At)
+		}
+		now = &next
 	}
-	h := &result.Health{}
+	if now != nil {
+		visit(*now, end)
+	}
+	return nil
+}
+
+func (r *measurement) addHealth() error {
+	var h *result.Health
 	var throttled recording.Time
-	for i, now := range all {
-		// A reading holds until the next one.
-		until := r.run.End
-		if i+1 < len(all) {
-			until = min(until, all[i+1].At)
-		}
-		if now.At > r.run.End || until < r.run.Start {
-			continue
-		}
+	start, end := r.window.Start, r.window.End
+	err := eachHealth(r.analyser.whole.File, start, end, func(now recording.Health, until recording.Time) {
+		h = cmp.Or(h, &result.Health{})
 		if c := now.TemperatureC; c != nil {
 			if h.StartTemperatureC == nil {
 				h.StartTemperatureC = c
@@ -34,9 +49,12 @@ func (r *measurement) addHealth() error {
 			}
 		}
 		if now.Throttled {
-			throttled += until - max(now.At, r.run.Start)
+			throttled += until - max(now.At, start)
 		}
 		h.Throttled, h.UnderVoltage = h.Throttled || now.Throttled, h.UnderVoltage || now.UnderVoltage
+	})
+	if err != nil || h == nil {
+		return err
 	}
 	r.Health = h
 	if h.Throttled {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"time"
 
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/analysis/internal/result"
@@ -13,52 +12,40 @@ import (
 	"leadfoot/recording"
 )
 
-// addClockEffects says what the clocks were during marking, under caps and after them.
-func (r *measurement) addClockEffects(limits []recording.Limit) {
-	g := r.Governor
+// addClockEffects adds what a domain's clock was during marking, under caps and after them.
+func (c *clockSums) addClockEffects(run *observed.Run, d *domainSums, limits []recording.Limit, clock []stretch) {
 	var marking []stretch
-	for _, c := range r.run.Cycles {
-		mark := observed.Working(c)
+	for _, cycle := range run.Cycles {
+		mark := observed.Working(cycle)
 		marking = append(marking, stretch{start: mark.Start, end: mark.End})
 	}
-	everyDomain := !slices.ContainsFunc(g.Domains, func(d result.Domain) bool { return d.PolicyKHz != nil })
-	var lifts []time.Duration
-	for i := range g.Domains {
-		d := &g.Domains[i]
-		clock := clockOf(r.run, d.ID)
-		d.MarkKHz = meanOver(marking, clock, func(_ stretch, kHz int) float64 { return float64(kHz) })
-		if d.MarkKHz != nil && (everyDomain || d.PolicyKHz != nil) && (g.MarkKHz == nil || *d.MarkKHz > *g.MarkKHz) {
-			g.MarkKHz = d.MarkKHz
+	d.markKHz.add(marking, clock, func(_ stretch, kHz int) float64 { return float64(kHz) })
+	caps := slices.DeleteFunc(limitsOf(run, d.ID, limits), func(s stretch) bool { return s.maxKHz == 0 })
+	d.belowCap.add(caps, clock, func(s stretch, kHz int) float64 {
+		if float64(kHz)*tableSlack < float64(s.maxKHz) {
+			return 1
 		}
-		caps := slices.DeleteFunc(limitsOf(r.run, d.ID, limits), func(s stretch) bool { return s.maxKHz == 0 })
-		below := meanOver(caps, clock, func(s stretch, kHz int) float64 {
-			if float64(kHz)*tableSlack < float64(s.maxKHz) {
-				return 1
-			}
-			return 0
-		})
-		if below != nil && (g.BelowCapShare == nil || *below < *g.BelowCapShare) {
-			g.BelowCapShare = below
-		}
-		lifts = append(lifts, r.liftDelays(d.ID, limits, clock)...)
-	}
-	g.LiftDelay = summarise(lifts)
+		return 0
+	})
+	c.addLifts(run, d.ID, limits, clock)
 }
 
-// meanOver returns the mean over time of a function of the clock in the stretches, or
-// nil if the clock is known in none of them.
-func meanOver(stretches, clock []stretch, value func(s stretch, kHz int) float64) *float64 {
-	var sum, total float64
+// A timeMean is the mean over time of a function of the clock.
+type timeMean struct{ sum, total float64 }
+
+// value is nil if the clock was known in none of the stretches that were added.
+func (m *timeMean) value() *float64 { return result.Quotient(&m.sum, &m.total) }
+
+func (m *timeMean) add(stretches, clock []stretch, value func(s stretch, kHz int) float64) {
 	for _, s := range stretches {
 		for _, c := range clockFrom(clock, s.start) {
 			if c.start >= s.end {
 				break
 			}
 			length := float64(min(c.end, s.end) - max(c.start, s.start))
-			sum, total = sum+length*value(s, c.maxKHz), total+length
+			m.sum, m.total = m.sum+length*value(s, c.maxKHz), m.total+length
 		}
 	}
-	return result.Quotient(&sum, &total)
 }
 
 // clockFrom returns the stretches that end after an instant.
@@ -66,14 +53,14 @@ func clockFrom(clock []stretch, at recording.Time) []stretch {
 	return clock[sort.Search(len(clock), func(i int) bool { return clock[i].end > at }):]
 }
 
-// liftDelays gives the time from each request to lift a cap until the clock had risen.
+// addLifts adds the time from each request to lift a cap until the clock had risen.
 // Where the cap had not pulled the clock down, or the clock did not rise before the next
 // limit, it is the time until the kernel applied the lift.
-func (r *measurement) liftDelays(domain int, limits []recording.Limit, clock []stretch) (delays []time.Duration) {
+func (c *clockSums) addLifts(run *observed.Run, domain int, limits []recording.Limit, clock []stretch) {
 	limits = slices.DeleteFunc(slices.Clone(limits), func(l recording.Limit) bool { return l.Domain != domain })
 	for i := 1; i < len(limits); i++ {
-		set, lift, next := limits[i-1], limits[i], r.run.End
-		if set.MaxKHz == 0 || lift.MaxKHz != 0 || lift.Asked < r.run.Start || lift.Asked >= r.run.End {
+		set, lift, next := limits[i-1], limits[i], run.End
+		if set.MaxKHz == 0 || lift.MaxKHz != 0 || lift.Asked < run.Start || lift.Asked >= run.End {
 			continue
 		}
 		if i+1 < len(limits) {
@@ -82,21 +69,20 @@ func (r *measurement) liftDelays(domain int, limits []recording.Limit, clock []s
 		done := lift.Applied
 		above := func(s stretch) bool { return float64(s.maxKHz) > tableSlack*float64(set.MaxKHz) }
 		if before := clockFrom(clock, set.Asked-1); len(before) > 0 && above(before[0]) {
-			for _, c := range clockFrom(clock, lift.Asked) {
-				if c.start >= next {
+			for _, s := range clockFrom(clock, lift.Asked) {
+				if s.start >= next {
 					break
 				}
-				if c.start >= lift.Asked && above(c) {
-					done = c.start
+				if s.start >= lift.Asked && above(s) {
+					done = s.start
 					break
 				}
 			}
 		}
 		if done != 0 {
-			delays = append(delays, done.Sub(lift.Asked))
+			c.lifts.add(done.Sub(lift.Asked))
 		}
 	}
-	return delays
 }
 
 // warnOfHighCap says so if the kernel mostly chose a clock below the cap by itself.

@@ -3,7 +3,9 @@ package measure
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
+	"time"
 
 	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
@@ -31,16 +33,21 @@ func perUnit(m recording.Metric) float64 {
 const energyTimer = "energyTimer"
 
 func (r *measurement) addMetrics() error {
-	announced, err := recording.All[recording.Metric](r.run.File)
-	all, valuesErr := recording.All[recording.MetricValue](r.run.File)
+	announced, err := recording.All[recording.Metric](r.analyser.whole.File)
+	all, valuesErr := recording.All[recording.MetricValue](r.analyser.whole.File)
 	if err := cmp.Or(err, valuesErr); err != nil {
 		return err
 	}
 	values := map[int][]recording.MetricValue{}
 	for _, v := range all {
-		values[v.ID] = append(values[v.ID], v)
+		if r.isWholeRun() || v.End > r.selection.From && v.Start < r.selection.EndBy {
+			values[v.ID] = append(values[v.ID], v)
+		}
 	}
 	for _, m := range announced {
+		for i, v := range values[m.ID] {
+			values[m.ID][i] = r.clipValue(m, v)
+		}
 		amounts, err := r.metricAmounts(m, values[m.ID])
 		if err != nil {
 			return err
@@ -49,6 +56,19 @@ func (r *measurement) addMetrics() error {
 		r.warnOfProbes(r.Metrics[len(r.Metrics)-1], values[m.ID])
 	}
 	return nil
+}
+
+// clipValue shares a value that crosses an edge of the window by time.
+func (r *measurement) clipValue(m recording.Metric, v recording.MetricValue) recording.MetricValue {
+	start, end := max(v.Start, r.selection.From), min(v.End, r.selection.EndBy)
+	if start == v.Start && end == v.End {
+		return v
+	}
+	part := float64(end-start) / float64(v.End-v.Start)
+	if v.Start, v.End, v.Cost = start, end, time.Duration(part*float64(v.Cost)); !m.Sampled {
+		v.Value = int64(math.Round(part * float64(v.Value)))
+	}
+	return v
 }
 
 // warnOfProbes says when a metric's own cost is a sizeable part of what it timed,
@@ -111,7 +131,7 @@ func (r *measurement) metric(m recording.Metric, values []recording.MetricValue,
 		out.Removed = v.Removed
 		if amounts != nil && seconds > 0 {
 			out.Series = append(out.Series, result.MetricStretch{
-				StartS: max(0, r.run.Seconds(v.Start)), DurationS: seconds, Value: amounts[i],
+				StartS: max(0, r.window.Seconds(v.Start)), DurationS: seconds, Value: amounts[i],
 			})
 		}
 	}

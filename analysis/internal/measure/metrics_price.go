@@ -11,7 +11,7 @@ import (
 // one of the program's running threads: the energy that the fit charges to the
 // program, over its CPU time. It returns nil without a fit.
 func (r *measurement) cpuPrices(stretches []recording.MetricValue) ([]float64, error) {
-	if r.model == nil || len(stretches) == 0 {
+	if r.readings == nil || r.readings.model == nil || len(stretches) == 0 {
 		return nil, nil
 	}
 	// spread adds a rate over a span to the stretches that it overlaps.
@@ -22,13 +22,19 @@ func (r *measurement) cpuPrices(stretches []recording.MetricValue) ([]float64, e
 		}
 	}
 	joules, seconds := make([]float64, len(stretches)), make([]float64, len(stretches))
-	for d, err := range r.model.Draws(stretches[0].Start, stretches[len(stretches)-1].End) {
+	start, end := stretches[0].Start, stretches[len(stretches)-1].End
+	for p, err := range r.analyser.parts(start, end) {
 		if err != nil {
 			return nil, err
 		}
-		spread(joules, d.Start, d.End, d.Application+d.Collector)
+		for d, err := range r.analyser.modelIn(p).Draws(max(start, p.From), min(end, p.To)) {
+			if err != nil {
+				return nil, err
+			}
+			spread(joules, d.Start, d.End, d.Application+d.Collector)
+		}
 	}
-	for batch, err := range recording.Events[recording.Slices](r.run.File) {
+	for batch, err := range recording.Events[recording.Slices](r.analyser.whole.File.Between(start, end)) {
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +46,7 @@ func (r *measurement) cpuPrices(stretches []recording.MetricValue) ([]float64, e
 		if seconds[i] > 0 {
 			joules[i] /= seconds[i]
 		} else {
-			joules[i] = r.model.MeanWatts(powerfit.Application)
+			joules[i] = r.readings.model.MeanWatts(powerfit.Application)
 		}
 	}
 	return joules, nil

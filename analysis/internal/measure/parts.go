@@ -45,37 +45,29 @@ func ReadParts(f *recording.File) (*Parts, error) {
 		return nil, err
 	}
 	use := a.use
-	p := &Parts{Run: r, Doubt: use.Doubt, Coarse: use.During == nil, CPUOn: map[int]float64{}}
-	for g := range a.whole.Groups() {
-		p.During.Seconds += g.End.Sub(g.Start).Seconds()
+	p := &Parts{Run: r, Doubt: use.Doubt, Coarse: use.Last == 0, CPUOn: map[int]float64{}}
+	var sums partSums
+	for each, err := range a.parts(recording.Earliest, recording.Latest) {
+		if err != nil {
+			return nil, err
+		}
+		p.add(each, &sums)
 	}
 	p.Between.Seconds = r.DurationS - p.During.Seconds
 	if during := energyDuring(r, p.During.Seconds); during != nil && r.EnergyJ != nil {
 		p.During.Joules, p.Between.Joules = *during, *r.EnergyJ-*during
 	}
-	var room float64
-	for _, c := range use.Cycles {
-		p.CollectorCPU, room = p.CollectorCPU+c.Collector.Estimate, room+c.Application
-		p.CollectorDoubt += c.Collector.High - c.Collector.Low
-		p.ClaimedCPU += cmp.Or(c.Unhindered, c.Collector.Estimate)
-	}
 	all := use.Cores * r.DurationS
 	if p.Coarse {
 		// The application is taken to work evenly, as far as the collector leaves it room.
 		even := max(0, all-p.CollectorCPU) * p.During.Seconds / r.DurationS
-		p.During.CPU = p.CollectorCPU + min(even, room)
+		p.During.CPU = p.CollectorCPU + min(even, sums.room)
 		p.Between.CPU = max(0, all-p.During.CPU)
 		p.Between.Awake = min(p.Between.Seconds, p.Between.CPU)
 		return p, nil
 	}
-	for _, s := range use.During {
-		p.During.CPU, p.During.Awake = p.During.CPU+s.CPU, p.During.Awake+s.Awake
-	}
-	if use.Waited && !use.Untimed && !a.lackedCores(p) {
+	if use.Waited && !use.Untimed && !a.lackedCores(p, sums) {
 		p.CollectorCPU, p.CollectorDoubt, p.Doubt = p.ClaimedCPU, 0, ""
-	}
-	for _, s := range use.Between {
-		p.Between.CPU, p.Between.Awake = p.Between.CPU+s.CPU, p.Between.Awake+s.Awake
 	}
 	for batch, err := range recording.Events[recording.Slices](f) {
 		if err != nil {
@@ -87,6 +79,42 @@ func ReadParts(f *recording.File) (*Parts, error) {
 	}
 	return p, nil
 }
+
+// partSums has the sums over the cycles that [Parts] does not keep.
+type partSums struct {
+	// room is the CPU time of the application while marking, and marked the runtime's mark times.
+	room, marked float64
+	// procs is the largest GOMAXPROCS.
+	procs float64
+}
+
+func (p *Parts) add(each *part, sums *partSums) {
+	group, use := 0, each.use
+	for g := range each.Groups() {
+		if each.Owns(g.Start) {
+			p.During.Seconds += g.End.Sub(g.Start).Seconds()
+		}
+		if each.Owns(g.Start) && !p.Coarse {
+			p.During.add(use.During[group])
+			p.Between.add(use.Between[group])
+		}
+		group++
+	}
+	if each.To == recording.Latest && !p.Coarse {
+		p.Between.add(use.Between[group])
+	}
+	for i, end := each.Owned(); i < end; i++ {
+		c, cpu := each.Cycles[i], use.Cycles[i]
+		p.CollectorCPU, sums.room = p.CollectorCPU+cpu.Collector.Estimate, sums.room+cpu.Application
+		p.CollectorDoubt += cpu.Collector.High - cpu.Collector.Low
+		p.ClaimedCPU += cmp.Or(cpu.Unhindered, cpu.Collector.Estimate)
+		if sums.procs = max(sums.procs, cpuuse.Procs(each.Run, c)); c.Work != nil {
+			sums.marked += (c.Work.Assist + c.Work.Background + c.Work.Idle).Seconds()
+		}
+	}
+}
+
+func (p *Part) add(s cpuuse.Stretch) { p.CPU, p.Awake = p.CPU+s.CPU, p.Awake+s.Awake }
 
 // energyDuring returns the energy of all cycles, which took so many seconds, or nil. Where a gap in the readings
 // hides a few of them, they are taken to have drawn the mean power of the others.
@@ -109,18 +137,9 @@ func energyDuring(r *result.Run, seconds float64) *float64 {
 // lackedCores reports whether anything shows that threads could not have a core during cycles. A program whose
 // threads sleep more during cycles looks as if they waited. To correct for that would mix the application's time
 // into the collector's, which a comparison of clocks must keep apart.
-func (a *Analyser) lackedCores(p *Parts) bool {
+func (a *Analyser) lackedCores(p *Parts, sums partSums) bool {
 	const slack = 0.05
 	cores := float64(a.whole.File.Header.Board.Cores)
-	var marked float64
-	for _, c := range a.whole.Cycles {
-		if cpuuse.Procs(a.whole, c) > cores {
-			return true
-		}
-		if c.Work != nil {
-			marked += (c.Work.Assist + c.Work.Background + c.Work.Idle).Seconds()
-		}
-	}
 	stalled := p.During.Awake < (1-slack)*p.During.Seconds
-	return stalled || marked > (1+slack)*p.ClaimedCPU || a.use.OtherCores() > slack*cores
+	return sums.procs > cores || stalled || sums.marked > (1+slack)*p.ClaimedCPU || a.use.OtherCores > slack*cores
 }

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"slices"
 
 	"leadfoot/analysis/internal/measure/gccost"
@@ -9,74 +10,72 @@ import (
 	"leadfoot/recording"
 )
 
-// kindOf returns the index in Kinds of a cycle's kind, and adds it if it is new.
-func (r *measurement) kindOf(c *result.Cycle) int {
-	i := slices.IndexFunc(r.Kinds, func(k result.Kind) bool { return k.Kind == c.Kind })
+// kindOf returns the sum for a kind of cycle, and adds it if it is new.
+func kindOf(r *result.Run, kind string) *result.Kind {
+	i := slices.IndexFunc(r.Kinds, func(k result.Kind) bool { return k.Kind == kind })
 	if i < 0 {
-		i, r.Kinds = len(r.Kinds), append(r.Kinds, result.Kind{Kind: c.Kind, Span: result.Span{DurationS: new(0.0)}})
+		i, r.Kinds = len(r.Kinds), append(r.Kinds, result.Kind{Kind: kind, Span: result.Span{DurationS: new(0.0)}})
 	}
-	return i
+	return &r.Kinds[i]
 }
 
-// outlinePause fills in what needs no meter for a cycle that has a kind.
-func (r *measurement) outlinePause(out *result.Cycle, c recording.Cycle) {
-	if out.Kind = c.Kind; c.After != nil {
-		out.HeapAfter = new(result.HeapAfter(*c.After))
+// addToKind adds a cycle's times and its cost to those of its kind, if it has one.
+func (r *measurement) addToKind(c *result.Cycle) {
+	if c.Kind == "" {
+		return
 	}
-	i := r.kindOf(out)
-	r.Kinds[i].Cycles++
-	*r.Kinds[i].DurationS += out.DurationS
+	k := kindOf(r.Run, c.Kind)
+	k.Cycles, k.CPUS = k.Cycles+1, k.CPUS+*c.CPUS
+	*k.DurationS += c.DurationS
+	addKnown(&k.GCCostJ, c.GCCostJ)
 }
 
-// addKinds sums the cycles' CPU time and cost by kind.
-func (r *measurement) addKinds() error {
-	for i := range r.Cycles {
-		c := &r.Cycles[i]
-		if c.Kind == "" {
-			continue
+// addKnown adds x to a sum, unless x is nil. A sum of nothing is nil.
+func addKnown(sum **float64, x *float64) {
+	if x != nil {
+		*sum = new(*cmp.Or(*sum, new(0.0)) + *x)
+	}
+}
+
+// eachConcurrent visits the stretches of concurrent work in the window, each with the part of it that is inside.
+func (r *measurement) eachConcurrent(visit func(c recording.Concurrent, part float64)) error {
+	w := r.window
+	for c, err := range recording.Events[recording.Concurrent](r.analyser.whole.File.Between(w.Start, w.End)) {
+		if err != nil {
+			return err
 		}
-		k := &r.Kinds[r.kindOf(c)]
-		if k.CPUS += *c.CPUS; c.GCCostJ == nil {
-			continue
+		if inside := min(c.End, w.End) - max(c.Start, w.Start); inside > 0 {
+			visit(c, float64(inside)/float64(c.End-c.Start))
 		}
-		if k.GCCostJ == nil {
-			k.GCCostJ = new(0.0)
-		}
-		*k.GCCostJ += *c.GCCostJ
 	}
 	return nil
 }
 
-// partInside returns the part of a stretch of concurrent work that lies in the window.
-func (r *measurement) partInside(c recording.Concurrent) float64 {
-	inside := min(c.End, r.run.End) - max(c.Start, r.run.Start)
-	return max(0, float64(inside)/float64(max(1, c.End-c.Start)))
-}
-
-func (r *measurement) outlineConcurrent() {
+func (r *measurement) addConcurrent() error {
 	var cpu float64
-	for _, c := range r.run.Concurrent {
-		cpu += r.partInside(c) * c.CPU.Seconds()
-	}
+	err := r.eachConcurrent(func(c recording.Concurrent, part float64) { cpu += part * c.CPU.Seconds() })
 	if cpu > 0 {
 		r.Concurrent = &result.Concurrent{CPUS: cpu}
 	}
+	return err
 }
 
 // addConcurrentCost adds the work between pauses to the sum of each process.
-func (r *measurement) addConcurrentCost(price gccost.Price, byProcess []gccost.Sum) {
+func (r *measurement) addConcurrentCost(price gccost.Price, byProcess []gccost.Sum) error {
 	if r.Concurrent == nil {
-		return
+		return nil
 	}
 	var all gccost.Sum
-	for _, c := range r.run.Concurrent {
-		sum := price.Part(r.analyser.times.Concurrent(c, r.run.File.Header.Board.Cores), r.partInside(c), 0)
-		if p := slices.IndexFunc(r.run.Processes, func(p observed.Process) bool {
+	whole := r.analyser.whole
+	err := r.eachConcurrent(func(c recording.Concurrent, part float64) {
+		sum := price.Part(r.readings.times.Concurrent(c, whole.File.Header.Board.Cores), part, 0)
+		if p := slices.IndexFunc(whole.Processes, func(p observed.Process) bool {
 			return observed.SameProcess(p.PID, c.PID)
 		}); p >= 0 {
 			byProcess[p], all = byProcess[p].Plus(sum), all.Plus(sum)
 		}
-	}
+	})
 	cost := price.Cost(all, "")
 	r.Concurrent.WorkJ, r.Concurrent.GCCostJ = &cost.WorkJ, &cost.EnergyJ
+	return err
 }

@@ -1,10 +1,10 @@
 package measure
 
 import (
-	"cmp"
 	"fmt"
 
 	"leadfoot/analysis/internal/measure/stackprof"
+	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/warning"
 )
@@ -12,7 +12,7 @@ import (
 // addProfile adds the collector's work that only stacks show, and says where
 // they could not be unwound.
 func (r *measurement) addProfile() error {
-	p, err := stackprof.Load(r.run, r.model)
+	p, err := r.analyser.Profile(r.window)
 	if err != nil || p == nil {
 		return err
 	}
@@ -38,8 +38,21 @@ func (r *measurement) addProfile() error {
 	return nil
 }
 
-// Profile reads the whole run's profile, and returns nil if the recording has none. It has
-// joules once a window has been charged in [Full], if power could be fitted to CPU use.
-func (a *Analyser) Profile() (*stackprof.Profile, error) {
-	return stackprof.Load(a.whole, cmp.Or(a.fit, &fit{}).model)
+// Profile reads a window's profile, and returns nil if the recording has none. It has
+// joules once a window has been charged, if power could be fitted to CPU use.
+func (a *Analyser) Profile(w result.Window) (*stackprof.Profile, error) {
+	loader, err := stackprof.NewLoader(a.whole.File)
+	if err != nil || loader == nil {
+		return nil, err
+	}
+	s := selectionOf(a.whole, w)
+	for p, err := range a.parts(s.From, s.EndBy) {
+		if err == nil {
+			err = loader.Add(p.Run, a.modelIn(p), s.From, s.EndBy)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return loader.Profile(), nil
 }

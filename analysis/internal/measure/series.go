@@ -2,11 +2,9 @@ package measure
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"leadfoot/analysis/internal/measure/fold"
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/analysis/internal/measure/rail"
 	"leadfoot/analysis/internal/measure/track"
@@ -14,21 +12,25 @@ import (
 	"leadfoot/recording"
 )
 
-// A SeriesReader reads the points of a window's timelines from the recording. They are too
+// A SeriesReader reads the points of a window's timelines from its recordings. They are too
 // many to keep in a result.
 type SeriesReader struct {
 	figures *result.Run
-	run     *observed.Run
+	sources []source
 }
 
-// Series returns the reader for a result of [Analyser.Charge].
+// A source is a window of one recording. Adding shift to its instants gives those of the result.
+type source struct {
+	open   func() (*observed.Outline, error)
+	window result.Window
+	shift  recording.Time
+}
+
+// Series returns the reader for a result of [Analyser.Charge] or [Analyser.Summarize].
 func (a *Analyser) Series(r *result.Run) *SeriesReader {
-	return &SeriesReader{r, a.whole.Within(r.Origin.Window.Start, r.Origin.Window.End)}
+	open := func() (*observed.Outline, error) { return a.whole, nil }
+	return &SeriesReader{r, []source{{open: open, window: r.Origin.Window}}}
 }
-
-// Edges returns the start of each phase of the result's cycle i, the end of the cycle, and
-// the end of its sweep, which is zero when not known.
-func (r *SeriesReader) Edges(i int) [5]recording.Time { return r.run.Edges(i) }
 
 // A Query asks for a timeline. Longer series are merged into bins that keep their extremes.
 type Query struct {
@@ -39,68 +41,100 @@ type Query struct {
 	FinerCycles, FinerPoints int
 	// AverageCycle asks for the average of all the window's cycles.
 	AverageCycle bool
+	// Drain, unless nil, is given the points that are finished now and then, so that they need not be kept.
+	// The last point of each series comes again.
+	Drain func(result.Timeline)
 }
 
 // Read returns a timeline for each query, from one pass over the samples. After an error they are incomplete.
-func (r *SeriesReader) Read(queries ...Query) ([]result.Timeline, error) {
-	health, err := recording.All[recording.Health](r.run.File)
-	var temperatures []change
-	for _, h := range health {
-		if h.TemperatureC != nil {
-			temperatures = append(temperatures, change{h.At, *h.TemperatureC})
-		}
-	}
-	all := make([]result.Timeline, len(queries))
+func (r *SeriesReader) Read(queries ...Query) (all []result.Timeline, err error) {
+	builders := make([]*timelineBuilder, len(queries))
 	for i, q := range queries {
-		span := track.Span{Start: q.Start, End: q.End}
-		all[i] = result.Timeline{
-			Start: q.Start, End: q.End, Temperature: stepSeries("temperature", temperatures, span, q.StepPoints),
-			Clocks: r.clockSeries(span, q.StepPoints), Heap: r.heapSeries(span, q.StepPoints),
+		builders[i] = r.newTimelineBuilder(q)
+	}
+	for _, s := range r.sources {
+		if err = r.readSource(s, builders); err != nil {
+			break
 		}
+	}
+	for _, b := range builders {
+		t := b.timeline(b.power.Points(), (*track.Steps).Series)
 		for _, m := range r.figures.Metrics {
-			all[i].Metrics = append(all[i].Metrics, r.metricSeries(m, q.StepPoints))
+			t.Metrics = append(t.Metrics, r.metricSeries(m, b.StepPoints))
 		}
+		if b.folder != nil {
+			t.AverageCycle = result.AverageCycle{Length: b.folder.Mean, Bins: b.folder.Bins()}
+		}
+		all = append(all, t)
 	}
-	// GapS is nil if there are no samples, or if they cannot be trusted.
-	if err != nil || r.figures.GapS == nil {
-		return all, err
-	}
-	return all, r.addPower(queries, all)
+	return all, err
 }
 
-func (r *SeriesReader) addPower(queries []Query, all []result.Timeline) error {
-	trace, err := rail.Open(r.run.File)
+func (r *SeriesReader) readSource(s source, builders []*timelineBuilder) error {
+	whole, err := s.open()
 	if err != nil {
 		return err
 	}
-	tracks, folders := make([]track.Builder, len(queries)), make([]*fold.Folder, len(queries))
-	for i, q := range queries {
-		length := q.End.Sub(q.Start)
-		width := track.Width(length, int64(length/trace.Step), q.PowerPoints)
-		tracks[i] = track.Builder{Whole: track.Span{Start: q.Start, End: q.End, Width: width}, Details: r.finerSpans(q)}
-		if q.AverageCycle && len(r.run.Cycles) > 0 && r.figures.Meter.ResolvesS != nil {
-			folders[i] = fold.New(r.run.Cycles, trace.Step+trace.Smear(r.run.Cycles[0].StartError))
+	var trace *rail.Trace
+	// GapS is nil if there are no samples, or if they cannot be trusted.
+	if r.figures.GapS != nil {
+		if trace, err = rail.Open(whole.File); err != nil {
+			return err
 		}
 	}
-	for cells, err := range trace.Cells() {
+	err = eachHealth(whole.File, s.window.Start, s.window.End, func(h recording.Health, _ recording.Time) {
+		for _, b := range builders {
+			if h.TemperatureC != nil {
+				b.temperature.Change(h.At+s.shift, *h.TemperatureC)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	selection := selectionOf(whole, s.window)
+	for part, err := range whole.Parts(selection.From, selection.EndBy) {
 		if err != nil {
 			return err
 		}
-		for i, folder := range folders {
-			for j := range cells {
-				if c := &cells[j]; c.State != rail.Missing {
-					tracks[i].Add(c.Start, c.End, c.Watts)
-				}
-			}
-			if folder != nil {
-				folder.Feed(cells)
+		near := part.Select(selection)
+		for _, b := range builders {
+			b.drain()
+			b.addSteps(near.Own(s.window.Start, s.window.End), s.shift)
+		}
+		if trace != nil {
+			if err := r.addPower(s, near, trace, builders); err != nil {
+				return err
 			}
 		}
 	}
-	for i, folder := range folders {
-		all[i].Power = result.Series{Name: "power", Points: tracks[i].Points(), Bin: tracks[i].Whole.Width}
-		if folder != nil {
-			all[i].AverageCycle = result.AverageCycle{Length: folder.Mean, Bins: folder.Bins()}
+	for _, b := range builders {
+		b.endSource(s.window.End + s.shift)
+	}
+	return nil
+}
+
+func (r *SeriesReader) addPower(s source, run *observed.Run, trace *rail.Trace, builders []*timelineBuilder) error {
+	start, end := s.window.Start, s.window.End
+	for _, b := range builders {
+		if b.AverageCycle && len(run.Cycles) > 0 && r.figures.Meter.ResolvesS != nil {
+			b.addToFold(run, seconds(r.figures.MeanCycleS()), trace.Step+trace.Smear(run.Cycles[0].StartError))
+			start, end = min(start, run.Cycles[0].Start().Add(-b.folder.Margin)), end.Add(b.folder.Margin)
+		}
+	}
+	// The last part also takes the cell in which the window ends.
+	last := run.To
+	if last > s.window.End {
+		last = recording.Latest
+	}
+	for cells, err := range trace.Cells(max(start, run.From), min(end, last)) {
+		if err != nil {
+			return err
+		}
+		if cells = rail.EndingIn(cells, run.From, last); len(cells) > 0 {
+			for _, b := range builders {
+				b.addCells(cells, s)
+			}
 		}
 	}
 	return nil
@@ -108,12 +142,12 @@ func (r *SeriesReader) addPower(queries []Query, all []result.Timeline) error {
 
 // finerSpans returns a span around each of the costliest cycles, in order of time.
 func (r *SeriesReader) finerSpans(q Query) (spans []track.Span) {
-	if q.FinerCycles == 0 {
+	if q.FinerCycles == 0 || r.figures.Meter == nil {
 		return nil
 	}
 	top, _ := result.Costliest(r.figures, q.FinerCycles)
 	for _, c := range top {
-		start, length := r.run.Start.Add(seconds(c.StartS)), seconds(c.DurationS)
+		start, length := r.figures.Origin.Window.Instant(c.StartS), seconds(c.DurationS)
 		margin := max(length/2, seconds(*cmp.Or(r.figures.Meter.ResolvesS, new(0.0))))
 		width := (length + 2*margin) / time.Duration(q.FinerPoints)
 		spans = append(spans, track.Span{Start: start.Add(-margin), End: start.Add(length + margin), Width: width})
@@ -124,80 +158,17 @@ func (r *SeriesReader) finerSpans(q Query) (spans []track.Span) {
 
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 
-// A change is a value that holds until the next.
-type change struct {
-	at    recording.Time
-	value float64
-}
-
-func stepSeries(name string, changes []change, w track.Span, most int64) result.Series {
-	inside := 0
-	for _, c := range changes {
-		if c.at >= w.Start && c.at < w.End {
-			inside++
-		}
-	}
-	w.Width = track.Width(w.End.Sub(w.Start), int64(inside), most)
-	b := track.Builder{Whole: w}
-	for i, c := range changes {
-		end := w.End
-		if i+1 < len(changes) {
-			end = changes[i+1].at
-		}
-		b.Add(c.at, end, c.value)
-	}
-	return result.Series{Name: name, Points: b.Points(), Bin: w.Width}
-}
-
-func withPoints(all []result.Series) []result.Series {
-	return slices.DeleteFunc(all, func(s result.Series) bool { return len(s.Points) == 0 })
-}
-
-// clockSeries gives each domain's frequency in MHz, in about most points in all.
-func (r *SeriesReader) clockSeries(w track.Span, most int64) (all []result.Series) {
-	domains := r.run.File.Header.Board.Domains
-	for _, d := range domains {
-		var changes []change
-		for _, s := range clockOf(r.run, d.ID) {
-			changes = append(changes, change{s.start, float64(s.maxKHz) / 1e3})
-		}
-		name := fmt.Sprintf("domain %d", d.ID)
-		if n := len(d.CPUs); n == 1 {
-			name = fmt.Sprintf("CPU %d", d.CPUs[0])
-		} else if n > 1 && d.CPUs[n-1]-d.CPUs[0] == n-1 {
-			name = fmt.Sprintf("CPUs %d-%d", d.CPUs[0], d.CPUs[n-1])
-		}
-		all = append(all, stepSeries(name, changes, w, most/int64(len(domains))))
-	}
-	return withPoints(all)
-}
-
-// heapSeries gives the main process's heap in MB, as each cycle left it.
-func (r *SeriesReader) heapSeries(w track.Span, most int64) []result.Series {
-	var live, size, after, capacity []change
-	for _, c := range r.run.CyclesOf(r.run.MainPID()) {
-		if h := c.Heap; h != nil {
-			live = append(live, change{c.End, float64(h.LiveBytes) / result.Megabyte})
-			size = append(size, change{c.End, float64(h.EndBytes) / result.Megabyte})
-		}
-		if h := c.After; h != nil {
-			after = append(after, change{c.End, float64(h.UsedBytes) / result.Megabyte})
-			capacity = append(capacity, change{c.End, float64(h.CapacityBytes) / result.Megabyte})
-		}
-	}
-	return withPoints([]result.Series{
-		stepSeries("live heap", live, w, most/2), stepSeries("heap before sweep", size, w, most/2),
-		stepSeries("heap after a pause", after, w, most/2), stepSeries("heap's capacity", capacity, w, most/2),
-	})
-}
-
 // metricSeries gives a metric's value in each of its stretches.
 func (r *SeriesReader) metricSeries(m result.Metric, most int64) result.Series {
-	var changes []change
-	w := track.Span{Start: r.run.Start, End: r.run.Start}
-	for _, s := range m.Series {
-		changes = append(changes, change{r.run.Start.Add(seconds(s.StartS)), s.Value})
-		w.End = r.run.Start.Add(seconds(s.StartS + s.DurationS))
+	w := r.figures.Origin.Window
+	end := w.Start
+	if n := len(m.Series); n > 0 {
+		end = w.Instant(m.Series[n-1].StartS + m.Series[n-1].DurationS)
 	}
-	return stepSeries(m.Label(), changes, w, most)
+	steps := track.NewSteps(m.Label(), w.Start, end, most)
+	for _, s := range m.Series {
+		steps.Change(w.Instant(s.StartS), s.Value)
+	}
+	steps.Stop(end)
+	return steps.Series()
 }

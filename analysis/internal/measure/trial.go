@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"leadfoot/analysis/internal/measure/mmu"
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
@@ -24,7 +23,8 @@ type Trial struct {
 	// domain where it held longest.
 	Limited float64
 
-	run *observed.Run
+	whole *observed.Outline
+	curve []result.Utilisation
 }
 
 // ReadTrial gives the figures of a recording's [Analyser.Work], and decides whether they count.
@@ -35,26 +35,18 @@ func ReadTrial(f *recording.File, keepThrottled bool) (*Trial, error) {
 	}
 	w, windowErr := a.Work()
 	// No verdict rests on the energy of each cycle, which would be most of the work.
-	r, chargeErr := a.Charge(w, Totals)
+	r, chargeErr := a.Summarize(w, Totals)
 	metrics, metricsErr := a.trialMetrics()
 	note, _, noteErr := recording.Last[recording.Trial](f)
 	counters, _, countersErr := recording.Last[recording.Counters](f)
-	limits, limitsErr := recording.All[recording.Limit](f)
-	if err := cmp.Or(windowErr, chargeErr, metricsErr, noteErr, countersErr, limitsErr); err != nil {
+	if err := cmp.Or(windowErr, chargeErr, metricsErr, noteErr, countersErr); err != nil {
 		return nil, err
 	}
 
-	t := &Trial{Note: note, Figures: r, run: a.whole.Within(w.Start, w.End)}
+	t := &Trial{Note: note, Figures: r, whole: a.whole}
 	t.adaptWarnings()
 	t.Started, t.LeftOutReason = f.Header.Created, t.whyLeftOut(keepThrottled)
 	t.Metrics, t.ProgramDigest = metrics, note.ProgramDigest
-	for _, d := range f.Header.Board.Domains {
-		share := 0.0
-		for _, s := range limitsOf(t.run, d.ID, limits) {
-			share += s.end.Sub(s.start).Seconds() / r.DurationS
-		}
-		t.Limited = max(t.Limited, share)
-	}
 	if g := r.Governor; g != nil {
 		if t.MarkKHz, t.BelowCapShare = g.MarkKHz, g.BelowCapShare; g.LiftDelay != nil {
 			t.LiftS = &g.LiftDelay.MedianS
@@ -68,11 +60,11 @@ func ReadTrial(f *recording.File, keepThrottled bool) (*Trial, error) {
 	if t.EnergyJ != nil {
 		t.EnergyDelayJS, t.EnergyPerOperationJ = new(*t.EnergyJ*r.DurationS), result.Quotient(t.EnergyJ, t.Operations)
 	}
-	if r.Events != "none" {
-		t.addCollections(t.run)
-	}
-	t.addUsage(t.run.Exit, counters)
-	return t, nil
+	t.addUsage(a.whole.Exit, counters)
+	err = t.readCycles()
+	// An experiment keeps many trials, which must not keep their analysers.
+	t.whole, r.Origin.Replay, r.Origin.Listed = nil, nil, nil
+	return t, err
 }
 
 // trialMetrics charges the whole run in full if it has metrics, since one can be in joules.
@@ -80,7 +72,7 @@ func (a *Analyser) trialMetrics() (metrics []result.TrialMetric, err error) {
 	if _, some, err := recording.Last[recording.Metric](a.whole.File); err != nil || !some {
 		return nil, err
 	}
-	r, err := a.Charge(a.WholeRun(), Full)
+	r, err := a.Summarize(a.WholeRun(), Full)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +113,7 @@ func (t *Trial) whyLeftOut(keepThrottled bool) string {
 	switch h := r.Health; {
 	case note.Failure != "":
 		return note.Failure
-	case len(t.run.File.Damage) > 0 || t.run.Exit == nil || r.DurationS <= 0:
+	case len(t.whole.File.Damage) > 0 || t.whole.Exit == nil || r.DurationS <= 0:
 		return "the recording is damaged; " + RunAgain
 	case h != nil && h.UnderVoltage:
 		return "the supply's voltage fell too low"
@@ -139,32 +131,6 @@ func (t *Trial) whyLeftOut(keepThrottled bool) string {
 // RunAgain is the way out for a trial whose recording cannot be used.
 const RunAgain = `repeat the "leadfoot ab" command to make the run again`
 
-func (t *Trial) addCollections(run *observed.Run) {
-	const mib = 1 << 20
-	var paused, longest, volume float64
-	live := map[int]float64{} // by process
-	heapKnown := len(run.Cycles) > 0 && run.Missed() == 0
-	for i, c := range run.Cycles {
-		for _, phase := range c.Phases() {
-			if length := phase.End.Sub(phase.Start).Seconds(); phase.Stopped {
-				paused, longest = paused+length, max(longest, length)
-			}
-		}
-		if heapKnown = heapKnown && c.Heap != nil && c.Heap.GoalBytes > 0; !heapKnown {
-			continue
-		}
-		// What was live before a service's first cycle under load is not known.
-		if before, known := live[run.ProcessOf[i]]; known || c.Number == 1 {
-			volume += float64(c.Heap.GoalBytes) / mib * max(float64(c.Heap.EndBytes)/mib-before, 0)
-		}
-		live[run.ProcessOf[i]] = float64(c.Heap.LiveBytes) / mib
-	}
-	t.CycleCount, t.PausedS, t.LongestPauseS = new(float64(int64(len(run.Cycles))+run.Missed())), &paused, &longest
-	if heapKnown && (len(run.Cycles) > 1 || run.Cycles[0].Number == 1) {
-		t.HeapVolumeMiB2 = &volume
-	}
-}
-
 func (t *Trial) addUsage(exit *recording.Exit, c recording.Counters) {
 	number := func(n *int64) *float64 {
 		if n == nil {
@@ -178,41 +144,4 @@ func (t *Trial) addUsage(exit *recording.Exit, c recording.Counters) {
 	}
 	t.Migrations = number(c.Migrations)
 	t.CollectorCPI = result.Quotient(number(c.MarkCycles), number(c.MarkInstructions))
-}
-
-// UtilisationWindowsS lists the lengths of time for which utilisation is given.
-var UtilisationWindowsS = []float64{1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10}
-
-// Utilisation returns the curve of the run's main process, as far as its windows fit in the run.
-func (t *Trial) Utilisation() (curve []result.Utilisation) {
-	if t.Figures.Events == "none" {
-		return nil
-	}
-	run := t.run
-	var pauses, marking mmu.Timeline
-	workKnown := true
-	for _, c := range run.CyclesOf(run.MainPID()) {
-		workKnown = workKnown && c.Work != nil && c.Procs > 0
-		for _, phase := range c.Phases() {
-			start, end := run.Seconds(phase.Start), run.Seconds(phase.End)
-			if phase.Stopped {
-				pauses.Take(start, end, 1)
-				marking.Take(start, end, 1)
-			} else if workKnown {
-				// Idle workers take only what the program did not want.
-				marking.Take(start, end, (c.Work.Assist+c.Work.Background).Seconds()/float64(c.Procs)/(end-start))
-			}
-		}
-	}
-	for _, window := range UtilisationWindowsS {
-		if window > *t.TimeS {
-			break
-		}
-		u := result.Utilisation{WindowS: window, Pauses: pauses.Minimum(window, *t.TimeS)}
-		if workKnown {
-			u.Marking = new(marking.Minimum(window, *t.TimeS))
-		}
-		curve = append(curve, u)
-	}
-	return curve
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
@@ -20,29 +19,38 @@ func (r *measurement) warn(code warning.Code, message string) {
 
 func (r *measurement) warned(codes ...warning.Code) bool { return warning.Has(r.Warnings, codes...) }
 
-func (r *measurement) addRecordedWarnings() error {
-	r.Warnings = append(r.Warnings, r.run.File.Damage...)
-	if r.run.Exit == nil {
-		r.warn(warning.CutShort, fmt.Sprintf("the recording stops after %s of the run, "+
-			"and the figures cover only that much: Leadfoot was killed, the disk filled or the file is incomplete",
-			figure.Seconds(r.analyser.whole.Duration().Seconds())))
-	}
+// recordedWarnings returns each warning of a recording once.
+func recordedWarnings(f *recording.File) (all []recording.Warning, err error) {
 	seen := map[recording.Warning]bool{}
-	for w, err := range recording.Events[recording.Warning](r.run.File) {
+	for w, err := range recording.Events[recording.Warning](f) {
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if !seen[w] {
-			r.Warnings, seen[w] = append(r.Warnings, w), true
+			all, seen[w] = append(all, w), true
 		}
 	}
-	return nil
+	return all, nil
 }
 
-func (r *measurement) addCycleWarnings() {
-	if len(r.Cycles) == 0 && r.MissedCycles == 0 && !r.warned(warning.NotGo, warning.GoCommand) {
+// firstWarnings returns the warnings that every window has.
+func (a *Analyser) firstWarnings() []recording.Warning {
+	all := append([]recording.Warning{}, a.whole.File.Damage...)
+	if a.whole.Exit == nil {
+		all = append(all, warning.CutShort.With(fmt.Sprintf("the recording stops after %s of the run, "+
+			"and the figures cover only that much: Leadfoot was killed, the disk filled or the file is incomplete",
+			figure.Seconds(a.whole.Duration().Seconds()))))
+	}
+	return append(all, a.recorded...)
+}
+
+func (r *measurement) addCycleWarnings(cutShort bool) {
+	listed := r.Listed()
+	// A cycle that crosses an edge of the window has a cost, although it is not listed.
+	crossed := r.GCCost != nil && r.GCCost.EnergyJ > 0
+	if listed.Count == 0 && r.MissedCycles == 0 && !crossed && !r.warned(warning.NotGo, warning.GoCommand) {
 		message := "no garbage collection was seen; to see some, give the program more work or watch it longer"
-		if r.run.Exit == nil {
+		if cutShort {
 			message = "no garbage collection was seen before the recording stopped"
 		} else if r.Events == "none" {
 			message = "the recording has no source of GC events, so it lists no cycles; " +
@@ -55,7 +63,7 @@ func (r *measurement) addCycleWarnings() {
 			figure.Count(r.MissedCycles, "more cycle")+" ran without being seen; "+
 				"the cost of GC allows for that, and the other figures for GC are too low")
 	}
-	if late := result.CountCycles(r.Run, func(c *result.Cycle) bool { return c.Late }); late > 0 {
+	if late := listed.Late; late > 0 {
 		r.warn(warning.LateCycles,
 			fmt.Sprintf("the edges of %s were read late and are less exact; "+
 				"a less busy machine or --events ebpf avoids that",
@@ -66,8 +74,8 @@ func (r *measurement) addCycleWarnings() {
 // addMeterWarnings says what gaps and clipping did to the figures, which a
 // driver's own warning cannot know.
 func (r *measurement) addMeterWarnings(in *readings) {
-	effect := func(touched func(*result.Cycle) bool, otherwise string) string {
-		lost := result.CountCycles(r.Run, func(c *result.Cycle) bool { return touched(c) && c.EnergyJ == nil })
+	listed := r.Listed()
+	effect := func(lost int64, otherwise string) string {
 		switch {
 		case r.EnergyJ == nil && lost > 0:
 			return "the energy of the run and of " + figure.Count(lost, "cycle") + " is not known"
@@ -82,25 +90,24 @@ func (r *measurement) addMeterWarnings(in *readings) {
 		return fmt.Sprintf("%s (%s of the run)", figure.Seconds(seconds),
 			figure.Percent(seconds/max(seconds, r.DurationS)))
 	}
-	gapped := func(c *result.Cycle) bool { return c.GapS > 0 }
 	reason := ""
 	for _, g := range in.trace.Gaps {
-		if reason == "" && g.End > r.run.Start && g.Start < r.run.End && g.Reason != "" {
+		if reason == "" && g.End > r.window.Start && g.Start < r.window.End && g.Reason != "" {
 			reason = ": " + g.Reason
 		}
 	}
 	// A meter that starts and stops with the run lacks a little time at its ends.
 	atEnds := in.trace.Step.Seconds() + r.Meter.LagS
-	matters := *r.GapS > atEnds || reason != "" || r.EnergyJ == nil || result.CountCycles(r.Run, gapped) > 0
+	matters := *r.GapS > atEnds || reason != "" || r.EnergyJ == nil || listed.Gapped > 0
 	if *r.GapS > 0 && matters {
 		r.Warnings = slices.DeleteFunc(r.Warnings, warning.PowerGaps.Is)
 		r.warn(warning.PowerGaps, fmt.Sprintf("no readings for %s%s; %s", part(*r.GapS), reason,
-			effect(gapped, "that time is filled in from the rest")))
+			effect(listed.LostToGaps, "that time is filled in from the rest")))
 	}
 	if *r.ClippedS > 0 {
 		r.warn(warning.PowerClipped,
 			fmt.Sprintf("readings were at the meter's limit for %s; %s; use a wider range", part(*r.ClippedS),
-				effect(func(c *result.Cycle) bool { return c.ClippedS > 0 }, "the run's energy reads low")))
+				effect(listed.LostToClipping, "the run's energy reads low")))
 	}
 	if r.DuringGC.EnergyJ != nil && !r.DuringGC.Resolved {
 		r.warn(warning.Unresolved, fmt.Sprintf("most cycles are shorter than the %s that the meter and the event "+

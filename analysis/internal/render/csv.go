@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"slices"
@@ -27,8 +28,10 @@ func (r *Run) WriteCSV(w io.Writer) error {
 		row = append(row, "kind", "heap_after_bytes")
 	}
 	_ = out.Write(row) // The writer keeps its first error.
-	for i := range r.Cycles {
-		c := &r.Cycles[i]
+	for c, err := range r.EachCycle() {
+		if err = cmp.Or(err, out.Error()); err != nil {
+			return err
+		}
 		row = append(appendCycleCells(row[:0], c), ofRun...)
 		if row = append(row, pidText(c.PID), numberCell(c.GCCostJ), numberCell(c.CPUS)); len(r.Kinds) > 0 {
 			row = append(row, plaintext.Cell(c.Kind), "")
@@ -38,7 +41,7 @@ func (r *Run) WriteCSV(w io.Writer) error {
 		}
 		_ = out.Write(row)
 	}
-	if len(r.Cycles) == 0 && len(r.Metrics) > 0 {
+	if len(r.Metrics) > 0 && r.Listed().Count == 0 {
 		_ = out.Write(slices.Concat(make([]string, ofCycle), ofRun, []string{"", "", ""}))
 	}
 	out.Flush()

@@ -19,7 +19,7 @@ func (r *Run) headline() []string {
 	switch {
 	case r.DuringGC.DurationS == nil:
 		return []string{"Garbage collection was not observed, so its cost is not known."}
-	case len(r.Cycles) == 0 && r.MissedCycles == 0 && (c == nil || c.EnergyJ == 0):
+	case r.Listed().Count == 0 && r.MissedCycles == 0 && (c == nil || c.EnergyJ == 0):
 		sentences := []string{"No garbage collection was seen in " + run + ", so GC cost nothing."}
 		if advice.Kind == result.MostlyIdle {
 			sentences = append(sentences, r.adviceSentence(advice))
@@ -41,7 +41,7 @@ func (r *Run) headline() []string {
 }
 
 func (r *Run) adviceSentence(a result.Advice) string {
-	some := figure.Count(a.Cycles, "") + " of " + figure.Count(int64(len(r.Cycles)), "cycle")
+	some := figure.Count(a.Cycles, "") + " of " + figure.Count(r.Listed().Count, "cycle")
 	if a.Sentence != "" {
 		return plaintext.Terminal(a.Sentence)
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // tableCycles is the most rows that a page's table of cycles has.
-const tableCycles = 2000
+const tableCycles = result.MostCostliest
 
 // WriteHTML writes the report as one page that needs no network. It reads the
 // recording again. However long that is, the page stays under 5 MB, and says
@@ -29,13 +29,17 @@ func (r *Run) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	marks, err := r.readMarks(static.Start, static.End, zoomCycles)
+	if err != nil {
+		return err
+	}
 	headline := r.headline()
 	p := page.Page{
 		Kind: "run", Subject: r.subject(), Source: r.Source, Provenance: r.provenance(),
 		Answer: headline[0], Detail: strings.Join(headline[1:], " "), Tiles: r.tiles(),
 		Warnings: safeWarnings(r.Warnings), Style: timelineStyle, Script: timelineScript,
 	}
-	timeline, err := r.timelineSection(timelines[0], timelines[1])
+	timeline, err := r.timelineSection(timelines[0], timelines[1], marks)
 	if err != nil {
 		return err
 	}
@@ -46,7 +50,7 @@ func (r *Run) WriteHTML(w io.Writer) error {
 			Notes: []string{
 				"All cycles laid on top of one another, each stretched to their mean length. " +
 					"The edges look rounded because each sample is an average over some time."}},
-		{ID: "heap", Title: "Energy against " + strings.ToLower(r.heapWords()), Half: true, Figure: r.heapFigure(),
+		{ID: "heap", Title: "Energy against " + strings.ToLower(r.heapWords()), Half: true, Figure: r.heapFigure(marks),
 			Notes: []string{"A point for each cycle; of those that would cover one another, one is drawn."}},
 		{ID: "split", Title: "Where the joules went", Half: true, Figure: r.splitFigure(), Notes: []string{
 			"The collector's part, where it is known, is from the fit of power to CPU use. " +
@@ -89,9 +93,9 @@ func fielded(c page.Cell, field string) page.Cell {
 }
 
 func (r *Run) tiles() []page.Tile {
-	n := len(r.Cycles)
+	n := r.Listed().Count
 	cycles := page.Tile{Name: "GC cycles",
-		Cell: page.Cell{Text: figure.Count(int64(n), ""), Value: new(float64(n)), Field: "cycles.length"}}
+		Cell: page.Cell{Text: figure.Count(n, ""), Value: new(float64(n)), Field: "cycles.length"}}
 	if n > 0 {
 		cycles.Detail = figure.Seconds(r.MeanCycleS()) + " on average"
 	}
@@ -167,14 +171,15 @@ func (r *Run) metricsSection() page.Section {
 func (r *Run) cyclesSection() page.Section {
 	s := page.Section{ID: "cycles", Title: "Cycles",
 		Notes: []string{"Press a heading to sort, or a row to see that cycle on the timeline."}}
-	if len(r.Cycles) == 0 {
+	count := r.Listed().Count
+	if count == 0 {
 		return s
 	}
 	cycles, word := r.ranked(tableCycles)
-	if len(cycles) < len(r.Cycles) {
+	if int64(len(cycles)) < count {
 		s.Notes = append(s.Notes,
 			fmt.Sprintf("The table has only the %s %s of the %s. The CSV and JSON reports have them all.",
-				figure.Count(tableCycles, ""), strings.ToLower(word), figure.Count(int64(len(r.Cycles)), "cycle")))
+				figure.Count(tableCycles, ""), strings.ToLower(word), figure.Count(count, "cycle")))
 	}
 	slices.SortFunc(cycles, func(a, b *result.Cycle) int { return cmp.Compare(a.StartS, b.StartS) })
 	s.Table = &page.Table{Sortable: true,

@@ -40,6 +40,8 @@ var (
 
 // timelineData is what timeline.js draws. Times are in microseconds.
 type timelineData struct {
+	// The timeline starts at Start, and lasts for Span.
+	Start int64      `json:"start"`
 	Span  int64      `json:"span"`
 	IdleW *float64   `json:"idle"`
 	Lanes []laneData `json:"lanes"`
@@ -72,7 +74,7 @@ type seriesData struct {
 
 func cssColor(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x%02x", c.R, c.G, c.B, c.A) }
 
-func (r *Run) micros(t recording.Time) int64 { return t.Sub(r.Origin.Window.Start).Microseconds() }
+func (r *Run) micros(t recording.Time) int64 { return t.Sub(r.Origin.Window.Origin()).Microseconds() }
 
 func (r *Run) packSeries(s result.Series, ink color.NRGBA) seriesData {
 	d := seriesData{Name: s.Name, Ink: cssColor(ink)}
@@ -98,22 +100,14 @@ func (r *Run) packSeries(s result.Series, ink color.NRGBA) seriesData {
 	return d
 }
 
-func (r *Run) packCycles(d *timelineData) {
-	top, _ := r.ranked(zoomCycles)
-	kept := make(map[*result.Cycle]bool, len(top))
-	for _, c := range top {
-		kept[c] = true
-	}
+func (r *Run) packCycles(d *timelineData, cycles []zoomCycle) {
 	var number, start int64
-	for i := range r.Cycles {
-		if !kept[&r.Cycles[i]] {
-			continue
-		}
-		edges := r.Series.Edges(i)
-		d.Numbers, number = append(d.Numbers, r.Cycles[i].Number-number), r.Cycles[i].Number
+	for _, c := range cycles {
+		edges := c.edges
+		d.Numbers, number = append(d.Numbers, c.number-number), c.number
 		d.Edges[0], start = append(d.Edges[0], r.micros(edges[0])-start), r.micros(edges[0])
 		if r.severalProcesses() {
-			d.PIDs = append(d.PIDs, r.Cycles[i].ProcessID())
+			d.PIDs = append(d.PIDs, c.pid)
 		}
 		for p := 1; p < len(edges); p++ {
 			d.Edges[p] = append(d.Edges[p], max(0, r.micros(edges[p])-r.micros(edges[p-1])))
@@ -123,13 +117,14 @@ func (r *Run) packCycles(d *timelineData) {
 
 // timelineSection holds a drawn timeline, and the data from which the script
 // puts one that zooms in its place.
-func (r *Run) timelineSection(static, zoomable result.Timeline) (page.Section, error) {
-	s := page.Section{ID: "timeline", Title: "Timeline", Figure: r.timelineFigure(static)}
-	d := timelineData{Span: max(1, r.micros(r.Origin.Window.End)), IdleW: r.IdlePowerW, Lanes: []laneData{}}
+func (r *Run) timelineSection(static, zoomable result.Timeline, marks *cycleMarks) (page.Section, error) {
+	s := page.Section{ID: "timeline", Title: "Timeline", Figure: r.timelineFigure(static, marks)}
+	start, end := r.micros(r.Origin.Window.Start), r.micros(r.Origin.Window.End)
+	d := timelineData{Start: start, Span: max(1, end-start), IdleW: r.IdlePowerW, Lanes: []laneData{}}
 	for i, tint := range phaseTints {
 		d.Tints[i] = cssColor(tint)
 	}
-	r.packCycles(&d)
+	r.packCycles(&d, marks.zoomable)
 	var reduced []string
 	for _, l := range lanesOf(zoomable) {
 		out := laneData{Quantity: l.quantity, Unit: l.unit}
@@ -145,12 +140,12 @@ func (r *Run) timelineSection(static, zoomable result.Timeline) (page.Section, e
 	if len(reduced) > 0 {
 		note := "To stay small, this page leaves out detail: it holds " + strings.Join(reduced, ", ") +
 			", each with its minimum, mean and maximum, so every spike still shows."
-		if n := min(detailCycles, len(r.Cycles)); zoomable.Power.Bin > 0 && n > 0 {
-			note += " Power is finer around the " + figure.Count(int64(n), "costliest cycle") + "."
+		if n := min(detailCycles, r.Listed().Count); zoomable.Power.Bin > 0 && n > 0 {
+			note += " Power is finer around the " + figure.Count(n, "costliest cycle") + "."
 		}
-		s.Notes = append(s.Notes, note+" For any stretch in full, use --format svg with --from and --to.")
+		s.Notes = append(s.Notes, note+" For any stretch in full, use --from and --to.")
 	}
-	if len(r.Cycles) > zoomCycles {
+	if r.Listed().Count > zoomCycles {
 		s.Notes = append(s.Notes, "Only the "+figure.Count(zoomCycles, "costliest cycle")+" are shaded.")
 	}
 

@@ -11,7 +11,7 @@ import (
 
 // WriteJSON writes the report as one JSON object.
 func (r *Run) WriteJSON(w io.Writer) error {
-	if len(r.Cycles) == 0 {
+	if r.Listed().Count == 0 {
 		return plaintext.JSON(w).Encode(r.Run)
 	}
 	// The cycles go out one by one: the encoder would take 7 kB for each.
@@ -27,9 +27,12 @@ func (r *Run) WriteJSON(w io.Writer) error {
 	b.Truncate(b.Len() - len("\n}\n"))
 	e.SetIndent("    ", "  ")
 	before := ",\n  \"cycles\": [\n    "
-	for i := range r.Cycles {
+	for c, err := range r.EachCycle() {
+		if err != nil {
+			return err
+		}
 		b.WriteString(before)
-		if err := e.Encode(&r.Cycles[i]); err != nil {
+		if err := e.Encode(c); err != nil {
 			return err
 		}
 		b.Truncate(b.Len() - len("\n"))

@@ -107,11 +107,6 @@ func (t *traceWriter) counter(s result.Series, unit string) {
 // cycles and their phases as slices, and power, frequency, temperature, the
 // heap and metrics as counters. It reads the recording again.
 func (r *Run) WritePerfetto(w io.Writer) error {
-	timelines, err := r.timelines(r.query(tracePoints, tracePoints))
-	if err != nil {
-		return err
-	}
-	all := timelines[0]
 	about, err := json.Marshal(struct {
 		Source   recording.Source    `json:"source"`
 		Rail     *string             `json:"rail"`
@@ -121,7 +116,7 @@ func (r *Run) WritePerfetto(w io.Writer) error {
 		return err
 	}
 
-	t := &traceWriter{out: bufio.NewWriter(w), origin: r.Origin.Window.Start}
+	t := &traceWriter{out: bufio.NewWriter(w), origin: r.Origin.Window.Origin()}
 	fmt.Fprintf(t.out, `{"displayTimeUnit":"ms","otherData":%s,"traceEvents":[`+"\n", plaintext.EscapeJSON(about))
 	t.write(traceEvent{Name: "process_name", Phase: "M", Args: traceArgs{Name: r.provenance() + ": " + r.subject()}})
 	for i, name := range []string{"GC", "sweep", "meter"} {
@@ -129,26 +124,39 @@ func (r *Run) WritePerfetto(w io.Writer) error {
 			t.nameRow(row, name)
 		}
 	}
-	r.traceCycles(t)
-	readings := all.Power
-	t.counter(readings, "W")
+	if err := r.traceCycles(t); err != nil {
+		return err
+	}
+	q := r.query(tracePoints, tracePoints)
+	q.Drain = func(some result.Timeline) { r.traceCounters(t, some) }
+	timelines, err := r.Series.Read(q)
+	if err != nil {
+		return err
+	}
+	all, readings := timelines[0], timelines[0].Power
+	r.traceCounters(t, all)
 	// A counter would seem to hold its last value to the end.
 	if n := len(readings.Points); n > 0 && readings.Points[n-1].At < r.Origin.Window.End {
 		t.slice(rowMeter, "no readings", readings.Points[n-1].At, r.Origin.Window.End, traceArgs{})
-	}
-	for _, s := range all.Clocks {
-		s.Name = "frequency of " + s.Name
-		t.counter(s, "MHz")
-	}
-	t.counter(all.Temperature, "°C")
-	for _, s := range all.Heap {
-		t.counter(s, "MB")
 	}
 	for i, m := range r.Metrics {
 		t.counter(all.Metrics[i], plaintext.Terminal(m.Units))
 	}
 	_, _ = t.out.WriteString("\n]}\n") // Flush reports a failure.
 	return cmp.Or(t.err, t.out.Flush())
+}
+
+func (r *Run) traceCounters(t *traceWriter, some result.Timeline) {
+	r.nameHeap(some)
+	t.counter(some.Power, "W")
+	for _, s := range some.Clocks {
+		s.Name = "frequency of " + s.Name
+		t.counter(s, "MHz")
+	}
+	t.counter(some.Temperature, "°C")
+	for _, s := range some.Heap {
+		t.counter(s, "MB")
+	}
 }
 
 // nameProcessRows names a row for the cycles of each process that has any, and returns these rows by
@@ -167,7 +175,7 @@ func (r *Run) nameProcessRows(t *traceWriter) map[int]int {
 	return rows
 }
 
-func (r *Run) traceCycles(t *traceWriter) {
+func (r *Run) traceCycles(t *traceWriter) error {
 	known := func(joules *float64, resolved *bool) traceArgs {
 		if joules == nil {
 			return traceArgs{}
@@ -176,8 +184,11 @@ func (r *Run) traceCycles(t *traceWriter) {
 	}
 	// The rounded times of gctrace can make cycles overlap, which slices may not.
 	rows, last := r.nameProcessRows(t), map[int]recording.Time{}
-	for i := range r.Cycles {
-		c, edges := &r.Cycles[i], r.Series.Edges(i)
+	for c, err := range r.EachCycle() {
+		if err != nil {
+			return err
+		}
+		edges := c.Edges
 		row := cmp.Or(rows[c.ProcessID()], rowCycles)
 		for p := range 4 {
 			edges[p] = max(edges[p], last[row])
@@ -198,4 +209,5 @@ func (r *Run) traceCycles(t *traceWriter) {
 			}
 		}
 	}
+	return nil
 }

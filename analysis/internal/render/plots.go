@@ -25,7 +25,7 @@ type PlotOptions struct {
 	// is "change", "cap", "frontier", "mmu", "frequency" or "order". Empty is the
 	// first of either.
 	Name string
-	// From and To narrow a timeline, counted from the start of the program. A To
+	// From and To narrow a timeline, counted from the start of the report. A To
 	// of zero is its end.
 	From, To time.Duration
 	// Format is "svg" or "png". Empty is "svg".
@@ -37,17 +37,23 @@ type PlotOptions struct {
 // nothing is written and the error says so.
 func (r *Run) WritePlot(w io.Writer, o PlotOptions) error {
 	var timeline result.Timeline
-	if o.Name == "" || o.Name == "timeline" || o.Name == "cycle" {
-		var err error
-		if timeline, err = r.readTimeline(o); err != nil {
-			return err
-		}
+	var marks *cycleMarks
+	var err error
+	name := cmp.Or(o.Name, "timeline")
+	if name == "timeline" || name == "cycle" {
+		timeline, err = r.readTimeline(o)
+	}
+	if err == nil && (name == "timeline" || name == "heap") {
+		marks, err = r.readMarks(timeline.Start, timeline.End, 0)
+	}
+	if err != nil {
+		return err
 	}
 	return writePlot(w, o, []namedPlot{
-		{"timeline", "power, frequency or cycles", func() *chart.Figure { return r.timelineFigure(timeline) }},
+		{"timeline", "power, frequency or cycles", func() *chart.Figure { return r.timelineFigure(timeline, marks) }},
 		{"cycle", "cycles and readings of power during them",
 			func() *chart.Figure { return r.cycleFigure(timeline.AverageCycle) }},
-		{"heap", "cycles with heap sizes", r.heapFigure},
+		{"heap", "cycles with heap sizes", func() *chart.Figure { return r.heapFigure(marks) }},
 		{"split", "the run's energy and the idle power", r.splitFigure},
 	})
 }
@@ -129,7 +135,7 @@ func (r *Run) cycleFigure(average result.AverageCycle) *chart.Figure {
 	at := 0.0
 	for i, s := range r.Phases.All() {
 		if s.DurationS != nil {
-			end := at + *s.DurationS/float64(len(r.Cycles))/size
+			end := at + *s.DurationS/float64(r.Listed().Count)/size
 			p.Add(chart.Shade{Ranges: [][2]float64{{at, end}}, Color: phaseTints[i]})
 			at = end
 		}
@@ -137,7 +143,7 @@ func (r *Run) cycleFigure(average result.AverageCycle) *chart.Figure {
 	if r.Origin.Runtime().OnlyPauses {
 		p.Add(chart.Shade{Ranges: [][2]float64{{0, r.MeanCycleS() / size}}, Color: pauseTint})
 	}
-	_, key := r.phaseShades(1, math.MaxInt64)
+	key := phaseKey([3]bool{r.Phases.Mark.DurationS != nil, true, r.Phases.Sweep.DurationS != nil})
 	spread := chart.Curve{Band: chart.Faint(chart.Blue, 0.14)}
 	mean := chart.Curve{Band: chart.Faint(chart.Blue, 0.4), Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}
 	for _, b := range average.Bins {
@@ -157,25 +163,12 @@ func (r *Run) cycleFigure(average result.AverageCycle) *chart.Figure {
 
 // heapFigure plots each cycle's energy against its live heap, or its time where
 // energy is not known.
-func (r *Run) heapFigure() *chart.Figure {
-	dots := func(ink color.NRGBA, shape draw.GlyphDrawer, value func(*result.Cycle) *float64) chart.Dots {
-		d := chart.Dots{Glyph: draw.GlyphStyle{Color: chart.Faint(ink, 0.65), Radius: 2.3, Shape: shape}}
-		for i := range r.Cycles {
-			if c := &r.Cycles[i]; c.HeapBytes() != nil && value(c) != nil {
-				d.Points = append(d.Points, chart.Point{X: float64(*c.HeapBytes()) / result.Megabyte, Y: *value(c)})
-			}
-		}
-		return d
-	}
+func (r *Run) heapFigure(marks *cycleMarks) *chart.Figure {
 	quantity, unit := "Energy of a cycle", "J"
 	names := []string{"drawn during the cycle", r.byShape("caused by mark and pauses", "caused by the pause")}
-	all := []chart.Dots{
-		dots(chart.Blue, draw.CircleGlyph{}, func(c *result.Cycle) *float64 { return c.EnergyJ }),
-		dots(chart.Vermilion, chart.Glyph(2).Shape, func(c *result.Cycle) *float64 { return c.CollectorJ }),
-	}
+	all := []chart.Dots{marks.during, marks.caused}
 	if len(all[0].Points) == 0 {
-		quantity, unit, names = "Length of a cycle", "s", []string{"one cycle"}
-		all = []chart.Dots{dots(chart.Blue, draw.CircleGlyph{}, func(c *result.Cycle) *float64 { return &c.DurationS })}
+		quantity, unit, names, all = "Length of a cycle", "s", []string{"one cycle"}, []chart.Dots{marks.lengths}
 	}
 	if len(all[0].Points) == 0 {
 		return nil

@@ -8,7 +8,6 @@ import (
 
 	"leadfoot/analysis/internal/render/chart"
 	"leadfoot/analysis/internal/result"
-	"leadfoot/recording"
 )
 
 // A lane is a panel of the timeline.
@@ -27,36 +26,16 @@ func lanesOf(t result.Timeline) []lane {
 	}, func(l lane) bool { return len(l.lines) == 0 || len(l.lines[0].Points) == 0 })
 }
 
-// phaseShades returns the shading of the phases from start to end, and its key.
-func (r *Run) phaseShades(start, end recording.Time) (shades []chart.Shade, key []chart.Entry) {
-	shades = []chart.Shade{{Color: markTint}, {Color: pauseTint}, {Color: sweepTint}}
-	for i := range r.Cycles {
-		edges := r.Series.Edges(i)
-		for p, s := range [4]int{1, 0, 1, 2} {
-			if absent := p > 0 && r.Cycles[i].Kind != ""; !absent && edges[p+1] > start && edges[p] < end {
-				shades[s].Ranges = append(shades[s].Ranges,
-					[2]float64{r.Origin.Window.Seconds(edges[p]), r.Origin.Window.Seconds(edges[p+1])})
-			}
-		}
-	}
-	for i, name := range []string{"mark", "pause", "sweep"} {
-		if len(shades[i].Ranges) > 0 {
-			key = append(key, chart.Entry{Name: name, Color: shades[i].Color})
-		}
-	}
-	return shades, key
-}
-
-func (r *Run) timelineFigure(w result.Timeline) *chart.Figure {
+func (r *Run) timelineFigure(w result.Timeline, marks *cycleMarks) *chart.Figure {
 	lanes := lanesOf(w)
-	if len(lanes) == 0 && len(r.Cycles) == 0 || w.Start >= w.End {
+	if len(lanes) == 0 && r.Listed().Count == 0 || w.Start >= w.End {
 		return nil
 	}
-	shades, key := r.phaseShades(w.Start, w.End)
+	key := phaseKey([3]bool{!marks.shades[0].Empty(), !marks.shades[1].Empty(), !marks.shades[2].Empty()})
 	f := &chart.Figure{Source: r.provenance(), Width: chart.Wide, Key: key}
 	for i := range max(1, len(lanes)) {
 		p := chart.NewPlot("Time since the program started (s)", "")
-		for _, s := range shades {
+		for _, s := range marks.shades {
 			p.Add(s)
 		}
 		height := vg.Length(68)

@@ -27,15 +27,20 @@ func (r *Run) query(powerPoints, stepPoints int64) measure.Query {
 	return measure.Query{Start: w.Start, End: w.End, PowerPoints: powerPoints, StepPoints: stepPoints}
 }
 
-// timelines answers queries, and says whose heap they show if the run has several processes.
+// timelines answers queries.
 func (r *Run) timelines(queries ...measure.Query) ([]result.Timeline, error) {
 	all, err := r.Series.Read(queries...)
 	for _, t := range all {
-		for i := range t.Heap {
-			if r.severalProcesses() {
-				t.Heap[i].Name += " of the process with most cycles"
-			}
-		}
+		r.nameHeap(t)
 	}
 	return all, err
+}
+
+// nameHeap says whose heap a timeline shows, if the run has several processes.
+func (r *Run) nameHeap(t result.Timeline) {
+	for i := range t.Heap {
+		if r.severalProcesses() {
+			t.Heap[i].Name += " of the process with most cycles"
+		}
+	}
 }

@@ -36,12 +36,30 @@ func (r *Run) WriteText(w io.Writer, o TextOptions) error {
 	above := paragraphs(figure.Fill(r.headline()), append(r.textHeading(), r.textTotals()...), r.textProcesses(),
 		r.textAllocators(), r.textGovernor(), r.textMetrics())
 	below := paragraphs(append(r.textNotes(), warningLines(r.Warnings)...))
-	listed := len(r.Cycles)
-	if !o.AllCycles {
-		const frame = 3 // a heading, and an empty line on either side
-		listed = min(listed, max(fewestListed, min(mostListed, screenLines-len(above)-len(below)-frame)))
+	if o.AllCycles && r.Listed().Count > 0 {
+		return r.writeAllCycles(w, above, below)
 	}
-	return writeLines(w, paragraphs(above, r.textCycles(listed, o.AllCycles), below))
+	const frame = 3 // a heading, and an empty line on either side
+	cycles, word := r.ranked(max(fewestListed, min(mostListed, screenLines-len(above)-len(below)-frame)))
+	return writeLines(w, paragraphs(above, r.textCycles(cycles, word), below))
+}
+
+// writeAllCycles lists the cycles between two paragraphs. A table is laid out in memory, so a long list
+// is made of several.
+func (r *Run) writeAllCycles(w io.Writer, above, below []string) error {
+	const tableRows = 5000
+	var cycles []*result.Cycle
+	for c, err := range r.EachCycle() {
+		if err == nil && len(cycles) == tableRows {
+			err = writeLines(w, append(paragraphs(above, r.textCycles(cycles, "Cycle")), ""))
+			above, cycles = nil, nil
+		}
+		if err != nil {
+			return err
+		}
+		cycles = append(cycles, new(*c))
+	}
+	return writeLines(w, paragraphs(above, r.textCycles(cycles, "Cycle"), below))
 }
 
 // subject names what was run.
@@ -96,10 +114,11 @@ func (r *Run) totalRows() [][]string {
 	if r.MeanPowerW != nil {
 		rows[0][3] = watts(*r.MeanPowerW)
 	}
-	if len(r.Cycles) == 0 {
+	count := r.Listed().Count
+	if count == 0 {
 		return rows
 	}
-	rows = append(rows, row("During "+figure.Count(int64(len(r.Cycles)), "GC cycle"), r.DuringGC))
+	rows = append(rows, row("During "+figure.Count(count, "GC cycle"), r.DuringGC))
 	for _, k := range r.Kinds {
 		rows = append(rows, row("  "+kindName(k), k.Span))
 	}
@@ -162,16 +181,9 @@ func (r *Run) textMetrics() []string {
 	return figure.Table("llrlr", append([][]string{metricHead}, r.metricRows()...))
 }
 
-func (r *Run) textCycles(n int, inOrder bool) []string {
-	if n == 0 {
+func (r *Run) textCycles(cycles []*result.Cycle, word string) []string {
+	if len(cycles) == 0 {
 		return nil
-	}
-	cycles, word := r.ranked(n)
-	if inOrder {
-		word = "Cycle"
-		for i := range cycles {
-			cycles[i] = &r.Cycles[i]
-		}
 	}
 	rows := [][]string{{word, "pid", "start", "time", "CPU", "energy during", "cost", r.byShape("live", "heap"), ""}}
 	for _, c := range cycles {
@@ -244,7 +256,7 @@ func (r *Run) notes() (notes []string) {
 func (r *Run) anyPooled() bool {
 	phases := r.Phases.All()
 	return slices.ContainsFunc(phases[:], func(s *result.Span) bool { return s.EnergyJ != nil && !s.Resolved }) ||
-		result.CountCycles(r.Run, func(c *result.Cycle) bool { return c.EnergyJ != nil && !c.Resolved }) > 0
+		r.Listed().Pooled > 0
 }
 
 func (r *Run) textNotes() (lines []string) {

@@ -7,7 +7,8 @@
   const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 
   const running = (list, unit) => { let sum = 0; return Float64Array.from(list ?? [], x => (sum += x) * unit); };
-  const span = data.span / 1e6, numbers = running(data.numbers, 1), edges = [running(data.edges[0], 1e-6)];
+  const first = data.start / 1e6, span = data.span / 1e6;
+  const numbers = running(data.numbers, 1), edges = [running(data.edges[0], 1e-6)];
   for (let p = 1; p < 5; p++) edges.push(edges[p - 1].map((t, i) => t + data.edges[p][i] / 1e6));
   // Cycles of several processes can overlap. reach[i] is the latest end of cycles 0 to i, sweeps included.
   let latest = 0;
@@ -56,7 +57,7 @@
   figure.replaceWith(view);
 
   const g = canvas.getContext("2d"), left = 56, gap = 12;
-  let from = 0, to = span, width = 1, drag = null;
+  let from = first, to = first + span, width = 1, drag = null;
   const x = t => left + (t - from) / (to - from) * width, timeAt = px => from + (px - left) / width * (to - from);
 
   // A column of pixels is tinted by how much of it a phase covers.
@@ -146,7 +147,7 @@
 
   function show(start, end) {
     const length = Math.min(span, Math.max(end - start, 1e-4));
-    from = Math.max(0, Math.min(span - length, (start + end - length) / 2));
+    from = Math.max(first, Math.min(first + span - length, (start + end - length) / 2));
     to = from + length;
     draw();
   }
@@ -163,7 +164,7 @@
   const controls = element("span", bar, { className: "controls" });
   for (const [textContent, title, onclick] of [
     ["←", "Earlier", () => pan(-0.5)], ["→", "Later", () => pan(0.5)], ["+", "Zoom in", () => zoom(1 / 3)],
-    ["−", "Zoom out", () => zoom(3)], ["Whole run", "Whole run", () => show(0, span)],
+    ["−", "Zoom out", () => zoom(3)], ["Whole run", "Whole run", () => show(first, first + span)],
   ]) element("button", controls, { type: "button", textContent, title, ariaLabel: title, onclick });
 
   const within = event => Math.max(left, Math.min(left + width, event.offsetX));
@@ -187,7 +188,7 @@
     readout.textContent = parts.join(" · ");
   };
   canvas.onpointerleave = () => { readout.textContent = hint; };
-  canvas.ondblclick = () => show(0, span);
+  canvas.ondblclick = () => show(first, first + span);
   // A pinch on a touchpad arrives as a wheel with Ctrl. A plain wheel scrolls the page.
   canvas.addEventListener("wheel", event => {
     if (!event.ctrlKey) return;

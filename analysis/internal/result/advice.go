@@ -70,19 +70,18 @@ func Advise(r *Run) Advice {
 	case sentence != "":
 		return Advice{Kind: OfRuntime, Sentence: sentence}
 	}
-	forced := CountCycles(r, func(c *Cycle) bool { return c.Forced != nil && *c.Forced })
-	if 2*forced > int64(len(r.Cycles)) {
-		return Advice{Kind: StopForcing, Cycles: forced}
+	cycles, percent := r.Listed(), r.gcPercent()
+	if 2*cycles.Forced > cycles.Count {
+		return Advice{Kind: StopForcing, Cycles: cycles.Forced}
 	}
-	percent := r.gcPercent()
-	if limited := r.limitedCycles(percent); 2*limited > int64(len(r.Cycles)) {
-		return Advice{Kind: RaiseLimit, Cycles: limited}
+	if 2*cycles.Limited > cycles.Count {
+		return Advice{Kind: RaiseLimit, Cycles: cycles.Limited}
 	}
 	if percent >= largeGOGC {
 		return Advice{Kind: AllocateLess}
 	}
 	a := Advice{Kind: RaiseGOGC, GOGC: max(100, suggestedRise*int64(percent)), GOMEMLIMIT: r.memoryLimit()}
-	if live, known := r.largestLiveMiB(); known {
+	if live := float64(cycles.LargestLiveBytes) / Megabyte; cycles.WithHeap > 0 {
 		growth := float64(a.GOGC) / 100
 		goal := max(live*(1+growth), leastGoalMiB*growth)
 		if goal > largeHeapMiB {
@@ -122,33 +121,30 @@ func (r *Run) gcPercent() float64 {
 	return float64(percent)
 }
 
-// limitedCycles counts the cycles whose goal was plainly below what GOGC alone would have set.
-func (r *Run) limitedCycles(percent float64) (n int64) {
-	if r.memoryLimit() == "" {
-		return 0
-	}
-	if math.IsInf(percent, 1) {
-		return CountCycles(r, func(c *Cycle) bool { return c.Forced == nil || !*c.Forced })
-	}
-	const plainlyBelow = 0.9
-	liveBefore := map[int]int64{}
-	for i := range r.Cycles {
-		if c := &r.Cycles[i]; c.Heap != nil && c.Heap.GoalBytes != nil {
-			unlimited := float64(liveBefore[c.ProcessID()]) * (1 + percent/100)
-			if float64(*c.Heap.GoalBytes) < plainlyBelow*unlimited {
-				n++
-			}
-			liveBefore[c.ProcessID()] = c.Heap.LiveBytes
-		}
-	}
-	return n
+// A limitTest finds the cycles whose goal was plainly below what GOGC alone would have set.
+type limitTest struct {
+	limited bool
+	percent float64
+	// liveBefore is by process.
+	liveBefore map[int]int64
 }
 
-func (r *Run) largestLiveMiB() (mib float64, known bool) {
-	for i := range r.Cycles {
-		if h := r.Cycles[i].Heap; h != nil {
-			mib, known = max(mib, float64(h.LiveBytes)/Megabyte), true
-		}
+func (r *Run) newLimitTest() *limitTest {
+	return &limitTest{r.memoryLimit() != "", r.gcPercent(), map[int]int64{}}
+}
+
+// started takes the next cycle, and reports whether the memory limit started it.
+func (t *limitTest) started(c *Cycle) bool {
+	switch {
+	case !t.limited:
+		return false
+	case math.IsInf(t.percent, 1):
+		return c.Forced == nil || !*c.Forced
+	case c.Heap == nil || c.Heap.GoalBytes == nil:
+		return false
 	}
-	return mib, known
+	const plainlyBelow = 0.9
+	unlimited := float64(t.liveBefore[c.ProcessID()]) * (1 + t.percent/100)
+	t.liveBefore[c.ProcessID()] = c.Heap.LiveBytes
+	return float64(*c.Heap.GoalBytes) < plainlyBelow*unlimited
 }

@@ -29,11 +29,9 @@ func (r *Run) IdleShare() *float64 {
 }
 
 // MeanCycleS is the mean length of the run's cycles, of which it needs one.
-func (r *Run) MeanCycleS() (s float64) {
-	for i := range r.Cycles {
-		s += r.Cycles[i].DurationS
-	}
-	return s / float64(len(r.Cycles))
+func (r *Run) MeanCycleS() float64 {
+	s := r.Listed()
+	return s.Seconds / float64(s.Count)
 }
 
 // MeanPowerW is nil if it is not known.

@@ -52,18 +52,9 @@ func (m *Method) Runtime() runtimes.Runtime {
 // evidence is for a runtime that gives its own advice.
 func (r *Run) evidence(negligible bool) setting.Evidence {
 	e := setting.Evidence{Negligible: negligible, InForce: r.GCSettingsInForce}
-	var forced, all float64
-	for i := range r.Cycles {
-		c := &r.Cycles[i]
-		if all += c.DurationS; c.Forced != nil && *c.Forced {
-			forced += c.DurationS
-		}
-		if c.HeapAfter != nil {
-			e.CapacityBytes = max(e.CapacityBytes, c.HeapAfter.CapacityBytes)
-		}
-	}
-	if all > 0 {
-		e.ForcedShare = forced / all
+	cycles := r.Listed()
+	if e.CapacityBytes = cycles.LargestCapacityBytes; cycles.Seconds > 0 {
+		e.ForcedShare = cycles.ForcedSeconds / cycles.Seconds
 	}
 	return e
 }

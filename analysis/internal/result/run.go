@@ -1,6 +1,10 @@
 package result
 
 import (
+	"cmp"
+	"iter"
+	"time"
+
 	"leadfoot/internal/runtimes"
 	"leadfoot/recording"
 )
@@ -99,6 +103,9 @@ type Origin struct {
 	IdleW float64
 	// RuntimeName is that of the process with the most cycles, as the recording has it.
 	RuntimeName string
+	// Listed and Replay stand in for Cycles in a run that has too many to hold. Otherwise they are nil.
+	Listed *CycleSummary
+	Replay iter.Seq2[*Cycle, error]
 }
 
 // Runtime returns the runtime in whose words the run is reported.
@@ -108,10 +115,20 @@ func (o *Origin) Runtime() runtimes.Runtime { return runtimes.Named(o.RuntimeNam
 type Window struct {
 	Label      string
 	Start, End recording.Time
+	// Zero is the instant from which reports count time, unless that is Start.
+	Zero recording.Time
 }
 
-// Seconds gives an instant as reports do: in seconds since the start of the window.
-func (w Window) Seconds(t recording.Time) float64 { return t.Sub(w.Start).Seconds() }
+// Origin returns the instant from which reports count time.
+func (w Window) Origin() recording.Time { return cmp.Or(w.Zero, w.Start) }
+
+// Instant is the inverse of Seconds.
+func (w Window) Instant(seconds float64) recording.Time {
+	return w.Origin().Add(time.Duration(seconds * float64(time.Second)))
+}
+
+// Seconds gives an instant as reports do: in seconds since the window's origin.
+func (w Window) Seconds(t recording.Time) float64 { return t.Sub(w.Origin()).Seconds() }
 
 // An Interval holds the low and high ends of a 95% interval, from noise and
 // timing.
@@ -202,6 +219,10 @@ type Cycle struct {
 	MarkCPUS *float64 `json:"mark_cpu_s"`
 	Heap     *Heap    `json:"heap"`
 	Phases   Phases   `json:"phases"`
+
+	// Edges is for the writers. It has the start of each phase, the end of the cycle, and the end of its
+	// sweep, which is zero when not known.
+	Edges [5]recording.Time `json:"-"`
 }
 
 // Split says where a run's joules went. Its fields add up to the run's energy.

@@ -1,5 +1,6 @@
 // Package cpuuse finds how much CPU time the collector and the application had in each cycle.
-// It needs no meter. Call [Read], or [FromRuntime] if the recording's slices cannot be used.
+// It needs no meter. [Read] each part of a run and add it to [Sums], which give the [Survey] of the
+// whole run. That in turn gives the [Use] of each part.
 //
 // The runtime times its mark workers by the wall clock, which runs on while a thread waits for a
 // core. The kernel's slices show such waits, and the times are then reduced to match.
@@ -7,7 +8,6 @@ package cpuuse
 
 import (
 	"cmp"
-	"fmt"
 
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/recording"
@@ -29,27 +29,14 @@ func (r Range) Plus(o Range) Range {
 	return Range{r.Low + o.Low, r.Estimate + o.Estimate, r.High + o.High}
 }
 
-// A Use is the CPU use of a whole run. All times are in seconds.
+// A Use is the CPU use of one part of a run. All times are in seconds.
 type Use struct {
-	// Cycles is parallel to the run's.
+	*Survey
+	// Cycles is parallel to the part's.
 	Cycles []Cycle
-	// During has a stretch for each of the run's groups of cycles. Between has the one before each
+	// During has a stretch for each of the part's groups of cycles. Between has the one before each
 	// group, and the one after the last. Both are nil without slices.
 	During, Between []Stretch
-	// Last is the end of the last slice, or zero without slices.
-	Last  recording.Time
-	Loads []recording.Load
-	// Cores is the mean number of cores that the command kept busy, or zero if that is not known.
-	Cores float64
-	// Granted is the part of the time in which a thread that wanted a core had one.
-	Granted float64
-	// Untimed is set if the runtime's mark times are missing, and Waited if they are not CPU time.
-	Untimed, Waited bool
-	// Shortfall is the CPU time that threads may have waited for while marking, as a part of what they
-	// had. The collector's times may be too high by as much. It is zero if they were reduced.
-	Shortfall float64
-	// Doubt says why the collector's CPU time is only an estimate, and what would help.
-	Doubt string
 }
 
 // A Cycle is the CPU time of one process in one of its cycles.
@@ -93,37 +80,22 @@ const (
 // backgroundShare is the part of GOMAXPROCS that the runtime aims to mark with.
 const backgroundShare = 0.25
 
-// Read finds the CPU use of a whole run from its slices, or else as [FromRuntime] does.
-func Read(run *observed.Run) (*Use, error) {
-	u := &Use{Cycles: make([]Cycle, len(run.Cycles)), Granted: 1}
-	seen, err := u.addSlices(run)
-	if err != nil {
-		return nil, err
+// Use returns the CPU use of a part, which [Read] has read.
+func (v *Survey) Use(run *observed.Run, seen *Seen) *Use {
+	if v.Last == 0 {
+		return v.useByRuntime(run)
 	}
-	if u.Last == 0 {
-		return FromRuntime(run)
-	}
-	if u.Loads, err = recording.All[recording.Load](run.File); err != nil {
-		return nil, err
-	}
-	u.findDoubt(run, seen)
-	var had, wanted float64
+	u := &Use{Survey: v, Cycles: make([]Cycle, len(run.Cycles)), During: seen.during, Between: seen.between}
 	for i, c := range run.Cycles {
-		s := &seen[i]
+		s := &seen.cycles[i]
 		mark := s.marking(c, Procs(run, c), u.Waited)
 		u.Cycles[i] = Cycle{
 			Collector: mark.Plus(Exactly(s.paused)), Application: s.used - mark.Estimate,
 			MarkShare:  mark.Estimate / max(s.used, tiny),
 			Unhindered: s.paused + s.marking(c, Procs(run, c), false).Estimate,
 		}
-		had, wanted = had+s.used, wanted+s.wanted(c, Procs(run, c))
 	}
-	if u.Waited && had > 0 {
-		u.Granted = had / wanted
-	} else {
-		u.Granted = u.grantedInPauses(run)
-	}
-	return u, nil
+	return u
 }
 
 // tiny keeps a quotient of times finite.
@@ -171,71 +143,4 @@ func (s *sliced) marking(c recording.Cycle, procs float64, waited bool) Range {
 		return Range{estimate / doubt, estimate, min(most, estimate*doubt)}
 	}
 	return Exactly(most)
-}
-
-func (u *Use) findDoubt(run *observed.Run, seen []sliced) {
-	var timed, untimed, asked, granted, wanted float64
-	for i, c := range run.Cycles {
-		s := &seen[i]
-		if c.Work == nil || c.End > u.Last && run.Exit == nil {
-			untimed += s.used
-			continue
-		}
-		timed, asked, granted = timed+s.used, asked+claimed(c), granted+min(claimed(c), s.used)
-		// A thread that is absent may only be asleep. It counts as waiting as far as the application
-		// had less than between cycles, or nothing ran at all, which marking never chooses.
-		length := MarkSeconds(c)
-		asUsual := claimed(c) - c.Work.Assist.Seconds() + s.coresAround*length
-		wanted += max(s.used+length-s.awake, min(asUsual, s.wanted(c, Procs(run, c))))
-	}
-	const wallTime = ", so the runtime's mark times are not CPU time; "
-	procs, cores := mostProcs(run), run.File.Header.Board.Cores
-	shortfall := max(0, wanted-timed) / max(timed, tiny)
-	overrun := asked > (1+mostOverrun)*granted || shortfall > mostShortfall
-	u.Untimed = untimed > mostUntimed*(timed+untimed)
-	u.Waited = cores > 0 && procs > cores || overrun || crowded(run, u.Loads) > mostCrowded
-	if !u.Waited {
-		u.Shortfall = shortfall
-	}
-	switch {
-	case u.Untimed:
-		u.Doubt = "too many cycles lack the runtime's mark times; pass --events ebpf, which then observes every process"
-	case cores > 0 && procs > cores:
-		u.Doubt = fmt.Sprintf("GOMAXPROCS is %d on %d cores%slower it", procs, cores, wallTime)
-	case u.Waited:
-		u.Doubt = "threads waited for a core" + wallTime + "stop other work or lower GOMAXPROCS"
-	}
-}
-
-func mostProcs(run *observed.Run) (procs int) {
-	for _, c := range run.Cycles {
-		procs = max(procs, c.Procs)
-	}
-	return procs
-}
-
-// crowded returns the part of marking in which the machine was nearly full and
-// other processes had a good part of it.
-func crowded(run *observed.Run, loads []recording.Load) float64 {
-	const nearlyFull, goodPart = 0.9, 0.15
-	cores := float64(run.File.Header.Board.Cores)
-	var crowded, all recording.Time
-	for _, c := range run.Cycles {
-		mark := observed.Marking(c)
-		all += mark.End - mark.Start
-		for len(loads) > 0 && loads[0].End <= c.Start() {
-			loads = loads[1:]
-		}
-		for _, load := range loads {
-			if load.Start >= mark.End {
-				break
-			}
-			room := cores * float64(load.End-load.Start)
-			full := room > 0 && float64(load.Program+load.Others) > nearlyFull*room
-			if full && float64(load.Others) > goodPart*room {
-				crowded += max(0, min(load.End, mark.End)-max(load.Start, mark.Start))
-			}
-		}
-	}
-	return float64(crowded) / float64(max(1, all))
 }

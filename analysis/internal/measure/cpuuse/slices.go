@@ -24,22 +24,36 @@ func overlap(s recording.Slice, start, end recording.Time) float64 {
 	return max(0, min(s.End, end).Sub(max(s.Start, start))).Seconds()
 }
 
-// addSlices fills in the stretches, and returns what the slices show of each cycle.
-func (u *Use) addSlices(run *observed.Run) ([]sliced, error) {
-	edges := []recording.Time{run.Start}
+// Seen is what the slices show of one part of a run.
+type Seen struct {
+	// cycles is parallel to the part's, and during and between are as in [Use].
+	cycles          []sliced
+	during, between []Stretch
+	// last is the end of the last slice that was read, and cores is the part's share of [Survey.Cores].
+	last  recording.Time
+	cores float64
+}
+
+// Read reads the slices of a part.
+func Read(run *observed.Run) (*Seen, error) {
+	start := max(run.Start, run.HeldFrom)
+	edges := []recording.Time{start}
 	for g := range run.Groups() {
-		edges = append(edges, max(g.Start, run.Start), max(g.End, run.Start))
+		edges = append(edges, max(g.Start, start), max(g.End, start))
 	}
-	edges = append(edges, max(run.End, edges[len(edges)-1]))
-	u.Between, u.During = make([]Stretch, len(edges)/2), make([]Stretch, len(edges)/2-1)
+	edges = append(edges, max(min(run.End, run.HeldTo), edges[len(edges)-1]))
+	u := &Seen{
+		cycles:  make([]sliced, len(run.Cycles)),
+		between: make([]Stretch, len(edges)/2), during: make([]Stretch, len(edges)/2-1),
+	}
 	stretch := func(i int) *Stretch {
 		if i%2 == 0 {
-			return &u.Between[i/2]
+			return &u.between[i/2]
 		}
-		return &u.During[i/2]
+		return &u.during[i/2]
 	}
 
-	seen, clocks := make([]sliced, len(run.Cycles)), newClocks(run)
+	seen, clocks := u.cycles, newClocks(run)
 	left := map[int32]recording.Time{} // when each thread last left a core in a cycle
 	firstEdge, firstCycle := 0, 0
 	for batch, err := range recording.Events[recording.Slices](run.File) {
@@ -54,9 +68,9 @@ func (u *Use) addSlices(run *observed.Run) ([]sliced, error) {
 				in, cpu := stretch(i), overlap(s, edges[i], edges[i+1])
 				middle := (max(s.Start, edges[i]) + min(s.End, edges[i+1])) / 2
 				in.CPU, in.AtTop = in.CPU+cpu, in.AtTop+cpu*clocks.speed(int(s.CPU), middle)
-				in.Awake += overlap(s, max(u.Last, edges[i]), edges[i+1])
+				in.Awake += overlap(s, max(u.last, edges[i]), edges[i+1])
 			}
-			u.Last = max(u.Last, s.End)
+			u.last = max(u.last, s.End)
 
 			for firstCycle < len(seen) && run.Cycles[firstCycle].End <= s.Start {
 				firstCycle++
@@ -68,21 +82,30 @@ func (u *Use) addSlices(run *observed.Run) ([]sliced, error) {
 				}
 			}
 		}
+		if len(batch) > 0 && batch[0].Start > run.HeldTo {
+			break
+		}
 	}
 
 	for i := range len(edges) - 1 {
 		stretch(i).Seconds = edges[i+1].Sub(edges[i]).Seconds()
-		u.Cores += stretch(i).CPU / max(run.Duration().Seconds(), tiny)
+		if own := min(edges[i+1], run.To) - max(edges[i], run.From); own > 0 {
+			u.cores += float64(own) / float64(edges[i+1]-edges[i]) * stretch(i).CPU / max(run.Duration().Seconds(), tiny)
+		}
 	}
+	u.findPace(run)
+	return u, nil
+}
+
+func (u *Seen) findPace(run *observed.Run) {
 	group := 0
 	for g := range run.Groups() {
-		around := u.Around(group, 1)
+		around := u.between[group].Plus(u.between[group+1])
 		for i := g.From; i < g.To; i++ {
-			seen[i].coresAround = around.CPU / max(around.Seconds, tiny)
+			u.cycles[i].coresAround = around.CPU / max(around.Seconds, tiny)
 		}
 		group++
 	}
-	return seen, nil
 }
 
 // add counts a slice whose thread last ran until left.
@@ -120,11 +143,17 @@ func newClocks(run *observed.Run) clocks {
 		c := &clock{topKHz: 1}
 		for _, f := range run.Frequencies {
 			if f.Domain == d.ID {
-				c.changes, c.topKHz = append(c.changes, f), max(c.topKHz, f.KHz)
+				c.changes = append(c.changes, f)
+			}
+		}
+		steps := 0
+		for _, f := range run.Clocks {
+			if f.Domain == d.ID {
+				steps, c.topKHz = steps+1, max(c.topKHz, f.KHz)
 			}
 		}
 		for _, cpu := range d.CPUs {
-			if len(c.changes) > 1 {
+			if steps > 1 && len(c.changes) > 0 {
 				all[cpu] = c
 			}
 		}

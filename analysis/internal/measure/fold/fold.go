@@ -39,17 +39,17 @@ type cursor struct {
 	covered    recording.Time
 }
 
-// New prepares to fold cycles, of which there is at least one. The margins are
-// wide enough to show a meter that blurs by the given time.
-func New(cycles []recording.Cycle, blur time.Duration) *Folder {
-	f := &Folder{waiting: cycles}
-	for _, c := range cycles {
-		f.Mean += c.End.Sub(c.Start())
-	}
-	f.Mean /= time.Duration(len(cycles))
-	f.Margin = max(f.Mean/3, 2*blur, outer)
-	return f
+// New prepares to fold cycles of the given mean length. The margins are wide enough to show a meter
+// that blurs by the given time.
+func New(mean, blur time.Duration) *Folder {
+	return &Folder{Mean: mean, Margin: max(mean/3, 2*blur, outer)}
 }
+
+// Add takes the next cycles, before the cells around them are fed.
+func (f *Folder) Add(cycles []recording.Cycle) { f.waiting = append(f.waiting, cycles...) }
+
+// Restart drops the cycles that are not finished, so that those of another recording can follow.
+func (f *Folder) Restart() { f.waiting, f.active = nil, nil }
 
 // edge returns the start of a bin, counted from the start of a cycle.
 func (f *Folder) edge(bin int, length time.Duration) time.Duration {

@@ -11,7 +11,8 @@ import (
 
 func TestCyclesAreStretchedAndAveraged(t *testing.T) {
 	// The cycles draw 3 and 5 W, and the time around them 1 W.
-	f := New([]recording.Cycle{{SweepTermination: 96_000, End: 144_000}, {SweepTermination: 480_000, End: 624_000}}, 0)
+	f := New(96_000, 0)
+	f.Add([]recording.Cycle{{SweepTermination: 96_000, End: 144_000}, {SweepTermination: 480_000, End: 624_000}})
 	var cells []rail.Cell
 	for at := recording.Time(0); at < 800_000; at += 4000 {
 		c := rail.Cell{Start: at, End: at + 4000, Watts: 1}

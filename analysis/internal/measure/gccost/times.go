@@ -1,11 +1,14 @@
 // Package gccost estimates what a run would have saved had collection been free.
 //
-// [NewTimes] finds what each cycle took in CPU time, and by how much it delayed the program. A [Sum]
-// adds cycles up, and gives their cost at a board's [Power]. docs/method.md gives the reasoning,
-// and the evidence for each constant.
+// A [Survey] of the whole run finds what each cycle took in CPU time, and by how much it delayed the
+// program. A [Sum] adds cycles up, and gives their cost at a board's [Power]. docs/method.md gives
+// the reasoning, and the evidence for each constant.
 package gccost
 
 import (
+	"cmp"
+	"iter"
+
 	"leadfoot/analysis/internal/measure/cpuuse"
 	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/recording"
@@ -13,16 +16,6 @@ import (
 
 // A Range is an estimate with its bounds.
 type Range = cpuuse.Range
-
-// Times holds what the cycles of a whole run took.
-type Times struct {
-	// Cycles is parallel to the run's.
-	Cycles []Cycle
-	// CaughtUp is the part of the collector's CPU time that was spent while the program had time to spare.
-	CaughtUp float64
-	// Cores is the mean number of cores that the command kept busy.
-	Cores float64
-}
 
 // A Cycle is what one collection took, in seconds.
 type Cycle struct {
@@ -47,34 +40,68 @@ type Profile struct {
 	Seconds float64
 }
 
-// NewTimes estimates the times of a whole run. A profile, if there is one, replaces the usual rates.
-func NewTimes(run *observed.Run, use *cpuuse.Use, profile *Profile) *Times {
-	e := estimator{run: run, use: use, profile: profile, Times: &Times{Cycles: make([]Cycle, len(run.Cycles))}}
-	if profile != nil {
-		var usual float64
-		for i, c := range run.Cycles {
-			if barriers, sweep := e.usualOther(i); observed.SameProcess(c.PID, profile.PID) {
-				usual += barriers.Estimate + sweep.Estimate
-			}
-		}
-		e.profileScale = ratio(profile.Seconds, usual)
-	}
-	var group int
-	var all, wanted, seconds float64
-	for g := range run.Groups() {
-		caughtUp := e.addGroup(group, g)
+// A Survey sums what the cycles of a whole run took. Add each part to it before asking anything else.
+type Survey struct {
+	// Profile, unless nil, replaces the usual rates.
+	Profile *Profile
+
+	// usual is the time at the usual rates for what the profile shows.
+	usual float64
+	// caughtUp is the part of cpu that was spent while the program had time to spare.
+	cpu, caughtUp float64
+	// wanted is the CPU time that the application wanted during so many seconds of marking.
+	wanted, seconds float64
+	cores           float64
+}
+
+// Add takes the next part.
+func (s *Survey) Add(run *observed.Run, use *cpuuse.Use) {
+	e := estimator{run: run, use: use, Cycles: make([]Cycle, len(run.Cycles))}
+	s.cores = use.Cores
+	for number, g := range ownGroups(run) {
+		caughtUp := e.addGroup(number, g)
 		for i := g.From; i < g.To; i++ {
 			cpu, length := use.Cycles[i].Collector.Estimate, cpuuse.MarkSeconds(run.Cycles[i])
-			all, e.CaughtUp = all+cpu, e.CaughtUp+caughtUp*cpu
+			s.cpu, s.caughtUp = s.cpu+cpu, s.caughtUp+caughtUp*cpu
 			cores, _ := e.demand(i)
-			wanted, seconds = wanted+cores*length, seconds+length
+			s.wanted, s.seconds = s.wanted+cores*length, s.seconds+length
+			if s.Profile != nil && observed.SameProcess(run.Cycles[i].PID, s.Profile.PID) {
+				barriers, sweep := e.usualOther(i)
+				s.usual += barriers.Estimate + sweep.Estimate
+			}
 		}
-		group++
 	}
-	if e.CaughtUp, e.Cores = ratio(e.CaughtUp, all), use.Cores; e.Cores == 0 {
-		e.Cores = max(1, ratio(wanted, seconds))
+}
+
+// CaughtUp is the part of the collector's CPU time that was spent while the program had time to spare.
+func (s *Survey) CaughtUp() float64 { return ratio(s.caughtUp, s.cpu) }
+
+// Cores is the mean number of cores that the command kept busy.
+func (s *Survey) Cores() float64 { return cmp.Or(s.cores, max(1, ratio(s.wanted, s.seconds))) }
+
+// Times returns a list that is parallel to a part's cycles, and says what each of its own took.
+func (s *Survey) Times(run *observed.Run, use *cpuuse.Use) []Cycle {
+	e := estimator{run: run, use: use, profile: s.Profile, Cycles: make([]Cycle, len(run.Cycles))}
+	if s.Profile != nil {
+		e.profileScale = ratio(s.Profile.Seconds, s.usual)
 	}
-	return e.Times
+	for number, g := range ownGroups(run) {
+		e.addGroup(number, g)
+	}
+	return e.Cycles
+}
+
+// ownGroups yields a part's own groups, each with its number among all that the part holds.
+func ownGroups(run *observed.Run) iter.Seq2[int, observed.Group] {
+	return func(yield func(int, observed.Group) bool) {
+		number := 0
+		for g := range run.Groups() {
+			if run.Owns(g.Start) && !yield(number, g) {
+				return
+			}
+			number++
+		}
+	}
 }
 
 // ratio is x over y, or zero if y is not positive.
@@ -88,7 +115,7 @@ func ratio(x, y float64) float64 {
 func clamp(x, low, high float64) float64 { return max(low, min(high, x)) }
 
 type estimator struct {
-	*Times
+	Cycles  []Cycle
 	run     *observed.Run
 	use     *cpuuse.Use
 	profile *Profile

@@ -68,6 +68,8 @@ func describe(e recording.Event) (recording.Time, subject) {
 		return e.End, subject{}
 	case recording.Load:
 		return e.End, subject{}
+	case recording.Concurrent:
+		return e.End, subject{}
 	case recording.Frequency:
 		return e.At, subject{"frequency", e.Domain}
 	case recording.Limit:

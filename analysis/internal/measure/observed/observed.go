@@ -1,111 +1,168 @@
-// Package observed gathers what a recording says about the run as a whole:
-// its span, its cycles and the stretches around it.
 package observed
 
 import (
 	"cmp"
 	"iter"
 	"slices"
-	"time"
+	"sort"
 
 	"leadfoot/recording"
 )
 
-// A Run is the outline of a recording.
+// A Run is one part of a run, with its events in memory. Its File is a view of that part.
 type Run struct {
-	File *recording.File
-	// Program is the last one that was observed.
-	Program recording.Program
-	// Exit is nil for a recording that was cut short.
-	Exit *recording.Exit
-	// Start and End bound the run. Without an Exit, they bound the part of it
-	// that the recording holds in full.
-	Start, End recording.Time
-	// Processes is in order of their starts. It is empty if no collector was observed.
-	Processes []Process
+	Outline
+	// The part owns the time from From to To, and the cycles that start in it. They also end in it. It
+	// holds the events from HeldFrom to HeldTo. All four lie far outside the run at its two ends.
+	From, To, HeldFrom, HeldTo recording.Time
 	// Cycles is in order of their starts, and each one's stamps are in order. Those of
 	// different processes can overlap.
 	Cycles []recording.Cycle
 	// SweepEnds is parallel to Cycles, with zero for not known.
 	SweepEnds []recording.Time
 	// ProcessOf is parallel to Cycles, and holds indices into Processes.
-	ProcessOf   []int
-	Concurrent  []recording.Concurrent
-	Idle        []recording.Idle
+	ProcessOf []int
+	// Frequencies and Limits begin with those that were in force at HeldFrom.
 	Frequencies []recording.Frequency
+	Limits      []recording.Limit
+	Loads       []recording.Load
 
-	// wholeIndex is parallel to Cycles for a part of a run, and nil for a whole one.
-	wholeIndex []int
-	// owners maps threads to the IDs of their processes.
-	owners map[int32]int
+	// partIndex is parallel to Cycles for a selection, and nil otherwise.
+	partIndex []int
 }
 
-// Load reads the outline of f.
-func Load(f *recording.File) (*Run, error) {
-	program, hasProgram, programErr := recording.Last[recording.Program](f)
-	idle, idleErr := recording.All[recording.Idle](f)
-	frequencies, frequenciesErr := recording.All[recording.Frequency](f)
-	concurrent, concurrentErr := recording.All[recording.Concurrent](f)
-	if err := cmp.Or(programErr, idleErr, frequenciesErr, concurrentErr); err != nil {
+// OnePart reports whether the run is short enough to be in memory all at once.
+func (o *Outline) OnePart() bool { return len(o.parts) == 1 }
+
+// Parts yields, in order, the parts that own some of the time from start to end, both included. The
+// caller must not change them.
+func (o *Outline) Parts(start, end recording.Time) iter.Seq2[*Run, error] {
+	return func(yield func(*Run, error) bool) {
+		first := sort.Search(len(o.parts)-1, func(i int) bool { return o.parts[i].to > start })
+		for i := first; i == first || i < len(o.parts) && o.parts[i].from <= end; i++ {
+			part, err := o.load(&o.parts[i])
+			if !yield(part, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (o *Outline) load(b *bounds) (*Run, error) {
+	if o.loaded != nil && o.loaded.From == b.from {
+		return o.loaded, nil
+	}
+	o.loaded = nil
+	r := &Run{Outline: *o, From: b.from, To: b.to, HeldFrom: b.heldFrom, HeldTo: b.heldTo, Cycles: o.allCycles}
+	r.File = o.File.Between(b.heldFrom, b.heldTo)
+	r.Frequencies, r.Limits = slices.Clone(b.frequencies), slices.Clone(b.limits)
+	var sweeps []recording.Sweep
+	err := cmp.Or(
+		appendHeld(r, &r.Frequencies, func(f recording.Frequency) recording.Time { return f.At }),
+		appendHeld(r, &r.Limits, func(l recording.Limit) recording.Time { return l.Written }),
+		appendHeld(r, &r.Loads, func(l recording.Load) recording.Time { return l.Start }),
+		appendHeld(r, &sweeps, func(s recording.Sweep) recording.Time { return s.End }),
+	)
+	if o.allCycles == nil {
+		err = cmp.Or(err, appendHeld(r, &r.Cycles, recording.Cycle.Start))
+		for i, c := range r.Cycles {
+			r.Cycles[i] = withOrderedStamps(c)
+		}
+		sortByStart(r.Cycles)
+	}
+	if err != nil {
 		return nil, err
 	}
-	r := &Run{File: f, Program: program, Idle: idle, Frequencies: frequencies, Concurrent: concurrent}
-	slices.SortStableFunc(r.Frequencies, func(a, b recording.Frequency) int { return cmp.Compare(a.At, b.At) })
-	for _, load := range []func() error{r.loadCycles, r.loadProcesses, r.loadSweeps} {
-		if err := load(); err != nil {
-			return nil, err
-		}
+	slices.SortStableFunc(r.Frequencies, byInstant)
+	r.matchSweeps(sweeps)
+	r.ProcessOf = make([]int, len(r.Cycles))
+	for i := range r.Cycles {
+		r.ProcessOf[i] = o.processOf(&r.Cycles[i])
 	}
-	return r, r.loadSpan(hasProgram)
+	if o.endBy != recording.Latest {
+		r = r.Select(Selection{0, recording.Latest, o.endBy})
+		r.partIndex = nil
+	}
+	o.loaded = r
+	return r, nil
 }
 
-// Duration is the length of the run.
-func (r *Run) Duration() time.Duration { return r.End.Sub(r.Start) }
+func appendHeld[E recording.Event, P interface {
+	*E
+	recording.Event
+}](r *Run, to *[]E, instant func(E) recording.Time) error {
+	for e, err := range recording.Events[E, P](r.File) {
+		if err != nil {
+			return err
+		}
+		if at := instant(e); at >= r.HeldFrom && at < r.HeldTo {
+			*to = append(*to, e)
+		}
+	}
+	return nil
+}
 
-// Seconds gives an instant as reports do: in seconds since the start.
-func (r *Run) Seconds(t recording.Time) float64 { return t.Sub(r.Start).Seconds() }
+// Owns reports whether an instant is the part's own.
+func (r *Run) Owns(t recording.Time) bool { return t >= r.From && t < r.To }
 
-// Within returns the part of the run from start to end, with the cycles and sweeps that lie
-// wholly in it. It returns r itself for the whole run, and never changes r.
-func (r *Run) Within(start, end recording.Time) *Run {
-	if start == r.Start && end == r.End {
+// Owned returns the indices between which the part's own cycles lie.
+func (r *Run) Owned() (from, to int) { return r.firstFrom(r.From), r.firstFrom(r.To) }
+
+func (r *Run) firstFrom(t recording.Time) int {
+	return sort.Search(len(r.Cycles), func(i int) bool { return r.Cycles[i].Start() >= t })
+}
+
+// A Selection chooses the cycles that start from From to before To, and that end by EndBy.
+type Selection struct{ From, To, EndBy recording.Time }
+
+// AllCycles leaves out none.
+var AllCycles = Selection{recording.Earliest, recording.Latest, recording.Latest}
+
+// Inside chooses the cycles that lie wholly between start and end.
+func Inside(start, end recording.Time) Selection { return Selection{start, end + 1, end} }
+
+// Select returns the part with only some of its cycles, and without the sweeps that end too late.
+// It never changes r.
+func (r *Run) Select(s Selection) *Run {
+	if s == AllCycles {
 		return r
 	}
-	part := *r
-	part.Start, part.End = start, end
-	part.keepCycles(start, end)
-	// A missed cycle has no time, so only the cycles around it can place it in the part.
-	part.Processes = slices.Clone(r.Processes)
-	for p, n := range part.skippedNumbers() {
-		part.Processes[p].Missed = n
-	}
-	return &part
-}
-
-// keepCycles drops the cycles and sweeps that do not lie wholly between start and end. It leaves the old
-// slices unchanged.
-func (r *Run) keepCycles(start, end recording.Time) {
-	all := *r
-	r.Cycles, r.SweepEnds, r.ProcessOf, r.wholeIndex = nil, nil, nil, nil
-	for i, c := range all.Cycles {
-		if c.Start() < start || c.End > end {
-			continue
-		}
-		swept := all.SweepEnds[i]
-		if swept > end {
+	some := *r
+	some.Cycles, some.SweepEnds, some.ProcessOf, some.partIndex = nil, nil, nil, nil
+	for i, end := r.firstFrom(s.From), r.firstFrom(s.To); i < end; i++ {
+		swept := r.SweepEnds[i]
+		if swept > s.EndBy {
 			swept = 0
 		}
-		r.Cycles, r.SweepEnds = append(r.Cycles, c), append(r.SweepEnds, swept)
-		r.ProcessOf, r.wholeIndex = append(r.ProcessOf, all.ProcessOf[i]), append(r.wholeIndex, i)
+		if c := r.Cycles[i]; c.End <= s.EndBy {
+			some.Cycles, some.SweepEnds = append(some.Cycles, c), append(some.SweepEnds, swept)
+			some.ProcessOf, some.partIndex = append(some.ProcessOf, r.ProcessOf[i]), append(some.partIndex, i)
+		}
 	}
+	return &some
 }
 
-// WholeIndex returns the index that one of the cycles has in the whole run.
-func (r *Run) WholeIndex(cycle int) int {
-	if r.wholeIndex == nil {
+// Own returns the part with only its own cycles. Start and End then bound its own share of the
+// time from start to end, which can be empty.
+func (r *Run) Own(start, end recording.Time) *Run {
+	own := *r
+	from, to := r.Owned()
+	own.Cycles, own.SweepEnds, own.ProcessOf = r.Cycles[from:to], r.SweepEnds[from:to], r.ProcessOf[from:to]
+	own.partIndex = make([]int, to-from)
+	for i := range own.partIndex {
+		own.partIndex[i] = r.PartIndex(from + i)
+	}
+	own.Start = max(start, r.From)
+	own.End = max(own.Start, min(end, r.To))
+	return &own
+}
+
+// PartIndex returns the index that one of the cycles has among all that the part holds.
+func (r *Run) PartIndex(cycle int) int {
+	if r.partIndex == nil {
 		return cycle
 	}
-	return r.wholeIndex[cycle]
+	return r.partIndex[cycle]
 }
 
 // A Group is a stretch in which some process is always in a cycle. It is one cycle, unless
@@ -144,32 +201,10 @@ func (r *Run) Edges(cycle int) (edges [5]recording.Time) {
 	return edges
 }
 
-func (r *Run) loadCycles() error {
-	for c, err := range recording.Events[recording.Cycle](r.File) {
-		if err != nil {
-			return err
-		}
-		latest := c.Start()
-		r.Cycles = append(r.Cycles, c.Retimed(func(t recording.Time) recording.Time {
-			latest = max(latest, t)
-			return latest
-		}))
-	}
-	byStart := func(a, b recording.Cycle) int { return cmp.Compare(a.Start(), b.Start()) }
-	if !slices.IsSortedFunc(r.Cycles, byStart) {
-		slices.SortStableFunc(r.Cycles, byStart)
-	}
-	return nil
-}
-
-func (r *Run) loadSweeps() error {
-	sweeps, err := recording.All[recording.Sweep](r.File)
-	if err != nil {
-		return err
-	}
+func (r *Run) matchSweeps(sweeps []recording.Sweep) {
 	slices.SortStableFunc(sweeps, func(a, b recording.Sweep) int { return cmp.Compare(a.End, b.End) })
 	if r.SweepEnds = make([]recording.Time, len(r.Cycles)); len(sweeps) == 0 {
-		return nil
+		return
 	}
 	// Numbers start again when a program replaces itself, so a sweep belongs to the latest cycle
 	// of its process that has ended, and the number confirms it.
@@ -187,7 +222,6 @@ func (r *Run) loadSweeps() error {
 			r.SweepEnds[own[n-1]] = s.End
 		}
 	}
-	return nil
 }
 
 // Working returns the phase in which the collector does most of its work.

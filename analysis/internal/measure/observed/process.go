@@ -10,37 +10,17 @@ import (
 // A Process is one whose collections were observed.
 type Process struct {
 	recording.Process
-	// Missed counts its cycles that happened and are not in [Run.Cycles].
-	Missed int64
-}
-
-// Missed counts the cycles of all processes that happened and are not in Cycles.
-func (r *Run) Missed() (n int64) {
-	for _, p := range r.Processes {
-		n += p.Missed
-	}
-	return n
-}
-
-// CycleCounts returns the number of cycles of each process, missed ones included.
-func (r *Run) CycleCounts() []int64 {
-	counts := make([]int64, len(r.Processes))
-	for i, p := range r.Processes {
-		counts[i] = p.Missed
-	}
-	for _, p := range r.ProcessOf {
-		counts[p]++
-	}
-	return counts
+	// Seen counts its cycles that were recorded, and Missed those that happened and were not.
+	Seen, Missed int64
 }
 
 // MainPID returns the ID of the process with the most cycles, or of the latest of several such.
 // It is zero if there is no process.
-func (r *Run) MainPID() (pid int) {
+func (o *Outline) MainPID() (pid int) {
 	var most int64
-	for i, n := range r.CycleCounts() {
-		if n >= most {
-			pid, most = r.Processes[i].PID, n
+	for _, p := range o.Processes {
+		if n := p.Seen + p.Missed; n >= most {
+			pid, most = p.PID, n
 		}
 	}
 	return pid
@@ -61,75 +41,109 @@ func (r *Run) CyclesOf(pid int) []recording.Cycle {
 func SameProcess(a, b int) bool { return a == b || a == 0 || b == 0 }
 
 // Owner returns the ID of a thread's process, or zero if the recording does not say.
-func (r *Run) Owner(thread int32) int { return r.owners[thread] }
+func (o *Outline) Owner(thread int32) int { return o.owners[thread] }
 
-func (r *Run) loadProcesses() error {
-	processes, processesErr := recording.All[recording.Process](r.File)
-	threads, threadsErr := recording.All[recording.Thread](r.File)
-	missed, missedErr := recording.All[recording.Missed](r.File)
+// loadProcesses returns what counts their cycles.
+func (o *Outline) loadProcesses() (*cycleCounter, error) {
+	processes, processesErr := recording.All[recording.Process](o.File)
+	threads, threadsErr := recording.All[recording.Thread](o.File)
+	missed, missedErr := recording.All[recording.Missed](o.File)
 	if err := cmp.Or(processesErr, threadsErr, missedErr); err != nil {
-		return err
+		return nil, err
 	}
-	r.owners = make(map[int32]int, len(threads))
+	o.owners = make(map[int32]int, len(threads))
 	for _, t := range threads {
-		r.owners[t.ID] = t.PID
+		o.owners[t.ID] = t.PID
 	}
-	if len(processes) == 0 && cmp.Or(r.Program.Events, "none") != "none" {
-		processes = []recording.Process{{PID: r.Program.PID, Path: r.Program.Path, Runtime: r.Program.Runtime}}
+	if len(processes) == 0 && cmp.Or(o.Program.Events, "none") != "none" {
+		processes = []recording.Process{{PID: o.Program.PID, Path: o.Program.Path, Runtime: o.Program.Runtime}}
 	}
 	slices.SortStableFunc(processes, func(a, b recording.Process) int { return cmp.Compare(a.Start, b.Start) })
-	byPID := map[int][]int{}
+	o.byPID = map[int][]int{}
 	for i, p := range processes {
-		r.Processes, byPID[p.PID] = append(r.Processes, Process{Process: p}), append(byPID[p.PID], i)
+		o.Processes, o.byPID[p.PID] = append(o.Processes, Process{Process: p}), append(o.byPID[p.PID], i)
 	}
-	// find returns the latest process with an ID that fits, or else the first with that ID.
-	find := func(pid int, fits func(process int) bool) int {
-		if pid == 0 && len(r.Processes) > 0 {
-			return len(r.Processes) - 1
-		}
-		if byPID[pid] == nil { // A damaged recording can have lost the process.
-			byPID[pid] = []int{len(r.Processes)}
-			r.Processes = append(r.Processes, Process{Process: recording.Process{PID: pid}})
-		}
-		for _, p := range slices.Backward(byPID[pid][1:]) {
-			if fits(p) {
-				return p
+	c := &cycleCounter{outline: o, missed: missed, has: map[numbered]bool{}}
+	for _, m := range missed {
+		if same := o.byPID[m.PID]; len(same) > 1 {
+			for _, p := range same {
+				c.has[numbered{p, m.First}] = false
 			}
 		}
-		return byPID[pid][0]
 	}
-	r.ProcessOf = make([]int, len(r.Cycles))
-	for i, c := range r.Cycles {
-		r.ProcessOf[i] = find(c.PID, func(p int) bool { return r.Processes[p].Start <= c.End })
-	}
-	for _, m := range missed {
-		p := find(m.PID, func(p int) bool { return !r.hasCycle(p, m.First) })
-		r.Processes[p].Missed += m.Count
-	}
-	for p, n := range r.skippedNumbers() {
-		r.Processes[p].Missed = max(r.Processes[p].Missed, n)
-	}
-	return nil
+	return c, nil
 }
 
-func (r *Run) hasCycle(process int, number int64) bool {
-	for i, p := range r.ProcessOf {
-		if p == process && r.Cycles[i].Number == number {
-			return true
+// findProcess returns the latest process with an ID that fits, or else the first with that ID.
+func (o *Outline) findProcess(pid int, fits func(process int) bool) int {
+	if pid == 0 && len(o.Processes) > 0 {
+		return len(o.Processes) - 1
+	}
+	if o.byPID[pid] == nil { // A damaged recording can have lost the process.
+		o.byPID[pid] = []int{len(o.Processes)}
+		o.Processes = append(o.Processes, Process{Process: recording.Process{PID: pid}})
+	}
+	for _, p := range slices.Backward(o.byPID[pid][1:]) {
+		if fits(p) {
+			return p
 		}
 	}
-	return false
+	return o.byPID[pid][0]
 }
 
-// skippedNumbers counts, for each process, the numbers that are absent between its cycles. That
-// also finds cycles that were lost without a note, as with a damaged block.
-func (r *Run) skippedNumbers() []int64 {
-	skipped, last := make([]int64, len(r.Processes)), make([]*recording.Cycle, len(r.Processes))
-	for i, p := range r.ProcessOf {
-		if last[p] != nil {
-			skipped[p] += max(0, r.Cycles[i].Number-last[p].Number-1)
-		}
-		last[p] = &r.Cycles[i]
+func (o *Outline) processOf(c *recording.Cycle) int {
+	return o.findProcess(c.PID, func(p int) bool { return o.Processes[p].Start <= c.End })
+}
+
+// A cycleCounter counts the cycles of each process of an outline.
+type cycleCounter struct {
+	outline *Outline
+	counts  Counts
+	missed  []recording.Missed
+	// has says which of the processes that share an ID were seen to have a cycle that one of them missed.
+	has map[numbered]bool
+}
+
+type numbered struct {
+	process int
+	number  int64
+}
+
+func (c *cycleCounter) add(cycle *recording.Cycle) {
+	key := numbered{c.outline.processOf(cycle), cycle.Number}
+	c.counts.Add(key.process, key.number)
+	if _, asked := c.has[key]; asked {
+		c.has[key] = true
 	}
-	return skipped
+}
+
+func (c *cycleCounter) finish() {
+	o := c.outline
+	for _, m := range c.missed {
+		p := o.findProcess(m.PID, func(p int) bool { return !c.has[numbered{p, m.First}] })
+		o.Processes[p].Missed += m.Count
+	}
+	for p, n := range c.counts {
+		o.Processes[p].Seen, o.Processes[p].Missed = n.Seen, max(o.Processes[p].Missed, n.Skipped)
+	}
+}
+
+// Counts has a count for each process, up to the last that had a cycle.
+type Counts []Count
+
+// A Count counts the cycles of a process, and the numbers that are absent between them. That also
+// finds cycles that were lost without a note, as with a damaged block.
+type Count struct {
+	Seen, Skipped int64
+	last          int64
+}
+
+// Add takes the cycles of each process in order.
+func (c *Counts) Add(process int, number int64) {
+	*c = append(*c, make(Counts, max(0, process+1-len(*c)))...)
+	n := &(*c)[process]
+	if n.Seen > 0 {
+		n.Skipped += max(0, number-n.last-1)
+	}
+	n.Seen, n.last = n.Seen+1, number
 }

@@ -12,31 +12,33 @@ import (
 const mostBehind = time.Second
 
 // loadSpan finds the run's start and end.
-func (r *Run) loadSpan(hasProgram bool) error {
-	exit, hasExit, err := recording.Last[recording.Exit](r.File)
+func (o *Outline) loadSpan(hasProgram bool) error {
+	exit, hasExit, err := recording.Last[recording.Exit](o.File)
 	if err != nil {
 		return err
 	}
-	r.Start, r.End = r.Program.Start, exit.At
+	o.Start, o.End = o.Program.Start, exit.At
 	if hasExit && hasProgram {
-		r.Exit = &exit
+		o.Exit = &exit
 	}
-	if r.Exit == nil || r.Start == 0 {
-		held, err := r.findHeld()
+	if o.Exit == nil || o.Start == 0 {
+		held, err := o.findHeld()
 		if err != nil {
 			return err
 		}
 		if !hasExit {
-			r.endAt(r.lastComplete(held))
+			if err := o.endAt(o.lastComplete(held)); err != nil {
+				return err
+			}
 		}
-		if r.Start == 0 {
-			r.Start = held.running.first
+		if o.Start == 0 {
+			o.Start = held.running.first
 		}
 	}
-	if r.Start == 0 {
-		r.Start = r.End
+	if o.Start == 0 {
+		o.Start = o.End
 	}
-	r.End = max(r.End, r.Start)
+	o.End = max(o.End, o.Start)
 	return nil
 }
 
@@ -58,18 +60,15 @@ type held struct {
 	cycles, slices, samples reach
 }
 
-func (r *Run) findHeld() (h held, err error) {
-	for _, c := range r.Cycles {
-		h.cycles.add(c.Start(), c.End)
-	}
-	h.running = h.cycles
-	for load, err := range recording.Events[recording.Load](r.File) {
+func (o *Outline) findHeld() (h held, err error) {
+	h.cycles, h.running = o.cycleReach, o.cycleReach
+	for load, err := range recording.Events[recording.Load](o.File) {
 		if err != nil {
 			return h, err
 		}
 		h.running.add(load.Start, load.End)
 	}
-	for batch, err := range recording.Events[recording.Slices](r.File) {
+	for batch, err := range recording.Events[recording.Slices](o.File) {
 		if err != nil {
 			return h, err
 		}
@@ -78,7 +77,7 @@ func (r *Run) findHeld() (h held, err error) {
 			h.running.add(s.Start, s.End)
 		}
 	}
-	for batch, err := range recording.Events[recording.Samples](r.File) {
+	for batch, err := range recording.Events[recording.Samples](o.File) {
 		if err != nil {
 			return h, err
 		}
@@ -86,7 +85,7 @@ func (r *Run) findHeld() (h held, err error) {
 			h.samples.add(batch[0].End, batch[n-1].End)
 		}
 	}
-	if m := r.File.Header.Meter; m != nil && h.samples.last != 0 {
+	if m := o.File.Header.Meter; m != nil && h.samples.last != 0 {
 		h.samples.last = h.samples.last.Add(-m.Lag)
 	}
 	return h, nil
@@ -94,13 +93,13 @@ func (r *Run) findHeld() (h held, err error) {
 
 // lastComplete returns, for a recording without an Exit, the last instant up to
 // which the program ran and the recording holds every kind of event.
-func (r *Run) lastComplete(h held) recording.Time {
+func (o *Outline) lastComplete(h held) recording.Time {
 	end := h.running.last
-	after := slices.IndexFunc(r.Idle, func(idle recording.Idle) bool { return idle.Start > h.running.first })
+	after := slices.IndexFunc(o.Idle, func(idle recording.Idle) bool { return idle.Start > h.running.first })
 	if after >= 0 {
 		// The idle time after the program is stored after all of its cycles.
-		end = min(end, r.Idle[after].Start)
-	} else if r.Program.Events != "none" {
+		end = min(end, o.Idle[after].Start)
+	} else if o.Program.Events != "none" {
 		// Nothing tells a time without cycles from one whose cycles were cut off.
 		end = max(h.cycles.last, end.Add(-mostBehind))
 	}
@@ -115,13 +114,25 @@ func (r *Run) lastComplete(h held) recording.Time {
 }
 
 // endAt ends the run at an instant, or before the cycles that are under way then.
-func (r *Run) endAt(end recording.Time) {
-	for g := range r.Groups() {
-		if g.End > end {
-			end = min(end, g.Start)
-			break
+func (o *Outline) endAt(end recording.Time) error {
+	for part, err := range o.Parts(end, recording.Latest) {
+		if err != nil {
+			return err
+		}
+		own := part.Own(recording.Earliest, recording.Latest)
+		for g := range own.Groups() {
+			if g.End > end {
+				end = min(end, g.Start)
+				break
+			}
+		}
+		for i, c := range own.Cycles {
+			if c.End > end {
+				o.CycleCount, o.CycleTime = o.CycleCount-1, o.CycleTime-c.End.Sub(c.Start())
+				o.Processes[own.ProcessOf[i]].Seen--
+			}
 		}
 	}
-	r.keepCycles(0, end)
-	r.End, r.wholeIndex = end, nil
+	o.End, o.endBy, o.loaded = end, end, nil
+	return nil
 }

@@ -53,8 +53,8 @@ type Fitter struct {
 	programCPU, collectorCPU float64
 }
 
-// NewFitter prepares a fit. It returns nil if the recording does not say when
-// the program's threads ran. Otherwise the caller calls Close.
+// NewFitter prepares a fit that starts with the given part, which is the run's first. It
+// returns nil if the recording does not say when the program's threads ran. Otherwise the caller calls Close.
 func NewFitter(run *observed.Run, use *cpuuse.Use, trace *rail.Trace) *Fitter {
 	if use.Last == 0 {
 		return nil
@@ -65,7 +65,7 @@ func NewFitter(run *observed.Run, use *cpuuse.Use, trace *rail.Trace) *Fitter {
 	if run.Exit == nil {
 		f.end = min(f.end, use.Last)
 	}
-	if bin := max(f.binTime, trace.Step); f.doubt == "" && bin >= longestBin && meanCycle(run) < 4*bin {
+	if bin := max(f.binTime, trace.Step); f.doubt == "" && bin >= longestBin && run.MeanCycle() < 4*bin {
 		f.doubt = fmt.Sprintf("the meter averages over %v, which is too slow for these cycles; use a faster meter",
 			bin.Round(time.Millisecond))
 	}
@@ -82,17 +82,19 @@ func NewFitter(run *observed.Run, use *cpuuse.Use, trace *rail.Trace) *Fitter {
 	return f
 }
 
-func meanCycle(run *observed.Run) (mean time.Duration) {
-	for _, c := range run.Cycles {
-		mean += c.End.Sub(c.Start())
-	}
-	return mean / time.Duration(max(1, len(run.Cycles)))
+// Continue ends the present part, and goes on with the next.
+func (f *Fitter) Continue(run *observed.Run, use *cpuuse.Use) error {
+	t := f.timeline
+	f.walk(min(t.run.To, t.run.End))
+	t.stop()
+	f.timeline = t.layout.in(run, use).newTimeline(t.now)
+	return t.err
 }
 
 // Close releases the recording's stream.
 func (f *Fitter) Close() { f.timeline.stop() }
 
-// Feed takes the next cells of the trace.
+// Feed takes the next cells of the trace, which end in the present part.
 func (f *Fitter) Feed(cells []rail.Cell) {
 	if cells[0].Start > f.bin.start && f.bin.joules == 0 {
 		f.discard(cells[0].Start)

@@ -42,6 +42,7 @@ type state struct {
 
 // A layout is what the fit knows before it sees a reading.
 type layout struct {
+	// run and use are of one part of the run.
 	run *observed.Run
 	use *cpuuse.Use
 
@@ -50,6 +51,12 @@ type layout struct {
 	states     []state
 	stateOf    map[clock]int
 	firstState []int
+}
+
+// in returns the layout for another part of the run.
+func (l layout) in(run *observed.Run, use *cpuuse.Use) *layout {
+	l.run, l.use = run, use
+	return &l
 }
 
 func (l *layout) terms() int { return boardTerms + stateTerms*len(l.states) }
@@ -84,12 +91,12 @@ func (l *layout) findStates() {
 		}
 		l.firstState = append(l.firstState, len(l.states))
 		top := 1
-		for _, f := range l.run.Frequencies {
+		for _, f := range l.run.Clocks {
 			if f.Domain == domain.ID {
 				top = max(top, f.KHz)
 			}
 		}
-		for _, f := range l.run.Frequencies {
+		for _, f := range l.run.Clocks {
 			if _, seen := l.stateOf[clock{f.Domain, f.KHz}]; f.Domain == domain.ID && !seen {
 				speed := max(1, math.Round(levels*float64(f.KHz)/float64(top))) / levels
 				l.stateOf[clock{f.Domain, f.KHz}] = l.intern(state{d, speed})

@@ -3,6 +3,8 @@ package powerfit
 import (
 	"iter"
 
+	"leadfoot/analysis/internal/measure/cpuuse"
+	"leadfoot/analysis/internal/measure/observed"
 	"leadfoot/recording"
 )
 
@@ -21,6 +23,13 @@ type Model struct {
 
 	*layout
 	watts []float64
+}
+
+// In returns the model for one part of the run. Only that gives draws and the power of threads.
+func (m *Model) In(run *observed.Run, use *cpuuse.Use) *Model {
+	part := *m
+	part.layout = m.in(run, use)
+	return &part
 }
 
 // A Role is what a thread's CPU time is spent on.
@@ -65,8 +74,10 @@ type ThreadPower struct {
 	timeline *timeline
 }
 
-// ThreadPower starts at the beginning of the run. The caller calls Close.
-func (m *Model) ThreadPower() *ThreadPower { return &ThreadPower{m, m.newTimeline(m.run.Start - 1)} }
+// ThreadPower starts at the beginning of the part. The caller calls Close.
+func (m *Model) ThreadPower() *ThreadPower {
+	return &ThreadPower{m, m.newTimeline(max(m.run.Start, m.run.From) - 1)}
+}
 
 // Watts is the power above idle of one thread that runs on the given CPU at an
 // instant, so that its CPU seconds times this are its joules. An instant before

@@ -136,7 +136,7 @@ func (f *Fitter) Solve(meanWatts, idleWatts float64) (*Model, error) {
 	if !ok {
 		return nil, nil
 	}
-	m := &Model{Doubt: f.doubt, layout: t.layout}
+	m := &Model{Doubt: f.doubt, layout: t.in(nil, nil)}
 	var precision *mat.Cholesky
 	variance := core * core / 100
 	for range 3 {

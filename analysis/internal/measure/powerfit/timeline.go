@@ -62,9 +62,9 @@ type timeline struct {
 func (l *layout) newTimeline(at recording.Time) *timeline {
 	t := &timeline{
 		layout: l, now: at, until: at, busy: make([]int, l.domains), state: slices.Clone(l.firstState),
-		frequencies: l.run.Frequencies, loads: l.use.Loads,
+		frequencies: l.run.Frequencies, loads: l.run.Loads,
 	}
-	t.pull, t.stop = iter.Pull2(recording.Events[recording.Slices](l.run.File))
+	t.pull, t.stop = iter.Pull2(recording.Events[recording.Slices](l.run.File.Between(at, l.run.HeldTo)))
 	return t
 }
 

@@ -1,9 +1,7 @@
 package rail
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"leadfoot/recording"
@@ -59,126 +57,9 @@ func (e *Estimate) StandardError() float64 {
 	return math.Sqrt(v)
 }
 
-// A pool is the fit over all groups of one class.
-type pool struct {
-	spans   occupancy
-	refined bool
-	// watts is the power of the spans above the levels around them.
-	watts, wattsError float64
-	// prior is the error of watts before any reading.
-	prior float64
-	// gain is the change of watts for each joule of excess in one zone.
-	gain float64
-	// variation is how much the load varies within zones, in J²/s.
-	variation float64
-}
-
-// Pool ends the integrator with the fits for spans that are too short to resolve.
-// They leave out zones within sight of the program's start or end, where power
-// steps for another reason.
-func (s *Integrator) Pool(n Noise, start, end recording.Time) {
-	s.begin(adding)
-	s.noise = n
-	// The chains of two processes can overlap, so their groups were not added in order of time.
-	groups := make([]*cutGroup, len(s.groups))
-	for i := range groups {
-		groups[i] = &s.groups[i]
-	}
-	slices.SortFunc(groups, func(p, q *cutGroup) int { return cmp.Compare(s.cuts[p.first].at, s.cuts[q.first].at) })
-	for _, p := range groups {
-		if p.class != 0 {
-			s.pools[p.class].spans.add(s.cuts[p.first].at, s.cuts[p.last].at)
-		}
-	}
-	var members [classes][]member
-	for _, p := range groups {
-		if !p.known {
-			continue
-		}
-		m := member{cutGroup: p}
-		if p.class != 0 {
-			// A neighbour of the same class may lie in the zone or in a level, so
-			// the spans are viewed just as the readings were.
-			spans := &s.pools[p.class].spans
-			v := s.view(p, spans.seconds)
-			m.exposure = v.excess
-			for c := p.first; c <= p.last; c++ {
-				s.cuts[c].lever = spans.seconds(s.cuts[c].at) - v.at(s.cuts[c].at)
-			}
-		}
-		steady := s.pools[p.class].refined || p.from.at.Add(-s.reach(p)) >= start && p.to.at.Add(s.reach(p)) <= end
-		if steady && p.from.missing == p.to.missing && p.from.clipped == p.to.clipped {
-			members[p.class] = append(members[p.class], m)
-		}
-	}
-	for c := range s.pools {
-		s.fit(&s.pools[c], members[c])
-	}
-}
-
-// A member is a group with usable readings. Its exposure is the excess that one
-// watt of pooled power would give it.
-type member struct {
-	*cutGroup
-	exposure float64
-}
-
-func (s *Integrator) fit(p *pool, members []member) {
-	// Spans in one zone share its noise, so it counts by their number squared.
-	var excess, exposure, level, misplaced, shared, scatter, edges, together float64
-	for i, m := range members {
-		if together++; i > 0 && m.from.at != members[i-1].from.at {
-			together = 1
-		}
-		g := s.zone(m.cutGroup).scatter()
-		excess, exposure, level = excess+m.excess, exposure+m.exposure, level+m.level
-		// A step that is placed early or late leaves an excess too.
-		misplaced += m.rise * s.trace.positionError(m.startError).Seconds()
-		scatter, shared = scatter+g, shared+(2*together-1)*g
-		edges += s.noise.edge * s.zone(m.cutGroup).edges()
-	}
-	// A pause can stop all cores but one, which is most of a board's range.
-	prior, guess := 1.5*s.noise.Spread, s.noise.rough
-	if p.refined {
-		const unexplained = 1.0 / 8 // by the model
-		prior, guess = unexplained*prior, s.noise.white+unexplained*unexplained*(guess-s.noise.white)
-	}
-	p.prior, p.wattsError, p.variation = prior, prior, guess-s.noise.white
-	if len(members) == 0 {
-		return
-	}
-	// The fit and the scatter about it depend on each other. The trace's own
-	// roughness is the first guess, and counts as a few zones thereafter.
-	const guessZones = 3
-	rough, n := guess, float64(len(members))
-	for range 3 {
-		if exposure > 0 && prior > 0 {
-			p.gain = exposure / (exposure*exposure + ((rough+edges/scatter)*shared+misplaced*misplaced)/(prior*prior))
-			p.watts = p.gain * excess
-			p.wattsError = prior * math.Sqrt(max(0, 1-p.gain*exposure))
-		}
-		var squares float64
-		for _, m := range members {
-			left := m.excess - p.watts*m.exposure
-			squares += left * left
-		}
-		rough = max(s.noise.white, (n*(squares-edges)/scatter+guessZones*guess)/(n+guessZones))
-	}
-	p.variation = rough - s.noise.white
-	if p.refined {
-		return
-	}
-	// Without a model, some of the scatter is in step with the cycles, as with
-	// the burst of allocation that sets one off. That part passes for the spans'
-	// own power, and no number of cycles averages it away.
-	const inStep = 0.25
-	p.wattsError = math.Hypot(p.wattsError, inStep*p.gain*math.Sqrt(rough*scatter*n))
-	// No program takes the board below idle.
-	p.watts = max(p.watts, min(0, s.noise.IdleWatts-level/n))
-}
-
 // Between gives the energy from cut i to cut j, both of chain c.
-func (s *Integrator) Between(c Chain, i, j int) Estimate {
+func (s *Integrator) Between(pools *Pools, c Chain, i, j int) Estimate {
+	noise := &pools.noise
 	a, b := &s.cuts[i], &s.cuts[j]
 	p, q := &s.groups[a.cutGroup], &s.groups[b.cutGroup]
 	length := b.at.Sub(a.at)
@@ -190,7 +71,7 @@ func (s *Integrator) Between(c Chain, i, j int) Estimate {
 		e.Missing, e.Clipped = min(e.Missing, length), min(e.Clipped, length)
 		return e
 	}
-	from, to := &s.pools[p.class], &s.pools[q.class]
+	from, to := &pools.classes[p.class], &pools.classes[q.class]
 	e.Joules = b.joules + b.lever*to.watts - a.joules - a.lever*from.watts
 	e.pooled[q.class] += b.lever * to.wattsError
 	e.pooled[p.class] -= a.lever * from.wattsError
@@ -200,38 +81,38 @@ func (s *Integrator) Between(c Chain, i, j int) Estimate {
 	partB, stepB := z.weights(b.at)
 	if p == q {
 		part, step := partB-partA, stepB-stepA
-		unseen := s.unseen(z, part, step, to.variation)
+		unseen := noise.unseen(z, part, step, to.variation)
 		if s.trace.response.margin() > 0 {
 			// A smear makes zones much longer than their spans, yet the load may vary in the span alone.
-			own, bound := length.Seconds()/max(z.span, 1e-9)-part, s.noise.Spread*length.Seconds()
+			own, bound := length.Seconds()/max(z.span, 1e-9)-part, noise.Spread*length.Seconds()
 			unseen = max(unseen, min(bound*bound, to.variation*z.scatter()*own*own))
 		}
-		e.variance = s.noise.white*(part*part*z.length()+2*step*step/z.reach) + unseen
-		e.variance += s.noise.edge * z.edgesOf(0, part, step)
+		e.variance = noise.white*(part*part*z.length()+2*step*step/z.reach) + unseen
+		e.variance += noise.edge * z.edgesOf(0, part, step)
 		// The spans within one zone are given one power, which they need not have.
 		e.shape = to.prior * length.Seconds() * (1 - length.Seconds()/max(z.span, 1e-9))
 		if to.wattsError > 0 {
-			e.correlated[q.class] = s.noise.white * part * z.length() * to.gain / to.wattsError
+			e.correlated[q.class] = noise.white * part * z.length() * to.gain / to.wattsError
 		}
 	} else {
 		inner := max(0, q.from.at.Sub(p.to.at).Seconds())
 		// Of each zone a part counts, and the inner levels count twice.
 		edges := (1-partA)*(1-partA)*y.length() + 2*stepA + 2*stepA*stepA/y.reach +
 			partB*partB*z.length() + 2*stepB + 2*stepB*stepB/z.reach
-		unseen := s.unseen(y, partA, stepA, from.variation) + s.unseen(z, partB, stepB, to.variation)
-		e.variance = s.noise.over(inner, s.noise.rough-s.noise.white) + s.noise.white*edges + unseen
-		e.variance += s.noise.edge * (y.edgesOf(1, partA, stepA) + z.edgesOf(1, partB, stepB))
+		unseen := noise.unseen(y, partA, stepA, from.variation) + noise.unseen(z, partB, stepB, to.variation)
+		e.variance = noise.over(inner, noise.rough-noise.white) + noise.white*edges + unseen
+		e.variance += noise.edge * (y.edgesOf(1, partA, stepA) + z.edgesOf(1, partB, stepB))
 		if !to.refined {
 			// Like edges of like cycles err alike, unless a model shows their shape.
 			e.shape = math.Sqrt(unseen / 2)
 		}
 	}
-	if w := s.noise.wander; w.variance > 0 {
+	if w := noise.wander; w.variance > 0 {
 		variance := w.over(length.Seconds())
 		e.variance += variance
 		e.wandered, e.wanderSeconds, e.at = math.Sqrt(variance), w.seconds, a.at.Add(length/2)
 	}
-	bridged := s.noise.Spread * (e.Missing + e.Clipped).Seconds()
+	bridged := noise.Spread * (e.Missing + e.Clipped).Seconds()
 	// A span's length is known no worse than to its own size.
 	watts := q.level
 	if p == q {
@@ -245,10 +126,7 @@ func (s *Integrator) Between(c Chain, i, j int) Estimate {
 
 // unseen is the variance that comes of not knowing where in a zone its energy
 // was drawn.
-func (s *Integrator) unseen(z zone, part, step, variation float64) float64 {
-	bound := s.noise.Spread * min(part, 1-part) * z.length()
+func (n Noise) unseen(z zone, part, step, variation float64) float64 {
+	bound := n.Spread * min(part, 1-part) * z.length()
 	return min(bound*bound, variation*(part*(1-part)*z.length()+2*step*step/z.reach))
 }
-
-// Spread is that of the [Noise] that Pool was given.
-func (s *Integrator) Spread() float64 { return s.noise.Spread }

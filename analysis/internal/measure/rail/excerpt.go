@@ -11,6 +11,8 @@ const (
 	// excerptBins bounds the memory and the time that learning takes. It is about a minute
 	// at 1,000 samples a second.
 	excerptBins = 1 << 16
+	// excerptCycles does the same for a slow meter, in whose bins there are many cycles.
+	excerptCycles = 1 << 17
 	// Cells are joined into bins of at least shortestBin.
 	shortestBin = 400 * time.Microsecond
 )
@@ -20,7 +22,7 @@ type excerpt struct {
 	// curve has a knot at the border of each bin, and bin is their usual length.
 	curve
 	bin time.Duration
-	run *observed.Run
+	run *observed.Outline
 	// cycles are those that lie in the curve, and startError is the largest of theirs.
 	cycles     occupancy
 	startError time.Duration
@@ -31,7 +33,7 @@ type excerpt struct {
 // Learn finds how the sensor smears a change of load, and keeps the readings from which
 // [Trace.Noise] finds how it wanders. From then on the trace's cells, and the estimates made
 // from them, allow for both. Call it first, once, and with the whole run.
-func (t *Trace) Learn(run *observed.Run) error {
+func (t *Trace) Learn(run *observed.Outline) error {
 	e, err := t.readExcerpt(run)
 	if e == nil || err != nil {
 		return err
@@ -45,21 +47,18 @@ func (t *Trace) Learn(run *observed.Run) error {
 }
 
 // readExcerpt returns nil if there are too few readings to learn from.
-func (t *Trace) readExcerpt(run *observed.Run) (*excerpt, error) {
+func (t *Trace) readExcerpt(run *observed.Outline) (*excerpt, error) {
 	cellsInBin := int((shortestBin + t.Step - 1) / t.Step)
 	e := &excerpt{curve: make(curve, 0, excerptBins+2*batchCells), run: run, bin: time.Duration(cellsInBin) * t.Step}
-	var from recording.Time
-	if len(run.Cycles) > 0 {
-		from = run.Cycles[0].Start().Add(-e.bin * excerptBins / 2)
+	from := recording.Earliest
+	if run.CycleCount > 0 {
+		from = run.FirstCycle().Add(-e.bin * excerptBins / 2)
 	}
 	var latest curve
 	joined := 0
-	for cells, err := range t.Cells() {
+	for cells, err := range t.Cells(from, recording.Latest) {
 		if err != nil {
 			return nil, err
-		}
-		if len(run.Cycles) > 0 && cells[len(cells)-1].End < from {
-			continue
 		}
 		latest = latest.extended(cells)
 		for _, k := range latest[1:] {
@@ -74,15 +73,32 @@ func (t *Trace) readExcerpt(run *observed.Run) (*excerpt, error) {
 	if len(e.curve) < 4*leastBand {
 		return nil, nil
 	}
-	for i := range run.Cycles {
-		if c := &run.Cycles[i]; c.Start() < e.end() {
-			e.cycles.add(c.Start(), c.End)
-			e.startError = max(e.startError, c.StartError)
-		}
+	if err := e.addCycles(); err != nil {
+		return nil, err
 	}
 	_, imported, err := recording.Last[recording.Alignment](run.File)
 	e.aligned = imported || t.Clock != nil
 	return e, err
+}
+
+func (e *excerpt) addCycles() error {
+	for part, err := range e.run.Parts(recording.Earliest, e.end()) {
+		if err != nil {
+			return err
+		}
+		from, to := part.Owned()
+		for _, c := range part.Cycles[from:to] {
+			if len(e.cycles.starts) == excerptCycles {
+				e.curve = e.curve[:max(4*leastBand, e.cell(c.Start())+1)]
+				return nil
+			}
+			if c.Start() < e.end() {
+				e.cycles.add(c.Start(), c.End)
+				e.startError = max(e.startError, c.StartError)
+			}
+		}
+	}
+	return nil
 }
 
 // load returns, for each bin, what the recording knows of the load apart from the meter:
@@ -97,7 +113,7 @@ func (e *excerpt) load() ([]float64, error) {
 		changes[i+1] += by * before
 	}
 	sliced := false
-	for slices, err := range recording.Events[recording.Slices](e.run.File) {
+	for slices, err := range recording.Events[recording.Slices](e.run.File.Between(e.curve[0].at, e.end())) {
 		if err != nil {
 			return nil, err
 		}

@@ -23,7 +23,8 @@ import (
 // to what all their zones leave over.
 //
 // Call Add for every chain, Feed with the whole trace, Refine if there is a
-// model of the load, and Pool. Then Between gives the results.
+// model of the load, and Settle. Add it to the [Pools], alone or with the integrators of the
+// other parts of a window, and fit them. Then Between gives the results.
 type Integrator struct {
 	trace  *Trace
 	cuts   []cut
@@ -34,8 +35,11 @@ type Integrator struct {
 	curve curve
 	pass  pass
 
-	noise Noise
-	pools [classes]pool
+	// spans has the spans of each class, and refined says whether a model has shaped its zones.
+	spans   [classes]occupancy
+	refined [classes]bool
+	// byTime lists the groups in order of their first cuts.
+	byTime []*cutGroup
 }
 
 type pass uint8
@@ -68,6 +72,8 @@ type cutGroup struct {
 	level, rise float64
 	// excess is the zone's energy beyond the step between the two sides.
 	excess float64
+	// exposure is the excess that one watt of its class's pooled power would give it.
+	exposure float64
 }
 
 // A class is a set of a chain's spans, as bits, or classAlone for a chain of
@@ -194,7 +200,7 @@ func (s *Integrator) read(p *cutGroup) {
 			cuts[i].joules += s.curve.joules(cuts[i].at) - v.at(cuts[i].at)
 		}
 		p.excess -= v.excess
-		s.pools[p.class].refined = true
+		s.refined[p.class] = true
 		return
 	}
 	start, end := cuts[0].at, cuts[len(cuts)-1].at

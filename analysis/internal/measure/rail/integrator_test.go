@@ -35,10 +35,13 @@ func TestChainsThatOverlap(t *testing.T) {
 	for at := recording.Time(0); at < 5100*ms; at += ms {
 		s.Feed([]Cell{{Start: at, End: at + ms, Watts: 1000 * joules(at, at+ms)}})
 	}
-	s.Pool(Noise{Spread: 1, white: 1e-12, rough: 1e-12}, 0, 5100*ms)
+	s.Settle()
+	pools := new(Pools)
+	pools.Add(s, func(recording.Time) bool { return true }, 0, 5100*ms)
+	pools.Fit(Noise{Spread: 1, white: 1e-12, rough: 1e-12})
 	for i, c := range chains {
 		for _, from := range []int{0, 2} {
-			got, want := s.Between(c, 4*i+from, 4*i+3).Joules, joules(c.Cuts[from], c.Cuts[3])
+			got, want := s.Between(pools, c, 4*i+from, 4*i+3).Joules, joules(c.Cuts[from], c.Cuts[3])
 			if math.Abs(got/want-1) > 1e-3 {
 				t.Fatalf("chain %d from cut %d has %g J, want %g J", i, from, got, want)
 			}

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"leadfoot/internal/stats"
@@ -136,19 +137,22 @@ func (t *Trace) margin(startError time.Duration) time.Duration {
 // lag is how late the readings are.
 func (t *Trace) lag() recording.Time { return recording.Time(t.Meter.Lag + t.response.lag) }
 
-// Cells streams the trace in batches of cells that touch. It reuses a batch's
-// storage.
-func (t *Trace) Cells() iter.Seq2[[]Cell, error] {
+// Cells streams the trace in batches of cells that touch, from start or before to end or after. It
+// reuses a batch's storage.
+func (t *Trace) Cells(start, end recording.Time) iter.Seq2[[]Cell, error] {
 	return func(yield func([]Cell, error) bool) {
 		tiles := tiler{Trace: t, gaps: t.Gaps, pad: recording.Time(max(0, t.Step-t.Averaging) / 2)}
 		cells := make([]Cell, 0, 2*batchCells)
-		for batch, err := range readAhead(t.file) {
+		for batch, err := range readAhead(t.file.Between(start+t.lag(), end+t.lag())) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
 			for part := range slices.Chunk(batch, batchCells) {
-				if cells = tiles.add(cells[:0], part); len(cells) > 0 && !yield(cells, nil) {
+				if cells = tiles.add(cells[:0], part); len(cells) == 0 || cells[len(cells)-1].End < start {
+					continue
+				}
+				if !yield(cells, nil) || cells[len(cells)-1].End > end {
 					return
 				}
 			}
@@ -158,4 +162,12 @@ func (t *Trace) Cells() iter.Seq2[[]Cell, error] {
 			yield(append(cells[:0], tiles.open), nil)
 		}
 	}
+}
+
+// EndingIn returns those of a batch's cells that end after start and no later than end.
+func EndingIn(cells []Cell, start, end recording.Time) []Cell {
+	after := func(t recording.Time) int {
+		return sort.Search(len(cells), func(i int) bool { return cells[i].End > t })
+	}
+	return cells[after(start):after(end)]
 }

@@ -39,18 +39,29 @@ type Entry struct {
 	Joules float64
 }
 
-// Load reads a run's profile, and charges it if there is a model. It returns
-// nil for a recording without one.
-func Load(run *observed.Run, model *powerfit.Model) (p *Profile, err error) {
-	how, ok, err := recording.Last[recording.Profiling](run.File)
+// A Loader reads a profile, one part of the run at a time.
+type Loader struct{ adder sampleAdder }
+
+// NewLoader returns nil for a recording without a profile.
+func NewLoader(f *recording.File) (*Loader, error) {
+	how, ok, err := recording.Last[recording.Profiling](f)
 	if err != nil || !ok {
 		return nil, err
 	}
-	p = &Profile{Profiling: how, Charged: model != nil}
-	if p.locations, err = loadLocations(run.File); err != nil {
+	p := &Profile{Profiling: how}
+	if p.locations, err = loadLocations(f); err != nil {
 		return nil, err
 	}
-	s := sampleAdder{Profile: p, repairer: newRepairer(p), model: model, index: map[string]int{}}
+	return &Loader{sampleAdder{Profile: p, repairer: newRepairer(p), index: map[string]int{}}}, nil
+}
+
+// Profile returns what has been added.
+func (l *Loader) Profile() *Profile { return l.adder.Profile }
+
+// Add takes the part's own samples from start to end. It charges them if there is a model for the part.
+func (l *Loader) Add(run *observed.Run, model *powerfit.Model, start, end recording.Time) (err error) {
+	s := &l.adder
+	s.model, s.Charged = model, model != nil
 	if len(run.Processes) > 0 {
 		s.cycles = run.CyclesOf(run.Processes[0].PID) // Only the first process is profiled.
 	}
@@ -58,17 +69,20 @@ func Load(run *observed.Run, model *powerfit.Model) (p *Profile, err error) {
 		s.threadPower = model.ThreadPower()
 		defer func() { err = errors.Join(err, s.threadPower.Close()) }()
 	}
+	if run.Exit == nil {
+		end = min(end, run.End)
+	}
 	for batch, err := range recording.Events[recording.StackSamples](run.File) {
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, sample := range batch {
-			if run.Exit != nil || sample.At <= run.End {
+			if run.Owns(sample.At) && sample.At >= start && sample.At <= end {
 				s.add(sample)
 			}
 		}
 	}
-	return p, nil
+	return nil
 }
 
 // function returns the function whose code holds a location.

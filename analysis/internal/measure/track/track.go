@@ -4,6 +4,7 @@ package track
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"leadfoot/analysis/internal/result"
@@ -79,6 +80,13 @@ func (b *Builder) finish() {
 func (b *Builder) Points() []result.Point {
 	b.finish()
 	return b.points
+}
+
+// Drain returns the points that are finished, and forgets all but the last. That one comes again.
+func (b *Builder) Drain() []result.Point {
+	points := b.points
+	b.points = slices.Clone(points[max(0, len(points)-1):])
+	return points
 }
 
 // Width returns the width of bin that brings n values over a span down to about

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"image/color"
 	"math"
 	"slices"
@@ -87,7 +88,26 @@ type Dots struct {
 	Bars color.Color
 }
 
-const mostDots = 1500
+// At most mostDots are drawn, and Add keeps at most keptDots.
+const mostDots, keptDots = 1500, 20_000
+
+// Add adds a point. When they become too many, it keeps one of those that lie close together.
+func (d *Dots) Add(p Point) {
+	if d.Points = append(d.Points, p); len(d.Points) < keptDots {
+		return
+	}
+	left, right, bottom, top := d.DataRange()
+	cell := func(x, low, high, cells float64) int { return int(cells * (x - low) / cmp.Or(high-low, 1)) }
+	for cells := 512.0; len(d.Points) > keptDots/2; cells /= 2 {
+		taken := map[[2]int]bool{}
+		d.Points = slices.DeleteFunc(d.Points, func(v Point) bool {
+			at := [2]int{cell(v.X, left, right, cells), cell(v.Y, bottom, top, cells)}
+			covered := taken[at]
+			taken[at] = true
+			return covered
+		})
+	}
+}
 
 // DataRange implements [plot.DataRanger].
 func (d Dots) DataRange() (xmin, xmax, ymin, ymax float64) {
@@ -147,36 +167,49 @@ func fillBox(c draw.Canvas, ink color.Color, left, bottom, right, top vg.Length)
 	c.Fill(vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}.Path())
 }
 
-// Shade tints ranges of x, given in rising order, from the bottom of a plot to
-// its top. Where they are too fine to draw, the tint follows their density.
+// Shade tints ranges of x from the bottom of a plot to its top.
 type Shade struct {
 	Ranges [][2]float64
 	Color  color.NRGBA
+	// covered has the part of each column that ranges cover, once they are too many to draw.
+	covered []float64
 }
 
 const shadeColumns = 600
+
+// Add adds a range for a plot that reaches from left to right. When the ranges become too fine to draw,
+// the tint follows their density.
+func (s *Shade) Add(from, to, left, right float64) {
+	if s.Ranges = append(s.Ranges, [2]float64{from, to}); s.covered == nil && len(s.Ranges) <= shadeColumns/2 {
+		return
+	}
+	if s.covered == nil {
+		s.covered = make([]float64, shadeColumns)
+	}
+	width := (right - left) / shadeColumns
+	for _, r := range s.Ranges {
+		from, to := (max(r[0], left)-left)/width, (min(r[1], right)-left)/width
+		for i := int(from); i < shadeColumns && float64(i) < to; i++ {
+			s.covered[i] += max(0, min(to, float64(i+1))-max(from, float64(i)))
+		}
+	}
+	s.Ranges = s.Ranges[:0]
+}
+
+// Empty reports whether the shade has no range.
+func (s *Shade) Empty() bool { return len(s.Ranges) == 0 && s.covered == nil }
 
 // Plot implements [plot.Plotter].
 func (s Shade) Plot(c draw.Canvas, p *plot.Plot) {
 	x, _ := p.Transforms(&c)
 	fill := func(from, to float64, tint color.Color) { fillBox(c, tint, x(from), c.Min.Y, x(to), c.Max.Y) }
-	width := (p.X.Max - p.X.Min) / shadeColumns
-	var covered [shadeColumns]float64
 	for _, r := range s.Ranges {
-		from, to := max(r[0], p.X.Min), min(r[1], p.X.Max)
-		if from >= to {
-			continue
-		}
-		if len(s.Ranges) <= shadeColumns/2 {
+		if from, to := max(r[0], p.X.Min), min(r[1], p.X.Max); from < to {
 			fill(from, to, s.Color)
-			continue
-		}
-		from, to = (from-p.X.Min)/width, (to-p.X.Min)/width
-		for i := int(from); i < shadeColumns && float64(i) < to; i++ {
-			covered[i] += min(to, float64(i+1)) - max(from, float64(i))
 		}
 	}
-	for i, part := range covered {
+	width := (p.X.Max - p.X.Min) / shadeColumns
+	for i, part := range s.covered {
 		if tint := Faint(s.Color, min(1, part)*float64(s.Color.A)/255); tint.A > 0 {
 			fill(p.X.Min+float64(i)*width, p.X.Min+float64(i+1)*width, tint)
 		}
