@@ -185,7 +185,8 @@ func TestLiveStopsWhenTheProgramIsReplaced(t *testing.T) {
 func TestLiveSwitchThatFailsIsUndone(t *testing.T) {
 	skipIfShort(t)
 	s := startLiveService(t)
-	text := abFailure(t, s.ab(s.ownControl()+`; [ $GOGC = 100 ] || { echo no way; exit 3; }`, largerHeap, "--block=0.1s"))
+	failing := s.ownControl() + `; [ $GOGC = 100 ] || { echo no way; exit 3; }`
+	text := abFailure(t, s.ab(failing, largerHeap, "--block=0.1s"))
 	if !strings.Contains(text, "--switch failed: exit status 3\nno way") || !s.hasOwn() {
 		t.Errorf("it printed %q, and the service has %+v", text, s.Ask(""))
 	}

@@ -20,11 +20,12 @@ func isWritable(entry string) bool {
 	return strings.HasPrefix(entry, "GOGC=") || strings.HasPrefix(entry, "GOMEMLIMIT=")
 }
 
-// checkArm refuses an arm that cannot be switched on in the running process, or that would put it at risk.
+// checkArm refuses an arm that cannot be switched on in the running process. It also refuses one of the user's that
+// would put the process at risk. A search that adds such an arm later gets a failed block, and can go on.
 func (r *runner) checkArm(q trial.Request) error {
 	r.noteVariables(q.Env)
 	err := r.checkSwitchable(q)
-	if err == nil {
+	if err == nil && !r.checked {
 		err = r.checkMemory(q.Env)
 	}
 	if err != nil {
@@ -54,6 +55,9 @@ func (r *runner) checkSwitchable(q trial.Request) error {
 // checkMemory refuses settings under which the process could run out of memory, or would collect without pause.
 func (r *runner) checkMemory(env []string) error {
 	own := r.first
+	if now, err := r.program.read(); err == nil { // The heap may have grown since.
+		own.LiveBytes, own.OverheadBytes = now.LiveBytes, now.OverheadBytes
+	}
 	arm, err := own.With(env...)
 	if err != nil {
 		return err

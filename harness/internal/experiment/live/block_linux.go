@@ -23,7 +23,7 @@ type block struct {
 	ctx     context.Context
 
 	lock *os.File
-	// switcher is nil if the arms differ only in the board's settings.
+	// switcher is nil if nothing is changed in the process.
 	switcher *switcher
 	// controller is nil unless the bytes that the process allocates count as its work.
 	controller *gccontrol.Controller
@@ -51,7 +51,9 @@ func (b *block) start() (err error) {
 	if b.lock, err = b.program.process().Lock(); err != nil {
 		return err
 	}
-	if b.WriteRuntime || b.Switch != "" {
+	if risk := b.checkMemory(b.request.Env); risk != nil {
+		b.result.Failure = "the arm was not tried, because " + risk.Error()
+	} else if b.WriteRuntime || b.Switch != "" {
 		if b.switcher, err = startSwitcher(b.ctx, b.change(b.request), b.lock); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package live
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,6 +30,8 @@ type runner struct {
 	first gccontrol.State
 	// baseline holds the process's own value of each variable that the switch is given.
 	baseline map[string]string
+	// checked is set once the first arms have been checked.
+	checked bool
 }
 
 // Command returns the arguments of a process, or nil if there is none.
@@ -78,6 +79,7 @@ func (r *runner) Check(arms []trial.Request) (trial.Setup, error) {
 		}
 		arms[i].Command = nil
 	}
+	r.checked = true
 	setup, err := r.local.Check(arms)
 	if err != nil {
 		return setup, err
@@ -123,8 +125,7 @@ func (r *runner) sameAllocation() bool {
 }
 
 func (r *runner) Prepare(ctx context.Context, q trial.Request) (trial.Trial, error) {
-	// An arm may have been added since the check.
-	if err := errors.Join(r.program.checkSame(), r.checkArm(q)); err != nil {
+	if err := r.program.checkSame(); err != nil {
 		return nil, err
 	}
 	if err := shell.RunFor(ctx, q, "--prepare", q.Prepare); err != nil {
