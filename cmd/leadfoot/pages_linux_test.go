@@ -141,11 +141,9 @@ func (r *pageReader) startSerialMeter() {
 	var device *os.File
 	device, r.port = abTerminal(r.t)
 	go func() {
-		began, next := time.Now(), int64(0)
-		for ; r.t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
-			for ; next <= time.Since(began).Milliseconds(); next += 5 {
-				fmt.Fprintf(device, "%d,5.1,%.3f\n", 1000*next, 0.597+float64(next%7)/1000)
-			}
+		for n := 0; r.t.Context().Err() == nil; n++ {
+			fmt.Fprintf(device, "5.1,%.3f\n", 0.597+float64(n%7)/1000)
+			time.Sleep(5 * time.Millisecond)
 		}
 	}()
 }
@@ -153,8 +151,8 @@ func (r *pageReader) startSerialMeter() {
 // writeSettings points every command at the fixture, and makes it brief.
 func (r *pageReader) writeSettings(more string) {
 	testboard.Write(r.t, r.home, "config/leadfoot.toml", fmt.Sprintf("%s\nroot = %q\nidle = \"100ms\"\n"+
-		"[ab]\nrounds = 3\nwarmup = 0\n[calibrate]\nduration = \"1s\"\nmeter = \"serial:dev=%s\"",
-		more, r.root, r.port))
+		"[ab]\nrounds = 3\nwarmup = 0\n[calibrate]\nduration = \"2s\"\nmeter = %q",
+		more, r.root, "serial:columns=volts+amps,dev="+r.port))
 }
 
 func (r *pageReader) nameMeter(page, setting string) {

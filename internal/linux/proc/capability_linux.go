@@ -8,5 +8,6 @@ import "golang.org/x/sys/unix"
 func IsLimitedRoot() bool {
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	var sets [2]unix.CapUserData
-	return unix.Geteuid() == 0 && unix.Capget(&header, &sets[0]) == nil && sets[0].Effective&(1<<unix.CAP_SYS_ADMIN) == 0
+	known := unix.Capget(&header, &sets[0]) == nil
+	return known && unix.Geteuid() == 0 && sets[0].Effective&(1<<unix.CAP_SYS_ADMIN) == 0
 }

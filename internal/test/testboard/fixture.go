@@ -40,9 +40,11 @@ var fixtures = map[string]fixture{
 	"pizero2w": raspberryPi("model-zero-2-w", 600, 1000),
 	"pi4":      raspberryPi("4-model-b", 600, 1500),
 	"pi5":      raspberryPi("5-model-b", 1500, 2400),
-	"db410c":   {"qcom,apq8016-sbc", "schedutil", 0, []fixtureDomain{{[]int{0, 1, 2, 3}, []float64{200, 400, 800, 998.4}}}},
+	"db410c": {"qcom,apq8016-sbc", "schedutil", 0, []fixtureDomain{
+		{[]int{0, 1, 2, 3}, []float64{200, 400, 800, 998.4}}}},
 	"db820c": {"arrow,apq8096-db820c", "schedutil", 0, []fixtureDomain{
-		{[]int{0, 1}, []float64{307.2, 729.6, 1113.6, 1593.6}}, {[]int{2, 3}, []float64{307.2, 940.8, 1478.4, 2150.4}}}},
+		{[]int{0, 1}, []float64{307.2, 729.6, 1113.6, 1593.6}},
+		{[]int{2, 3}, []float64{307.2, 940.8, 1478.4, 2150.4}}}},
 	"db845c": {"thundercomm,db845c", "schedutil", 14, []fixtureDomain{
 		{[]int{0, 1, 2, 3}, []float64{300, 748.8, 1228.8, 1766.4}},
 		{[]int{4, 5, 6, 7}, []float64{825.6, 1363.2, 1920, 2649.6}}}},
