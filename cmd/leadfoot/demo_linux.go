@@ -44,7 +44,7 @@ short experiment. It needs neither root nor a board. On a quiet PC it takes abou
 simulates a Pi 4.`,
 		Args: cobra.NoArgs,
 	}
-	run := addRunFlags(cmd)
+	run := addLocalRunFlags(cmd)
 	var d demo
 	cmd.Flags().StringVar(&d.dir, "keep", "", "keep the recordings in `DIR`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

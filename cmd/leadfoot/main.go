@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"leadfoot/harness"
 	"leadfoot/internal/caller"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/internal/version"
@@ -35,7 +36,8 @@ without a meter it simulates a Raspberry Pi 4 around the program, and says so.`
 
 // commands lists every command of this build.
 var commands = append([]func() *cobra.Command{
-	abCommand, diffCommand, importCommand, manualCommand, modelCommand, reportCommand, versionCommand,
+	abCommand, diffCommand, doctorCommand, importCommand, manualCommand, modelCommand, reportCommand, runCommand,
+	versionCommand,
 }, linuxCommands...)
 
 // rootCommands use a meter, probes or cpufreq. Under sudo every other command
@@ -68,8 +70,13 @@ const (
 	statusOwnFailure = 125
 )
 
-// usageError marks err as a mistake in the command line.
-func usageError(err error) error { return exitError{statusUsage, err} }
+// usageError marks err as a mistake in the command line, unless it is the fault of a board that was asked about that.
+func usageError(err error) error {
+	if _, ok := errors.AsType[harness.RemoteError](err); ok {
+		return err
+	}
+	return exitError{statusUsage, err}
+}
 
 // completeWith has shells offer these values for a flag that cmd has.
 func completeWith(cmd *cobra.Command, flag string, values ...string) {
@@ -118,6 +125,9 @@ func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 
 	cmd, err := root.ExecuteC()
+	if err := closeRemote(cmd); err != nil {
+		printError(stderr, err) // The results are stored by now.
+	}
 	if err == nil {
 		return 0
 	}

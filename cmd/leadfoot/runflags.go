@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -25,11 +26,20 @@ type runFlags struct {
 	request metrics.Request
 	budget  string
 	flags   *pflag.FlagSet
+	// on is nil for a command that works on this machine only.
+	on *remoteFlags
 }
 
 // addRunFlags declares all of them but --policy and --output, whose meaning
 // differs from command to command.
 func addRunFlags(cmd *cobra.Command) *runFlags {
+	r := addLocalRunFlags(cmd)
+	r.on = addRemoteFlags(cmd)
+	return r
+}
+
+// addLocalRunFlags is like [addRunFlags] for a command that has no --on.
+func addLocalRunFlags(cmd *cobra.Command) *runFlags {
 	f := cmd.Flags()
 	r := runFlags{flags: f}
 	f.SetInterspersed(false) // What follows the program's name is the program's.
@@ -85,7 +95,15 @@ func (r *runFlags) options(command []string) (o harness.Options, err error) {
 	if o.Seed == 0 {
 		o.Seed = uint64(1 + rand.Int32N(1<<31-1)) // Short enough to type, and exact in JSON.
 	}
-	if r.asRoot {
+	if r.on != nil && r.on.Destination != "" {
+		if r.overrides("local-meter", "meter") {
+			o.Meter = ""
+		}
+		if r.overrides("local-meter", "board") && strings.HasPrefix(o.Board, "sim:") {
+			o.Board = ""
+		}
+		r.on.AsRoot = r.asRoot
+	} else if r.asRoot {
 		return o, caller.KeepRoot()
 	}
 	return o, nil
@@ -98,7 +116,11 @@ func (r *runFlags) setUp(cmd *cobra.Command, e *harness.Experiment, command []st
 	}
 	e.Run.Seed = r.Seed // Without one, a resumed experiment keeps its own.
 	e.Run.Stdin, _ = cmd.InOrStdin().(*os.File)
-	return nil
+	link, err := r.on.connect(cmd)
+	if link != nil {
+		e.On = link
+	}
+	return err
 }
 
 // overrides settles two flags that exclude each other: one on the command line
@@ -131,13 +153,13 @@ func (r *runFlags) loadMetrics() (*metrics.Set, error) {
 // stays ignored for the program too.
 func catchSignals() (caught <-chan os.Signal, release func()) {
 	signals := make(chan os.Signal, 8)
-	for _, sig := range endingSignals {
-		if !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
-	}
+	signal.Notify(signals, unignored(endingSignals)...)
 	// A closed standard error then gives an error, and the recording is finished.
 	brokenPipe := make(chan os.Signal, 1)
 	signal.Notify(brokenPipe, syscall.SIGPIPE)
 	return signals, func() { signal.Stop(signals) }
+}
+
+func unignored(signals []os.Signal) []os.Signal {
+	return slices.DeleteFunc(slices.Clone(signals), signal.Ignored)
 }

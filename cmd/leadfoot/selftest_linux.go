@@ -36,6 +36,9 @@ It then puts the board back, and writes a small file to attach to a report.`
 			}
 			return examine(cmd, args)
 		}
+		if flags.Lookup("on").Value.String() != "" {
+			return usageError(errors.New("--self-test cannot be used with --on; run it on the board itself"))
+		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		o.Root, o.Board, o.Meter = machine.Root, machine.Board, machine.Meter

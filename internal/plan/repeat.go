@@ -14,6 +14,9 @@ import (
 // InputPrefix starts the key in a plan's Setup for the digest of a file or folder. The path follows.
 const InputPrefix = "the input "
 
+// LocalMeterPrefix starts the meter in a plan's Setup if the asking machine read it, and not the board.
+const LocalMeterPrefix = "local "
+
 // ReadToRepeat returns the plan in dir as it began, with its credentials. It fails if those are not there.
 func ReadToRepeat(dir string) (*Plan, error) {
 	p, err := Read(dir)

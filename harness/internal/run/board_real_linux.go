@@ -100,7 +100,7 @@ func (s *realBoard) recordIdle(ctx context.Context) {
 	if s.run.SyncPattern {
 		syncpattern.Play(s)
 	}
-	if s.meter == nil || s.run.Idle == 0 {
+	if s.meter == nil && !s.run.MeterElsewhere || s.run.Idle == 0 {
 		return
 	}
 	if start := mono.Now(); mono.Sleep(ctx, s.run.Idle) {

@@ -61,6 +61,8 @@ type Options struct {
 	// Idle is how long a real meter reads the resting board before and after the
 	// command. Without it the collector's share is less certain.
 	Idle time.Duration
+	// MeterElsewhere keeps the time of Idle although Meter is "none", for a meter that another machine reads.
+	MeterElsewhere bool
 	// SyncPattern plays a pattern of CPU load before and after the command, by
 	// which an import can align the log of a meter on another machine.
 	SyncPattern bool

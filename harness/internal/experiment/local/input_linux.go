@@ -128,8 +128,7 @@ func (in *input) checkPipe() error {
 		return nil
 	}
 	if waiting, err := unix.IoctlGetUint32(int(in.pipe.Fd()), unix.TIOCINQ); err == nil && waiting > 0 {
-		return errors.New("standard input is a pipe with data, which only one run could read; " +
-			"save the data and use < FILE, or use < /dev/null if it is not for the program")
+		return trial.ErrPipedInput
 	}
 	return nil
 }

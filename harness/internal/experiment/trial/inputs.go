@@ -2,12 +2,17 @@ package trial
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 
 	"leadfoot/internal/caller"
 )
+
+// ErrPipedInput refuses a standard input that runs cannot share.
+var ErrPipedInput = errors.New("standard input is a pipe with data, which only one run could read; " +
+	"save the data and use < FILE, or use < /dev/null if it is not for the program")
 
 // Inputs gives the digests of files and folders on this machine. The zero value is ready for use.
 type Inputs struct{ known map[string]knownInput }

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"runtime"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -44,6 +41,7 @@ the program's; 125 is Leadfoot's own failure, 126 a command that cannot be run
 and 127 one that was not found.`,
 		Example: `  leadfoot run -- ./app -flag
   sudo leadfoot run --meter ina226:bus=1,shunt=0.01 --policy cap:70% -- ./app
+  leadfoot run --on pi.local --local-meter powersensor3 -- ./app
   leadfoot run --pid 1234 --duration 30s
   go test -exec 'leadfoot run --' ./pkg`,
 		Annotations:           map[string]string{passesStatus: ""},
@@ -74,13 +72,17 @@ and 127 one that was not found.`,
 		if len(o.Command) > 0 && fromSettings(f.Lookup("duration")) {
 			o.Duration = 0
 		}
+		on, err := run.on.machine(cmd)
+		if err != nil {
+			return err
+		}
 		quietRuntime()
 		o.Stdin, o.Stdout, o.Stderr = os.Stdin, os.Stdout, os.Stderr
 		var result harness.Result
 		if *dryRun {
-			err = harness.DryRun(cmd.OutOrStdout(), o)
+			err = on.DryRun(cmd.OutOrStdout(), o)
 		} else {
-			result, err = recordAndReport(cmd.Context(), o, out, cmd.ErrOrStderr())
+			result, err = recordAndReport(cmd.Context(), on, o, out, cmd.ErrOrStderr())
 		}
 		switch {
 		case errors.Is(err, harness.ErrNotFound):
@@ -98,19 +100,12 @@ and 127 one that was not found.`,
 	return cmd
 }
 
-// dieOfInterrupt ends us as Ctrl-C ended the program. Only that makes a shell
-// leave a loop or a script.
-func dieOfInterrupt() {
-	signal.Reset(syscall.SIGINT)
-	runtime.LockOSThread()
-	// If we survive, the exit status tells of the signal.
-	_ = syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGINT)
-}
-
 // recordAndReport makes a recording and reports on it, or on as much of it as
 // was made before a failure.
-func recordAndReport(ctx context.Context, o harness.Options, out outputFlags, w io.Writer) (harness.Result, error) {
-	if err := harness.Check(o); err != nil {
+func recordAndReport(
+	ctx context.Context, on machine, o harness.Options, out outputFlags, w io.Writer,
+) (harness.Result, error) {
+	if err := on.Check(o); err != nil {
 		return harness.Result{}, err
 	}
 	signals, release := catchSignals()
@@ -119,7 +114,7 @@ func recordAndReport(ctx context.Context, o harness.Options, out outputFlags, w 
 		return harness.Result{}, err
 	}
 	o.Signals = signals
-	result, err := record(ctx, o, file, out)
+	result, err := record(ctx, on, o, file, out)
 	path, closeErr := file.finish(err != nil)
 	release()
 	if file.discard {
@@ -143,7 +138,9 @@ func recordAndReport(ctx context.Context, o harness.Options, out outputFlags, w 
 	return result, err
 }
 
-func record(ctx context.Context, o harness.Options, file *recordingFile, out outputFlags) (harness.Result, error) {
+func record(
+	ctx context.Context, on machine, o harness.Options, file *recordingFile, out outputFlags,
+) (harness.Result, error) {
 	o.Output, o.Started = file, func(int) { file.keep() }
 	if !out.noStatus && !out.quiet {
 		if status := newStatusLine(os.Stderr); status != nil {
@@ -151,7 +148,7 @@ func record(ctx context.Context, o harness.Options, file *recordingFile, out out
 			o.Progress = status.show
 		}
 	}
-	return harness.Run(ctx, o)
+	return on.Run(ctx, o)
 }
 
 // printUrgent prints the warnings that mean the run was not what was asked for.

@@ -22,9 +22,20 @@ pulses, to measure its rate, noise and lag. Stop other work first.
 
 The exit status is 1 if a check is marked FAIL. Warnings leave it at 0.`,
 		Example: `  leadfoot doctor
-  leadfoot doctor --meter ina226:bus=1,shunt=0.01`,
+  leadfoot doctor --meter ina226:bus=1,shunt=0.01
+  leadfoot doctor --on pi.local`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return harness.Doctor(cmd.Context(), cmd.OutOrStdout(), o) },
+	}
+	board := addRemoteFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		on, err := board.machine(cmd)
+		if err != nil {
+			return err
+		}
+		if isTyped(cmd, "local-meter") && !isTyped(cmd, "meter") {
+			o.Meter = ""
+		}
+		return on.Doctor(cmd.Context(), cmd.OutOrStdout(), o)
 	}
 	cmd.Flags().StringVar(&o.Meter, "meter", "", "try out the meter `SPEC`")
 	cmd.Flags().StringVar(&o.Board, "board", "", "use the profile `NAME` in place of the detected one")

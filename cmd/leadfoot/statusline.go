@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package main
 
 import (
@@ -48,8 +50,8 @@ func newStatusLine(f *os.File) *statusLine {
 
 // inForeground reports whether f is a terminal whose keys signal us.
 func inForeground(f *os.File) bool {
-	group, err := unix.IoctlGetUint32(int(f.Fd()), unix.TIOCGPGRP)
-	return err == nil && int(group) == unix.Getpgrp()
+	group, err := unix.IoctlGetInt(int(f.Fd()), unix.TIOCGPGRP)
+	return err == nil && group == unix.Getpgrp()
 }
 
 // size returns nil unless we are in the foreground of a terminal with room.
@@ -83,7 +85,8 @@ func (s *statusLine) show(p harness.Progress) {
 		return
 	}
 	// A program that reads keys one by one may be drawing on the whole screen.
-	if mode, err := unix.IoctlGetTermios(int(s.terminal.Fd()), unix.TCGETS); err != nil || mode.Lflag&unix.ICANON == 0 {
+	mode, err := unix.IoctlGetTermios(int(s.terminal.Fd()), getTerminalMode)
+	if err != nil || mode.Lflag&unix.ICANON == 0 {
 		s.erase()
 		return
 	}
