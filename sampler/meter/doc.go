@@ -4,7 +4,8 @@
 // gives an error, or gaps and a warning; it never turns into a simulated one.
 //
 // docs/meters.md lists the kinds of meter and their settings. To add a kind, write its
-// driver in a folder of internal, as a device.Device, and list it in config_linux.go.
+// driver in a folder of internal, as a device.Device, and list it in config.go. One that needs
+// Linux is also listed in system_other.go.
 package meter
 
 const defaultRail = "board input"

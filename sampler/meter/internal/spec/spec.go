@@ -147,3 +147,9 @@ func (s *Spec) Err() error {
 	}
 	return errors.Join(append(unknown, s.errs...)...)
 }
+
+// Refuse complains of the kind itself, whatever its settings are.
+func (s *Spec) Refuse(complaint string) {
+	clear(s.values)
+	s.Fail(complaint)
+}

@@ -1,7 +1,3 @@
-// Package tty opens a serial line for reading in batches.
-//
-// go.bug.st/serial is not used here: its descriptor is not close-on-exec, so the
-// measured program would inherit the meter, and each of its reads costs a select.
 package tty
 
 import (

@@ -1,18 +1,13 @@
 package meter
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"leadfoot/internal/linux/mono"
-	"leadfoot/internal/linux/wakeup"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
@@ -70,7 +65,7 @@ func (c *config) start(o Options) (*Meter, error) {
 	opened := make(chan error)
 	go func() {
 		defer close(m.done)
-		defer wakeup.Promptly()()
+		defer wakePromptly()()
 		var err error
 		m.device, m.about, err = c.connect(o)
 		if opened <- err; err == nil {
@@ -107,13 +102,6 @@ func (m *Meter) close() error {
 		return fmt.Errorf("closing the %s: %w", m.about.Name, err)
 	}
 	return nil
-}
-
-// isGone reports whether err only repeats that the device was unplugged, which
-// the recording already says.
-func isGone(err error) bool {
-	errno, _ := errors.AsType[unix.Errno](err)
-	return slices.Contains([]unix.Errno{unix.ENXIO, unix.ENODEV, unix.EIO, unix.EREMOTEIO, unix.ETIMEDOUT}, errno)
 }
 
 // retryAfter is the wait between attempts to read a failing device.
