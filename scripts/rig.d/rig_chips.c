@@ -19,6 +19,7 @@ static int ads_noise_uv; /* uniform, up to this much either way */
 static int ads_slow_ppm; /* the oscillator's error */
 static int ads_12bit;    /* be an ADS1015 */
 static int shunt_nv, bus_uv;
+static int shunt_noise_nv;
 static int ads_absent, ina_absent; /* unplugged: no answer, and registers lost */
 static int fail_next;              /* transfers that are to fail */
 static int one_message;            /* refuse repeated starts, as an early CP2112 does */
@@ -98,6 +99,11 @@ static void resume(struct converter *c, s64 now_us, s64 period_us)
 	start(c, c->end_us + unread * period_us, period_us);
 }
 
+static s64 noise(int most)
+{
+	return most > 0 ? (s64)(get_random_u32() % (2 * most + 1)) - most : 0;
+}
+
 static s64 quantise(s64 value, s64 step, s64 low, s64 high)
 {
 	return clamp(DIV_ROUND_CLOSEST(value, step), low, high);
@@ -142,8 +148,7 @@ static void ads_advance(s64 now_us)
 
 		if (!integrate(&ads.adc, now_us, in, uv))
 			return;
-		if (ads_noise_uv > 0)
-			uv[0] += (s64)(get_random_u32() % (2 * ads_noise_uv + 1)) - ads_noise_uv;
+		uv[0] += noise(ads_noise_uv);
 		ads.reg[ADS_RESULT] = quantise(uv[0] * codes, full_scale_mv[ads.active >> 9 & 7] * 1000,
 					       -codes, codes - 1) * (32768 / codes);
 		if (ads.reg[ADS_CONFIG] & ADS_SINGLE)
@@ -218,7 +223,7 @@ static void ina_advance(s64 now_us)
 
 	while (integrate(&ina.adc, now_us, in, mean)) {
 		if (reg[INA_CONFIG] & INA_SHUNT_ON)
-			reg[INA_SHUNT] = quantise(mean[0], 2500, S16_MIN, S16_MAX);
+			reg[INA_SHUNT] = quantise(mean[0] + noise(shunt_noise_nv), 2500, S16_MIN, S16_MAX);
 		if (reg[INA_CONFIG] & INA_BUS_ON)
 			reg[INA_BUS] = quantise(mean[1], 1250, 0, S16_MAX);
 		amps = (s64)(s16)reg[INA_SHUNT] * reg[INA_CALIBRATION] / 2048;
@@ -343,6 +348,7 @@ PARAMETER(ads_slow_ppm);
 PARAMETER(ads_12bit);
 PARAMETER(ads_absent);
 PARAMETER(shunt_nv);
+PARAMETER(shunt_noise_nv);
 PARAMETER(bus_uv);
 PARAMETER(ina_absent);
 PARAMETER(fail_next);

@@ -4,7 +4,6 @@
  * lacks. Without the module, the guest is a board that ignores every cap.
  */
 #include <linux/cpufreq.h>
-#include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/sched.h>
@@ -14,12 +13,23 @@
 
 static struct hrtimer timer;
 
+/* Unlike udelay, this seldom reads the clock, which is slow to emulate. */
+static void spin(unsigned int us)
+{
+	ktime_t end = ktime_add_us(ktime_get(), us);
+	int i;
+
+	while (ktime_before(ktime_get(), end))
+		for (i = 0; i < 1000; i++)
+			barrier();
+}
+
 static enum hrtimer_restart take_time(struct hrtimer *t)
 {
 	struct cpufreq_policy *policy = cpufreq_cpu_get_raw(0);
 
 	if (policy && !is_idle_task(current))
-		udelay(PERIOD_US - PERIOD_US * policy->cur / policy->cpuinfo.max_freq);
+		spin(PERIOD_US - PERIOD_US * policy->cur / policy->cpuinfo.max_freq);
 	hrtimer_forward_now(t, PERIOD_US * NSEC_PER_USEC);
 	return HRTIMER_RESTART;
 }

@@ -16,7 +16,9 @@ func TestRigSelfTest(t *testing.T) {
 	if os.Getenv("RIG_CLOCK") != "virtual" {
 		t.Skip("it needs scripts/rig -clock virtual")
 	}
-	const shunt = "ina226:shunt=0.01"
+	// Reading a chip at its top rate takes most of an emulated CPU, so the kernel reads it less often.
+	const shunt = "hwmon:shunt=0.01"
+	writeSys(t, filepath.Join(bindINA226Hwmon(t), "update_interval"), "9")
 	for name, c := range map[string]struct {
 		meter, second string
 		direction     float64
@@ -25,11 +27,11 @@ func TestRigSelfTest(t *testing.T) {
 		fault, says   string
 	}{
 		"sound": {meter: shunt, second: meterHall, direction: 1, says: "The self-test passed."},
-		"reversed sensor": {meter: meterHall, direction: -1,
+		"reversed sensor": {meter: shunt, direction: -1,
 			fault: "sensor_reversed", says: "The sensor is reversed"},
-		"wrong sensitivity": {meter: strings.Replace(meterHall, "acs714", "acs714-20", 1), second: shunt, direction: 1,
+		"wrong sensitivity": {meter: "hwmon:shunt=0.015", second: meterHall, direction: 1,
 			fault: "wrong_sensitivity", says: "One meter's sensitivity is wrong"},
-		"late meter": {meter: shunt, direction: 1, lagUS: 40_000, fault: "meter_late", says: "The meter is late"},
+		"late meter": {meter: shunt, direction: 1, lagUS: 80_000, fault: "meter_late", says: "The meter is late"},
 		"ignored cap": {meter: shunt, direction: 1, ignoresCap: true,
 			fault: "cap_ignored", says: "The cap is ignored"},
 	} {
@@ -41,12 +43,14 @@ func TestRigSelfTest(t *testing.T) {
 			setChip(t, "ads_noise_uv", 3000)
 			setINA(t, 0.01*amps, 5.1)
 			setChip(t, "shunt_load_nv", int(10_000_000*amps))
+			setChip(t, "shunt_noise_nv", 20_000)
 			setChip(t, "load_lag_us", c.lagUS)
 			if !c.ignoresCap {
 				loadModule(t, "rig_speed")
 			}
 			settings := func() string {
-				return readSys(t, cpufreqDir, "policy0/scaling_governor") + readSys(t, cpufreqDir, "policy0/scaling_max_freq")
+				dir := filepath.Join(cpufreqDir, "policy0")
+				return readSys(t, dir, "scaling_governor") + " " + readSys(t, dir, "scaling_max_freq")
 			}
 			before, file := settings(), filepath.Join(t.TempDir(), "result.json")
 			got := finish(t, leadfootCommand(t, "doctor", "--self-test", "--self-test-file", file,

@@ -94,7 +94,7 @@ func (e *evidence) checkSpeed(domain, cpu, capKHz int) check {
 			topKHz = d.Frequencies[len(d.Frequencies)-1].KHz
 		}
 	}
-	free, capped := e.loaded.log.WorkTime[cpu], e.capped.log.WorkTime[cpu]
+	free, capped := e.free.log.WorkTime[cpu], e.capped.log.WorkTime[cpu]
 	want := float64(topKHz) / float64(capKHz)
 	if free == 0 || capped == 0 || want < 1.15 {
 		return notChecked(capTopic, fmt.Sprintf("The speed of CPU %d is not checked: it could not be used, "+

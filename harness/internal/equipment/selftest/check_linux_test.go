@@ -76,6 +76,9 @@ func faults(checks []check) (codes []string) {
 }
 
 func TestEachFaultOfAMeterIsNamed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	sound := sensor{gain: 1}
 	for name, c := range map[string]struct {
 		first, second sensor
@@ -87,14 +90,16 @@ func TestEachFaultOfAMeterIsNamed(t *testing.T) {
 		"reversed, with an offset": {first: sensor{gain: -1, offsetA: 2}, want: "meter sensor_reversed"},
 		"second reversed":          {first: sound, second: sensor{gain: -1}, want: "meter 2 sensor_reversed"},
 		"on another supply":        {first: sensor{gain: 1, deaf: true}, want: "meter load_not_seen"},
-		"a 20 A part as 5 A":       {first: sensor{gain: 100. / 185}, second: sound, want: "sensitivity wrong_sensitivity"},
-		"a fifth too high":         {first: sensor{gain: 1.2}, second: sound, want: "sensitivity wrong_sensitivity"},
-		"wrong zero":               {first: sensor{gain: 1, offsetA: 0.6}, second: sound, want: "sensitivity wrong_zero"},
-		"a little late":            {first: sensor{gain: 1, lag: 4 * ms}, want: "lag meter_late"},
-		"very late":                {first: sensor{gain: 1, lag: 400 * ms}, want: "lag meter_late"},
-		"late, and known to be":    {first: sensor{gain: 1, lag: 60 * ms, lagSet: 60 * ms}, second: sound},
-		"wrongly said to be late":  {first: sensor{gain: 1, lagSet: 20 * ms}, want: "lag lag_too_long"},
-		"a wrong report":           {first: sound, energyOff: 0.1, want: "energy energy_differs"},
+		"a 20 A part as 5 A": {first: sensor{gain: 100. / 185}, second: sound,
+			want: "sensitivity wrong_sensitivity"},
+		"a fifth too high": {first: sensor{gain: 1.2}, second: sound, want: "sensitivity wrong_sensitivity"},
+		"wrong zero": {first: sensor{gain: 1, offsetA: 0.6}, second: sound,
+			want: "sensitivity wrong_zero"},
+		"a little late":           {first: sensor{gain: 1, lag: 4 * ms}, want: "lag meter_late"},
+		"very late":               {first: sensor{gain: 1, lag: 400 * ms}, want: "lag meter_late"},
+		"late, and known to be":   {first: sensor{gain: 1, lag: 60 * ms, lagSet: 60 * ms}, second: sound},
+		"wrongly said to be late": {first: sensor{gain: 1, lagSet: 20 * ms}, want: "lag lag_too_long"},
+		"a wrong report":          {first: sound, energyOff: 0.1, want: "energy energy_differs"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -31,10 +31,10 @@ const (
 // evidence is all that the checks go by.
 type evidence struct {
 	board recording.Board
-	// loaded is the run with the load and the collections, and capped the one with a cap
-	// throughout. Either is nil if it was not made. failure says why, if it should have been.
-	loaded, capped *observation
-	failure        error
+	// loaded is the run with the load and the collections. free and capped time some work without
+	// and with a cap. A run is nil if it was not made. failure says why, if it should have been.
+	loaded, free, capped *observation
+	failure              error
 	// noCap says why no cap was tried, or is empty.
 	noCap string
 	// second is nil without a second meter.
@@ -69,7 +69,7 @@ func (r *readings) Write(e recording.Event) {
 	}
 }
 
-// A plan is the two runs, as far as they are known to be possible.
+// A plan is the runs, as far as they are known to be possible.
 type plan struct {
 	run.Options
 	secondMeter string
@@ -156,9 +156,7 @@ func (p *plan) gather(ctx context.Context) *evidence {
 	e := &evidence{board: p.board, noCap: p.noCap}
 	before := p.settings()
 	if e.failure = p.runLoad(ctx, e); e.failure == nil && p.noCap == "" {
-		o := p.Options
-		o.Command, o.Meter, o.Policy = programCommand(holdCap, p.cpus), noMeter, fmt.Sprintf("always:%dkHz", p.capKHz)
-		e.capped, e.failure = observe(ctx, o)
+		e.failure = p.runSpeeds(ctx, e)
 	}
 	// The kernel applies a limit a little after it is written.
 	for deadline := mono.Now().Add(2 * time.Second); !maps.Equal(before, p.settings()) && mono.Now() < deadline; {
@@ -183,11 +181,23 @@ func (p *plan) runLoad(ctx context.Context, e *evidence) (err error) {
 		defer func() { err = errors.Join(err, second.Stop()) }()
 	}
 	o := p.Options
-	o.Command, o.Idle = programCommand(playLoad, p.cpus), restTime
+	o.Idle = restTime
 	if p.noCap == "" {
 		o.Policy = fmt.Sprintf("cap:%dkHz", p.capKHz)
 	}
 	e.loaded, err = observe(ctx, o)
+	return err
+}
+
+// runSpeeds reads no meter, because its reader would take time from the work.
+func (p *plan) runSpeeds(ctx context.Context, e *evidence) (err error) {
+	o := p.Options
+	o.Command, o.Meter = programCommand(onlyTime, p.cpus), noMeter
+	if e.free, err = observe(ctx, o); err != nil {
+		return err
+	}
+	o.Command, o.Policy = programCommand(holdCap, p.cpus), fmt.Sprintf("always:%dkHz", p.capKHz)
+	e.capped, err = observe(ctx, o)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package selftest
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -193,7 +194,9 @@ func (o *observation) checkEnergy(m response) check {
 	const topic = "energy"
 	r := o.report
 	if r.EnergyJ == nil || r.GapS == nil {
-		return failed(topic, "no_energy", "The meter works, but the report has no energy.", reportIt)
+		why, _ := find(r.Warnings, warning.PowerGaps, warning.PowerClipped, warning.NoSamples)
+		return failed(topic, "no_energy", "The report has no energy: "+cmp.Or(why.Message, "it does not say why")+".",
+			"check the wiring, stop other work, and use sudo. If that does not help, "+reportIt)
 	}
 	whole := m.level(m.about.Lag, recording.Idle{Start: r.Origin.Window.Start, End: r.Origin.Window.End})
 	plainJ := whole.watts * r.DurationS

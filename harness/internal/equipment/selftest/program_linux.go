@@ -18,10 +18,11 @@ import (
 // package selfexec would not do, because a measured command is found by its argument zero.
 const programArg = "--leadfoot-self-test"
 
-// What the program is asked to do. It times some work on the given CPUs in either case.
+// What the program is asked to do. It first times some work on each CPU that it is given.
 const (
 	playLoad = "load"
 	holdCap  = "hold"
+	onlyTime = "time"
 )
 
 const (
@@ -64,7 +65,8 @@ func init() {
 			log.timeWork(cpu)
 		}
 	}
-	if os.Args[2] == playLoad {
+	switch os.Args[2] {
+	case playLoad:
 		log.collect()
 		time.Sleep(pause)
 		syncpattern.Play(recording.SinkFunc(func(e recording.Event) {
@@ -74,7 +76,7 @@ func init() {
 		}))
 		log.Steady = syncpattern.Load(steadyTime)
 		time.Sleep(pause)
-	} else {
+	case holdCap:
 		time.Sleep(holdTime)
 	}
 	if json.NewEncoder(os.Stdout).Encode(log) != nil {
@@ -83,11 +85,8 @@ func init() {
 	os.Exit(0)
 }
 
-// workResult keeps the compiler from leaving the work out.
-var workResult uint32
-
-// timeWork times work that needs no memory, so that its speed follows the clock alone. Other
-// programs can only slow it, so the quickest try counts. During init, the goroutine keeps its thread.
+// timeWork times some work on one CPU. Other programs can only slow it, so the quickest try
+// counts. During init, the goroutine keeps its thread.
 func (log *programLog) timeWork(cpu int) {
 	var all, one unix.CPUSet
 	one.Set(cpu)
@@ -97,11 +96,9 @@ func (log *programLog) timeWork(cpu int) {
 	defer func() { _ = unix.SchedSetaffinity(0, &all) }() // It has just had these.
 	quickest := time.Hour
 	for range 24 {
-		start, x := mono.Now(), workResult
-		for range 1_000_000 {
-			x = x*x + 1
-		}
-		workResult, quickest = x, min(quickest, mono.Now().Sub(start))
+		start := mono.Now()
+		syncpattern.Work(0, 1_000_000)
+		quickest = min(quickest, mono.Now().Sub(start))
 	}
 	log.WorkTime[cpu] = quickest
 }

@@ -16,6 +16,8 @@ const (
 	// Pulses and rests are long enough for a meter of 50 samples a second.
 	shortest = 30 * time.Millisecond
 	longest  = 110 * time.Millisecond
+	// roundsPerLook is the work between two looks at the clock. It takes a few microseconds.
+	roundsPerLook = 2000
 )
 
 // Play loads every core in pulses for about two seconds, and writes each as a
@@ -45,12 +47,22 @@ func Load(length time.Duration) recording.Pulse {
 	for i := range starts {
 		spinners.Go(func() {
 			starts[i] = mono.Now()
-			for now := starts[i]; now < end; {
-				now = mono.Now()
+			for x := uint32(i); mono.Now() < end; {
+				x = Work(x, roundsPerLook)
 			}
 		})
 	}
 	spinners.Wait()
 	slices.Sort(starts)
 	return recording.Pulse{Start: min(starts[(cores-1)/2], end), End: end}
+}
+
+// Work does rounds of arithmetic on x. It needs no memory, so its speed follows the CPU's clock alone.
+//
+//go:noinline
+func Work(x uint32, rounds int) uint32 {
+	for range rounds {
+		x = x*x + 1
+	}
+	return x
 }
