@@ -20,18 +20,12 @@ func isWritable(entry string) bool {
 	return strings.HasPrefix(entry, "GOGC=") || strings.HasPrefix(entry, "GOMEMLIMIT=")
 }
 
-// checkArm refuses an arm that cannot be switched on in the running process. It also refuses one of the user's that
-// would put the process at risk. A search that adds such an arm later gets a failed block, and can go on.
+// checkArm refuses an arm that cannot be switched on in the running process, or that would put it at risk.
 func (r *runner) checkArm(q trial.Request) error {
-	r.noteVariables(q.Env)
-	err := r.checkSwitchable(q)
-	if err == nil && !r.checked {
-		err = r.checkMemory(q.Env)
+	if err := r.checkSwitchable(q); err != nil {
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("arm %q: %w", q.Arm, err)
-	}
-	return nil
+	return r.checkMemory(q.Env)
 }
 
 func (r *runner) checkSwitchable(q trial.Request) error {

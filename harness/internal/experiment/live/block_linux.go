@@ -51,8 +51,8 @@ func (b *block) start() (err error) {
 	if b.lock, err = b.program.process().Lock(); err != nil {
 		return err
 	}
-	if risk := b.checkMemory(b.request.Env); risk != nil {
-		b.result.Failure = "the arm was not tried, because " + risk.Error()
+	if refusal := b.checkArm(b.request); refusal != nil {
+		b.result.Failure = "the arm was not tried: " + refusal.Error()
 	} else if b.WriteRuntime || b.Switch != "" {
 		if b.switcher, err = startSwitcher(b.ctx, b.change(b.request), b.lock); err != nil {
 			return err

@@ -51,9 +51,11 @@ func TestBlockDoesNotCountUnlessItsSettingLands(t *testing.T) {
 	}
 }
 
-func TestRiskyArmOfASearchIsNotTried(t *testing.T) {
+func TestRefusedArmOfASearchIsNotTried(t *testing.T) {
 	p := testtarget.StartTunable(t, testtarget.Tunable(t, testtarget.Options{}))
-	if failure := failureOf(t, p, "GOMEMLIMIT=1MiB"); !strings.Contains(failure, "was not tried") {
-		t.Errorf("the failure is %q", failure)
+	for _, setting := range []string{"GOMEMLIMIT=1MiB", "GOMAXPROCS=1"} {
+		if failure := failureOf(t, p, setting); !strings.Contains(failure, "was not tried") {
+			t.Errorf("the failure of %s is %q", setting, failure)
+		}
 	}
 }

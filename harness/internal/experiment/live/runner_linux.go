@@ -74,8 +74,11 @@ func (r *runner) Board() recording.Board { return r.local.Board() }
 func (r *runner) Check(arms []trial.Request) (trial.Setup, error) {
 	arms = slices.Clone(arms)
 	for i, q := range arms {
-		if err := r.checkArm(q); err != nil {
-			return trial.Setup{}, err
+		// An arm that a search adds later gets a failed block instead, so that the search can go on.
+		if r.noteVariables(q.Env); !r.checked {
+			if err := r.checkArm(q); err != nil {
+				return trial.Setup{}, fmt.Errorf("arm %q: %w", q.Arm, err)
+			}
 		}
 		arms[i].Command = nil
 	}
