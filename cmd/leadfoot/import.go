@@ -23,6 +23,7 @@ file, or both, and prints what it understood. Either file may be gzipped, or "-"
 for standard input. Columns and units are read from the power file; flags give
 what it does not say. A column is named by its heading or its number from 1.`,
 		Example: `  leadfoot import --gctrace gc.log -o run.lfr
+  leadfoot import --java-log gc.log -o run.lfr
   leadfoot import --gctrace gc.log --power ppk2.csv --volts 5 --align auto -o run.lfr
   leadfoot import --recording timing.lfr --power daq.lvm --sensor acs714 --volts 5.1 -o run.lfr`,
 		Args:                  cobra.NoArgs,
@@ -49,6 +50,7 @@ what it does not say. A column is named by its heading or its number from 1.`,
 	f.StringVarP(&o.Output, "output", "o", "", "the recording `FILE` to make")
 	f.BoolVar(&o.Force, "force", false, "replace the output if it exists")
 	f.StringVar(&o.GCTrace, "gctrace", "", "`LOG` with gctrace lines")
+	f.StringVar(&o.JavaLog, "java-log", "", "a JVM's `LOG` from -Xlog:gc*, in place of --gctrace")
 	f.IntVar(&o.Process, "process", 0, "import process `N` of a log with several (default: the one with most cycles)")
 	f.Func("duration", "the program ran for `D`, such as 90s (default: until its last cycle)",
 		func(s string) (err error) {

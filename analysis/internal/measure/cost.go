@@ -160,6 +160,8 @@ func (r *measurement) costMethod() string {
 		other = "work between pauses from the collector's threads; barriers not counted"
 		if r.Concurrent == nil {
 			other = "no work between pauses was seen; barriers not counted"
+		} else if r.Events == "gclog" {
+			other = "work between pauses taken as one busy thread; barriers not counted"
 		}
 	}
 	delay := "delayed as a batch job"

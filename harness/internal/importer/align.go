@@ -139,8 +139,8 @@ func (im *importer) find(method string, spans []align.Span) (recording.Alignment
 func (im *importer) checkOverlap(a recording.Alignment) error {
 	p := im.program
 	from, to := a.Offset, a.Offset+p.length
-	if p.logged != nil && p.logged.Lines[0].Number > 1 {
-		from += p.logged.Lines[0].At
+	if p.logged != nil {
+		from += p.logged.from
 	}
 	if from < im.power.Length && to > 0 && a.Offset.Abs() < longestImport {
 		return nil

@@ -1,4 +1,4 @@
-// Package importer makes a recording from a saved gctrace log, a power meter's
+// Package importer makes a recording from a saved log of collections, a power meter's
 // file, or both. Fill in [ImportOptions] and call [Import]; docs/import.md has the rules.
 package importer
 
@@ -30,6 +30,8 @@ type ImportOptions struct {
 	// processes in it, from 1; zero picks the one with the most cycles.
 	GCTrace string
 	Process int
+	// JavaLog, in place of GCTrace, is what a JVM wrote with -Xlog:gc or -Xlog:gc*.
+	JavaLog string
 	// Duration is how long the program ran. Zero ends it with its last cycle.
 	Duration time.Duration
 	// Recording, in place of GCTrace, is a recording made without a meter.
@@ -87,7 +89,7 @@ func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	out, err := newImportOutput(o.Output, o.Force, o.GCTrace, o.Power)
+	out, err := newImportOutput(o.Output, o.Force, o.GCTrace, o.JavaLog, o.Power)
 	if err != nil {
 		return nil, err
 	}
@@ -104,20 +106,24 @@ func Import(ctx context.Context, o ImportOptions) (*Imported, error) {
 
 // Validate finds the mistakes that show without opening a file.
 func (o ImportOptions) Validate() error {
-	hasProgram, aligns := o.GCTrace != "" || o.Recording != "", o.Offset != nil || o.Align != ""
+	log := cmp.Or(o.GCTrace, o.JavaLog)
+	hasProgram, aligns := log != "" || o.Recording != "", o.Offset != nil || o.Align != ""
 	for _, mistake := range []struct {
 		made    bool
 		message string
 	}{
 		{o.Output == "" || o.Output == "-", "name the recording to make with -o FILE"},
-		{o.GCTrace == "" && o.Power == "", "name a log with --gctrace, a meter's file with --power, or both"},
+		{log == "" && o.Power == "", "name a log with --gctrace or --java-log, a meter's file with --power, or both"},
 		{o.GCTrace != "" && o.Recording != "", "--gctrace and --recording both describe the program: pass one"},
+		{o.JavaLog != "" && (o.GCTrace != "" || o.Recording != ""),
+			"--java-log, --gctrace and --recording each describe the program: pass one"},
+		{o.JavaLog == "-" && o.Power == "-", "only one of --java-log and --power can be standard input"},
 		{o.GCTrace == "-" && o.Power == "-", "only one of --gctrace and --power can be standard input"},
 		{o.Offset != nil && o.Align != "", "--offset and --align both place the power file: pass one"},
 		{o.Align != "" && o.Align != "auto" && o.Align != "clock", "--align is auto or clock"},
 		{aligns && (!hasProgram || o.Power == ""),
-			"--offset and --align need both --power and --gctrace or --recording"},
-		{o.GCTrace == "" && (o.Process != 0 || o.Duration != 0), "--process and --duration need --gctrace"},
+			"--offset and --align need both --power and a log or --recording"},
+		{log == "" && (o.Process != 0 || o.Duration != 0), "--process and --duration need --gctrace or --java-log"},
 		{o.Process < 0 || o.Duration < 0, "--process and --duration cannot be negative"},
 		{max(o.Duration, cmp.Or(o.Offset, new(time.Duration)).Abs()) > longestImport,
 			"--offset and --duration are at most ten years"},
@@ -172,6 +178,8 @@ func (im *importer) write(out *caller.Output) (err error) {
 	switch {
 	case im.GCTrace != "":
 		err = im.read(im.GCTrace, im.readLog)
+	case im.JavaLog != "":
+		err = im.read(im.JavaLog, im.readJavaLog)
 	case im.Recording != "":
 		err = im.openRecording()
 	}

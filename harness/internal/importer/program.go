@@ -18,7 +18,7 @@ import (
 // An importedProgram is the program's side of an import: a process in a log, or
 // a recording. With neither, it is the whole span of the power file.
 type importedProgram struct {
-	logged   *gclog.Process
+	logged   *loggedProcess
 	recorded *recording.File
 	header   recording.Header
 
@@ -28,6 +28,15 @@ type importedProgram struct {
 	began      stamp.Stamp
 	beganError time.Duration
 	hasClock   bool
+}
+
+// A loggedProcess is the process that was chosen from a log, whatever its runtime.
+type loggedProcess struct {
+	about recording.Program
+	// events returns its cycles, of which there is at least one, and its other events, had it started then.
+	events func(start recording.Time) ([]recording.Cycle, []recording.Event)
+	// from is how long after that start the log begins.
+	from time.Duration
 }
 
 func (im *importer) readLog(r io.Reader) error {
@@ -47,12 +56,40 @@ func (im *importer) readLog(r io.Reader) error {
 	p := all[chosen-1]
 	im.Warnings = append(im.Warnings, log.Warnings...)
 	if len(all) > 1 && im.Process == 0 {
-		im.warn(warning.SeveralProcesses, fmt.Sprintf("the log holds %d processes, and only number %d, "+
-			"with the most cycles, was imported; pick another with --process", len(all), chosen))
+		im.warnOfSeveral(len(all), chosen)
 	}
 	im.describeLog(log, chosen)
 
-	cycles, _ := p.Cycles(powerfile.Origin)
+	logged := &loggedProcess{about: recording.Program{Events: "gctrace"}}
+	logged.events = func(start recording.Time) (cycles []recording.Cycle, others []recording.Event) {
+		cycles, missed := p.Cycles(start)
+		for _, m := range missed {
+			others = append(others, m)
+		}
+		return cycles, others
+	}
+	if first := p.Lines[0]; first.Number > 1 {
+		logged.from = first.At
+		im.warnOfLateStart(first.Number, first.At)
+	}
+	err = im.takeLogged(logged)
+	im.program.began, im.program.beganError, im.program.hasClock = p.Started, p.StartedError(), p.Stamps > 0
+	return err
+}
+
+func (im *importer) warnOfSeveral(processes, chosen int) {
+	im.warn(warning.SeveralProcesses, fmt.Sprintf("the log holds %d processes, and only number %d, "+
+		"with the most cycles, was imported; pick another with --process", processes, chosen))
+}
+
+func (im *importer) warnOfLateStart(cycle int64, after time.Duration) {
+	im.warn(warning.LogStartsLate, fmt.Sprintf("the log begins with cycle %d, %v after the program started. "+
+		"The run's duration includes that time, but its totals lack the earlier cycles", cycle, after))
+}
+
+// takeLogged makes a process the import's program, and finds its length.
+func (im *importer) takeLogged(p *loggedProcess) error {
+	cycles, _ := p.events(powerfile.Origin)
 	length := cycles[len(cycles)-1].End.Sub(powerfile.Origin)
 	if length > longestImport {
 		return errors.New("the log spans more than ten years")
@@ -61,14 +98,7 @@ func (im *importer) readLog(r io.Reader) error {
 		return fmt.Errorf("--duration is %v, but the last cycle ends after %v",
 			im.Duration, length.Round(time.Millisecond))
 	}
-	if first := p.Lines[0]; first.Number > 1 {
-		im.warn(warning.LogStartsLate, fmt.Sprintf("the log begins with cycle %d, %v after the program started. "+
-			"The run's duration includes that time, but its totals lack the earlier cycles", first.Number, first.At))
-	}
-	im.program = importedProgram{
-		logged: p, start: powerfile.Origin, length: max(length, im.Duration),
-		began: p.Started, beganError: p.StartedError(), hasClock: p.Stamps > 0,
-	}
+	im.program = importedProgram{logged: p, start: powerfile.Origin, length: max(length, im.Duration)}
 	return nil
 }
 
@@ -109,7 +139,7 @@ func (p *importedProgram) cycles() ([]recording.Cycle, error) {
 	if p.recorded != nil {
 		return recording.All[recording.Cycle](p.recorded)
 	}
-	cycles, _ := p.logged.Cycles(p.start)
+	cycles, _ := p.logged.events(p.start)
 	return cycles, nil
 }
 
@@ -124,19 +154,20 @@ func (p *importedProgram) write(w *recording.Writer) error {
 	if p.recorded != nil {
 		return w.Append(p.recorded)
 	}
-	events := "none"
+	about := recording.Program{Events: "none"}
 	if p.logged != nil {
-		events = "gctrace"
-		cycles, missed := p.logged.Cycles(p.start)
+		about = p.logged.about
+		cycles, others := p.logged.events(p.start)
 		out := newPacedWriter(w)
 		for _, c := range cycles {
 			out.Write(c)
 		}
-		for _, m := range missed {
-			w.Write(m)
+		for _, e := range others {
+			out.Write(e)
 		}
 	}
-	w.Write(recording.Program{Start: p.start, Events: events})
+	about.Start = p.start
+	w.Write(about)
 	w.Write(recording.Exit{At: p.start.Add(p.length)})
 	return nil
 }

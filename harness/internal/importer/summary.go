@@ -54,6 +54,10 @@ func (im *importer) describeLog(log *gclog.Log, chosen int) {
 	}
 	im.describe("Log", im.GCTrace, line)
 	im.describe("", strings.Split(listProcesses(log.Processes, chosen), "\n")...)
+	im.describeEnd()
+}
+
+func (im *importer) describeEnd() {
 	if im.Duration == 0 {
 		im.describe("", "the run is taken to end with its last cycle; pass --duration if it ran longer")
 	}

@@ -229,7 +229,8 @@ func (rd *reader) finish() (*Log, error) {
 		return nil, fmt.Errorf("no gctrace line is whole (%v)", log.Unreadable)
 	case len(s.all) == 0:
 		return nil, errors.New("no gctrace lines: " +
-			"run the program with GODEBUG=gctrace=1 and save its standard error (2>gc.log)")
+			"run the program with GODEBUG=gctrace=1 and save its standard error (2>gc.log). " +
+			"A JVM's log goes with --java-log")
 	}
 	if n := log.Unreadable.Count; n > 0 {
 		log.Warnings = append(log.Warnings, warning.GCTraceUnreadable.With(
