@@ -1,0 +1,175 @@
+// Judge-jvm.d is the program behind scripts/judge-jvm, which builds what it needs in the working folder.
+// Its judge is the JVM's own log, whose times are on the same clock as a recording's.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"leadfoot/recording"
+)
+
+func main() {
+	log.SetFlags(0)
+	var failures error
+	fmt.Println("| JVM | Collector | Events | Logged | Seen | Missed | Time, logged | Time, seen | Worst pause | " +
+		"Worst start | CPU between pauses |\n|---|---|---|---|---|---|---|---|---|---|---|")
+	for _, jdk := range os.Args[1:] {
+		for _, collector := range []string{"Serial", "Parallel", "G1", "Z"} {
+			for _, events := range []string{"watch", "poll"} {
+				failures = errors.Join(failures, judgePauses(jdk, collector, events))
+			}
+		}
+	}
+	fmt.Println("\n| JVM | Collector | Events | Pauses over 20 ms | Least capped | Time between pauses | Capped of it |" +
+		"\n|---|---|---|---|---|---|---|")
+	for _, jdk := range os.Args[1:] {
+		for _, collector := range []string{"Serial", "Parallel", "G1"} {
+			for _, events := range []string{"watch", "poll"} {
+				failures = errors.Join(failures, judgeCap(jdk, collector, events))
+			}
+		}
+	}
+	check(failures)
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+type span struct{ start, end recording.Time }
+
+func (s span) length() time.Duration { return s.end.Sub(s.start) }
+
+// A run is one JVM as Leadfoot recorded it and as it logged itself.
+type run struct {
+	*recording.File
+	name   string
+	logged []span
+}
+
+var pauseLine = regexp.MustCompile(`(?m)^\[(\d+)ns\] GC\(\d+\) (?:\w: )?Pause .* ([\d.]+ms)$`)
+
+func measure(jdk, collector, events string, flags ...string) run {
+	output, err := exec.Command("./leadfoot", slices.Concat(
+		[]string{"run", "-q", "--force", "-o", "run.lfr", "--meter", "none", "--events", events}, flags,
+		[]string{"--", filepath.Join(jdk, "bin/java"), "-XX:+Use" + collector + "GC", "-Xms300m", "-Xmx300m",
+			"-Xlog:gc,gc+phases:file=gc.log:timenanos:filecount=0", "Churn", "1500", "60"})...).CombinedOutput()
+	if err != nil {
+		log.Fatalf("%v\n%s", err, output)
+	}
+	var r run
+	r.File, err = recording.Open("run.lfr")
+	check(err)
+	program, _, err := recording.Last[recording.Program](r.File)
+	check(err)
+	r.name = fmt.Sprintf("%s | %s | %s", program.RuntimeVersion, collector, events)
+	text, err := os.ReadFile("gc.log")
+	check(err)
+	for _, m := range pauseLine.FindAllStringSubmatch(string(text), -1) {
+		end, endErr := strconv.ParseInt(m[1], 10, 64)
+		length, err := time.ParseDuration(m[2])
+		check(errors.Join(endErr, err))
+		r.logged = append(r.logged, span{recording.Time(end).Add(-length), recording.Time(end)})
+	}
+	return r
+}
+
+func judgePauses(jdk, collector, events string) error {
+	r := measure(jdk, collector, events)
+	cycles, cyclesErr := recording.All[recording.Cycle](r.File)
+	missing, missedErr := recording.All[recording.Missed](r.File)
+	stretches, err := recording.All[recording.Concurrent](r.File)
+	check(errors.Join(cyclesErr, missedErr, err, r.Close()))
+	var missed int
+	var logged, seen, concurrent, worst, worstStart time.Duration
+	for _, m := range missing {
+		missed += int(m.Count)
+	}
+	for _, c := range stretches {
+		concurrent += c.CPU
+	}
+	if len(cycles)+missed != len(r.logged) || len(cycles) == 0 {
+		return fmt.Errorf("%s: the JVM logged %d pauses, and Leadfoot counted %d", r.name, len(r.logged),
+			len(cycles)+missed)
+	}
+	for _, p := range r.logged {
+		logged += p.length()
+	}
+	for _, c := range cycles {
+		own, length := r.logged[c.Number-1], c.End.Sub(c.Start())
+		off := (length - own.length()).Abs()
+		seen, worst, worstStart = seen+length, max(worst, off), max(worstStart, c.Start().Sub(own.start).Abs())
+		if off > own.length()/20+time.Millisecond {
+			err = fmt.Errorf("%s: pause %d took %v, and the JVM logged %v", r.name, c.Number, length, own.length())
+		}
+	}
+	if collector == "Z" && concurrent == 0 {
+		err = fmt.Errorf("%s: its threads used no CPU time", r.name)
+	}
+	ms := func(d time.Duration) float64 { return 1e3 * d.Seconds() }
+	fmt.Printf("| %s | %d | %d | %d | %.1f ms | %.1f ms | %.2f ms | %.2f ms | %.0f ms |\n", r.name, len(r.logged),
+		len(cycles), missed, ms(logged), ms(seen), ms(worst), ms(worstStart), ms(concurrent))
+	return err
+}
+
+// boardOfFiles makes a cpufreq of plain files. The governor's process is the real one, and no clock follows it.
+func boardOfFiles() (root string) {
+	const dir = "root/sys/devices/system/cpu/cpufreq/policy0"
+	check(os.MkdirAll(dir, 0o755))
+	for name, value := range map[string]string{
+		"related_cpus": "0 1", "affected_cpus": "0 1", "scaling_available_frequencies": "600000 900000 1500000",
+		"scaling_available_governors": "performance", "scaling_governor": "performance",
+		"scaling_min_freq": "600000", "scaling_max_freq": "1500000", "scaling_cur_freq": "1500000",
+	} {
+		check(os.WriteFile(filepath.Join(dir, name), []byte(value+"\n"), 0o644))
+	}
+	return "root"
+}
+
+func judgeCap(jdk, collector, events string) error {
+	const long, leastCapped, mostBetween = 20 * time.Millisecond, 0.9, 0.05
+	r := measure(jdk, collector, events, "--root", boardOfFiles(), "--policy", "cap:900MHz")
+	limits, err := recording.All[recording.Limit](r.File)
+	check(errors.Join(err, r.Close()))
+	capped := func(s span) (sum time.Duration) {
+		for i, l := range limits {
+			until := s.end
+			if i+1 < len(limits) {
+				until = min(until, limits[i+1].Written)
+			}
+			if l.MaxKHz != 0 {
+				sum += max(0, until.Sub(max(s.start, l.Written)))
+			}
+		}
+		return sum
+	}
+	var count int
+	var between, cappedBetween time.Duration
+	least := 1.0
+	for i, p := range r.logged {
+		if p.length() > long {
+			count, least = count+1, min(least, capped(p).Seconds()/p.length().Seconds())
+		}
+		if i > 0 {
+			gap := span{r.logged[i-1].end, p.start}
+			between, cappedBetween = between+gap.length(), cappedBetween+capped(gap)
+		}
+	}
+	share := cappedBetween.Seconds() / between.Seconds()
+	fmt.Printf("| %s | %d | %.1f%% | %.0f ms | %.1f%% |\n", r.name, count, 100*least, 1e3*between.Seconds(), 100*share)
+	if count == 0 || least < leastCapped || share > mostBetween {
+		return fmt.Errorf("%s: the cap does not follow the pauses closely enough", r.name)
+	}
+	return nil
+}
