@@ -119,7 +119,8 @@ func TestAJVMBehindAScriptIsUntouched(t *testing.T) {
 func TestAStoppedLeadfootDoesNotStallAJVM(t *testing.T) {
 	for _, events := range []string{"auto", "poll"} {
 		j := smallJVM(t, "-XX:+UseG1GC")
-		v := invoke(t, append([]string{"--board", "sim:pi4", "--events", events, "--"}, append(j.command, "wait")...)...)
+		v := invoke(t, slices.Concat([]string{"--board", "sim:pi4", "--events", events, "--"}, j.command,
+			[]string{"wait"})...)
 		input, lines := v.startUntilReady()
 		if err := v.Process.Signal(syscall.SIGSTOP); err != nil {
 			t.Fatal(err)
@@ -236,7 +237,9 @@ func TestArmsChooseAJVMsCollectorAndHeap(t *testing.T) {
 		for _, trial := range e.Trials {
 			var out bytes.Buffer
 			execute([]string{"report", filepath.Join(dir, trial.File)}, nil, &out, &out)
-			want := map[string]string{"baseline": "java-gc=Parallel java-heap=40m", "other": "java-gc=Serial java-heap=33m"}
+			want := map[string]string{
+				"baseline": "java-gc=Parallel java-heap=40m", "other": "java-gc=Serial java-heap=33m",
+			}
 			if !strings.Contains(out.String(), "in force: "+want[trial.Arm]+"\n") {
 				t.Fatalf("the arm %s had:\n%s", trial.Arm, &out)
 			}

@@ -25,17 +25,17 @@ func main() {
 		return
 	}
 	groups := map[string]func(){
-		"overhead": overhead, "allocators": allocators, "build": build,
+		"overhead": overhead, "allocators": allocators, "jvm": jvm, "build": build,
 		"recorder": recorder, "stream": stream, "files": files,
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"overhead", "allocators", "build", "recorder", "stream", "files"}
+		names = []string{"overhead", "allocators", "jvm", "build", "recorder", "stream", "files"}
 	}
 	for _, name := range names {
 		if groups[name] == nil {
-			log.Fatalf("there are no rows %q; choose from overhead, allocators, build, recorder, stream and files",
-				name)
+			log.Fatalf("there are no rows %q; choose from overhead, allocators, jvm, build, recorder, stream and "+
+				"files", name)
 		}
 	}
 	for _, tool := range []string{"bpftrace", "mawk"} {

@@ -1,5 +1,6 @@
 // Judge-cost.d is the program behind scripts/judge-cost, which builds what it needs in the working folder.
-// For each program it makes a GOGC sweep and then one more run, and compares the two figures for the cost of GC.
+// For each program it makes a sweep of GOGC or of the heap's size, and then one more run,
+// and compares the two figures for the cost of GC.
 package main
 
 import (
@@ -27,6 +28,8 @@ type program struct {
 	command []string
 	// load is a shell command for a server, and empty for a batch job.
 	load string
+	// settings is the argument of --sweep.
+	settings string
 }
 
 func programs() ([]program, error) {
@@ -36,14 +39,23 @@ func programs() ([]program, error) {
 	// The compiler's own tuning of GOGC is off when GOGC is set, as it is here for every run.
 	compile := []string{"./compile", "-std", "-p", "go/parser", "-importcfg", "imports", "-o", "parser.a"}
 	cores := strconv.Itoa(min(4, runtime.NumCPU()))
-	return []program{
-		{"serial", []string{"./programs", "batch", "1", "150000"}, ""},
-		{"parallel", []string{"./programs", "batch", cores, "240000"}, ""},
-		{"server", []string{"./programs", "serve", "url"}, "./programs load url 100 120"},
-		{"gofmt", []string{"./gofmt", "-l", filepath.Join(os.Getenv("GOROOT"), "src", "net")}, ""},
-		{"compile", append(compile, strings.Fields(string(sources))...), ""},
-		{"gojq", append([]string{"./gojq", "-n", query}, slices.Repeat([]string{"packages.json"}, 4)...), ""},
-	}, err
+	// Low settings add many cycles, so that the slope stands out from the noise of a shared machine.
+	const gogc, heaps = "GOGC=25,50,200", "java-heap=56m,72m,256m"
+	all := []program{
+		{"serial", []string{"./programs", "batch", "1", "150000"}, "", gogc},
+		{"parallel", []string{"./programs", "batch", cores, "240000"}, "", gogc},
+		{"server", []string{"./programs", "serve", "url"}, "./programs load url 100 120", gogc},
+		{"gofmt", []string{"./gofmt", "-l", filepath.Join(os.Getenv("GOROOT"), "src", "net")}, "", gogc},
+		{"compile", append(compile, strings.Fields(string(sources))...), "", gogc},
+		{"gojq", append([]string{"./gojq", "-n", query}, slices.Repeat([]string{"packages.json"}, 4)...), "", gogc},
+	}
+	// Without the optimising compiler a run takes a third of the CPU time, and varies less.
+	for _, collector := range []string{"Serial", "Parallel", "G1"} {
+		javac := strings.Fields("jdk/bin/javac -J-XX:+Use" + collector + "GC -J-Xms96m -J-Xmx96m -nowarn -proc:none " +
+			"-J-XX:TieredStopAtLevel=1 --patch-module java.net.http=java.net.http -d classes @java-sources")
+		all = append(all, program{"javac-" + collector, javac, "", heaps})
+	}
+	return all, err
 }
 
 func main() {
@@ -64,7 +76,7 @@ func judge(rounds int, folder string, names []string) error {
 	if err := errors.Join(err, os.MkdirAll(folder, 0o750), os.Setenv("GOGC", "100")); err != nil {
 		return err
 	}
-	fmt.Println("| Program | Cycles | The run's energy | `gc_cost` of one run | GOGC sweep | Difference | Overlap |")
+	fmt.Println("| Program | Cycles | The run's energy | `gc_cost` of one run | Sweep | Difference | Overlap |")
 	fmt.Println("|---|---|---|---|---|---|---|")
 	var judged, apart, far int
 	for _, p := range all {
@@ -128,8 +140,7 @@ func report(path string) (f figures, err error) {
 }
 
 func (p program) sweep(folder string, rounds int) (*analysis.GCCost, error) {
-	// Low settings add many cycles, so that the slope stands out from the noise of a shared machine.
-	args := []string{"-o", folder, "--rounds", strconv.Itoa(rounds), "--sweep", "GOGC=25,50,200"}
+	args := []string{"-o", folder, "--rounds", strconv.Itoa(rounds), "--sweep", p.settings}
 	if p.load != "" {
 		args = append(args, "--ready", "log:listening", "--load", p.load)
 	}

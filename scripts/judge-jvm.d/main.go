@@ -29,8 +29,8 @@ func main() {
 			}
 		}
 	}
-	fmt.Println("\n| JVM | Collector | Events | Pauses over 20 ms | Least capped | Time between pauses | Capped of it |" +
-		"\n|---|---|---|---|---|---|---|")
+	fmt.Println("\n| JVM | Collector | Events | Pauses over 20 ms | Least capped | Time between pauses | " +
+		"Capped of it |\n|---|---|---|---|---|---|---|")
 	for _, jdk := range os.Args[1:] {
 		for _, collector := range []string{"Serial", "Parallel", "G1"} {
 			for _, events := range []string{"watch", "poll"} {

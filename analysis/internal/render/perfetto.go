@@ -120,7 +120,7 @@ func (r *Run) WritePerfetto(w io.Writer) error {
 	fmt.Fprintf(t.out, `{"displayTimeUnit":"ms","otherData":%s,"traceEvents":[`+"\n", plaintext.EscapeJSON(about))
 	t.write(traceEvent{Name: "process_name", Phase: "M", Args: traceArgs{Name: r.provenance() + ": " + r.subject()}})
 	for i, name := range []string{"GC", "sweep", "meter"} {
-		if row := rowCycles + i; row == rowMeter || !r.severalProcesses() {
+		if row := rowCycles + i; row == rowMeter || r.hasRow(row) {
 			t.nameRow(row, name)
 		}
 	}
@@ -159,6 +159,11 @@ func (r *Run) traceCounters(t *traceWriter, some result.Timeline) {
 	}
 }
 
+// hasRow reports whether the run has one row for all its cycles, or one for all its sweeps.
+func (r *Run) hasRow(row int) bool {
+	return !r.severalProcesses() && (row != rowSweep || !r.Origin.Runtime().OnlyPauses)
+}
+
 // nameProcessRows names a row for the cycles of each process that has any, and returns these rows by
 // PID. The row after each is for its sweeps. Slices of one row may not overlap.
 func (r *Run) nameProcessRows(t *traceWriter) map[int]int {
@@ -169,7 +174,9 @@ func (r *Run) nameProcessRows(t *traceWriter) map[int]int {
 			name := fmt.Sprintf("%s (%d)", plaintext.Terminal(path.Base(p.Program)), *p.PID)
 			rows[*p.PID] = row
 			t.nameRow(row, "GC of "+name)
-			t.nameRow(row+1, "sweep of "+name)
+			if r.Phases.Mark.DurationS != nil {
+				t.nameRow(row+1, "sweep of "+name)
+			}
 		}
 	}
 	return rows

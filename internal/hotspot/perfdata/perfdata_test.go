@@ -22,7 +22,8 @@ func file() []byte {
 func TestCountersAreFoundByName(t *testing.T) {
 	b := file()
 	table, err := Parse(append(b, make([]byte, 100)...))
-	if err != nil || table.Ints["a"].In(b) != 1<<32+7 || string(table.Texts["b"].In(b)) != "G1" || table.Bytes != len(b) {
+	if err != nil || table.Ints["a"].In(b) != 1<<32+7 || string(table.Texts["b"].In(b)) != "G1" ||
+		table.Bytes != len(b) {
 		t.Errorf("%+v, %v", table, err)
 	}
 	if table.Ints["absent"].In(b) != 0 || table.Ints["a"].In(b[:60]) != 0 || table.Texts["b"].In(b[:90]) != nil {

@@ -202,7 +202,7 @@ func (p *Process) takePause(l line, end recording.Time, figures []string) bool {
 	}
 	if len(p.Pauses) == 0 {
 		p.FirstID = l.id
-	} else if last := p.Pauses[len(p.Pauses)-1]; l.id < p.lastID && c.Kind == hotspot.Young && last.Kind == hotspot.Full {
+	} else if last := p.Pauses[len(p.Pauses)-1]; l.id < p.lastID && last.Kind == hotspot.Full {
 		// Serial can run a full collection within a young one that failed, and then times the two together.
 		own := max(0, length-last.End.Sub(last.Start()))
 		c.After = nil

@@ -67,7 +67,8 @@ func TestLogsAsJVMsWriteThem(t *testing.T) {
 func TestWhatALogSaysBesideItsPauses(t *testing.T) {
 	log, err := Read(strings.NewReader("[2026-03-01T10:00:00.005+0000][0.005s][gc] Using Serial\n" +
 		"[0.006s] Version: 17.0.15+6 (release)\n[0.006s] Heap Max Capacity: 96M\n" +
-		"[0.054s] GC(3) Pause Full (System.gc()) 9M->6M(90M) 4.000ms\n[0.054s] GC(3) User=0.02s Sys=0.01s Real=0.00s\n"))
+		"[0.054s] GC(3) Pause Full (System.gc()) 9M->6M(90M) 4.000ms\n" +
+		"[0.054s] GC(3) User=0.02s Sys=0.01s Real=0.00s\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
