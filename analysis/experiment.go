@@ -55,6 +55,11 @@ func (e *Experiment) CheckCost(limit float64) error {
 	return compare.CheckCost((*result.Experiment)(e), limit)
 }
 
+// BasisEnergy returns the energy of a trial or an arm in the experiment's [Basis], so that any two can be compared.
+func (e *Experiment) BasisEnergy(f *TrialFigures) *float64 {
+	return (*result.Experiment)(e).BasisEnergy(f)
+}
+
 func (e *Experiment) writer() *render.Experiment {
 	return &render.Experiment{Experiment: (*result.Experiment)(e)}
 }

@@ -73,6 +73,12 @@ type (
 	TrialMetric = result.TrialMetric
 	// Trial is one run of an experiment.
 	Trial = result.Trial
+	// Choice is the setting that a tuning proposes.
+	Choice = result.Choice
+	// Tuning holds what a choice rests on.
+	Tuning = result.Tuning
+	// Limit is what a tuning's choice must keep to.
+	Limit = result.Limit
 	// SweepCost is the baseline's cost of collection, from arms that collect more or less often.
 	SweepCost = result.SweepCost
 	// EqualWindow compares an arm with the baseline over the same length of time.

@@ -16,6 +16,11 @@ import (
 // addRoundFlags declares the flags of every command that runs a program in rounds.
 func addRoundFlags(f *pflag.FlagSet, e *harness.Experiment) {
 	f.IntVar(&e.Rounds, "rounds", 10, "run every arm `N` times")
+	addTrialFlags(f, e)
+}
+
+// addTrialFlags declares those of them that a command also has if it chooses its own rounds.
+func addTrialFlags(f *pflag.FlagSet, e *harness.Experiment) {
 	f.IntVar(&e.Warmup, "warmup", 1, "first run every arm `N` times without counting it")
 	f.StringVar(&e.Prepare, "prepare", "", "shell `COMMAND` to run before each run")
 	f.StringVar(&e.Cleanup, "cleanup", "", "shell `COMMAND` to run after each run")

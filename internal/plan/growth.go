@@ -16,6 +16,8 @@ type Goal struct {
 	AnyTime bool `json:"any_time,omitempty"`
 	// Until is a fraction. An arm that has no verdict runs until its change of energy is known that closely.
 	Until float64 `json:"until,omitempty"`
+	// Limits are those of a tuning.
+	Limits []Limit `json:"limits,omitempty"`
 	// MostRounds, unless zero, ends the experiment whether or not the goal is reached.
 	MostRounds int `json:"most_rounds,omitempty"`
 }

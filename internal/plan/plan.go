@@ -97,6 +97,8 @@ type Plan struct {
 	// Budget is the slowdown, as a fraction, within which the best arm is chosen.
 	// It bears on no run, so it is no part of the plan's identity.
 	Budget float64 `json:"budget"`
+	// BatteryWh, unless zero, is the battery for which a tuning gives the hours gained. The same holds for it.
+	BatteryWh float64 `json:"battery_wh,omitempty"`
 
 	// unknown names a field of the stored plan that this release does not know.
 	unknown error

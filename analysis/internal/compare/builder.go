@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,6 +70,9 @@ func newProgramBuilder(stored, masked *plan.Plan, program plan.Program) *builder
 	if p.Goal != nil {
 		e.AnyTime, e.Until = p.Goal.AnyTime, p.Goal.Until
 	}
+	if p.IsTuning() {
+		e.Tuning = &result.Tuning{Limits: []result.Limit{}}
+	}
 	for range p.Waits {
 		e.replays = append(e.replays, make(trialGrid, len(arms)))
 	}
@@ -87,6 +91,9 @@ func (e *builder) armNamed(name string) int {
 
 // compareAllWith makes the named arm the baseline. The second baseline stays a check on the first.
 func (e *builder) compareAllWith(name string) error {
+	if e.Tuning != nil {
+		return errors.New("a tuning compares only its candidate with the baseline; leave --baseline out")
+	}
 	base := e.armNamed(name)
 	if base < 0 {
 		var names []string
@@ -188,6 +195,9 @@ func (e *builder) addStored(t plan.Trial, r *storedTrial) {
 	if facts.builds = r.processes.builds; len(r.processes.settings) > 0 {
 		facts.settings = r.processes.settings
 	}
+	if e.Tuning != nil && arm == 0 && e.Arms[0].Runs == 1 {
+		e.noteBaseline(r.Figures, facts.settings)
+	}
 	for end, replay := range r.replays {
 		p.replays[end][arm][e.column] = replay
 	}
@@ -212,7 +222,11 @@ func (e *builder) finish(planned int) *result.Experiment {
 		e.IdlePowerW = new(stats.Median(e.idleW))
 	}
 	e.conclude()
-	e.Summary, e.Capping = e.summary(planned), e.cappingAnswer()
+	if e.Tuning != nil {
+		e.Summary = e.choose()
+	} else {
+		e.Summary, e.Capping = e.summary(planned), e.cappingAnswer()
+	}
 	return new(e.Experiment)
 }
 
@@ -241,7 +255,11 @@ func (e *builder) conclude() {
 			e.Warnings[i].Message = where + ": " + w.Message
 		}
 	}
-	e.judge()
+	if e.Tuning != nil {
+		e.judgeTuning()
+	} else {
+		e.judge()
+	}
 	e.GCCost = e.sweepCost()
 	e.warn()
 }

@@ -73,11 +73,12 @@ func (r *Reader) read(baseline string) (*result.Experiment, error) {
 	return g.finish(p.Runs()), nil
 }
 
-// Trials is like [Folder] for the figures of a plan's first trials, which are given in its order.
+// Trials is like [Folder] for the figures of a plan's first trials, which are given in its order. The idle
+// board draws nothing.
 func Trials(p *plan.Plan, trials []result.Trial) *result.Experiment {
 	g := newBuilder(p)
 	for i, t := range p.Trials()[:len(trials)] {
-		figures := &result.Run{Source: recording.Simulated, Runtime: new("go"), GCCost: trials[i].GCCost}
+		figures := &result.Run{Source: recording.Simulated, IdlePowerW: new(0.0), GCCost: trials[i].GCCost}
 		note := recording.Trial{Failure: trials[i].LeftOutReason}
 		g.add(t, &measure.Trial{Trial: trials[i], Figures: figures, Note: note})
 	}
@@ -150,6 +151,9 @@ func (e *builder) readRecording(name string, t plan.Trial, inFull bool) (*stored
 	if inFull && r.LeftOutReason == "" {
 		stored.curve = r.Utilisation()
 		stored.processes, err = readProcesses(f, figures.Origin.Window)
+	}
+	if err == nil && e.Tuning != nil {
+		err = addHeapSizes(f, &stored.TrialFigures)
 	}
 	return stored, err
 }

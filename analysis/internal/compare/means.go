@@ -21,6 +21,13 @@ func meanFigures(runs []*result.TrialFigures) (mean result.TrialFigures) {
 		*field = meanOfKnown(values)
 	}
 	mean.GCCost = meanCost(runs)
+	var live, goal []*float64
+	for _, run := range runs {
+		if run != nil {
+			live, goal = append(live, run.LiveHeapBytes), append(goal, run.HeapGoalBytes)
+		}
+	}
+	mean.LiveHeapBytes, mean.HeapGoalBytes = meanOfKnown(live), meanOfKnown(goal)
 	values := map[result.TrialMetric][]*float64{}
 	for _, run := range runs {
 		for i := 0; run != nil && i < len(run.Metrics); i++ {

@@ -34,7 +34,7 @@ func (e *builder) warn() {
 				"That happens by chance in at most 1 of 20 experiments. "+
 				"Repeat this one with another seed before you trust it", a.EnergyChange))
 		}
-		if a.Withheld != "" && e.Complete && e.Source != recording.NoSource {
+		if a.Withheld != "" && e.Complete && e.Tuning == nil && e.Source != recording.NoSource {
 			add(warning.VerdictWithheld,
 				fmt.Sprintf("%s has no verdict: %s; remove the cause and repeat the experiment", a.Name, a.Withheld))
 		}

@@ -24,33 +24,37 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 	if len(e.Arms) > chart.Series {
 		some = fmt.Sprintf(", for %d of the %d arms.", chart.Series, len(e.Arms))
 	}
-	return page.Page{
+	p := page.Page{
 		Kind: "experiment", Subject: e.subject(), Source: e.Source, Provenance: e.provenance(),
 		Answer: answer, Detail: strings.TrimSpace(rest + " " + strings.Join(e.costSentences(), " ")),
 		Tiles: e.tiles(), Warnings: safeWarnings(e.Warnings),
-		Sections: withContent([]page.Section{
-			e.suiteSection(),
-			e.armsSection(),
-			{ID: "change", Title: "Each arm's change", Half: true, Figure: e.changeFigure(), Notes: []string{
-				"An arm saves or costs only if its whole interval of energy lies on one side of zero."}},
-			{ID: "frontier", Title: "The energy-time frontier", Half: true, Figure: e.frontierFigure(), Notes: []string{
-				"Lower is cheaper and left is faster. The frontier is drawn through the estimates. " +
-					"Points that lie close together have no name."}},
-			{ID: "cap", Title: "Energy and time against the cap", Half: true, Figure: e.capFigure(), Notes: []string{
-				"Lines join arms that differ only in their frequency. Arms at one frequency are set a little apart."}},
-			{ID: "mmu", Title: "Minimum mutator utilisation", Half: true, Figure: e.utilisationFigure(),
-				Notes: []string{
-					"The least share of the processors left to the program in any window: the median of the runs" +
-						some}},
-			{ID: "frequency", Title: "Time at each frequency", Half: true, Figure: e.frequencyFigure()},
-			{ID: "order", Title: "Runs in the order they ran", Half: true, Figure: e.orderFigure(), Notes: []string{
-				"A slope means that the board drifted. Arms are compared within rounds, so slow drift cancels."}},
-			e.markClocksSection(),
-			e.controlsSection(),
-			e.trialsSection(),
-			e.methodSection(),
-		}),
-	}.Write(w)
+	}
+	if e.Tuning != nil {
+		return e.tuningPage(p, rest).Write(w)
+	}
+	p.Sections = withContent([]page.Section{
+		e.suiteSection(),
+		e.armsSection(),
+		{ID: "change", Title: "Each arm's change", Half: true, Figure: e.changeFigure(), Notes: []string{
+			"An arm saves or costs only if its whole interval of energy lies on one side of zero."}},
+		{ID: "frontier", Title: "The energy-time frontier", Half: true, Figure: e.frontierFigure(), Notes: []string{
+			"Lower is cheaper and left is faster. The frontier is drawn through the estimates. " +
+				"Points that lie close together have no name."}},
+		{ID: "cap", Title: "Energy and time against the cap", Half: true, Figure: e.capFigure(), Notes: []string{
+			"Lines join arms that differ only in their frequency. Arms at one frequency are set a little apart."}},
+		{ID: "mmu", Title: "Minimum mutator utilisation", Half: true, Figure: e.utilisationFigure(),
+			Notes: []string{
+				"The least share of the processors left to the program in any window: the median of the runs" +
+					some}},
+		{ID: "frequency", Title: "Time at each frequency", Half: true, Figure: e.frequencyFigure()},
+		{ID: "order", Title: "Runs in the order they ran", Half: true, Figure: e.orderFigure(), Notes: []string{
+			"A slope means that the board drifted. Arms are compared within rounds, so slow drift cancels."}},
+		e.markClocksSection(),
+		e.controlsSection(),
+		e.trialsSection(),
+		e.methodSection(),
+	})
+	return p.Write(w)
 }
 
 func knownCell(x *float64, write func(float64) string) page.Cell {

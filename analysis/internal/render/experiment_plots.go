@@ -30,6 +30,9 @@ func (e *Experiment) WritePlot(w io.Writer, o PlotOptions) error {
 	if o.Name == "" && len(e.Programs) > 0 {
 		o.Name = "suite"
 	}
+	if o.Name == "" && e.Tuning != nil {
+		o.Name = "memory"
+	}
 	return writePlot(w, o, []namedPlot{
 		{"change", "an arm with enough runs to compare", e.changeFigure},
 		{"cap", "an arm whose policy has a frequency", e.capFigure},
@@ -38,6 +41,7 @@ func (e *Experiment) WritePlot(w io.Writer, o PlotOptions) error {
 		{"frequency", "a record of the CPU's frequency", e.frequencyFigure},
 		{"order", "runs", e.orderFigure},
 		{"suite", "a suite with enough runs to compare", e.suiteFigure},
+		{"memory", "the runs of a tuning", e.memoryFigure},
 	})
 }
 

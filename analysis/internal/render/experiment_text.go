@@ -14,6 +14,9 @@ import (
 // WriteText writes the experiment for a terminal. Text that came from the user
 // or the program cannot control the terminal.
 func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
+	if e.Tuning != nil {
+		return writeLines(w, e.textTuning())
+	}
 	parts := [][]string{e.textHeading()}
 	if e.Capping != "" {
 		parts = append(parts, wrapSafely("", e.Capping))
@@ -29,6 +32,9 @@ func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
 
 func (e *Experiment) textHeading() []string {
 	tail := fmt.Sprintf("  (%d arms, %d rounds, seed %d)", len(e.Arms), e.Rounds, e.Seed)
+	if e.Tuning != nil {
+		tail = fmt.Sprintf("  (%s, seed %d)", figure.Count(int64(len(e.Trials)), "run"), e.Seed)
+	}
 	lines := []string{figure.Shorten(e.subject(), figure.Columns-len(tail)) + tail}
 	if e.Load != "" {
 		lines = append(lines, figure.Shorten("Under load: "+plaintext.Terminal(e.Load), figure.Columns))

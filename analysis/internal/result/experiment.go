@@ -50,6 +50,11 @@ type Experiment struct {
 	Best   string  `json:"best"`
 	Budget float64 `json:"budget"`
 
+	// Tuning is nil unless the experiment looked for the best setting. Its Choice is nil until it is complete, and
+	// also if no setting is shown to keep to the limits.
+	Tuning *Tuning `json:"tuning,omitempty"`
+	Choice *Choice `json:"choice,omitempty"`
+
 	// Capping says whether capping during GC beat no cap and both controls. It is empty without controls.
 	Capping string `json:"capping,omitempty"`
 	Method  Method `json:"method"`

@@ -59,6 +59,9 @@ type TrialFigures struct {
 	ContextSwitches *float64 `json:"context_switches"`
 	// CollectorCPI is the program's cycles per instruction while it collected.
 	CollectorCPI *float64 `json:"collector_cpi"`
+	// LiveHeapBytes and HeapGoalBytes are the largest of the whole process. Only a tuning has them.
+	LiveHeapBytes *float64 `json:"live_heap_bytes,omitempty"`
+	HeapGoalBytes *float64 `json:"heap_goal_bytes,omitempty"`
 	// LoadFigures are those that the load printed, by name. The experiment has their units.
 	LoadFigures map[string]float64 `json:"figures,omitempty"`
 	// Metrics are those of an MDL file.

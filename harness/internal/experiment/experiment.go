@@ -85,6 +85,8 @@ type Experiment struct {
 	KeepThrottled bool
 	// Budget is the slowdown, as a fraction, within which the best arm is chosen.
 	Budget float64
+	// BatteryWh, unless zero, is the battery for which a tuning gives the hours gained.
+	BatteryWh float64
 
 	// Progress, if not nil, is called between runs, and never during one.
 	Progress func(Progress)

@@ -86,7 +86,8 @@ func (x *experiment) makePlan() (err error) {
 	p := &plan.Plan{
 		Format: plan.Format, Command: x.Run.Command, Rounds: x.Rounds, Seed: x.Run.Seed, Budget: x.Budget,
 		Prepare: x.Prepare, Cleanup: x.Cleanup, Ready: x.Ready, Load: x.Load,
-		Operations: x.Operations, Figures: x.figures.figures, KeepThrottled: x.KeepThrottled, Programs: x.programs, Live: x.livePlan(),
+		Operations: x.Operations, Figures: x.figures.figures, KeepThrottled: x.KeepThrottled,
+		BatteryWh: x.BatteryWh, Programs: x.programs, Live: x.livePlan(),
 	}
 	if x.plan = p; x.Timeout > 0 {
 		p.Timeout = x.Timeout.String()

@@ -112,10 +112,10 @@ func (f *Folder) resume(p, stored *plan.Plan) error {
 			"repeat its command to resume it, or choose another folder with -o", f.dir.Name(),
 			strings.Join(differences, ", "))
 	}
-	if stored.Budget == p.Budget && stored.Time == p.Time {
+	if stored.Budget == p.Budget && stored.Time == p.Time && stored.BatteryWh == p.BatteryWh {
 		return nil
 	}
-	stored.Budget, stored.Time = p.Budget, p.Time
+	stored.Budget, stored.Time, stored.BatteryWh = p.Budget, p.Time, p.BatteryWh
 	return f.StorePlan()
 }
 

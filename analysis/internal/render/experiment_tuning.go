@@ -1,0 +1,203 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"leadfoot/analysis/internal/render/page"
+	"leadfoot/analysis/internal/result"
+	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/plan"
+	"leadfoot/internal/text/plaintext"
+	"leadfoot/internal/text/quantity"
+	"leadfoot/recording"
+)
+
+// textTuning is the text of a tuning: its choice, what to paste, and then the evidence.
+func (e *Experiment) textTuning() []string {
+	var paste [][]string
+	for _, fact := range e.linesToPaste() {
+		paste = append(paste, []string{"  " + fact.Name, fact.Value})
+	}
+	return paragraphs(e.textHeading(), wrapSafely("", e.Summary), figure.Fill(e.batterySentences()),
+		figure.Table("ll", paste), textOfTable(e.confirmationTable()), textOfTable(e.limitsTable()),
+		figure.Fill(e.tuningNotes()), textOfTable(e.searchTable()), e.textMethod(), e.textLeftOut(),
+		warningLines(e.Warnings))
+}
+
+// textOfTable gives nothing for nil.
+func textOfTable(t *page.Table) []string {
+	if t == nil {
+		return nil
+	}
+	rows := [][]string{t.Head}
+	for _, row := range t.Rows {
+		var texts []string
+		for _, cell := range row.Cells {
+			texts = append(texts, cell.Text)
+		}
+		rows = append(rows, texts)
+	}
+	return figure.Table("l"+strings.Repeat("r", len(t.Head)-1), rows)
+}
+
+// linesToPaste is empty unless the choice changes something.
+func (e *Experiment) linesToPaste() (lines []page.Fact) {
+	if e.Choice == nil || e.Choice.Name == e.Baseline {
+		return nil
+	}
+	add := func(where, line string) {
+		lines = append(lines, page.Fact{Name: where, Value: plaintext.Terminal(line)})
+	}
+	var shell, unit, image []string
+	for _, setting := range assignments(e.Choice.Env) {
+		key, value, _ := strings.Cut(setting, "=")
+		if shell = append(shell, key+"="+shellquote.Join(value)); strings.Contains(value, " ") {
+			setting, value = strconv.Quote(setting), strconv.Quote(value)
+		}
+		unit, image = append(unit, strings.ReplaceAll(setting, "%", "%%")), append(image, key+"="+value)
+	}
+	if len(shell) > 0 {
+		add("In a shell", "export "+strings.Join(shell, " "))
+		add("In a systemd unit", "Environment="+strings.Join(unit, " "))
+		add("In a Dockerfile", "ENV "+strings.Join(image, " "))
+	}
+	if policy := armNamed(e.Arms, e.Choice.Name).Policy; policy != "" && e.Load != "" {
+		add("Beside the service", plaintext.Command([]string{
+			"sudo", "leadfoot", "monitor", "--match", filepath.Base(e.Command[0]), "--policy", policy}))
+	} else if policy != "" {
+		add("With the policy", strings.Join(slices.Concat([]string{"sudo", "env"}, shell, []string{
+			plaintext.Command(slices.Concat([]string{"leadfoot", "run", "--policy", policy, "--"}, e.Command))}), " "))
+	}
+	return lines
+}
+
+func hoursText(h float64) string { return figure.Number(h) + " h" }
+
+func (e *Experiment) batterySentences() []string {
+	if e.Choice == nil || e.Choice.Battery == nil {
+		return nil
+	}
+	b := e.Choice.Battery
+	sentences := []string{fmt.Sprintf("A battery of %g Wh now lasts %s.", b.CapacityWh, hoursText(b.BaselineH))}
+	if e.Choice.Name == e.Baseline {
+		return sentences
+	}
+	return append(sentences, fmt.Sprintf("At the same work in each hour, it gains %s (%s).",
+		hoursText(b.GainedH), figure.Between(b.LowH, b.HighH, b.GainedH)))
+}
+
+// confirmationTable is nil until the fresh rounds give a change.
+func (e *Experiment) confirmationTable() *page.Table {
+	if e.Tuning.Candidate == "" || armNamed(e.Arms, e.Tuning.Candidate).EnergyChange == nil {
+		return nil
+	}
+	a := armNamed(e.Arms, e.Tuning.Candidate)
+	t := &page.Table{Head: []string{"In " + figure.Count(int64(e.Tuning.Rounds), "fresh round"), "change"}}
+	add := func(name string, c *result.Change) {
+		if c != nil {
+			t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{{Text: plaintext.Terminal(name)}, changeCell(c)}})
+		}
+	}
+	add(e.Basis.Words(), a.EnergyChange)
+	add(e.timeName(), a.TimeChange)
+	for _, name := range e.figureNames() {
+		add(name, a.FigureChanges[name])
+	}
+	return t
+}
+
+func (e *Experiment) limitsTable() *page.Table {
+	whose := "candidate"
+	if e.Choice != nil && e.Choice.Name == e.Tuning.Candidate {
+		whose = "choice"
+	}
+	t := &page.Table{Head: []string{"Limit", "baseline", "state", whose, "bound", "state"}}
+	for _, l := range e.Tuning.Limits {
+		write := func(x float64) string { return result.InUnit(x, l.Unit) }
+		if l.IsSlowdown() {
+			write = func(x float64) string { return fmt.Sprintf("%+.1f%%", 100*x) }
+		}
+		cells := make([]page.Cell, len(t.Head))
+		cells[0].Text = plaintext.Terminal(l.Words())
+		if k := l.Baseline; k != nil {
+			cells[1], cells[2].Text = knownCell(&k.Mean, write), string(k.State)
+		}
+		if k := l.Candidate; k != nil {
+			cells[3], cells[4], cells[5].Text = knownCell(&k.Mean, write), knownCell(k.Bound, write), string(k.State)
+		}
+		if l.Baseline != nil || l.Candidate != nil {
+			t.Rows = append(t.Rows, page.Row{Cells: cells})
+		}
+	}
+	if t.Trim(); t.Rows == nil {
+		return nil
+	}
+	return t
+}
+
+// searchTable lists the arms by rising energy.
+func (e *Experiment) searchTable() *page.Table {
+	if len(e.Trials) == 0 {
+		return nil
+	}
+	t := &page.Table{Head: append([]string{"Tried", "runs", "energy", "memory"}, e.figureHeads()...)}
+	arms := slices.Clone(e.Arms)
+	energyOf := func(a result.Arm) float64 { return *cmp.Or(e.BasisEnergy(&a.TrialFigures), new(1e300)) }
+	slices.SortStableFunc(arms, func(a, b result.Arm) int { return cmp.Compare(energyOf(a), energyOf(b)) })
+	if e.Load == "" {
+		t.Head = append(t.Head, "time")
+	}
+	for _, a := range arms {
+		cells := append([]page.Cell{{Text: plaintext.Terminal(a.Name)}, countCell(a.Runs),
+			knownCell(e.BasisEnergy(&a.TrialFigures), inUnit("J")), knownCell(a.PeakMemoryBytes, memoryText),
+		}, e.figureCells(&a.TrialFigures)...)
+		t.Rows = append(t.Rows, page.Row{Cells: append(cells, timeCell(a.TimeS))[:len(t.Head)]})
+	}
+	return t
+}
+
+func memoryText(x float64) string { return result.InUnit(x, quantity.Bytes) }
+
+// fewCycles is the count below which a load is too short to show what a larger heap saves.
+const fewCycles = 8
+
+func (e *Experiment) tuningNotes() (notes []string) {
+	t, base := e.Tuning, &e.Arms[0]
+	limits := func(match func(result.Limit) bool) bool { return slices.ContainsFunc(t.Limits, match) }
+	if e.confirmationTable() != nil {
+		notes = append(notes, "Intervals have 95% confidence, and use no run of the search.")
+	}
+	if limits(func(l result.Limit) bool { return l.Candidate != nil && !l.IsSlowdown() }) {
+		notes = append(notes, "A limit is kept if every run and the bound keep to it.",
+			"One more run keeps to the bound 95 times in 100.")
+	}
+	if !e.Complete || t.Problem != "" {
+		return notes
+	}
+	if len(e.Arms) > 1 && !limits(func(l result.Limit) bool { return l.Name == plan.MemoryLimit }) {
+		notes = append(notes, "To allow more memory than was tried, or less, add --limit memory=SIZE.")
+	}
+	if e.Load != "" && !limits(func(l result.Limit) bool { return base.LoadFigure(l.Name) != nil }) {
+		notes = append(notes, "Nothing held the service's latency: add a --figure for it, and a --limit.")
+	}
+	if c := base.CycleCount; c != nil && *c == 0 {
+		notes = append(notes, "The baseline never collected, so no size of the heap was tried.")
+	} else if c != nil && *c < fewCycles && e.Load != "" {
+		notes = append(notes, fmt.Sprintf("The baseline had only %s cycles under its load, "+
+			"so a much larger heap could not be judged. Make the load longer.", figure.Number(*c)))
+	}
+	if a := e.Tuning.Candidate; e.Choice != nil && a != "" && armNamed(e.Arms, a).Verdict == result.Inconclusive {
+		notes = append(notes, "A longer --time can show a smaller saving.")
+	}
+	if e.Choice != nil && e.Source == recording.Simulated && armNamed(e.Arms, e.Choice.Name).Policy != "" {
+		notes = append(notes, "The effect of the policy is a prediction. Tune on the board before you ship it.")
+	}
+	return notes
+}

@@ -1,0 +1,64 @@
+package tune
+
+import (
+	"strings"
+	"testing"
+
+	"leadfoot/internal/plan"
+)
+
+// quiet is a batch job that spends a third of its time collecting.
+func quiet() synthetic {
+	return synthetic{liveMiB: 50, lowestLive: 1, runtimeShare: 0.05, stacksMiB: 2, codeMiB: 5, gcShare: 0.33, gcBend: 1,
+		gcMisjudged: 1, cacheMiB: 100, parallel: 0.9, idleW: 2, noise: 0.005, memoryLimitMiB: 200, killMiB: 1e9}
+}
+
+func TestOutcomes(t *testing.T) {
+	for name, c := range map[string]struct {
+		change  func(*synthetic)
+		summary string
+		// choice is "baseline", "other" or empty for none.
+		choice string
+	}{
+		"room to spare":     {func(*synthetic) {}, "and keeps to the limits.", "other"},
+		"no cost of GC":     {func(p *synthetic) { p.gcShare = 1e-6 }, "Keep what you", "baseline"},
+		"killed when large": {func(p *synthetic) { p.killMiB = 150 }, "and keeps to the limits.", "other"},
+		"over the limit":    {func(p *synthetic) { p.memoryLimitMiB = 95 }, "breaks the limit of memory", "other"},
+		"hopeless":          {func(p *synthetic) { p.memoryLimitMiB = 60 }, "live heap is 50.0 MiB. Raise", ""},
+		"always killed":     {func(p *synthetic) { p.killMiB = 1 }, "no run of the baseline counts", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := quiet()
+			c.change(&p)
+			e, planned := p.tune(t, 1, 30)
+			checkSafety(t, p, planned)
+			choice := ""
+			for i, a := range planned.Arms {
+				if e.Choice == nil || a.Name != e.Choice.Name {
+					continue
+				}
+				if choice = "other"; i == 0 {
+					choice = plan.Baseline
+				}
+				if o := p.truth(a); o.memoryMiB > min(p.memoryLimitMiB, p.killMiB) {
+					t.Errorf("%s takes %.0f MiB", a.Name, o.memoryMiB)
+				}
+			}
+			if choice != c.choice || !strings.Contains(e.Summary, c.summary) || len(e.Trials) > 30 {
+				t.Errorf("after %d runs: %s", len(e.Trials), e.Summary)
+			}
+		})
+	}
+}
+
+func TestOnlyFreshRoundsAreCompared(t *testing.T) {
+	e, planned := quiet().tune(t, 2, 30)
+	stage := planned.StageOf(planned.Rounds)
+	fresh := planned.Rounds + 1 - stage.FirstRound
+	for i, a := range e.Arms {
+		isCandidate := i == stage.Arms[1]
+		if isCandidate && (a.Pairs != fresh || a.Runs <= fresh) || isCandidate != (a.EnergyChange != nil) {
+			t.Errorf("%s has %d runs and %d pairs, of %d fresh rounds: %v", a.Name, a.Runs, a.Pairs, fresh, a.EnergyChange)
+		}
+	}
+}

@@ -1,0 +1,8 @@
+package main
+
+import "testing"
+
+func TestTune(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "tune")
+}
