@@ -37,7 +37,7 @@ without a meter it simulates a Raspberry Pi 4 around the program, and says so.`
 // commands lists every command of this build.
 var commands = append([]func() *cobra.Command{
 	abCommand, diffCommand, doctorCommand, importCommand, manualCommand, modelCommand, reportCommand, runCommand,
-	versionCommand,
+	tuneCommand, versionCommand,
 }, linuxCommands...)
 
 // rootCommands use a meter, probes or cpufreq. Under sudo every other command
