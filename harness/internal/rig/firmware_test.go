@@ -92,9 +92,7 @@ func TestRigPMICIsAPi5sDefaultMeter(t *testing.T) {
 	}
 	o := leadfoot(t, "ab", "-o", filepath.Join(t.TempDir(), "ab"), "--board", "pi5", "--events", "poll", "--rounds=3",
 		"--warmup=0", "--arm", "GOGC=400", "--", target("brief"), "2")
-	if t.Log(o.stdout); !strings.Contains(o.stdout, "Measured") || !strings.Contains(o.stdout, "2.73 W") {
-		t.Errorf("an experiment: %+v", o)
-	}
+	doctorSays(t, o, 0, "Measured on pi5, PMIC rails", "Meter: Pi 5 PMIC (pmic)", "reads less than the board draws")
 	setFirmware(t, "has_pmic", 0)
 	if o := finish(t, leadfootCommand(t, "run", "--meter", "pmic", "--", "true")); o.status == 0 ||
 		!strings.Contains(o.stderr, "only a Raspberry Pi 5") {
