@@ -223,3 +223,17 @@ func TestLiveRefusals(t *testing.T) {
 		t.Errorf("a refusal left a folder, or the service has %+v", s.Ask(""))
 	}
 }
+
+func TestLiveTuningTriesSettingsInTheProcess(t *testing.T) {
+	skipIfShort(t)
+	s := startLiveService(t)
+	cmd := leadfootIn(t, s.dir, "tune", "--board=sim:pi4", "--root="+s.dir, "--warmup=0",
+		fmt.Sprint("--pid=", s.Process.Pid), "--write-runtime", "--block=300ms", "--limit=memory=64MiB")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	awaitFor(t, "a setting of the search", func() bool { return s.Ask("").LimitBytes <= 64<<20 })
+	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil || cmd.Wait() == nil || !s.hasOwn() {
+		t.Errorf("after the tuning the service has %+v: %v", s.Ask(""), err)
+	}
+}

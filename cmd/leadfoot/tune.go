@@ -45,6 +45,7 @@ the limits.`,
 	f.Float64Var(&e.BatteryWh, "battery", 0, "also give the hours that a battery of `WH` watt-hours gains")
 	addTrialFlags(f, &e)
 	addWorkFlags(f, run, &e)
+	addLiveFlags(f, run, &e)
 	f.Lookup("budget").Usage = "without a limit on time, choose among settings that are slower by at most this"
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -74,7 +75,9 @@ the limits.`,
 // planTuning makes the experiment a tuning, and checks it.
 func planTuning(e *harness.Experiment, limitSpecs []string, most time.Duration) error {
 	switch {
-	case len(e.Run.Command) == 0:
+	case e.Run.PID != 0 && !e.WriteRuntime && e.Switch == "":
+		return errors.New("say how to change the settings of the running process, with --switch or --write-runtime")
+	case len(e.Run.Command) == 0 && e.Run.PID == 0:
 		return errors.New(`there is no command to measure; give it last, as in "leadfoot tune -- ./app"`)
 	case e.Run.Meter == "none":
 		return errors.New("a tuning needs the energy of each run, and --meter none gives none; " +

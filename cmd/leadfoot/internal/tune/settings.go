@@ -50,6 +50,9 @@ func settingsOf(s harness.ExperimentSoFar, first *analysis.Trial) (all []setting
 	if list := runtimes[s.Results.Tuning.Runtime]; list != nil {
 		own = list(programOf(s.Results.Tuning, first))
 	}
+	if s.Plan.Live != nil { // GOMAXPROCS cannot be written into a process, and few services have a control for it.
+		own = slices.DeleteFunc(own, func(o setting) bool { return o.arm.Env["GOMAXPROCS"] != "" })
+	}
 	for _, p := range policiesOf(s, first) {
 		for _, o := range own {
 			o.arm.Policy, o.place = p.arm.Policy, slices.Concat(o.place, p.place)
@@ -90,7 +93,8 @@ func orZero(x *float64) float64 {
 func policiesOf(s harness.ExperimentSoFar, first *analysis.Trial) []setting {
 	policies := []setting{{place: []float64{0, 0}}}
 	steps := plan.FastestDomain(s.Board).StepsKHz
-	isBlind := s.Results.Source == recording.Simulated && (s.Plan.Load != "" || len(s.Plan.Figures) > 0)
+	isService := s.Plan.Load != "" || s.Plan.Live != nil
+	isBlind := s.Results.Source == recording.Simulated && (isService || len(s.Plan.Figures) > 0)
 	if len(steps) < 2 || isBlind || lacksRoot(s) {
 		return policies
 	}
