@@ -59,7 +59,7 @@ what it does not say. A column is named by its heading or its number from 1.`,
 		})
 	f.StringVar(&o.Recording, "recording", "",
 		"add the power file to this `FILE` from \"run --meter none\", in place of a log")
-	f.StringVar(&o.Power, "power", "", "the meter's `FILE`: CSV, LabVIEW .lvm or another table of text")
+	f.StringVar(&o.Power, "power", "", "the meter's `FILE`: a table such as CSV, name=value lines or JSON")
 	f.StringVar(&o.Rail, "rail", "", "`NAME` of what the meter fed, such as \"board input\"")
 	f.Func("offset", "the program started `D` after the power file's first sample, such as 2.5s or -300ms",
 		func(s string) error {
@@ -85,11 +85,17 @@ what it does not say. A column is named by its heading or its number from 1.`,
 		{"power", "power", "W, mW or uW", &t.Power},
 		{"current", "current", "A, mA or uA", &t.Current},
 		{"voltage", "the supply's voltage", "V or mV", &t.Voltage},
+		{"energy", "energy", "J, mJ, uJ, Wh or kWh", &t.Energy},
 		{"sensor", "the sensor's output", "V or mV", &t.Sensor},
 	} {
 		f.StringVar(&c.column.Name, c.flag+"-column", "", "the `COLUMN` that holds "+c.holds)
 		f.StringVar(&c.column.Unit, c.flag+"-unit", "", "its `UNIT`: "+c.units)
 	}
+	f.StringVar(&t.EnergyKind, "energy", "", "`KIND` of the energy column: counter, or row for each row's own")
+	f.StringVar(&t.Hold, "hold", "", "`WHEN` a row's value holds: before its time, or after it, as in a log of changes")
+	f.StringArrayVar(&t.Channels, "channel", nil,
+		"read the rows that hold this `NAME`, or COLUMN=NAME; all reads every row as one series (repeatable)")
+	f.StringVar(&t.Lines, "lines", "", "read this `RANGE` of the power file's lines, such as 200-900 or 200-")
 	f.StringVar(&t.Decimal, "decimal", "", "the decimal `MARK`, point or comma, for numbers such as 1,234")
 	return cmd
 }

@@ -10,7 +10,6 @@ const (
 	GCTraceUnreadable    Code = "gctrace_unreadable"
 	GCTraceRepeated      Code = "gctrace_repeated"
 	UnitAssumed          Code = "unit_assumed"
-	UnitCorrected        Code = "unit_corrected"
 	SignReversed         Code = "sign_reversed"
 	PowerUnusual         Code = "power_unusual"
 	RateUnusual          Code = "rate_unusual"
@@ -25,5 +24,6 @@ const (
 	LinesSkipped         Code = "lines_skipped"
 	PowerCut             Code = "power_cut"
 	AlignedByClock       Code = "aligned_by_clock"
+	ClockStepped         Code = "clock_stepped"
 	PowerFallsInGC       Code = "power_falls_in_gc"
 )

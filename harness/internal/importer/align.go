@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -64,14 +65,33 @@ func (im *importer) alignByClock() (recording.Alignment, error) {
 			"so the files cannot be aligned by clock: pass --align auto, "+
 			"or --offset with how long after the first sample the program started", lacking)
 	}
+	began, powerBegan := p.began, im.power.Began
+	if began.Zone != powerBegan.Zone {
+		var err, powerErr error
+		began, err = began.Settled(time.Local)
+		powerBegan, powerErr = powerBegan.Settled(time.Local)
+		if err = cmp.Or(err, powerErr); err != nil {
+			return recording.Alignment{}, fmt.Errorf("%w; or pass --align auto or --offset", err)
+		}
+	}
+	var seenFrom time.Duration
+	if log := p.logged; log != nil {
+		if seenFrom = log.from; log.clockStep > 0 && (im.power.LongestGap-log.clockStep).Abs() < log.clockStep/5 {
+			return recording.Alignment{}, fmt.Errorf("the clock of both files was set by %v, which makes a false gap "+
+				"in the power file; pass --rate %.4g to space its rows evenly",
+				log.clockStep.Round(time.Millisecond), 1/im.power.Meter.Period.Seconds())
+		}
+	}
+	// A time without a date is matched within half a day, and the program may have started long before its log.
+	began.Clock += seenFrom
 	message := "the files were aligned by their wall clocks. Figures for single cycles are right only if the two " +
 		"clocks differ by much less than a cycle's length. --align auto does not need the clocks"
-	if p.began.Zoned != im.power.Began.Zoned {
+	if began.Zoned != powerBegan.Zoned {
 		message += "; the times without a zone were taken to be in this computer's zone (set TZ to change it)"
 	}
 	im.warn(warning.AlignedByClock, message)
 	return recording.Alignment{
-		Method: "clock", Offset: p.began.Sub(im.power.Began, time.Local), Error: p.beganError,
+		Method: "clock", Offset: began.Sub(powerBegan, time.Local) - seenFrom, Error: p.beganError,
 	}, nil
 }
 

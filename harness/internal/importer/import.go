@@ -53,7 +53,15 @@ type ImportOptions struct {
 // left zero is read from the file.
 type PowerTable struct {
 	// Sensor is the column that holds the output of a current sensor.
-	Time, Power, Current, Voltage, Sensor Column
+	Time, Power, Current, Voltage, Sensor, Energy Column
+	// EnergyKind is "counter" for a running total, or "row" for the energy since the row before.
+	EnergyKind string
+	// Hold says whether a row's value holds "before" or "after" its time.
+	Hold string
+	// Channels chooses rows, each by a NAME that they hold or by COLUMN=NAME. "all" takes them as one series.
+	Channels []string
+	// Lines chooses a part of the file, as in "200-900" or "200-".
+	Lines string
 	// SensorCurve turns that output into amperes: the name of a Hall sensor, such
 	// as "acs714", or a line, such as "gain=0.0003,offset=-0.02".
 	SensorCurve string

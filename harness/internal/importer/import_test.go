@@ -109,6 +109,13 @@ func TestImportPublishedPowerFiles(t *testing.T) {
 		name := row["file"]
 		o := harness.ImportOptions{Power: testenv.Data(t, "meter", name)}
 		imported, report, err := importAndAnalyze(t, o)
+		if strings.Contains(name, "mislabelled") {
+			if !strings.Contains(fmt.Sprint(err), "says mW, but") {
+				t.Errorf("%s: %v", name, err)
+			}
+			o.Table.Power.Unit = "W"
+			imported, report, err = importAndAnalyze(t, o)
+		}
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -121,10 +128,6 @@ func TestImportPublishedPowerFiles(t *testing.T) {
 		if warnings := fmt.Sprint(report.Warnings); !strings.Contains(warnings, assumed[name]) ||
 			strings.Contains(warnings, "readings_") {
 			t.Errorf("%s: warnings %v", name, warnings)
-		}
-		if corrected := strings.Contains(fmt.Sprint(report.Warnings),
-			"unit_corrected"); corrected != strings.Contains(name, "mislabelled") {
-			t.Errorf("%s: warnings %v", name, report.Warnings)
 		}
 	}
 }

@@ -61,5 +61,4 @@ func (im *importer) describeJavaLog(p *unifiedlog.Process) {
 	if len(p.Concurrent) > 0 {
 		im.describe("", "the work between pauses is taken to have kept one thread busy; it may have had more")
 	}
-	im.describeEnd()
 }

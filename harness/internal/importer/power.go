@@ -24,11 +24,22 @@ func (t PowerTable) options() (powerfile.Options, *hall.Sensor, error) {
 		Current: powerfile.Column(t.Current),
 		Voltage: powerfile.Column(t.Voltage),
 		Sensor:  powerfile.Column(t.Sensor),
-		Rate:    t.RateHz, Volts: t.Volts,
+		Energy:  powerfile.Column(t.Energy),
+		Rate:    t.RateHz, Volts: t.Volts, Channels: t.Channels,
+		EnergyKind: strings.ToLower(t.EnergyKind), Hold: strings.ToLower(t.Hold),
 		DecimalMark: map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}[t.Decimal],
 	}
 	if t.Decimal != "" && o.DecimalMark == 0 {
 		return o, nil, errors.New("--decimal is point or comma")
+	}
+	if t.Lines != "" {
+		from, to, isRange := strings.Cut(t.Lines, "-")
+		first, errFirst := strconv.ParseUint(cmp.Or(from, "1"), 10, 31)
+		last, errLast := strconv.ParseUint(cmp.Or(to, "0"), 10, 31)
+		if !isRange || errFirst != nil || errLast != nil || to != "" && last <= first {
+			return o, nil, errors.New("--lines is a range of the file's lines, such as 200-900, or 200- for the rest")
+		}
+		o.FromLine, o.ToLine = int(first), int(last)
 	}
 	var sensor *hall.Sensor
 	switch {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,8 +36,10 @@ type loggedProcess struct {
 	about recording.Program
 	// events returns its cycles, of which there is at least one, and its other events, had it started then.
 	events func(start recording.Time) ([]recording.Cycle, []recording.Event)
-	// from is how long after that start the log begins.
-	from time.Duration
+	// from and to are how long after that start the log begins and ends. to may be zero.
+	from, to time.Duration
+	// clockStep is how far the log's clock was set in between.
+	clockStep time.Duration
 }
 
 func (im *importer) readLog(r io.Reader) error {
@@ -60,7 +63,9 @@ func (im *importer) readLog(r io.Reader) error {
 	}
 	im.describeLog(log, chosen)
 
-	logged := &loggedProcess{about: recording.Program{Events: "gctrace"}}
+	logged := &loggedProcess{
+		about: recording.Program{Events: "gctrace"}, from: p.From, to: p.To, clockStep: p.ClockStep,
+	}
 	logged.events = func(start recording.Time) (cycles []recording.Cycle, others []recording.Event) {
 		cycles, missed := p.Cycles(start)
 		for _, m := range missed {
@@ -69,8 +74,11 @@ func (im *importer) readLog(r io.Reader) error {
 		return cycles, others
 	}
 	if first := p.Lines[0]; first.Number > 1 {
-		logged.from = first.At
 		im.warnOfLateStart(first.Number, first.At)
+	}
+	if p.ClockStep != 0 {
+		im.warn(warning.ClockStepped, fmt.Sprintf("the log's clock was set by %v while the program ran, as a Pi's is "+
+			"after boot; its times after that were used", p.ClockStep.Round(time.Millisecond)))
 	}
 	err = im.takeLogged(logged)
 	im.program.began, im.program.beganError, im.program.hasClock = p.Started, p.StartedError(), p.Stamps > 0
@@ -84,21 +92,22 @@ func (im *importer) warnOfSeveral(processes, chosen int) {
 
 func (im *importer) warnOfLateStart(cycle int64, after time.Duration) {
 	im.warn(warning.LogStartsLate, fmt.Sprintf("the log begins with cycle %d, %v after the program started. "+
-		"The run's duration includes that time, but its totals lack the earlier cycles", cycle, after))
+		"The report is of the time that the log covers", cycle, after))
 }
 
 // takeLogged makes a process the import's program, and finds its length.
 func (im *importer) takeLogged(p *loggedProcess) error {
 	cycles, _ := p.events(powerfile.Origin)
 	length := cycles[len(cycles)-1].End.Sub(powerfile.Origin)
-	if length > longestImport {
+	if max(length, p.to) > longestImport {
 		return errors.New("the log spans more than ten years")
 	}
 	if im.Duration != 0 && im.Duration < length {
 		return fmt.Errorf("--duration is %v, but the last cycle ends after %v",
 			im.Duration, length.Round(time.Millisecond))
 	}
-	im.program = importedProgram{logged: p, start: powerfile.Origin, length: max(length, im.Duration)}
+	im.describeEnd(length, p.to)
+	im.program = importedProgram{logged: p, start: powerfile.Origin, length: cmp.Or(im.Duration, max(length, p.to))}
 	return nil
 }
 

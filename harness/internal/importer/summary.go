@@ -54,11 +54,13 @@ func (im *importer) describeLog(log *gclog.Log, chosen int) {
 	}
 	im.describe("Log", im.GCTrace, line)
 	im.describe("", strings.Split(listProcesses(log.Processes, chosen), "\n")...)
-	im.describeEnd()
 }
 
-func (im *importer) describeEnd() {
-	if im.Duration == 0 {
+func (im *importer) describeEnd(lastCycle, lastLine time.Duration) {
+	if im.Duration == 0 && lastLine > lastCycle+2*time.Millisecond {
+		im.describe("", fmt.Sprintf("the run is taken to end with its last stamped line, at %.3f s; "+
+			"--duration overrides that", lastLine.Seconds()))
+	} else if im.Duration == 0 {
 		im.describe("", "the run is taken to end with its last cycle; pass --duration if it ran longer")
 	}
 }
@@ -94,6 +96,9 @@ func (im *importer) describePower() {
 	im.describe("", p.Columns...)
 	im.describe("", fmt.Sprintf("%d rows at %.5g Hz over %.6g s; mean %.5g W, %.6g J",
 		p.Rows, 1/p.Meter.Period.Seconds(), p.Length.Seconds(), p.MeanW, p.EnergyJ))
+	if p.HasClock && p.Began.Dated && p.Began.Zoned {
+		im.describe("", "from "+p.Began.Time(time.UTC).Format("2006-01-02 15:04:05.000 UTC"))
+	}
 	if p.Lead > 0 {
 		im.describe("", fmt.Sprintf("the first sample is %v after the first row, from which --offset counts", p.Lead))
 	}

@@ -35,8 +35,8 @@ func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// headSize is how much of a file Head can show.
-const headSize = 2 << 20
+// headSize is how much of a file is looked at to tell text from other data, and to find its line ending.
+const headSize = 64 << 10
 
 // Lines reads a file line by line, in the manner of a [bufio.Scanner].
 type Lines struct {
@@ -45,9 +45,7 @@ type Lines struct {
 	// Cut is set when a compressed file turned out to end early.
 	Cut bool
 
-	scanner *bufio.Scanner
-	// head is the start of the file.
-	head     []byte
+	scanner  *bufio.Scanner
 	ending   byte
 	maxBytes int
 }
@@ -66,9 +64,8 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 	}
 	r = Decode(r)
 	head, err := io.ReadAll(io.LimitReader(r, headSize))
-	cut := errors.Is(err, io.ErrUnexpectedEOF)
 	switch start := head[:min(len(head), 512)]; {
-	case err != nil && !cut:
+	case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, err
 	case len(start) == 0:
 		return nil, errors.New("the file is empty")
@@ -78,23 +75,13 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 	case bytes.Count(start, []byte{0}) > len(start)/8:
 		return nil, errors.New("this is not text, or is UTF-16 without a byte-order mark: save it as UTF-8")
 	}
-	l := newLines(io.MultiReader(bytes.NewReader(head), r), '\n', maxBytes)
+	l := &Lines{scanner: bufio.NewScanner(io.MultiReader(bytes.NewReader(head), r)), ending: '\n', maxBytes: maxBytes}
 	if bytes.Count(head, []byte{'\n'}) <= 1 && bytes.Count(head, []byte{'\r'}) > 1 {
 		l.ending = '\r'
 	}
-	// Half a line is no part of the head, unless it is too long already.
-	l.head = head
-	if end := bytes.LastIndexByte(head, l.ending); (cut || len(head) == headSize) && len(head)-end <= maxBytes {
-		l.head = head[:end+1]
-	}
-	return l, nil
-}
-
-func newLines(r io.Reader, ending byte, maxBytes int) *Lines {
-	l := &Lines{scanner: bufio.NewScanner(r), ending: ending, maxBytes: maxBytes}
-	l.scanner.Buffer(nil, maxBytes+1)
+	l.scanner.Buffer(make([]byte, min(headSize, maxBytes+1)), maxBytes+1)
 	l.scanner.Split(l.split)
-	return l
+	return l, nil
 }
 
 // split leaves out the half line with which a cut file ends.
@@ -107,15 +94,6 @@ func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err er
 		return 0, nil, nil
 	}
 	return len(data), data, nil
-}
-
-// Head returns up to n of the first lines without consuming them.
-func (l *Lines) Head(n int) (head []string, err error) {
-	ahead := newLines(bytes.NewReader(l.head), l.ending, l.maxBytes)
-	for line, ok := ahead.Next(); ok && len(head) < n; line, ok = ahead.Next() {
-		head = append(head, string(line))
-	}
-	return head, ahead.Err()
 }
 
 // Next returns the next line without its ending. It is valid until the next call.

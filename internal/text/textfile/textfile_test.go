@@ -14,13 +14,12 @@ func readLines(t *testing.T, file string) (*Lines, []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	head, _ := lines.Head(100) // The lines below meet the same error.
 	var all []string
 	for line, ok := lines.Next(); ok; line, ok = lines.Next() {
 		all = append(all, string(line))
 	}
-	if _, more := lines.Next(); more || !slices.Equal(head, all) {
-		t.Errorf("%q has the head %q and the lines %q; more after the end: %v", file, head, all, more)
+	if _, more := lines.Next(); more {
+		t.Errorf("%q has a line after the end of %q", file, all)
 	}
 	return lines, all
 }

@@ -1,16 +1,12 @@
 package gclog
 
 import (
-	"encoding/json"
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"leadfoot/harness/internal/importer/stamp"
-	"leadfoot/internal/goruntime/gctrace"
 )
 
 // An envelope is one line of a log, taken apart into what the program wrote and
@@ -24,6 +20,9 @@ type envelope struct {
 	// wrapped is set for a line that was joined from several, and cutAtDigit if
 	// one of those ended in a digit.
 	wrapped, cutAtDigit bool
+	// number is that of the line. others are the further collections in a line of JSON.
+	number int
+	others []envelope
 }
 
 const epoch = `(\d{10}(?:\d{3}){0,3}(?:\.\d+)?)`
@@ -53,14 +52,7 @@ func unwrap(line string) envelope {
 	e := envelope{message: withoutColour(line)}
 	e.takePrefix()
 	if brace := strings.IndexByte(e.message, '{'); brace >= 0 && !strings.Contains(e.message[:brace], "gc ") {
-		var inner envelope
-		inner.takeJSON([]byte(e.message[brace:]), 0)
-		if inner.message != "" && (brace == 0 || strings.Contains(inner.message, "gc ")) {
-			e.message, e.source = withoutColour(inner.message), strings.TrimSpace(e.source+inner.source)
-			if inner.stamped {
-				e.stamp, e.stamped = inner.stamp, true
-			}
-		}
+		e.takeJSON(brace)
 	}
 	e.message = escapes.Replace(e.message)
 	return e
@@ -111,39 +103,4 @@ func epochStamp(number string) (stamp.Stamp, bool) {
 		resolution /= 10
 	}
 	return stamp.Unix(time.Duration(count*float64(unit)), resolution), true
-}
-
-// takeJSON reads the fields of Docker, journald and the common loggers. An
-// object of any other kind gives whichever of its strings holds a collection.
-func (e *envelope) takeJSON(object []byte, depth int) {
-	var fields map[string]json.RawMessage
-	if depth > 3 || json.Unmarshal(object, &fields) != nil {
-		return
-	}
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		var value string
-		if json.Unmarshal(fields[key], &value) != nil {
-			if value = string(fields[key]); value[0] == '{' {
-				e.takeJSON(fields[key], depth+1)
-				continue
-			}
-		}
-		switch strings.ToLower(key) {
-		case "time", "ts", "timestamp", "@timestamp", "__realtime_timestamp":
-			if e.stamp, _, e.stamped = stamp.Find([]byte(value)); !e.stamped {
-				e.stamp, e.stamped = epochStamp(value)
-			}
-		case "pid", "_pid", "host", "hostname", "_hostname", "container", "container_name", "pod",
-			"pod_name", "service":
-			e.source += " " + value
-		case "log", "msg", "message", "textpayload", "line":
-			if !gctrace.Beginning.MatchString(e.message) {
-				e.message = value
-			}
-		default:
-			if gctrace.Beginning.MatchString(value) {
-				e.message = value
-			}
-		}
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"leadfoot/internal/goruntime/gctrace"
 	"leadfoot/internal/text/textfile"
@@ -37,14 +38,17 @@ type Log struct {
 type entry struct {
 	gctrace.Line
 	envelope
-	number                int
 	mended, numberAtBreak bool
+	// logged is the latest time on the log's timeline at which the line was written, if isLogged.
+	logged   time.Duration
+	isLogged bool
 }
 
 type reader struct {
-	log     Log
-	entries []entry
-	pending map[string]*fragment // by source
+	log      Log
+	entries  []entry
+	timeline timeline
+	pending  map[string]*fragment // by source
 	// digitsSeen is set once another writer has begun a line with a number.
 	digitsSeen bool
 	// bareNumbersSeen is set once such a line held nothing else, so that it could
@@ -62,15 +66,19 @@ func Read(r io.Reader) (*Log, error) {
 		return nil, err
 	}
 	rd := reader{pending: map[string]*fragment{}}
+	rd.timeline = timeline{marks: map[string][]time.Duration{}, waiting: map[string][]int{}}
 	in := joiner{lines: lines}
 	for line, number, ok := in.next(); ok; line, number, ok = in.next() {
+		if opensDocument(line) && rd.readDocument(string(line), &in) {
+			continue
+		}
 		// The first lines are all read, to learn how the other writers begin theirs.
-		if number <= maxLinesBetween || len(rd.pending) > 0 || bytes.Contains(line, []byte("gc")) ||
-			bytes.Contains(line, []byte(" ms c")) || bytes.Contains(line, []byte("(forced)")) {
+		if number <= maxLinesBetween || len(rd.pending) > 0 || rd.timeline.started ||
+			bytes.Contains(line, []byte("gc")) || bytes.Contains(line, []byte(" ms c")) ||
+			bytes.Contains(line, []byte("(forced)")) {
 			e := in.join(string(line))
-			for message := range strings.SplitSeq(strings.TrimRight(e.message, "\r\n"), "\n") {
-				e.message = message
-				rd.take(e, number)
+			for _, each := range append([]envelope{e}, e.others...) {
+				rd.takeLines(each, number)
 			}
 		}
 	}
@@ -87,6 +95,16 @@ func (l *Log) warn(code warning.Code, format string, count int) {
 	l.Warnings = append(l.Warnings, code.With(fmt.Sprintf(format, count)))
 }
 
+func (rd *reader) takeLines(e envelope, number int) {
+	if e.number, e.others = number, nil; e.stamped {
+		rd.mark(e)
+	}
+	for message := range strings.SplitSeq(strings.TrimRight(e.message, "\r\n"), "\n") {
+		e.message = message
+		rd.take(e, number)
+	}
+}
+
 func (rd *reader) take(e envelope, number int) {
 	if rd.unfinished && strings.HasPrefix(e.message, gctrace.ForcedNote) {
 		rd.entries[len(rd.entries)-1].Forced, rd.unfinished = true, false
@@ -101,7 +119,9 @@ func (rd *reader) take(e envelope, number int) {
 		return
 	}
 	if !e.stamped {
-		e.stamp, e.stamped = findStamp(e.message[:starts[0][0]])
+		if e.stamp, e.stamped = findStamp(e.message[:starts[0][0]]); e.stamped {
+			rd.mark(e)
+		}
 	}
 	for i, start := range starts {
 		text := e.message[start[0]:]
@@ -119,7 +139,7 @@ func (rd *reader) takeCycle(e envelope, number int, text string) {
 		if l, err := parseFigures(text[:end[1]]); err == nil {
 			rd.abandon(e.source)
 			l.Forced, e.message = forced, ""
-			rd.entries = append(rd.entries, entry{Line: l, envelope: e, number: number, mended: e.wrapped})
+			rd.keep(entry{Line: l, envelope: e, mended: e.wrapped})
 			rd.unfinished = !forced && end[1] < len(text)
 			return
 		}
@@ -174,8 +194,7 @@ func (rd *reader) complete(f *fragment, rest string) {
 	}
 	delete(rd.pending, f.first.source)
 	l.Forced = strings.HasPrefix(rest, gctrace.ForcedNote)
-	rd.entries = append(rd.entries,
-		entry{Line: l, envelope: f.first, number: f.number, mended: true, numberAtBreak: f.numberAtBreak})
+	rd.keep(entry{Line: l, envelope: f.first, mended: true, numberAtBreak: f.numberAtBreak})
 	rd.unfinished = !l.Forced && rest != ""
 }
 
@@ -222,6 +241,10 @@ func (rd *reader) finish() (*Log, error) {
 			log.Mended++
 		}
 	}
+	for _, p := range s.all {
+		p.settleStart()
+	}
+	rd.timeline.cover(s.all)
 	switch log.Processes = s.all; {
 	case len(s.all) == 0 && rd.legacy != nil:
 		return nil, rd.legacy

@@ -22,6 +22,17 @@ type Process struct {
 	Started stamp.Stamp
 	// Stamps counts the lines that bear a wall-clock time.
 	Stamps int
+	// ClockStep is how far the log's clock was set while the process ran. Started is on the clock as it was at the end.
+	ClockStep time.Duration
+	// The log saw the process from one time since its start to another.
+	From, To time.Duration
+
+	// For each stamped line, starts has its latestStart, and stampedAt the end of its cycle.
+	starts    []stamp.Stamp
+	stampedAt []time.Duration
+	// origin is the process's start on the log's timeline, if hasOrigin.
+	origin    time.Duration
+	hasOrigin bool
 }
 
 // StartedError is the standard error of Started on the clock of the log. A line
@@ -65,6 +76,11 @@ func (p *Process) add(e entry) {
 			p.Started = e.latestStart()
 		}
 		p.Stamps++
+		p.starts, p.stampedAt = append(p.starts, e.latestStart()), append(p.stampedAt, end(e.Line))
+	}
+	// A line's own stamp is on the clock as it now is. That of a later line gives only a bound.
+	if origin := e.logged - end(e.Line); e.isLogged && (e.stamped || !p.hasOrigin || origin < p.origin) {
+		p.origin, p.hasOrigin = origin, true
 	}
 }
 

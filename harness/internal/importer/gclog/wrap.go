@@ -32,8 +32,14 @@ func (j *joiner) next() (line []byte, number int, ok bool) {
 	} else {
 		line, ok, j.ahead = []byte(j.ahead[0]), true, j.ahead[1:]
 	}
-	return line, j.lines.Number - len(j.ahead), ok
+	return line, j.number(), ok
 }
+
+// number is that of the line that next returned.
+func (j *joiner) number() int { return j.lines.Number - len(j.ahead) }
+
+// unread puts that line back.
+func (j *joiner) unread(line string) { j.ahead = slices.Insert(j.ahead, 0, line) }
 
 // peek returns the line i+1 further on, unless a collection begins in it.
 func (j *joiner) peek(i int) (string, bool) {

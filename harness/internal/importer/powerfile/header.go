@@ -2,7 +2,7 @@ package powerfile
 
 import (
 	"fmt"
-	"regexp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -56,12 +56,22 @@ func (t *table) headingsIn(line string) []string {
 	return cells
 }
 
+// isHeader reports whether a line names a quantity, and holds no values.
+func (t *table) isHeader(line []byte) bool {
+	return len(line) > 0 && line[0]-'0' > 9 && !t.sep.isComment(string(line)) &&
+		len(t.headingsIn(string(line))) >= len(t.shapes) && namesQuantity(t.headingsIn(string(line)))
+}
+
+func namesQuantity(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool { return readLabel(cell).of != "" })
+}
+
 // isDamagedRow reports whether cells hold a value where rows do, and name no quantity.
 func (t *table) isDamagedRow(cells []string) bool {
 	shapes := shapesOf(cells)
 	for i := range min(len(shapes), len(t.shapes)) {
 		if shape(shapes[i]) != textual && shapes[i] == t.shapes[i] {
-			return !slices.ContainsFunc(cells, func(cell string) bool { return readLabel(cell).of != "" })
+			return !namesQuantity(cells)
 		}
 	}
 	return false
@@ -81,10 +91,14 @@ func joinUnits(words []string) (cells []string) {
 
 // findHeadings picks the header from among titles and comments: the line that
 // names the most columns, and of those the lowest.
-func (t *table) findHeadings() error {
+func (t *table) findHeadings(mark byte) error {
 	best, above := 0, []string(nil)
 	for i, line := range t.preamble {
 		cells := t.headingsIn(line)
+		// An oscilloscope puts its settings beside the units.
+		if units := t.sep.split(line); len(units) > t.width && strings.EqualFold(units[0], "Sequence") {
+			cells = slices.Concat([]string{""}, units[1:t.width])
+		}
 		if cells == nil {
 			continue
 		}
@@ -105,17 +119,54 @@ func (t *table) findHeadings() error {
 	if t.isLabVIEW() && len(t.headings) > 0 {
 		t.headings = withUnits(t.headings, slices.Concat([]string{"s"}, tail(t.setting("Y_Unit_Label"))))
 	}
-	if t.headings != nil && len(t.headings) < len(t.shapes) {
-		namesQuantity := slices.ContainsFunc(t.headings, func(h string) bool { return readLabel(h).of != "" })
-		if namesQuantity && len(t.headings) > 1 {
-			return fmt.Errorf("the header has %d columns and the rows have %d; "+
-				"if commas are both separator and decimal mark, save the file with semicolons",
-				len(t.headings), len(t.shapes))
+	return t.fitHeadings(mark)
+}
+
+// fitHeadings puts each heading over its column, where the header has fewer cells than the rows.
+func (t *table) fitHeadings(mark byte) error {
+	if t.headings == nil {
+		return nil
+	}
+	// In "0.5 812 mA 5.1 V", a unit takes a place of its own.
+	for i := 1; t.sep == ' ' && i < len(t.headings) && len(t.headings) < len(t.rows[0]); i++ {
+		if t.shape(i-1) == numeric && t.shape(i) == textual && isUnit(t.rows[0][i]) {
+			t.headings = slices.Insert(t.headings, i, "")
 		}
-		t.headings = nil
+	}
+	// A spreadsheet ends the header with a separator for each column that has no heading.
+	header := strings.TrimRight(t.preamble[t.skip-1], " \"")
+	places := len(t.headings) + len(header) - len(strings.TrimRight(header, string(rune(t.sep))))
+	missing := len(t.shapes) - len(t.headings)
+	switch hasPoints := strings.Contains(strings.Join(t.rows[0], ""), "."); {
+	case missing <= 0:
+	case !namesQuantity(t.headings) || places == 1:
+		t.headings = nil // It is a title.
+	case places < len(t.shapes) && t.sep == ',' && !hasPoints && mark != '.':
+		return fmt.Errorf("the header has %d columns and the rows have %d; pass --decimal point if the last ones "+
+			"have no heading. If commas are both separator and decimal mark, save the file with semicolons",
+			len(t.headings), len(t.shapes))
+	case places == len(t.shapes)-1 && t.numbersItsRows():
+		t.headings = slices.Insert(t.headings, 0, "")
+	default:
+		t.headings = append(t.headings, make([]string, missing)...)
 	}
 	t.width = max(t.width, len(t.headings))
+	if t.headings != nil && t.sep != ' ' {
+		t.width = max(t.width, places)
+	}
 	return nil
+}
+
+// numbersItsRows reports whether the first column counts the rows and the second holds the time, as R writes them.
+func (t *table) numbersItsRows() bool {
+	for r, row := range t.rows[1:] {
+		before := t.rows[r]
+		if looseNumber(row[0]) != looseNumber(before[0])+1 ||
+			t.shape(1) == numeric && looseNumber(row[1]) <= looseNumber(before[1]) {
+			return false
+		}
+	}
+	return true
 }
 
 func tail(cells []string) []string { return cells[min(1, len(cells)):] }
@@ -155,28 +206,15 @@ func withUnits(names, units []string) []string {
 	return headings
 }
 
-var statedRate = regexp.MustCompile(`(?i)sampl(?:e|ing)[ _]?(?:rate|` +
-	`frequency)\W+(\d+(?:\.\d+)?)\W*([km]?)(?:hz|sps|s/s)`)
-
-// rate returns the samples a second that the lines above the rows state, or zero.
-func (t *table) rate() float64 {
-	if cells := t.setting("Delta_X"); cells != nil {
-		if step := looseNumber(cells[1]); step > 0 {
-			return 1 / step
-		}
-	}
-	for _, line := range t.preamble {
-		if m := statedRate.FindStringSubmatch(line); m != nil {
-			return looseNumber(m[1]) * map[string]float64{"": 1, "k": 1e3, "m": 1e6}[strings.ToLower(m[2])]
-		}
-	}
-	return 0
-}
-
-// looseNumber reads a number without thousands marks, or returns zero.
+// looseNumber reads a number with either decimal mark, or returns zero.
 func looseNumber(cell string) float64 {
-	d, _ := scanNumber([]byte(strings.Replace(cell, ",", ".", 1)), 0, '.')
-	return d.float()
+	d, u, ok := parseNumber(strings.Replace(cell, ",", ".", 1), '.')
+	for _, mark := range []byte(".,") {
+		if !ok {
+			d, u, ok = parseNumber(cell, mark)
+		}
+	}
+	return d.float() * math.Pow10(u.exponent)
 }
 
 // began returns when LabVIEW took the first sample.

@@ -25,7 +25,7 @@ func (ch *chooser) labelPMT() bool {
 		return false
 	}
 	watts, _ := lookupUnit("W")
-	for i := 1; i < len(ch.labels); i++ {
+	for i := 1; i < len(ch.shapes); i++ {
 		// A running average of another column would smear the cycles.
 		device, averaged := strings.CutSuffix(ch.headings[i], "_average")
 		ch.labels[i] = label{of: power, unit: watts, aside: averaged && slices.Contains(ch.headings, device+"_instant")}
@@ -52,13 +52,13 @@ func (t *table) whySeconds(times []float64, step float64) string {
 func (f *file) checkVolts(ch *chooser) {
 	var message string
 	for _, i := range ch.holding(voltage) {
-		c := &column{index: i, of: voltage, name: ch.heading(i)}
-		if ch.learnNotation(c) != nil {
+		c, err := ch.column(i, voltage, Column{})
+		if err != nil {
 			continue
 		}
 		written := stats.Quantile(ch.values(c), 0.5)
 		// A header's unit may be missing or wrong.
-		for _, exponent := range []int{ch.labels[i].unit.exponent, 0, -3} {
+		for _, exponent := range []int{c.unit.exponent, 0, -3} {
 			volts := written * math.Pow10(exponent)
 			if !possibleVolts.holds(volts) {
 				continue

@@ -111,6 +111,9 @@ func scanExponent(text []byte, i int) (power, end int) {
 
 var (
 	typography = strings.NewReplacer("\u2212", "-", "\u2019", "'")
+	// wrapping is what a script prints round a number that it has not decoded, as in b'4.5\r\n'. A wrapping round
+	// a whole row leaves one half on its first cell and one on its last.
+	wrapping = regexp.MustCompile(`^(?:\[?b['"]|=["']|\[['"]?|(?:np\.\w+|Decimal)\('?)|(?:\\[rn])*['"]?\]?$|'?\)$`)
 	// grouped matches a number with its thousands set apart, by decimal mark.
 	grouped = map[byte]*regexp.Regexp{
 		'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d*)?$`),
@@ -123,12 +126,14 @@ var (
 )
 
 // parseNumber reads a cell as a spreadsheet or a sketch may write it: with
-// thousands set apart, or a unit after it. The unit is zero if there is none.
+// thousands set apart, a unit after it, or a wrapping. The unit is zero if there is none.
 func parseNumber(cell string, mark byte) (d decimal, u unit, ok bool) {
 	if d, end := scanNumber([]byte(cell), 0, mark); end == len(cell) {
 		return d, unit{}, true
 	}
-	cell = typography.Replace(norm.NFKC.String(cell))
+	if cell = typography.Replace(norm.NFKC.String(cell)); strings.ContainsAny(cell, `'"[]\)`) {
+		cell = strings.TrimSpace(wrapping.ReplaceAllString(cell, ""))
+	}
 	last := strings.LastIndexAny(cell, "0123456789")
 	if suffix := strings.TrimSpace(cell[last+1:]); suffix != "" {
 		if u, ok = lookupUnit(suffix); !ok {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"leadfoot/harness/internal/importer/stamp"
@@ -19,7 +20,6 @@ import (
 const (
 	maxLine    = 1 << 20
 	maxColumns = 4096
-	headLines  = 50000
 )
 
 var errTooShort = errors.New("the file has fewer than two rows, so it spans no time")
@@ -32,13 +32,19 @@ const Origin recording.Time = 1e18
 type Column struct {
 	// Name is a heading, or a number from 1.
 	Name string
-	// Unit is never corrected.
+	// Unit takes the place of the heading's.
 	Unit string
 }
 
 // Options settle what a file does not say, or says wrongly.
 type Options struct {
-	Time, Power, Current, Voltage, Sensor Column
+	Time, Power, Current, Voltage, Sensor, Energy Column
+	// EnergyKind is [Counter] or [PerRow], and Hold is [HoldBefore] or [HoldAfter]. Either may be empty.
+	EnergyKind, Hold string
+	// Channels chooses rows, each by a NAME that they hold or by COLUMN=NAME. "all" takes them as one series.
+	Channels []string
+	// FromLine and ToLine, unless zero, choose a part of the file.
+	FromLine, ToLine int
 	// Rate, in rows a second, takes the place of a column of times.
 	Rate float64
 	// Volts takes the place of a column of voltages.
@@ -66,11 +72,28 @@ func (o Options) Validate() error {
 		return errors.New("--rate takes the place of a time column: pass one or the other")
 	case o.Curve == nil && o.Sensor != none:
 		return errors.New("--sensor-column and --sensor-unit need --sensor")
-	case o.Power != none && (o.Current != none || o.Voltage != none || o.Curve != nil),
-		o.Current != none && o.Curve != nil:
-		return errors.New("power comes from a power column, a current column or a sensor: pass the flags of one")
+	case o.sources() > 1, o.Voltage != none && (o.Power != none || o.Energy != none):
+		return errors.New("power comes from a column of power, current or energy, or from a sensor: " +
+			"pass the flags of one")
+	case !slices.Contains([]string{"", Counter, PerRow}, o.EnergyKind):
+		return errors.New("--energy is counter or row")
+	case !slices.Contains([]string{"", HoldBefore, HoldAfter}, o.Hold):
+		return errors.New("--hold is before or after")
 	}
 	return nil
+}
+
+// sources counts the ways to the power that the options name.
+func (o Options) sources() (n int) {
+	var none Column
+	for _, named := range []bool{
+		o.Power != none, o.Current != none, o.Curve != nil, o.Energy != none || o.EnergyKind != "",
+	} {
+		if named {
+			n++
+		}
+	}
+	return n
 }
 
 // A Summary is what was understood of a file.
@@ -84,6 +107,8 @@ type Summary struct {
 	// it, and EnergyJ counts them at that mean.
 	Length         time.Duration
 	EnergyJ, MeanW float64
+	// LongestGap is the longest time without a row.
+	LongestGap time.Duration
 	// Lead is how long the file has rows without a reading before its first sample.
 	Lead time.Duration
 	// Volts is the mean of the supply, for a file of currents.
@@ -101,13 +126,22 @@ func (s *Summary) warn(code warning.Code, message string) {
 // A file is a power file whose layout is known.
 type file struct {
 	Summary
-	opts            Options
-	lines           *textfile.Lines
-	table           *table
-	timebase        timebase
+	opts   Options
+	lines  *textfile.Lines
+	source *source
+	table  *table
+	// channelColumns name the one channel that the rows must be of.
+	channelColumns []int
+	timebase       timebase
+	// wallClock is a column that places the rows, if another one spaces them.
+	wallClock       *timeSeries
 	reading, supply *column
-	labview         bool
-	firstX0         float64
+	// energyKind is empty unless the reading is of energy. perSample then turns a sample into power, or else is 1.
+	energyKind string
+	perSample  float64
+	counter    *counter
+	labview    bool
+	firstX0    float64
 }
 
 // Read writes a file's rows to sink as samples and gaps, the first at [Origin].
@@ -116,34 +150,59 @@ func Read(r io.Reader, name string, opts Options, sink recording.Sink) (*Summary
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
-	f, err := open(r, name, opts)
-	if err != nil {
+	f := &file{opts: opts, perSample: 1}
+	var err error
+	if f.source, f.lines, err = openSource(r); err != nil {
 		return nil, err
 	}
-	times := f.timebase.headTimes(f.table.rows)
-	spacing, err := measureSpacing(times)
-	if err != nil {
-		return nil, err
+	separators := anySeparator
+	if head, _ := f.source.head(); holdsRecords(head, opts.numbersAColumn()) {
+		var stop func()
+		f.source, stop = tabulate(f.source)
+		defer stop()
+		separators = []separator{'\t'}
 	}
-	w := &windower{spacing: spacing, sink: sink}
+	w, firstTime, err := f.learnLayout(name, separators)
+	if err != nil {
+		return nil, cmp.Or(f.lines.Err(), err)
+	}
+	w.sink = sink
 	rows := newRowReader(f, w)
 	if err := rows.readAll(); err != nil {
 		return nil, err
 	}
-	if w.open > 0 {
-		w.closeGroup(true)
-	}
-	if err := f.checkRows(rows); err != nil {
+	w.closeGroup(true)
+	if err := f.summarise(rows, firstTime); err != nil {
 		return nil, err
+	}
+	f.describeTiming(w)
+	f.describeReadings()
+	return &f.Summary, nil
+}
+
+// summarise checks what was read, and settles its units and its place in time.
+func (f *file) summarise(rows *rowReader, firstTime int64) (err error) {
+	w := rows.out
+	if err := f.checkRows(rows); err != nil {
+		return err
 	}
 	if f.Meter, f.MeanW, err = f.calibrate(w.totals); err != nil {
-		return nil, err
+		return err
+	}
+	if f.wallClock != nil {
+		stalled := f.timebase.column != nil && !w.grouped && 100*w.shared > w.rows
+		err = f.checkWallClock(f.table.sep.split(string(rows.lastRow)), time.Duration(rows.lastTime-firstTime), stalled)
 	}
 	f.Rows, f.Length, f.EnergyJ = w.rows, w.covered+w.lost, f.MeanW*(w.covered+w.lost).Seconds()
-	f.Began.Clock += time.Duration(int64(Origin) - w.shift - times[0])
+	f.LongestGap = w.longestGap
+	f.Began.Clock += time.Duration(int64(Origin) - w.shift - firstTime)
 	if rows.firstLeftOut != nil {
 		f.Lead = max(0, time.Duration(int64(Origin)-w.shift-*rows.firstLeftOut))
 	}
+	return cmp.Or(err, f.checkHold(w))
+}
+
+func (f *file) describeTiming(w *windower) {
 	f.Meter.Period = max(1, w.covered/time.Duration(w.rows-1))
 	if w.grouped {
 		f.Meter.TimingError = time.Duration(float64(w.step) / math.Sqrt(12))
@@ -159,56 +218,20 @@ func Read(r io.Reader, name string, opts Options, sink recording.Sink) (*Summary
 		f.warn(warning.RateUnusual, fmt.Sprintf("rows come every %v; if %v is not in %s, pass --time-unit",
 			period, c, c.unit.symbol))
 	}
-	f.describe(f.reading)
+}
+
+func (f *file) describeReadings() {
+	how := map[string]string{
+		Counter: ", a running total", PerRow: ", since the row before", HoldAfter: ", each held until the next row",
+	}[cmp.Or(f.energyKind, f.opts.Hold)]
+	f.Columns = append(f.Columns, f.reading.describe()+how)
 	if f.supply != nil {
-		f.describe(f.supply)
+		f.Columns = append(f.Columns, f.supply.describe())
 	} else if !f.Meter.ReadsPower {
-		f.Columns = append(f.Columns, fmt.Sprintf("voltage: %g V throughout", opts.Volts))
-	} else if opts.Volts != 0 {
-		f.warn(warning.VoltsUnused, fmt.Sprintf("--volts was not used, since %v holds power", f.reading))
+		f.Columns = append(f.Columns, fmt.Sprintf("voltage: %g V throughout", f.opts.Volts))
+	} else if f.opts.Volts != 0 {
+		f.warn(warning.VoltsUnused, fmt.Sprintf("--volts was not used, since %v holds %s", f.reading, f.reading.of))
 	}
-	return &f.Summary, nil
-}
-
-func (f *file) describe(c *column) {
-	f.Columns = append(f.Columns, fmt.Sprintf("%s: %v, %s", c.of, c, cmp.Or(c.unit.symbol, "as it stands")))
-}
-
-func open(r io.Reader, name string, opts Options) (*file, error) {
-	lines, err := textfile.Open(r, maxLine)
-	if err != nil {
-		return nil, err
-	}
-	head, err := lines.Head(headLines)
-	if err != nil {
-		return nil, err
-	}
-	f := &file{opts: opts, lines: lines}
-	if f.table, err = findTable(head); err != nil {
-		return nil, err
-	}
-	if x0 := f.table.setting("X0"); x0 != nil {
-		f.firstX0 = looseNumber(x0[1])
-	}
-	f.labview = f.table.isLabVIEW()
-	ch := newChooser(f.table, opts)
-	if err := f.chooseTimebase(ch); err != nil {
-		return nil, err
-	}
-	var none Column
-	noColumnNamed := opts.Power == none && opts.Current == none && opts.Voltage == none
-	isPMT := noColumnNamed && opts.Volts == 0 && opts.Curve == nil && ch.labelPMT()
-	if f.reading, f.supply, err = ch.pickReadings(name); err != nil {
-		return nil, err
-	}
-	if isPMT {
-		f.warn(warning.ColumnAssumed, fmt.Sprintf("the file is laid out as a PMT dump, so %v was read as power in W; "+
-			"--power-column overrides that", f.reading))
-	}
-	if opts.Volts != 0 && f.reading.of != power {
-		f.checkVolts(ch)
-	}
-	return f, nil
 }
 
 // checkRows reports what was left out, and refuses a file that is mostly that.
@@ -216,16 +239,18 @@ func (f *file) checkRows(r *rowReader) error {
 	w := r.out
 	switch {
 	case r.broken.Count > max(3, w.rows/10):
-		return fmt.Errorf("%d rows have no readable value in %v (%v); check the column and --decimal",
-			r.broken.Count, f.reading, r.broken)
+		return fmt.Errorf("%d rows have no readable value in %v (%v); check --%s-column and --decimal, "+
+			"or take a part of the file with --lines", r.broken.Count, f.reading, r.broken, f.reading.of)
 	case r.sentinels.Count > max(3, w.rows):
 		return fmt.Errorf("most rows hold a number that is no reading (%v); check the meter, %v and --%s-unit",
 			r.sentinels, f.reading, f.reading.of)
 	case r.notes.Count > max(20, w.rows):
-		return fmt.Errorf("%d lines are not rows like the first (%v); cut the file where its layout changes",
+		return fmt.Errorf("%d lines are not rows like the first (%v); take a part of the file with --lines",
 			r.notes.Count, r.notes)
 	case w.rows < 2 || w.covered <= 0:
 		return errTooShort
+	case f.checkJump(w) != nil:
+		return f.checkJump(w)
 	case w.covered+w.lost > 10*365*stamp.Day || w.covered+w.lost < 0:
 		return errors.New("the file spans more than ten years; check its times and --time-unit")
 	}
@@ -250,9 +275,12 @@ func (f *file) checkRows(r *rowReader) error {
 			"the row above, and were kept in the file's order: %d", w.disordered))
 	}
 	if w.gaps > 0 {
-		f.warn(warning.PowerGaps, fmt.Sprintf(
-			"the power file has gaps (%d, of %v in all); their energy is an estimate",
-			w.gaps, w.lost.Round(time.Microsecond)))
+		message := fmt.Sprintf("the power file has gaps (%d, of %v in all); their energy is an estimate",
+			w.gaps, w.lost.Round(time.Microsecond))
+		if f.timebase.hasClock {
+			message += fmt.Sprintf(". If no row is missing, and the clock was set, pass --rate %.4g", 1e9/w.period)
+		}
+		f.warn(warning.PowerGaps, message)
 	}
 	if f.lines.Cut {
 		f.warn(warning.PowerCut, fmt.Sprintf("the compressed power file ends early, and was read up to line %d",

@@ -79,11 +79,9 @@ var shapes = []struct {
 	warns      string
 }{
 	{name: "plain", text: "time (s),power (W)\n0,2.5\n0.002,3\n0.004,4.5"},
-	{name: "Monsoon", warns: "unit_corrected",
+	{name: "Monsoon", opts: Options{Time: Column{Unit: "us"}},
 		text: "Time(ms),Main(mA),Main Voltage(V),\n1770000000000000,500,5,\n1770000000002000,600,5,\n" +
 			"1770000000004000,900,5,\n"},
-	{name: "Unix seconds called ms", warns: "unit_corrected", text: "t (ms),P (W)\n1770000000.000,2.5\n" +
-		"1770000000.002,3\n1770000000.004,4.5\n"},
 	{name: "Joulescope", warns: "unit_assumed unit_assumed",
 		text: "#time,current,voltage,power,charge,energy\n0.002,0.5,5,2.5,0.001,0.005\n0.004,0.6,5,3,0.002,0.011\n" +
 			"0.006,0.9,5,4.5,0.004,0.02\n"},
@@ -127,10 +125,6 @@ var shapes = []struct {
 	{name: "carriage returns alone", opts: Options{
 		Volts: 5,
 	}, text: "t [µs];I [µA]\r0;500000\r2000;600000\r4000;900000\r"},
-	{name: "watts called mW", warns: "unit_corrected", text: "time (ms),power (mW)\n0,2.5\n2,3\n4,4.5\n"},
-	{name: "mA called A", opts: Options{Volts: 5}, warns: "unit_corrected", text: "time (ms),current (A)\n0,500\n" +
-		"2,600\n4,900\n"},
-	{name: "mV called V", warns: "unit_corrected", text: "time (ms),I (A),U (V)\n0,0.5,5000\n2,0.6,5000\n4,0.9,5000\n"},
 	{name: "discharge", warns: "sign_reversed", text: "time (ms),I (A),U (V)\n0,-0.5,5\n2,-0.6,5\n4,−0.9,5\n"},
 	{name: "marks and totals", warns: "lines_skipped", text: "time_ms power_w\n0 2.5\nM 1 \"go\"\n2 3\n" +
 		"time_ms power_w\n4 4.5\nTotal 10\n"},
@@ -160,16 +154,24 @@ func TestRefusals(t *testing.T) {
 		"t [s];Power \xb5W\n0;500000\n1;600000\n2;900000\n": "is not UTF-8",
 		"PK\x03\x04":                 "workbook",
 		"t\x00,\x00p\x00":            "UTF-16",
-		"Time,W\n12:30,2\n12:31,2\n": `1 "Time" ("12:30" is neither`,
+		"Time,W\n12:30,2\n12:31,2\n": "--time-unit min or --time-unit s",
+		"Time(ms),W\n1770000000000000,2\n1770000000002000,2\n": "if it is, pass --time-unit us",
+		"t (ms),W\n1770000000.000,2\n1770000000.002,2\n":       "if it is, pass --time-unit s",
+
+		"t_s,power (mW)\n0,4\n1,4\n":                "--power-unit W for a mean of 4 W, or --power-unit mW",
+		"t_s,I (A),U (V)\n0,500,5\n1,500,5\n":       "--current-unit mA for a mean of 2.5 W",
+		"t_s,I (A),U (V)\n0,0.5,5000\n1,0.5,5000\n": "--voltage-unit mV for a mean of 5 V",
+
+		"t_s,W\n0,<4>\n1,<5>\n": `"<4>" is neither`,
 		"timestamp,value\n1770000000.000,0.600\n1770000000.002,0.600\n":                "--current-column",
 		"timestamp cpu dram\n1770000000.000 9.000 1.000\n1770000000.002 9.000 1.000\n": "several columns",
 		"time,power\n":                                       "no rows",
 		"time_s,power_w\n0,1\n":                              "fewer than two",
 		"time,power_w\n0,2\n1,3\n2,3\n":                      "--time-unit",
-		"time_s,power_w\n0,2\n5000,3\n":                      "--time-unit",
-		"time_s,power\n0,450\n1,460\n":                       "0.46 W if it is in mW; say which with --power-unit",
+		"time_s,power_w\n0,2\n500000,3\n":                    "--time-unit",
+		"time_s,power\n0,450\n1,460\n":                       "--power-unit mW for a mean of 0.46 W",
 		"time_s,power_w\n0,4e5\n1,4e5\n":                     "--power-unit",
-		"time_s,power_w\n0,0\n1,0\n":                         "no unit makes it believable",
+		"time_s,power_w\n0,0\n1,0\n":                         "not believable for a computer",
 		"time_s,current_a\n0,1\n1,1\n":                       "--volts",
 		"time_s,a_mw,b_mw\n0,1,2\n1,1,2\n":                   "--power-column",
 		"time_s,Power (dBm)\n0,1\n1,1\n":                     "--power-column",

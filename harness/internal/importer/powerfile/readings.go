@@ -16,41 +16,37 @@ import (
 // the column is the only one that is not a time. mark is the decimal mark, or
 // zero to find it.
 func Readings(r io.Reader, name string, mark byte) (values []float64, skipped textfile.Skipped, err error) {
-	lines, err := textfile.Open(r, maxLine)
+	in, lines, err := openSource(r)
 	if err != nil {
 		return nil, skipped, err
 	}
-	head, err := lines.Head(headLines)
+	t, err := findTable(in, anySeparator, mark)
 	if err != nil {
-		return nil, skipped, err
-	}
-	t, err := findTable(head)
-	if err != nil {
-		return nil, skipped, errors.New("no rows of numbers: " +
-			"want a table of text with a row for each reading, such as CSV")
+		return nil, skipped, cmp.Or(lines.Err(), errors.New("no rows of numbers: "+
+			"want a table of text with a row for each reading, such as CSV"))
 	}
 	c, err := newChooser(t, Options{DecimalMark: mark}).pickRaw(name)
 	if err != nil {
 		return nil, skipped, err
 	}
 	for _, line := range t.preamble {
-		if lines.Next(); !t.sep.isComment(line) && t.isDamagedRow(t.sep.split(line)) {
-			skipped.Add(lines.Number, line)
+		if in.next(); !t.sep.isComment(line) && t.isDamagedRow(t.sep.split(line)) {
+			skipped.Add(in.number, line)
 		}
 	}
-	for line, ok := lines.Next(); ok; line, ok = lines.Next() {
-		cells := t.sep.split(string(line))
-		if len(cells) == 0 || t.sep.isComment(string(line)) || slices.Equal(cells, t.headings) {
+	for l, ok := in.next(); ok; l, ok = in.next() {
+		cells := t.sep.split(string(l.text))
+		if len(cells) == 0 || t.sep.isComment(string(l.text)) || slices.Equal(cells, t.headings) {
 			continue
 		}
 		// A row that was cut short may end in half a number, and a total is no reading.
 		if shapesOf(cells) == t.shapes {
-			if d, ok := c.parse(cells[c.index]); ok && math.Abs(d.float()) < 1e18 {
+			if d, ok := c.read(cells); ok && math.Abs(d.float()) < 1e18 {
 				values = append(values, d.float())
 				continue
 			}
 		}
-		skipped.Add(lines.Number, string(line))
+		skipped.Add(l.number, string(l.text))
 	}
 	if skipped.Count > max(3, len(values)/10) {
 		return nil, skipped, fmt.Errorf("%d lines are not readings (%v); is this the right file?",
@@ -60,7 +56,7 @@ func Readings(r io.Reader, name string, mark byte) (values []float64, skipped te
 }
 
 func (ch *chooser) pickRaw(name string) (*column, error) {
-	candidates := slices.DeleteFunc(ch.unused(), func(i int) bool { return shape(ch.shapes[i]) != numeric })
+	candidates := slices.DeleteFunc(ch.unused(), func(i int) bool { return ch.shape(i) != numeric })
 	all := slices.Clone(candidates)
 	if name != "" {
 		i, err := ch.named(name, sensor)

@@ -2,6 +2,7 @@ package powerfile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,6 +17,8 @@ const (
 	rawSlot
 	auxSlot
 	unusedSlot
+	// sameSlot is for a cell that seldom changes: a unit, a date, or the name of a channel.
+	sameSlot
 )
 
 var spreadsheetError = regexp.MustCompile(`^"?#(?:N/A|[A-Z/0]+[!?])`)
@@ -27,6 +30,13 @@ type rowReader struct {
 	// slots says for each column, up to the last that is used, where it goes.
 	slots   []uint8
 	columns [unusedSlot]*column
+	// same holds the cell that an ordinary row has in each sameSlot.
+	same []string
+	// holder is nil unless values hold after their rows.
+	holder *holder
+	// lastRow is kept if a wall clock is to be checked against it.
+	lastRow  []byte
+	lastTime int64
 	// notes are lines that are no rows, and broken are rows without a reading.
 	notes, broken textfile.Skipped
 	// sentinels are rows that the codeFilters left out, and spikes those they kept.
@@ -38,36 +48,80 @@ type rowReader struct {
 
 func newRowReader(f *file, out *windower) *rowReader {
 	r := &rowReader{file: f, out: out, columns: [...]*column{f.timebase.column, f.reading, f.supply}}
-	for slot, c := range r.columns {
-		if c != nil {
-			for len(r.slots) <= c.index {
-				r.slots = append(r.slots, unusedSlot)
-			}
-			if r.slots[c.index] = uint8(slot); slot != timeSlot {
-				r.codeFilters[slot] = f.newCodeFilter(c)
-			}
+	put := func(index int, slot uint8) {
+		for len(r.slots) <= index {
+			r.slots, r.same = append(r.slots, unusedSlot), append(r.same, cellAt(f.table.rows[0], len(r.slots)))
 		}
+		r.slots[index] = slot
+	}
+	for _, index := range f.channelColumns {
+		put(index, sameSlot)
+	}
+	for slot, c := range r.columns {
+		if c == nil {
+			continue
+		}
+		if put(c.index, uint8(slot)); slot != timeSlot {
+			r.codeFilters[slot] = f.newCodeFilter(c, out.period)
+		}
+		if c.unitAt > 0 {
+			put(c.unitAt, sameSlot)
+		}
+	}
+	if f.opts.Hold == HoldAfter {
+		r.holder = &holder{}
+		out.close, out.truncated, out.grouped, out.gap = 0, false, false, largest
 	}
 	return r
 }
 
 func (r *rowReader) readAll() error {
 	for range r.table.skip {
-		r.lines.Next()
+		r.source.next()
 	}
 	var numbers [unusedSlot]int64
-	for line, ok := r.lines.Next(); ok; line, ok = r.lines.Next() {
+	// A time that takes two cells, or must be completed, is read the slow way.
+	mayBePlain := !r.timebase.wall || r.timebase.dateAt < 0 && r.timebase.ending == ""
+	for l, ok := r.source.next(); ok; l, ok = r.source.next() {
 		var err error
-		if r.scanPlain(line, &numbers) {
-			err = r.out.add(numbers[timeSlot], numbers[rawSlot], numbers[auxSlot])
+		if mayBePlain && r.scanPlain(l.text, &numbers) {
+			err = r.add(l.text, &numbers)
 		} else {
-			err = r.readOdd(string(line))
+			err = r.readOdd(string(l.text))
 		}
 		if err != nil {
-			return fmt.Errorf("line %d: %w", r.lines.Number, err)
+			return r.explain(err)
 		}
 	}
 	return r.lines.Err()
+}
+
+func (r *rowReader) add(line []byte, numbers *[unusedSlot]int64) error {
+	if r.wallClock != nil {
+		r.lastRow = append(r.lastRow[:0], line...)
+		r.lastTime = numbers[timeSlot]
+	}
+	switch {
+	case r.counter != nil:
+		return r.counter.add(r.out, numbers[timeSlot], numbers[rawSlot])
+	case r.holder != nil:
+		return r.holder.add(r.out, numbers[timeSlot], numbers[rawSlot], numbers[auxSlot], true)
+	}
+	return r.out.add(numbers[timeSlot], numbers[rawSlot], numbers[auxSlot])
+}
+
+// explain adds the line's number to an error, and the ways to take a part of the file.
+func (r *rowReader) explain(err error) error {
+	n := r.source.number
+	parts := fmt.Sprintf("take one part with --lines 1-%d or --lines %d-", n-1, n)
+	if errors.As(err, new(timeGoesBack)) {
+		return fmt.Errorf("line %d: %w: the clock was set or wrapped round, or the file holds two captures or "+
+			"channels; %s, choose a --channel, or pass --rate if rows come evenly", n, err, parts)
+	}
+	if errors.Is(err, errSecondHeader) {
+		return fmt.Errorf("line %d: %w; %s", n, err, parts)
+	}
+	return fmt.Errorf("line %d: %w", n, err)
 }
 
 // scanPlain reads an ordinary row in place, without allocating. It declines any
@@ -82,7 +136,10 @@ func (r *rowReader) scanPlain(line []byte, numbers *[unusedSlot]int64) bool {
 			i++
 		}
 		ok := true
-		if slot == unusedSlot || slot == timeSlot && r.timebase.wall {
+		if slot == sameSlot {
+			cell, _, _ := bytes.Cut(line[i:], []byte{sep})
+			ok, i = string(cell) == r.same[n], i+len(cell)
+		} else if slot == unusedSlot || slot == timeSlot && r.timebase.wall {
 			cell, _, _ := bytes.Cut(line[i:], []byte{sep})
 			// A line that begins with text may be a comment, a setting or a header.
 			if bytes.IndexByte(cell, '"') >= 0 || n == 0 && len(cell) > 0 && cell[0]-'0' > 9 {
@@ -138,50 +195,56 @@ func (r *rowReader) readOdd(line string) error {
 		}
 		return nil
 	}
-	cell := func(c *column) string {
-		if c.index < len(cells) {
-			return cells[c.index]
-		}
-		return ""
-	}
 	var numbers [unusedSlot]int64
-	var isRow bool
-	if tb.column != nil {
-		numbers[timeSlot], isRow = tb.fromCell(cell(tb.column))
-	} else if isRow = r.looksLikeRow(cells); isRow {
-		numbers[timeSlot] = tb.next()
+	isRow := tb.column != nil || r.looksLikeRow(cells)
+	if isRow {
+		numbers[timeSlot], isRow = tb.fromRow(cells)
 	}
 	if !isRow {
 		return r.note(line)
 	}
-	worst := ordinary
+	for _, i := range r.channelColumns {
+		if name := cellAt(cells, i); name != r.same[i] && name != "" && len(cells) >= len(t.shapes) {
+			return newChooser(t, r.opts).askChannel(i, []string{r.same[i], name})
+		}
+	}
+	return r.readValues(line, cells, &numbers)
+}
+
+func (r *rowReader) readValues(line string, cells []string, numbers *[unusedSlot]int64) error {
+	t, worst := r.table, ordinary
 	for slot := rawSlot; slot <= auxSlot && r.columns[slot] != nil; slot++ {
 		c := r.columns[slot]
-		d, ok := c.parse(cell(c))
+		d, ok := c.read(cells)
 		if ok {
 			numbers[slot], ok = d.scaled(c.shift)
 		}
 		if !ok || len(cells) > t.width && shapeOf(cells[t.width]) != textual {
-			r.leaveOut(&r.broken, line, numbers[timeSlot])
-			return nil
+			return r.leaveOut(&r.broken, line, numbers[timeSlot])
 		}
 		worst = max(worst, r.codeFilters[slot].classify(d, numbers[slot]))
 	}
 	if worst == sentinel {
-		r.leaveOut(&r.sentinels, line, numbers[timeSlot])
-		return nil
+		return r.leaveOut(&r.sentinels, line, numbers[timeSlot])
 	}
 	if worst == doubtful {
-		r.spikes.Add(r.lines.Number, line)
+		r.spikes.Add(r.source.number, line)
 	}
-	return r.out.add(numbers[timeSlot], numbers[rawSlot], numbers[auxSlot])
+	return r.add([]byte(line), numbers)
 }
 
-func (r *rowReader) leaveOut(among *textfile.Skipped, line string, t int64) {
-	among.Add(r.lines.Number, line)
+func (r *rowReader) leaveOut(among *textfile.Skipped, line string, t int64) error {
+	among.Add(r.source.number, line)
 	if r.firstLeftOut == nil && r.out.rows+r.out.open == 0 {
 		r.firstLeftOut = new(t)
 	}
+	switch r.out.closeBefore(t); {
+	case r.holder != nil:
+		return r.holder.add(r.out, t, 0, 0, false)
+	case r.energyKind == PerRow:
+		r.out.skipTo(t, "no reading in the power file")
+	}
+	return nil
 }
 
 // looksLikeRow tells rows from remarks in a file without times.
@@ -193,6 +256,8 @@ func (r *rowReader) looksLikeRow(cells []string) bool {
 	return first == "" || first == "nan" || first == "inf" || shapeOf(first) != textual
 }
 
+var errSecondHeader = errors.New("a second header differs from the first")
+
 // note counts a line that is no row. A second header that differs from the
 // first would change the meaning of what follows.
 func (r *rowReader) note(line string) error {
@@ -202,9 +267,9 @@ func (r *rowReader) note(line string) error {
 	}
 	if c := r.reading; c.index < len(headings) && len(headings) >= len(r.table.shapes) && r.table.headings != nil {
 		if l := readLabel(headings[c.index]); l.unit.of != "" && l != readLabel(c.name) {
-			return fmt.Errorf("a second header, %.80q, differs from the first: cut the file there", line)
+			return fmt.Errorf("%w: %.80q", errSecondHeader, line)
 		}
 	}
-	r.notes.Add(r.lines.Number, line)
+	r.notes.Add(r.source.number, line)
 	return nil
 }

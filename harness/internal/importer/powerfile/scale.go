@@ -14,8 +14,8 @@ type interval struct{ low, high float64 }
 
 func (s interval) holds(x float64) bool { return s.low <= x && x < s.high }
 
-// A header's unit stands unless it puts the mean outside what is possible for a
-// computer. Another unit takes its place only if that alone makes it likely.
+// The user is asked about a heading's unit that puts the mean outside what is possible for a computer. A column
+// without a unit is read in the one that makes the mean likely, if there is only one.
 var (
 	possibleWatts, likelyWatts = interval{0.02, 2000}, interval{0.1, 1000}
 	possibleVolts, likelyVolts = interval{0.4, 400}, interval{0.5, 60}
@@ -32,29 +32,30 @@ func (f *file) settleUnit(c *column, mean float64, base string, possible, likely
 		return nil
 	}
 	var fitting []unit
-	var readings []string
+	var choices []string
 	for _, u := range units {
-		if u.of == c.of && u.exponent <= 0 && u.exponent >= -6 && likely.holds(in(u)) {
+		isUsual := u.of == c.of && u.exponent <= 0 && u.exponent >= -6 && u.factor == max(1, c.unit.factor)
+		if isUsual && likely.holds(in(u)) {
 			fitting = append(fitting, u)
-			readings = append(readings, fmt.Sprintf("%.4g %s if it is in %s", in(u), base, u.symbol))
+		}
+		if isUsual && likely.holds(in(u)) || u == c.unit {
+			choices = append(choices, fmt.Sprintf("--%s-unit %s for a mean of %.4g %s", c.of, u.flag(), in(u), base))
 		}
 	}
-	problem, code := fmt.Sprintf("%v has no unit", c), warning.UnitAssumed
-	if c.unit.of != "" {
-		problem = fmt.Sprintf("%v says %s, which gives a mean of %.4g %s", c, c.unit.symbol, in(c.unit), base)
-		code = warning.UnitCorrected
+	switch {
+	case c.unit.of != "":
+		return fmt.Errorf("%v says %s, but the mean that this gives is not believable for a computer; pass %s",
+			c, c.unit.symbol, strings.Join(choices, ", or "))
+	case len(fitting) == 0:
+		return fmt.Errorf("%v has no unit, and no unit makes it believable for a computer; "+
+			"check the column, and state its unit with --%s-unit", c, c.of)
+	case len(fitting) > 1:
+		return fmt.Errorf("%v has no unit; pass %s", c, strings.Join(choices, ", or "))
 	}
-	switch len(fitting) {
-	case 0:
-		return fmt.Errorf("%s, and no unit makes it believable for a computer; "+
-			"check the column, and state its unit with --%s-unit", problem, c.of)
-	case 1:
-		c.unit = fitting[0]
-		f.warn(code, fmt.Sprintf("%s; it was read as %s (a mean of %.4g %s), the only believable unit; "+
-			"--%s-unit overrides that", problem, c.unit.symbol, in(c.unit), base, c.of))
-		return nil
-	}
-	return fmt.Errorf("%s, and the mean is %s; say which with --%s-unit", problem, strings.Join(readings, " or "), c.of)
+	c.unit = fitting[0]
+	f.warn(warning.UnitAssumed, fmt.Sprintf("%v has no unit; it was read as %s (a mean of %.4g %s), "+
+		"the only believable unit; --%s-unit overrides that", c, c.unit.symbol, in(c.unit), base, c.of))
+	return nil
 }
 
 // calibrate settles the units, now that the whole file has been seen, and
@@ -62,9 +63,9 @@ func (f *file) settleUnit(c *column, mean float64, base string, possible, likely
 func (f *file) calibrate(sums totals) (m recording.Meter, watts float64, err error) {
 	span := float64(sums.covered)
 	// The means of the reading times the supply, and of the supply.
-	product, volts := sums.raw/span*math.Pow10(-f.reading.shift), 1.0
+	product, volts := sums.raw/span*math.Pow10(-f.reading.shift)*f.perSample, 1.0
 	switch {
-	case f.reading.of == power:
+	case f.reading.of == power || f.reading.of == energy:
 		m.ReadsPower = true
 	case f.supply == nil:
 		m.Volts, volts = f.opts.Volts, f.opts.Volts
@@ -88,9 +89,9 @@ func (f *file) calibrate(sums totals) (m recording.Meter, watts float64, err err
 		return m, 0, err
 	}
 	watts = curve.Gain*math.Pow10(f.reading.unit.exponent)*product + curve.Offset*volts
-	if f.opts.Curve != nil && !possibleWatts.holds(math.Abs(watts)) {
+	if f.opts.Curve != nil && !f.reading.certain && !possibleWatts.holds(math.Abs(watts)) {
 		return m, 0, fmt.Errorf("through the sensor's curve, %v gives a mean of %.4g W, which is not believable; "+
-			"check --sensor, --sensor-column and --sensor-unit", f.reading, watts)
+			"check --sensor and --sensor-column, and state the column's unit with --sensor-unit", f.reading, watts)
 	}
 	if watts < 0 {
 		f.warn(warning.SignReversed, fmt.Sprintf("%v gives negative power, "+
@@ -102,7 +103,7 @@ func (f *file) calibrate(sums totals) (m recording.Meter, watts float64, err err
 			"if %v has the wrong unit, pass --%s-unit", watts, f.reading, f.reading.of))
 	}
 	m.Scale = recording.Line{
-		Gain: curve.Gain * math.Pow10(f.reading.unit.exponent-f.reading.shift), Offset: curve.Offset,
+		Gain: curve.Gain * math.Pow10(f.reading.unit.exponent-f.reading.shift) * f.perSample, Offset: curve.Offset,
 	}
 	f.Volts = volts
 	return m, watts, nil

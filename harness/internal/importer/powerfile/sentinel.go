@@ -53,12 +53,15 @@ func isCode(d decimal) bool {
 	return d == decimal{digits: -1}
 }
 
-// newCodeFilter learns what is usual in c from the file's first rows.
-func (f *file) newCodeFilter(c *column) codeFilter {
+// newCodeFilter learns what is usual in c from the file's first rows, which come period nanoseconds apart.
+func (f *file) newCodeFilter(c *column, period float64) codeFilter {
+	if f.counter != nil {
+		return codeFilter{low: -largest, high: largest} // A total passes through every number.
+	}
 	var kept []int64
 	var sizes []float64
 	for _, row := range f.table.rows {
-		if d, ok := c.parse(row[c.index]); ok && !isCode(d) {
+		if d, ok := c.read(row); ok && !isCode(d) {
 			if n, ok := d.scaled(c.shift); ok {
 				kept, sizes = append(kept, n), append(sizes, math.Abs(float64(n)))
 			}
@@ -69,6 +72,9 @@ func (f *file) newCodeFilter(c *column) codeFilter {
 	watt := math.Pow10(c.shift - c.unit.exponent)
 	if c.of == current || c.of == sensor {
 		watt /= cmp.Or(f.opts.Volts, 5)
+	}
+	if c.of == energy {
+		watt *= period / 1e9 / float64(c.unit.factor)
 	}
 	if c.of == sensor {
 		watt /= math.Abs(f.opts.Curve.Gain)

@@ -39,6 +39,13 @@ func (sep separator) split(line string) []string {
 	return cells
 }
 
+func cellAt(cells []string, i int) string {
+	if i < len(cells) {
+		return cells[i]
+	}
+	return ""
+}
+
 // A shape is what a cell looks like.
 type shape byte
 
@@ -52,15 +59,23 @@ const (
 var (
 	datePattern  = regexp.MustCompile(`^\d{1,4}[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{1,4}$`)
 	clockPattern = regexp.MustCompile(`^\[?(?:[A-Za-z]{3,9},? +){0,2}(?:\d{1,4}(?:[-/. ` +
-		`]\w{1,9}){0,2}(?:,? \d{4})?,?[ T_]+)?\d\d?:\d\d?:`)
+		`]\w{1,9}){0,2}(?:,? \d{4})?,?[ T_.]+)?\d\d?:\d\d?:`)
+	afterClock = regexp.MustCompile(`^[ \])A-Z]*(?:\d{4})?$`)
 )
 
 func shapeOf(cell string) shape {
 	if isNumber(cell, '.') || isNumber(cell, ',') {
 		return numeric
 	}
-	_, end, ok := stamp.Find([]byte(cell))
-	if ok && strings.Trim(cell[end:], " ]ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" && clockPattern.MatchString(cell) {
+	whole := cell
+	if strings.Contains(cell, ":") {
+		whole = twoNumbers.ReplaceAllString(cell, "${1}:00${2}")
+	}
+	_, end, ok := stamp.Find([]byte(whole))
+	if ok && afterClock.MatchString(whole[end:]) && clockPattern.MatchString(whole) {
+		return clock
+	}
+	if _, ok := stamp.Hours([]byte(whole)); ok {
 		return clock
 	}
 	if _, ok := stamp.Lapse([]byte(cell)); ok {
@@ -117,16 +132,32 @@ const (
 	learnedBytes   = 512 << 10
 )
 
-func findTable(head []string) (*table, error) {
-	t, best := &table{partial: len(head) == headLines}, 0.0
-	for _, sep := range []separator{'\t', ';', '|', ',', ' '} {
+func (t *table) shape(i int) shape {
+	if i < len(t.shapes) {
+		return shape(t.shapes[i])
+	}
+	return textual
+}
+
+var anySeparator = []separator{'\t', ';', '|', ',', ' '}
+
+// findTable learns the layout from the first lines of s, which it does not consume. mark is the decimal mark, if
+// the user has given it.
+func findTable(s *source, separators []separator, mark byte) (*table, error) {
+	head, partial := s.head()
+	t, best := &table{partial: partial}, 0.0
+	for _, sep := range separators {
 		if shapes, score := sep.rate(head); score > best*1.02 {
 			t.sep, t.shapes, best = sep, shapes, score
 		}
 	}
 	if best == 0 {
-		return nil, errors.New("no rows of numbers: a power file is a table of text with a row for each sample, " +
-			"such as CSV or LabVIEW's .lvm")
+		var example string
+		if len(head) > 0 {
+			example = fmt.Sprintf(", such as line %d, %.80q", s.ahead[len(head)/2].number, head[len(head)/2])
+		}
+		return nil, fmt.Errorf("no rows of numbers among its lines%s: a power file has a row for each sample, "+
+			"as CSV, as name=value or as JSON", example)
 	}
 	first, lead := -1, strings.IndexFunc(t.shapes, func(r rune) bool { return shape(r) != textual })
 	seen := 0
@@ -161,7 +192,7 @@ func findTable(head []string) (*table, error) {
 		return nil, errors.New("no rows of numbers below the header")
 	}
 	t.preamble, t.skip = head[:first], first
-	return t, t.findHeadings()
+	return t, t.findHeadings(mark)
 }
 
 // rate returns the usual shapes of the rows when cut at sep, and how much of

@@ -3,6 +3,7 @@ package powerfile
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,79 +11,104 @@ import (
 	"leadfoot/harness/internal/importer/stamp"
 	"leadfoot/internal/stats"
 	"leadfoot/internal/warning"
+	"leadfoot/recording"
 )
 
 // A timebase gives each row its time in nanoseconds.
 type timebase struct {
 	// column is nil when rows come at a stated rate.
 	column *column
+	// began is the first row's wall-clock time, if hasClock.
+	began       stamp.Stamp
+	hasClock    bool
+	description string
+	warnings    []recording.Warning
+
 	// wall is set when the column holds a clock's reading and not a number.
 	wall bool
 	// stopwatch is set when that reading is minutes and seconds.
 	stopwatch bool
+	// ending completes a reading of two numbers, such as 12:30.
+	ending string
+	// dateAt is the place of a column that holds the date, or -1.
+	dateAt int
+	// calendar carries a time of day across midnight. lapsed and hours carry minutes across the hour.
+	calendar      stamp.Calendar
+	lapsed, hours time.Duration
 
 	// tick is the time between rows at a stated rate; since counts them from base.
 	tick  float64
 	since int64
 	base  int64
-
-	// days and last carry a time of day across midnight, or minutes across the hour.
-	days, last time.Duration
 }
 
-// The limits of a believable step between rows, in seconds.
-const (
-	shortestStep = 10e-9
-	longestStep  = 120
-)
+// shortestStep is the least believable time between rows, in seconds.
+const shortestStep = 10e-9
 
-func (f *file) chooseTimebase(ch *chooser) error {
-	tb := &f.timebase
-	var err error
-	if tb.column, err = ch.pickTime(); err != nil {
-		return err
+func (ch *chooser) newTimebase(c *column) (tb timebase, err error) {
+	tb = timebase{column: c, dateAt: -1}
+	if ch.shape(c.index) == clock {
+		return tb, tb.startClock(ch)
 	}
-	f.Began, f.HasClock = ch.began()
-	rate := ch.opts.Rate
-	if rate == 0 && tb.column == nil {
-		rate = ch.rate()
-	}
-	switch {
-	case rate > 0 && (1/rate < shortestStep || 1/rate > 3600):
-		return fmt.Errorf("%g samples a second is not believable; pass the true rate with --rate", rate)
-	case rate > 0:
-		tb.column, tb.tick = nil, 1e9/rate
-		f.Columns = append(f.Columns, fmt.Sprintf("time: none, %.6g rows a second", rate))
-		return nil
-	case tb.column == nil:
-		return fmt.Errorf("no column is known to hold the time; "+
-			"name it with --time-column, or pass --rate if rows come evenly. The columns are %s", ch.describeAll())
-	case shape(ch.shapes[tb.column.index]) == clock:
-		f.startClock(ch)
-		return nil
-	}
-	return f.startCounter(ch.values(tb.column), ch.rows[0][tb.column.index])
+	return tb, tb.startCounter(ch)
 }
 
-func (f *file) startClock(ch *chooser) {
-	c, row := f.timebase.column, ch.rows[0]
-	f.timebase.wall = true
-	if _, f.timebase.stopwatch = stamp.Lapse([]byte(row[c.index])); f.timebase.stopwatch {
-		f.Columns = append(f.Columns, fmt.Sprintf("time: %v, minutes and seconds", c))
-		return
+var twoNumbers = regexp.MustCompile(`^((?:.*\d[ T_,]+)?\d{1,2}:\d\d)( ?[A-Za-z]{1,4}| ?[-+][\d:]+)?$`)
+
+func (tb *timebase) startClock(ch *chooser) error {
+	c, row := tb.column, ch.rows[0]
+	tb.wall, tb.dateAt = true, strings.IndexByte(ch.shapes, byte(date))
+	if m := twoNumbers.FindStringSubmatch(row[c.index]); m != nil {
+		switch isTimeOfDay := tb.dateAt >= 0 || len(m[0]) > len("12:30"); {
+		case isTimeOfDay, c.certain && c.unit.symbol == "min":
+			tb.ending = ":00"
+		case c.certain && c.unit.symbol == "s":
+			tb.ending = ".0"
+		default:
+			return fmt.Errorf("%q in %v may end in minutes or in seconds; pass --time-unit min or --time-unit s",
+				m[0], c)
+		}
 	}
-	text, what := row[c.index], "time of day"
-	if at := strings.IndexByte(ch.shapes, byte(date)); at >= 0 {
-		text = row[at] + " " + text
+	what := "minutes and seconds"
+	if _, tb.stopwatch = stamp.Lapse(tb.completed([]byte(row[c.index]))); !tb.stopwatch {
+		what = "time of day"
+		if tb.began, tb.hasClock = tb.stampOf(row); tb.began.Dated {
+			what = "date and time"
+		}
 	}
-	if f.Began, _, f.HasClock = stamp.Find([]byte(text)); f.Began.Dated {
-		what = "date and time"
-	}
-	f.Columns = append(f.Columns, fmt.Sprintf("time: %v, %s", c, what))
+	tb.description = fmt.Sprintf("%v, %s", c, what)
+	return nil
 }
 
-func (f *file) startCounter(values []float64, firstCell string) error {
-	c := f.timebase.column
+func (tb *timebase) completed(cell []byte) []byte {
+	if tb.ending == "" {
+		return cell
+	}
+	return twoNumbers.ReplaceAll(cell, []byte("${1}"+tb.ending+"${2}"))
+}
+
+// clockText returns a row's date and time of day as one text.
+func (tb *timebase) clockText(row []string) []byte {
+	text := tb.completed([]byte(cellAt(row, tb.column.index)))
+	if tb.dateAt >= 0 && !tb.stopwatch {
+		return slices.Concat([]byte(cellAt(row, tb.dateAt)+" "), text)
+	}
+	return text
+}
+
+// stampOf returns a row's wall-clock time. Its zone may be in the heading, as in "Time (UTC)".
+func (tb *timebase) stampOf(row []string) (stamp.Stamp, bool) {
+	if !tb.wall {
+		since, ok := tb.fromRow(row)
+		return stamp.Unix(time.Duration(since), 0), ok
+	}
+	s, _, ok := stamp.Find(tb.clockText(row))
+	return s.InZoneOf(tb.column.name), ok
+}
+
+func (tb *timebase) startCounter(ch *chooser) error {
+	c := tb.column
+	values := ch.values(c)
 	if len(values) < 2 {
 		return errTooShort
 	}
@@ -91,26 +117,23 @@ func (f *file) startCounter(values []float64, firstCell string) error {
 		unix = units[slices.Index([]time.Duration{time.Second, time.Millisecond, time.Microsecond, 1}, size)]
 	}
 	if !c.certain {
-		if err := f.settleTimeUnit(values, firstCell, unix); err != nil {
+		if err := tb.settleUnit(ch.table, values, unix); err != nil {
 			return err
 		}
 	}
 	c.shift = 9 + c.unit.exponent
-	what := c.unit.symbol
-	if c.unit == unix && !f.HasClock {
-		d, _ := c.parse(firstCell)
-		since, _ := d.scaled(c.shift)
-		f.Began, f.HasClock, what = stamp.Unix(time.Duration(since), 0), true, "Unix time in "+what
+	tb.description = fmt.Sprintf("%v, %s", c, c.unit.symbol)
+	if c.unit == unix {
+		tb.began, tb.hasClock = tb.stampOf(ch.rows[0])
+		tb.description = fmt.Sprintf("%v, Unix time in %s", c, unix.symbol)
 	}
-	f.Columns = append(f.Columns, fmt.Sprintf("time: %v, %s", c, what))
 	return nil
 }
 
-// settleTimeUnit holds the header's unit against the first rows' values. unix is
+// settleUnit holds the heading's unit against the first rows' values, or finds the unit if there is none. unix is
 // the unit in which those would be a Unix time, if there is one.
-func (f *file) settleTimeUnit(values []float64, firstCell string, unix unit) error {
-	c := f.timebase.column
-	first := values[0]
+func (tb *timebase) settleUnit(t *table, values []float64, unix unit) error {
+	c, first, firstCell := tb.column, values[0], t.rows[0][tb.column.index]
 	var steps []float64
 	for i, v := range values[1:] {
 		if v != values[i] {
@@ -119,35 +142,32 @@ func (f *file) settleTimeUnit(values []float64, firstCell string, unix unit) err
 	}
 	step := stats.Quantile(steps, 0.5)
 	believable := func(u unit) bool {
-		size := math.Pow10(u.exponent) * float64(u.seconds)
-		return math.Abs(first)*size < 4e9 && (step == 0 || step*size >= shortestStep && step*size <= longestStep)
+		return math.Abs(first)*u.size() < 4e9 && (step == 0 || step*u.size() >= shortestStep && step*u.size() <= 86400)
 	}
 	isUnix := unix.of != "" && believable(unix)
-	whySeconds := f.table.whySeconds(values, step)
-	switch {
-	// A counter that has run for weeks and ticks in microseconds is a Unix time.
-	case c.unit.of != "" && believable(c.unit) &&
-		(!isUnix || c.unit == unix || step*math.Pow10(c.unit.exponent) > 20e-6):
+	assumeSeconds := func(why string) {
+		c.unit = units[0]
+		tb.warnings = append(tb.warnings, warning.UnitAssumed.With(
+			fmt.Sprintf("%v has no unit, and was read as seconds%s; --time-unit overrides that", c, why)))
+	}
+	switch whySeconds := t.whySeconds(values, step); {
+	// A counter that has run for weeks and ticks in microseconds is more likely a Unix time.
+	case c.unit.of != "" && believable(c.unit) && (!isUnix || c.unit == unix || step*c.unit.size() > 20e-6):
 	case c.unit.of != "" && isUnix:
-		f.warn(warning.UnitCorrected, fmt.Sprintf("%v says %s, but %s can only be a Unix time in %s, and was read so; "+
-			"--time-unit overrides that", c, c.unit.symbol, firstCell, unix.symbol))
-		c.unit = unix
+		return fmt.Errorf("%v says %s, but %s looks like a Unix time in %s; if it is, pass --time-unit %s",
+			c, c.unit.symbol, firstCell, unix.symbol, unix.flag())
 	case c.unit.of != "":
 		return fmt.Errorf("%v says %s, but starts at %s and rises by %.3g a row, which is not believable; "+
 			"pass the true unit with --time-unit", c, c.unit.symbol, firstCell, step)
 	case isUnix:
 		c.unit = unix
-	case first > 36526 && first < 53000 && step < 0.01:
+	case first > 36526 && first < 53000 && step < 0.05:
 		return fmt.Errorf("%v has no unit, and %s may be seconds or a spreadsheet's date; "+
 			"pass --time-unit s or --time-unit days", c, firstCell)
 	case step > 0 && step < 1 && believable(units[0]):
-		c.unit = units[0]
-		f.warn(warning.UnitAssumed, fmt.Sprintf("%v has no unit, and was read as seconds; --time-unit overrides that",
-			c))
+		assumeSeconds("")
 	case whySeconds != "" && believable(units[0]):
-		c.unit = units[0]
-		f.warn(warning.UnitAssumed, fmt.Sprintf("%v has no unit, and was read as seconds, since %s; "+
-			"--time-unit overrides that", c, whySeconds))
+		assumeSeconds(", since " + whySeconds)
 	default:
 		return fmt.Errorf("%v has no unit, and a step of %.3g could be in seconds or a fraction of one; "+
 			"pass --time-unit s, ms, us or ns", c, step)
@@ -171,7 +191,7 @@ func (tb *timebase) resume(at int64) {
 
 func (tb *timebase) fromNumber(d decimal) (int64, bool) {
 	t, ok := d.scaled(tb.column.shift)
-	if seconds := tb.column.unit.seconds; seconds != 1 {
+	if seconds := tb.column.unit.factor; seconds != 1 {
 		return t * seconds, ok && max(t, -t) < largest/seconds
 	}
 	return t, ok
@@ -182,53 +202,34 @@ func (tb *timebase) fromNumber(d decimal) (int64, bool) {
 func (tb *timebase) fromStopwatch(cell []byte) (int64, bool) {
 	t, ok := stamp.Lapse(cell)
 	if !ok {
-		s, _, found := stamp.Find(cell)
-		return int64(s.Clock), found && !s.Dated
+		t, ok = stamp.Hours(cell)
+		return int64(t), ok
 	}
-	if tb.last >= 58*time.Minute && tb.last < time.Hour && t < 2*time.Minute {
-		tb.days += time.Hour
+	if tb.lapsed >= 58*time.Minute && tb.lapsed < time.Hour && t < 2*time.Minute {
+		tb.hours += time.Hour
 	}
-	tb.last = t
-	return int64(t + tb.days), true
+	tb.lapsed = t
+	return int64(t + tb.hours), true
 }
 
-func (tb *timebase) fromClock(cell []byte) (int64, bool) {
+func (tb *timebase) fromClock(text []byte) (int64, bool) {
 	if tb.stopwatch {
-		return tb.fromStopwatch(cell)
+		return tb.fromStopwatch(text)
 	}
-	s, _, ok := stamp.Find(cell)
-	if !ok {
-		return 0, false
-	}
-	if !s.Dated {
-		if s.Clock < tb.last-stamp.Day/2 {
-			tb.days += stamp.Day
-		}
-		tb.last = s.Clock
-		s.Clock += tb.days
-	}
-	return int64(s.Clock - s.East), s.Clock < largest
+	t, ok := tb.calendar.Read(text)
+	return int64(t), ok && t < largest
 }
 
-func (tb *timebase) fromCell(cell string) (int64, bool) {
-	if tb.wall {
-		return tb.fromClock([]byte(cell))
+func (tb *timebase) fromRow(row []string) (int64, bool) {
+	switch {
+	case tb.column == nil:
+		return tb.next(), true
+	case tb.wall:
+		return tb.fromClock(tb.clockText(row))
 	}
-	d, ok := tb.column.parse(cell)
+	d, ok := tb.column.read(row)
 	if !ok {
 		return 0, false
 	}
 	return tb.fromNumber(d)
-}
-
-// headTimes returns the times of the first rows, and leaves the timebase as it is.
-func (tb timebase) headTimes(rows [][]string) (times []int64) {
-	for _, row := range rows {
-		if tb.column == nil {
-			times = append(times, tb.next())
-		} else if t, ok := tb.fromCell(row[tb.column.index]); ok {
-			times = append(times, t)
-		}
-	}
-	return times
 }

@@ -1,10 +1,9 @@
 package powerfile
 
 import (
+	"math"
 	"regexp"
-	"slices"
 	"strings"
-	"unicode"
 )
 
 // A quantity is what a column holds. Its text is that of the flags that name
@@ -16,16 +15,23 @@ const (
 	power   quantity = "power"
 	current quantity = "current"
 	voltage quantity = "voltage"
+	energy  quantity = "energy"
+	// sensor is the output of a current sensor, in volts or an ADC's counts.
+	sensor quantity = "sensor"
 )
 
-// A unit is 10^exponent seconds, watts, amperes or volts.
+// A unit is factor × 10^exponent seconds, watts, amperes, volts or joules.
 type unit struct {
 	symbol   string
 	of       quantity
 	exponent int
-	// seconds is the length of a unit of time that is no power of ten, or else 1.
-	seconds int64
+	factor   int64
 }
+
+func (u unit) size() float64 { return float64(u.factor) * math.Pow10(u.exponent) }
+
+// flag spells the unit as it is typed.
+func (u unit) flag() string { return strings.Replace(u.symbol, "µ", "u", 1) }
 
 var units = []unit{
 	{"s", timing, 0, 1}, {"ms", timing, -3, 1}, {"µs", timing, -6, 1}, {"ns", timing, -9, 1},
@@ -33,6 +39,8 @@ var units = []unit{
 	{"W", power, 0, 1}, {"mW", power, -3, 1}, {"µW", power, -6, 1}, {"kW", power, 3, 1},
 	{"A", current, 0, 1}, {"mA", current, -3, 1}, {"µA", current, -6, 1}, {"nA", current, -9, 1},
 	{"V", voltage, 0, 1}, {"mV", voltage, -3, 1}, {"µV", voltage, -6, 1},
+	{"J", energy, 0, 1}, {"mJ", energy, -3, 1}, {"µJ", energy, -6, 1}, {"kJ", energy, 3, 1},
+	{"Wh", energy, 0, 3600}, {"mWh", energy, -3, 3600}, {"µWh", energy, -6, 3600}, {"kWh", energy, 3, 3600},
 }
 
 var (
@@ -40,8 +48,11 @@ var (
 	prefixes  = strings.NewReplacer("µ", "u", "μ", "u", "micro", "u", "milli", "m", "nano", "n", "kilo", "k")
 	unitNames = map[string]string{
 		"millis": "ms", "micros": "us", "nanos": "ns", "minutes": "min", "hours": "h",
+		"ws": "j", "mws": "mj", "vdc": "v", "mvdc": "mv", "madc": "ma", "uadc": "ua",
 	}
-	spelledOut = regexp.MustCompile(`^([munk]?)(?:(s)ec(?:ond)?s?|(w)atts?|(a)mp(?:ere)?s?|(v)olts?|([av]) ?dc)$`)
+	// "A DC" is a unit, and ADC is not.
+	spelledOut = regexp.MustCompile(
+		`^([munk]?)(?:(s)ec(?:ond)?s?|(w)atts?|(j)oules?|(?:(a)(?:mp(?:ere)?s?)?|(v)(?:olts?)?)(?: dc)?)$`)
 )
 
 // lookupUnit ignores case: nobody measures a board in megawatts.
@@ -58,6 +69,11 @@ func lookupUnit(name string) (unit, bool) {
 	return u, ok
 }
 
+func isUnit(name string) bool {
+	_, ok := lookupUnit(name)
+	return ok
+}
+
 var unitsByName = func() map[string]unit {
 	byName := map[string]unit{}
 	for _, u := range units {
@@ -65,82 +81,3 @@ var unitsByName = func() map[string]unit {
 	}
 	return byName
 }()
-
-var (
-	quantityWords = map[string]quantity{
-		"time": timing, "timestamp": timing, "datetime": timing, "elapsed": timing, "runtime": timing, "uptime": timing,
-		"epoch": timing, "ts": timing, "t": timing, "zeit": timing, "unixtime": timing,
-		"power": power, "pwr": power, "p": power, "leistung": power,
-		"current": current, "curr": current, "i": current, "strom": current,
-		"voltage": voltage, "vbus": voltage, "vin": voltage, "u": voltage, "spannung": voltage,
-	}
-	// sideWords mark a column that is about the quantity and is not the quantity.
-	sideWords = []string{"shunt", "shuntvoltage", "min", "max", "peak", "std", "limit", "factor", "delta", "interval"}
-	// otherUnits may follow a quantity's name, and must not pass for no unit.
-	otherUnits = []string{
-		"dbm", "db", "%", "wh", "mwh", "kwh", "ah", "mah", "j", "mj", "counts", "raw", "lsb", "adc", "ticks",
-	}
-
-	bracketed = regexp.MustCompile(`[(\[{]\s*([^)\]}]*?)\s*[)\]}]`)
-	camelHump = regexp.MustCompile(`(\p{Ll}{2})(\p{Lu})`)
-	glued     = regexp.MustCompile(`^(?:bus|load|supply|input)?(time(?:stamp)?|power|current|voltage)(.*)$`)
-)
-
-// A label is what a column's heading says.
-type label struct {
-	of   quantity
-	unit unit
-	// aside is set for a column that is used only when asked for.
-	aside bool
-}
-
-func readLabel(heading string) label {
-	var l label
-	for _, m := range bracketed.FindAllStringSubmatch(heading, -1) {
-		if u, ok := lookupUnit(m[1]); ok {
-			l.unit = u
-		}
-		l.aside = l.aside || slices.Contains(otherUnits, strings.ToLower(m[1]))
-	}
-	name := strings.TrimSpace(bracketed.ReplaceAllString(heading, " "))
-	if u, ok := lookupUnit(name); ok && l.unit.of == "" && name != "min" {
-		return label{of: u.of, unit: u}
-	}
-	words := wordsOf(name)
-	for _, w := range words {
-		// A single letter names a quantity only at the start, as in "I (mA)".
-		if q := quantityWords[w]; q != "" && (len(w) > 1 || w == words[0] && l.of == "") && l.of != timing {
-			l.of = q
-		}
-		l.aside = l.aside || slices.Contains(sideWords, w) || slices.Contains(otherUnits, w)
-	}
-	if l.unit.of == "" && len(words) > 1 {
-		last := words[len(words)-1]
-		// "Channel A" is not in amperes, but "main_a" and "current A" are.
-		u, ok := lookupUnit(last)
-		if ok && (u.of == l.of || l.of == "" && (len(last) > 1 || strings.ContainsAny(name, "_/"))) {
-			l.unit = u
-		}
-	}
-	if l.unit.of != "" {
-		l.of = l.unit.of
-	}
-	return l
-}
-
-func wordsOf(name string) (words []string) {
-	name = strings.ToLower(camelHump.ReplaceAllString(name, "$1 $2"))
-	for _, w := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		m := glued.FindStringSubmatch(w)
-		if m == nil {
-			words = append(words, w)
-		} else if _, isUnit := lookupUnit(m[2]); isUnit && m[2] != "s" {
-			words = append(words, m[1], m[2])
-		} else if m[2] == "" || m[2] == "s" {
-			words = append(words, m[1])
-		} else {
-			words = append(words, w)
-		}
-	}
-	return words
-}

@@ -20,6 +20,8 @@ type Stamp struct {
 	// East is the clock's lead over UTC, if Zoned.
 	East  time.Duration
 	Zoned bool
+	// Zone is a name that does not say by itself what that lead is. See [Stamp.Settled].
+	Zone string
 	// Resolution is the value of the last digit.
 	Resolution time.Duration
 }
@@ -80,23 +82,31 @@ func (s Stamp) Time(local *time.Location) time.Time {
 // zone after it. end is the index of the first byte after them. It does not
 // allocate, since a power file has a stamp in each of its millions of rows.
 func Find(text []byte) (s Stamp, end int, ok bool) {
+	s, _, end, ok = find(text)
+	return s, end, ok
+}
+
+// find also returns where the time of day starts.
+func find(text []byte) (s Stamp, start, end int, ok bool) {
 	for from := 0; ; {
 		colon := bytes.IndexByte(text[from:], ':')
 		if colon < 0 {
-			return Stamp{}, 0, false
+			return Stamp{}, 0, 0, false
 		}
 		colon += from
-		start := colon
+		start = colon
 		for start > 0 && colon-start < 2 && isDigit(text[start-1]) {
 			start--
 		}
 		c := cursor{text, start}
-		if s, ok = c.timeOfDay(); ok {
-			s.East, s.Zoned = c.zone()
+		// The hours of 100:05:09 are no hour of the day.
+		isLapse := start == 1 && isDigit(text[0])
+		if s, ok = c.timeOfDay(); ok && !isLapse {
+			c.zone(&s)
 			if midnight, dated := Date(text[:start]); dated {
 				s.Clock, s.Dated = s.Clock+midnight, true
 			}
-			return s, c.at, true
+			return s, start, c.at, true
 		}
 		from = colon + 1
 	}
@@ -213,24 +223,4 @@ func (c *cursor) timeOfDay() (Stamp, bool) {
 	}
 	s.Clock += hour * time.Hour
 	return s, true
-}
-
-func (c *cursor) zone() (east time.Duration, ok bool) {
-	named := c.word("z") || c.word("utc") || c.word("gmt")
-	next := *c
-	next.skip(" ")
-	sign := time.Duration(1)
-	if next.skip("-") {
-		sign = -1
-	} else if !next.skip("+") {
-		return 0, named
-	}
-	hours, digits := next.number(2)
-	next.skip(":")
-	minutes, _ := next.number(2)
-	if digits != 2 || hours > 14 {
-		return 0, named
-	}
-	*c = next
-	return sign * (hours*time.Hour + minutes*time.Minute), true
 }
