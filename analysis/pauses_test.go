@@ -64,6 +64,13 @@ func TestWorkBetweenPausesAddsToTheCost(t *testing.T) {
 	near(t, "what it adds", new(r.GCCost.EnergyJ-without.GCCost.EnergyJ), want, 0.02)
 }
 
+func TestMissedPausesCostByTheirLength(t *testing.T) {
+	without := analyze(t, jvmRun())
+	length := synthetic.Usual().Mark + 2*synthetic.Pause
+	r := analyze(t, jvmRun(recording.Missed{First: 41, Count: 20, Paused: 2 * length}))
+	near(t, "the cost", &r.GCCost.EnergyJ, without.GCCost.EnergyJ*42/40, 1e-6)
+}
+
 func TestAJVMsReportsHaveNoneOfGosWords(t *testing.T) {
 	r := analyze(t, jvmRun(recording.Concurrent{Start: at(0), End: at(time.Second), CPU: time.Millisecond}))
 	var text, others bytes.Buffer

@@ -113,6 +113,8 @@ type Missed struct {
 	PID   int   `json:"pid,omitempty"`
 	First int64 `json:"first"`
 	Count int64 `json:"count"`
+	// Paused is their length in all, for cycles that are one pause. It is zero when not known.
+	Paused time.Duration `json:"paused_ns,omitempty"`
 }
 
 func (Missed) kind() kind { return kindMissed }

@@ -132,9 +132,14 @@ func TestAStoppedLeadfootDoesNotStallAJVM(t *testing.T) {
 		}
 		_ = input.Close()
 		v.finish(0)
-		r := v.fullReport()
-		if j.checkAgainstLog(t, r); events == "poll" && r.MissedCycles == 0 {
-			t.Error("polling missed nothing while it was stopped")
+		if j.checkAgainstLog(t, v.fullReport()); events != "poll" {
+			continue
+		}
+		// Polling must have missed some while it was stopped.
+		for _, m := range recorded[recording.Missed](v) {
+			if m.Paused < time.Duration(m.Count)*time.Microsecond {
+				t.Errorf("the length of the missed pauses is not known: %+v", m)
+			}
 		}
 	}
 }

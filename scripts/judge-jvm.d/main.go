@@ -20,7 +20,7 @@ import (
 func main() {
 	log.SetFlags(0)
 	var failures error
-	fmt.Println("| JVM | Collector | Events | Logged | Seen | Missed | Time, logged | Time, seen | Worst pause | " +
+	fmt.Println("| JVM | Collector | Events | Logged | Seen | Missed | Time, logged | Time, recorded | Worst pause | " +
 		"Worst start | CPU between pauses |\n|---|---|---|---|---|---|---|---|---|---|---|")
 	for _, jdk := range os.Args[1:] {
 		for _, collector := range []string{"Serial", "Parallel", "G1", "Z"} {
@@ -29,8 +29,8 @@ func main() {
 			}
 		}
 	}
-	fmt.Println("\n| JVM | Collector | Events | Pauses over 20 ms | Least capped | Time between pauses | " +
-		"Capped of it |\n|---|---|---|---|---|---|---|")
+	fmt.Println("\n| JVM | Collector | Events | Pauses over 20 ms | Least capped | Gaps between pauses | " +
+		"Capped of their time | Longest in one |\n|---|---|---|---|---|---|---|---|")
 	for _, jdk := range os.Args[1:] {
 		for _, collector := range []string{"Serial", "Parallel", "G1"} {
 			for _, events := range []string{"watch", "poll"} {
@@ -94,7 +94,7 @@ func judgePauses(jdk, collector, events string) error {
 	var missed int
 	var logged, seen, concurrent, worst, worstStart time.Duration
 	for _, m := range missing {
-		missed += int(m.Count)
+		missed, seen = missed+int(m.Count), seen+m.Paused
 	}
 	for _, c := range stretches {
 		concurrent += c.CPU
@@ -113,6 +113,9 @@ func judgePauses(jdk, collector, events string) error {
 		if off > own.length()/20+time.Millisecond {
 			err = fmt.Errorf("%s: pause %d took %v, and the JVM logged %v", r.name, c.Number, length, own.length())
 		}
+	}
+	if (seen-logged).Abs() > logged/20 && collector != "Z" {
+		err = fmt.Errorf("%s: the pauses took %v in all, and the JVM logged %v", r.name, seen, logged)
 	}
 	if collector == "Z" && concurrent == 0 {
 		err = fmt.Errorf("%s: its threads used no CPU time", r.name)
@@ -138,7 +141,8 @@ func boardOfFiles() (root string) {
 }
 
 func judgeCap(jdk, collector, events string) error {
-	const long, leastCapped, mostBetween = 20 * time.Millisecond, 0.9, 0.05
+	// A cap may outlast a pause by as much as it may come late in the shortest that is judged.
+	const long, leastCapped, mostBetween = 20 * time.Millisecond, 0.9, 2 * time.Millisecond
 	r := measure(jdk, collector, events, "--root", boardOfFiles(), "--policy", "cap:900MHz")
 	limits, err := recording.All[recording.Limit](r.File)
 	check(errors.Join(err, r.Close()))
@@ -155,7 +159,7 @@ func judgeCap(jdk, collector, events string) error {
 		return sum
 	}
 	var count int
-	var between, cappedBetween time.Duration
+	var between, cappedBetween, longest time.Duration
 	least := 1.0
 	for i, p := range r.logged {
 		if p.length() > long {
@@ -164,11 +168,13 @@ func judgeCap(jdk, collector, events string) error {
 		if i > 0 {
 			gap := span{r.logged[i-1].end, p.start}
 			between, cappedBetween = between+gap.length(), cappedBetween+capped(gap)
+			longest = max(longest, capped(gap))
 		}
 	}
 	share := cappedBetween.Seconds() / between.Seconds()
-	fmt.Printf("| %s | %d | %.1f%% | %.0f ms | %.1f%% |\n", r.name, count, 100*least, 1e3*between.Seconds(), 100*share)
-	if count == 0 || least < leastCapped || share > mostBetween {
+	fmt.Printf("| %s | %d | %.1f%% | %d | %.1f%% | %.2f ms |\n", r.name, count, 100*least, len(r.logged)-1, 100*share,
+		1e3*longest.Seconds())
+	if count == 0 || least < leastCapped || longest > mostBetween {
 		return fmt.Errorf("%s: the cap does not follow the pauses closely enough", r.name)
 	}
 	return nil

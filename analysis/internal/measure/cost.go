@@ -82,7 +82,8 @@ func (r *measurement) addCost(sums *cycleSums) error {
 }
 
 // addMissed adds to the sum of each process its missed cycles, as if they were like those that were seen.
-// Brief cycles are missed most often, so that can be too much. It is kept within the window's energy.
+// Brief cycles are missed most often, so that can be too much unless their length is known. It is
+// kept within the window's energy.
 func (r *measurement) addMissed(sums *cycleSums) {
 	price, byProcess, seen := r.pricing.Price, sums.cost, sums.priced
 	missed, leftJ, missedJ := make([]gccost.Sum, len(byProcess)), *r.EnergyJ, 0.0
@@ -91,7 +92,8 @@ func (r *measurement) addMissed(sums *cycleSums) {
 		if count == 0 {
 			like, count = price.Part(gccost.FirstCycle, 1, price.CoreW), 1
 		}
-		missed[p] = price.Missed(like, float64(r.missedBy(p, sums))/count)
+		weight := r.analyser.whole.Processes[p].MissedWeight()
+		missed[p] = price.Missed(like, weight*float64(r.missedBy(p, sums))/count)
 		leftJ, missedJ = leftJ-price.Joules(sum), missedJ+price.Joules(missed[p])
 	}
 	for p, sum := range missed {

@@ -55,6 +55,9 @@ func (t *Trial) readCycles() error {
 	if r.Events == "none" {
 		return nil
 	}
+	if all := t.whole.Processes; len(all) == 1 {
+		c.paused += float64(r.MissedCycles) * all[0].MissedLength()
+	}
 	t.CycleCount, t.PausedS, t.LongestPauseS = new(float64(c.count+r.MissedCycles)), new(c.paused), new(c.longest)
 	if !c.heapUnknown && r.MissedCycles == 0 && (c.count > 1 || c.volumeKnown) {
 		t.HeapVolumeMiB2 = new(c.volume)

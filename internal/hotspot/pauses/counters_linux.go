@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -28,10 +29,11 @@ type layout struct {
 }
 
 // A kindLayout has the counters of one kind of pause. The JVM adds one to Count, and then
-// writes Entry. When the pause is over it writes Exit. The times count from the JVM's start.
+// writes Entry. When the pause is over it writes Exit, and adds its length to Time. Entry and
+// Exit count from the JVM's start.
 type kindLayout struct {
-	Name               string
-	Count, Entry, Exit perfdata.Int
+	Name                     string
+	Count, Entry, Exit, Time perfdata.Int
 }
 
 // A tally is what the counters say of one kind of pause.
@@ -140,7 +142,10 @@ func (j *jvm) learn() error {
 	}
 	for i, name := range names {
 		prefix, ints := fmt.Sprintf("sun.gc.collector.%d.", i), j.table.Ints
-		k := kindLayout{name, ints[prefix+"invocations"], ints[prefix+"lastEntryTime"], ints[prefix+"lastExitTime"]}
+		k := kindLayout{
+			name, ints[prefix+"invocations"], ints[prefix+"lastEntryTime"], ints[prefix+"lastExitTime"],
+			ints[prefix+"time"],
+		}
 		if k.Name != "" && k.Count != 0 && k.Entry != 0 && k.Exit != 0 {
 			j.Kinds[i] = k
 		}
@@ -187,6 +192,14 @@ func (j *jvm) sum(parts []perfdata.Int) (bytes int64) {
 		bytes += part.In(j.file)
 	}
 	return bytes
+}
+
+// paused is the length of all pauses that have ended.
+func (j *jvm) paused() (all time.Duration) {
+	for _, k := range j.Kinds {
+		all += time.Duration(k.Time.In(j.file))
+	}
+	return all
 }
 
 func (j *jvm) heap() *recording.HeapAfter {

@@ -64,9 +64,9 @@ func Open(pid int, o Options, sink recording.Sink) (*Source, error) {
 	s.stop, s.done = os.NewFile(uintptr(stop), "stop"), make(chan error, 1)
 
 	if o.FromStart {
-		s.skipTo(s.feed.begun())
+		s.skipTo(s.feed.begun(), 0)
 	}
-	s.last, s.workedUntil = s.feed.begun(), mono.Now()
+	s.last, s.paused, s.workedUntil = s.feed.begun(), j.paused(), mono.Now()
 	s.settled.Store(int64(s.workedUntil))
 	s.threads.update()
 	s.threads.take(inPauses)

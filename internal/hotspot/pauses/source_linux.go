@@ -78,6 +78,8 @@ type Source struct {
 	// last is the number of the latest pause that needs no event, and lastEnd the end of the latest written.
 	last    int64
 	lastEnd recording.Time
+	// paused is the length of the pauses up to last.
+	paused time.Duration
 	// workedUntil is up to when the work between pauses has been written.
 	workedUntil recording.Time
 	lost        error
@@ -181,14 +183,14 @@ func (s *Source) write(n news, current bool) {
 	if n.finished != 0 {
 		// A pause that was under way at our start has been counted already.
 		n.pauses = n.pauses[len(n.pauses)-int(max(0, min(n.finished-s.last, int64(len(n.pauses))))):]
-		s.skipTo(n.finished - int64(len(n.pauses)))
 	}
-	used, timed := s.threads.take(inPauses)
-	timed = timed && current && s.last == before
 	var all time.Duration
 	for _, p := range n.pauses {
 		all += p.end.Sub(p.start)
 	}
+	s.skipTo(n.finished-int64(len(n.pauses)), all)
+	used, timed := s.threads.take(inPauses)
+	timed = timed && current && s.last == before
 	for i, p := range n.pauses {
 		c := s.cycleOf(p)
 		if timed && all > 0 {
@@ -201,7 +203,11 @@ func (s *Source) write(n news, current bool) {
 		}
 		s.sink.Write(c)
 	}
-	s.skipTo(n.lostUntil)
+	s.paused += all
+	s.skipTo(n.lostUntil, 0)
+	if current {
+		s.paused = s.jvm.paused() // The small errors of the lengths must not add up.
+	}
 }
 
 // cycleOf keeps the cycles in order and in the past, whatever the counters say.
@@ -215,11 +221,13 @@ func (s *Source) cycleOf(p pause) recording.Cycle {
 	return c
 }
 
-// skipTo counts the pauses up to a number as missed.
-func (s *Source) skipTo(number int64) {
+// skipTo counts the pauses up to a number as missed. They have all of the JVM's total time that
+// is not yet accounted for, less that of the later pauses which were seen.
+func (s *Source) skipTo(number int64, later time.Duration) {
 	if number > s.last {
-		s.sink.Write(recording.Missed{First: s.last + 1, Count: number - s.last})
-		s.last = number
+		length := max(1, s.jvm.paused()-s.paused-later)
+		s.sink.Write(recording.Missed{First: s.last + 1, Count: number - s.last, Paused: length})
+		s.last, s.paused = number, s.paused+length
 	}
 }
 

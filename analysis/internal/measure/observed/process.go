@@ -3,6 +3,7 @@ package observed
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"leadfoot/recording"
 )
@@ -12,6 +13,19 @@ type Process struct {
 	recording.Process
 	// Seen counts its cycles that were recorded, and Missed those that happened and were not.
 	Seen, Missed int64
+	// seenTime is the length of the former. missedTime is that of the latter, or zero if it is not known.
+	seenTime, missedTime time.Duration
+}
+
+// MissedLength returns the mean length of the missed cycles in seconds, or zero if it is not known.
+func (p Process) MissedLength() float64 { return p.missedTime.Seconds() / float64(max(1, p.Missed)) }
+
+// MissedWeight returns the mean length of the missed cycles over that of the others, or one if it is not known.
+func (p Process) MissedWeight() float64 {
+	if p.missedTime <= 0 || p.seenTime <= 0 {
+		return 1
+	}
+	return p.MissedLength() / (p.seenTime.Seconds() / float64(p.Seen))
 }
 
 // MainPID returns the ID of the process with the most cycles, or of the latest of several such.
@@ -112,6 +126,7 @@ type numbered struct {
 func (c *cycleCounter) add(cycle *recording.Cycle) {
 	key := numbered{c.outline.processOf(cycle), cycle.Number}
 	c.counts.Add(key.process, key.number)
+	c.outline.Processes[key.process].seenTime += cycle.End.Sub(cycle.Start())
 	if _, asked := c.has[key]; asked {
 		c.has[key] = true
 	}
@@ -122,6 +137,7 @@ func (c *cycleCounter) finish() {
 	for _, m := range c.missed {
 		p := o.findProcess(m.PID, func(p int) bool { return !c.has[numbered{p, m.First}] })
 		o.Processes[p].Missed += m.Count
+		o.Processes[p].missedTime += max(0, m.Paused)
 	}
 	for p, n := range c.counts {
 		o.Processes[p].Seen, o.Processes[p].Missed = n.Seen, max(o.Processes[p].Missed, n.Skipped)
