@@ -22,7 +22,8 @@ test "$left" = 0 || { LC_ALL=C mkdir -p "$copies/$digest" || { say unstored; exi
 take() { test "$left" -lt "$piece" && piece=$left; say more; LC_ALL=C timeout 8 head -c "$piece" >>"$part"; }
 while test "$left" -gt 0; do take || { say unstored; exit; }; left=$((left - piece)); done
 test -e "$part" && { test "$(sum "$part")" = "$digest" || { say damaged; exit; }; }
-test -e "$part" && { { chmod 755 "$part" && mv -f "$part" "$program" && sync; } || { say unstored; exit; }; }
+keep() { chmod 755 "$part" && LC_ALL=C sync "$part" && mv -f "$part" "$program"; }
+test -e "$part" && { keep || { say unstored; exit; }; }
 # sudo replaces HOME and PATH.
 set -- "$program" lf-board "$copies" "$PATH"
 test "$(id -u)" = 0 && exec "$@"

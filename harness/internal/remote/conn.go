@@ -80,6 +80,9 @@ func (c *conn) deliver(m message) {
 func (c *conn) send(m message) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
+	if c.open.Err() != nil {
+		return // An answer would only tell of work that the end has cut short.
+	}
 	if err := c.encoder.Encode(m); err != nil {
 		c.end(err)
 	}

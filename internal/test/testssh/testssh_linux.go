@@ -2,7 +2,9 @@
 package testssh
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -13,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -30,8 +33,10 @@ type Options struct {
 	Under []string
 	// Env holds KEY=VALUE settings for each login.
 	Env []string
-	// Between, if not nil, is given each connection, and returns the one that sshd gets.
-	Between func(*net.TCPConn) *net.TCPConn
+	// Leadfoot, unless empty, is an executable of which the board has a copy already. That saves a second.
+	Leadfoot string
+	// DelayOut and DelayBack, if they are set, say how long to hold each write to the board and from it.
+	DelayOut, DelayBack func() time.Duration
 }
 
 // A Server takes logins until the test ends.
@@ -54,6 +59,9 @@ func Start(tb testing.TB, o Options) *Server {
 	s.Home, s.Config = filepath.Join(s.Dir, "home"), filepath.Join(s.Dir, "ssh_config")
 	s.SSH = shellquote.Join("ssh", "-F", s.Config)
 	s.must(os.Mkdir(s.Home, 0o755))
+	if o.Leadfoot != "" {
+		s.addCopy(o.Leadfoot)
+	}
 	if os.Geteuid() == 0 {
 		s.must(os.MkdirAll("/run/sshd", 0o755)) // It stays empty, but sshd as root does not start without it.
 	}
@@ -112,24 +120,55 @@ SetEnv %[2]s
 
 // serve runs sshd as inetd would, so that no port can be lost between choosing and using it.
 func (s *Server) serve(conn *net.TCPConn, o Options) {
-	if o.Between != nil {
-		conn = o.Between(conn)
-	}
-	socket, err := conn.File()
-	if _ = conn.Close(); err != nil { // The file is a copy.
-		s.tb.Error(err)
-		return
-	}
-	defer socket.Close() //nolint:errcheck // Only sshd writes to it.
+	defer conn.Close() //nolint:errcheck // The client may be gone.
 	args := slices.Concat(o.Under, []string{sshd, "-i", "-E", s.Path("log"), "-f", s.Path("sshd_config")})
 	cmd := exec.CommandContext(s.tb.Context(), args[0], args[1:]...)
-	cmd.Stdin, cmd.Stdout = socket, socket
-	if err := cmd.Start(); err != nil {
-		s.tb.Log(err)
-		return
+	if o.DelayOut != nil {
+		cmd.Stdin, cmd.Stdout = lateReader{conn, o.DelayOut}, lateWriter{conn, o.DelayBack}
+		cmd.WaitDelay = time.Second
+	} else {
+		socket, err := conn.File()
+		if err != nil {
+			s.tb.Error(err)
+			return
+		}
+		defer socket.Close() //nolint:errcheck // It is a copy.
+		cmd.Stdin, cmd.Stdout = socket, socket
 	}
-	_ = socket.Close() // The client must see it when sshd closes its own.
-	_ = cmd.Wait()     // It reports a client that left as a failure.
+	_ = cmd.Run() // It reports a client that left as a failure.
+}
+
+type lateReader struct {
+	io.Reader
+	delay func() time.Duration
+}
+
+func (r lateReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	time.Sleep(r.delay())
+	return n, err
+}
+
+type lateWriter struct {
+	io.Writer
+	delay func() time.Duration
+}
+
+func (w lateWriter) Write(p []byte) (int, error) {
+	time.Sleep(w.delay())
+	return w.Writer.Write(p)
+}
+
+// Copies returns the folder in which Leadfoot keeps its files on the board.
+func (s *Server) Copies() string { return filepath.Join(s.Home, ".cache", "leadfoot", "copies") }
+
+func (s *Server) addCopy(leadfoot string) {
+	content, err := os.ReadFile(leadfoot)
+	s.must(err)
+	dir := filepath.Join(s.Copies(), fmt.Sprintf("%x", sha256.Sum256(content)))
+	s.must(os.MkdirAll(dir, 0o755))
+	// Another process writes it, since a fork of ours with the file open would make it "text file busy".
+	s.must(exec.Command("cp", leadfoot, filepath.Join(dir, "leadfoot")).Run())
 }
 
 // Path returns the path of one of the server's files.

@@ -53,8 +53,13 @@ func ReadStoredPlan(dir string) (command []string, flags []Setting, err error) {
 	if board, _, _ := strings.Cut(p.Setup["board"], " "); strings.HasPrefix(board, "sim:") {
 		add("board", board)
 		add("meter", "")
-	} else if meter := p.Setup["meter"]; meter != "" {
+		add("local-meter", "")
+	} else if meter, isLocal := strings.CutPrefix(p.Setup["meter"], plan.LocalMeterPrefix); isLocal {
+		add("meter", "")
+		add("local-meter", meter)
+	} else if meter != "" {
 		add("meter", meter)
+		add("local-meter", "")
 	}
 	return p.Command, flags, nil
 }

@@ -33,8 +33,8 @@ type knot struct {
 	offset time.Duration
 }
 
-// mostDrift is what two crystals and the kernel's corrections to both can add up to.
-const mostDrift = 1000e-6
+// Two crystals usually differ by under usualDrift. With the kernel's corrections to both, it can be mostDrift.
+const usualDrift, mostDrift = 100e-6, 1000e-6
 
 // Fit needs at least one exchange, and needs them in the order in which they were sent.
 func Fit(exchanges []Exchange) Map {
@@ -43,6 +43,10 @@ func Fit(exchanges []Exchange) Map {
 	if width < 0 && len(exchanges) > 2 { // No line fits, so a rate has changed.
 		middle := len(exchanges) / 2
 		return join(Fit(exchanges[:middle+1]), Fit(exchanges[middle:]))
+	}
+	// A short run says little about the slope, and its widest corridor may then be far too steep.
+	if usual := max(-usualDrift, min(slope, usualDrift)); c.width(usual) >= 0 {
+		slope = usual
 	}
 	var m Map
 	least, most := c.edge(slope, -mostDrift), c.edge(slope, mostDrift)
