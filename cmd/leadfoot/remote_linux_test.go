@@ -154,7 +154,7 @@ func TestRemoteExperimentResumesAfterALostLink(t *testing.T) {
 // The board's clock is far from ours, so marks that were not moved to it would lie outside the run.
 func TestRemoteServiceGetsItsLoadFromHere(t *testing.T) {
 	t.Parallel()
-	board := startFarBoard(t)
+	board := startFarBoard(t, testssh.Options{})
 	v := invokeOn(t, board, "ab", "-o", "out", "--rounds=3", "--warmup=0", "--arm=GOGC=400", "--ready=log:^up$",
 		"--load", `test -z "$LF_TEST_BOARD" && sleep 0.2 && echo 50 done`, `--ops=(\d+) done`,
 		"--", "sh", "-c", "echo up; exec sleep 600")
@@ -228,7 +228,8 @@ func TestRemoteUnknownHost(t *testing.T) {
 	t.Parallel()
 	testenv.NeedRoot(t, "a network namespace")
 	// In a namespace without any network, the question for the name goes nowhere.
-	v := invoke(t, "--on", "board.invalid", "--ssh", "unshare --net "+testssh.Start(t, testssh.Options{}).SSH, "--", "true")
+	ssh := "unshare --net " + testssh.Start(t, testssh.Options{}).SSH
+	v := invoke(t, "--on", "board.invalid", "--ssh", ssh, "--", "true")
 	v.finish(125)
 	v.wantMessage("no host is called board.invalid")
 }
@@ -249,7 +250,9 @@ func TestRemoteFullDisk(t *testing.T) {
 		"Leadfoot":           small,
 		filepath.Base(churn): fmt.Sprintf("%s && cp -Rs %s/.cache/leadfoot %s", small, roomy.Home, cache),
 	} {
-		board := testssh.Start(t, testssh.Options{Under: afterMounting(t, script), Env: []string{"XDG_CACHE_HOME=" + cache}})
+		board := testssh.Start(t, testssh.Options{
+			Under: afterMounting(t, script), Env: []string{"XDG_CACHE_HOME=" + cache},
+		})
 		v := invokeOn(t, board, "ab", "--arm=GOGC=400", "--", churn)
 		v.finish(1)
 		v.wantMessage("the disk of board is full, so " + what + " could not be copied")

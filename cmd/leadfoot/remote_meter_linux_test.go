@@ -76,15 +76,23 @@ func startMeter(t *testing.T) (knownBoard, string) {
 	return b, fmt.Sprintf("serial:dev=/dev/pts/%d,columns=us+watts", number)
 }
 
-func startFarBoard(t *testing.T) *testssh.Server {
+func startFarBoard(t *testing.T, o testssh.Options) *testssh.Server {
 	t.Helper()
 	testenv.NeedRoot(t, "a time namespace")
-	return startBoard(t, testssh.Options{Under: []string{"unshare", "--time", "--monotonic", "12345"}})
+	o.Under = []string{"unshare", "--time", "--monotonic", "12345"}
+	return startBoard(t, o)
 }
 
-func TestLocalMeterReadsTheBoardsCycles(t *testing.T) {
-	t.Parallel()
-	board, program := startFarBoard(t), testtarget.Build(t, "testdata/collector", testtarget.Options{})
+// A knownCycle is a cycle of over 10 ms, with its true energy.
+type knownCycle struct {
+	analysis.Cycle
+	trueJ float64
+}
+
+// measureKnownCycles reads a known board with a local meter, and checks the clock that the recording states.
+func measureKnownCycles(t *testing.T, link testssh.Options) (known []knownCycle) {
+	t.Helper()
+	board, program := startFarBoard(t, link), testtarget.Build(t, "testdata/collector", testtarget.Options{})
 	truth, spec := startMeter(t)
 	v := invokeOn(t, board, "run", "--local-meter", spec, "--idle=100ms", "--", program, truth.edges)
 	v.finish(0)
@@ -104,29 +112,54 @@ func TestLocalMeterReadsTheBoardsCycles(t *testing.T) {
 		bound <= clock.ErrorS {
 		t.Errorf("a %s run has the clock %+v, and its samples are placed within %g s", r.Source, clock, bound)
 	}
-
-	var errs []float64
+	t.Logf("the clock is off by %.0f µs, and its bound is %.0f µs",
+		1e6*(clock.OffsetS-boardAhead.Seconds()), 1e6*clock.ErrorS)
 	for i, c := range r.Cycles {
 		if c.DurationS > 0.010 && c.EnergyJ != nil {
-			errs = append(errs, math.Abs(*c.EnergyJ/truth.joules(cycles[i].Start(), cycles[i].End)-1))
+			known = append(known, knownCycle{c, truth.joules(cycles[i].Start(), cycles[i].End)})
 		}
 	}
-	if len(errs) < 3 {
-		t.Fatalf("%d cycles over 10 ms were read\n%s", len(errs), &v.stderr)
+	if len(known) < 3 {
+		t.Fatalf("%d cycles over 10 ms were read\n%s", len(known), &v.stderr)
+	}
+	return known
+}
+
+func TestLocalMeterReadsTheBoardsCycles(t *testing.T) {
+	t.Parallel()
+	var errs []float64
+	for _, c := range measureKnownCycles(t, testssh.Options{}) {
+		errs = append(errs, math.Abs(*c.EnergyJ/c.trueJ-1))
 	}
 	slices.Sort(errs)
 	median, worst := errs[len(errs)/2], errs[len(errs)-1]
-	t.Logf("%d cycles are off by %.2f%% at the median, and %.2f%% at worst; the clock is off by %.0f µs, "+
-		"and its bound is %.0f µs", len(errs), 100*median, 100*worst,
-		1e6*(clock.OffsetS-boardAhead.Seconds()), 1e6*clock.ErrorS)
+	t.Logf("%d cycles are off by %.2f%% at the median, and %.2f%% at worst", len(errs), 100*median, 100*worst)
 	if median > 0.01 || worst > 0.03 {
-		t.Errorf("that is more than 1%% and 3%%\n%s", &v.stderr)
+		t.Error("that is more than 1% and 3%")
+	}
+}
+
+// A link that is slow in one direction only puts the clock out by half of that, and nothing can show it.
+func TestLocalMeterIntervalsAllowForTheClock(t *testing.T) {
+	t.Parallel()
+	known := measureKnownCycles(t, testssh.Options{
+		DelayOut:  func() time.Duration { return 0 },
+		DelayBack: func() time.Duration { return 2 * time.Millisecond },
+	})
+	covered := 0
+	for _, c := range known {
+		if c.EnergyCIJ[0] <= c.trueJ && c.trueJ <= c.EnergyCIJ[1] {
+			covered++
+		}
+	}
+	if t.Logf("%d of %d intervals hold the truth", covered, len(known)); covered < len(known)*9/10 {
+		t.Error("that is too few")
 	}
 }
 
 func TestLocalMeterServesAWholeExperiment(t *testing.T) {
 	t.Parallel()
-	board := startFarBoard(t)
+	board := startFarBoard(t, testssh.Options{})
 	_, spec := startMeter(t)
 	v := invokeOn(t, board, "ab", "-o", "out", "--local-meter", spec, "--idle=0", "--rounds=3", "--warmup=0",
 		"--arm=GOGC=400", "--", "sleep", "0.1")

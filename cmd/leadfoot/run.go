@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"leadfoot/analysis"
 	"leadfoot/harness"
@@ -78,6 +79,9 @@ and 127 one that was not found.`,
 		}
 		quietRuntime()
 		o.Stdin, o.Stdout, o.Stderr = os.Stdin, os.Stdout, os.Stderr
+		if run.on.link != nil && term.IsTerminal(int(os.Stdin.Fd())) && !inForeground(os.Stdin) {
+			o.Stdin = nil // Reading it for the program would suspend us, even if the program never asks for input.
+		}
 		var result harness.Result
 		if *dryRun {
 			err = on.DryRun(cmd.OutOrStdout(), o)

@@ -15,5 +15,5 @@ type statusLine struct{}
 func newStatusLine(*os.File) *statusLine  { return nil }
 func (*statusLine) show(harness.Progress) {}
 func (*statusLine) remove()               {}
-func inForeground(*os.File) bool          { return false }
+func inForeground(*os.File) bool          { return true }
 func dieOfInterrupt()                     {}

@@ -3,9 +3,11 @@ package remote
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -112,15 +114,18 @@ func (l *Link) checkVersion(theirs, path string) error {
 // whyNotInstalled explains the script's last word, which is empty if it said none.
 func (l *Link) whyNotInstalled(word, path string) error {
 	ended := l.ssh.close()
-	switch {
+	const sshFailed = 255
+	switch exit, _ := errors.AsType[*exec.ExitError](ended); {
 	case l.ssh.complained("No space left on device"), l.ssh.complained("Disk quota exceeded"):
 		return l.fullDisk("Leadfoot")
 	case word == "unstored":
-		return fmt.Errorf("Leadfoot could not be stored on %s; "+ //nolint:staticcheck // It is a name.
+		return fmt.Errorf("the copy of Leadfoot could not be stored on %s; "+
 			"check that ~/.cache there can be written, and that the link carries at least 64 kB a second", l.host)
 	case word == "damaged":
 		return fmt.Errorf("the copy of Leadfoot arrived on %s damaged; check that the board has sha256sum, "+
 			"and that the command of --ssh passes binary data and asks for no terminal", l.host)
+	case exit != nil && exit.ExitCode() == sshFailed:
+		return fmt.Errorf("the link to %s was lost before Leadfoot had started there; check the network", l.host)
 	case path == "":
 		return fmt.Errorf("%s needs Leadfoot %s for linux/%s, and neither side has that build. %s",
 			l.host, version.String(), l.platform.GOARCH, l.howToGetBuild())
