@@ -11,9 +11,10 @@ import (
 
 // A Report holds the figures of one run. Its fields are those of the JSON report, which
 // docs/reports.md lists, and their names carry their unit. Nil is not known. Its methods
-// are for a Report that [Analyze] returned.
+// are for a Report that [Analyze] or [Summarize] returned.
 type Report struct {
 	result.Run
+	// analyser is nil for pieces, which have no profile.
 	analyser *measure.Analyser
 	series   *measure.SeriesReader
 }
@@ -32,9 +33,13 @@ func Analyze(f *recording.File) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newReport(r, a), nil
+}
+
+func newReport(r *result.Run, a *measure.Analyser) *Report {
 	report := &Report{Run: *r, analyser: a}
 	report.series = a.Series(&report.Run)
-	return report, nil
+	return report
 }
 
 func (r *Report) writer() *render.Run {
@@ -68,6 +73,9 @@ func (r *Report) WritePerfetto(w io.Writer) error { return r.writer().WritePerfe
 
 // WritePprof writes the run's profile for "go tool pprof". It fails for a recording without one.
 func (r *Report) WritePprof(w io.Writer) error {
+	if r.analyser == nil {
+		return r.writer().WritePprof(w, nil, nil)
+	}
 	p, err := r.analyser.Profile(r.Origin.Window)
 	if err != nil {
 		return err

@@ -42,9 +42,15 @@ func readRecord[E Event, P interface {
 	}
 	var line []byte
 	line, d.rest, _ = bytes.Cut(d.rest, []byte{'\n'})
-	var fresh E
-	err := json.Unmarshal(line, &fresh)
-	*e = fresh
+	var none E
+	*e = none
+	if quick, ok := Event(e).(quickEvent); ok {
+		if d.line.rest = line; d.line.object(quick) && len(d.line.rest) == 0 {
+			return nil
+		}
+		*e = none
+	}
+	err := json.Unmarshal(line, e)
 	mask(e)
 	return err
 }
@@ -55,6 +61,7 @@ var errRecord = errors.New("a record ends early")
 type decoder struct {
 	rest []byte
 	err  error
+	line quickReader
 }
 
 func (d *decoder) uvarint() uint64 {

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"leadfoot/analysis"
-	"leadfoot/recording"
 )
 
 // A reportFormat is a value of --format. Exactly one of run and folder is set;
@@ -24,19 +21,19 @@ type reportFormat struct {
 	folder func(w io.Writer, q reportRequest) error
 }
 
-// A runWriter writes the report on one recording.
-type runWriter func(w io.Writer, f *recording.File, q reportRequest) error
+// A runWriter writes the report on a recording, or on pieces.
+type runWriter func(r *analysis.Report, w io.Writer, q reportRequest) error
 
 var reportFormats = []reportFormat{
-	{name: "text", run: analysed(func(r *analysis.Report, w io.Writer, q reportRequest) error {
+	{name: "text", run: func(r *analysis.Report, w io.Writer, q reportRequest) error {
 		return r.WriteText(w, analysis.TextOptions{AllCycles: q.allCycles})
-	})},
+	}},
 	{name: "json", extensions: []string{".json"}, run: plain((*analysis.Report).WriteJSON)},
 	{name: "csv", extensions: []string{".csv"}, run: plain((*analysis.Report).WriteCSV)},
 	{name: "html", extensions: []string{".html", ".htm"}, run: plain((*analysis.Report).WriteHTML)},
 	{name: "perfetto", run: plain((*analysis.Report).WritePerfetto)},
-	{name: "svg", extensions: []string{".svg"}, run: analysed(writePlot)},
-	{name: "png", extensions: []string{".png"}, binary: true, run: analysed(writePlot)},
+	{name: "svg", extensions: []string{".svg"}, run: writePlot},
+	{name: "png", extensions: []string{".png"}, binary: true, run: writePlot},
 	{name: "pprof", extensions: []string{".pprof", ".prof", ".gz"}, binary: true,
 		run: plain((*analysis.Report).WritePprof)},
 
@@ -53,27 +50,9 @@ var reportFormats = []reportFormat{
 
 func writePlot(r *analysis.Report, w io.Writer, q reportRequest) error { return r.WritePlot(w, q.plot) }
 
-// analyze has our own collector run sooner from here on. A long run's figures
-// take a kilobyte a cycle, and a small board cannot spare as much again.
-func analyze(f *recording.File) (*analysis.Report, error) {
-	debug.SetGCPercent(25)
-	return analysis.Analyze(f)
-}
-
-// analysed makes a format's run from a writer of the recording's figures.
-func analysed(write func(*analysis.Report, io.Writer, reportRequest) error) runWriter {
-	return func(w io.Writer, f *recording.File, q reportRequest) error {
-		r, err := analyze(f)
-		if err != nil {
-			return fmt.Errorf("%s: %w", q.path, err)
-		}
-		return write(r, w, q)
-	}
-}
-
-// plain is analysed for a writer without options.
+// plain makes a format's run from a writer without options.
 func plain(write func(*analysis.Report, io.Writer) error) runWriter {
-	return analysed(func(r *analysis.Report, w io.Writer, _ reportRequest) error { return write(r, w) })
+	return func(r *analysis.Report, w io.Writer, _ reportRequest) error { return write(r, w) }
 }
 
 // ofExperiment makes a format's folder from a writer of the experiment's figures.

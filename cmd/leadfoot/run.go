@@ -130,12 +130,9 @@ func recordAndReport(
 	if out.quiet {
 		return result, errors.Join(err, printUrgent(w, path))
 	}
-	report, reportErr := analyzeRecording(path)
-	if reportErr != nil {
+	if reportErr := printReport(w, path, analysis.TextOptions{AllCycles: out.allCycles}); reportErr != nil {
 		return result, errors.Join(err, reportErr)
 	}
-	// After a hang-up this write may fail. That is no error, since the recording is safe.
-	_ = report.WriteText(w, analysis.TextOptions{AllCycles: out.allCycles})
 	if !file.discard {
 		fmt.Fprintf(w, "Recorded in %s\n", plaintext.Terminal(path))
 	}
@@ -170,11 +167,15 @@ func printUrgent(w io.Writer, path string) error {
 	return errors.Join(err, f.Close())
 }
 
-func analyzeRecording(path string) (*analysis.Report, error) {
+func printReport(w io.Writer, path string, o analysis.TextOptions) error {
 	f, err := openRecording(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	report, err := analyze(f)
-	return report, errors.Join(err, f.Close())
+	report, err := analysis.Summarize(f, analysis.Stretch{})
+	if err == nil {
+		// After a hang-up this write may fail. That is no error, since the recording is safe.
+		_ = report.WriteText(w, o)
+	}
+	return errors.Join(err, f.Close())
 }

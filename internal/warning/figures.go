@@ -5,6 +5,7 @@ const (
 	RecordingCut     Code = "recording_cut"
 	RecordingDamaged Code = "recording_damaged"
 	CutShort         Code = "cut_short"
+	NotRecorded      Code = "not_recorded"
 	SettingIgnored   Code = "setting_ignored"
 	NoCycles         Code = "no_cycles"
 	MissedCycles     Code = "missed_cycles"

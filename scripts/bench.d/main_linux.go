@@ -26,16 +26,16 @@ func main() {
 	}
 	groups := map[string]func(){
 		"overhead": overhead, "allocators": allocators, "jvm": jvm, "build": build,
-		"recorder": recorder, "stream": stream, "files": files,
+		"recorder": recorder, "stream": stream, "files": files, "long": long,
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"overhead", "allocators", "jvm", "build", "recorder", "stream", "files"}
+		names = []string{"overhead", "allocators", "jvm", "build", "recorder", "stream", "files", "long"}
 	}
 	for _, name := range names {
 		if groups[name] == nil {
-			log.Fatalf("there are no rows %q; choose from overhead, allocators, jvm, build, recorder, stream and "+
-				"files", name)
+			log.Fatalf("there are no rows %q; choose from overhead, allocators, jvm, build, recorder, stream, "+
+				"files and long", name)
 		}
 	}
 	for _, tool := range []string{"bpftrace", "mawk"} {

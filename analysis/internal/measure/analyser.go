@@ -123,6 +123,8 @@ const (
 	// Full adds the energy of each cycle and phase, and the figures of the profile and the metrics.
 	// For the whole run it also adds the allocators.
 	Full
+	// estimates is like Totals, but its intervals leave out slow noise, which takes long to find.
+	estimates
 )
 
 // Charge computes the figures of a window. What is not known is nil, and a warning says why.

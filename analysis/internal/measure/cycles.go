@@ -35,7 +35,8 @@ type cycleSums struct {
 
 func (r *measurement) newCycleSums() *cycleSums {
 	return &cycleSums{
-		byKind: map[string]*sum{}, cost: make([]gccost.Sum, len(r.Processes)), priced: make([]float64, len(r.Processes)),
+		byKind: map[string]*sum{},
+		cost:   make([]gccost.Sum, len(r.Processes)), priced: make([]float64, len(r.Processes)),
 	}
 }
 

@@ -72,6 +72,9 @@ func (r *measurement) addEnergy() error {
 	}
 
 	noise := trace.Noise(in.window, in.idle)
+	if r.detail != estimates {
+		trace.AddSlowNoise(&noise, in.window.Watts())
+	}
 	r.Meter.SamplePeriodS, r.Meter.NoiseW = new(trace.Step.Seconds()), new(noise.Watts)
 	if in.window.Covered > 0 && in.window.Watts() <= 0 {
 		r.warn(warning.PowerNotPositive,

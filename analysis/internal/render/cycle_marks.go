@@ -49,6 +49,7 @@ func (r *Run) readMarks(start, end recording.Time, zoomable int) (*cycleMarks, e
 	}
 	w := r.Origin.Window
 	var top result.Top[zoomCycle]
+	top.Reserve(r.Listed().Count, zoomable)
 	for c, err := range r.EachCycle() {
 		if err != nil {
 			return nil, err

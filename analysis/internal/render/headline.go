@@ -11,9 +11,9 @@ import (
 
 // headline gives the finding of a run in a sentence, then those that explain it, and last what to try.
 func (r *Run) headline() []string {
-	run := "this run"
+	run := "this " + r.noun()
 	if r.Source == recording.Simulated {
-		run = "this simulated run"
+		run = "this simulated " + r.noun()
 	}
 	c, advice := r.GCCost, result.Advise(r.Run)
 	switch {
@@ -35,7 +35,7 @@ func (r *Run) headline() []string {
 		sentences = []string{"GC is negligible: " + cost}
 	}
 	if r.Origin.Service {
-		sentences = append(sentences, dailySentence(c.EnergyJ, r.DurationS, nil))
+		sentences = append(sentences, dailySentence(c.EnergyJ, r.MeteredS(), nil))
 	}
 	return append(sentences, r.adviceSentence(advice))
 }

@@ -100,9 +100,9 @@ func (r *Run) tiles() []page.Tile {
 		cycles.Detail = figure.Seconds(r.MeanCycleS()) + " on average"
 	}
 	if r.Meter == nil {
-		return []page.Tile{{Name: "Whole run", Cell: fielded(timeCell(&r.DurationS), "duration_s")}, cycles}
+		return []page.Tile{{Name: "Whole " + r.noun(), Cell: fielded(timeCell(&r.DurationS), "duration_s")}, cycles}
 	}
-	whole := page.Tile{Name: "Whole run", Cell: fielded(knownCell(r.EnergyJ, inUnit("J")), "energy_j"),
+	whole := page.Tile{Name: "Whole " + r.noun(), Cell: fielded(knownCell(r.EnergyJ, inUnit("J")), "energy_j"),
 		Detail: figure.Seconds(r.DurationS) + phrase(" at %s", r.MeanPowerW, watts)}
 	if r.EnergyJ == nil {
 		whole.Text, whole.Detail = "not known", "see the warnings"
@@ -222,6 +222,7 @@ func (r *Run) methodSection() page.Section {
 		}
 	}
 	add("Source", r.provenance())
+	add("Stretch", r.stretchSentence())
 	add("Board", h.Board.Model, h.Board.Kernel)
 	add("Program", r.Origin.Program.GoVersion, r.RuntimeVersion, r.Origin.Program.Arch)
 	add("Settings in force", assignments(r.GCSettingsInForce)...)

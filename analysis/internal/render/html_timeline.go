@@ -43,6 +43,7 @@ type timelineData struct {
 	// The timeline starts at Start, and lasts for Span.
 	Start int64      `json:"start"`
 	Span  int64      `json:"span"`
+	Label string     `json:"label"`
 	IdleW *float64   `json:"idle"`
 	Lanes []laneData `json:"lanes"`
 	// Numbers and Edges[0] count from the cycle before. The other edges are the
@@ -121,6 +122,7 @@ func (r *Run) timelineSection(static, zoomable result.Timeline, marks *cycleMark
 	s := page.Section{ID: "timeline", Title: "Timeline", Figure: r.timelineFigure(static, marks)}
 	start, end := r.micros(r.Origin.Window.Start), r.micros(r.Origin.Window.End)
 	d := timelineData{Start: start, Span: max(1, end-start), IdleW: r.IdlePowerW, Lanes: []laneData{}}
+	d.Label = r.timeLabel()
 	for i, tint := range phaseTints {
 		d.Tints[i] = cssColor(tint)
 	}

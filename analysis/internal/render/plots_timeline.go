@@ -34,7 +34,7 @@ func (r *Run) timelineFigure(w result.Timeline, marks *cycleMarks) *chart.Figure
 	key := phaseKey([3]bool{!marks.shades[0].Empty(), !marks.shades[1].Empty(), !marks.shades[2].Empty()})
 	f := &chart.Figure{Source: r.provenance(), Width: chart.Wide, Key: key}
 	for i := range max(1, len(lanes)) {
-		p := chart.NewPlot("Time since the program started (s)", "")
+		p := chart.NewPlot(r.timeLabel(), "")
 		for _, s := range marks.shades {
 			p.Add(s)
 		}

@@ -20,6 +20,10 @@ var errNoProfile = errors.New(`the recording has no profile; make one with "lead
 // Its labels are role and phase. Allocations add the types alloc_space and gc_cost.
 // It fails if p and a are both nil.
 func (r *Run) WritePprof(w io.Writer, p *stackprof.Profile, a *stackprof.Allocations) error {
+	if p == nil && a == nil && r.Stretch != nil {
+		return errors.New(`a stretch has a profile only if the recording was made with "leadfoot run --profile"; ` +
+			"allocations have no times, so they are given only for a whole run")
+	}
 	if p == nil && a == nil {
 		return errNoProfile
 	}

@@ -91,6 +91,9 @@ func (r *Run) textHeading() []string {
 	}
 	lines := []string{figure.Shorten(r.subject(), figure.Columns-figure.Width(tail)) + tail}
 	lines = append(lines, figure.Wrap("", source)...)
+	if r.Stretch != nil {
+		lines = append(lines, figure.Wrap("", r.stretchSentence())...)
+	}
 	if len(r.GCSettingsInForce) > 0 {
 		lines = append(lines, "Settings in force: "+strings.Join(assignments(r.GCSettingsInForce), " "))
 	}
@@ -108,7 +111,7 @@ func (r *Run) totalRows() [][]string {
 		return []string{name, figure.Seconds(*s.DurationS), within(s.EnergyJ, s.EnergyCIJ, s.Resolved),
 			phrase("%s", s.MeanPowerW(), watts), shareText(r.ShareOf(s.EnergyJ))}
 	}
-	rows := [][]string{row("Whole run", result.Span{
+	rows := [][]string{row("Whole "+r.noun(), result.Span{
 		DurationS: &r.DurationS, EnergyJ: r.EnergyJ, EnergyCIJ: r.EnergyCIJ, Resolved: true,
 	})}
 	if r.MeanPowerW != nil {

@@ -133,7 +133,7 @@
       rule(x(t), top, 1, 5);
       write(label, Math.min(x(t), left + width + 8 - g.measureText(label).width / 2), top + 14, "center");
     }
-    write("Time since the program started (s)", left + width / 2, top + 34, "center", "#1f2933");
+    write(data.label, left + width / 2, top + 34, "center", "#1f2933");
     for (let i = before(reach, from) + 1, free = 0; i < numbers.length && edges[0][i] < to; i++) {
       const a = Math.max(left, x(edges[0][i])), b = Math.min(left + width, x(edges[3][i]));
       if (b - a <= 56) continue;

@@ -9,13 +9,16 @@ import (
 // ShareOf returns an energy as a share of the run's, or nil if either is not known.
 func (r *Run) ShareOf(joules *float64) *float64 { return Quotient(joules, r.EnergyJ) }
 
+// MeteredS is the time that the run's joules cover.
+func (r *Run) MeteredS() float64 { return r.DurationS - r.Origin.UnmeteredS }
+
 // IdleJ is what the board would have drawn in the same time with nothing to do. It is nil if not known.
 func (r *Run) IdleJ() *float64 {
 	switch {
 	case r.IdlePowerW != nil:
-		return new(*r.IdlePowerW * r.DurationS)
+		return new(*r.IdlePowerW * r.MeteredS())
 	case r.GCCost != nil:
-		return new(r.Origin.IdleW * r.DurationS)
+		return new(r.Origin.IdleW * r.MeteredS())
 	}
 	return nil
 }
@@ -35,7 +38,20 @@ func (r *Run) MeanCycleS() float64 {
 }
 
 // MeanPowerW is nil if it is not known.
-func (s Span) MeanPowerW() *float64 { return Quotient(s.EnergyJ, s.DurationS) }
+func (s Span) MeanPowerW() *float64 {
+	if s.DurationS == nil {
+		return nil
+	}
+	return Quotient(s.EnergyJ, new(*s.DurationS-s.UnmeteredS))
+}
+
+// AddScaled adds a multiple of another split.
+func (s *Split) AddScaled(o *Split, times float64) {
+	s.IdleJ, s.ApplicationJ = s.IdleJ+times*o.IdleJ, s.ApplicationJ+times*o.ApplicationJ
+	s.SweepTerminationJ, s.MarkJ = s.SweepTerminationJ+times*o.SweepTerminationJ, s.MarkJ+times*o.MarkJ
+	s.MarkTerminationJ, s.PauseJ = s.MarkTerminationJ+times*o.MarkTerminationJ, s.PauseJ+times*o.PauseJ
+	s.OtherJ += times * o.OtherJ
+}
 
 // PerDay returns what an energy in so many seconds comes to in a day.
 func PerDay(joules, seconds float64) float64 { return joules / seconds * 24 * 60 * 60 }

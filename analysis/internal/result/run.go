@@ -39,7 +39,9 @@ type Run struct {
 	GCSettingsInForce map[string]string `json:"gc_settings_in_force,omitempty"`
 	ExitStatus        *int              `json:"exit_status"`
 
-	DurationS float64 `json:"duration_s"`
+	// Stretch is nil for the whole of a single recording.
+	Stretch   *Stretch `json:"stretch,omitempty"`
+	DurationS float64  `json:"duration_s"`
 	// EnergyJ is all that the rail drew in the run.
 	EnergyJ   *float64  `json:"energy_j"`
 	EnergyCIJ *Interval `json:"energy_ci_j"`
@@ -91,6 +93,17 @@ type Run struct {
 	Origin Origin `json:"-"`
 }
 
+// A Stretch says which time a report covers.
+type Stretch struct {
+	// FromS and ToS count from the start of the program, or of the first piece.
+	FromS float64 `json:"from_s"`
+	ToS   float64 `json:"to_s"`
+	// Started is FromS on the wall clock, if that is known.
+	Started time.Time `json:"started,omitzero"`
+	// Pieces counts those that the figures are sums over.
+	Pieces int `json:"pieces,omitempty"`
+}
+
 // An Origin says where a run's figures come from.
 type Origin struct {
 	Window  Window
@@ -103,6 +116,8 @@ type Origin struct {
 	IdleW float64
 	// RuntimeName is that of the process with the most cycles, as the recording has it.
 	RuntimeName string
+	// UnmeteredS is the time of pieces that the joules leave out, because the meter was away.
+	UnmeteredS float64
 	// Listed and Replay stand in for Cycles in a run that has too many to hold. Otherwise they are nil.
 	Listed *CycleSummary
 	Replay iter.Seq2[*Cycle, error]
@@ -166,6 +181,8 @@ type Span struct {
 	// itself, so that its energy comes from a fit pooled over many. For a sum
 	// it says whether most of the time was resolved.
 	Resolved bool `json:"resolved"`
+	// UnmeteredS is as in [Origin].
+	UnmeteredS float64 `json:"-"`
 }
 
 // Phases divides a cycle. Sweep follows the cycle and is no part of it.

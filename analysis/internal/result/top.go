@@ -19,6 +19,11 @@ type Top[T interface{ Rank() Rank }] struct {
 	last *Rank
 }
 
+// Reserve makes room for what Add will keep of so many values.
+func (t *Top[T]) Reserve(values int64, most int) {
+	t.kept = slices.Grow(t.kept, int(min(values, int64(most+most/4+1))))
+}
+
 // Add takes a value, and keeps about as many as most, which must be the same each time.
 func (t *Top[T]) Add(x T, most int) {
 	if t.last != nil && x.Rank().compare(*t.last) > 0 {

@@ -90,7 +90,8 @@ func Read(run *observed.Run) (*Seen, error) {
 	for i := range len(edges) - 1 {
 		stretch(i).Seconds = edges[i+1].Sub(edges[i]).Seconds()
 		if own := min(edges[i+1], run.To) - max(edges[i], run.From); own > 0 {
-			u.cores += float64(own) / float64(edges[i+1]-edges[i]) * stretch(i).CPU / max(run.Duration().Seconds(), tiny)
+			share := float64(own) / float64(edges[i+1]-edges[i])
+			u.cores += share * stretch(i).CPU / max(run.Duration().Seconds(), tiny)
 		}
 	}
 	u.findPace(run)

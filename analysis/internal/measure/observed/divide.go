@@ -13,6 +13,8 @@ type bounds struct {
 	// The part owns the time from from to to. It also holds the events around that, from heldFrom to
 	// heldTo, because the figures of a cycle depend on its neighbours.
 	from, to, heldFrom, heldTo recording.Time
+	// cycles counts its own.
+	cycles int
 	// frequencies and limits are those in force at heldFrom.
 	frequencies []recording.Frequency
 	limits      []recording.Limit
@@ -41,6 +43,8 @@ type divider struct {
 type mark struct {
 	at  recording.Time
 	cut bool
+	// cycles counts those since the last cut.
+	cycles int
 }
 
 // readOthers reads the events other than cycles that a part holds in memory.
@@ -91,7 +95,7 @@ func (d *divider) mark(at recording.Time, cut bool) {
 	if n := len(d.marks); at <= 0 || at >= recording.Latest || n > 0 && at <= d.marks[n-1].at {
 		return
 	}
-	if d.marks, d.sinceMark = append(d.marks, mark{at, cut}), 0; cut {
+	if d.marks, d.sinceMark = append(d.marks, mark{at, cut, d.sinceCut}), 0; cut {
 		d.sinceCut = 0
 	}
 }
@@ -99,13 +103,14 @@ func (d *divider) mark(at recording.Time, cut bool) {
 // parts ends the division.
 func (d *divider) parts() (all []bounds) {
 	d.cutWhereDue(recording.Latest)
-	marks := slices.Concat([]mark{{recording.Earliest, true}}, d.marks, []mark{{recording.Latest, true}})
+	marks := slices.Concat([]mark{{recording.Earliest, true, 0}}, d.marks,
+		[]mark{{recording.Latest, true, d.sinceCut}})
 	first := 0
 	for i := 1; i < len(marks); i++ {
 		if marks[i].cut {
 			all = append(all, bounds{
 				from: marks[first].at, heldFrom: marks[max(0, first-heldMarks)].at,
-				to: marks[i].at, heldTo: marks[min(len(marks)-1, i+heldMarks)].at,
+				to: marks[i].at, heldTo: marks[min(len(marks)-1, i+heldMarks)].at, cycles: marks[i].cycles,
 			})
 			first = i
 		}

@@ -64,6 +64,7 @@ func (o *Outline) load(b *bounds) (*Run, error) {
 		appendHeld(r, &sweeps, func(s recording.Sweep) recording.Time { return s.End }),
 	)
 	if o.allCycles == nil {
+		r.Cycles = make([]recording.Cycle, 0, b.cycles+(2*heldMarks+1)*markCycles)
 		err = cmp.Or(err, appendHeld(r, &r.Cycles, recording.Cycle.Start))
 		for i, c := range r.Cycles {
 			r.Cycles[i] = withOrderedStamps(c)

@@ -15,7 +15,7 @@ import (
 )
 
 // PartCycles is the usual number of cycles in a part, which bounds the memory of a report.
-const PartCycles = 10_000
+const PartCycles = 4000
 
 // An Outline is what is known of a whole run. It is not safe for concurrent use.
 type Outline struct {

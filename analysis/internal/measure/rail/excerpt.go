@@ -31,7 +31,7 @@ type excerpt struct {
 }
 
 // Learn finds how the sensor smears a change of load, and keeps the readings from which
-// [Trace.Noise] finds how it wanders. From then on the trace's cells, and the estimates made
+// [Trace.AddSlowNoise] finds how it wanders. From then on the trace's cells, and the estimates made
 // from them, allow for both. Call it first, once, and with the whole run.
 func (t *Trace) Learn(run *observed.Outline) error {
 	e, err := t.readExcerpt(run)
@@ -49,7 +49,8 @@ func (t *Trace) Learn(run *observed.Outline) error {
 // readExcerpt returns nil if there are too few readings to learn from.
 func (t *Trace) readExcerpt(run *observed.Outline) (*excerpt, error) {
 	cellsInBin := int((shortestBin + t.Step - 1) / t.Step)
-	e := &excerpt{curve: make(curve, 0, excerptBins+2*batchCells), run: run, bin: time.Duration(cellsInBin) * t.Step}
+	bins := min(excerptBins, run.Duration()/t.Step+2*batchCells)
+	e := &excerpt{curve: make(curve, 0, bins+2*batchCells), run: run, bin: time.Duration(cellsInBin) * t.Step}
 	from := recording.Earliest
 	if run.CycleCount > 0 {
 		from = run.FirstCycle().Add(-e.bin * excerptBins / 2)

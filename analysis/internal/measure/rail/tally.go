@@ -177,7 +177,7 @@ func (t *Trace) Noise(run *Tally, idle []*Tally) Noise {
 	// Overlapping windows share their noise, which then averages out no faster
 	// than the windows pass.
 	independent := max(cell, t.Averaging.Seconds())
-	n := Noise{
+	return Noise{
 		Watts:     sd,
 		IdleWatts: idleWatts,
 		Spread:    assumedSpread * math.Abs(run.Watts()),
@@ -185,14 +185,13 @@ func (t *Trace) Noise(run *Tally, idle []*Tally) Noise {
 		rough:     max(sd*sd, run.roughness/2/float64(max(1, run.differences))) * independent,
 		dead:      max(0, 1-t.Averaging.Seconds()/cell),
 	}
-	if t.excerpt != nil && n.white > 0 && run.Watts() > 0 {
-		t.addSlowNoise(&n, run.Watts())
-	}
-	return n
 }
 
-// addSlowNoise adds the noise that neighbouring samples share.
-func (t *Trace) addSlowNoise(n *Noise, meanWatts float64) {
+// AddSlowNoise adds the noise that neighbouring samples share.
+func (t *Trace) AddSlowNoise(n *Noise, meanWatts float64) {
+	if t.excerpt == nil || !(n.white > 0 && meanWatts > 0) {
+		return
+	}
 	r := t.response
 	n.blur, n.edge = r.blur(), n.white*r.held()*r.held()*r.slope.Seconds()
 	idle, between := t.stretches()
