@@ -24,22 +24,26 @@ func IsLauncher(path string) bool {
 		return false
 	}
 	defer file.Close() //nolint:errcheck // It was only read.
-	libraries, _ := file.ImportedLibraries()
-	return slices.Contains(libraries, "libjli.so")
+	needed, _ := file.ImportedLibraries()
+	return slices.Contains(needed, "libjli.so")
 }
 
-// IsJVM reports whether a process is a JVM, or is about to become one. A program with a launcher
-// of its own is known only once it has loaded the JVM.
+// IsJVM reports whether a process is a HotSpot JVM, or may be about to become one. A program with a
+// launcher of its own is known only once it has loaded the JVM.
 func IsJVM(pid int) bool {
-	if IsLauncher(proc.Process(pid).Exe()) {
-		return true
+	loaded := findMappings(pid, libraries)
+	if slices.ContainsFunc(loaded, func(m mapping) bool { return strings.Contains(m.path, openJ9) }) {
+		return false
 	}
-	return len(findMappings(pid, library)) > 0
+	return len(loaded) > 0 || IsLauncher(proc.Process(pid).Exe())
 }
+
+// openJ9 starts the name of a library of that other JVM, which has the same launcher.
+const openJ9 = "/libj9vm"
 
 // The names of the files that a JVM maps. A cleaner of /tmp may have deleted its counters.
 var (
-	library      = regexp.MustCompile(`/libjvm\.so( \(deleted\))?$`)
+	libraries    = regexp.MustCompile(`(/libjvm|` + openJ9 + `\d+)\.so( \(deleted\))?$`)
 	countersFile = regexp.MustCompile(`/hsperfdata_[^/]+/(\d+)( \(deleted\))?$`)
 )
 
