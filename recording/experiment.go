@@ -16,6 +16,8 @@ type Trial struct {
 	Program string `json:"program,omitempty"`
 	// Round counts from 1.
 	Round int `json:"round"`
+	// Job is zero unless the round was run by itself, as one of several jobs.
+	Job Job `json:"job,omitzero"`
 	// Failure says why the run does not count, and is empty for a run that succeeded.
 	Failure string `json:"failure,omitempty"`
 	// Output holds the end of what a failed run printed, in old recordings only.
@@ -36,6 +38,13 @@ type Trial struct {
 	// if it then started without the board having done so.
 	Cooled time.Duration `json:"cooled_ns,omitempty"`
 	Warm   bool          `json:"warm,omitempty"`
+}
+
+// A Job is one attempt at a round of an experiment that several boards share.
+type Job struct {
+	// Host names the board, and ID tells this attempt from any other.
+	Host string `json:"host"`
+	ID   string `json:"id"`
 }
 
 // A Figure is a named number that a load or a batch job printed, such as a latency.

@@ -54,6 +54,7 @@ experiment is interrupted, the same command resumes it.`,
 	f.StringVar(&planFile, "plan", "",
 		"read flags, arms and commands from this TOML `FILE`, or repeat the experiment in this folder")
 	addRoundFlags(f, &e)
+	f.IntVar(&e.Round, "round", 0, "run only round `N`, so that several boards can share the folder")
 	addWorkFlags(f, run, &e)
 	addLiveFlags(f, run, &e)
 	f.Var((*percentFlag)(&failAbove), "fail-above", "exit 1 if an arm is shown to cost energy, and more than this")
@@ -97,7 +98,9 @@ experiment is interrupted, the same command resumes it.`,
 		if err := harness.CheckExperiment(e); err != nil {
 			return usageError(err)
 		}
-		quietRuntime()
+		if quietRuntime(); f.Changed("round") {
+			return runOneRound(cmd, e)
+		}
 		result, dir, err := runAndAnalyze(cmd.Context(), e, cmd.ErrOrStderr())
 		if err != nil {
 			return err

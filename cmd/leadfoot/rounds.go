@@ -72,6 +72,8 @@ func runRounds(ctx context.Context, e harness.Experiment, w io.Writer, folderFla
 	dir, err := harness.RunExperiment(ctx, e)
 	view.clear()
 	switch {
+	case err == nil && view.round < 0 && e.Round != 0:
+		fmt.Fprintf(w, "Round %d is already in the folder, so nothing was run.\n", e.Round)
 	case err == nil && view.round < 0:
 		fmt.Fprintf(w, "This experiment is already finished. To repeat it, choose another folder with %s.\n\n",
 			folderFlag)

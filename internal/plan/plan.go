@@ -31,6 +31,10 @@ const (
 
 	// Input is the key in a plan's Setup for the digest of standard input.
 	Input = "standard input"
+	// ProgramPrefix, with the name of a command's file, is the key for that file's digest.
+	ProgramPrefix = "the program "
+	// Meter is the key for the meter's spec.
+	Meter = "meter"
 
 	// MinRounds is the least number of rounds that gives an interval of any use.
 	MinRounds = 3

@@ -8,5 +8,6 @@ const (
 	ControlWithheld      Code = "control_withheld"
 	RunsLeftOut          Code = "runs_left_out"
 	BenchmarksMixed      Code = "benchmarks_mixed"
+	BoardsDiffer         Code = "boards_differ"
 	WorkDiffers          Code = "work_differs"
 )

@@ -39,6 +39,9 @@ type builder struct {
 	// The grids and the facts have a column for each round that has a run. These
 	// are the latest round and its column.
 	round, column int
+	// roundOf has the round of each column.
+	roundOf []int
+	farm    farm
 	// For each arm: its runs' curves, and the seconds at each domain and kHz.
 	curves [][][]result.Utilisation
 	clocks []map[[2]int]float64
@@ -49,7 +52,7 @@ type builder struct {
 func newBuilder(stored *plan.Plan) *builder {
 	p := stored.Masked()
 	e := newProgramBuilder(stored, p, plan.Program{Command: p.Command})
-	e.id = stored.ID()
+	e.id, e.farm = stored.ID(), farm{whole: map[int]bool{}, hosts: map[int]string{}}
 	for _, program := range p.Programs {
 		e.programs = append(e.programs, newProgramBuilder(stored, p, program))
 	}
@@ -117,7 +120,7 @@ func (e *builder) beginRound(round int) {
 	for _, p := range e.programs {
 		p.beginRound(round)
 	}
-	e.round, e.column = round, len(e.facts[0])
+	e.round, e.column, e.roundOf = round, len(e.facts[0]), append(e.roundOf, round)
 	for arm := range e.Arms {
 		e.grid[arm], e.facts[arm] = append(e.grid[arm], nil), append(e.facts[arm], trialFacts{})
 		for _, replay := range e.replays {
@@ -217,7 +220,7 @@ func (e *builder) addWarnings(arm string, warnings []recording.Warning) {
 }
 
 func (e *builder) finish(planned int) *result.Experiment {
-	e.Complete = len(e.Trials) == planned && !e.plan.MayGrow()
+	e.Complete = len(e.Trials) == planned && !e.plan.MayGrow() && !e.farm.hasBroken
 	if len(e.idleW) > 0 {
 		e.IdlePowerW = new(stats.Median(e.idleW))
 	}
@@ -261,5 +264,6 @@ func (e *builder) conclude() {
 		e.judge()
 	}
 	e.GCCost = e.sweepCost()
+	e.compareBoards()
 	e.warn()
 }

@@ -56,7 +56,15 @@ func (r *Reader) read(baseline string) (*result.Experiment, error) {
 			return nil, err
 		}
 	}
+	var trials []plan.Trial
+	var round []*storedTrial
 	for _, t := range p.Stored(files) {
+		if len(trials) > 0 && t.Round != trials[0].Round {
+			if err := g.addRound(trials, round); err != nil {
+				return nil, err
+			}
+			trials, round = nil, nil
+		}
 		stored := r.known[t]
 		if stored == nil {
 			if stored, err = g.readTrial(t); errors.Is(err, fs.ErrNotExist) {
@@ -68,7 +76,10 @@ func (r *Reader) read(baseline string) (*result.Experiment, error) {
 		if r.known != nil {
 			r.known[t] = stored
 		}
-		g.addStored(t, stored)
+		trials, round = append(trials, t), append(round, stored)
+	}
+	if err := g.addRound(trials, round); err != nil {
+		return nil, err
 	}
 	return g.finish(p.Runs()), nil
 }
@@ -90,22 +101,25 @@ type storedTrial struct {
 	measure.Trial
 	curve     []result.Utilisation
 	processes processFacts
+	// likeness is nil unless a job made the run.
+	likeness *likeness
 	// replays has the figures at each of the plan's Waits, or nil where the replay cannot be used.
 	replays []*result.TrialFigures
+}
+
+func leftOut(reason string) *storedTrial {
+	return &storedTrial{Trial: measure.Trial{Trial: result.Trial{LeftOutReason: reason}}}
 }
 
 // readTrial returns a trial that is left out if its recording cannot be used.
 func (e *builder) readTrial(t plan.Trial) (*storedTrial, error) {
 	p := e.plan
-	leftOut := func(reason string) *storedTrial {
-		return &storedTrial{Trial: measure.Trial{Trial: result.Trial{LeftOutReason: reason}}}
-	}
 	r, err := e.readRecording(p.Path(t), t, true)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, recording.ErrNewerFormat):
 		return nil, err
 	case errors.Is(err, errOtherRun):
-		return leftOut(err.Error()), nil
+		return r, nil
 	case err != nil:
 		cause := strings.TrimPrefix(err.Error(), filepath.Join(e.Dir, p.Path(t))+": ")
 		return leftOut(fmt.Sprintf("the recording cannot be used (%s); %s", cause, measure.RunAgain)), nil
@@ -143,11 +157,14 @@ func (e *builder) readRecording(name string, t plan.Trial, inFull bool) (*stored
 	sameArm := r.Note.Arm == planned.Name || r.Note.Arm == e.Arms[arm].Name
 	sameTrial := r.Note.Plan == e.id && sameArm && r.Note.Round == t.Round && r.Note.Program == planned.Program
 	if !sameTrial && len(f.Damage) == 0 {
-		return nil, errOtherRun
+		other := leftOut(errOtherRun.Error())
+		other.likeness = likenessOf(f.Header, r.Note)
+		return other, errOtherRun
 	}
 	figures := *r.Figures
 	figures.Cycles = nil
 	stored := &storedTrial{Trial: measure.Trial{Trial: r.Trial, Note: r.Note, Figures: &figures, Limited: r.Limited}}
+	stored.likeness = likenessOf(f.Header, r.Note)
 	if inFull && r.LeftOutReason == "" {
 		stored.curve = r.Utilisation()
 		stored.processes, err = readProcesses(f, figures.Origin.Window)

@@ -34,8 +34,18 @@ const asRun = -1
 // pairs returns the rounds' ratios of arm to base, and in how many rounds both runs count. In a suite, a round's
 // ratio is the geometric mean of the programs' ratios, and the round needs them all.
 func (e *builder) pairs(replay, base, arm int, quantity pairMeasure) (s stats.Ratios, both int) {
+	return e.pairsIn(func(int) bool { return true }, replay, base, arm, quantity)
+}
+
+// pairsIn is like pairs for some of the grid's columns.
+func (e *builder) pairsIn(
+	isChosen func(column int) bool, replay, base, arm int, quantity pairMeasure,
+) (s stats.Ratios, both int) {
 	members := e.members()
 	for round := range e.grid[base] {
+		if !isChosen(round) {
+			continue
+		}
 		var ratios stats.Ratios
 		counted := 0
 		for _, p := range members {

@@ -17,6 +17,8 @@ func (e *builder) warn() {
 	if goal := e.plan.Goal; !e.Complete && goal != nil {
 		add(warning.ExperimentUnfinished,
 			fmt.Sprintf("more rounds may follow; repeat the \"leadfoot %s\" command to resume", goal.Command))
+	} else if !e.Complete && e.farm.first != nil {
+		add(warning.ExperimentUnfinished, e.missingRounds())
 	} else if !e.Complete {
 		add(warning.ExperimentUnfinished, "there is no verdict before the last round, "+
 			"because stopping as soon as the figures look good gives false verdicts; "+

@@ -51,6 +51,7 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 			"A slope means that the board drifted. Arms are compared within rounds, so slow drift cancels."}},
 		e.markClocksSection(),
 		e.controlsSection(),
+		e.farmSection(),
 		e.trialsSection(),
 		e.methodSection(),
 	})

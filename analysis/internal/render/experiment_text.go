@@ -22,7 +22,7 @@ func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
 		parts = append(parts, wrapSafely("", e.Capping))
 	}
 	parts = append(parts, figure.Fill(e.costSentences()), wrapSafely("", e.Summary), e.textVerdicts(),
-		e.textFigures(), figure.Fill(e.notes(true)), e.textControls())
+		e.textFigures(), figure.Fill(e.notes(true)), e.textControls(), e.textFarm())
 	if !o.Brief {
 		parts = append(parts, e.textMeans(), e.textEstimates(), e.textCollector(), e.textKernel(), e.textClocks(),
 			e.textMarkClocks(), e.textMetrics(), e.textMethod())

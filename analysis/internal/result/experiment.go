@@ -67,6 +67,8 @@ type Experiment struct {
 	Programs []Program `json:"programs,omitempty"`
 	// Arms starts with the plan's baseline.
 	Arms []Arm `json:"arms"`
+	// Boards is empty unless several jobs shared the rounds.
+	Boards []FarmBoard `json:"boards,omitempty"`
 	// Trials lists the runs in the order in which they were made.
 	Trials   []Trial             `json:"trials"`
 	Warnings []recording.Warning `json:"warnings"`

@@ -52,6 +52,10 @@ type Experiment struct {
 
 	// Rounds is the number of rounds that count, and Warmup of those before them.
 	Rounds, Warmup int
+	// Round, unless zero, is the only round to run. Other boards may run the others into the same Dir meanwhile.
+	// Host is this board's name among them.
+	Round int
+	Host  string
 	// Growth, unless nil, chooses the rounds one by one, and stands in for Rounds.
 	Growth *Growth
 	// Prepare and Cleanup are shell commands for before and after each run.
@@ -143,7 +147,9 @@ func Run(ctx context.Context, e Experiment) (dir string, err error) {
 }
 
 func (x *experiment) run(ctx context.Context) (dir string, err error) {
-	x.findFolder()
+	if x.findFolder(); x.Round != 0 {
+		return x.runRound(ctx)
+	}
 	store, err := folder.Open(x.Dir, x.plan, uint64(1+rand.Int32N(1<<31-1)))
 	if err != nil {
 		return "", err
@@ -212,7 +218,7 @@ func (x *experiment) announce(p *Progress, stored *plan.Plan, queue []plan.Trial
 // makeTrial makes one run, and stores it unless it is part of the warm-up.
 func (x *experiment) makeTrial(ctx context.Context, store *folder.Folder, t plan.Trial, v *review, p *Progress) error {
 	result, note, err := x.askUntilUnsuspended(ctx, x.request(t))
-	if note.Plan, note.Arm = store.Plan().ID(), x.shownArms[t.Arm].Name; err == nil {
+	if note.Plan, note.Arm, note.Job = store.Plan().ID(), x.shownArms[t.Arm].Name, x.job; err == nil {
 		err = errors.Join(v.check(t, note, result.Recording), x.checkInputs())
 	}
 	switch p.Failure = secret.Mask(note.Failure); {

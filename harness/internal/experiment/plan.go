@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -29,6 +30,8 @@ type experiment struct {
 	oldGCTrace bool
 	// shownArms are the arms without credentials.
 	shownArms []plan.Arm
+	// job is set while one round is run by itself.
+	job recording.Job
 	// reader is made when the plan first grows.
 	reader *analysis.ExperimentReader
 }
@@ -46,7 +49,7 @@ func newExperiment(e Experiment) (_ *experiment, err error) {
 	if err := x.checkLive(); err != nil {
 		return nil, err
 	}
-	if err := x.checkWork(); err != nil {
+	if err := cmp.Or(x.checkWork(), x.checkRound()); err != nil {
 		return nil, err
 	}
 	shared := x.Run
@@ -110,12 +113,12 @@ func (x *experiment) makePlan() (err error) {
 		return err
 	}
 	p.Shared, p.Waits = setup.Shared, setup.CollectorWaits
-	p.Setup = map[string]string{"board": setup.Board, "meter": setup.Meter, observersKey: setup.Observers}
+	p.Setup = map[string]string{"board": setup.Board, plan.Meter: setup.Meter, observersKey: setup.Observers}
 	if setup.Input != "" {
 		p.Setup[plan.Input] = setup.Input
 	}
 	for name, digest := range setup.Programs {
-		p.Setup["the program "+name] = digest
+		p.Setup[plan.ProgramPrefix+name] = digest
 	}
 	for _, path := range x.Inputs {
 		in, err := x.pinInput(path)

@@ -28,11 +28,17 @@ type Folder struct {
 	unlock func()
 	// plan is the one in the folder's plan.json, which names the files.
 	plan *plan.Plan
+	// shared is set if other jobs may run other rounds into the folder.
+	shared bool
 }
 
 // Open makes dir for the plan, or opens one that holds the same plan.
 // A plan without a seed gets the folder's, or else newSeed.
 func Open(dir string, p *plan.Plan, newSeed uint64) (*Folder, error) {
+	return open(dir, p, newSeed, false)
+}
+
+func open(dir string, p *plan.Plan, newSeed uint64, shared bool) (*Folder, error) {
 	if err := caller.MkdirAll(dir); err != nil {
 		return nil, fmt.Errorf("%w; choose another folder with -o", err)
 	}
@@ -40,7 +46,7 @@ func Open(dir string, p *plan.Plan, newSeed uint64) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{dir: handle}
+	f := &Folder{dir: handle, shared: shared}
 	if err := f.claim(p, newSeed); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -49,7 +55,7 @@ func Open(dir string, p *plan.Plan, newSeed uint64) (*Folder, error) {
 
 func (f *Folder) claim(p *plan.Plan, newSeed uint64) error {
 	dir := f.dir.Name()
-	if f.unlock = lock(f.dir); f.unlock == nil {
+	if f.unlock = lock(f.dir, f.shared); f.unlock == nil {
 		return fmt.Errorf("another experiment is running in %s; wait for it to end", dir)
 	}
 	names, err := f.dir.Readdirnames(0)
@@ -68,7 +74,7 @@ func (f *Folder) claim(p *plan.Plan, newSeed uint64) error {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return err
-	case len(runs) > 0: // A plan whose warm-up failed has no runs to protect.
+	case len(runs) > 0 || f.shared: // A plan whose warm-up failed has no runs to protect, unless a job is at work.
 		return f.resume(p, old)
 	}
 	p.Seed = cmp.Or(p.Seed, newSeed)
@@ -103,7 +109,10 @@ func (f *Folder) resume(p, stored *plan.Plan) error {
 	default: // An earlier release stored them in the plan.
 		differences = p.Differences(*stored)
 	}
-	differences = slices.DeleteFunc(differences, func(name string) bool { return name == "time" })
+	// Each board of a farm has a meter of its own.
+	differences = slices.DeleteFunc(differences, func(name string) bool {
+		return name == "time" || name == plan.Meter && f.shared
+	})
 	if p.Time != stored.Time && !stored.MayGrow() {
 		differences = append(differences, "time")
 	}
@@ -161,8 +170,12 @@ func (f *Folder) Finished() (map[plan.Trial]Recorded, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.finishedAmong(f.plan.Stored(files))
+}
+
+func (f *Folder) finishedAmong(trials []plan.Trial) (map[plan.Trial]Recorded, error) {
 	finished, id := map[plan.Trial]Recorded{}, f.plan.ID()
-	for _, t := range f.plan.Stored(files) {
+	for _, t := range trials {
 		switch found, err := f.inspect(t, id); {
 		case errors.Is(err, fs.ErrPermission), errors.Is(err, recording.ErrNewerFormat):
 			return nil, err
@@ -170,6 +183,7 @@ func (f *Folder) Finished() (map[plan.Trial]Recorded, error) {
 			finished[t] = found
 		}
 	}
+	f.dropBrokenRounds(finished)
 	return finished, nil
 }
 
@@ -181,6 +195,7 @@ func (f *Folder) inspect(t plan.Trial, id string) (found Recorded, err error) {
 		if foreign = note.Plan != id && checkWhole(file) == nil; err == nil && !foreign {
 			found, err = Inspect(file, note)
 		}
+		found.job, found.foreign = note.Job.ID, foreign
 		return err
 	})
 	for _, wait := range f.plan.Waits {

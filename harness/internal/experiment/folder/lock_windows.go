@@ -10,9 +10,9 @@ import (
 
 // lock returns nil if another process holds the folder. Windows cannot lock a folder, so this opens a file in it that
 // nobody else may open, and that disappears when the process ends.
-func lock(dir *os.File) (unlock func()) {
+func lock(dir *os.File, shared bool) (unlock func()) {
 	name, err := windows.UTF16PtrFromString(filepath.Join(dir.Name(), "lock.tmp"))
-	if err != nil {
+	if err != nil || shared {
 		return func() {}
 	}
 	file, err := windows.CreateFile(name, windows.GENERIC_WRITE, 0, nil, windows.OPEN_ALWAYS,

@@ -24,6 +24,10 @@ type Recorded struct {
 	// set if that is because most of the run has no usable reading.
 	NoEnergy error
 	Empty    bool
+
+	// job is the ID of the job that made the run, if one did. foreign is set for a recording of something else.
+	job     string
+	foreign bool
 }
 
 var errDamaged = errors.New("the recording is damaged")
