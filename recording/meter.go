@@ -56,6 +56,9 @@ type MeterClock struct {
 	// Error is the typical doubt about the match. It leaves out the link's
 	// shortest delay, which cannot be seen and is part of [Meter.Lag].
 	Error time.Duration `json:"error_ns"`
+	// Bounded is set for a meter that another machine read. Error is then the most by
+	// which the match can be wrong, the link's shortest delay included.
+	Bounded bool `json:"bounded,omitempty"`
 }
 
 func (MeterClock) kind() kind { return kindMeterClock }

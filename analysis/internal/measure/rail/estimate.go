@@ -106,6 +106,11 @@ func (s *Integrator) Between(pools *Pools, c Chain, i, j int) Estimate {
 			// Like edges of like cycles err alike, unless a model shows their shape.
 			e.shape = math.Sqrt(unseen / 2)
 		}
+		// With another machine's clock, the step at each edge may lie anywhere within the bound. The two errors
+		// need not cancel, since a step close to an edge then passes for the edge's own.
+		if clock := s.trace.Clock; clock != nil && clock.Bounded {
+			e.shape = math.Hypot(e.shape, (math.Abs(p.rise)+math.Abs(q.rise))*clock.Error.Seconds())
+		}
 	}
 	if w := noise.wander; w.variance > 0 {
 		variance := w.over(length.Seconds())

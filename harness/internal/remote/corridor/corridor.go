@@ -87,7 +87,9 @@ func (m Map) At(ours recording.Time) recording.Time {
 func (m Map) Clock() recording.MeterClock {
 	first, last := m.knots[0], m.knots[len(m.knots)-1]
 	slope := slopeOf(first, last)
-	return recording.MeterClock{Offset: last.offset, DriftPPM: -1e6 * slope / (1 + slope), Error: m.Bound}
+	return recording.MeterClock{
+		Offset: last.offset, DriftPPM: -1e6 * slope / (1 + slope), Error: m.Bound, Bounded: true,
+	}
 }
 
 func slopeOf(from, to knot) float64 { return float64(to.offset-from.offset) / float64(to.at-from.at) }
