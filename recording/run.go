@@ -76,9 +76,12 @@ type Domain struct {
 type Program struct {
 	// Start is when the command started, or when observation of a running
 	// process began. Reports count time from it.
-	Start Time   `json:"start_ns"`
-	PID   int    `json:"pid,omitempty"`
-	Path  string `json:"path,omitempty"`
+	Start Time `json:"start_ns"`
+	// SeenFrom, unless zero, is when a log of the program begins, if that is later. The run is then the time from
+	// there on.
+	SeenFrom Time   `json:"seen_from_ns,omitzero"`
+	PID      int    `json:"pid,omitempty"`
+	Path     string `json:"path,omitempty"`
 	// Runtime names the collector's runtime, such as "hotspot". It is empty for Go's, and for none.
 	// RuntimeVersion goes with it, and is a text such as "Java 17.0.15".
 	Runtime        string `json:"runtime,omitempty"`

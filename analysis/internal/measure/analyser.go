@@ -100,7 +100,11 @@ func (a *Analyser) parts(start, end recording.Time) iter.Seq2[*part, error] {
 
 // WholeRun returns the window from the start of the program to its end.
 func (a *Analyser) WholeRun() result.Window {
-	return result.Window{Label: "run", Start: a.whole.Start, End: a.whole.End}
+	w := result.Window{Label: "run", Start: a.whole.Start, End: a.whole.End}
+	if program := a.whole.Program; program.SeenFrom != 0 {
+		w.Zero = program.Start
+	}
+	return w
 }
 
 const loadLabel = "load"

@@ -124,7 +124,7 @@ func (a *Analyser) ReadStretch(s Stretch) (*result.Run, error) {
 		return a.Summarize(a.WholeRun(), Full)
 	}
 	whole := a.whole
-	e := epoch{whole.Start, whole.File.Header.Created, whole.File.Header.CreatedAt}
+	e := epoch{a.WholeRun().Origin(), whole.File.Header.Created, whole.File.Header.CreatedAt}
 	s, err := s.dated(e)
 	if err != nil {
 		return nil, err

@@ -165,7 +165,9 @@ func (p *importedProgram) write(w *recording.Writer) error {
 	}
 	about := recording.Program{Events: "none"}
 	if p.logged != nil {
-		about = p.logged.about
+		if about = p.logged.about; p.logged.from > 0 {
+			about.SeenFrom = p.start.Add(p.logged.from)
+		}
 		cycles, others := p.logged.events(p.start)
 		out := newPacedWriter(w)
 		for _, c := range cycles {

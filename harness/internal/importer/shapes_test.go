@@ -169,3 +169,18 @@ func TestZoneThatSeveralPlacesShareIsRefused(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestSharesAreOfTheTimeThatALogCovers(t *testing.T) {
+	_, report, err := importAndAnalyze(t, harness.ImportOptions{GCTrace: shape("log-tail.log")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	if err := report.WriteText(&text, analysis.TextOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	if !within(report.DurationS, 20, 0.01) || len(report.Cycles) != 15 ||
+		!within(report.Cycles[0].StartS, 2400, 1e-6) || !strings.Contains(text.String(), "94%") {
+		t.Error(text.String())
+	}
+}

@@ -17,7 +17,7 @@ func (o *Outline) loadSpan(hasProgram bool) error {
 	if err != nil {
 		return err
 	}
-	o.Start, o.End = o.Program.Start, exit.At
+	o.Start, o.End = max(o.Program.Start, o.Program.SeenFrom), exit.At
 	if hasExit && hasProgram {
 		o.Exit = &exit
 	}
