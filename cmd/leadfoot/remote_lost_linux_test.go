@@ -24,9 +24,9 @@ type loss struct {
 	signal  syscall.Signal
 	// withSSH sends the signal to ssh too.
 	withSSH bool
-	// after is the moment from the client's start. Zero waits for a limit on the clock.
+	// after counts from the first change to cpufreq. On a fresh board, which has no copy of Leadfoot yet, it counts
+	// from the client's start.
 	after time.Duration
-	// fresh boards have no copy of Leadfoot yet.
 	fresh bool
 }
 
@@ -37,7 +37,7 @@ func TestRemoteBoardRestoresItself(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range *moments {
 		losses = append(losses, loss{
-			command: []string{"run", "ab"}[r.IntN(2)], withSSH: r.IntN(2) == 0, fresh: r.IntN(4) == 0,
+			command: []string{"run", "ab"}[r.IntN(2)], withSSH: r.IntN(2) == 0, fresh: r.IntN(5) == 0,
 			signal: []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP}[r.IntN(2)],
 			after:  time.Duration(1+r.IntN(3000)) * time.Millisecond,
 		})
@@ -77,9 +77,10 @@ func (l loss) play(t *testing.T, churn string) {
 		_ = syscall.Kill(-v.Process.Pid, syscall.SIGKILL) // Until it is reaped, the group is ours.
 		_ = v.Wait()
 	}()
-	if time.Sleep(l.after); l.after == 0 {
+	if !l.fresh {
 		awaitFor(t, "a limit", func() bool { return !restored() })
 	}
+	time.Sleep(l.after)
 	victim, limited, lost := v.Process.Pid, !restored(), time.Now()
 	if l.withSSH {
 		victim = -victim
@@ -99,7 +100,7 @@ func (l loss) play(t *testing.T, churn string) {
 			time.Sleep(500 * time.Millisecond)
 		}
 	}
-	t.Logf("a limit was in force: %v; all had ended after %.1f s", limited, time.Since(lost).Seconds()-0.5)
+	t.Logf("cpufreq was changed: %v; all had ended after %.1f s", limited, time.Since(lost).Seconds()-0.5)
 	parts, _ := filepath.Glob(filepath.Join(board.Copies(), "*", "*.tmp"))
 	if !restored() || testboard.Journalled(root) || parts != nil {
 		t.Errorf("the board is not as it was found; unfinished copies: %q", parts)
