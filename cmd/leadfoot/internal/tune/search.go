@@ -48,7 +48,7 @@ func newSearch(so harness.ExperimentSoFar) *search {
 		s.options, s.byName[o.arm.Name] = append(s.options, o), o
 	}
 	s.ruleOut(first)
-	s.energy = s.fit(s.cost, 0.05, 0.025, func(t *analysis.Trial) *float64 {
+	s.energy = s.fit(s.cost, 0.07, 0.02, func(t *analysis.Trial) *float64 {
 		return logOf(e.BasisEnergy(&t.TrialFigures))
 	})
 	s.weighFailures()
@@ -259,6 +259,9 @@ func (s *search) findBest() {
 	}
 }
 
+// mostRepeats ends the runs of a setting that saves much and is too near a limit for any number of runs to tell.
+const mostRepeats = 4
+
 // next returns the arms of the next round of the search, or none if more runs promise too little and need not be
 // made. It tries the setting that is expected to gain most over the best, which may be one about which little is
 // known. The best and the baseline also run until they have two runs.
@@ -281,7 +284,7 @@ func (s *search) next(mustGoOn bool) (arms []plan.Arm) {
 		gain := sd * (z*distuv.UnitNormal.CDF(z) + distuv.UnitNormal.Prob(z))
 		// One more run of a setting that is already known teaches little.
 		gain *= o.chance * sd / math.Hypot(sd, s.energy.Noise())
-		if gain > most {
+		if gain > most && o.runs < mostRepeats {
 			chosen, most = o, gain
 		}
 	}
@@ -291,8 +294,13 @@ func (s *search) next(mustGoOn bool) (arms []plan.Arm) {
 	if chosen != nil {
 		arms = append(arms, chosen.arm)
 	}
-	if s.options[0].runs < 2 && len(s.Results.Arms) > 3 {
-		arms = append(arms, s.options[0].arm)
+	// A slowdown is known no better than the baseline's time.
+	base, wanted := s.options[0], 2
+	if s.Plan.Load == "" && chosen != nil {
+		wanted = max(wanted, chosen.runs+2)
+	}
+	if base.runs < wanted && len(s.Results.Arms) > 3 {
+		arms = append(arms, base.arm)
 	}
 	return arms
 }

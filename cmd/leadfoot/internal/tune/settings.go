@@ -104,7 +104,7 @@ func policiesOf(s harness.ExperimentSoFar, first *analysis.Trial) []setting {
 		kHz := steps[i*(len(steps)-1)/clocks]
 		slowness, clock := math.Log(float64(top)/float64(kHz)), fmt.Sprintf("%gMHz", float64(kHz)/1000)
 		policies = append(policies,
-			setting{arm: plan.Arm{Policy: "always:" + clock}, place: []float64{0, 2 * slowness}, slowness: slowness})
+			setting{arm: plan.Arm{Policy: "always:" + clock}, place: []float64{0, 3 * slowness}, slowness: slowness})
 		if orZero(first.CycleCount) > 0 && !hasObserver(s.Plan, "events=gctrace") { // A cap needs an exact source.
 			policies = append(policies,
 				setting{arm: plan.Arm{Policy: "cap:" + clock}, place: []float64{2 * slowness, 0}, gcSlowness: slowness})
