@@ -75,7 +75,8 @@ output, and needs no board and no meter.`,
 	flags.StringVar(&q.baseline, "baseline", "", "compare all arms of an experiment with this `ARM`")
 	flags.StringVar(&q.plot.Name, "plot", "",
 		"for svg and png, the `PLOT` of a run (timeline, cycle, heap, split) or of an\n"+
-			"experiment (suite, change, cap, frontier, mmu, frequency, order); the first that applies by default")
+			"experiment (suite, change, cap, frontier, mmu, frequency, order, memory);\n"+
+			"the first that applies by default")
 	flags.StringVar(&from, "from", "",
 		"report on the stretch from this `TIME`: since the start, such as 90s, or on the\n"+
 			"clock, such as 14:05 or 2026-03-14T14:05:30Z")

@@ -1,8 +1,10 @@
-// Command judge-tune.d is the first server of scripts/judge-tune. It keeps a catalogue of about 50 MiB. For each
-// request it copies a page of that, lowers the prices, and answers with the cheapest product.
+// Command judge-tune.d is the first server of scripts/judge-tune. For each request it copies a page of its catalogue,
+// lowers the prices, and answers with the cheapest offer. It keeps some offers in a cache, which it empties when that
+// is full. So its live heap swings up to about 55 MiB.
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -12,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"sync"
 )
 
 type product struct {
@@ -21,7 +24,9 @@ type product struct {
 }
 
 func main() {
-	const products, pageSize = 130_000, 600
+	const products, pageSize, kept, cacheSize = 20_000, 600, 200, 100_000
+	var cache []*product
+	var cacheLock sync.Mutex
 	catalogue := make([]*product, products)
 	for i := range catalogue {
 		catalogue[i] = &product{
@@ -37,8 +42,16 @@ func main() {
 			offer.Prices["EUR"] *= 0.9
 			page = append(page, offer)
 		}
+		cacheLock.Lock()
+		if cache = append(cache, page[:kept]...); len(cache) >= cacheSize {
+			cache = nil
+		}
+		cacheLock.Unlock()
+		draft := bytes.NewBuffer(make([]byte, 0, 256<<10))
 		byPrice := func(a, b *product) int { return cmp.Compare(a.Prices["EUR"], b.Prices["EUR"]) }
-		_ = json.NewEncoder(w).Encode(slices.MinFunc(page, byPrice)) // The client may have gone.
+		if err := json.NewEncoder(draft).Encode(slices.MinFunc(page, byPrice)); err == nil {
+			_, _ = draft.WriteTo(w) // The client may have gone.
+		}
 	})
 	log.Fatal(http.ListenAndServe(os.Args[1], nil))
 }

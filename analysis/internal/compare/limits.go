@@ -39,6 +39,10 @@ func (e *builder) setLimits() {
 	}
 }
 
+// runsPerMiss lets one run in so many break a limit other than memory's, provided that the bound keeps to it. Even a
+// setting that keeps to it 95 times in 100 would otherwise fail a long confirmation.
+const runsPerMiss = 10
+
 // keeping holds an arm's runs to a limit. What matters to a user is the next run, so the bound is that of one run
 // and not of the mean.
 func (e *builder) keeping(l *result.Limit, arm int) *result.Keeping {
@@ -65,7 +69,7 @@ func (e *builder) keeping(l *result.Limit, arm int) *result.Keeping {
 	switch {
 	case 2*k.Beyond > k.Runs, k.Beyond > 0 && l.Name == plan.MemoryLimit:
 		k.State = result.Broken
-	case k.Beyond == 0 && k.Bound != nil && l.Allows(*k.Bound):
+	case k.Beyond <= k.Runs/runsPerMiss && k.Bound != nil && l.Allows(*k.Bound):
 		k.State = result.Kept
 	}
 	return k

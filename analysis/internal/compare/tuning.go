@@ -40,7 +40,7 @@ func (e *builder) judgeTuning() {
 		} else {
 			l.Candidate = fresh.keeping(l, arm)
 		}
-		if k := l.Candidate; k != nil && (k.Beyond > 0 || k.State == result.Broken) {
+		if k := l.Candidate; k != nil && (k.Beyond > max(k.Runs/runsPerMiss, 1) || k.State == result.Broken) {
 			t.Rejected = cmp.Or(t.Rejected, "it broke the limit of "+l.Words())
 		}
 	}
@@ -130,8 +130,8 @@ func (e *builder) choose() string {
 }
 
 func (e *builder) whyNoCandidate() string {
-	switch base := &e.Arms[0]; {
-	case e.Tuning.BrokenByBaseline() != nil && base.LiveHeapBytes != nil:
+	switch base, broken := &e.Arms[0], e.Tuning.BrokenByBaseline(); {
+	case broken != nil && broken.Name == plan.MemoryLimit && base.LiveHeapBytes != nil:
 		return fmt.Sprintf("Its live heap is %s. Raise the limit.", result.InUnit(*base.LiveHeapBytes, quantity.Bytes))
 	case len(e.Arms) == 1:
 		return "The program has no setting that Leadfoot can try here."

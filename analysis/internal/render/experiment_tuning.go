@@ -113,12 +113,15 @@ func (e *Experiment) confirmationTable() *page.Table {
 	return t
 }
 
-func (e *Experiment) limitsTable() *page.Table {
-	whose := "candidate"
+func (e *Experiment) candidateWord() string {
 	if e.Choice != nil && e.Choice.Name == e.Tuning.Candidate {
-		whose = "choice"
+		return "choice"
 	}
-	t := &page.Table{Head: []string{"Limit", "baseline", "state", whose, "bound", "state"}}
+	return "candidate"
+}
+
+func (e *Experiment) limitsTable() *page.Table {
+	t := &page.Table{Head: []string{"Limit", "baseline", "state", e.candidateWord(), "bound", "state"}}
 	for _, l := range e.Tuning.Limits {
 		write := func(x float64) string { return result.InUnit(x, l.Unit) }
 		if l.IsSlowdown() {
@@ -175,8 +178,7 @@ func (e *Experiment) tuningNotes() (notes []string) {
 		notes = append(notes, "Intervals have 95% confidence, and use no run of the search.")
 	}
 	if limits(func(l result.Limit) bool { return l.Candidate != nil && !l.IsSlowdown() }) {
-		notes = append(notes, "A limit is kept if every run and the bound keep to it.",
-			"One more run keeps to the bound 95 times in 100.")
+		notes = append(notes, "A limit is judged by the bound, which one more run keeps to 95 times in 100.")
 	}
 	if !e.Complete || t.Problem != "" {
 		return notes
@@ -193,7 +195,7 @@ func (e *Experiment) tuningNotes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("The baseline had only %s cycles under its load, "+
 			"so a much larger heap could not be judged. Make the load longer.", figure.Number(*c)))
 	}
-	if a := e.Tuning.Candidate; e.Choice != nil && a != "" && armNamed(e.Arms, a).Verdict == result.Inconclusive {
+	if a := t.Candidate; a != "" && t.Rejected == "" && armNamed(e.Arms, a).Verdict == result.Inconclusive {
 		notes = append(notes, "A longer --time can show a smaller saving.")
 	}
 	if e.Choice != nil && e.Source == recording.Simulated && armNamed(e.Arms, e.Choice.Name).Policy != "" {

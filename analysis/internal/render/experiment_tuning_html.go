@@ -24,7 +24,7 @@ func (e *Experiment) tuningPage(p page.Page, detail string) page.Page {
 		{ID: "confirmation", Title: "The candidate against the baseline", Half: true, Table: e.confirmationTable()},
 		{ID: "limits", Title: "Limits", Half: true, Table: e.limitsTable(), Notes: e.tuningNotes()},
 		{ID: "memory", Title: "Energy against memory", Half: true, Figure: e.memoryFigure(), Notes: []string{
-			"Each point is a run. Lower is cheaper."}},
+			"Each point is a run, against the baseline's mean. Lower is cheaper."}},
 	}
 	for i, l := range e.Tuning.Limits {
 		if l.Name != plan.MemoryLimit && !l.IsSlowdown() {
@@ -101,9 +101,9 @@ func (e *Experiment) tradeFigure(l result.Limit, name string) *chart.Figure {
 	if dots[baselineRun].Points == nil {
 		return nil
 	}
-	p := chart.NewPlot(strings.ToUpper(name[:1])+name[1:]+unit, "Energy against the baseline's mean (%)")
+	p := chart.NewPlot(strings.ToUpper(name[:1])+name[1:]+unit, "Energy change (%)")
 	var key []chart.Entry
-	for i, name := range []string{"search", "beyond a limit", "baseline", e.Tuning.Candidate} {
+	for i, name := range []string{"search", "beyond a limit", "baseline", e.candidateWord()} {
 		if d := dots[i]; d.Points != nil {
 			p.Add(d)
 			key = append(key, chart.Entry{Name: name, Color: d.Glyph.Color, Shape: d.Glyph.Shape})

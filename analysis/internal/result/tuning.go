@@ -64,8 +64,8 @@ type Keeping struct {
 // A State says whether an arm can be relied on to keep to a limit.
 type State string
 
-// A limit is Kept if every run and the bound keep to it. It is Broken if most runs do not. For memory one run is
-// enough, since a program that needs too much is killed.
+// A limit is Kept if the bound and nine runs in ten keep to it. It is Broken if most runs do not. For memory one run
+// is enough, since a program that needs too much is killed.
 const (
 	Kept   State = "kept"
 	Unsure State = "unsure"

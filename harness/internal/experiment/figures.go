@@ -31,8 +31,8 @@ func newFigureReader(specs []string) (*figureReader, error) {
 		}
 		re, err := regexp.Compile("(?m)" + f.Pattern)
 		if err != nil || re.NumSubexp() != 1 {
-			return nil, fmt.Errorf(`--figure %s needs one group in parentheses, around the number, as in 'p99: (\S+)'; `+
-				"write any other group as (?:…)", f.Name)
+			return nil, fmt.Errorf(`--figure %s needs one group in parentheses, around the number, `+
+				`as in 'p99: (\S+)'; write any other group as (?:…)`, f.Name)
 		}
 		r.patterns = append(r.patterns, re)
 	}

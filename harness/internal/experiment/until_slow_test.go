@@ -12,7 +12,7 @@ func TestSlowUntilGivesFewFalseVerdicts(t *testing.T) {
 	const experiments = 2000
 	wrong, rounds := 0, 0
 	for seed := range uint64(experiments) {
-		e := runUntil(t, seed, 0.01, 0)
+		e := runUntil(t, seed, 0.02, 0)
 		if rounds += e.Rounds; e.Arms[1].Verdict != analysis.Inconclusive {
 			wrong++
 		}

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"fmt"
+	"go/version"
 	"maps"
 	"math"
 	"slices"
@@ -42,13 +43,15 @@ func goSettings(p program) (all []setting) {
 }
 
 // goHeaps lists values of GOGC, and then heaps that GOMEMLIMIT alone decides, which suit a live heap that varies.
-// Each has a GOMEMLIMIT, so that a live heap that grows cannot take several times its size.
+// Each has a GOMEMLIMIT, so that a live heap that grows cannot take several times its size. Go has that
+// since 1.19, so an older program keeps its heap.
 //
 // Each cycle costs about the same, and one starts when the room between the live heap and the goal is used up. So the
 // collector's work falls as that room grows.
 func goHeaps(p program) []setting {
 	heaps := []setting{{collection: 1, memory: 1, place: []float64{0, 0}}}
-	if p.goalBytes == 0 {
+	lacksLimit := func(v string) bool { return version.IsValid(v) && version.Compare(v, "go1.19") < 0 }
+	if p.goalBytes == 0 || slices.ContainsFunc(p.versions, lacksLimit) {
 		return heaps
 	}
 	limitFor := func(goal float64) float64 { return (goal + runtimeBytes) / heapShare }
@@ -63,7 +66,8 @@ func goHeaps(p program) []setting {
 	room := max(baseGoal-p.liveBytes, mib)
 	// outside is the memory that the runtime does not count, such as the program's code.
 	outside := max(p.peakBytes-limitFor(p.goalBytes), 0)
-	top := min(p.mostBytes, limitFor(p.liveBytes+mostRoom*room))
+	// A heap that the trials never fill must still fit once it is full.
+	top := min(0.99*p.mostBytes-outside, limitFor(p.liveBytes+mostRoom*room))
 	if own, err := quantity.Parse(p.inForce["GOMEMLIMIT"]); err == nil && !p.isLimited {
 		top = min(top, own.Value) // It may be all that the program's container has.
 	}

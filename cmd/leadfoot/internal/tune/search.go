@@ -11,7 +11,6 @@ import (
 	"leadfoot/internal/plan"
 	"leadfoot/internal/stats"
 	"leadfoot/internal/text/quantity"
-	"leadfoot/recording"
 )
 
 // A search estimates, from all runs so far, each setting's energy and its chance of keeping to the limits.
@@ -65,16 +64,19 @@ const leastCycles = 2
 
 // ruleOut counts each option's runs, and drops the options that are not safe or have had a bad run.
 func (s *search) ruleOut(first *analysis.Trial) {
-	live := 0.0
+	var lives []float64
 	for _, t := range s.Results.Trials {
-		live = max(live, orZero(t.LiveHeapBytes))
+		if t.LiveHeapBytes != nil {
+			lives = append(lives, *t.LiveHeapBytes)
+		}
 		if o := s.byName[t.Arm]; o != nil {
 			if o.runs++; s.isBad(&t) {
 				o.chance = 0
 			}
 		}
 	}
-	had := rejected(s.Plan)
+	// One stall of the machine can double a service's live heap with waiting requests, so the largest is passed over.
+	live, had := stats.Quantile(lives, 0.75), rejected(s.Plan)
 	for _, o := range s.options {
 		putsOff := s.Plan.Load != "" && o.collection < 1 && o.collection*orZero(first.CycleCount) < leastCycles
 		if o.mostLiveBytes > 0 && live > o.mostLiveBytes || putsOff || had[o.arm.Name] {
@@ -127,6 +129,11 @@ func memory(o *option) stats.Point {
 		p.Doubt = 0.1 / o.memory
 	}
 	return p
+}
+
+// latency is expected to rise if the collector works more, and not to fall if it works less.
+func latency(o *option) stats.Point {
+	return stats.Point{Place: o.place, Expected: max(math.Log(o.collection), 0) / 2}
 }
 
 func shapeless(o *option) stats.Point { return stats.Point{Place: o.place} }
@@ -188,12 +195,14 @@ func (s *search) weigh(l *analysis.Limit) {
 		return
 	}
 	shape, effect, noise, spare, farthest := shapeless, 0.3, 0.1, 0.0, 1.0
-	switch l.Name {
-	case plan.MemoryLimit:
+	switch {
+	case l.Name == plan.MemoryLimit:
 		// A longer run reaches a little higher than a trial does.
 		shape, effect, noise, spare, farthest = memory, 0.03, 0.01, 0.015, 10
-	case plan.TimeLimit:
+	case l.Name == plan.TimeLimit:
 		shape, effect, noise, farthest = s.duration, 0.1, 0.025, 10
+	case l.Unit == quantity.Seconds && !l.AtLeast:
+		shape = latency
 	}
 	surface := s.fit(shape, effect, noise, func(t *analysis.Trial) *float64 {
 		if value(t) == nil {
@@ -206,8 +215,12 @@ func (s *search) weigh(l *analysis.Limit) {
 		// A latency can jump a thousandfold. How far it is from the limit then says nothing of other settings.
 		return new(min(max(beyond, -farthest), farthest))
 	})
-	s.lowerChances(func(o *option) (float64, float64) { return surface.At(shape(o)) },
-		-spare-deviations*surface.Noise(), unsure*surface.Noise())
+	limit, limitSD := -spare-deviations*surface.Noise(), unsure*surface.Noise()
+	if l.Name != plan.MemoryLimit && len(s.Results.Trials) < leastSearchRuns {
+		// A few runs cannot tell a stall of the machine from a limit that is out of reach.
+		limitSD = max(limitSD, 3*effect/float64(1+len(s.Results.Trials)/4))
+	}
+	s.lowerChances(func(o *option) (float64, float64) { return surface.At(shape(o)) }, limit, limitSD)
 }
 
 func (s *search) roundsToConfirm() int {
@@ -231,11 +244,8 @@ func (s *search) lowerChances(estimate func(*option) (value, sd float64), limit,
 // burden is what an option must save, as a share of the energy, to be worth more memory and more to set up.
 func (s *search) burden(o *option) float64 {
 	burden := 0.003*max(math.Log2(o.memory), 0) + 0.001*float64(len(o.arm.Env))
-	if o.arm.Policy != "" {
-		burden += 0.005
-	}
-	if o.arm.Policy != "" && s.Results.Source == recording.Simulated {
-		burden += 0.005 // Its effect is only a prediction.
+	if o.arm.Policy != "" { // It needs Leadfoot and root beside the program, so luck alone must not bring it in.
+		burden += 0.003 + s.energy.Noise()/4
 	}
 	return burden
 }

@@ -23,6 +23,8 @@ var runtimes = map[string]runtime{"go": goSettings}
 type program struct {
 	// inForce has the runtime's settings by their variables.
 	inForce map[string]string
+	// versions are those of Go in the runs.
+	versions []string
 	// The heap's sizes are the largest of the run, and zero if it had no cycle.
 	liveBytes, goalBytes, peakBytes float64
 	// mostBytes is the memory that a setting may use.
@@ -48,7 +50,7 @@ type setting struct {
 func settingsOf(s harness.ExperimentSoFar, first *analysis.Trial) (all []setting) {
 	own := []setting{{collection: 1, memory: 1}}
 	if list := runtimes[s.Results.Tuning.Runtime]; list != nil {
-		own = list(programOf(s.Results.Tuning, first))
+		own = list(programOf(s.Results, first))
 	}
 	if s.Plan.Live != nil { // GOMAXPROCS cannot be written into a process, and few services have a control for it.
 		own = slices.DeleteFunc(own, func(o setting) bool { return o.arm.Env["GOMAXPROCS"] != "" })
@@ -56,6 +58,8 @@ func settingsOf(s harness.ExperimentSoFar, first *analysis.Trial) (all []setting
 	for _, p := range policiesOf(s, first) {
 		for _, o := range own {
 			o.arm.Policy, o.place = p.arm.Policy, slices.Concat(o.place, p.place)
+			// A cap does little if there are few cycles.
+			o.place[len(o.place)-len(p.place)] *= min(o.collection, 1)
 			o.gcSlowness, o.slowness = p.gcSlowness, p.slowness
 			o.arm.Name = strings.TrimSpace(strings.Join(o.arm.Environ(), " ") + " " + o.arm.Policy)
 			all = append(all, o)
@@ -68,12 +72,12 @@ func settingsOf(s harness.ExperimentSoFar, first *analysis.Trial) (all []setting
 // Without a limit on memory, a setting may use twice as much as the baseline, or this much more.
 const freeBytes = 64 << 20
 
-func programOf(t *analysis.Tuning, first *analysis.Trial) program {
-	p := program{inForce: t.Settings, liveBytes: orZero(first.LiveHeapBytes),
+func programOf(e *analysis.Experiment, first *analysis.Trial) program {
+	p := program{inForce: e.Tuning.Settings, versions: e.Method.Go, liveBytes: orZero(first.LiveHeapBytes),
 		goalBytes: orZero(first.HeapGoalBytes), peakBytes: orZero(first.PeakMemoryBytes)}
 	p.peakBytes = max(p.peakBytes, 1)
 	p.mostBytes = p.peakBytes + max(p.peakBytes, freeBytes)
-	for _, l := range t.Limits {
+	for _, l := range e.Tuning.Limits {
 		if l.Name == plan.MemoryLimit {
 			p.mostBytes, p.isLimited = l.Value, true
 		}

@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -30,24 +29,8 @@ type synthetic struct {
 	parallel, spinning, waiting, gcWaits  float64
 	idleW, utilisation, noise             float64
 	memoryLimitMiB, latencyLimit, killMiB float64
-}
-
-func newSynthetic(seed uint64) synthetic {
-	r := rand.New(rand.NewPCG(seed, 1))
-	between := func(low, high float64) float64 { return low + (high-low)*r.Float64() }
-	p := synthetic{
-		isService: seed%2 == 0, hasCPUFreq: seed%4 < 2, liveMiB: math.Exp(between(math.Log(8), math.Log(300))),
-		lowestLive: between(0.3, 1), runtimeShare: between(0.02, 0.1), stacksMiB: between(1, 6), codeMiB: between(2, 25),
-		gcShare: between(0.02, 0.45), gcBend: between(0.7, 1.25), gcMisjudged: between(0.5, 1.5),
-		cacheCost: max(between(-0.1, 0.15), 0), faultCost: between(0, 0.012),
-		parallel: max(between(-0.3, 0.95), 0), spinning: between(0, 0.08), waiting: between(0, 0.5),
-		gcWaits: between(0.1, 0.8), idleW: between(1, 3), utilisation: between(0.1, 0.5), noise: between(0.005, 0.025),
-	}
-	p.cacheMiB, p.killMiB = p.liveMiB*between(2, 8), math.Inf(1)
-	base := p.truth(plan.Arm{})
-	p.memoryLimitMiB, p.latencyLimit = base.memoryMiB*between(1.1, 4), base.latency*between(1.5, 5)
-	p.killMiB = p.memoryLimitMiB * between(1, 2)
-	return p
+	// firstStall adds so many times its latency to the first run.
+	firstStall float64
 }
 
 type outcome struct{ joules, seconds, memoryMiB, latency, cycles, goalMiB, gcShare float64 }
@@ -99,47 +82,15 @@ func (p synthetic) limits() []plan.Limit {
 	limits := []plan.Limit{{Name: plan.MemoryLimit,
 		Quantity: quantity.Quantity{Value: p.memoryLimitMiB * mib, Unit: quantity.Bytes}}}
 	if p.isService {
-		limits = append(limits, plan.Limit{Name: "p99", Quantity: quantity.Quantity{Value: p.latencyLimit}})
+		most := quantity.Quantity{Value: p.latencyLimit, Unit: quantity.Seconds}
+		limits = append(limits, plan.Limit{Name: "p99", Quantity: most})
 	}
 	return limits
 }
 
 const latencyNoise, memoryNoise, budget = 0.08, 0.004, 0.05
 
-// keeps reports whether 95 runs in 100 would keep to the limits.
-func (p synthetic) keeps(o outcome) bool {
-	const deviations = 1.645
-	return o.memoryMiB*(1+deviations*memoryNoise) <= p.memoryLimitMiB &&
-		o.latency*math.Exp(deviations*latencyNoise) <= p.latencyLimit+1e-12 &&
-		o.seconds <= (1+budget)*p.truth(plan.Arm{}).seconds
-}
-
 var steps = []int{600_000, 900_000, 1_200_000, 1_500_000, topMHz * 1000}
-
-// bestOfGrid returns the least energy that any point of a grid has within the limits, free of noise, and the number
-// of its points that have no policy.
-func (p synthetic) bestOfGrid() (joules float64, points int) {
-	policies := []string{""}
-	for i := 0; p.hasCPUFreq && i < len(steps)-1; i++ {
-		policies = append(policies, fmt.Sprintf("cap:%dMHz", steps[i]/1000), fmt.Sprintf("always:%dMHz", steps[i]/1000))
-	}
-	joules = math.Inf(1)
-	for _, percent := range []string{"50", "100", "150", "200", "300", "400", "800", "off"} {
-		for _, share := range []float64{0.5, 0.6, 0.7, 0.8, 0.9, math.Inf(1)} {
-			for _, procs := range []string{"1", "2", "4"} {
-				points++
-				limit := fmt.Sprintf("%.0fMiB", share*p.memoryLimitMiB)
-				env := map[string]string{"GOGC": percent, "GOMEMLIMIT": limit, "GOMAXPROCS": procs}
-				for _, policy := range policies {
-					if o := p.truth(plan.Arm{Env: env, Policy: policy}); p.keeps(o) {
-						joules = min(joules, o.joules)
-					}
-				}
-			}
-		}
-	}
-	return joules, points
-}
 
 // tune runs a tuning that has time for so many runs.
 func (p synthetic) tune(t *testing.T, seed uint64, runs int) (*analysis.Experiment, *plan.Plan) {
@@ -165,8 +116,12 @@ func (p synthetic) tune(t *testing.T, seed uint64, runs int) (*analysis.Experime
 		if r.Float64() < 0.02 {
 			luck += 5 * p.noise
 		}
+		if trial.Round == 1 {
+			o.latency *= 1 + p.firstStall
+		}
 		if t.EnergyJ, t.TimeS = new(o.joules*luck), new(o.seconds*luck); p.isService {
-			t.TimeS, t.LoadFigures = &o.seconds, map[string]float64{"p99": o.latency * math.Exp(latencyNoise*r.NormFloat64())}
+			t.TimeS = &o.seconds
+			t.LoadFigures = map[string]float64{"p99": o.latency * math.Exp(latencyNoise*r.NormFloat64())}
 		}
 		t.PeakMemoryBytes = new(o.memoryMiB * mib * (1 + memoryNoise*r.NormFloat64()))
 		t.LiveHeapBytes, t.HeapGoalBytes, t.CycleCount = new(p.liveMiB*mib), new(o.goalMiB*mib), &o.cycles
@@ -184,54 +139,13 @@ func (p synthetic) tune(t *testing.T, seed uint64, runs int) (*analysis.Experime
 	return e, planned
 }
 
-// A score counts synthetic programs. Covered is of those with an interval, whether or not its setting was chosen.
-type score struct{ near, kept, intervals, covered, chosen, chosenCovered, runs int }
-
-// judge tunes programs with a third of the runs that one run at each point of the grid would take.
-func judge(t *testing.T, firstSeed, programs uint64) (s score) {
-	t.Helper()
-	count := func(n *int, holds bool) {
-		if holds {
-			*n++
-		}
-	}
-	for seed := firstSeed; seed < firstSeed+programs; seed++ {
-		p := newSynthetic(seed)
-		best, points := p.bestOfGrid()
-		e, planned := p.tune(t, seed, points/3)
-		if s.runs += len(e.Trials); len(e.Trials) > points/3 || e.Choice == nil {
-			t.Errorf("seed %d: after %d runs: %s", seed, len(e.Trials), e.Summary)
-			continue
-		}
-		checkSafety(t, p, planned)
-		base := p.truth(plan.Arm{})
-		for i, a := range e.Arms {
-			o, isChoice := p.truth(planned.Arms[i]), a.Name == e.Choice.Name
-			isNear := o.joules <= 1.02*best && p.keeps(o)
-			count(&s.near, isChoice && isNear)
-			count(&s.kept, isChoice && p.keeps(o))
-			if isChoice && !isNear {
-				t.Logf("seed %d: %+.1f%% from the best of %+.1f%%: %s", seed, 100*(o.joules/best-1),
-					100*(best/base.joules-1), e.Summary)
-			}
-			if c := a.EnergyChange; c != nil {
-				covers := c.Low <= o.joules/base.joules-1 && o.joules/base.joules-1 <= c.High
-				s.intervals++
-				count(&s.covered, covers)
-				count(&s.chosen, isChoice)
-				count(&s.chosenCovered, isChoice && covers)
-			}
-		}
-	}
-	return s
-}
-
 // checkSafety holds every setting that was tried to the rules for those that are proposed.
 func checkSafety(t *testing.T, p synthetic, planned *plan.Plan) {
 	t.Helper()
 	for _, a := range planned.Arms {
 		limit, err := quantity.Parse(a.Env["GOMEMLIMIT"])
-		if a.Env["GOGC"] != "" && (err != nil || limit.Value < 1.3*p.liveMiB*mib || limit.Value > p.memoryLimitMiB*mib) {
+		isSafe := err == nil && 1.3*p.liveMiB*mib <= limit.Value && limit.Value <= p.memoryLimitMiB*mib
+		if a.Env["GOGC"] != "" && !isSafe {
 			t.Errorf("%s was tried with %.0f MiB live, and a limit of %.0f", a.Name, p.liveMiB, p.memoryLimitMiB)
 		}
 	}

@@ -87,7 +87,8 @@ func keepConfirming(s harness.ExperimentSoFar, stage plan.Stage) plan.Round {
 	case t.Rounds >= plan.MinRounds && (s.RunsLeft < 2 || t.Rounds >= mostConfirmRounds):
 		return plan.Round{}
 	}
-	return plan.Round{Arms: []plan.Arm{s.Plan.Arms[0], s.Plan.Arms[stage.Arms[len(stage.Arms)-1]]}, Purpose: plan.Confirm}
+	candidate := s.Plan.Arms[stage.Arms[len(stage.Arms)-1]]
+	return plan.Round{Arms: []plan.Arm{s.Plan.Arms[0], candidate}, Purpose: plan.Confirm}
 }
 
 // mostCandidates ends a tuning in which one candidate after another is rejected.

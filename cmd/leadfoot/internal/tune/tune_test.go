@@ -51,6 +51,23 @@ func TestOutcomes(t *testing.T) {
 	}
 }
 
+func TestAStallInTheFirstRunDoesNotEndTheSearch(t *testing.T) {
+	p := quiet()
+	p.isService, p.utilisation, p.latencyLimit, p.firstStall = true, 0.2, 0.05, 100
+	if e, _ := p.tune(t, 1, 36); e.Choice == nil || e.Choice.EnergyChange.High >= 0 {
+		t.Errorf("after %d runs: %s", len(e.Trials), e.Summary)
+	}
+}
+
+func TestAProgramWithoutGOMEMLIMITKeepsItsHeap(t *testing.T) {
+	p := program{liveBytes: 10 * mib, goalBytes: 20 * mib, peakBytes: 30 * mib, mostBytes: 100 * mib}
+	for version, hasLimit := range map[string]bool{"go1.13.15": false, "go1.19": true} {
+		if p.versions = []string{version}; hasLimit != (len(goSettings(p)) > 1) {
+			t.Errorf("%s has %d settings", version, len(goSettings(p)))
+		}
+	}
+}
+
 func TestOnlyFreshRoundsAreCompared(t *testing.T) {
 	e, planned := quiet().tune(t, 2, 30)
 	stage := planned.StageOf(planned.Rounds)
@@ -58,7 +75,7 @@ func TestOnlyFreshRoundsAreCompared(t *testing.T) {
 	for i, a := range e.Arms {
 		isCandidate := i == stage.Arms[1]
 		if isCandidate && (a.Pairs != fresh || a.Runs <= fresh) || isCandidate != (a.EnergyChange != nil) {
-			t.Errorf("%s has %d runs and %d pairs, of %d fresh rounds: %v", a.Name, a.Runs, a.Pairs, fresh, a.EnergyChange)
+			t.Errorf("%s: %d runs, %d pairs of %d: %v", a.Name, a.Runs, a.Pairs, fresh, a.EnergyChange)
 		}
 	}
 }
