@@ -1,5 +1,8 @@
 package recording
 
+// FullPause is the kind of a pause that collects the whole heap.
+const FullPause = "full"
+
 // Pause returns a cycle that stops the program from start to end, and has no other phase.
 func Pause(kind string, start, end Time) Cycle {
 	return Cycle{Kind: kind, SweepTermination: start, Mark: end, MarkTermination: end, End: end}

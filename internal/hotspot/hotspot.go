@@ -5,6 +5,8 @@
 // pauses is recorded apart, as recording.Concurrent.
 package hotspot
 
+import "leadfoot/recording"
+
 // Name is the runtime's name in recordings and reports.
 const Name = "hotspot"
 
@@ -13,7 +15,7 @@ const (
 	// Young collects the young generation. G1's mixed pauses are of this kind too.
 	Young = "young"
 	// Full collects the whole heap.
-	Full = "full"
+	Full = recording.FullPause
 	// ConcurrentCycle is a short pause within a collection that runs beside the program, such
 	// as G1's remark and cleanup.
 	ConcurrentCycle = "concurrent-cycle"

@@ -49,6 +49,18 @@ func Options(key, value string) ([]string, error) {
 	return options, nil
 }
 
+// PlainOptions returns the options of valid settings, for a user who will take out those that they replace.
+func PlainOptions(settings map[string]string) (all []string) {
+	for _, key := range Keys {
+		options, _ := Options(key, settings[key])
+		if key == CollectorKey && len(options) > 0 {
+			options = options[len(options)-1:]
+		}
+		all = append(all, options...)
+	}
+	return all
+}
+
 // collectorOptions also turns the other collectors off, since a JVM that is given two does not start.
 func collectorOptions(name string) (options []string, err error) {
 	chosen := CollectorNamed(name)

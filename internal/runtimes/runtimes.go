@@ -3,6 +3,7 @@
 package runtimes
 
 import (
+	"maps"
 	"slices"
 
 	"leadfoot/internal/goruntime"
@@ -75,4 +76,14 @@ func Option(key, value string) (known bool, err error) {
 	}
 	_, err = hotspot.Options(key, value)
 	return true, err
+}
+
+// SplitOptions divides an arm's settings into the options that a user would give to the runtime, and
+// the variables of the environment.
+func SplitOptions(settings map[string]string) (options []string, variables map[string]string) {
+	variables = maps.Clone(settings)
+	for _, key := range hotspot.Keys {
+		delete(variables, key)
+	}
+	return hotspot.PlainOptions(settings), variables
 }

@@ -40,7 +40,7 @@ func programs() ([]program, error) {
 	compile := []string{"./compile", "-std", "-p", "go/parser", "-importcfg", "imports", "-o", "parser.a"}
 	cores := strconv.Itoa(min(4, runtime.NumCPU()))
 	// Low settings add many cycles, so that the slope stands out from the noise of a shared machine.
-	const gogc, heaps = "GOGC=25,50,200", "java-heap=56m,72m,256m"
+	const gogc, heaps = "GOGC=25,50,200", "java-heap=32m,35m,96m"
 	all := []program{
 		{"serial", []string{"./programs", "batch", "1", "150000"}, "", gogc},
 		{"parallel", []string{"./programs", "batch", cores, "240000"}, "", gogc},
@@ -50,8 +50,8 @@ func programs() ([]program, error) {
 		{"gojq", append([]string{"./gojq", "-n", query}, slices.Repeat([]string{"packages.json"}, 4)...), "", gogc},
 	}
 	// Without the optimising compiler a run takes a third of the CPU time, and varies less.
-	for _, collector := range []string{"Serial", "Parallel", "G1"} {
-		javac := strings.Fields("jdk/bin/javac -J-XX:+Use" + collector + "GC -J-Xms96m -J-Xmx96m -nowarn -proc:none " +
+	for _, collector := range []string{"Serial", "G1"} {
+		javac := strings.Fields("jdk/bin/javac -J-XX:+Use" + collector + "GC -J-Xms38m -J-Xmx38m -nowarn -proc:none " +
 			"-J-XX:TieredStopAtLevel=1 --patch-module java.net.http=java.net.http -d classes @java-sources")
 		all = append(all, program{"javac-" + collector, javac, "", heaps})
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -90,8 +91,10 @@ func slowdownKeeping(l *result.Limit, c *result.Comparison) *result.Keeping {
 }
 
 // addHeapSizes gives a trial its largest live heap and heap goal. They cover the whole run, as its peak memory does.
+// Where cycles are pauses, the goal is the heap's capacity. Only a full pause shows what is live, and without one
+// the heap after the others stands in, which is too much.
 func addHeapSizes(f *recording.File, t *result.TrialFigures) error {
-	var live, goal int64
+	var live, goal, used int64
 	for c, err := range recording.Events[recording.Cycle](f) {
 		if err != nil {
 			return err
@@ -99,9 +102,14 @@ func addHeapSizes(f *recording.File, t *result.TrialFigures) error {
 		if c.Heap != nil {
 			live, goal = max(live, c.Heap.LiveBytes), max(goal, c.Heap.GoalBytes)
 		}
+		if h := c.After; h != nil {
+			if used, goal = max(used, h.UsedBytes), max(goal, h.CapacityBytes); c.Kind == recording.FullPause {
+				live = max(live, h.UsedBytes)
+			}
+		}
 	}
 	if goal > 0 {
-		t.LiveHeapBytes, t.HeapGoalBytes = new(float64(live)), new(float64(goal))
+		t.LiveHeapBytes, t.HeapGoalBytes = new(float64(cmp.Or(live, used))), new(float64(goal))
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/plan"
+	"leadfoot/internal/runtimes"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/internal/text/quantity"
 	"leadfoot/recording"
@@ -56,7 +57,11 @@ func (e *Experiment) linesToPaste() (lines []page.Fact) {
 		lines = append(lines, page.Fact{Name: where, Value: plaintext.Terminal(line)})
 	}
 	var shell, unit, image []string
-	for _, setting := range assignments(e.Choice.Env) {
+	options, variables := runtimes.SplitOptions(e.Choice.Env)
+	if len(options) > 0 {
+		add("Among the JVM's options", shellquote.Join(options...))
+	}
+	for _, setting := range assignments(variables) {
 		key, value, _ := strings.Cut(setting, "=")
 		if shell = append(shell, key+"="+shellquote.Join(value)); strings.Contains(value, " ") {
 			setting, value = strconv.Quote(setting), strconv.Quote(value)
