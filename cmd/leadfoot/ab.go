@@ -31,6 +31,7 @@ variables in upper case. The result is a folder for "leadfoot report". If an
 experiment is interrupted, the same command resumes it.`,
 		Example: `  leadfoot ab --arm policy=cap:70% --arm GOGC=400 -- ./app
   leadfoot ab --sweep policy=cap:all --sweep GOGC=50,100,200 --controls -- ./app
+  leadfoot ab --sweep java-gc=Serial,G1 --sweep java-heap=64m,256m -- ./start.sh
   leadfoot ab --arm GOGC=400 --ready 127.0.0.1:8080 --ops '(\d+) requests in' \
       --load 'wrk -d 10s http://127.0.0.1:8080/' -- ./server
   leadfoot ab --arm policy=cap:70% --program 'a=./app -n 10' --program b=./other

@@ -24,9 +24,9 @@ func main() {
 }
 
 const (
-	overview = `Leadfoot measures what each garbage collection of an unmodified Go program costs
-in joules, and whether slowing the CPU during collection saves energy. On a PC
-without a meter it simulates a Raspberry Pi 4 around the program, and says so.`
+	overview = `Leadfoot measures what each garbage collection of an unmodified Go program or
+JVM costs in joules, and whether slowing the CPU during collection saves energy.
+On a PC without a meter it simulates a Raspberry Pi 4, and says so.`
 
 	firstSteps = `  leadfoot demo
   leadfoot run -o run.lfr -- ./app

@@ -33,9 +33,9 @@ type outputFlags struct {
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] (-- COMMAND... | --pid N [--duration D])",
-		Short: "Measure a Go program and report what each collection cost",
-		Long: `Run measures an unmodified Go program, prints what its garbage collections cost
-to standard error, and leaves a recording for "leadfoot report".
+		Short: "Measure a Go program or a JVM and report what each collection cost",
+		Long: `Run measures an unmodified Go program or JVM, prints what its garbage collections
+cost to standard error, and leaves a recording for "leadfoot report".
 
 The program keeps its standard streams and gets our signals. The exit status is
 the program's; 125 is Leadfoot's own failure, 126 a command that cannot be run
@@ -62,7 +62,7 @@ and 127 one that was not found.`,
 		"with --meter none, play a pattern of CPU load that \"import\" can find in a meter's log")
 	dryRun := f.Bool("dry-run", false, "list where the metrics would probe and at what cost, and run nothing")
 	f.IntSliceVar(&run.MorePIDs, "pid", nil, "measure the running process `N` in place of a command (repeatable)")
-	f.StringVar(&run.Match, "match", "", "measure every running Go program whose file has this `NAME`")
+	f.StringVar(&run.Match, "match", "", "measure every running Go program or JVM whose file has this `NAME`")
 	f.DurationVar(&run.Duration, "duration", 0, "how long to measure --pid (default: until Ctrl-C)")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -20,6 +20,7 @@ import (
 	"leadfoot/analysis"
 	"leadfoot/internal/test/testboard"
 	"leadfoot/internal/test/testjvm"
+	"leadfoot/internal/test/testssh"
 	"leadfoot/internal/test/testtarget"
 	"leadfoot/recording"
 )
@@ -250,6 +251,14 @@ func TestArmsChooseAJVMsCollectorAndHeap(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAJVMIsMeasuredOnAnotherMachine(t *testing.T) {
+	j := smallJVM(t, "-XX:+UseSerialGC")
+	board := startBoard(t, testssh.Options{})
+	v := invokeOn(t, board, "run", append([]string{"--board", "sim:pi4", "--"}, j.command...)...)
+	v.finish(0)
+	j.checkAgainstLog(t, v.fullReport())
 }
 
 func TestAJVMsLogIsImported(t *testing.T) {

@@ -62,7 +62,7 @@ func addLocalRunFlags(cmd *cobra.Command) *runFlags {
 		"check the cycles against gctrace, which changes the program's GODEBUG and makes its standard error a pipe")
 	f.BoolVar(&r.NoGCTrace, "no-gctrace", false, "the opposite of --with-gctrace, and the default")
 	f.BoolVar(&r.NoFollow, "no-follow", false,
-		"observe only the command itself, and not the Go programs that it starts")
+		"observe only the command itself, and not the programs that it starts")
 	f.BoolVar(&r.asRoot, "as-root", false, "under sudo, run the program as root and leave the files root's")
 	f.DurationVar(&r.Idle, "idle", 500*time.Millisecond, "how long a real meter reads the idle board before and after")
 	f.Uint64Var(&r.Seed, "seed", 0, "seed `N` for all that is random (default: a new one, which is recorded)")

@@ -23,6 +23,7 @@ func tuneCommand() *cobra.Command {
 policy for the setting that uses least energy and keeps to your limits. It then
 checks that setting against the program as it is, on fresh runs, and prints the
 lines to paste. If nothing better is shown, it tells you to keep what you have.
+For a JVM it searches the collector and the size of the heap.
 
 The result is a folder for "leadfoot report". If a tuning is interrupted, the
 same command resumes it. It exits 1 if not even the program as it is keeps to
