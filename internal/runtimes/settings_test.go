@@ -24,3 +24,18 @@ func TestSettingsInForceAndOverridden(t *testing.T) {
 		t.Errorf("overridden: %q", got)
 	}
 }
+
+func TestASettingOfAnotherRuntimeIsForeign(t *testing.T) {
+	jvm := SettingsInForce([]recording.Settings{{Collector: "G1", MaxHeapBytes: 2 << 30}}, 0, 1)
+	if want := map[string]string{"java-gc": "G1", "java-heap": "2g"}; !maps.Equal(jvm, want) {
+		t.Fatalf("in force: %v, want %v", jvm, want)
+	}
+	for variable, want := range map[string]bool{"GOGC": true, "java-options": false, "PATH": false} {
+		if _, foreign := Foreign(variable, jvm); foreign != want {
+			t.Errorf("%s is foreign to a JVM: %t", variable, foreign)
+		}
+	}
+	if _, foreign := Foreign("GOGC", nil); foreign {
+		t.Error("GOGC is foreign to a run whose settings are not known")
+	}
+}

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"leadfoot/internal/goruntime"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/warning"
@@ -94,7 +92,7 @@ func (o *observation) observeCycles(t sampler.Target, isFirst, edges bool) (err 
 		SpareBreakpoints: isFirst && r.Allocators,
 	}
 	if isFirst {
-		options.GoOnly = r.goOnly(o.wrapped)
+		options.GoOnly = r.goOnly()
 	}
 	o.cycles, err = gc.Open(t, options, o)
 	if errors.Is(err, gc.ErrNoExactSource) && isFirst && o.fromStart {
@@ -109,14 +107,8 @@ func (o *observation) observeCycles(t sampler.Target, isFirst, edges bool) (err 
 	return err
 }
 
-// goOnly names what was asked for that needs a Go program. A wrapper may pass its
-// variables on to one that comes later.
-func (p *Setup) goOnly(wrapped bool) (names []string) {
-	for _, entry := range p.Env {
-		if key, _, _ := strings.Cut(entry, "="); !wrapped && slices.Contains(goruntime.Variables, key) {
-			names = append(names, key)
-		}
-	}
+// goOnly names what was asked for that needs a Go program.
+func (p *Setup) goOnly() (names []string) {
 	for name, asked := range map[string]bool{
 		"--allocators": p.Allocators, "--profile": p.Profile, "metrics (--metric, --metrics)": p.Metrics != nil,
 		"--with-gctrace": p.WithGCTrace,
