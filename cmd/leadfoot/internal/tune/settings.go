@@ -17,7 +17,7 @@ import (
 type runtime func(program) []setting
 
 // runtimes has each by the name that reports give it.
-var runtimes = map[string]runtime{"go": goSettings}
+var runtimes = map[string]runtime{"go": goSettings, "hotspot": hotspotSettings}
 
 // A program is what the baseline's first run showed. So it is the same in every round, and so are the settings.
 type program struct {
