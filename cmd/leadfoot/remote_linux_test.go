@@ -97,6 +97,15 @@ func TestRemoteRunPassesAllAsItIs(t *testing.T) {
 		t.Errorf("%d of %d bytes came back, and the arguments were %q", v.stdout.Len(), len(input), &v.stderr)
 	}
 
+	profile, err := os.ReadFile("../../boards/profiles/pi4.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	v = invokeOn(t, board, "run", "--board=sim:mine.toml", "--", "true")
+	v.writeFile("mine.toml", string(profile))
+	v.finish(0)
+	v.wantMessage("Simulated on sim:mine.toml")
+
 	invokeOn(t, board, "run", "--", "no-such-program").finish(127)
 	v = invokeOn(t, board, "run", "--", "./app")
 	v.writeFile("app", "MZ is how a program for Windows starts")

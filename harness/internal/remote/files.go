@@ -75,6 +75,14 @@ func (l *Link) copyIf(path string, wanted func(*os.File) (bool, error)) (string,
 	return path, err
 }
 
+// asTyped puts the user's own paths in the place of their copies'.
+func (l *Link) asTyped(text string) string {
+	for file, copied := range l.copies {
+		text = strings.ReplaceAll(text, copied, file.path)
+	}
+	return text
+}
+
 // placeCommand returns the command with its program's path on the board. A bare name is for the board's PATH.
 func (l *Link) placeCommand(command []string) (_ []string, err error) {
 	if len(command) == 0 || filepath.Base(command[0]) == command[0] {

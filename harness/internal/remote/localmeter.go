@@ -127,6 +127,7 @@ func (l *Link) afterRun(recorded []byte, command []string) ([]byte, error) {
 		return nil, err
 	}
 	header := f.Header
+	header.Board.Name = l.asTyped(header.Board.Name)
 	if len(command) > 0 {
 		header.Command = command
 	}

@@ -96,7 +96,7 @@ func (r *runner) Check(arms []trial.Request) (trial.Setup, error) {
 	}
 	a, err := r.link.ask(q)
 	setup := a.Setup
-	setup.Programs = map[string]string{}
+	setup.Board, setup.Programs = r.link.asTyped(setup.Board), map[string]string{}
 	for name, placed := range names {
 		if digest, ok := a.Setup.Programs[placed]; ok {
 			setup.Programs[name] = digest
