@@ -59,7 +59,7 @@ func (e *Experiment) linesToPaste() (lines []page.Fact) {
 	var shell, unit, image []string
 	options, variables := runtimes.SplitOptions(e.Choice.Env)
 	if len(options) > 0 {
-		add("Among the JVM's options", shellquote.Join(options...))
+		add("In place of its GC options", shellquote.Join(options...))
 	}
 	for _, setting := range assignments(variables) {
 		key, value, _ := strings.Cut(setting, "=")
