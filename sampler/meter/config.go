@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/text/secret"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
 	"leadfoot/sampler/meter/internal/spec"
@@ -23,6 +24,8 @@ type config struct {
 	// volts is the rail's voltage, or zero if the meter measures it.
 	volts float64
 	lag   time.Duration
+	// boot is how long the board takes to start, if opening the meter switches it on.
+	boot time.Duration
 	// A driver that reads volts has a sensor or a shunt of so many ohms before it.
 	sensor *hallSensor
 	ohms   float64
@@ -50,6 +53,13 @@ var kinds = map[string]func(*spec.Spec, *config){
 	"ina226":       configureINA,
 	"ina228":       configureINA,
 	"ina260":       configureINA,
+	"ina3221":      configureINA,
+	"mcp3008":      configureMCP,
+	"mcp3208":      configureMCP,
+	"fnirsi":       configureFNIRSI,
+	"ppk2":         configurePPK2,
+	"scpi":         configureSCPI,
+	"command":      configureCommand,
 	"powersensor3": configurePowerSensor,
 	"serial":       configureSerial,
 	"iio":          configureIIO,
@@ -60,8 +70,9 @@ var kinds = map[string]func(*spec.Spec, *config){
 
 func parseConfig(text string) (*config, error) {
 	s, err := spec.Parse(text)
+	text = secret.Mask(text) // From here on it is only shown and stored.
 	if err != nil {
-		return nil, fmt.Errorf("meter %q: %w", text, err)
+		return nil, fmt.Errorf("meter %q: %s", text, secret.Mask(err.Error()))
 	}
 	fill, ok := kinds[s.Kind]
 	if !ok {
@@ -111,6 +122,10 @@ func (c *config) describe(about recording.Meter) recording.Meter {
 // connect opens the device and describes it, with its calibration.
 func (c *config) connect(o Options) (device.Device, recording.Meter, error) {
 	var about recording.Meter
+	if c.FeedsBoard && !o.OtherMachine {
+		return nil, about, errors.New("closing its port cuts the power of the board that it feeds, " +
+			"so that board must not read it; plug it into another machine, and there use --on with --local-meter")
+	}
 	stored, err := c.loadCalibration()
 	if o.Uncalibrated {
 		stored = nil

@@ -15,7 +15,7 @@ import (
 
 func TestBadSpecsSayWhatToWrite(t *testing.T) {
 	for spec, want := range map[string]string{
-		"":                                          "choose from ads1015, ads1115, hwmon",
+		"":                                          "choose from ads1015, ads1115, command",
 		"ads1115":                                   "volts is missing",
 		"ads1115:volts=5":                           "sensor is missing",
 		"ads1115:sensor=acs714,volts=5,1":           "decimals with a point",

@@ -116,17 +116,22 @@ func (c *config) secondChannel(s *spec.Spec, first ads1x15.Input) *ads1x15.Input
 func configureINA(s *spec.Spec, c *config) {
 	isKind := func(m ina.Model) bool { return strings.EqualFold(m.Name, c.Kind) }
 	o := ina.Opts{Model: ina.Models[slices.IndexFunc(ina.Models, isKind)]}
+	lastAddr, channel := 0x4f, ""
+	if c.Kind == "ina3221" {
+		n := s.Int("channel", 1, 1, 3)
+		o.Model, lastAddr, channel = ina.INA3221(n), 0x43, fmt.Sprint("-ch", n)
+	}
 	if !o.Model.Internal {
 		o.Ohms = parseShunt(s)
 	}
 	c.scale = recording.Line{Gain: o.Model.AmpsPerCount(o.Ohms)}
 	c.railVolts(s, true)
-	c.onI2C(s, 0x40, 0x4f, func(bus i2c.Bus) (device.Device, error) {
+	c.onI2C(s, 0x40, lastAddr, func(bus i2c.Bus) (device.Device, error) {
 		o.Addr = c.Addr
 		return ina.New(bus, realClock{}, o)
 	})
 	if !o.Model.Internal {
-		c.identity += fmt.Sprintf("-%gohm", o.Ohms)
+		c.identity += fmt.Sprintf("%s-%gohm", channel, o.Ohms)
 	}
 }
 

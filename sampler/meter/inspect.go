@@ -17,6 +17,9 @@ type Info struct {
 	// Bus and Addr place a chip on an I2C bus. Addr is zero for other meters.
 	Bus  int
 	Addr uint16
+	// FeedsBoard is set for a meter that cuts the board's power when it is closed.
+	// It opens only with [Options.OtherMachine].
+	FeedsBoard bool
 
 	// ReadsCurrent is set for a meter that can be calibrated. The remaining fields
 	// are zero for any other.

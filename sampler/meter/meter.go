@@ -21,6 +21,8 @@ type Options struct {
 	// Uncalibrated ignores the stored calibration, and keeps readings of no
 	// current, as making a new one needs.
 	Uncalibrated bool
+	// OtherMachine says that the meter measures another machine than this one.
+	OtherMachine bool
 }
 
 // A Meter is an open power meter, and a [sampler.Observer].
@@ -29,6 +31,7 @@ type Meter struct {
 	about      recording.Meter
 	sensor     *hallSensor
 	zeroIsReal bool
+	boot       time.Duration
 
 	// next hands the reading thread the feed that Start made.
 	next    atomic.Pointer[feed]
@@ -60,7 +63,7 @@ func Open(spec string, o Options) (*Meter, error) {
 // start opens the device on the thread that goes on to read it. Reading begins
 // at once, so that buffers stay empty and clocks stay matched until Start.
 func (c *config) start(o Options) (*Meter, error) {
-	m := &Meter{sensor: c.sensor, zeroIsReal: o.Uncalibrated, done: make(chan struct{})}
+	m := &Meter{sensor: c.sensor, zeroIsReal: o.Uncalibrated, boot: c.boot, done: make(chan struct{})}
 	m.stop = sync.OnceValue(m.close)
 	opened := make(chan error)
 	go func() {
@@ -80,6 +83,9 @@ func (c *config) start(o Options) (*Meter, error) {
 
 // Description says how to read the samples.
 func (m *Meter) Description() recording.Meter { return m.about }
+
+// BootTime is how long the board takes to start, if opening the meter has switched it on. Otherwise it is zero.
+func (m *Meter) BootTime() time.Duration { return m.boot }
 
 // Start has samples, gaps and warnings written to sink from now on. Call it once.
 func (m *Meter) Start(sink recording.Sink) {

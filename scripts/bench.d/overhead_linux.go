@@ -100,27 +100,37 @@ func recorder() {
 	row("The same, shared pages once, ebpf", "MB", r.column("ebpf", "MB"), r.column("bpftrace", "MB"), 0)
 }
 
+// meterSettings holds what a fake meter's spec needs besides dev.
+var meterSettings = map[string]string{"ppk2": ",volts=5"}
+
 // whileRecording watches Leadfoot record a target with a fake meter.
 func whileRecording(meter, source string, target []string) figures {
 	device, path := start("", "./fakemeter", meter)
 	defer device.finish()
-	b, _ := start("ready", append(leadfootRun("--meter", meter+":dev="+path, "--events", source), target...)...)
+	spec := meter + ":dev=" + path + meterSettings[meter]
+	b, _ := start("ready", append(leadfootRun("--meter", spec, "--events", source), target...)...)
 	defer b.finish()
 	return watchFor(watchSpan, b.Process.Pid)
 }
 
-// stream sets the recording of a PowerSensor3 beside cat, with a target at rest.
+// stream sets the recording of each fast meter beside cat, with a target at rest.
 func stream() {
+	streamOf("powersensor3", "20 kHz", "S")
+	streamOf("ppk2", "100 kHz", `\014\001\006`)
+}
+
+// streamOf takes the commands that start the stream, as a format of printf.
+func streamOf(meter, rate, commands string) {
 	r := interleave(fewRounds(), map[string]func() figures{
 		"leadfoot": func() figures {
-			f := whileRecording("powersensor3", "ebpf", []string{"./churn", "-stdin", "-workers", "0"})
+			f := whileRecording(meter, "ebpf", []string{"./churn", "-stdin", "-workers", "0"})
 			f["lost"] = account("run.lfr").lostSamples
 			return f
 		},
 		"cat": func() figures {
-			device, path := start("", "./fakemeter", "powersensor3")
+			device, path := start("", "./fakemeter", meter)
 			defer device.finish()
-			cat := exec.Command("sh", "-c", `exec <>"$0" >stream.bin && printf S >&0 && exec cat`, path)
+			cat := exec.Command("sh", "-c", `exec <>"$0" >stream.bin && printf "$1" >&0 && exec cat`, path, commands)
 			check(cat.Start())
 			f := watchFor(watchSpan, cat.Process.Pid)
 			check(cat.Process.Kill())
@@ -128,6 +138,6 @@ func stream() {
 			return f
 		},
 	})
-	row("CPU for a 20 kHz stream against cat", "%", r.column("leadfoot", "%"), r.column("cat", "%"), 2)
+	row("CPU for a "+rate+" stream against cat", "%", r.column("leadfoot", "%"), r.column("cat", "%"), 2)
 	fmt.Printf("(at most %.0f samples were lost in a round)\n", slices.Max(r.column("leadfoot", "lost")))
 }

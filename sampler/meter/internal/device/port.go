@@ -93,3 +93,35 @@ func (p *VirtualPort) Wait(timeout time.Duration) {
 
 // Close does nothing.
 func (p *VirtualPort) Close() error { return nil }
+
+// Drain reads until the device has been silent for the time quiet. It reports false if that has not happened within
+// the limit.
+func Drain(p Port, clock Clock, quiet, limit time.Duration) (bool, error) {
+	buffer := make([]byte, 4096)
+	began := clock.Now()
+	for heard := began; clock.Now().Sub(heard) < quiet; {
+		p.Wait(quiet / 2)
+		if n, err := p.Read(buffer); err != nil {
+			return false, err
+		} else if n > 0 {
+			heard = clock.Now()
+		}
+		if heard.Sub(began) > limit {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// RunUntil polls d as it asks to be, and drops its readings. It reports whether done became true within the limit.
+func RunUntil(d Device, clock Clock, limit time.Duration, done func() bool) (bool, error) {
+	for deadline := clock.Now().Add(limit); !done(); {
+		if clock.SleepUntil(d.Due()); clock.Now() > deadline {
+			return false, nil
+		}
+		if err := d.Poll(&Capture{}); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}

@@ -1,6 +1,7 @@
 // Fakemeter plays a meter on a pseudo-terminal, for benchmarks and the soak. Its
-// argument is "serial", for 1,000 lines a second, or "powersensor3", for 20,000
-// frames. It prints the terminal's path, and runs until standard input ends.
+// argument is "serial", for 1,000 lines a second, "powersensor3", for 20,000 frames,
+// or "ppk2", for 100,000 readings. It prints the terminal's path, and runs until
+// standard input ends.
 package main
 
 import (
@@ -18,6 +19,7 @@ import (
 	"leadfoot/internal/linux/mono"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/powersensor"
+	"leadfoot/sampler/meter/internal/ppk2"
 )
 
 // A device hears what the host wrote, and appends what it has to say.
@@ -43,10 +45,18 @@ func powerSensor() device {
 	}
 }
 
+func profilerKit() device {
+	sim := &ppk2.Simulator{Amps: func(int64, recording.Time) (float64, bool) { return 0.3 + 0.01*rand.Float64(), true }}
+	return func(said, heard []byte, now recording.Time) []byte {
+		sim.Received(heard, now)
+		return sim.Sent(said, now)
+	}
+}
+
 func main() {
-	devices := map[string]func() device{"serial": serial, "powersensor3": powerSensor}
+	devices := map[string]func() device{"serial": serial, "powersensor3": powerSensor, "ppk2": profilerKit}
 	if len(os.Args) != 2 || devices[os.Args[1]] == nil {
-		log.Fatal("usage: fakemeter serial|powersensor3")
+		log.Fatal("usage: fakemeter serial|powersensor3|ppk2")
 	}
 	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package ina drives Texas Instruments' INA219, INA226, INA260 and INA228 shunt
-// monitors, and simulates them.
+// Package ina drives Texas Instruments' INA219, INA226, INA260, INA228 and INA3221
+// shunt monitors, and simulates them.
 //
 // It starts each conversion itself, so the window is known without a pin, and
 // fetches one conversion's results while the chip works on the next. Current is

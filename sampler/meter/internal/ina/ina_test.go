@@ -45,6 +45,9 @@ func TestReadingsAndWindows(t *testing.T) {
 	ramp := func(from, to recording.Time) float64 { return 10*((from+to)/2).Sub(start).Seconds() - 2.5 }
 	for _, model := range Models {
 		for _, kHz := range []physic.Frequency{400, 100, 10} {
+			if model.Name == "INA3221" && kHz == 10 {
+				continue // Its longest conversion is shorter than the transfers.
+			}
 			for _, speed := range []float64{0.92, 1, 1.08} {
 				bus, chip := newBus(model.Name, speed, kHz, ramp)
 				chip.config = 0x4127
@@ -71,6 +74,18 @@ func TestReadingsAndWindows(t *testing.T) {
 					t.Errorf("%s: the settings were left as %#x: %v", model.Name, chip.config, err)
 				}
 			}
+		}
+	}
+}
+
+func TestEachChannelOfAnINA3221(t *testing.T) {
+	for unused := range byte(3) {
+		bus, chip := newBus("INA3221", 1, 400, func(_, _ recording.Time) float64 { return 1.2 })
+		chip.Unused = unused
+		d := open(t, bus, INA3221(int(unused)+1))
+		samples, err := run(d, bus, 20*time.Millisecond)
+		if about := d.Describe(); err != nil || len(samples) < 10 || math.Abs(about.Watts(samples[9])-6.12) > 0.01 {
+			t.Errorf("channel %d: %+v, %v", unused+1, samples, err)
 		}
 	}
 }
@@ -191,7 +206,7 @@ func TestPaceFollowsTheBus(t *testing.T) {
 			for _, s := range got.Samples {
 				covered, longest = covered+s.Window, max(longest, s.Window)
 				if amps, want := about.Scale.At(float64(s.Raw)), ramp(s.End.Add(-s.Window),
-					s.End); math.Abs(amps-want) > 0.0015 {
+					s.End); math.Abs(amps-want) > max(0.0015, 0.6*about.Scale.Gain) {
 					t.Fatalf("%s, %d kHz: %+v is %v A, want %v", model.Name, kHz, s, amps, want)
 				}
 			}

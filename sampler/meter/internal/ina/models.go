@@ -89,8 +89,21 @@ var (
 	}
 )
 
+// INA3221 returns one of that part's channels, from 1 to 3, and switches the others off. Its averaging is a running
+// filter that mixes in earlier results, so each pace is one long conversion of the shunt and a short one of the bus.
+func INA3221(channel int) Model {
+	m := Model{
+		Name: "INA3221", maker: 0xfe, id: 0x322, shunt: byte(2*channel - 1), bus: byte(2 * channel), flags: 0xf,
+		size: 2, shuntShift: 3, busShift: 3, ready: 1, limit: 1<<12 - 1, shuntStep: 40e-6, busStep: 8e-3,
+	}
+	for i, window := range []time.Duration{1100 * us, 2116 * us, 4156 * us, 8244 * us} {
+		m.paces = append(m.paces, pace{1<<(15-channel) | uint16(4+i)<<3 | modeOnce, window, window + 140*us})
+	}
+	return m
+}
+
 // Models lists the parts.
-var Models = []Model{INA219, INA226, INA260, INA228}
+var Models = []Model{INA219, INA226, INA260, INA228, INA3221(1)}
 
 // AmpsPerCount returns one step of the current through a shunt of so many ohms.
 func (m Model) AmpsPerCount(ohms float64) float64 {

@@ -21,6 +21,9 @@ type Simulator struct {
 	// Amps returns the mean current.
 	Amps func(from, to recording.Time) float64
 
+	// Unused is how many of an INA3221's channels come before the one that is wired.
+	Unused byte
+
 	pointer byte
 	config  uint16
 	// ranges is the INA228's register 0, which is kept but has no effect.
@@ -72,6 +75,13 @@ func (s *Simulator) timing() (mode uint16, window, total float64) {
 		return c >> 12, total, total
 	}
 	times := [8]float64{140, 204, 332, 588, 1100, 2116, 4156, 8244}
+	if s.Part == "INA3221" {
+		// It converts the channels that are on in turn. With averaging it would not give their means.
+		if c>>12&7 != 4>>s.Unused || c>>9&7 != 0 {
+			return 0, 0, 0
+		}
+		return c & 7, times[c>>3&7], times[c>>3&7] + times[c>>6&7]
+	}
 	total = (times[c>>6&7] + times[c>>3&7]) * rounds[c>>9&7]
 	return c & 7, total, total
 }
@@ -107,6 +117,9 @@ func (s *Simulator) register() int64 {
 	case "INA260":
 		registers = map[byte]int64{1: count(s.amps, 0.00125, 32767), 2: count(s.volts, 0.00125, 32767), 6: ready << 3,
 			0xfe: 0x5449, 0xff: 0x2270}
+	case "INA3221":
+		registers = map[byte]int64{1 + 2*s.Unused: count(shunt, 40e-6, 4095) << 3,
+			2 + 2*s.Unused: count(s.volts, 0.008, 4095) << 3, 0xf: ready | 2, 0xfe: 0x5449, 0xff: 0x3220}
 	case "INA228":
 		registers = map[byte]int64{0: int64(s.ranges), 4: count(shunt, 0.16384/(1<<19), 524287) << 4,
 			5: count(s.volts, 102.4/(1<<19), 524287) << 4, 0xb: ready<<1 | 1, 0x3e: 0x5449, 0x3f: 0x2281}

@@ -3,6 +3,7 @@ package lines
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"time"
 
@@ -20,10 +21,18 @@ const (
 	// than mostWaiting of them in the terminal's buffer of 4 kB.
 	longBatch   = 50_370 * time.Microsecond
 	mostWaiting = 110
-	maxLine     = 256
+	maxLine     = 1024
 	// bootTime allows for an Arduino, which restarts when its port is opened.
 	bootTime = 5 * time.Second
+	// startTime allows for a program to start, and to print five lines at its slowest.
+	startTime = 25 * time.Second
+	// totalsPeriod is the time between a program's readings from which they are fit only for totals.
+	totalsPeriod = 90 * time.Millisecond
 )
+
+// ErrNoReadings is the error for a program whose lines are too few, or not readings.
+var ErrNoReadings = errors.New("it gives no steady readings; check columns, watts or amps, " +
+	"and that the program prints each line at once, at least every 5 s")
 
 type reader struct {
 	link   device.Link
@@ -31,6 +40,8 @@ type reader struct {
 	parser parser
 	about  recording.Meter
 	due    recording.Time
+	// program is set if the lines come from one, and not over a wire.
+	program bool
 	// meet is set when the next poll waits for a line, in place of a batch.
 	meet bool
 	// pace is the time between lines without stamps, once it is known.
@@ -55,7 +66,18 @@ type reader struct {
 // New opens the device and listens until it knows its rate and its clock.
 func New(dial func() (device.Port, error), clock device.Clock, f Format) (device.Device, error) {
 	r := &reader{link: device.Link{Dial: dial}, clock: clock, parser: parser{Format: f}}
-	r.about = recording.Meter{Name: "serial meter", Scale: recording.Line{Gain: f.Unit / RawPerUnit},
+	return r.open("serial meter")
+}
+
+// NewOfProgram is [New] for the output of the named program.
+func NewOfProgram(start func() (device.Port, error), clock device.Clock, f Format, name string) (device.Device, error) {
+	r := &reader{link: device.Link{Dial: start}, clock: clock, parser: parser{Format: f}, program: true}
+	return r.open(name + " meter")
+}
+
+func (r *reader) open(name string) (device.Device, error) {
+	f := r.parser.Format
+	r.about = recording.Meter{Name: name, Scale: recording.Line{Gain: f.Unit / RawPerUnit},
 		ReadsPower: f.Value == Watts}
 	if f.SupplyUnit != 0 && f.Value != Watts {
 		r.about.SupplyScale = &recording.Line{Gain: f.SupplyUnit / RawPerUnit}
@@ -63,7 +85,7 @@ func New(dial func() (device.Port, error), clock device.Clock, f Format) (device
 	if err := r.listen(); err != nil {
 		return nil, r.link.Drop(err)
 	}
-	if f.stampUnit == 0 {
+	if r.about.TotalsOnly = r.program && r.about.Period >= totalsPeriod; f.stampUnit == 0 {
 		return r, nil
 	}
 	return clocked{r}, nil
@@ -78,6 +100,8 @@ type hearing struct {
 	stamps       []time.Duration
 	first, last  recording.Time
 	startedAgain bool
+	// silence is the longest time between two lines.
+	silence time.Duration
 }
 
 // add takes a line. The USB chip of an Arduino still delivers lines from before the
@@ -90,6 +114,8 @@ func (h *hearing) add(stamp time.Duration, now recording.Time) {
 	}
 	if len(h.stamps) == 0 {
 		h.first = now
+	} else {
+		h.silence = max(h.silence, now.Sub(h.last))
 	}
 	h.stamps, h.last = append(h.stamps, stamp), now
 }
@@ -112,6 +138,9 @@ func (r *reader) listen() error {
 	}
 	stamps := h.stamps
 	if !h.enough() {
+		if r.program {
+			return ErrNoReadings
+		}
 		if r.refused != nil {
 			return fmt.Errorf("its lines are not %s; one reads %q. Check baud, and set columns to what it prints",
 				r.parser.Format, r.refused)
@@ -121,6 +150,9 @@ func (r *reader) listen() error {
 	}
 	pace := h.last.Sub(h.first) / time.Duration(len(stamps)-1)
 	if r.parser.stampUnit == 0 {
+		if r.program && h.silence > h.last.Sub(h.first)/2 {
+			pace = h.silence // The program's lines come in bursts, when its buffer is full.
+		}
 		// A USB bridge may hold lines back for 16 ms.
 		r.pace, r.about.Period, r.about.TimingError = pace, max(pace, batch), batch/3
 		u := &unstamped{longest: 3 * r.about.Period}
@@ -150,14 +182,12 @@ func (r *reader) listen() error {
 }
 
 func (r *reader) pollUntil(done func() bool) error {
-	var discard device.Capture
-	for deadline := r.clock.Now().Add(bootTime); !done() && r.clock.Now() < deadline; {
-		r.clock.SleepUntil(r.due)
-		if err := r.Poll(&discard); err != nil {
-			return err
-		}
+	limit := bootTime
+	if r.program {
+		limit = startTime
 	}
-	return nil
+	_, err := device.RunUntil(r, r.clock, limit, done)
+	return err
 }
 
 func (r *reader) Describe() recording.Meter { return r.about }
@@ -170,7 +200,7 @@ func (r *reader) Poll(out device.Output) error {
 		return err
 	}
 	if fresh {
-		r.held, r.whole = 0, false
+		r.held, r.whole = 0, r.program
 		r.stamped.restart()
 	}
 	if r.meet {
@@ -259,6 +289,10 @@ func (r *reader) line(line []byte, out device.Output) {
 func (r *reader) refuse(line []byte, out device.Output) {
 	r.stamped.damaged = true
 	r.refused = append(r.refused[:0], line[:min(len(line), 60)]...)
+	if r.program {
+		out.Warn(warning.MeterNoise, "some lines from the meter's program do not fit columns, and are marked as gaps; "+
+			"have it print its other messages to standard error, or start them with #")
+	}
 	warnOfNoise(out)
 }
 

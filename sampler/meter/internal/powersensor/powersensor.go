@@ -4,6 +4,7 @@
 package powersensor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,14 +69,8 @@ func (m *meter) open() (err error) {
 	if err := m.send(commandStream); err != nil {
 		return err
 	}
-	var discard device.Capture
-	for deadline := m.clock.Now().Add(10 * time.Second); !m.stream.timeline.Ready(); {
-		if m.clock.SleepUntil(m.due); m.clock.Now() > deadline {
-			return errors.New("it sends no steady stream of frames; try another USB cable or port")
-		}
-		if err := m.Poll(&discard); err != nil {
-			return err
-		}
+	if ready, err := device.RunUntil(m, m.clock, 10*time.Second, m.stream.timeline.Ready); !ready {
+		return cmp.Or(err, errors.New("it sends no steady stream of frames; try another USB cable or port"))
 	}
 	m.about.Period, m.about.TimingError = m.stream.period, m.Clock().Error
 	return nil
@@ -111,17 +106,8 @@ func (m *meter) handshake() (config [sensors]Sensor, err error) {
 	if err := m.send(commandStop); err != nil {
 		return config, err
 	}
-	deadline := m.clock.Now().Add(3 * time.Second)
-	for quiet := m.clock.Now(); m.clock.Now().Sub(quiet) < 100*time.Millisecond; {
-		m.link.Port.Wait(50 * time.Millisecond)
-		if n, err := m.link.Port.Read(m.buffer[:]); err != nil {
-			return config, err
-		} else if n > 0 {
-			quiet = m.clock.Now()
-		}
-		if quiet > deadline {
-			return config, errWrongDevice
-		}
+	if silent, err := device.Drain(m.link.Port, m.clock, 100*time.Millisecond, 3*time.Second); !silent {
+		return config, cmp.Or(err, errWrongDevice)
 	}
 	var record [recordSize]byte
 	err = m.send(commandConfig)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,16 +22,28 @@ type Spec struct {
 	errs   []error
 }
 
+// RestKey is the key whose value is all the rest of the text, commas included.
+const RestKey = "run"
+
+var restSetting = regexp.MustCompile(`(?is)(?:^|,)\s*` + RestKey + `\s*=(.*)`)
+
 // Parse splits text into its kind and settings.
 func Parse(text string) (*Spec, error) {
 	kind, rest, _ := strings.Cut(text, ":")
 	s := &Spec{Kind: strings.ToLower(strings.TrimSpace(kind)), values: map[string]string{}}
+	if at := restSetting.FindStringSubmatchIndex(rest); at != nil {
+		s.values[RestKey], rest = strings.TrimSpace(rest[at[2]:]), rest[:at[0]]
+	}
 	for item := range strings.SplitSeq(rest, ",") {
 		if item = strings.TrimSpace(item); item == "" {
 			continue
 		}
 		key, value, _ := strings.Cut(item, "=")
 		key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+		if value == "" && s.Kind == "command" {
+			return nil, errors.New("write run= before the program, and put it last, " +
+				"as in command:watts=Power,run=./plug")
+		}
 		if key == "" || value == "" {
 			return nil, fmt.Errorf("%q is not key=value; commas separate settings, so write decimals with a point",
 				item)

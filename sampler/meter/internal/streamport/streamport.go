@@ -28,14 +28,14 @@ type port struct {
 }
 
 // New reads the stream until it fails or the port is closed. Closing the stream must end a read that waits. name is
-// for errors.
+// for errors, and is empty if the stream's own say enough.
 func New(stream io.ReadWriteCloser, name string) device.Port {
 	p := &port{ReadWriteCloser: stream, arrived: make(chan struct{}, 1)}
 	p.room.L = &p.mu
 	go func() {
 		for piece := make([]byte, 32<<10); ; {
 			n, err := stream.Read(piece)
-			if err != nil {
+			if err != nil && name != "" {
 				err = fmt.Errorf("%s was unplugged or closed: %w", name, err)
 			}
 			if !p.add(piece[:n], err) {

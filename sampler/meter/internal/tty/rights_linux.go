@@ -13,13 +13,14 @@ import (
 	"leadfoot/internal/caller"
 )
 
+const openFlags = unix.O_RDWR | unix.O_NOCTTY | unix.O_NONBLOCK | unix.O_CLOEXEC
+
 var errNotAMeter = errors.New("under sudo, root opens only a serial line that is nobody's terminal; " +
 	"name the meter's device")
 
 // open opens path with the caller's rights, or as root if it can be a meter.
 func open(path string) (fd int, err error) {
-	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_NONBLOCK | unix.O_CLOEXEC
-	err = caller.Do(func() (err error) { fd, err = unix.Open(path, flags, 0); return err })
+	err = caller.Do(func() (err error) { fd, err = unix.Open(path, openFlags, 0); return err })
 	if caller.Sudo() == nil || !errors.Is(err, os.ErrPermission) {
 		return fd, err
 	}
@@ -37,7 +38,7 @@ func open(path string) (fd int, err error) {
 	if info.Mode&unix.S_IFMT != unix.S_IFCHR || !isSerial(info.Rdev) || isTerminal(info.Rdev) {
 		return -1, errNotAMeter
 	}
-	return unix.Open(fmt.Sprint("/proc/self/fd/", held.Fd()), flags, 0)
+	return unix.Open(fmt.Sprint("/proc/self/fd/", held.Fd()), openFlags, 0)
 }
 
 // isSerial reports whether a character device is a serial port, or a

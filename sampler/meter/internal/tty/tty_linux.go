@@ -40,13 +40,34 @@ func Open(path string, baud int) (device.Port, error) {
 	return p, nil
 }
 
+// OpenPlain opens a device that reads like a serial line and has no settings, such as hidraw. It uses the process's
+// own rights, so the caller must know that the device is a meter.
+func OpenPlain(path string) (device.Port, error) {
+	fd, err := unix.Open(path, openFlags, 0)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	p := &port{fd, path}
+	if err := p.claim(); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func (p *port) claim() error {
+	if err := unix.Flock(p.fd, unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		return fmt.Errorf("another program is reading %s; close it first", p.path)
+	}
+	return nil
+}
+
 func (p *port) configure(baud int) error {
 	t, err := unix.IoctlGetTermios(p.fd, unix.TCGETS2)
 	if err != nil {
 		return fmt.Errorf("%s is not a serial line: %w; \"leadfoot import\" reads a log that is in a file", p.path, err)
 	}
-	if err := unix.Flock(p.fd, unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
-		return fmt.Errorf("another program is reading %s; close it first", p.path)
+	if err := p.claim(); err != nil {
+		return err
 	}
 	// A byte with a framing error is kept, as a zero, so that it spoils its line.
 	t.Iflag, t.Oflag, t.Lflag = unix.INPCK, 0, 0
