@@ -56,7 +56,8 @@ func TestRigJVMIsMeasured(t *testing.T) {
 			exact := len(r.Cycles)+r.MissedCycles == len(logged) && (events == "poll" || r.MissedCycles == 0)
 			// A guest that stalls leaves gaps in the readings, and then has no energy to divide.
 			priced := r.EnergyJ == nil || r.GCCost.EnergyJ > 0
-			if r.Runtime != "hotspot" || r.Events != events || !exact || !priced || r.MeanPowerW < 4.9 || r.MeanPowerW > 5.1 {
+			if r.Runtime != "hotspot" || r.Events != events || !exact || !priced ||
+				r.MeanPowerW < 4.9 || r.MeanPowerW > 5.1 {
 				t.Errorf("the JVM logged %d pauses, and the report has %+v", len(logged), r)
 			}
 		})
