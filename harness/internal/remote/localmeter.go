@@ -27,7 +27,7 @@ type localMeter struct {
 }
 
 func openLocalMeter(spec string) (*localMeter, error) {
-	opened, err := meter.Open(spec, meter.Options{})
+	opened, err := meter.Open(spec, meter.Options{OtherMachine: true})
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,7 @@ func (e *checker) checkHeader() {
 	if e.Meter != "" && e.Meter != "none" {
 		return
 	}
+	e.listUSBMeters()
 	var buses []int
 	for _, name := range e.tree.List("dev") {
 		digits, isBus := strings.CutPrefix(name, "i2c-")
