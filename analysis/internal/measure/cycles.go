@@ -20,6 +20,10 @@ type cycleSums struct {
 	duringTime    time.Duration
 	phaseTimes    [4]time.Duration
 	swept, phased bool
+	// unlogged is the time between cycles whose numbers do not follow each other. The latest had latestNumber.
+	unlogged     time.Duration
+	latestNumber int64
+	latestEnd    recording.Time
 
 	during  sum
 	byPhase [4]sum

@@ -68,6 +68,10 @@ func (r *measurement) timeCycles(p *portion, sums *cycleSums) []result.Cycle {
 			}
 		}
 		sums.counts.Add(run.ProcessOf[i], c.Number)
+		if sums.latestEnd != 0 && c.Number > sums.latestNumber+1 {
+			sums.unlogged += max(0, c.Start().Sub(sums.latestEnd))
+		}
+		sums.latestNumber, sums.latestEnd = c.Number, c.End
 		if out.Kind = c.Kind; c.Kind != "" {
 			if c.After != nil {
 				out.HeapAfter = new(result.HeapAfter(*c.After))
@@ -103,6 +107,9 @@ func (r *measurement) addCycleTimes(sums *cycleSums) {
 		return
 	}
 	r.DuringGC.DurationS = new(sums.duringTime.Seconds())
+	if r.Events == "gctrace" && len(r.Processes) == 1 {
+		r.Origin.UnloggedS = sums.unlogged.Seconds()
+	}
 	for p, span := range r.Phases.All() {
 		if p < 3 && (sums.phased || !r.Origin.Runtime().OnlyPauses) || sums.swept {
 			span.DurationS = new(sums.phaseTimes[p].Seconds())

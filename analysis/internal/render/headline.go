@@ -26,8 +26,11 @@ func (r *Run) headline() []string {
 		}
 		return sentences
 	case c == nil:
+		if r.Origin.UnloggedS > 0 || r.Origin.Program.SeenFrom != 0 && r.Stretch == nil {
+			run = "the " + figure.Seconds(r.LoggedS()) + " that the log covers"
+		}
 		return []string{fmt.Sprintf("GC was seen to run for %s of %s. Its cost in energy is not known.",
-			shareText(result.Quotient(r.DuringGC.DurationS, &r.DurationS)), run)}
+			shareText(result.Quotient(r.DuringGC.DurationS, new(r.LoggedS()))), run)}
 	}
 	cost := fmt.Sprintf("%s, %s of %s.", bounded(c.EnergyJ, c.LowJ, c.HighJ), shareText(r.ShareOf(&c.EnergyJ)), run)
 	sentences := []string{"Free GC would have saved " + cost, partsSentence(c.WorkJ, c.DelayS, c.DelayJ)}

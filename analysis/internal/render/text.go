@@ -106,7 +106,7 @@ func (r *Run) totalRows() [][]string {
 	row := func(name string, s result.Span) []string {
 		if r.Meter == nil {
 			return []string{name, figure.Seconds(*s.DurationS), "", "",
-				shareText(result.Quotient(s.DurationS, &r.DurationS))}
+				shareText(result.Quotient(s.DurationS, new(r.LoggedS())))}
 		}
 		return []string{name, figure.Seconds(*s.DurationS), within(s.EnergyJ, s.EnergyCIJ, s.Resolved),
 			phrase("%s", s.MeanPowerW(), watts), shareText(r.ShareOf(s.EnergyJ))}
@@ -114,6 +114,10 @@ func (r *Run) totalRows() [][]string {
 	rows := [][]string{row("Whole "+r.noun(), result.Span{
 		DurationS: &r.DurationS, EnergyJ: r.EnergyJ, EnergyCIJ: r.EnergyCIJ, Resolved: true,
 	})}
+	if r.Meter == nil && r.Origin.UnloggedS > 0 {
+		rows[0][4] = ""
+		rows = append(rows, row("Covered by the log", result.Span{DurationS: new(r.LoggedS())}))
+	}
 	if r.MeanPowerW != nil {
 		rows[0][3] = watts(*r.MeanPowerW)
 	}

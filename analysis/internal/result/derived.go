@@ -12,6 +12,9 @@ func (r *Run) ShareOf(joules *float64) *float64 { return Quotient(joules, r.Ener
 // MeteredS is the time that the run's joules cover.
 func (r *Run) MeteredS() float64 { return r.DurationS - r.Origin.UnmeteredS }
 
+// LoggedS returns the time in which a cycle would have been seen.
+func (r *Run) LoggedS() float64 { return r.DurationS - r.Origin.UnloggedS }
+
 // IdleJ is what the board would have drawn in the same time with nothing to do. It is nil if not known.
 func (r *Run) IdleJ() *float64 {
 	switch {

@@ -118,6 +118,8 @@ type Origin struct {
 	RuntimeName string
 	// UnmeteredS is the time of pieces that the joules leave out, because the meter was away.
 	UnmeteredS float64
+	// UnloggedS is the time of the stretches that are missing from the middle of an imported log.
+	UnloggedS float64
 	// Listed and Replay stand in for Cycles in a run that has too many to hold. Otherwise they are nil.
 	Listed *CycleSummary
 	Replay iter.Seq2[*Cycle, error]
