@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,7 +58,7 @@ func readProfiles(files fs.FS, dir, origin string) ([]profile, error) {
 		p := profile{name: strings.TrimSuffix(filepath.Base(path), ".toml")}
 		data, err := fs.ReadFile(files, path)
 		if err == nil {
-			data, err = io.ReadAll(textfile.Decode(bytes.NewReader(data)))
+			data, err = textfile.ReadAll(bytes.NewReader(data))
 		}
 		if err == nil {
 			p.Profile, err = boardfile.Parse(data)

@@ -46,12 +46,26 @@ func (im *importer) place() error {
 	}
 	if p.logged != nil {
 		p.start = powerfile.Origin.Add(a.Offset)
+		im.trimToPower(a.Offset)
 	}
 	m := &im.power.Meter
 	m.TimingError = time.Duration(math.Hypot(float64(m.TimingError), float64(a.Error)))
 	im.Alignment = &a
 	im.describeAlignment()
 	return nil
+}
+
+// trimToPower leaves out of the run what a log has before its first cycle or after its last, where the power file
+// has no readings. Otherwise the run's energy would not be known.
+func (im *importer) trimToPower(offset time.Duration) {
+	p, log := &im.program, im.program.logged
+	if log.from > 0 {
+		log.from = max(log.from, min(log.firstCycle, -offset))
+	}
+	if end := max(log.lastCycle, im.power.Length-offset); im.Duration == 0 && end < p.length {
+		p.length = end
+		im.describe("", fmt.Sprintf("the power file ends before the log, so the run ends at %.3f s", end.Seconds()))
+	}
 }
 
 func (im *importer) alignByClock() (recording.Alignment, error) {

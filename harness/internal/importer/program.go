@@ -38,6 +38,8 @@ type loggedProcess struct {
 	events func(start recording.Time) ([]recording.Cycle, []recording.Event)
 	// from and to are how long after that start the log begins and ends. to may be zero.
 	from, to time.Duration
+	// Its cycles lie between firstCycle and lastCycle, on the same scale.
+	firstCycle, lastCycle time.Duration
 	// clockStep is how far the log's clock was set in between.
 	clockStep time.Duration
 }
@@ -107,6 +109,7 @@ func (im *importer) takeLogged(p *loggedProcess) error {
 			im.Duration, length.Round(time.Millisecond))
 	}
 	im.describeEnd(length, p.to)
+	p.firstCycle, p.lastCycle = cycles[0].Start().Sub(powerfile.Origin), length
 	im.program = importedProgram{logged: p, start: powerfile.Origin, length: cmp.Or(im.Duration, max(length, p.to))}
 	return nil
 }

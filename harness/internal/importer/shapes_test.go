@@ -119,6 +119,15 @@ func TestARunLastsAsLongAsItsLog(t *testing.T) {
 		"across midnight, beside another unit": "Mar 04 23:59:30.300 pi app[7]: " + first +
 			"\nMar 04 23:59:30.800 pi app[7]: " + second + "\nMar 05 00:00:30.000 pi app[7]: bye\n" +
 			"Mar 05 03:00:00.000 pi cron[9]: tick\n",
+		"with a clock that is set back": "2026-03-04T11:00:00.300Z " + first + "\n2026-03-04T10:00:00.800Z " + second +
+			"\n2026-03-04T10:01:00.000Z bye\n",
+		"newest first": "2026-03-04T10:01:00.000Z bye\n2026-03-04T10:00:00.800Z " + second +
+			"\n2026-03-04T10:00:00.300Z " + first + "\n",
+		"with spaces that do not break": "10:00:00.300\u00a0pi\u00a0app[7]:\u00a0" + first +
+			"\n10:00:00.800 pi app[7]: " + second + "\n10:01:00.000 pi app[7]: bye\n",
+		"among thousands of lines": "10:00:00.300 pi app[7]: " + first + "\n10:00:00.800 pi app[7]: " + second + "\n" +
+			strings.Repeat("10:00:30.000 pi app[7]: GET /\n", 2000) + "10:01:00.000 pi app[7]: bye\n" +
+			strings.Repeat("10:02:00.000 pi cron[9]: tick\n", 2000) + "10:03:00.300 pi app[8]: " + first + "\n",
 		"before a restart": "10:00:00.300 " + first + "\n10:00:00.800 " + second + "\n10:01:00.000 bye\n" +
 			"10:05:00.100 hello\n10:05:00.300 " + cycleLine(1, 0.21) + "\n10:09:00.000 bye\n",
 	} {
@@ -146,6 +155,8 @@ func TestJSONLogsOfEveryShape(t *testing.T) {
 		"records on one line":  each(`{"ts":%d,"msg":%q}`, " ", 1),
 		"Loki": `{"data":{"result":[{"stream":{"pod":"a"},"values":[` + each(`["%d",%q]`, ",", 1e6) +
 			`]}]}}`,
+		"CloudWatch Insights": "[" +
+			each(`[{"field":"@timestamp","value":"%d"},{"field":"@message","value":%q}]`, ",", 1) + "]",
 		"cut short":     "[\n" + each("{\n\"timestamp\": %d,\n\"textPayload\": %q\n}", ",\n", 1) + ",\n{\n\"time",
 		"after a brace": "{\n" + each("%d %s", "\n", 1),
 	} {
@@ -167,6 +178,29 @@ func TestZoneThatSeveralPlacesShareIsRefused(t *testing.T) {
 	_, _, err := importAndAnalyze(t, harness.ImportOptions{GCTrace: log, Power: shape("stamp-apart-power.csv.gz")})
 	if !strings.Contains(fmt.Sprint(err), "several zones are called IST; set TZ") {
 		t.Error(err)
+	}
+}
+
+func TestARunEndsWithItsPowerFile(t *testing.T) {
+	log := "2026-07-01T10:00:02.300Z " + cycleLine(1, 0.2) + "\n2026-07-01T10:01:00.000Z bye\n"
+	imported, report, err := importAndAnalyze(t, harness.ImportOptions{
+		GCTrace: saveForImport(t, log), Power: shape("stamp-apart-power.csv.gz"),
+	})
+	if err != nil || !within(report.DurationS, 9.99, 0.001) || report.GCCost == nil {
+		t.Errorf("%v\n%v", err, imported)
+	}
+}
+
+func TestSharesLeaveOutWhatWasCutFromALog(t *testing.T) {
+	log := cycleLine(1, 0.1) + "\n" + cycleLine(2, 0.4) + "\n" + cycleLine(900, 300) + "\n" + cycleLine(901, 300.4)
+	_, report, err := importAndAnalyze(t, harness.ImportOptions{GCTrace: saveForImport(t, log)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	err = report.WriteText(&text, analysis.TextOptions{})
+	if err != nil || !strings.Contains(text.String(), "40% of the 1.00 s that the log covers") {
+		t.Error(err, text.String())
 	}
 }
 

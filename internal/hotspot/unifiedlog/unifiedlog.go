@@ -84,7 +84,7 @@ func parseLine(text []byte) (l line, ok bool) {
 	if !bytes.Contains(text, []byte("GC(")) && !bytes.Contains(text, []byte("] ")) {
 		return l, false
 	}
-	m := linePattern.FindStringSubmatch(string(text[:min(len(text), 2048)]))
+	m := linePattern.FindStringSubmatch(textfile.PlainSpaces(string(text[:min(len(text), 2048)])))
 	if m == nil || m[1] == "" && m[2] == "" {
 		return l, false
 	}

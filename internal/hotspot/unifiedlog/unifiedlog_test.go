@@ -41,6 +41,7 @@ var examples = []struct{ name, text, want string }{
 	{"the machine's clock", "[900000000000ns] Using G1\n[900054000000ns]" + young, "young@50ms+4ms |"},
 	{"dates", "[2026-03-01T10:00:00.000+0100] Using G1\n[2026-03-01T10:00:00.054+0100]" + young, "young@50ms+4ms |"},
 	{"among other text", "Using G1 is fun\nweb-1  | [54ms][gc]" + young + "Pause 3.0ms\n", "young@50ms+4ms |"},
+	{"pasted", "[0.054s]" + strings.ReplaceAll(young, " ", "\u00a0"), "young@50ms+4ms |"},
 	{"twice", "[0.054s]" + young + "[0.054s]" + young, "young@50ms+4ms |"},
 	{"restart", "[9.054s]" + young + "[0.054s]" + young, "young@9.05s+4ms | young@50ms+4ms |"},
 	{"rounding", "[0.054s]" + young + "[0.054s] GC(1) Pause Remark 9M->6M(96M) 0.400ms\n",

@@ -1,5 +1,5 @@
 // Package textfile reads users' text files. Call [Read] for a whole small file,
-// [Open] to go line by line, and [Decode] for bytes that were read in another way.
+// and [Open] to go line by line.
 //
 // A file is UTF-8, unless a byte-order mark says UTF-16. No encoding is guessed.
 package textfile
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -26,12 +27,28 @@ func Read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := io.ReadAll(Decode(file))
+	text, err := ReadAll(file)
 	return text, errors.Join(err, file.Close())
 }
 
-// Decode returns the text of r in UTF-8, without a byte-order mark.
-func Decode(r io.Reader) io.Reader {
+// unquoted matches a line as far as its first quote.
+var unquoted = regexp.MustCompile(`(?m)^[^"'\n]+`)
+
+// ReadAll is like [Read] for a file that is open. It mends what pasting does to a file: lines that end in a carriage
+// return alone, and no-break spaces before a line's first quote.
+func ReadAll(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(decode(r))
+	if !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	return unquoted.ReplaceAllFunc(text, func(s []byte) []byte { return []byte(PlainSpaces(string(s))) }), err
+}
+
+// PlainSpaces replaces the no-break spaces that text gains when it is copied from a page.
+func PlainSpaces(text string) string { return strings.ReplaceAll(text, "\u00a0", " ") }
+
+// decode returns the text of r in UTF-8, without a byte-order mark.
+func decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
@@ -47,6 +64,7 @@ type Lines struct {
 
 	scanner  *bufio.Scanner
 	ending   byte
+	ended    bool
 	maxBytes int
 }
 
@@ -62,7 +80,7 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 		}
 		r = unzipped
 	}
-	r = Decode(r)
+	r = decode(r)
 	head, err := io.ReadAll(io.LimitReader(r, headSize))
 	switch start := head[:min(len(head), 512)]; {
 	case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
@@ -98,15 +116,11 @@ func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err er
 
 // Next returns the next line without its ending. It is valid until the next call.
 func (l *Lines) Next() (line []byte, ok bool) {
-	if l.tooLong() || !l.scanner.Scan() {
+	if l.ended = l.ended || !l.scanner.Scan(); l.ended {
 		return nil, false
 	}
 	l.Number++
 	return bytes.TrimRight(l.scanner.Bytes(), "\r"), true
-}
-
-func (l *Lines) tooLong() bool {
-	return l.scanner.Err() != nil && errors.Is(l.scanner.Err(), bufio.ErrTooLong)
 }
 
 // Err returns the error that ended the reading, if it was not the file's end.
@@ -114,7 +128,7 @@ func (l *Lines) Err() error {
 	switch {
 	case l.Cut:
 		return nil
-	case l.tooLong():
+	case errors.Is(l.scanner.Err(), bufio.ErrTooLong):
 		return fmt.Errorf("line %d is longer than the limit of %d MiB: is this the right file?",
 			l.Number+1, l.maxBytes>>20)
 	}

@@ -34,6 +34,13 @@ func TestEncodingsAndLineEndings(t *testing.T) {
 	}
 }
 
+func TestPastedSettings(t *testing.T) {
+	got, err := ReadAll(strings.NewReader("\ufeffa\u00a0= 1\rb\u00a0= 'x\u00a0y'\r"))
+	if string(got) != "a = 1\nb = 'x\u00a0y'\n" || err != nil {
+		t.Errorf("got %q and %v", got, err)
+	}
+}
+
 func TestALongLineEndsTheReading(t *testing.T) {
 	lines, got := readLines(t, "12345678\n123456789\nmore\n")
 	if err := lines.Err(); len(got) != 1 || err == nil || !strings.Contains(err.Error(), "line 2 is longer") {

@@ -61,7 +61,7 @@ type timeline struct {
 	latest  stamp.Stamp
 	now     time.Duration
 	started bool
-	// marks holds, by source, times at which a line was written. Of one second, it keeps the first and last.
+	// marks holds, by source, times at which a line was written, in the log's order.
 	marks map[string][]time.Duration
 	// waiting holds, by source, the entries that have no stamp of their own and none after them yet.
 	waiting map[string][]int
@@ -74,11 +74,7 @@ func (rd *reader) mark(e envelope) {
 		t.now += e.stamp.Sub(t.latest, time.UTC)
 	}
 	t.latest, t.started = e.stamp, true
-	marks := t.marks[e.source]
-	if n := len(marks); n > 1 && (t.now-marks[n-2]).Abs() < time.Second {
-		marks = marks[:n-1]
-	}
-	t.marks[e.source] = append(marks, t.now)
+	t.marks[e.source] = append(t.marks[e.source], t.now)
 	for _, i := range t.waiting[e.source] {
 		rd.entries[i].logged, rd.entries[i].isLogged = t.now, true
 	}
@@ -90,15 +86,14 @@ func (rd *reader) keep(e entry) {
 	if e.logged, e.isLogged = rd.timeline.now, e.stamped; !e.stamped && rd.timeline.started {
 		rd.timeline.waiting[e.source] = append(rd.timeline.waiting[e.source], len(rd.entries))
 	}
+	e.marks = len(rd.timeline.marks[e.source])
 	rd.entries = append(rd.entries, e)
+	rd.tail.restart(e.source)
 }
 
 // cover sets the stretch for which the log saw each process. The other lines of its source count, as far as the
-// next process of that source.
-func (t *timeline) cover(all []*Process) {
-	for _, marks := range t.marks {
-		slices.Sort(marks)
-	}
+// next process of that source. Each is held against the nearest cycle, since the clock may be set between cycles.
+func (t *timeline) cover(all []*Process, newestFirst bool) {
 	later := map[string]*Process{}
 	for _, p := range slices.Backward(all) {
 		first, marks, next := p.Lines[0], t.marks[p.Source], later[p.Source]
@@ -109,20 +104,25 @@ func (t *timeline) cover(all []*Process) {
 		if !p.hasOrigin || len(marks) == 0 || next != nil && !next.hasOrigin {
 			continue
 		}
-		// A program's own first line comes after its start.
-		if p == all[0] && first.Number == 1 && p.Stamps == 0 {
-			p.origin = min(p.origin, marks[0])
+		oldest, until := marks[0], len(marks)
+		if newestFirst {
+			oldest, until = marks[len(marks)-1], 0
 		}
 		if next != nil {
-			before, _ := slices.BinarySearch(marks, next.origin)
-			marks = marks[:before]
+			until = next.firstMark
 		}
-		slack := t.latest.Resolution + 100*time.Millisecond
-		if len(marks) > 0 && marks[len(marks)-1]-p.origin > p.To+slack {
-			p.To = marks[len(marks)-1] - p.origin
+		// A program's own first line comes after its start.
+		if p == all[0] && first.Number == 1 && p.Stamps == 0 {
+			p.origin = min(p.origin, oldest)
 		}
-		if len(marks) > 0 && p == all[0] && marks[0]-p.origin < p.From-slack {
-			p.From = max(0, marks[0]-p.origin)
+		slack, lastCycle := t.latest.Resolution+100*time.Millisecond, p.To
+		for _, at := range marks[min(p.lastMark, until):max(p.lastMark, until)] {
+			if at-p.origin > lastCycle+slack && (next == nil || at < next.firstOrigin) {
+				p.To = max(p.To, at-p.origin)
+			}
+		}
+		if p == all[0] && oldest-p.firstOrigin < p.From-slack {
+			p.From = max(0, oldest-p.firstOrigin)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"leadfoot/harness/internal/importer/stamp"
+	"leadfoot/internal/text/textfile"
 )
 
 // An envelope is one line of a log, taken apart into what the program wrote and
@@ -49,7 +50,7 @@ var (
 )
 
 func unwrap(line string) envelope {
-	e := envelope{message: withoutColour(line)}
+	e := envelope{message: textfile.PlainSpaces(withoutColour(line))}
 	e.takePrefix()
 	if brace := strings.IndexByte(e.message, '{'); brace >= 0 && !strings.Contains(e.message[:brace], "gc ") {
 		e.takeJSON(brace)

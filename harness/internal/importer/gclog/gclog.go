@@ -42,12 +42,15 @@ type entry struct {
 	// logged is the latest time on the log's timeline at which the line was written, if isLogged.
 	logged   time.Duration
 	isLogged bool
+	// marks counts the stamped lines of its source so far.
+	marks int
 }
 
 type reader struct {
 	log      Log
 	entries  []entry
 	timeline timeline
+	tail     tail
 	pending  map[string]*fragment // by source
 	// digitsSeen is set once another writer has begun a line with a number.
 	digitsSeen bool
@@ -73,13 +76,18 @@ func Read(r io.Reader) (*Log, error) {
 			continue
 		}
 		// The first lines are all read, to learn how the other writers begin theirs.
-		if number <= maxLinesBetween || len(rd.pending) > 0 || rd.timeline.started ||
-			bytes.Contains(line, []byte("gc")) || bytes.Contains(line, []byte(" ms c")) ||
-			bytes.Contains(line, []byte("(forced)")) {
-			e := in.join(string(line))
-			for _, each := range append([]envelope{e}, e.others...) {
-				rd.takeLines(each, number)
+		if number > maxLinesBetween && len(rd.pending) == 0 && len(rd.timeline.waiting) == 0 && !mayHoldCycle(line) {
+			if rd.timeline.started {
+				rd.tail.add(line)
 			}
+			continue
+		}
+		if bytes.Contains(line, []byte("gc 1 @")) {
+			rd.readTail()
+		}
+		e := in.join(string(line))
+		for _, each := range append([]envelope{e}, e.others...) {
+			rd.takeLines(each, number)
 		}
 	}
 	if err := lines.Err(); err != nil {
@@ -89,6 +97,11 @@ func Read(r io.Reader) (*Log, error) {
 		rd.log.warn(warning.LogCut, "the compressed log ends early, and was read up to line %d", lines.Number)
 	}
 	return rd.finish()
+}
+
+func mayHoldCycle(line []byte) bool {
+	return bytes.Contains(line, []byte("gc")) || bytes.Contains(line, []byte(" ms c")) ||
+		bytes.Contains(line, []byte("(forced)"))
 }
 
 func (l *Log) warn(code warning.Code, format string, count int) {
@@ -224,8 +237,10 @@ func (rd *reader) finish() (*Log, error) {
 	}
 	log := &rd.log
 	rd.discard(func(e entry) bool { return e.numberAtBreak && rd.digitsSeen || e.cutAtDigit && rd.bareNumbersSeen })
+	rd.readTail()
 	s := sortEntries(rd.entries)
-	if isNewestFirst(rd.entries, s) {
+	newestFirst := isNewestFirst(rd.entries, s)
+	if newestFirst {
 		// If pieces are left over, they too were reversed, and each beginning
 		// was given the end of another line.
 		if log.Unreadable.Count > 0 {
@@ -244,7 +259,7 @@ func (rd *reader) finish() (*Log, error) {
 	for _, p := range s.all {
 		p.settleStart()
 	}
-	rd.timeline.cover(s.all)
+	rd.timeline.cover(s.all, newestFirst)
 	switch log.Processes = s.all; {
 	case len(s.all) == 0 && rd.legacy != nil:
 		return nil, rd.legacy

@@ -14,7 +14,7 @@ import (
 
 // documentOpening matches the first line of JSON that is not one record to a line: an array, or an object that
 // goes on in the next line.
-var documentOpening = regexp.MustCompile(`^\s*(?:\[\s*(?:$|\{\s*(?:"|$)|\[\s*")|\{\s*$|\{\s*".*[\[{]\s*$)`)
+var documentOpening = regexp.MustCompile(`^\s*(?:\[\s*(?:$|\{\s*(?:"|$)|\[\s*["{])|\{\s*$|\{\s*".*[\[{]\s*$)`)
 
 func opensDocument(line []byte) bool {
 	text := bytes.TrimSpace(line)
@@ -26,6 +26,8 @@ func opensDocument(line []byte) bool {
 type jsonLevel struct {
 	envelope
 	isMember bool
+	// field is the name of its value, in the form {"field": "@timestamp", "value": …} of CloudWatch Insights.
+	field    string
 	messages []envelope
 }
 
@@ -67,7 +69,12 @@ func (r *jsonReader) Close() {
 
 func (r *jsonReader) Value(key, text string) {
 	level := &r.levels[len(r.levels)-1]
+	if key == "value" && level.field != "" {
+		key, level.isMember = level.field, true
+	}
 	switch key = strings.ToLower(key); {
+	case key == "field":
+		level.field = text
 	case slices.Contains(messageKeys, key), strings.Contains(text, "gc ") && gctrace.Beginning.MatchString(text):
 		if n := len(level.messages); n == 0 || level.messages[n-1].message != text {
 			level.messages = append(level.messages, envelope{message: withoutColour(text), number: r.line()})
@@ -88,6 +95,7 @@ var (
 	messageKeys = []string{"log", "msg", "message", "textpayload", "line"}
 	timeKeys    = []string{
 		"time", "ts", "timestamp", "@timestamp", "__realtime_timestamp", "_time", "date", "datetime", "timeunixnano",
+		"timegenerated",
 	}
 	sourceKeys = []string{
 		"pid", "_pid", "host", "hostname", "_hostname", "container", "container_name", "pod", "pod_name", "service",

@@ -30,9 +30,12 @@ type Process struct {
 	// For each stamped line, starts has its latestStart, and stampedAt the end of its cycle.
 	starts    []stamp.Stamp
 	stampedAt []time.Duration
-	// origin is the process's start on the log's timeline, if hasOrigin.
-	origin    time.Duration
-	hasOrigin bool
+	// origin is the process's start on the log's timeline, if hasOrigin. firstOrigin is the same by the clock as it
+	// was at first.
+	origin, firstOrigin time.Duration
+	hasOrigin           bool
+	// firstMark and lastMark are the places of its first and last cycles among the marks of its source.
+	firstMark, lastMark int
 }
 
 // StartedError is the standard error of Started on the clock of the log. A line
@@ -70,7 +73,7 @@ func (e entry) latestStart() stamp.Stamp {
 }
 
 func (p *Process) add(e entry) {
-	p.Lines = append(p.Lines, e.Line)
+	p.Lines, p.lastMark = append(p.Lines, e.Line), e.marks
 	if e.stamped {
 		if p.Stamps == 0 || e.latestStart().Sub(p.Started, time.UTC) < 0 {
 			p.Started = e.latestStart()
@@ -80,6 +83,9 @@ func (p *Process) add(e entry) {
 	}
 	// A line's own stamp is on the clock as it now is. That of a later line gives only a bound.
 	if origin := e.logged - end(e.Line); e.isLogged && (e.stamped || !p.hasOrigin || origin < p.origin) {
+		if !p.hasOrigin || !e.stamped {
+			p.firstOrigin = origin
+		}
 		p.origin, p.hasOrigin = origin, true
 	}
 }
@@ -192,7 +198,7 @@ func (s *sorter) add(e entry) {
 	}
 	var p *Process
 	if best < 0 {
-		p = &Process{Source: e.source, FirstLine: e.number}
+		p = &Process{Source: e.source, FirstLine: e.number, firstMark: e.marks}
 		s.all = append(s.all, p)
 	} else {
 		p = recent[best]

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"leadfoot/internal/stats"
 	"leadfoot/internal/text/plaintext"
 )
 
@@ -16,22 +17,27 @@ import (
 // allChannels is the choice that reads every row.
 const allChannels = "all"
 
-var channelWords = []string{
-	"channel", "chan", "ch", "rail", "sensor", "entity", "device", "dev", "name", "metric", "measurement", "field",
-	"zone", "domain", "source", "socket", "node", "host", "address", "addr", "id", "index", "port", "gpu", "meter",
-	"identifier", "component", "series", "topic",
-}
+var (
+	channelWords = []string{
+		"channel", "chan", "ch", "rail", "sensor", "entity", "device", "dev", "metric", "measurement", "field", "zone",
+		"domain", "socket", "node", "host", "address", "addr", "port", "gpu", "meter", "component", "series", "topic",
+	}
+	// vagueWords also head the name of a benchmark's phase, or the number of a sample.
+	vagueWords = []string{"name", "source", "id", "index", "identifier"}
+)
 
-func (ch *chooser) isChannelHeading(i int) bool {
+func (ch *chooser) isChannelHeading(i int) bool { return ch.isHeadedBy(i, channelWords) }
+
+func (ch *chooser) isHeadedBy(i int, words []string) bool {
 	return ch.labels[i].of == "" &&
-		slices.ContainsFunc(wordsOf(ch.heading(i)), func(w string) bool { return slices.Contains(channelWords, w) })
+		slices.ContainsFunc(wordsOf(ch.heading(i)), func(w string) bool { return slices.Contains(words, w) })
 }
 
 func sameChannel(a, b string) bool {
 	return strings.EqualFold(strings.TrimRight(a, ":"), strings.TrimRight(b, ":"))
 }
 
-// inChannel returns the test for the rows of a channel, given as NAME or as COLUMN=NAME.
+// inChannel returns the test for the rows of a channel, given as NAME, COLUMN=NAME or turn=N.
 func (ch *chooser) inChannel(choice string) func(line) bool {
 	var columns []int
 	heading, name, hasColumn := strings.Cut(choice, "=")
@@ -40,14 +46,53 @@ func (ch *chooser) inChannel(choice string) func(line) bool {
 			columns, choice = []int{i}, name
 			break
 		}
-		if ch.shape(i) == textual || ch.isChannelHeading(i) {
+		if ch.shape(i) == textual || ch.isChannelHeading(i) || ch.isHeadedBy(i, vagueWords) {
 			columns = append(columns, i)
 		}
+	}
+	if turn, err := strconv.Atoi(strings.TrimPrefix(choice, "turn=")); err == nil && choice != name && hasColumn {
+		return ch.inTurn(turn)
 	}
 	return func(l line) bool {
 		cells := ch.sep.split(string(l.text))
 		return slices.ContainsFunc(columns, func(i int) bool { return sameChannel(cellAt(cells, i), choice) })
 	}
+}
+
+// inTurn returns the test for the row that has a given place, from 1, among those with its time.
+func (ch *chooser) inTurn(turn int) func(line) bool {
+	times, latest, place := ch.holding(timing), "", 0
+	return func(l line) bool {
+		cells, time := ch.sep.split(string(l.text)), ""
+		for _, i := range times {
+			time += cellAt(cells, i)
+		}
+		if place++; time != latest {
+			latest, place = time, 1
+		}
+		return place == turn
+	}
+}
+
+// checkTurns refuses rows that share a time, if they are of channels that no column names. Each is then far more
+// like the row with its place at the time before than like the row above it.
+func checkTurns(values []float64, p spacing) error {
+	turns := int(math.Round(float64(p.step) / p.period))
+	if !p.grouped || turns < 2 || turns > 32 || len(values) < 4*turns {
+		return nil
+	}
+	var sizes, fromLastRow, fromLastTurn []float64
+	for r := turns; r < min(len(values), turns+2000); r++ {
+		sizes = append(sizes, math.Abs(values[r]))
+		fromLastRow = append(fromLastRow, math.Abs(values[r]-values[r-1]))
+		fromLastTurn = append(fromLastTurn, math.Abs(values[r]-values[r-turns]))
+	}
+	if stats.Quantile(fromLastRow, 0.5) <= max(4*stats.Quantile(fromLastTurn, 0.5), stats.Quantile(sizes, 0.5)/10) {
+		return nil
+	}
+	return fmt.Errorf("each time has %d rows, which look like those of several channels (%.4g); choose one by its "+
+		"place, as in --channel turn=1, or pass --channel all if the rows are one series",
+		turns, values[:turns])
 }
 
 // findChannels refuses a table with several channels. Otherwise it returns the columns that name its one channel.
@@ -62,12 +107,18 @@ func (ch *chooser) findChannels() (naming []int, err error) {
 			naming = append(naming, i)
 		case len(names) < 2 || len(names) > len(ch.rows)/2:
 		case ch.isChannelHeading(i) && (ch.shape(i) == textual || len(names) <= 16),
+			ch.shape(i) == textual && ch.isHeadedBy(i, vagueWords) && (changes >= 2*len(names) || ch.timeFalls()),
 			ch.shape(i) == textual && changes > len(ch.rows)/2 && !slices.Contains(names, ""),
 			len(names) <= 16 && ch.takesTurns(i, len(names)):
 			return nil, ch.askChannel(i, names)
 		}
 	}
 	return naming, nil
+}
+
+func (ch *chooser) timeFalls() bool {
+	all, _ := ch.timeSeries()
+	return len(all) > 0 && !slices.IsSorted(all[0].times)
 }
 
 // namesIn lists a column's values in their order, and counts the rows in which it changes.
@@ -88,12 +139,15 @@ func (ch *chooser) namesIn(i int) (names []string, changes int) {
 // takesTurns reports whether a column goes round a number of whole values, and another's level goes round with it.
 // A sample's place in a packet goes round too, but nothing follows it.
 func (ch *chooser) takesTurns(i, turns int) bool {
+	outOfTurn := 0
 	for r, row := range ch.rows[turns:] {
 		if cell := cellAt(row, i); cell != cellAt(ch.rows[r], i) || strings.ContainsAny(cell, ".,") {
-			return false
+			outOfTurn++
 		}
 	}
-	return len(ch.rows) >= 4*turns && slices.ContainsFunc(ch.unused(), func(other int) bool {
+	_, changes := ch.namesIn(i)
+	goesRound := len(ch.rows) >= 4*turns && 10*outOfTurn < changes && 2*changes > len(ch.rows)
+	return goesRound && slices.ContainsFunc(ch.unused(), func(other int) bool {
 		var fromLastRow, fromLastTurn float64
 		values := make([]float64, min(len(ch.rows), 2000))
 		for r := range values {

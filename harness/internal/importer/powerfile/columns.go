@@ -1,6 +1,7 @@
 package powerfile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,7 +28,31 @@ func newChooser(t *table, opts Options) *chooser {
 			ch.labels[i] = label{aside: true}
 		}
 	}
+	ch.keepOwnTime()
 	return ch
+}
+
+// keepOwnTime is for a table in which each series has a column of times before it, all under one heading. It sets
+// aside those of the other series.
+func (ch *chooser) keepOwnTime() {
+	times := ch.holding(timing)
+	differs := func(i int) bool { return ch.heading(i) == "" || ch.heading(i) != ch.heading(times[0]) }
+	if len(times) < 2 || slices.ContainsFunc(times, differs) {
+		return
+	}
+	readings := slices.Concat(ch.holding(power), ch.holding(current), ch.holding(energy))
+	o := ch.opts
+	if name := cmp.Or(o.Power.Name, o.Current.Name, o.Energy.Name, o.Sensor.Name); name != "" {
+		i, _ := ch.named(name, power) // A wrong name is reported when the reading is picked.
+		readings = []int{i}
+	}
+	if len(readings) == 0 {
+		return
+	}
+	after, _ := slices.BinarySearch(times, readings[0])
+	for n, i := range times {
+		ch.labels[i].aside = after > 0 && n != after-1
+	}
 }
 
 // labelOf reads a column's heading, and the unit in its cells.

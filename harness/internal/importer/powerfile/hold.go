@@ -42,14 +42,16 @@ func (f *file) checkHold(w *windower) error {
 		return nil
 	}
 	// A log of changes never repeats a value, and may be even but for a few long waits.
-	isLogOfChanges := 20*w.repeated < w.rows && (w.uneven >= 3 || w.uneven > 0 && w.step >= int64(time.Second))
 	span := w.covered + w.lost
+	isLogOfChanges := 20*w.repeated < w.rows && (w.uneven >= 3 || w.step >= int64(time.Second) && w.lost > span/5)
 	ratio := f.Meter.Scale.At(w.held/float64(span)) / f.Meter.Scale.At(w.raw/float64(w.covered))
 	if (isLogOfChanges || 10*w.uneven > w.rows) && math.Abs(ratio-1) > 0.01 {
 		joules := f.MeanW * span.Seconds()
 		return fmt.Errorf("the rows come unevenly, so it matters whether a value holds before or after its time. "+
 			"Pass --hold after (%.4g J) if a row is written when the value changes, "+
-			"or --hold before (%.4g J) if each is the mean since the row before", ratio*joules, joules)
+			"or --hold before (%.4g J) if each is the mean since the row before. "+
+			"If rows were written evenly, and the clock was set, pass --rate %.4g",
+			ratio*joules, joules, 1e9/float64(w.step))
 	}
 	return nil
 }

@@ -97,6 +97,58 @@ func TestKindsOfFile(t *testing.T) {
 			Options{}, 0, "choose one with --time-column"},
 		{"a clock that is set", "time,W", func(i int) string { return f("%s,%g", iso(i+9000*min(1, i/10)), watts(i)) },
 			Options{}, 0, "pass --rate 1 "},
+		{"channels that nothing names", "t_s,W", func(i int) string { return f("%d,1\n%d,%g", i, i, watts(i)) },
+			Options{}, 0, "--channel turn=1"},
+		{"one of those channels", "t_s,W", func(i int) string { return f("%d,1\n%d,%g", i, i, watts(i)) },
+			Options{Channels: []string{"turn=2"}}, 1, ""},
+		{"a channel that misses a row", "t_s,line,W", func(i int) string {
+			return f("%d,1,%g\n", i, watts(i)) + strings.Repeat(f("%d.1,2,1", i), min(1, (i-9)*(i-9)))
+		}, Options{}, 0, "--channel 2=1"},
+		{"MQTT topics", "", func(i int) string {
+			return f("plug/a {\"t_s\":%d,\"w\":%g}\nplug/b {\"t_s\":%d.4,\"w\":1}", i, watts(i), i)
+		}, Options{}, 0, "--channel plug/a"},
+		{"labels before the names", "", func(i int) string {
+			return f("%s cpu: load=1 power=%gW\n%[1]s gpu: load=2 power=1W", iso(i), watts(i))
+		}, Options{}, 0, "--channel"},
+		{"one of those labels", "", func(i int) string {
+			return f("%s cpu: load=1 power=%gW\n%[1]s gpu: load=2 power=1W", iso(i), watts(i))
+		}, Options{Channels: []string{"cpu load"}}, 1, ""},
+		{"syslog, pasted from a page", "", func(i int) string {
+			return f("%s\u00a0pi meter[7]:\u00a0power=%gW", at(i, time.Second).Format("2 Jan 2006 15:04:05"), watts(i))
+		}, Options{}, 1, ""},
+		{"phases that are no channels", "t_s,name,sample_id,W", func(i int) string {
+			return f("%d,%s,%d,%g", i, []string{"warm-up", "run"}[i/21], i%4, watts(i))
+		}, Options{}, 1, ""},
+		{"one of a PMIC's rails", "", func(i int) string {
+			return f("%s\n 3V3_SYS_A current(1)=%gA\n HDMI_A current(2)=0.1A\n"+
+				" HDMI_V volt(3)=5.1V\n 3V3_SYS_V volt(4)=3.0V", iso(i), watts(i)/3)
+		}, Options{Current: Column{Name: "3V3_SYS_A"}}, 1, ""},
+		{"a total beside one rail", "t_s,CORE_A,CORE_V,total_W", func(i int) string {
+			return f("%d,1,0.8,%g", i, watts(i))
+		}, Options{}, 1, ""},
+		{"a time for each series", "Time [ms],Load [%],Time [ms],Power [uW]", func(i int) string {
+			return f("%d,7,%d,%.0f", 100*i, 250*i, 1e6*watts(i))
+		}, Options{}, 0.25, ""},
+		{"a fraction beside the clock", "Time,Fractional Seconds,W", func(i int) string {
+			return f("%s,%.2f,%g", at(i, 1250*time.Millisecond).Format("15:04:05.00"), float64(i%4)/4, watts(i))
+		}, Options{}, 1.25, ""},
+		{"a total that stops at low loads", "t_s,V,A,W,Data+ (V),mWh", func(i int) string {
+			return f("%d,5,%g,%g,0.6,%d", i, watts(i)/5, watts(i), max(0, i-20))
+		}, Options{}, 1, ""},
+		{"a slow oscilloscope", "X,CH1,Start,Increment\nSequence,Ampere,-5,2.5e-01", func(i int) string {
+			return f("%d,%g", i, watts(i)/5)
+		}, Options{Volts: 5}, 0.25, ""},
+		{"one column under a setting", "Sample rate: 4 Hz\nW", func(i int) string { return f("%g", watts(i)) },
+			Options{}, 0.25, ""},
+		{"a rate above named values", "META samplerate: 4", func(i int) string { return f("P1: %g W", watts(i)) },
+			Options{}, 0.25, ""},
+		{"Python's dictionaries", "", func(i int) string { return f("{'t_s': %d, 'power_w': %g}", i, watts(i)) },
+			Options{}, 1, ""},
+		{"Python's lists", "time,W", func(i int) string { return f("['%s', '%g']", iso(i), watts(i)) },
+			Options{}, 1, ""},
+		{"an array of arrays", "[[", func(i int) string {
+			return f(`{"t_s":%d,"w":%g}%c`, i, watts(i), ",]"[i/40])
+		}, Options{}, 1, ""},
 		{"a second capture", "t_s,W\n7,1\n8,1\n9,1\nt_s,mW", func(i int) string { return f("%d,%g", i, 1e3*watts(i)) },
 			Options{FromLine: 6}, 1, ""},
 	} {
@@ -130,6 +182,15 @@ func TestTimeWithoutAReadingIsAGap(t *testing.T) {
 			r.gaps[0].End.Sub(Origin) != 17*time.Second || math.Abs(r.MeanW-34.0/15) > 1e-5 {
 			t.Errorf("%q: %+v with the gaps %v, %v", text, r.Summary, r.gaps, err)
 		}
+	}
+}
+
+func TestOneDropoutIsAGapAndNoQuestion(t *testing.T) {
+	r, err := read("t_s,W\n"+rows(100, func(i int) string {
+		return fmt.Sprint(i+10*(i/50), ",", 3+3*float64(i%50/49)+float64(i%2)/100)
+	}), "", Options{})
+	if err != nil || r.codes() != "power_gaps" {
+		t.Errorf("%+v, %v", r.Summary, err)
 	}
 }
 

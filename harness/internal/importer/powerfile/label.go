@@ -33,7 +33,7 @@ var (
 
 	bracketed = regexp.MustCompile(`[(\[{]\s*([^)\]}]*?)\s*[)\]}]`)
 	camelHump = regexp.MustCompile(`(\p{Ll}{2})(\p{Lu})`)
-	dataLine  = strings.NewReplacer("d+", " dp ", "d-", " dn ")
+	dataLine  = regexp.MustCompile(`^d(?:ata ?)?[-+]`)
 	glued     = regexp.MustCompile(`^(?:bus|load|supply|input)?(time(?:stamp)?|power|current|voltage|energy)(.*)$`)
 )
 
@@ -117,7 +117,7 @@ func unitAmong(words []string, of quantity, joined bool) int {
 func wordsOf(name string) (words []string) {
 	name = strings.ToLower(camelHump.ReplaceAllString(name, "$1 $2"))
 	if strings.HasPrefix(name, "d") {
-		name = dataLine.Replace(name[:min(2, len(name))]) + name[min(2, len(name)):]
+		name = dataLine.ReplaceAllString(name, "dp ")
 	}
 	isBetween := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for _, w := range strings.FieldsFunc(name, isBetween) {

@@ -94,6 +94,11 @@ func (f *file) chooseReadings(ch *chooser, name string, w *windower) (err error)
 	if f.reading, f.supply, err = ch.pickReadings(name); err != nil {
 		return err
 	}
+	if !slices.Contains(o.Channels, allChannels) {
+		if err := checkTurns(ch.values(f.reading), w.spacing); err != nil {
+			return err
+		}
+	}
 	if isPMT {
 		f.warn(warning.ColumnAssumed, fmt.Sprintf("the file is laid out as a PMT dump, so %v was read as power in W; "+
 			"--power-column overrides that", f.reading))
@@ -105,7 +110,7 @@ func (f *file) chooseReadings(ch *chooser, name string, w *windower) (err error)
 		return f.startEnergy(w)
 	case o.Volts != 0 && f.reading.of != power:
 		f.checkVolts(ch)
-	case isFreeChoice:
+	case isFreeChoice && !(f.reading.of == power && slices.Contains(wordsOf(f.reading.name), "total")):
 		return ch.checkRivals(f.reading, f.supply, w.period/1e9)
 	}
 	return nil

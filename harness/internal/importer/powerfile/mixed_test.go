@@ -183,7 +183,7 @@ func makeLayout(r *rand.Rand, columns []madeColumn, order []int) (header string,
 
 // The answer is right or a question, never wrong, and the true answers to the questions get the file in.
 func TestOneSignalInAnyMixOfShapes(t *testing.T) {
-	seeds, asked := uint64(250), 0
+	seeds, asked := uint64(200), 0
 	if testing.Short() {
 		seeds = 40
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -111,9 +112,6 @@ func scanExponent(text []byte, i int) (power, end int) {
 
 var (
 	typography = strings.NewReplacer("\u2212", "-", "\u2019", "'")
-	// wrapping is what a script prints round a number that it has not decoded, as in b'4.5\r\n'. A wrapping round
-	// a whole row leaves one half on its first cell and one on its last.
-	wrapping = regexp.MustCompile(`^(?:\[?b['"]|=["']|\[['"]?|(?:np\.\w+|Decimal)\('?)|(?:\\[rn])*['"]?\]?$|'?\)$`)
 	// grouped matches a number with its thousands set apart, by decimal mark.
 	grouped = map[byte]*regexp.Regexp{
 		'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d*)?$`),
@@ -131,21 +129,45 @@ func parseNumber(cell string, mark byte) (d decimal, u unit, ok bool) {
 	if d, end := scanNumber([]byte(cell), 0, mark); end == len(cell) {
 		return d, unit{}, true
 	}
-	if cell = typography.Replace(norm.NFKC.String(cell)); strings.ContainsAny(cell, `'"[]\)`) {
-		cell = strings.TrimSpace(wrapping.ReplaceAllString(cell, ""))
+	if strings.ContainsFunc(cell, func(r rune) bool { return r > unicode.MaxASCII }) {
+		cell = typography.Replace(norm.NFKC.String(cell))
+	}
+	if strings.ContainsAny(cell, `'"[]\)`) {
+		cell = unwrapped(cell)
 	}
 	last := strings.LastIndexAny(cell, "0123456789")
+	if last < 0 || strings.ContainsAny(cell, ":;|\t") {
+		return decimal{}, unit{}, false
+	}
 	if suffix := strings.TrimSpace(cell[last+1:]); suffix != "" {
 		if u, ok = lookupUnit(suffix); !ok {
 			return decimal{}, unit{}, false
 		}
 		cell = cell[:last+1]
 	}
-	if grouped[mark].MatchString(cell) {
-		cell = groupMarks[mark].Replace(cell)
-	}
 	d, end := scanNumber([]byte(cell), 0, mark)
+	if end > 0 && end+4 <= len(cell) && grouped[mark].MatchString(cell) {
+		cell = groupMarks[mark].Replace(cell)
+		d, end = scanNumber([]byte(cell), 0, mark)
+	}
 	return d, u, end == len(cell)
+}
+
+// unwrapped removes what a script prints round a number that it has not decoded, as in b'4.5\r\n'. A wrapping round
+// a whole row leaves one half on its first cell and one on its last.
+func unwrapped(cell string) string {
+	if call, inside, ok := strings.Cut(cell, "("); ok && (call == "Decimal" || strings.HasPrefix(call, "np.")) {
+		cell = inside
+	}
+	cell = strings.TrimPrefix(cell, "[")
+	if len(cell) > 1 && (cell[0] == 'b' || cell[0] == '=') && (cell[1] == '\'' || cell[1] == '"') {
+		cell = cell[1:]
+	}
+	cell = strings.TrimRight(strings.TrimLeft(cell, `'"`), `'"])`)
+	for strings.HasSuffix(cell, `\n`) || strings.HasSuffix(cell, `\r`) {
+		cell = cell[:len(cell)-2]
+	}
+	return strings.TrimSpace(cell)
 }
 
 func isNumber(cell string, mark byte) bool {

@@ -275,7 +275,8 @@ func (f *file) checkRows(r *rowReader) error {
 			"the row above, and were kept in the file's order: %d", w.disordered))
 	}
 	if w.gaps > 0 {
-		message := fmt.Sprintf("the power file has gaps (%d, of %v in all); their energy is an estimate",
+		message := fmt.Sprintf("the power file has gaps (%d, of %v in all); their energy is an estimate. "+
+			"If each value held until the next row, pass --hold after",
 			w.gaps, w.lost.Round(time.Microsecond))
 		if f.timebase.hasClock {
 			message += fmt.Sprintf(". If no row is missing, and the clock was set, pass --rate %.4g", 1e9/w.period)

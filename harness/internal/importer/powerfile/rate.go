@@ -1,6 +1,7 @@
 package powerfile
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strings"
@@ -37,12 +38,20 @@ func (t *table) rate() float64 {
 	}
 	for _, setting := range settings {
 		if m := rateSetting.FindStringSubmatch(setting); m != nil {
-			if rate := rateOf(m[1], m[4], m[3], m[5]); rate > 0 {
+			if rate := rateOf(m[1], m[4], cmp.Or(m[3], impliedUnit(m[2], m[5])), m[5]); rate > 0 {
 				return rate
 			}
 		}
 	}
 	return 0
+}
+
+// impliedUnit knows that an oscilloscope's increment is in seconds, unless a unit is written.
+func impliedUnit(key, written string) string {
+	if strings.Contains(strings.ToLower(key), "inc") && !isUnit(written) {
+		return "s"
+	}
+	return ""
 }
 
 // rateOf reads a setting, which is a rate if it has such a key, and otherwise an interval.

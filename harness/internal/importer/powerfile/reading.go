@@ -26,11 +26,24 @@ func (ch *chooser) pickReadings(fileName string) (reading, supply *column, err e
 	if reading.of == power || reading.of == energy || ch.opts.Volts != 0 {
 		return reading, nil, nil
 	}
-	if supply, err = ch.pick(voltage, ch.opts.Voltage, ch.holding(voltage)); supply == nil && err == nil {
+	if supply, err = ch.pick(voltage, ch.opts.Voltage, ch.voltagesOf(reading)); supply == nil && err == nil {
 		err = fmt.Errorf("%v gives current, and no column gives the voltage: pass --volts, such as --volts 5.1, "+
 			"or --voltage-column", reading)
 	}
 	return reading, supply, err
+}
+
+// voltagesOf lists the columns that could be the voltage of a current. That of VDD_CORE_A is VDD_CORE_V.
+func (ch *chooser) voltagesOf(c *column) []int {
+	all := ch.holding(voltage)
+	name, _, _ := strings.Cut(c.name, " ")
+	rail, isRail := strings.CutSuffix(name, "_A")
+	for _, i := range all {
+		if other, _, _ := strings.Cut(ch.heading(i), " "); isRail && other == rail+"_V" {
+			return []int{i}
+		}
+	}
+	return all
 }
 
 // labelLoneColumn takes a lone column without a telling name to be what the flags say, or else what the file's name

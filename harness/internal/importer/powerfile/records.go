@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"leadfoot/harness/internal/importer/jsonwalk"
+	"leadfoot/internal/text/textfile"
 )
 
 // Some loggers name each value where it stands: as name=value, as "name: value", or in JSON. This file turns
@@ -24,6 +26,8 @@ type field struct {
 type record struct {
 	number int
 	fields []field
+	// topic is the text with which it begins. That may name a channel, as in "rail0: volts=5 amps=1".
+	topic string
 }
 
 func (r record) find(name string) int {
@@ -39,11 +43,12 @@ const (
 
 var (
 	// The second form is that of tegrastats: VDD_IN 4312mW/4300mW, of which the second figure is an average.
-	fieldPattern = regexp.MustCompile(`(\pL[\pL\d_.\-+/()\[\] ]*?) *(?:=|:) *` +
+	fieldPattern = regexp.MustCompile(`((?:\b\d)?\pL[\pL\d_.\-+/()\[\] ]*?) *(?:=|:) *` +
 		`("[^"]*"|` + timePattern + `|` + numberPattern + `(?:$|[\s,;|]|[^\s,;|]*)` + `|[^\s,;|]*)` +
 		`|\b([A-Z][A-Z\d_]+) (\d+(?:mW)?)/\d+\S*`)
+	startsField  = regexp.MustCompile(`^\pL[\w()\[\]]*(?:=|:$)`)
 	unitAfter    = regexp.MustCompile(`^` + unitPattern)
-	leadingStamp = regexp.MustCompile(`^\W?(?:(?:[A-Za-z]{3},? +){0,2}[\d\-/.]*[T ]*\d\d?:\d\d:[\d.,]+` +
+	leadingStamp = regexp.MustCompile(`^\W?(?:(?:\d\d? )?(?:[A-Za-z]{3},? +){0,2}[\d\-/.]*[T ]*\d\d?:\d\d:[\d.,]+` +
 		`(?:Z|[-+]\d\d:?\d\d)?(?: [AP]M\b)?(?: [A-Z]{1,3}T\b| UTC\b)?(?: \d{4}\b)?|` + numberPattern + `\b)`)
 	trailingEpoch = regexp.MustCompile(` (\d{10}(?:\d{3}){0,3})$`)
 	jsonOpening   = regexp.MustCompile(`^\s*\[?\s*$|\{\s*(?:"|$)`)
@@ -64,15 +69,24 @@ func takeTime(text string) (time, rest string) {
 }
 
 func namedFields(text string) (fields []field) {
+	if !strings.ContainsAny(text, "=:/") {
+		return nil
+	}
+	label := ""
 	for m := fieldPattern.FindStringSubmatch(text); m != nil; m = fieldPattern.FindStringSubmatch(text) {
 		text = text[strings.Index(text, m[0])+len(m[0]):]
+		if startsField.MatchString(m[2]) { // The name was a label, as in "meter: power=5".
+			label, text = label+m[1]+" ", m[2]+text
+			continue
+		}
 		value := strings.Trim(m[2]+m[4], `",;| `+"\t")
 		if u := unitAfter.FindString(text); isNumber(value, '.') || isNumber(value, ',') {
 			value, text = value+" "+strings.TrimRight(u, ",;|"), text[len(u):]
 		} else if integer := strings.TrimSuffix(value, "i"); isNumber(integer, '.') { // As InfluxDB writes them.
 			value = integer
 		}
-		fields = append(fields, field{name: m[1] + m[3], value: strings.TrimSpace(value)})
+		fields = append(fields, field{name: label + m[1] + m[3], value: strings.TrimSpace(value)})
+		label = ""
 	}
 	return fields
 }
@@ -86,6 +100,8 @@ type assembler struct {
 	open    record
 	// time is the latest that stood before a line's fields, until a record takes it.
 	time string
+	// topic is that of a record that begins in the latest line.
+	topic string
 	// path holds the keys of the JSON values that are open.
 	path []string
 }
@@ -97,6 +113,7 @@ func (a *assembler) add(f field) {
 		a.finish()
 		a.open.fields = outer
 	}
+	a.open.topic = cmp.Or(a.open.topic, a.topic)
 	if a.time != "" && f.name != lineTime && a.open.find(lineTime) < 0 {
 		a.open.fields = slices.Insert(a.open.fields, 0, field{name: lineTime, value: a.time})
 	}
@@ -133,10 +150,9 @@ func (a *assembler) Value(key, text string) {
 
 func (a *assembler) readLine(text string) {
 	if opening := jsonOpening.FindStringIndex(text); opening != nil {
-		if time, _ := takeTime(text[:opening[0]]); time != "" {
-			a.time = time
-		}
-		if strings.HasPrefix(strings.TrimSpace(text), "[{") {
+		time, topic := takeTime(text[:opening[0]])
+		a.time, a.topic = cmp.Or(time, a.time), strings.Trim(topic, "[] ")
+		if time == "" && a.topic == "" {
 			opening[0] = 0
 		}
 		a.readJSON(text[opening[0]:])
@@ -149,6 +165,7 @@ func (a *assembler) readLine(text string) {
 	}
 	a.time = cmp.Or(time, a.time)
 	for _, f := range fields {
+		a.topic = fields[0].name
 		a.add(f)
 	}
 }
@@ -168,12 +185,20 @@ func (a *assembler) readJSON(text string) {
 	_ = jsonwalk.Walk(text, more, a) // A record that lacks its values is counted as a damaged row.
 }
 
+// tidied gives a line plain spaces, and the quotes of JSON if it is a dictionary that Python printed.
+func tidied(text string) string {
+	if text = textfile.PlainSpaces(text); strings.Contains(text, "{'") {
+		return strings.ReplaceAll(text, "'", `"`)
+	}
+	return text
+}
+
 func recordsIn(s *source) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		a := &assembler{in: s, yield: yield}
 		for l, ok := s.next(); ok && !a.stopped; l, ok = s.next() {
 			if text := string(l.text); !separator(',').isComment(text) {
-				a.readLine(text)
+				a.readLine(tidied(text))
 			}
 		}
 		a.finish()
@@ -183,9 +208,9 @@ func recordsIn(s *source) iter.Seq[record] {
 // holdsRecords reports whether lines name their values. A table has such text too, in its title and its remarks.
 // Lines such as "I1: 812 mA" are also a table, and are read as one if the user has numbered a column.
 func holdsRecords(head []string, numbered bool) bool {
-	named, plain := 0, 0
-	for _, text := range head[:min(len(head), 400)] {
-		text = text[:min(len(text), 4096)]
+	named, plain, lone := 0, 0, 0
+	for _, text := range head[:min(len(head), 200)] {
+		text = tidied(text[:min(len(text), 4096)])
 		if separator(',').isComment(text) || !strings.ContainsAny(text, "0123456789") {
 			continue
 		}
@@ -198,9 +223,11 @@ func holdsRecords(head []string, numbered bool) bool {
 			}
 		case strings.ContainsAny(rest, "0123456789"):
 			plain++
+		default:
+			lone++ // It is a record's time, or a row of a table with one column.
 		}
 	}
-	return named > plain
+	return named > plain && 2*named > lone
 }
 
 var jsonMember = regexp.MustCompile(`"\s*:\s*["\d\-\[{]`)
@@ -208,11 +235,13 @@ var jsonMember = regexp.MustCompile(`"\s*:\s*["\d\-\[{]`)
 // tabulate returns a table with a column for each name that the first records have, and a row for each record.
 // The caller must call stop.
 func tabulate(s *source) (rows *source, stop func()) {
+	head, _ := s.head()
 	next, stop := iter.Pull(recordsIn(s))
 	var first []record
 	var names []string
-	counts := map[string]int{}
+	counts, topics := map[string]int{}, map[string]int{}
 	for r, ok := next(); ok; r, ok = next() {
+		topics[r.topic]++
 		for _, f := range r.fields {
 			if counts[f.name]++; counts[f.name] == 1 {
 				names = append(names, f.name)
@@ -223,8 +252,15 @@ func tabulate(s *source) (rows *source, stop func()) {
 		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return counts[name] <= len(first)/10 })
+	maps.DeleteFunc(topics, func(_ string, count int) bool { return count <= max(2, len(first)/50) })
+	if len(topics) > 1 {
+		names = append(names, "topic")
+	}
 	row := func(r record) line {
 		cells := make([]string, len(names))
+		if len(topics) > 1 && topics[r.topic] > 0 {
+			cells[len(cells)-1] = r.topic
+		}
 		for i, name := range names {
 			if at := r.find(name); at >= 0 {
 				cells[i] = r.fields[at].value
@@ -236,6 +272,12 @@ func tabulate(s *source) (rows *source, stop func()) {
 		r, ok := next()
 		return row(r), ok
 	}}
+	// A rate that is stated once is a setting, and stays above the table.
+	if rates := slices.DeleteFunc(head[:min(len(head), 100)], func(text string) bool {
+		return len(text) > 200 || !rateSetting.MatchString(text)
+	}); len(rates) == 1 {
+		rows.ahead = slices.Insert(rows.ahead, 0, line{text: []byte("# " + rates[0])})
+	}
 	for _, r := range first {
 		rows.ahead = append(rows.ahead, row(r))
 	}

@@ -19,6 +19,10 @@ func (sep separator) split(line string) []string {
 	if sep == ' ' {
 		blanks, ends = " \t", " \t"
 	}
+	// A script may print each row as a list or a tuple.
+	if n := len(line); n > 2 && (line[0] == '[' || line[0] == '(') && strings.IndexAny(line, "])") == n-1 {
+		line = line[1 : n-1]
+	}
 	var cells []string
 	for more := true; more; {
 		line = strings.TrimLeft(line, blanks)
@@ -68,7 +72,12 @@ func shapeOf(cell string) shape {
 		return numeric
 	}
 	whole := cell
-	if strings.Contains(cell, ":") {
+	switch colons := strings.Count(cell, ":"); {
+	case colons == 0 && datePattern.MatchString(cell):
+		return date
+	case colons == 0:
+		return textual
+	case colons == 1 || colons == 2 && strings.ContainsAny(cell[strings.IndexByte(cell, ':'):], "+-"):
 		whole = twoNumbers.ReplaceAllString(cell, "${1}:00${2}")
 	}
 	_, end, ok := stamp.Find([]byte(whole))
@@ -81,9 +90,6 @@ func shapeOf(cell string) shape {
 	if _, ok := stamp.Lapse([]byte(cell)); ok {
 		return clock
 	}
-	if datePattern.MatchString(cell) {
-		return date
-	}
 	return textual
 }
 
@@ -94,6 +100,22 @@ func shapesOf(cells []string) string {
 		shapes[i] = byte(shapeOf(cell))
 	}
 	return strings.TrimRight(string(shapes), string(textual))
+}
+
+// A shapeMemo spares the work of shapesOf for a line that differs from an earlier one only in its digits.
+type shapeMemo map[string]string
+
+func (m shapeMemo) of(line string, cells []string) string {
+	key := strings.Map(func(r rune) rune {
+		if r >= '1' && r <= '9' {
+			return '0'
+		}
+		return r
+	}, line)
+	if _, known := m[key]; !known {
+		m[key] = shapesOf(cells)
+	}
+	return m[key]
 }
 
 func countValues(shapes string) int { return len(shapes) - strings.Count(shapes, string(textual)) }
@@ -160,7 +182,7 @@ func findTable(s *source, separators []separator, mark byte) (*table, error) {
 			"as CSV, as name=value or as JSON", example)
 	}
 	first, lead := -1, strings.IndexFunc(t.shapes, func(r rune) bool { return shape(r) != textual })
-	seen := 0
+	seen, shapes := 0, shapeMemo{}
 	for i, line := range head {
 		if t.sep.isComment(line) {
 			continue
@@ -170,7 +192,7 @@ func findTable(s *source, separators []separator, mark byte) (*table, error) {
 			return nil, fmt.Errorf("line %d has more than the limit of %d columns: "+
 				"a power file has a row for each sample", i+1, maxColumns)
 		}
-		if shapesOf(cells) == t.shapes && !isSetting(cells) {
+		if shapes.of(line, cells) == t.shapes && !isSetting(cells) {
 			if t.rows = append(t.rows, cells); first < 0 {
 				first = i
 			}
@@ -198,7 +220,7 @@ func findTable(s *source, separators []separator, mark byte) (*table, error) {
 // rate returns the usual shapes of the rows when cut at sep, and how much of
 // their text then reads as values.
 func (sep separator) rate(head []string) (usual string, score float64) {
-	scores, seen, headings := map[string]float64{}, 0, 0
+	scores, seen, headings, memo := map[string]float64{}, 0, 0, shapeMemo{}
 	for _, line := range head {
 		hasText := strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 		if sep.isComment(line) || !hasText {
@@ -208,7 +230,7 @@ func (sep separator) rate(head []string) (usual string, score float64) {
 			break
 		}
 		cells := sep.split(line)
-		shapes := shapesOf(cells[:min(len(cells), maxColumns+1)])
+		shapes := memo.of(line, cells[:min(len(cells), maxColumns+1)])
 		if countValues(shapes) == 0 && len(scores) == 0 {
 			headings = max(len(cells), len(separator(',').split(line)))
 		}

@@ -91,6 +91,13 @@ func (ch *chooser) timeSeries() (all []timeSeries, err error) {
 			err = cmp.Or(err, problem)
 		}
 	}
+	// Beside a wall clock, a time that keeps starting again is a part of it, such as the fraction of a second.
+	if slices.ContainsFunc(all, func(s timeSeries) bool { return s.hasClock }) {
+		all = slices.DeleteFunc(all, func(s timeSeries) bool {
+			_, falls := risesAndFalls(s.times)
+			return !s.hasClock && falls > 2
+		})
+	}
 	rank := func(s timeSeries) float64 {
 		if s.hasClock {
 			return s.steadiness - 1e-9

@@ -20,10 +20,11 @@ func (c *Calendar) Read(text []byte) (time.Duration, bool) {
 	if !ok {
 		return Hours(text)
 	}
-	if s.Dated {
-		return s.Clock - s.East, true
-	}
 	if date := text[:start]; string(date) != c.date || s.Clock < c.last-Day/2 {
+		if midnight, dated := Date(date); dated {
+			c.date, c.days, c.last = string(date), midnight, s.Clock
+			return s.Clock + midnight - s.East, true
+		}
 		days, known := daysBetween(c.date, string(date))
 		if !known && s.Clock < c.last-Day/2 {
 			days = Day

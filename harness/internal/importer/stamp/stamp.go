@@ -82,11 +82,14 @@ func (s Stamp) Time(local *time.Location) time.Time {
 // zone after it. end is the index of the first byte after them. It does not
 // allocate, since a power file has a stamp in each of its millions of rows.
 func Find(text []byte) (s Stamp, end int, ok bool) {
-	s, _, end, ok = find(text)
+	s, start, end, ok := find(text)
+	if midnight, dated := Date(text[:start]); dated {
+		s.Clock, s.Dated = s.Clock+midnight, true
+	}
 	return s, end, ok
 }
 
-// find also returns where the time of day starts.
+// find leaves out the date, and also returns where the time of day starts.
 func find(text []byte) (s Stamp, start, end int, ok bool) {
 	for from := 0; ; {
 		colon := bytes.IndexByte(text[from:], ':')
@@ -103,9 +106,6 @@ func find(text []byte) (s Stamp, start, end int, ok bool) {
 		isLapse := start == 1 && isDigit(text[0])
 		if s, ok = c.timeOfDay(); ok && !isLapse {
 			c.zone(&s)
-			if midnight, dated := Date(text[:start]); dated {
-				s.Clock, s.Dated = s.Clock+midnight, true
-			}
 			return s, start, c.at, true
 		}
 		from = colon + 1

@@ -7,13 +7,14 @@ import (
 	"time"
 )
 
-// zoneHours gives the lead over UTC of the zones that have a name in the tz database.
+// zoneHours gives the lead over UTC of the zones that have a well-known name.
 var zoneHours = map[string]float64{
 	"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "MET": 1, "MEST": 2, "EET": 2, "EEST": 3, "MSK": 3,
 	"WAT": 1, "CAT": 2, "SAST": 2, "EAT": 3, "IDT": 3, "PKT": 5, "WIB": 7, "WITA": 8, "WIT": 9, "HKT": 8, "SGT": 8,
 	"JST": 9, "KST": 9, "AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 	"NST": -3.5, "NDT": -2.5, "ADT": -3, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PDT": -7, "AKST": -9, "AKDT": -8,
 	"HST": -10, "HDT": -9, "BST": 1, "SST": -11,
+	"MEZ": 1, "MESZ": 2, "TRT": 3, "NPT": 5.75, "ICT": 7, "MYT": 8, "PHT": 8, "ART": -3, "BRT": -3, "COT": -5,
 	"AST": -4, "CST": -6, "CDT": -5, "PST": -8, "IST": 5.5,
 }
 
