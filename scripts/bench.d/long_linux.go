@@ -65,7 +65,9 @@ func long() {
 				return measure(append(command, format...)...)
 			}
 		}
-		r := interleave(fewRounds(), map[string]func() figures{"short": report("short.lfr"), "long": report("long.lfr")})
+		r := interleave(fewRounds(), map[string]func() figures{
+			"short": report("short.lfr"), "long": report("long.lfr"),
+		})
 		row(fmt.Sprint("A million cycles as ", format), "s", r.column("long", "s"), r.column("short", "s"), 12)
 		against("  its peak memory", "MB", r.column("long", "MB"), 100)
 	}

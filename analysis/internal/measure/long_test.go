@@ -138,7 +138,10 @@ func TestMemoryIsFlatInCycles(t *testing.T) {
 			t.Fatal(err)
 		}
 		seen := 0
-		for range r.EachCycle() {
+		for _, err := range r.EachCycle() {
+			if err != nil {
+				t.Fatal(err)
+			}
 			if seen++; seen%(cycles/4) == 0 {
 				most = max(most, max(before, inUse())-before)
 			}

@@ -17,7 +17,8 @@ func newSynthetic(seed uint64) synthetic {
 	p := synthetic{
 		isService: seed%2 == 0, hasCPUFreq: seed%4 < 2, liveMiB: math.Exp(between(math.Log(8), math.Log(300))),
 		lowestLive: between(0.3, 1), runtimeShare: between(0.02, 0.1), stacksMiB: between(1, 6),
-		codeMiB: between(2, 25), gcShare: between(0.02, 0.45), gcBend: between(0.7, 1.25), gcMisjudged: between(0.5, 1.5),
+		codeMiB: between(2, 25), gcShare: between(0.02, 0.45),
+		gcBend: between(0.7, 1.25), gcMisjudged: between(0.5, 1.5),
 		cacheCost: max(between(-0.1, 0.15), 0), faultCost: between(0, 0.012),
 		parallel: max(between(-0.3, 0.95), 0), spinning: between(0, 0.08), waiting: between(0, 0.5),
 		gcWaits: between(0.1, 0.8), idleW: between(1, 3), utilisation: between(0.1, 0.5), noise: between(0.005, 0.025),

@@ -97,7 +97,7 @@ func (log *programLog) timeWork(cpu int) {
 	quickest := time.Hour
 	for range 24 {
 		start := mono.Now()
-		syncpattern.Work(0, 1_000_000)
+		runtime.KeepAlive(syncpattern.Work(0, 1_000_000))
 		quickest = min(quickest, mono.Now().Sub(start))
 	}
 	log.WorkTime[cpu] = quickest
