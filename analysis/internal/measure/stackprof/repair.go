@@ -52,8 +52,12 @@ func (r *repairer) outer(callee string, thread int32) (stack []uint32, estimated
 	case strings.HasPrefix(callee, "runtime.gcBgMarkWorker."):
 		return []uint32{r.named("runtime.gcBgMarkWorker")}, false
 	case strings.HasPrefix(callee, "runtime.gcAssistAlloc.") && r.allocating[thread] != nil:
-		return append([]uint32{r.named("runtime.gcAssistAlloc"), r.named("runtime.deductAssistCredit")},
-			r.allocating[thread]...), true
+		stack = []uint32{r.named("runtime.gcAssistAlloc")}
+		// Go 1.27's functions for small sizes do the work of deductAssistCredit themselves.
+		if r.function(r.allocating[thread][0]) == "runtime.mallocgc" {
+			stack = append(stack, r.named("runtime.deductAssistCredit"))
+		}
+		return append(stack, r.allocating[thread]...), true
 	case r.callers[callee] != nil:
 		return r.callers[callee], true
 	}

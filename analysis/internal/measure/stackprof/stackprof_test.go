@@ -44,7 +44,8 @@ func TestStacksCutAtTheSystemStack(t *testing.T) {
 		{2, "runtime.systemstack runtime.alloc.func1", "main.f runtime.mallocgc runtime.alloc ", true},
 		{2, "runtime.systemstack", "", false},
 		{2, "main.h runtime.mallocgcTinySC2", "", false},
-		{2, "runtime.systemstack runtime.gcAssistAlloc.func2", "main.h runtime.mallocgcTinySC2 ", true},
+		{2, "runtime.systemstack runtime.gcAssistAlloc.func2",
+			"main.h runtime.mallocgcTinySC2 runtime.gcAssistAlloc ", true},
 	} {
 		sample := recording.StackSample{Thread: step.thread}
 		for _, name := range slices.Backward(strings.Fields(step.stack)) {
