@@ -58,6 +58,27 @@ func TestGovernor(t *testing.T) {
 	}
 }
 
+// The kernel reports every change of clock, and the firmware makes none.
+func TestIgnoredCapIsNotSaidToHaveHeld(t *testing.T) {
+	for code, want := range map[string]string{
+		"limit_ignored": "set 40 limits, but the clock did not obey.",
+		"clock_differs": "100% of marking by the kernel's account, but the firmware measured another clock.",
+	} {
+		run := capped(t, 900_000, 0)
+		run.More = append(run.More, recording.Warning{Code: code, Message: "the clock stayed at 1500 MHz"})
+		r := analyze(t, run)
+		got := strings.Join(strings.Fields(textOf(t, r, analysis.TextOptions{})), " ")
+		if !strings.Contains(got, want) || strings.Contains(got, "It slowed") {
+			t.Errorf("%s: want %q in\n%s", code, want, got)
+		}
+		g := r.Governor
+		claims := g.MarkCappedShare != nil || g.MarkKHz != nil || g.ApplyDelay != nil || g.SlowedApplication
+		if code == "limit_ignored" && (claims || strings.Contains(got, "ran at 900 MHz")) {
+			t.Errorf("got %+v, and\n%s", g, got)
+		}
+	}
+}
+
 func TestPolicyIsNeverIdleInSilence(t *testing.T) {
 	wantMessage(t, analyze(t, capped(t, 900_000, -1)), "policy_idle", "the clock never followed")
 	wantMessage(t, analyze(t, capped(t, 1_500_000, 0)), "policy_idle", "within the policy's limits anyway")

@@ -118,6 +118,13 @@ func (r *measurement) addGovernor() {
 		r.judgePolicy(c.name, c.held, c.restricted)
 		r.warnOfHighCap()
 	}
+	if r.warned(warning.LimitIgnored) {
+		// These rest on the kernel's reports of the clock, which may only repeat what was asked for.
+		g.MarkCappedShare, g.MarkKHz, g.ApplyDelay, g.LiftDelay, g.SlowedApplication = nil, nil, nil, nil, false
+		for i := range g.Domains {
+			g.Domains[i].MarkKHz = nil
+		}
+	}
 }
 
 // policysOwn drops the writes that only kept the kernel's governor to its own choice.

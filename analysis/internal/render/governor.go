@@ -7,6 +7,7 @@ import (
 
 	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/warning"
 )
 
 // policySentence says what the policy did. It is empty for none.
@@ -26,6 +27,9 @@ func (r *Run) policySentence() string {
 		s += " (" + strings.Join(snapped, ", ") + ")"
 	}
 	s += " set " + figure.Count(int64(g.Requests), "limit")
+	if warning.Has(r.Warnings, warning.LimitIgnored) {
+		return s + ", but the clock did not obey."
+	}
 	if delay, verb := g.ApplyDelay, "applied"; delay != nil || g.WriteDelay != nil {
 		if delay == nil {
 			delay, verb = g.WriteDelay, "written"
@@ -34,6 +38,9 @@ func (r *Run) policySentence() string {
 	}
 	if g.MarkCappedShare != nil {
 		s += ", and held for " + figure.Percent(*g.MarkCappedShare) + " of " + r.Origin.Runtime().Work
+		if warning.Has(r.Warnings, warning.ClockDiffers) {
+			return s + " by the kernel's account, but the firmware measured another clock."
+		}
 	}
 	if g.SlowedApplication {
 		return s + ". It slowed the application's cores too."
