@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -31,6 +32,8 @@ type child struct {
 	replies *json.Decoder
 	stderr  bytes.Buffer
 	ready   reply
+	// timedOut is set before we kill the process.
+	timedOut atomic.Bool
 }
 
 // startChild returns when the process is waiting for edges. files are its
@@ -74,7 +77,10 @@ func startChild(o job, files []*os.File) (*child, error) {
 }
 
 func (c *child) killAfterTimeout() *time.Timer {
-	return time.AfterFunc(stopTimeout, func() { _ = c.cmd.Process.Kill() })
+	return time.AfterFunc(stopTimeout, func() {
+		c.timedOut.Store(true)
+		_ = c.cmd.Process.Kill()
+	})
 }
 
 // wait returns when the process has ended, with the reason, unless it was asked to end.
@@ -86,10 +92,20 @@ func (c *child) wait() (last reply, err error) {
 		return last, errors.New(last.Error)
 	case noReply == nil:
 		return last, nil
+	case c.timedOut.Load():
+		return last, fmt.Errorf("its process did not answer for %v, so leadfoot killed it; "+
+			"it was stopped, or other work left it no CPU time", stopTimeout)
 	case words != "":
 		return last, errors.New(words)
+	case wasKilled(c.cmd.ProcessState):
+		return last, errors.New("its process was killed by another program, " +
+			"or by the kernel for lack of memory, which dmesg would show")
 	}
 	return last, cmp.Or(failure, noReply)
+}
+
+func wasKilled(state *os.ProcessState) bool {
+	return state != nil && state.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
 }
 
 func (c *child) cpuTime() time.Duration {

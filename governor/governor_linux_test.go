@@ -394,8 +394,10 @@ func TestASecondInstanceIsRefused(t *testing.T) {
 }
 
 func TestTheGovernorsDeathIsUndoneAndFlagged(t *testing.T) {
-	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "killed", syscall.SIGTERM: "terminated",
-		syscall.SIGSEGV: "segmentation", syscall.SIGSTOP: "killed"} {
+	for signal, want := range map[syscall.Signal]string{
+		syscall.SIGKILL: "for lack of memory", syscall.SIGTERM: "terminated",
+		syscall.SIGSEGV: "segmentation", syscall.SIGSTOP: "did not answer for 50ms",
+	} {
 		t.Run(signal.String(), func(t *testing.T) {
 			root := testboard.New(t)
 			found := testboard.Settings(root)
@@ -415,6 +417,17 @@ func TestTheGovernorsDeathIsUndoneAndFlagged(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAGovernorThatIsTooSlowToStartSaysSo(t *testing.T) {
+	root := testboard.New(t)
+	found := testboard.Settings(root)
+	s := prepare(t, root, "always:900MHz")
+	set(t, &stopTimeout, 0)
+	if err := s.Start(0, nil); err == nil || !strings.Contains(err.Error(), "left it no CPU time") {
+		t.Errorf("got %v", err)
+	}
+	checkBack(t, root, found)
 }
 
 func TestTheNextStartRestoresFromTheJournal(t *testing.T) {
