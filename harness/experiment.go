@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"leadfoot/harness/internal/experiment"
+	"leadfoot/internal/linux/underway"
 	"leadfoot/internal/plan"
 	"leadfoot/recording"
 )
@@ -39,5 +40,8 @@ func PlanExperiment(e Experiment) (*ExperimentPlan, error) { return experiment.P
 // RunExperiment makes the runs that the experiment's folder still lacks, and
 // returns the folder.
 func RunExperiment(ctx context.Context, e Experiment) (dir string, err error) {
+	if e.On == nil {
+		defer underway.Mark(e.Run.Root)() // The board also cools and rests between the runs.
+	}
 	return experiment.Run(ctx, e)
 }

@@ -16,9 +16,10 @@ board's known problems, and gives the fix for each problem.
 
 As root on a board, it steps the clock for about a second, to measure how long a
 change takes and whether the voltage falls. It then puts every setting back.
+While a run is under way on a board, it leaves the clock and the meter alone.
 
-With --meter it also reads that meter for about four seconds, loading the CPU in
-pulses, to measure its rate, noise and lag. Stop other work first.
+It reads the meter that a run would use for about four seconds, loading the CPU
+in pulses, to measure its rate, noise and lag. Stop other work first.
 
 The exit status is 1 if a check is marked FAIL. Warnings leave it at 0.`,
 		Example: `  leadfoot doctor

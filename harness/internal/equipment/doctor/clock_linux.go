@@ -27,12 +27,16 @@ const (
 // checkClock steps a board's clocks. It is the only check that changes a setting.
 func (e *checker) checkClock(ctx context.Context) {
 	domains := e.tree.Sub(sysfs.CPUDir, "cpufreq").Numbered("policy")
-	// A PC's clock is left alone, and no clock follows a tree of plain files.
-	if len(domains) == 0 || !boards.HasDeviceTree(e.Root) || !sysfs.IsKernels(domains[0].Path()) {
-		return
+	if len(domains) == 0 || !boards.HasDeviceTree(e.Root) {
+		return // A PC's clock is left alone.
 	}
 	const unmeasured = "How long a change of clock takes, and whether it lowers the voltage, was not measured"
 	switch {
+	case e.boardIsMeasured():
+		e.report(Finding{Level: Note, Topic: clockTopic, Text: unmeasured + ", because a run is under way."})
+		return
+	case !sysfs.IsKernels(domains[0].Path()):
+		return // No clock follows a tree of plain files.
 	case !permitted(domains[0].Path("scaling_governor"), unix.W_OK):
 		e.report(Finding{Level: Note, Topic: clockTopic, Text: unmeasured + ". That needs sudo."})
 		return

@@ -10,7 +10,9 @@ import (
 
 	"leadfoot/boards"
 	"leadfoot/internal/boardfile"
+	"leadfoot/internal/goruntime/gccontrol"
 	"leadfoot/internal/linux/sysfs"
+	"leadfoot/internal/linux/underway"
 )
 
 // A checker is the state that the checks share.
@@ -37,7 +39,7 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 	}
 	for _, check := range []func(){
 		e.checkBoard, e.checkHealth, e.checkCpufreq, e.checkFirmware, func() { e.checkClock(ctx) },
-		e.checkEvents, e.checkTracing, e.checkHeader, e.checkMeter,
+		e.checkProcesses, e.checkEvents, e.checkTracing, e.checkHeader, e.checkMeter,
 	} {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -62,9 +64,22 @@ func newChecker(o Options, report func(Finding)) (*checker, error) {
 	}
 	if err == nil {
 		e.profile = e.board.Profile()
-		e.Meter = cmp.Or(e.Meter, e.profile.Meter)
 	}
 	return e, err
+}
+
+// boardIsMeasured reports whether a run is under way, whose figures a load or a change of clock would spoil.
+func (e *checker) boardIsMeasured() bool { return boards.HasDeviceTree(e.Root) && underway.Any(e.Root) }
+
+func (e *checker) checkProcesses() {
+	for _, pid := range gccontrol.Journalled(e.Root) {
+		e.report(Finding{
+			Level: Warn, Topic: "process",
+			Text: fmt.Sprintf("An experiment is changing GOGC or GOMEMLIMIT of process %d now, "+
+				"or a killed one has left them changed.", pid),
+			Fix: "if no experiment is under way, put them back with", Type: []string{"sudo leadfoot restore"},
+		})
+	}
 }
 
 func (e *checker) checkBoard() {

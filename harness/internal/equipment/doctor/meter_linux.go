@@ -33,14 +33,38 @@ func (e *checker) checkMeter() {
 			Fix:  "if no run is under way, end it with", Type: []string{"sudo leadfoot restore"},
 		})
 	}
-	switch e.Meter {
-	case "":
+	hasOwn := e.profile.Meter != "" && !strings.HasPrefix(e.Board, "sim:")
+	switch {
+	case e.Meter == "" && !hasOwn:
 		e.report(e.noMeter())
-		return
-	case "none":
+	case e.Meter == "none":
 		e.report(Finding{Level: Note, Topic: meterTopic, Text: "None, as asked: runs record cycles but no energy."})
-		return
+	case e.boardIsMeasured():
+		e.report(Finding{
+			Level: Warn, Topic: meterTopic,
+			Text: "It was not tried, because a run is under way, and the test would load every core.",
+			Fix:  "try again when the run has ended.",
+		})
+	case e.Meter == "":
+		e.judgeOwnMeter()
+	default:
+		e.judgeMeter()
 	}
+}
+
+// judgeOwnMeter gives warnings at worst, as for a board without a meter, since the user may never use this one.
+func (e *checker) judgeOwnMeter() {
+	own := *e
+	own.Meter, own.report = e.profile.Meter, func(f Finding) {
+		if f.Level == Fail {
+			f.Level = Warn
+		}
+		e.report(f)
+	}
+	own.judgeMeter()
+}
+
+func (e *checker) judgeMeter() {
 	place, err := meter.Inspect(e.Meter)
 	if err == nil && !e.reachable(place) {
 		return

@@ -15,10 +15,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"leadfoot/analysis"
+	"leadfoot/boards"
 	"leadfoot/governor"
 	"leadfoot/harness/internal/run"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/sysfs"
+	"leadfoot/internal/linux/underway"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter"
 )
@@ -37,6 +39,8 @@ type evidence struct {
 	failure              error
 	// noCap says why no cap was tried, or is empty.
 	noCap string
+	// noOwnMeter says why the board's own meter could not stand in for a named one.
+	noOwnMeter error
 	// second is nil without a second meter.
 	second *readings
 	// changed names the frequency settings that are not as they were before.
@@ -78,6 +82,8 @@ type plan struct {
 	cpus   []int
 	capKHz int
 	noCap  string
+	// noOwnMeter is as in [evidence].
+	noOwnMeter error
 }
 
 // newPlan refuses options that make no sense, before anything is touched.
@@ -90,12 +96,12 @@ func newPlan(o Options) (*plan, error) {
 	if !strings.HasPrefix(o.Board, "sim:") {
 		p.Board = o.Board
 	}
+	if boards.HasDeviceTree(o.Root) && underway.Any(o.Root) {
+		return nil, errors.New("a run is under way on this board, and the self-test would spoil it; " +
+			"wait for it to end, or stop it")
+	}
 	if p.Meter == "" {
-		// Use the meter that a run would, if this board has one of its own.
-		p.Meter = noMeter
-		if setup, err := run.Prepare(run.Options{Command: p.Command, Root: p.Root, Board: p.Board}); err == nil {
-			p.Meter = cmp.Or(setup.Meter, noMeter)
-		}
+		p.Meter, p.noOwnMeter = p.ownMeter()
 	}
 	setup, err := run.Prepare(p.Options)
 	if err != nil {
@@ -109,9 +115,26 @@ func newPlan(o Options) (*plan, error) {
 			return nil, err
 		}
 	}
-	p.board = setup.Machine.Describe()
+	// A user may have written the profile's title, which stands in for a machine's missing name.
+	if p.board = setup.Machine.Describe(); p.board.Model == setup.Machine.Profile().Title {
+		p.board.Model = ""
+	}
 	p.noCap = p.chooseCap()
 	return p, nil
+}
+
+// ownMeter returns the meter that a run would use unasked, or else none. The error says why the
+// board's own meter cannot be opened.
+func (p *plan) ownMeter() (string, error) {
+	setup, err := run.Prepare(run.Options{Command: p.Command, Root: p.Root, Board: p.Board})
+	if err != nil || cmp.Or(setup.Meter, noMeter) == noMeter {
+		return noMeter, nil
+	}
+	m, err := meter.Open(setup.Meter, meter.Options{Root: p.Root})
+	if err != nil {
+		return noMeter, err
+	}
+	return setup.Meter, m.Stop()
 }
 
 // chooseCap returns why there can be no cap, or "".
@@ -153,7 +176,7 @@ func (p *plan) settings() map[string]string {
 
 // gather makes the runs. Each puts the board back by itself, however it ends.
 func (p *plan) gather(ctx context.Context) *evidence {
-	e := &evidence{board: p.board, noCap: p.noCap}
+	e := &evidence{board: p.board, noCap: p.noCap, noOwnMeter: p.noOwnMeter}
 	before := p.settings()
 	if e.failure = p.runLoad(ctx, e); e.failure == nil && p.noCap == "" {
 		e.failure = p.runSpeeds(ctx, e)

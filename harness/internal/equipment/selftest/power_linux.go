@@ -76,6 +76,10 @@ func (r response) stepErr() float64 { return math.Hypot(r.loaded.err, r.rest.err
 // checkPower checks the meter against the load, the second meter and the report.
 func (e *evidence) checkPower() []check {
 	o := e.loaded
+	if o.meter == nil && e.noOwnMeter != nil {
+		return []check{notChecked("meter", "Power, lag and energy are not checked, since no meter was named "+
+			"and the board's own cannot be used: "+e.noOwnMeter.Error()+".")}
+	}
 	if o.meter == nil {
 		return []check{notChecked("meter", "No meter was named, so power, lag and energy are not checked. "+
 			"Name one with --meter.")}

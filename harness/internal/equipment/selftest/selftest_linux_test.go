@@ -101,3 +101,21 @@ func TestInterruptPutsTheBoardBackAndKeepsTheEarlierFile(t *testing.T) {
 		t.Errorf("the board was not put back: %v", testboard.Settings(root))
 	}
 }
+
+// This Pi 5 has no mailbox, as under a kernel that is not Raspberry Pi's, and the user has given it a title.
+func TestOwnMeterThatCannotBeOpenedIsNoFault(t *testing.T) {
+	config := t.TempDir()
+	t.Setenv("LEADFOOT_CONFIG_DIR", config)
+	put(t, config, map[string]string{"boards/mine.toml": "title = \"private\"\nmeter = \"pmic\""})
+	p, err := newPlan(Options{Root: testboard.Fixture(t, "pi5"), Board: "mine"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := &evidence{board: p.board, noOwnMeter: p.noOwnMeter, loaded: &observation{}}
+	if c := e.checkPower()[0]; p.Meter != noMeter || isFault(c) || !strings.Contains(c.Text, "no /dev/vcio") {
+		t.Errorf("the meter is %q, and its check %+v", p.Meter, c)
+	}
+	if model := summarise(&evidence{board: p.board}, nil).Model; model != "" {
+		t.Errorf("the file would hold %q", model)
+	}
+}
