@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"leadfoot/analysis"
@@ -15,22 +16,22 @@ import (
 	"leadfoot/internal/caller"
 )
 
-// experiment ends the demo with 18 runs of a fifth of a second each.
+// experiment ends the demo with a short experiment of two arms.
 func (d *demo) experiment(ctx context.Context) (err error) {
-	const each = 200 * time.Millisecond
 	program, err := workload.Find("json")
 	if err != nil {
 		return err
 	}
-	steps, err := d.stepsIn(ctx, program, each)
+	steps, err := d.stepsIn(ctx, program, demoTrialTime)
 	if err != nil {
 		return err
 	}
 	e := harness.Experiment{Run: d.options, Dir: filepath.Join(d.dir, "experiment"),
-		Arms: []string{"GOGC=400", "policy=cap:70%"}, Rounds: 6, Budget: 0.05}
-	e.Run.Command, e.Run.Idle = program.Command(workload.Size{Steps: steps}), min(e.Run.Idle, each/8)
+		Arms: []string{"GOGC=400", "policy=cap:70%"}, Rounds: demoRounds, Budget: 0.05}
+	e.Run.Command, e.Run.Idle = program.Command(workload.Size{Steps: steps}), min(e.Run.Idle, demoTrialTime/8)
 	// Setting a real board's clock takes root and cpufreq.
-	if (e.Run.Meter != "" && os.Geteuid() != 0) || harness.CheckExperiment(e) != nil {
+	realBoard := !strings.HasPrefix(e.Run.Board, "sim:")
+	if (realBoard && os.Geteuid() != 0) || harness.CheckExperiment(e) != nil {
 		e.Arms[1] = "GOGC=25"
 	}
 	if d.dir == "" {

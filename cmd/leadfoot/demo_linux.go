@@ -24,8 +24,13 @@ import (
 	"leadfoot/recording"
 )
 
-// demoTime is what each workload gets. The collector's share needs over a second.
-const demoTime = 1400 * time.Millisecond
+// These are variables so that a test of many boards can shorten them.
+var (
+	// demoTime is what each workload gets. The collector's share needs over a second.
+	demoTime = 1400 * time.Millisecond
+	// The experiment has demoRounds rounds, whose runs take demoTrialTime each.
+	demoRounds, demoTrialTime = 6, 200 * time.Millisecond
+)
 
 // A demo prints to out, and keeps its recordings in dir if that is set.
 type demo struct {

@@ -18,6 +18,15 @@ import (
 	"leadfoot/sampler/meter"
 )
 
+// briefDemo in the environment makes the demo take all its steps, in less time. Other tests run it in full.
+const briefDemo = "LEADFOOT_TEST_BRIEF_DEMO"
+
+func init() {
+	if os.Getenv(briefDemo) != "" {
+		demoTime, demoRounds, demoTrialTime = 100*time.Millisecond, 3, 20*time.Millisecond
+	}
+}
+
 func readPage(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
@@ -198,7 +207,7 @@ func (r *pageReader) leadfoot(args []string) {
 	if cmd.Dir = r.home; args[0] == "calibrate" {
 		cmd.Stdin = strings.NewReader("600mA\n\n")
 	}
-	cmd.Env = append(os.Environ(), "LEADFOOT_CONFIG_DIR="+filepath.Join(r.home, "config"), promptExit)
+	cmd.Env = append(os.Environ(), "LEADFOOT_CONFIG_DIR="+filepath.Join(r.home, "config"), promptExit, briefDemo+"=1")
 	out, err := cmd.CombinedOutput()
 	text := strings.Join(strings.Fields(string(out)), " ")
 	r.t.Logf("leadfoot %s\n%s", strings.Join(args, " "), out)
