@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -81,19 +82,24 @@ func TestBoardPages(t *testing.T) {
 func followPages(t *testing.T, names []string, demos bool) {
 	t.Helper()
 	app := testtarget.Build(t, "testdata/programs/app", testtarget.Options{})
+	// The commands mostly wait for a meter, so all boards run at once, however few cores there are.
+	var running sync.WaitGroup
 	for _, name := range names {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := &pageReader{t: t, board: name, root: testboard.Fixture(t, name), home: t.TempDir(), demos: demos}
-			if err := os.Symlink(app, filepath.Join(r.home, "app")); err != nil {
-				t.Fatal(err)
-			}
-			if slices.Contains(testboard.Pis, name) {
-				r.follow(readPage(t, "../../docs/pi.md"))
-			} else {
-				r.follow(readPage(t, "../../docs/dragonboard.md"))
-			}
-		})
+		running.Go(func() { t.Run(name, func(t *testing.T) { followPage(t, name, app, demos) }) })
+	}
+	running.Wait()
+}
+
+func followPage(t *testing.T, board, app string, demos bool) {
+	t.Helper()
+	r := &pageReader{t: t, board: board, root: testboard.Fixture(t, board), home: t.TempDir(), demos: demos}
+	if err := os.Symlink(app, filepath.Join(r.home, "app")); err != nil {
+		t.Fatal(err)
+	}
+	if slices.Contains(testboard.Pis, board) {
+		r.follow(readPage(t, "../../docs/pi.md"))
+	} else {
+		r.follow(readPage(t, "../../docs/dragonboard.md"))
 	}
 }
 
