@@ -51,9 +51,9 @@ func (ch *chooser) column(i int, q quantity, asked Column) (*column, error) {
 		return nil, err
 	}
 	// A unit that changes from row to row is the meter's own, and no flag can stand in for it.
-	changesUnit := slices.ContainsFunc(ch.rows, func(row []string) bool {
+	changesUnit := c.cellUnit.of == measures && slices.ContainsFunc(ch.rows, func(row []string) bool {
 		_, u, _ := parseNumber(c.cell(row), c.mark)
-		return c.cellUnit.of == measures && u.of == measures && u != c.cellUnit
+		return u.of == measures && u != c.cellUnit
 	})
 	switch stated, ok := lookupUnit(asked.Unit); {
 	case ok && stated.of == measures && changesUnit:
@@ -111,7 +111,9 @@ func (ch *chooser) isUnitColumn(i int) bool {
 func (ch *chooser) learnNotation(c *column) error {
 	var own, all marks
 	for i, row := range ch.rows {
-		own.observe(row[c.index])
+		if own.point+own.comma < 200 {
+			own.observe(row[c.index])
+		}
 		for _, cell := range row[:min(len(row), len(ch.shapes))] {
 			if i < 200 {
 				all.observe(cell)

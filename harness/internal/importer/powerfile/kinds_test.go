@@ -126,6 +126,8 @@ func TestKindsOfFile(t *testing.T) {
 		{"a total beside one rail", "t_s,CORE_A,CORE_V,total_W", func(i int) string {
 			return f("%d,1,0.8,%g", i, watts(i))
 		}, Options{}, 1, ""},
+		{"the voltage of another rail", "t_s,VDD_CORE_A,EXT5V_V", func(i int) string { return f("%d,4,5.1", i) },
+			Options{}, 0, "or --voltage-column"},
 		{"a time for each series", "Time [ms],Load [%],Time [ms],Power [uW]", func(i int) string {
 			return f("%d,7,%d,%.0f", 100*i, 250*i, 1e6*watts(i))
 		}, Options{}, 0.25, ""},

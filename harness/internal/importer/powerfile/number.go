@@ -146,7 +146,8 @@ func parseNumber(cell string, mark byte) (d decimal, u unit, ok bool) {
 		cell = cell[:last+1]
 	}
 	d, end := scanNumber([]byte(cell), 0, mark)
-	if end > 0 && end+4 <= len(cell) && grouped[mark].MatchString(cell) {
+	threeDigitsFollow := end > 0 && (end+4 == len(cell) || end+4 < len(cell) && cell[end+4]-'0' > 9)
+	if threeDigitsFollow && grouped[mark].MatchString(cell) {
 		cell = groupMarks[mark].Replace(cell)
 		d, end = scanNumber([]byte(cell), 0, mark)
 	}

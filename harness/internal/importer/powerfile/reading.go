@@ -43,6 +43,10 @@ func (ch *chooser) voltagesOf(c *column) []int {
 			return []int{i}
 		}
 	}
+	// A PMIC's rail does not run at the voltage of another.
+	if isRail && strings.Contains(rail, "_") && rail == strings.ToUpper(rail) && quantityIn(wordsOf(rail)) == "" {
+		return nil
+	}
 	return all
 }
 
@@ -103,6 +107,9 @@ func (ch *chooser) pickSensor() (*column, error) {
 // checkRivals asks the user to choose if the file's power, its current and voltage, and its energy tell different
 // stories: they are then of different things. period is the time between rows, in seconds.
 func (ch *chooser) checkRivals(reading, supply *column, period float64) error {
+	if len(ch.holding(energy))+len(ch.holding(current)) == 0 {
+		return nil
+	}
 	volts := ch.opts.Volts
 	if supply != nil {
 		volts = ch.mean(supply.index, period)

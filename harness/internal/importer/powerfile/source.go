@@ -29,13 +29,15 @@ type source struct {
 	// ahead holds lines that were read early, and rest gives those after them.
 	ahead []line
 	rest  func() (line, bool)
+	// file is set if rest gives its lines as they are. Asking it directly saves a call for each row.
+	file *textfile.Lines
 	// number is that of the latest line.
 	number int
 }
 
 func openSource(r io.Reader) (*source, *textfile.Lines, error) {
 	lines, err := textfile.Open(r, maxLine)
-	return &source{rest: func() (line, bool) {
+	return &source{file: lines, rest: func() (line, bool) {
 		text, ok := lines.Next()
 		return line{lines.Number, text}, ok
 	}}, lines, err
@@ -43,10 +45,14 @@ func openSource(r io.Reader) (*source, *textfile.Lines, error) {
 
 // next returns a line, which is valid until the next call.
 func (s *source) next() (l line, ok bool) {
-	if len(s.ahead) == 0 {
-		l, ok = s.rest()
-	} else {
+	switch {
+	case len(s.ahead) > 0:
 		l, ok, s.ahead = s.ahead[0], true, s.ahead[1:]
+	case s.file != nil:
+		l.text, ok = s.file.Next()
+		l.number = s.file.Number
+	default:
+		l, ok = s.rest()
 	}
 	s.number = l.number
 	return l, ok
