@@ -2,9 +2,14 @@ package remote
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"leadfoot/harness/internal/remote/corridor"
@@ -31,10 +36,30 @@ func openLocalMeter(spec string) (*localMeter, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := awaitBoot(opened.BootTime()); err != nil {
+		return nil, errors.Join(err, opened.Stop())
+	}
 	m := &localMeter{Meter: opened}
 	m.Start(m)
 	m.always = m.take()
 	return m, nil
+}
+
+// awaitBoot waits for a board that opening the meter has switched on.
+func awaitBoot(boot time.Duration) error {
+	if boot == 0 {
+		return nil
+	}
+	fmt.Fprintf(os.Stderr, "The meter has switched the board on, and cuts its power when this command ends.\n"+
+		"Waiting %v for the board to start; the meter's setting boot changes that.\n", boot)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	select {
+	case <-ctx.Done():
+		return errors.New("interrupted")
+	case <-time.After(boot):
+		return nil
+	}
 }
 
 // Write takes the meter's events.
