@@ -56,24 +56,32 @@ linters:
         linux:
           files: ["**/internal/linux/**", "!$test"]
           deny: [{pkg: leadfoot/internal/goruntime}]
+        experiment:
+          files: ["**/harness/internal/experiment/**", "!$test"]
+          deny:
+            - pkg: leadfoot/harness/internal/remote
         equipment:
           files: ["**/harness/internal/equipment/**", "!$test"]
           deny:
+            - pkg: leadfoot/harness/internal/remote
             - pkg: leadfoot/harness/internal/experiment
         importer:
           files: ["**/harness/internal/importer/**", "!$test"]
           deny:
+            - pkg: leadfoot/harness/internal/remote
             - pkg: leadfoot/harness/internal/experiment
             - pkg: leadfoot/harness/internal/equipment
         run:
           files: ["**/harness/internal/run/**", "!$test"]
           deny:
+            - pkg: leadfoot/harness/internal/remote
             - pkg: leadfoot/harness/internal/experiment
             - pkg: leadfoot/harness/internal/equipment
             - pkg: leadfoot/harness/internal/importer
         sim:
           files: ["**/harness/internal/sim/**", "!$test"]
           deny:
+            - pkg: leadfoot/harness/internal/remote
             - pkg: leadfoot/harness/internal/experiment
             - pkg: leadfoot/harness/internal/equipment
             - pkg: leadfoot/harness/internal/importer
