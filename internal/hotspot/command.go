@@ -78,16 +78,22 @@ func withOptions(command, options []string) ([]string, bool) {
 		}
 		return command, true
 	}
+	at := programAt(command)
+	if at >= len(command) || strings.HasPrefix(command[at], "@") {
+		return nil, false
+	}
+	return slices.Concat(command[:at], options, command[at:]), true
+}
+
+// programAt returns the index of the first argument after the options of java. It may be past the end.
+func programAt(command []string) int {
 	at := 1
 	for ; at < len(command) && !namesProgram(command[at]); at++ {
 		if slices.Contains(takeValues, command[at]) {
 			at++
 		}
 	}
-	if at >= len(command) || strings.HasPrefix(command[at], "@") {
-		return nil, false
-	}
-	return slices.Concat(command[:at], options, command[at:]), true
+	return at
 }
 
 func namesProgram(argument string) bool {

@@ -12,6 +12,7 @@ import (
 
 	"leadfoot/analysis/internal/result"
 	"leadfoot/internal/plan"
+	"leadfoot/internal/runtimes"
 	"leadfoot/internal/stats"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
@@ -85,7 +86,8 @@ func (e *builder) checkAlike(t plan.Trial, r *likeness) error {
 		return fmt.Errorf("the runs cannot be pooled: %s has the %s %q, and %s has %q; "+
 			"give each kind of board and each program a folder of its own", f.firstFile, what, a, file, b)
 	}
-	switch planned := e.plan.Setup[plan.ProgramPrefix+e.plan.CommandOf(e.plan.Arms[t.Arm])[0]]; {
+	command := e.plan.CommandOf(e.plan.Arms[t.Arm])
+	switch planned := e.plan.Setup[plan.ProgramPrefix+command[runtimes.CodeAt(command)]]; {
 	case r.board != f.first.board:
 		return unlike("board", f.first.board, r.board)
 	case r.kernel != f.first.kernel:

@@ -13,7 +13,7 @@ type Trial struct {
 	// File is the recording's name within the experiment's folder.
 	File    string    `json:"file"`
 	Started time.Time `json:"started,omitzero"`
-	// ProgramDigest is a digest of the command's file, if it could be read.
+	// ProgramDigest is a digest of the command's file, or of the jar of java -jar, if it could be read.
 	ProgramDigest string `json:"program_digest,omitempty"`
 	// LeftOutReason says why the run does not count, and is empty if it does.
 	LeftOutReason string `json:"left_out_reason,omitempty"`

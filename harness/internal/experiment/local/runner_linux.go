@@ -13,6 +13,7 @@ import (
 	"leadfoot/harness/internal/run"
 	"leadfoot/harness/internal/run/launch"
 	"leadfoot/harness/internal/sim"
+	"leadfoot/internal/runtimes"
 	"leadfoot/recording"
 )
 
@@ -67,8 +68,10 @@ func (r *runner) Check(arms []trial.Request) (trial.Setup, error) {
 		if err := r.input.checkCommand(q.Command); err != nil {
 			return setup, err
 		}
-		if name := q.Command[0]; q.Prepare == "" && setup.Programs[name] == "" {
-			setup.Programs[name] = programDigest(name)
+		for _, at := range []int{0, runtimes.CodeAt(q.Command)} {
+			if name := q.Command[at]; q.Prepare == "" && setup.Programs[name] == "" {
+				setup.Programs[name] = programDigest(q.Command, at)
+			}
 		}
 	}
 	if arms[0].Prepare == "" {
@@ -113,12 +116,15 @@ func (r *runner) Prepare(ctx context.Context, q trial.Request) (trial.Trial, err
 	if err := shell.RunFor(ctx, q, "--prepare", q.Prepare); err != nil {
 		return nil, err
 	}
-	t.result.ProgramDigest = programDigest(q.Command[0])
+	t.result.ProgramDigest = programDigest(q.Command, runtimes.CodeAt(q.Command))
 	return t, nil
 }
 
-// programDigest is empty for a program that can be run but not read.
-func programDigest(name string) string {
-	path, _ := launch.Find(name)
+// programDigest is that of the file which one word of a command names. It is empty if that cannot be read.
+func programDigest(command []string, at int) string {
+	path := command[at]
+	if at == 0 {
+		path, _ = launch.Find(path)
+	}
 	return trial.FileDigest(path)
 }
