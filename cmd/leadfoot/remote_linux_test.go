@@ -177,6 +177,11 @@ func TestRemoteServiceGetsItsLoadFromHere(t *testing.T) {
 			t.Errorf("%+v\n%s", arm, &v.stdout)
 		}
 	}
+
+	v = invokeOn(t, board, "ab", "--arm=GOGC=400", "--ready=false", "--ready-timeout=50ms", "--load=true",
+		"--", "sleep", "600")
+	v.finish(1)
+	v.wantMessage("give them the board's address")
 }
 
 func TestRemoteDoctorAndMetrics(t *testing.T) {

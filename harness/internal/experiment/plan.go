@@ -73,7 +73,7 @@ func (x *experiment) checkWork() (err error) {
 	case x.Load == "" && x.Ready != "":
 		return errors.New("--ready is for a service; give its load too, with --load")
 	case x.Load != "":
-		x.service = load.Service{ReadyTimeout: x.ReadyTimeout, Command: x.Load}
+		x.service = load.Service{ReadyTimeout: x.ReadyTimeout, Command: x.Load, Elsewhere: x.On != nil}
 		if x.service.Ready, err = load.ParseReady(x.readiness()); err != nil {
 			return err
 		}

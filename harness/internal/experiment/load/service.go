@@ -21,6 +21,8 @@ type Service struct {
 	ReadyTimeout time.Duration
 	// Command is the load, as a shell command.
 	Command string
+	// Elsewhere is set if the program runs on another machine.
+	Elsewhere bool
 }
 
 // Load waits until the program of a started trial is ready, runs the load with env added, and marks it in the
@@ -39,6 +41,10 @@ func (s Service) Load(ctx context.Context, t trial.Trial, env []string) (printed
 	waiting, stopWaiting := context.WithTimeout(ctx, timeout)
 	defer stopWaiting()
 	if err := s.Ready.wait(waiting, env, t.Printed); err != nil {
+		if s.Elsewhere && s.Ready.line == nil {
+			err = fmt.Errorf("%w; --ready and --load run on this machine, so give them the board's address, "+
+				"and have the service listen on it", err)
+		}
 		return nil, fmt.Errorf("the service was not ready within %v: %w", timeout, err)
 	}
 	var output trial.Output
