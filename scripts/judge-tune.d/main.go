@@ -1,18 +1,18 @@
 // Command judge-tune.d is the first server of scripts/judge-tune. For each request it copies a page of its catalogue,
 // lowers the prices, and answers with the cheapest offer. It keeps some offers in a cache, which it empties when that
-// is full. So its live heap swings up to about 55 MiB.
+// is full. So its live heap swings up to about 55 MiB. Without the cache, its live heap is steady.
 package main
 
 import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"log"
 	"maps"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"slices"
 	"sync"
 )
@@ -24,7 +24,11 @@ type product struct {
 }
 
 func main() {
-	const products, pageSize, kept, cacheSize = 20_000, 600, 200, 100_000
+	const pageSize, kept = 600, 200
+	var products, cacheSize int
+	flag.IntVar(&products, "products", 20_000, "the size of the catalogue")
+	flag.IntVar(&cacheSize, "cache", 100_000, "the most offers in the cache")
+	flag.Parse()
 	var cache []*product
 	var cacheLock sync.Mutex
 	catalogue := make([]*product, products)
@@ -53,5 +57,5 @@ func main() {
 			_, _ = draft.WriteTo(w) // The client may have gone.
 		}
 	})
-	log.Fatal(http.ListenAndServe(os.Args[1], nil))
+	log.Fatal(http.ListenAndServe(flag.Arg(0), nil))
 }
