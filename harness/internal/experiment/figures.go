@@ -3,6 +3,7 @@ package experiment
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"leadfoot/internal/plan"
 	"leadfoot/internal/text/quantity"
@@ -39,19 +40,28 @@ func newFigureReader(specs []string) (*figureReader, error) {
 	return r, nil
 }
 
+// lineEnd is how a line can end in a terminal, on Windows, or in a table that is padded with spaces.
+var lineEnd = regexp.MustCompile(`[ \t]*(?:\r*\n|\r)`)
+
 // read takes each figure from the last match of its pattern.
-func (r *figureReader) read(output []byte) (found []recording.Figure, err error) {
+func (r *figureReader) read(printed []byte) (found []recording.Figure, err error) {
 	const longestUnit = 30
+	output := lineEnd.ReplaceAllString(string(printed), "\n")
 	for i, f := range r.figures {
-		matches := r.patterns[i].FindAllSubmatchIndex(output, -1)
+		matches := r.patterns[i].FindAllStringSubmatchIndex(output, -1)
 		if matches == nil || matches[len(matches)-1][2] < 0 {
 			return nil, fmt.Errorf("nothing that was printed matches --figure %s=%s", f.Name, f.Pattern)
 		}
-		start, end := matches[len(matches)-1][2], matches[len(matches)-1][3]
+		match := matches[len(matches)-1]
+		start, end := match[2], match[3]
 		// The text stays out of the errors, which go into reports. It can hold anything that was printed.
-		q, err := quantity.ParseBefore(string(output[start:end]), string(output[end:min(end+longestUnit, len(output))]))
+		q, err := quantity.ParseBefore(output[start:end], output[end:min(end+longestUnit, len(output))])
 		if err != nil {
 			return nil, fmt.Errorf("--figure %s matches, but %w; put the group around the number alone", f.Name, err)
+		}
+		if cutsNumber(output, match) {
+			return nil, fmt.Errorf(`the group of --figure %s holds only a part of a number; `+
+				`make it take all, as (\S+) does after a space`, f.Name)
 		}
 		if q.Value != 0 { // Zero is often printed without its unit.
 			if before, seen := r.units[f.Name]; seen && before != q.Unit {
@@ -63,4 +73,25 @@ func (r *figureReader) read(output []byte) (found []recording.Figure, err error)
 	}
 	r.worked = true
 	return found, nil
+}
+
+// These match the text beside a group, if that is more of the same number. The h and m are those of 1h2m3s.
+var (
+	numberBefore, numberAfter       = regexp.MustCompile(`\d[.hm]?$`), regexp.MustCompile(`^(?:\.|[eE][-+]?)?\d`)
+	thousandsBefore, thousandsAfter = regexp.MustCompile(`\d,$`), regexp.MustCompile(`^,\d{3}(?:\D|$)`)
+)
+
+// cutsNumber reports whether a match's group begins or ends inside a number, as that of (\d+)ms does in 12.5ms.
+// A comma that the pattern itself matched is taken to be between two numbers.
+func cutsNumber(output string, match []int) bool {
+	start, end := match[2], match[3]
+	before, group, after := output[max(start-2, 0):start], output[start:end], output[end:min(end+5, len(output))]
+	if strings.TrimLeft(group, ".0123456789") == group {
+		before = ""
+	}
+	if strings.TrimRight(group, "0123456789") == group {
+		after = ""
+	}
+	return numberBefore.MatchString(before) || numberAfter.MatchString(after) ||
+		start == match[0] && thousandsBefore.MatchString(before) || end == match[1] && thousandsAfter.MatchString(after)
 }
