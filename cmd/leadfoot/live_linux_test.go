@@ -202,6 +202,7 @@ func TestLiveRefusals(t *testing.T) {
 		`arm "GOGC=off": it lets the heap grow with no memory`:     {"--switch=true", "--arm=GOGC=off"},
 		"control group has only":                                   {write, "--arm=GOGC=off GOMEMLIMIT=1000TiB"},
 		"collect without pause":                                    {write, "--arm=GOMEMLIMIT=4MiB"},
+		"so low a GOGC":                                            {write, "--arm=GOGC=0"},
 		`arm "GOMAXPROCS=1": GOMAXPROCS cannot be changed`:         {write, "--arm=GOMAXPROCS=1"},
 		`arm "other": a running process cannot change its command`: {write, "--arm=name=other command=true"},
 

@@ -117,6 +117,14 @@ func TestValueThatTheProgramSetIsLeftAlone(t *testing.T) {
 	s.has(own)
 }
 
+func TestValueThatTheProgramBringsBackIsUndone(t *testing.T) {
+	s := start(t, testtarget.Options{})
+	s.must(s.controller.Set(s.root, stock, larger))
+	s.Ask("pause 200")
+	s.restore(2)
+	s.has(stock)
+}
+
 func TestLaterProgramOfTheProcessIsLeftAlone(t *testing.T) {
 	// The new program has just the values that were written, so only its identity can protect it.
 	s := start(t, testtarget.Options{}, "GOGC=400")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -80,8 +81,11 @@ func isOtherProgram(err error) bool {
 }
 
 func (c *Controller) undo(j *journal.Journal) (written []journal.Setting, err error) {
-	s, err := c.read()
-	if err != nil || j.Instance != c.started {
+	if j.Instance != c.started {
+		return nil, nil
+	}
+	s, err := c.readSettled(j)
+	if err != nil {
 		return nil, err
 	}
 	own := s.Values
@@ -102,6 +106,23 @@ func (c *Controller) undo(j *journal.Journal) (written []journal.Setting, err er
 		}
 	}
 	return written, c.write(s.Values, own)
+}
+
+// readSettled waits a moment while a value is neither the one that was written nor the program's own. Programs often
+// set a value briefly, and then set the one that they found. That would bring ours back after the journal is gone.
+func (c *Controller) readSettled(j *journal.Journal) (s State, err error) {
+	isThird := func(setting journal.Setting) bool {
+		now := s.Environ()
+		return !slices.Contains(now, setting.Path+"="+setting.Ours) &&
+			!slices.Contains(now, setting.Path+"="+setting.Value)
+	}
+	for range readings {
+		if s, err = c.read(); err != nil || !slices.ContainsFunc(j.Settings, isThird) {
+			break
+		}
+		time.Sleep(readingsGap)
+	}
+	return s, err
 }
 
 // Journalled returns the processes whose values are changed: by an experiment under way, or by one that was killed.

@@ -13,6 +13,8 @@ import (
 const (
 	procsVariable = "GOMAXPROCS"
 	mib           = 1 << 20
+	// leastPercent is the least room that an arm must leave the heap to grow in, as a percentage of the live heap.
+	leastPercent = 10
 )
 
 // isWritable reports whether a KEY=VALUE setting is one that can be written into the runtime.
@@ -57,8 +59,7 @@ func (r *runner) checkMemory(env []string) error {
 		return err
 	}
 	most := r.program.process().MostMemory()
-	// The runtime keeps its goal 3% below the limit, and the heap needs some room to grow in.
-	least := own.LiveBytes + own.LiveBytes/10 + own.OverheadBytes + mib
+	least := own.LiveBytes + own.LiveBytes*leastPercent/100 + own.OverheadBytes + mib
 	mayGrow := arm.CollectsLessThan(own.Values) || arm.LimitBytes > own.LimitBytes
 	switch {
 	case mayGrow && arm.LimitBytes == goruntime.NoLimit:
@@ -71,6 +72,8 @@ func (r *runner) checkMemory(env []string) error {
 	case arm.LimitBytes < min(least, own.LimitBytes):
 		return fmt.Errorf("the service needs about %d MiB for its live heap and its runtime, so under this memory "+
 			"limit it would collect without pause. Give the arm a higher GOMEMLIMIT", least/mib+1)
+	case own.CollectsLessThan(arm) && arm.Percent < leastPercent:
+		return fmt.Errorf("with so low a GOGC the service would collect without pause; use %d or more", leastPercent)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 //
 //	gogc N     calls debug.SetGCPercent
 //	set N MIB  does so too, sets the memory limit (0 is none), and gives no answer
+//	pause N    turns the collector off, and after N ms sets GOGC to what it was
 //	touch N    has N MiB in memory for a moment
 //	exec       starts itself anew in the same process
 //
@@ -86,6 +87,9 @@ func main() {
 		switch word {
 		case "gogc":
 			debug.SetGCPercent(n)
+		case "pause":
+			old := debug.SetGCPercent(-1)
+			time.AfterFunc(time.Duration(n)*time.Millisecond, func() { debug.SetGCPercent(old) })
 		case "set":
 			if limit <<= 20; limit == 0 {
 				limit = math.MaxInt64
