@@ -111,7 +111,7 @@ func (e *builder) choose() string {
 		e.Choice = e.choiceOf(&e.Arms[0])
 	}
 	if t.Candidate == "" {
-		return lead + keep + " " + e.whyNoCandidate()
+		return lead + keep + " " + e.whyNoCandidate() + e.doubtOfBaseline()
 	}
 	a := &e.Arms[e.armNamed(t.Candidate)]
 	change := fmt.Sprintf("%s by %s", e.Basis.Words(), a.EnergyChange)
@@ -119,7 +119,7 @@ func (e *builder) choose() string {
 		if a.EnergyChange != nil {
 			why += ". It changes " + change
 		}
-		return fmt.Sprintf("%s%s The best of the search was %s, but %s.", lead, keep, a.Name, why)
+		return fmt.Sprintf("%s%s The best of the search was %s, but %s.", lead, keep, a.Name, why) + e.doubtOfBaseline()
 	}
 	e.Choice, e.Best = e.choiceOf(a), a.Name
 	summary := fmt.Sprintf("%sUse %s. It changes %s, and keeps to the limits.", lead, a.Name, change)
@@ -127,6 +127,23 @@ func (e *builder) choose() string {
 		summary += " " + broken.BaselineSentence()
 	}
 	return summary
+}
+
+// doubtOfBaseline ends the advice to keep a baseline that is at the edge of a limit. Otherwise it is empty.
+func (e *builder) doubtOfBaseline() string {
+	t := e.Tuning
+	isUnsure := func(l result.Limit) bool {
+		return l.Baseline != nil && l.Baseline.State == result.Unsure && l.Baseline.Runs >= plan.MinRounds
+	}
+	i := slices.IndexFunc(t.Limits, isUnsure)
+	if i < 0 || t.BrokenByBaseline() != nil {
+		return ""
+	}
+	doubt := " " + t.Limits[i].UnsureSentence()
+	if k := t.Limits[i].Candidate; k != nil && k.State == result.Kept && t.Rejected == "" {
+		doubt += " If that limit matters most, use " + t.Candidate + ", which keeps to it."
+	}
+	return doubt
 }
 
 func (e *builder) whyNoCandidate() string {
@@ -164,6 +181,10 @@ func (e *builder) choiceOf(a *result.Arm) *result.Choice {
 func (e *builder) noteBaseline(r *result.Run, settings map[string]string) {
 	if r.Runtime != nil {
 		e.Tuning.Runtime = *r.Runtime
+	}
+	if len(r.Processes) > 0 {
+		byCycles := func(a, b result.Process) int { return cmp.Compare(a.Cycles, b.Cycles) }
+		e.Tuning.Program = slices.MaxFunc(r.Processes, byCycles).Program
 	}
 	e.Tuning.Settings = settings
 }

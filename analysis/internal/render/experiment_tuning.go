@@ -3,7 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,15 +73,18 @@ func (e *Experiment) linesToPaste() (lines []page.Fact) {
 		add("In a systemd unit", "Environment="+strings.Join(unit, " "))
 		add("In a Dockerfile", "ENV "+strings.Join(image, " "))
 	}
-	if policy := armNamed(e.Arms, e.Choice.Name).Policy; policy != "" && e.Load != "" {
+	if policy := armNamed(e.Arms, e.Choice.Name).Policy; policy != "" && e.isService() {
+		name := path.Base(cmp.Or(e.Tuning.Program, e.Command[0]))
 		add("Beside the service", plaintext.Command([]string{
-			"sudo", "leadfoot", "monitor", "--match", filepath.Base(e.Command[0]), "--policy", policy}))
+			"sudo", "leadfoot", "monitor", "--match", name, "--policy", policy}))
 	} else if policy != "" {
 		add("With the policy", strings.Join(slices.Concat([]string{"sudo", "env"}, shell, []string{
 			plaintext.Command(slices.Concat([]string{"leadfoot", "run", "--policy", policy, "--"}, e.Command))}), " "))
 	}
 	return lines
 }
+
+func (e *Experiment) isService() bool { return e.Load != "" || e.Live != nil }
 
 func hoursText(h float64) string { return figure.Number(h) + " h" }
 
@@ -94,8 +97,12 @@ func (e *Experiment) batterySentences() []string {
 	if e.Choice.Name == e.Baseline {
 		return sentences
 	}
-	return append(sentences, fmt.Sprintf("At the same work in each hour, it gains %s (%s).",
-		hoursText(b.GainedH), figure.Between(b.LowH, b.HighH, b.GainedH)))
+	verb, hours, low, high := "gains", b.GainedH, b.LowH, b.HighH
+	if hours < 0 {
+		verb, hours, low, high = "loses", -hours, -high, -low
+	}
+	return append(sentences, fmt.Sprintf("At the same work in each hour, it %s %s (%s).",
+		verb, hoursText(hours), figure.Between(low, high, hours)))
 }
 
 // confirmationTable is nil until the fresh rounds give a change.
@@ -159,7 +166,7 @@ func (e *Experiment) searchTable() *page.Table {
 	arms := slices.Clone(e.Arms)
 	energyOf := func(a result.Arm) float64 { return *cmp.Or(e.BasisEnergy(&a.TrialFigures), new(1e300)) }
 	slices.SortStableFunc(arms, func(a, b result.Arm) int { return cmp.Compare(energyOf(a), energyOf(b)) })
-	if e.Load == "" {
+	if !e.isService() {
 		t.Head = append(t.Head, "time")
 	}
 	for _, a := range arms {
@@ -192,16 +199,20 @@ func (e *Experiment) tuningNotes() (notes []string) {
 		notes = append(notes, "To allow more memory than was tried, or less, add --limit memory=SIZE.")
 	}
 	if e.Load != "" && !limits(func(l result.Limit) bool { return base.LoadFigure(l.Name) != nil }) {
-		notes = append(notes, "Nothing held the service's latency: add a --figure for it, and a --limit.")
+		notes = append(notes, "Nothing held the service's latency: add a --limit on a --figure for it.")
 	}
 	if c := base.CycleCount; c != nil && *c == 0 {
 		notes = append(notes, "The baseline never collected, so no size of the heap was tried.")
-	} else if c != nil && *c < fewCycles && e.Load != "" {
-		notes = append(notes, fmt.Sprintf("The baseline had only %s cycles under its load, "+
-			"so a much larger heap could not be judged. Make the load longer.", figure.Number(*c)))
+	} else if c != nil && *c < fewCycles && e.isService() {
+		notes = append(notes, fmt.Sprintf("The baseline had only %s cycles in a run, "+
+			"so a much larger heap could not be judged. Make the load, or the --block, longer.", figure.Number(*c)))
 	}
-	if a := t.Candidate; a != "" && t.Rejected == "" && armNamed(e.Arms, a).Verdict == result.Inconclusive {
+	hasChance := t.Candidate != "" && t.Rejected == "" && t.BrokenByBaseline() == nil
+	if hasChance && armNamed(e.Arms, t.Candidate).Verdict == result.Inconclusive {
 		notes = append(notes, "A longer --time can show a smaller saving.")
+	}
+	if e.Choice == nil && t.Candidate != "" {
+		notes = append(notes, "Tune again with a longer --time, which tries more settings, or loosen the limit.")
 	}
 	if e.Choice != nil && e.Source == recording.Simulated && armNamed(e.Arms, e.Choice.Name).Policy != "" {
 		notes = append(notes, "The effect of the policy is a prediction. Tune on the board before you ship it.")

@@ -1,6 +1,8 @@
 package result
 
 import (
+	"fmt"
+
 	"leadfoot/internal/plan"
 )
 
@@ -31,6 +33,8 @@ type Tuning struct {
 	// Runtime is as in a [Run], and Settings are those in force in the baseline's first run that counts.
 	Runtime  string            `json:"runtime,omitempty"`
 	Settings map[string]string `json:"settings,omitempty"`
+	// Program is the file of the process that collected most in that run. A wrapper may have started it.
+	Program string `json:"program,omitempty"`
 	// Candidate names the best arm of the search, and is empty until there is one. Rounds is the number of fresh
 	// rounds in which it ran beside the baseline. No other arm has a comparison.
 	Candidate string `json:"candidate,omitempty"`
@@ -115,6 +119,16 @@ func (l *Limit) BaselineSentence() string {
 		mean += " on average, and some runs are beyond it"
 	}
 	return "As it is, the program breaks the limit of " + l.Words() + ": it has " + mean + "."
+}
+
+// UnsureSentence says that the baseline is too near the limit to be relied on.
+func (l *Limit) UnsureSentence() string {
+	k := l.Baseline
+	why := fmt.Sprintf("%d of its %d runs broke it", k.Beyond, k.Runs)
+	if k.Beyond == 0 && k.Bound != nil {
+		why = "one more run may have " + InUnit(*k.Bound, l.Unit)
+	}
+	return "As it is, the program is not shown to keep to the limit of " + l.Words() + ": " + why + "."
 }
 
 // IsCramped reports whether the heap's goal was so near the live heap that the collector could hardly rest.

@@ -78,7 +78,7 @@ func (s *search) ruleOut(first *analysis.Trial) {
 	// One stall of the machine can double a service's live heap with waiting requests, so the largest is passed over.
 	live, had := stats.Quantile(lives, 0.75), rejected(s.Plan)
 	for _, o := range s.options {
-		putsOff := s.Plan.Load != "" && o.collection < 1 && o.collection*orZero(first.CycleCount) < leastCycles
+		putsOff := isService(s.Plan) && o.collection < 1 && o.collection*orZero(first.CycleCount) < leastCycles
 		if o.mostLiveBytes > 0 && live > o.mostLiveBytes || putsOff || had[o.arm.Name] {
 			o.chance = 0
 		}

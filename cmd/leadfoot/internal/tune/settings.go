@@ -97,8 +97,7 @@ func orZero(x *float64) float64 {
 func policiesOf(s harness.ExperimentSoFar, first *analysis.Trial) []setting {
 	policies := []setting{{place: []float64{0, 0}}}
 	steps := plan.FastestDomain(s.Board).StepsKHz
-	isService := s.Plan.Load != "" || s.Plan.Live != nil
-	isBlind := s.Results.Source == recording.Simulated && (isService || len(s.Plan.Figures) > 0)
+	isBlind := s.Results.Source == recording.Simulated && (isService(s.Plan) || len(s.Plan.Figures) > 0)
 	if len(steps) < 2 || isBlind || lacksRoot(s) {
 		return policies
 	}
@@ -116,6 +115,9 @@ func policiesOf(s harness.ExperimentSoFar, first *analysis.Trial) []setting {
 	}
 	return policies
 }
+
+// isService reports whether a run is a stretch of a program that goes on, and not the whole of a job.
+func isService(p *plan.Plan) bool { return p.Load != "" || p.Live != nil }
 
 // lacksRoot reports whether the board has policies that these runs have no right to set.
 func lacksRoot(s harness.ExperimentSoFar) bool {

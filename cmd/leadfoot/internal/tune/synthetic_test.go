@@ -21,7 +21,7 @@ import (
 // code take unknown memory, and it is killed if it takes far too much. Processors and clocks trade time for power.
 // The estimate of its cost of GC is off by up to a half, and its runs have skewed noise, outliers and drift.
 type synthetic struct {
-	isService, hasCPUFreq                 bool
+	isService, isLive, hasCPUFreq         bool
 	liveMiB, lowestLive                   float64
 	runtimeShare, stacksMiB, codeMiB      float64
 	gcShare, gcBend, gcMisjudged          float64
@@ -104,6 +104,9 @@ func (p synthetic) tune(t *testing.T, seed uint64, runs int) (*analysis.Experime
 	}
 	if p.isService {
 		planned.Load, planned.Figures = "load", []plan.Figure{{Name: "p99"}}
+	}
+	if p.isLive {
+		planned.Live = &plan.Live{BlockS: 1}
 	}
 	r, drift := rand.New(rand.NewPCG(seed, 2)), 0.0
 	run := func(trial plan.Trial) (t analysis.Trial) {

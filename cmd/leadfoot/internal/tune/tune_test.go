@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -48,6 +49,55 @@ func TestOutcomes(t *testing.T) {
 				t.Errorf("after %d runs: %s", len(e.Trials), e.Summary)
 			}
 		})
+	}
+}
+
+// With GOGC=100, such a program is near the limit or beyond it.
+func TestASteadyLiveHeapOfAboutHalfTheLimit(t *testing.T) {
+	for _, liveMiB := range []float64{48, 60, 66} {
+		for _, codeMiB := range []float64{5, 25} {
+			p := quiet()
+			p.liveMiB, p.codeMiB, p.memoryLimitMiB = liveMiB, codeMiB, 120
+			e, _ := p.tune(t, 1, 30)
+			if e.Choice == nil {
+				t.Fatalf("with %v MiB live: %s", liveMiB, e.Summary)
+			}
+			base, chosen := p.truth(plan.Arm{}), p.truth(plan.Arm{Env: e.Choice.Env})
+			isTold := strings.Contains(e.Summary, "the program breaks the limit") == (base.memoryMiB > 120)
+			if wrong := e.Choice.EnergyChange.Estimate - (chosen.joules/base.joules - 1); !isTold ||
+				chosen.memoryMiB > 120 || chosen.memoryMiB < 110 || math.Abs(wrong) > 0.02 {
+				t.Errorf("with %v MiB live the choice takes %.0f MiB: %s", liveMiB, chosen.memoryMiB, e.Summary)
+			}
+		}
+	}
+}
+
+func TestABaselineAtTheEdgeOfALimitIsNotKeptInSilence(t *testing.T) {
+	p, told := quiet(), 0
+	p.memoryLimitMiB = 1.006 * p.truth(plan.Arm{}).memoryMiB
+	for seed := range uint64(8) {
+		e, _ := p.tune(t, seed, 24)
+		if e.Choice == nil || e.Choice.Name != plan.Baseline || e.Tuning.Limits[0].Baseline.State == "kept" {
+			continue
+		}
+		told++
+		if !strings.Contains(e.Summary, "one more run may have") || !strings.Contains(e.Summary, "most, use GOGC=") {
+			t.Errorf("seed %d: %s", seed, e.Summary)
+		}
+	}
+	if told == 0 {
+		t.Error("no baseline was at the edge")
+	}
+}
+
+func TestABlockMustHaveCycles(t *testing.T) {
+	p := quiet()
+	p.isLive, p.gcShare, p.memoryLimitMiB = true, 0.9, 5000
+	_, planned := p.tune(t, 1, 24)
+	for _, a := range planned.Arms {
+		if cycles := p.truth(a).cycles; cycles < 0.9*leastCycles {
+			t.Errorf("%s was tried, with %.1f cycles in a block", a.Name, cycles)
+		}
 	}
 }
 
