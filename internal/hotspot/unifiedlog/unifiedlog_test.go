@@ -59,7 +59,7 @@ var examples = []struct{ name, text, want string }{
 func TestLogsAsJVMsWriteThem(t *testing.T) {
 	for _, c := range examples {
 		got := outline(t, c.text)
-		if isError := !strings.Contains(c.want, "|"); got != c.want && !(isError && strings.Contains(got, c.want)) {
+		if isError := !strings.Contains(c.want, "|"); got != c.want && (!isError || !strings.Contains(got, c.want)) {
 			t.Errorf("%s: %s, want %s", c.name, got, c.want)
 		}
 	}

@@ -62,7 +62,9 @@ type Lines struct {
 	// Cut is set when a compressed file turned out to end early.
 	Cut bool
 
-	scanner  *bufio.Scanner
+	scanner *bufio.Scanner
+	// block holds the whole lines that the scanner gave and Next has not returned.
+	block    []byte
 	ending   byte
 	ended    bool
 	maxBytes int
@@ -102,10 +104,10 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 	return l, nil
 }
 
-// split leaves out the half line with which a cut file ends.
+// split gives many lines at once, which is quicker. It leaves out the half line with which a cut file ends.
 func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if end := bytes.IndexByte(data, l.ending); end >= 0 {
-		return end + 1, data[:end], nil
+	if end := bytes.LastIndexByte(data, l.ending); end >= 0 {
+		return end + 1, data[:end+1], nil
 	}
 	l.Cut = errors.Is(l.scanner.Err(), io.ErrUnexpectedEOF)
 	if !atEOF || l.Cut || len(data) == 0 {
@@ -116,11 +118,22 @@ func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err er
 
 // Next returns the next line without its ending. It is valid until the next call.
 func (l *Lines) Next() (line []byte, ok bool) {
-	if l.ended = l.ended || !l.scanner.Scan(); l.ended {
-		return nil, false
+	if len(l.block) == 0 {
+		if l.ended = l.ended || !l.scanner.Scan(); l.ended {
+			return nil, false
+		}
+		l.block = l.scanner.Bytes()
+	}
+	if end := bytes.IndexByte(l.block, l.ending); end >= 0 {
+		line, l.block = l.block[:end], l.block[end+1:]
+	} else {
+		line, l.block = l.block, nil
+	}
+	for len(line) > 0 && line[len(line)-1] == '\r' {
+		line = line[:len(line)-1]
 	}
 	l.Number++
-	return bytes.TrimRight(l.scanner.Bytes(), "\r"), true
+	return line, true
 }
 
 // Err returns the error that ended the reading, if it was not the file's end.

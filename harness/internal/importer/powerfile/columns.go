@@ -134,7 +134,8 @@ func (ch *chooser) named(name string, q quantity) (int, error) {
 				heading = strings.TrimSpace(bracketed.ReplaceAllString(heading, ""))
 			}
 			firstWord, _, _ := strings.Cut(heading, " ")
-			return !strings.EqualFold(heading, name) && !(bare && strings.Contains(name, "_") && firstWord == name)
+			isFirstWord := bare && strings.Contains(name, "_") && firstWord == name
+			return !strings.EqualFold(heading, name) && !isFirstWord
 		})
 		if len(matches) == 1 {
 			return matches[0], nil

@@ -135,19 +135,10 @@ func (r *rowReader) scanPlain(line []byte, numbers *[unusedSlot]int64) bool {
 		for i < len(line) && line[i] == ' ' {
 			i++
 		}
-		ok := true
-		if slot == sameSlot {
+		var ok bool
+		if slot >= unusedSlot || slot == timeSlot && r.timebase.wall {
 			cell, _, _ := bytes.Cut(line[i:], []byte{sep})
-			ok, i = string(cell) == r.same[n], i+len(cell)
-		} else if slot == unusedSlot || slot == timeSlot && r.timebase.wall {
-			cell, _, _ := bytes.Cut(line[i:], []byte{sep})
-			// A line that begins with text may be a comment, a setting or a header.
-			if bytes.IndexByte(cell, '"') >= 0 || n == 0 && len(cell) > 0 && cell[0]-'0' > 9 {
-				return false
-			}
-			if i += len(cell); slot == timeSlot {
-				numbers[slot], ok = r.timebase.fromClock(cell)
-			}
+			ok, i = r.scanText(cell, n, numbers), i+len(cell)
 		} else {
 			c := r.columns[slot]
 			var d decimal
@@ -166,8 +157,7 @@ func (r *rowReader) scanPlain(line []byte, numbers *[unusedSlot]int64) bool {
 	}
 	cells := len(r.slots)
 	if i < len(line) {
-		rest := bytes.TrimRight(line[i:], string(rune(sep)))
-		cells += min(1, len(rest)) + bytes.Count(rest, []byte{sep})
+		cells += countCells(line[i:], sep)
 	}
 	if cells < len(r.table.shapes) || cells > r.table.width {
 		return false
@@ -176,6 +166,26 @@ func (r *rowReader) scanPlain(line []byte, numbers *[unusedSlot]int64) bool {
 		numbers[timeSlot] = r.timebase.next()
 	}
 	return true
+}
+
+// scanText takes the cell at index n of an ordinary row, if that is not read as a number.
+func (r *rowReader) scanText(cell []byte, n int, numbers *[unusedSlot]int64) (ok bool) {
+	switch slot := r.slots[n]; {
+	case slot == sameSlot:
+		return string(cell) == r.same[n]
+	// A line that begins with text may be a comment, a setting or a header.
+	case bytes.IndexByte(cell, '"') >= 0, n == 0 && len(cell) > 0 && cell[0]-'0' > 9:
+		return false
+	case slot == timeSlot:
+		numbers[slot], ok = r.timebase.fromClock(cell)
+		return ok
+	}
+	return true
+}
+
+func countCells(text []byte, sep byte) int {
+	text = bytes.TrimRight(text, string(rune(sep)))
+	return min(1, len(text)) + bytes.Count(text, []byte{sep})
 }
 
 func (r *rowReader) readOdd(line string) error {
