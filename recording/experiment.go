@@ -57,10 +57,13 @@ type Figure struct {
 
 func (Trial) kind() kind { return kindTrial }
 
-// A LoadMark is the instant at which the load on a service began or ended.
+// A LoadMark is the instant at which the load on a service began or ended, or a benchmark's timer started or stopped.
 type LoadMark struct {
 	At    Time `json:"at_ns"`
 	Ended bool `json:"ended,omitempty"`
+	// Timed is set only where a timer stopped. It is the share of the time since the mark before in which the timer
+	// ran, which is less than 1 if that time has brief stops.
+	Timed float64 `json:"timed,omitempty"`
 }
 
 func (LoadMark) kind() kind { return kindLoadMark }

@@ -122,8 +122,7 @@ type Role struct {
 // file, a folder of such files that are runs of one program, or an arm of an
 // experiment, written DIR:ARM.
 func Compare(a, b string, o Options) (*Report, error) {
-	r := &Report{Format: 1, Target: cmp.Or(o.Target, DefaultTarget), Warnings: []recording.Warning{}}
-	if !(r.Target > 0 && r.Target <= 1) {
+	if o.Target = cmp.Or(o.Target, DefaultTarget); !(o.Target > 0 && o.Target <= 1) {
 		return nil, fmt.Errorf("the target overlap %v is not between 0 and 1", o.Target)
 	}
 	inA, errA := open(a)
@@ -134,6 +133,11 @@ func Compare(a, b string, o Options) (*Report, error) {
 	if err := errors.Join(errA, errB); err != nil {
 		return nil, err
 	}
+	return compareInputs(inA, inB, o)
+}
+
+func compareInputs(inA, inB *input, o Options) (*Report, error) {
+	r := &Report{Format: 1, Target: o.Target, Warnings: []recording.Warning{}}
 	r.A, r.B, r.partial = inA.Side, inB.Side, slices.Compact(slices.Concat(inA.partial, inB.partial))
 	r.Warnings = append(append(r.Warnings, inA.warnings...), inB.warnings...)
 	if err := r.checkSources(); err != nil {

@@ -36,13 +36,14 @@ On a PC without a meter it simulates a Raspberry Pi 4, and says so.`
 
 // commands lists every command of this build.
 var commands = append([]func() *cobra.Command{
-	abCommand, diffCommand, doctorCommand, importCommand, manualCommand, modelCommand, reportCommand, runCommand,
+	abCommand, benchCommand,
+	diffCommand, doctorCommand, importCommand, manualCommand, modelCommand, reportCommand, runCommand,
 	tuneCommand, versionCommand,
 }, linuxCommands...)
 
 // rootCommands use a meter, probes or cpufreq. Under sudo every other command
 // runs as the user who called sudo.
-var rootCommands = []string{"ab", "calibrate", "demo", "doctor", "model", "restore", "run"}
+var rootCommands = []string{"ab", "bench", "calibrate", "demo", "doctor", "model", "restore", "run"}
 
 // An exitError ends the process with a chosen status. Without a cause it is
 // silent.
@@ -64,7 +65,7 @@ const (
 	statusFailure = 1
 	statusUsage   = 2
 
-	// A command with this annotation exits with its program's status, and so
+	// A command with this annotation exits with its program's status or a gate's, and so
 	// keeps its own failures apart from that as env(1) does.
 	passesStatus     = "passes-status"
 	statusOwnFailure = 125

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"leadfoot/analysis"
+	"leadfoot/analysis/diff"
 )
 
 // A reportFormat is a value of --format. Exactly one of run and folder is set;
@@ -43,6 +44,7 @@ var reportFormats = []reportFormat{
 	{name: "json", folder: ofExperiment((*analysis.Experiment).WriteJSON)},
 	{name: "csv", folder: tabulateExperiment},
 	{name: "bench", extensions: []string{".bench"}, folder: ofExperiment((*analysis.Experiment).WriteBench)},
+	{name: "markdown", extensions: []string{".md"}, folder: ofExperiment((*analysis.Experiment).WriteMarkdown)},
 	{name: "html", folder: ofExperiment((*analysis.Experiment).WriteHTML)},
 	{name: "svg", folder: plotExperiment},
 	{name: "png", binary: true, folder: plotExperiment},
@@ -62,6 +64,7 @@ func ofExperiment(write func(*analysis.Experiment, io.Writer) error) func(io.Wri
 		if err != nil {
 			return err
 		}
+		diff.Blame(e)
 		return write(e, w)
 	}
 }

@@ -21,7 +21,7 @@ func (p Plan) Digest() string { return fmt.Sprintf("%.4x", sha256.Sum256(p.conte
 
 // content returns the plan as it began and as format 1 encodes it, without what bears on no run.
 func (p Plan) content() []byte {
-	p = *p.Begun()
+	p = p.Begun().withoutFound()
 	p.Format, p.StoredID, p.Budget, p.BatteryWh = 1, "", 0, 0
 	text, _ := json.Marshal(p) // With the budget gone, nothing in it can fail to encode.
 	return text

@@ -82,6 +82,9 @@ type Plan struct {
 	// Live is nil unless the trials are blocks in a running process, whose arguments are then the Command.
 	Live *Live `json:"live,omitempty"`
 
+	// Bench is nil unless the programs are Go benchmarks.
+	Bench *Bench `json:"bench,omitempty"`
+
 	// Goal is set for a plan that grows, and Growth once it has grown. Arms and Rounds are then those so far.
 	Goal   *Goal   `json:"goal,omitempty"`
 	Growth *Growth `json:"growth,omitempty"`
@@ -178,7 +181,7 @@ func (p *Plan) Check() error {
 		}
 		seen[a.Name] = true
 	}
-	return errors.Join(p.checkSuite(), p.checkGrowth())
+	return errors.Join(p.checkSuite(), p.checkGrowth(), p.checkBench())
 }
 
 // CheckNew is like Check, and also refuses too many runs. A stored plan that has too many still opens.

@@ -97,6 +97,9 @@ func (e *builder) compareAllWith(name string) error {
 	if e.Tuning != nil {
 		return errors.New("a tuning compares only its candidate with the baseline; leave --baseline out")
 	}
+	if e.plan.Bench != nil {
+		return errors.New("benchmarks are compared only with their revision; leave --baseline out")
+	}
 	base := e.armNamed(name)
 	if base < 0 {
 		var names []string
@@ -227,6 +230,8 @@ func (e *builder) finish(planned int) *result.Experiment {
 	e.conclude()
 	if e.Tuning != nil {
 		e.Summary = e.choose()
+	} else if e.plan.Bench != nil {
+		e.Summary = e.judgeBenchmarks()
 	} else {
 		e.Summary, e.Capping = e.summary(planned), e.cappingAnswer()
 	}

@@ -109,9 +109,12 @@ func (a *Analyser) WholeRun() result.Window {
 
 const loadLabel = "load"
 
-// Work returns the window of a service's load, or the whole run if the recording has no load.
+// Work returns the window of a service's load, or of a benchmark's timer, or else the whole run.
 func (a *Analyser) Work() (result.Window, error) {
 	marks, err := recording.All[recording.LoadMark](a.whole.File)
+	if timed := timedWindows(marks); len(timed) > 0 {
+		return result.Window{Label: benchmarkLabel, Start: timed[0].Start, End: timed[len(timed)-1].End}, err
+	}
 	if len(marks) != 2 {
 		return a.WholeRun(), err
 	}

@@ -45,14 +45,21 @@ func (a *Analyser) Profile(w result.Window) (*stackprof.Profile, error) {
 	if err != nil || loader == nil {
 		return nil, err
 	}
+	if err := a.addToProfile(loader, w); err != nil {
+		return nil, err
+	}
+	return loader.Profile(), nil
+}
+
+func (a *Analyser) addToProfile(loader *stackprof.Loader, w result.Window) error {
 	s := selectionOf(a.whole, w)
 	for p, err := range a.parts(s.From, s.EndBy) {
 		if err == nil {
 			err = loader.Add(p.Run, a.modelIn(p), s.From, s.EndBy)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return loader.Profile(), nil
+	return nil
 }

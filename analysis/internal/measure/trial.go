@@ -57,8 +57,11 @@ func ReadTrial(f *recording.File, keepThrottled bool) (*Trial, error) {
 	}
 	// The copy lets the experiment keep the time without keeping all the figures in memory.
 	t.TimeS, t.EnergyJ, t.Operations = new(r.DurationS), r.EnergyJ, unlessZero(note.Operations)
+	if err := a.keepTimed(t); err != nil {
+		return nil, err
+	}
 	if t.EnergyJ != nil {
-		t.EnergyDelayJS, t.EnergyPerOperationJ = new(*t.EnergyJ*r.DurationS), result.Quotient(t.EnergyJ, t.Operations)
+		t.EnergyDelayJS, t.EnergyPerOperationJ = new(*t.EnergyJ**t.TimeS), result.Quotient(t.EnergyJ, t.Operations)
 	}
 	t.addUsage(a.whole.Exit, counters)
 	err = t.readCycles()

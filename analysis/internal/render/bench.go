@@ -18,15 +18,10 @@ import (
 // "benchstat -col /arm". An op is an operation if the work counted them, and
 // otherwise a run.
 func (e *Experiment) WriteBench(w io.Writer) error {
-	var config []benchfmt.Config
-	for _, c := range [][2]string{
-		{"source", string(e.Source)}, {"board", textOr(e.Board, "")}, {"rail", textOr(e.Rail, "")},
-		{"command", plaintext.Command(e.Command)},
-	} {
-		if c[1] != "" {
-			config = append(config, benchfmt.Config{Key: c[0], Value: []byte(plaintext.Terminal(c[1])), File: true})
-		}
+	if e.Bench != nil {
+		return e.writeBenchmarkRuns(w)
 	}
+	config := e.benchConfig([2]string{"command", plaintext.Command(e.Command)})
 	buffered := bufio.NewWriter(w)
 	out := benchfmt.NewWriter(buffered)
 	taken := map[string]bool{}
@@ -51,6 +46,17 @@ func (e *Experiment) WriteBench(w io.Writer) error {
 	return buffered.Flush()
 }
 
+// benchConfig returns the lines that say where the figures come from, and then the given keys and values.
+func (e *Experiment) benchConfig(more ...[2]string) (config []benchfmt.Config) {
+	origin := [][2]string{{"source", string(e.Source)}, {"board", textOr(e.Board, "")}, {"rail", textOr(e.Rail, "")}}
+	for _, c := range append(origin, more...) {
+		if c[1] != "" {
+			config = append(config, benchfmt.Config{Key: c[0], Value: []byte(plaintext.Terminal(c[1])), File: true})
+		}
+	}
+	return config
+}
+
 // benchName replaces what would end a name, start another part of it, or be
 // taken for a GOMAXPROCS suffix.
 func benchName(arm string) string {
@@ -68,15 +74,16 @@ func benchResult(t *result.Trial, name string, config []benchfmt.Config) *benchf
 		name = "/program=" + benchName(t.Program) + name
 	}
 	r := &benchfmt.Result{Config: config, Name: benchfmt.Name("Run" + name), Iters: int(min(max(ops, 1), 1<<31-1))}
-	add := func(x *float64, scale float64, unit string) {
-		if x != nil {
-			r.Values = append(r.Values, benchfmt.Value{Value: *x * scale, Unit: unit})
-		}
-	}
-	add(t.TimeS, 1e9/ops, "ns/op")
-	add(t.EnergyJ, 1/ops, "J/op")
-	add(t.CycleCount, 1/ops, "GCs/op")
-	add(t.LongestPauseS, 1e9, "longest-pause-ns")
-	add(t.PeakMemoryBytes, 1, "peak-RSS-bytes")
+	addBenchValue(r, t.TimeS, 1e9/ops, "ns/op")
+	addBenchValue(r, t.EnergyJ, 1/ops, "J/op")
+	addBenchValue(r, t.CycleCount, 1/ops, "GCs/op")
+	addBenchValue(r, t.LongestPauseS, 1e9, "longest-pause-ns")
+	addBenchValue(r, t.PeakMemoryBytes, 1, "peak-RSS-bytes")
 	return r
+}
+
+func addBenchValue(r *benchfmt.Result, x *float64, scale float64, unit string) {
+	if x != nil {
+		r.Values = append(r.Values, benchfmt.Value{Value: *x * scale, Unit: unit})
+	}
 }

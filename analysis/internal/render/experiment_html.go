@@ -29,6 +29,9 @@ func (e *Experiment) WriteHTML(w io.Writer) error {
 		Answer: answer, Detail: strings.TrimSpace(rest + " " + strings.Join(e.costSentences(), " ")),
 		Tiles: e.tiles(), Warnings: safeWarnings(e.Warnings),
 	}
+	if e.Bench != nil {
+		return e.benchmarksPage(p, rest).Write(w)
+	}
 	if e.Tuning != nil {
 		return e.tuningPage(p, rest).Write(w)
 	}

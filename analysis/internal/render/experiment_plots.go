@@ -58,6 +58,9 @@ func percentPoint(c *result.Change, x float64) chart.Point {
 func rowsHeight(n int, each vg.Length) vg.Length { return 45 + each*vg.Length(n) }
 
 func (e *Experiment) changeFigure() *chart.Figure {
+	if e.Bench != nil {
+		return e.benchmarksFigure()
+	}
 	label := "Change from the baseline (%)"
 	if e.isGrid() {
 		label = "Change from no cap, or from the baseline (%)"

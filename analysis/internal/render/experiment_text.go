@@ -14,6 +14,9 @@ import (
 // WriteText writes the experiment for a terminal. Text that came from the user
 // or the program cannot control the terminal.
 func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
+	if e.Bench != nil {
+		return writeLines(w, e.textBenchmarks())
+	}
 	if e.Tuning != nil {
 		return writeLines(w, e.textTuning())
 	}

@@ -55,6 +55,10 @@ type Experiment struct {
 	Tuning *Tuning `json:"tuning,omitempty"`
 	Choice *Choice `json:"choice,omitempty"`
 
+	// Bench and Benchmarks are nil unless the experiment measured Go benchmarks. Its Arms then have no figures.
+	Bench      *Bench      `json:"bench,omitempty"`
+	Benchmarks []Benchmark `json:"benchmarks,omitempty"`
+
 	// Capping says whether capping during GC beat no cap and both controls. It is empty without controls.
 	Capping string `json:"capping,omitempty"`
 	Method  Method `json:"method"`

@@ -36,6 +36,8 @@ type Experiment struct {
 
 	// Programs, each written as NAME=COMMAND, make a suite, and stand in for Run.Command.
 	Programs []string
+	// Benchmarks, unless nil, stands in for those and for the arms. It needs a Growth, and is only for [Run].
+	Benchmarks *Benchmarks
 	// Inputs are files and folders whose content must be the same in every run.
 	Inputs []string
 	// Repeat is the folder of an experiment whose arms, programs, inputs and inherited GC settings are used.
@@ -139,6 +141,9 @@ func Plan(e Experiment) (*plan.Plan, error) {
 // the others.
 func Run(ctx context.Context, e Experiment) (dir string, err error) {
 	defer func() { err = withoutCredentials(err) }()
+	if e.Benchmarks != nil {
+		return runBenchmarks(ctx, e)
+	}
 	x, err := newExperiment(e)
 	if err != nil {
 		return "", err

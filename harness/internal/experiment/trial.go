@@ -26,6 +26,9 @@ func (x *experiment) request(t plan.Trial) trial.Request {
 		GCTrace: x.oldGCTrace, CollectorWaits: x.plan.Waits,
 		Prepare: x.Prepare, Cleanup: x.Cleanup, Timeout: x.Timeout,
 	}
+	if x.plan.Bench != nil {
+		x.aimAtBenchmark(&q, t.Arm)
+	}
 	if t.Round > 0 {
 		q.CoolC, q.CoolWait = x.CoolC, x.CoolWait
 	}
@@ -61,6 +64,10 @@ func (x *experiment) ask(ctx context.Context, q trial.Request) (result trial.Res
 		Cooled: result.Cooled, Warm: result.Warm,
 	}
 	failure, counted := x.failureOf(q, result, loadErr), result.Printed
+	if q.GoTest != nil {
+		note.Operations = result.Operations
+		return result, note, checkBenchmarkRun(q, result, failure)
+	}
 	if x.Load != "" {
 		counted = loadPrinted
 	}

@@ -170,7 +170,9 @@ func (b *board) takeTurn(q question, w *work) (a answer, err error) {
 	case opCheckArms:
 		a.Setup, err = b.runners[q.Runner].Check(q.Requests)
 	case opPrepare:
-		err = w.prepareTrial(b.runners[q.Runner], q.Requests[0])
+		if err = b.copies.unpack(q.Name, q.Requests[0].GoTest); err == nil {
+			err = w.prepareTrial(b.runners[q.Runner], q.Requests[0])
+		}
 	case opStart:
 		err = (*w.trial.Load()).Start()
 	case opFinish:

@@ -48,6 +48,7 @@ type Link struct {
 	clock exchangeLog
 	// copies holds the paths on the board of the files that were copied to it.
 	copies     map[fileVersion]string
+	packages   map[string]placedPackage
 	pipedInput pipedInput
 	// listener takes what the board sends while a run or the doctor is under way.
 	listener atomic.Pointer[listener]
@@ -75,6 +76,7 @@ func Connect(ctx context.Context, o Options) (_ *Link, err error) {
 	}
 	o.Messages = &lockedWriter{Writer: o.Messages}
 	l := &Link{host: o.Destination, messages: o.Messages, copies: map[fileVersion]string{}}
+	l.packages = map[string]placedPackage{}
 	if o.LocalMeter != "" {
 		if l.meter, err = openLocalMeter(o.LocalMeter); err != nil {
 			return nil, fmt.Errorf("--local-meter: %w", err)

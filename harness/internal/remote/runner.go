@@ -113,10 +113,18 @@ func (r *runner) Prepare(ctx context.Context, q trial.Request) (_ trial.Trial, e
 	if q.Command, err = r.link.placeCommand(q.Command); err != nil {
 		return nil, err
 	}
+	var files placedPackage
+	if q.GoTest != nil {
+		if files, err = r.link.placePackage(q.GoTest.Dir); err != nil {
+			return nil, err
+		}
+		q.GoTest = &trial.GoTest{Dir: files.dir, Benchmark: q.GoTest.Benchmark}
+	}
 	if t.end, err = r.link.begin(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := r.link.ask(question{Op: opPrepare, Runner: r.id, Requests: []trial.Request{q}}); err != nil {
+	prepare := question{Op: opPrepare, Runner: r.id, Requests: []trial.Request{q}, Name: files.archive}
+	if _, err := r.link.ask(prepare); err != nil {
 		t.end()
 		return nil, err
 	}

@@ -83,9 +83,11 @@ func (c *commandRun) prepare() (err error) {
 			streams[1] = c.relay.Pipe
 		}
 	}
-	c.process, err = launch.Start(launch.Spec{
-		Command: command, Env: env, Streams: streams, User: caller.Sudo(), OwnGroup: c.trial != nil,
-	})
+	spec := launch.Spec{Command: command, Env: env, Streams: streams, User: caller.Sudo()}
+	if c.trial != nil {
+		spec.OwnGroup, spec.Dir = true, c.trial.Dir
+	}
+	c.process, err = launch.Start(spec)
 	if err == nil && c.Model != "" {
 		c.process.Confine(c.Machine.Describe().Cores)
 	}

@@ -29,6 +29,10 @@ type Trial struct {
 	Marks func(recording.Sink)
 	// Replays are further recordings of the same run on a simulated board.
 	Replays []Replay
+	// Dir, unless empty, is the folder in which the command runs. Its path must then be absolute.
+	Dir string
+	// Exited, if not nil, is called after the program has ended, while the sink still takes marks.
+	Exited func() error
 }
 
 // A Replay is a run as the simulated board plays it under another assumption.

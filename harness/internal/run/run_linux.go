@@ -42,6 +42,9 @@ func Run(ctx context.Context, o Options, trial *Trial) (Result, error) {
 	} else {
 		err = r.command(ctx)
 	}
+	if err == nil && trial != nil && trial.Exited != nil {
+		err = trial.Exited()
+	}
 	return r.result, errors.Join(err, r.board.close())
 }
 

@@ -18,7 +18,7 @@ type carried struct {
 
 func carryMark(m recording.LoadMark) carried {
 	return carried{m.At, func(move func(recording.Time) recording.Time) recording.Event {
-		return recording.LoadMark{At: move(m.At), Ended: m.Ended}
+		return recording.LoadMark{At: move(m.At), Ended: m.Ended, Timed: m.Timed}
 	}}
 }
 

@@ -13,6 +13,7 @@ import (
 	"leadfoot/harness/internal/experiment/shell"
 	"leadfoot/harness/internal/experiment/trial"
 	"leadfoot/harness/internal/run"
+	"leadfoot/internal/caller"
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
 	"leadfoot/recording"
@@ -95,6 +96,13 @@ func (t *localTrial) measure(started chan<- struct{}) error {
 	replays := make([]bytes.Buffer, len(t.request.CollectorWaits))
 	for i, wait := range t.request.CollectorWaits {
 		extras.Replays = append(extras.Replays, run.Replay{CollectorWait: wait, Output: &replays[i]})
+	}
+	if t.request.GoTest != nil {
+		path, err := t.askForTimings(&o, extras)
+		if err != nil {
+			return err
+		}
+		defer caller.Remove(path) //nolint:errcheck // It is a small temporary file.
 	}
 	guard, err := newWatchdog()
 	if err != nil {

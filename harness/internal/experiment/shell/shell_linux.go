@@ -47,16 +47,7 @@ func shellCommand(ctx context.Context, line string, env []string, out io.Writer)
 	// In a session of its own the command has no terminal, so a prompt for a
 	// password fails at once. In the background of ours it would wait for good.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
-	if u := caller.Sudo(); u != nil {
-		who := &syscall.Credential{Uid: uint32(u.UID), Gid: uint32(u.GID)}
-		for _, group := range u.Groups {
-			who.Groups = append(who.Groups, uint32(group))
-		}
-		cmd.SysProcAttr.Credential = who
-		if u.Home != "" {
-			cmd.Env = append(cmd.Env, "HOME="+u.Home, "USER="+u.Name, "LOGNAME="+u.Name)
-		}
-	}
+	caller.RunAsCaller(cmd)
 	cmd.Env = append(cmd.Env, env...)
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	// A command may leave something running, such as a database, that holds its

@@ -64,6 +64,8 @@ type Request struct {
 	// Seed drives whatever is random in the run.
 	Seed    uint64
 	Command []string
+	// GoTest is nil unless the command runs Go benchmarks for "leadfoot bench".
+	GoTest *GoTest
 	// Env holds KEY=VALUE settings for the program alone.
 	Env []string
 	// Policy and the kernel's Governor, unless empty, replace the runner's own.
@@ -123,6 +125,8 @@ type Result struct {
 	Failure string
 	// Operations is the work that the runner counted itself, or zero.
 	Operations float64
+	// Timings has one for each benchmark of a [GoTest] that ran.
+	Timings []Timing
 	// Printed is the end of the program's output.
 	Printed []byte
 	// Recording is a whole recording. Replays holds another for each of the request's CollectorWaits.

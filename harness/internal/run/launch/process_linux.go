@@ -22,6 +22,8 @@ type Spec struct {
 	Command []string
 	// Env is the whole environment.
 	Env []string
+	// Dir, unless empty, is the folder in which the command runs. Its path must then be absolute.
+	Dir string
 	// Streams are standard input, output and error. Nil is the null device.
 	Streams [3]*os.File
 	// User, if not nil, is who runs the command.
@@ -61,7 +63,7 @@ func Start(s Spec) (*Process, error) {
 		return nil, fmt.Errorf("starting %s: %w", s.Command[0], err)
 	}
 	p := &Process{
-		request: request{path, s.Command, s.Env, s.User},
+		request: request{path, s.Dir, s.Command, s.Env, s.User},
 		starter: os.NewFile(uintptr(pair[0]), "starter"), ownGroup: s.OwnGroup,
 		requests: make(chan func(*tracer)), untraced: make(chan struct{}),
 	}

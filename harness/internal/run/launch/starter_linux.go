@@ -24,7 +24,7 @@ var starterEnv = []string{"GOGC=off", "GOMAXPROCS=1", "GODEBUG=asyncpreemptoff=1
 
 // A request tells the starter what to become.
 type request struct {
-	Path      string
+	Path, Dir string
 	Args, Env []string
 	User      *caller.User
 }
@@ -49,7 +49,10 @@ func starter(args []string) int {
 	if err := gob.NewDecoder(harness).Decode(&r); err != nil {
 		return failed
 	}
-	if err = become(r.User); err == nil {
+	if err = become(r.User); err == nil && r.Dir != "" {
+		err = syscall.Chdir(r.Dir)
+	}
+	if err == nil {
 		err = syscall.Exec(r.Path, r.Args, r.Env)
 	}
 	errno, _ := errors.AsType[syscall.Errno](err)
