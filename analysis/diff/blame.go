@@ -78,26 +78,29 @@ func blame(e *analysis.Experiment, program string) ([]analysis.Blame, error) {
 }
 
 // culprit names a change. The differ names the outermost function whose whole tree grew alike, which may be the
-// testing package's own. So this goes on down for as long as one callee has nearly all of the time.
+// testing package's own. So this goes on down for as long as one callee has nearly all of the time. What the
+// runtime or the kernel does for a function is blamed on that function.
 func culprit(c Change, in *input) string {
 	const nearlyAll = 0.8
-	if c.Role != string(stackprof.Application) && len(c.Path) > 0 && c.Path[len(c.Path)-1] != "[kernel]" {
+	if stackprof.RoleOf(c.Path) != stackprof.Application {
 		return "[garbage collector]"
 	}
 	path := slices.Clone(c.Path)
-	for len(path) == 0 || c.Callees {
+	for len(c.Path) == 0 || c.Callees {
 		callee, share := heaviestCallee(in, path)
 		if callee == "" || share < nearlyAll && !isOuterFrame(path) {
 			break
 		}
-		if path = append(path, callee); !c.Callees {
-			c.Callees = true
+		path = append(path, callee)
+	}
+	for _, name := range slices.Backward(path) {
+		isSystem := strings.HasPrefix(name, "runtime.") || strings.HasPrefix(name, "internal/runtime/") ||
+			strings.HasPrefix(name, "[")
+		if !isSystem {
+			return name
 		}
 	}
-	if len(path) == 0 {
-		return "[unknown]"
-	}
-	return path[len(path)-1]
+	return "[runtime]"
 }
 
 // isOuterFrame reports whether a path has not yet reached the benchmark's own code.

@@ -103,7 +103,7 @@ func (q *benchRequest) execute(cmd *cobra.Command, packages []string) error {
 		return usageError(err)
 	}
 	e, b, messages := q.experiment, &q.benchmarks, cmd.ErrOrStderr()
-	if err := q.run.setUp(cmd, &e, []string{"true"}); err != nil { // The benchmarks take the command's place.
+	if err := q.run.setUp(cmd, &e, []string{"/bin/sh"}); err != nil { // The benchmarks will take this place.
 		return err
 	}
 	// A mistake in the board or the meter should not wait for the builds.

@@ -31,7 +31,7 @@ func manualCommand() *cobra.Command {
 // manualEnd has the sections that no help text gives.
 const manualEnd = `.SH EXIT STATUS
 0 for success, 1 for failure and 2 for a mistake in the command line, but for
-\fBrun\fR, which exits as its program does.
+\fBrun\fR, which exits as its program does, and \fBbench\fR, which is a gate.
 .SH ENVIRONMENT
 .TP
 .B LEADFOOT_CONFIG_DIR
