@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// RunAsCaller has cmd run as the user who called sudo, if someone did. cmd must have a SysProcAttr.
+// RunAsCaller has cmd run as the user who called sudo, if someone did.
 func RunAsCaller(cmd *exec.Cmd) {
 	u := Sudo()
 	if u == nil {
@@ -16,6 +16,9 @@ func RunAsCaller(cmd *exec.Cmd) {
 	who := &syscall.Credential{Uid: uint32(u.UID), Gid: uint32(u.GID)}
 	for _, group := range u.Groups {
 		who.Groups = append(who.Groups, uint32(group))
+	}
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Credential = who
 	if u.Home != "" {

@@ -54,11 +54,14 @@ func onlyIn(side string, found plan.Found, list []plan.Benchmark) string {
 	return lines.String()
 }
 
+// listBenchmarks goes by the quicker of two runs. In one, a stall or a slow first call could pass for the
+// benchmark's speed.
 func (x *experiment) listBenchmarks(ctx context.Context, binary TestBinary) (list []plan.Benchmark, err error) {
 	b := x.Benchmarks
 	brief := time.Duration(b.TimedS * float64(time.Second) / 10)
 	result, _, err := x.askUntilUnsuspended(ctx, trial.Request{
-		Command: binary.command(b.Pattern, brief.String()), GoTest: &trial.GoTest{Dir: binary.Dir},
+		Command: append(binary.command(b.Pattern, brief.String()), "-test.count=2"),
+		GoTest:  &trial.GoTest{Dir: binary.Dir},
 		Prepare: x.Prepare, Cleanup: x.Cleanup, Timeout: x.Timeout,
 	})
 	if ctx.Err() != nil {
@@ -66,7 +69,9 @@ func (x *experiment) listBenchmarks(ctx context.Context, binary TestBinary) (lis
 	}
 	for _, t := range result.Timings {
 		next := plan.Benchmark{Package: binary.Package, Name: t.Name, Operations: operationsFor(t, b.TimedS)}
-		if indexOfBenchmark(list, next) < 0 { // A package and its external tests can use the same name.
+		if i := indexOfBenchmark(list, next); i >= 0 {
+			list[i].Operations = max(list[i].Operations, next.Operations)
+		} else {
 			list = append(list, next)
 		}
 	}
