@@ -127,7 +127,8 @@ func (q *benchRequest) execute(cmd *cobra.Command, packages []string) error {
 	diff.Blame(result)
 	write := map[string]func(io.Writer) error{
 		"text": func(w io.Writer) error { return result.WriteText(w, analysis.TextOptions{}) },
-		"json": result.WriteJSON, "markdown": result.WriteMarkdown, "bench": result.WriteBench, "html": result.WriteHTML,
+		"json": result.WriteJSON, "markdown": result.WriteMarkdown,
+		"bench": result.WriteBench, "html": result.WriteHTML,
 	}[q.format]
 	if err := buffered(cmd.OutOrStdout(), write); err != nil {
 		return err

@@ -92,7 +92,8 @@ func (c *checkout) checkWindows(leastBenchmarks int) string {
 	for _, run := range e.Trials {
 		said, watts := last[run.Program], *run.EnergyJ / *run.TimeS
 		if *run.Operations != said.operations || math.Abs(*run.TimeS/said.seconds-1) > 0.02 {
-			c.t.Errorf("%s: %v operations in %v s, but its timer says %v", run.Program, *run.Operations, *run.TimeS, said)
+			c.t.Errorf("%s: %v operations in %v s, but its timer says %v",
+				run.Program, *run.Operations, *run.TimeS, said)
 		}
 		if idle := *e.IdlePowerW; watts < 0.8*idle || watts > 3*idle {
 			c.t.Errorf("%s: %.2f W while its timer ran, on a board that idles at %.2f W", run.Program, watts, idle)
@@ -193,7 +194,8 @@ func TestBenchErrorsAreNoVerdict(t *testing.T) {
 		c.leadfoot(statusOwnFailure, args...).wantMessage(step.want)
 	}
 	c.env = append(c.env, "PATH="+t.TempDir())
-	c.leadfoot(statusOwnFailure, "bench", "--board", "sim:pi4", "--against", "main").wantMessage("git is not on the PATH")
+	c.leadfoot(statusOwnFailure, "bench", "--board", "sim:pi4", "--against", "main").
+		wantMessage("git is not on the PATH")
 }
 
 func TestBenchTakesTestdataToTheBoard(t *testing.T) {

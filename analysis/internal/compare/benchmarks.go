@@ -84,7 +84,8 @@ func (e *builder) boundBenchmark(b *result.Benchmark, family int) {
 		return
 	}
 	if _, low, high, ok := toMean.AnyTimeChange(family); ok {
-		b.EnergyPerOperationCIJ = &result.Interval{(1 + low) * *b.EnergyPerOperationJ, (1 + high) * *b.EnergyPerOperationJ}
+		mean := *b.EnergyPerOperationJ
+		b.EnergyPerOperationCIJ = &result.Interval{(1 + low) * mean, (1 + high) * mean}
 	}
 }
 

@@ -225,7 +225,8 @@ func (e *Experiment) writeBenchmarkRuns(w io.Writer) error {
 
 func benchmarkRun(b result.Benchmark, f *result.TrialFigures, config []benchfmt.Config) *benchfmt.Result {
 	name := strings.Join(strings.Fields(plaintext.Terminal(strings.TrimPrefix(b.Name, "Benchmark"))), "_")
-	r, each := &benchfmt.Result{Config: config, Name: benchfmt.Name(name), Iters: b.Operations}, result.PerOperationOf(f)
+	r := &benchfmt.Result{Config: config, Name: benchfmt.Name(name), Iters: b.Operations}
+	each := result.PerOperationOf(f)
 	addBenchValue(r, each.TimePerOperationS, 1e9, "ns/op")
 	addBenchValue(r, each.EnergyPerOperationJ, 1, "J/op")
 	addBenchValue(r, each.GCCostPerOperationJ, 1, "GC-J/op")

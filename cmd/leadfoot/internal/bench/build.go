@@ -97,7 +97,8 @@ func (b *Built) buildSides(ctx context.Context, o Options, repo repository) (err
 	}
 	if o.Against != "" {
 		old := side{Options: o, name: o.Against, out: filepath.Join(b.dir, "old"), isRevision: true}
-		if old.goTool, old.Packages, err = repo.copyOut(ctx, filepath.Join(b.dir, "tree"), here, o.Packages); err != nil {
+		old.goTool, old.Packages, err = repo.copyOut(ctx, filepath.Join(b.dir, "tree"), here, o.Packages)
+		if err != nil {
 			return explain(err, "the revision "+o.Against+" cannot be copied out of git:")
 		}
 		if b.Revision, err = old.build(ctx); err != nil {
@@ -142,7 +143,8 @@ func (s side) build(ctx context.Context) (binaries []harness.TestBinary, err err
 	s.Say("Building " + s.name)
 	for i, p := range packages {
 		path := filepath.Join(s.out, fmt.Sprintf("%d-%s.test", i, p.Name))
-		if _, err := goTool.run(ctx, "test", "-c", "-vet=off", "-overlay", overlay, "-o", path, p.ImportPath); err != nil {
+		_, err := goTool.run(ctx, "test", "-c", "-vet=off", "-overlay", overlay, "-o", path, p.ImportPath)
+		if err != nil {
 			return nil, explain(err, failed)
 		}
 		binaries = append(binaries, harness.TestBinary{Package: p.ImportPath, Path: path, Dir: p.Dir})
