@@ -5,14 +5,12 @@ import (
 	"io"
 
 	"leadfoot/harness/internal/run"
-	"leadfoot/internal/linux/underway"
 )
 
 // Run observes one program and writes its recording to o.Output. Cancelling ctx
 // sends a command SIGTERM and waits for it, or ends the observation of a PID.
 // A program that fails is not an error; see [Result].
 func Run(ctx context.Context, o Options) (Result, error) {
-	defer underway.Mark(o.Root)()
 	return run.Run(ctx, o, nil)
 }
 

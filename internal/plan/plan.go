@@ -31,7 +31,7 @@ const (
 
 	// Input is the key in a plan's Setup for the digest of standard input.
 	Input = "standard input"
-	// ProgramPrefix, with the name of a command's file, is the key for that file's digest.
+	// ProgramPrefix and the name of a command's file are the key for that file's digest.
 	ProgramPrefix = "the program "
 	// Meter is the key for the meter's spec.
 	Meter = "meter"

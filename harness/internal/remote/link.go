@@ -81,6 +81,9 @@ func Connect(ctx context.Context, o Options) (_ *Link, err error) {
 		if l.meter, err = openLocalMeter(o.LocalMeter); err != nil {
 			return nil, fmt.Errorf("--local-meter: %w", err)
 		}
+		if err := l.awaitBoot(ctx); err != nil {
+			return nil, errors.Join(err, l.Close())
+		}
 	}
 	if l.ssh, err = startSSH(o); err == nil {
 		defer context.AfterFunc(ctx, l.ssh.kill)()

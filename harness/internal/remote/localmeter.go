@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"leadfoot/harness/internal/remote/corridor"
@@ -22,6 +19,8 @@ import (
 // the board, and cut it off when their port is closed.
 type localMeter struct {
 	*meter.Meter
+	// spec is as it was typed. The description has it without its credentials.
+	spec string
 
 	mu sync.Mutex
 	// always holds what the meter says of every recording, and events what it has given since the last take. Between
@@ -36,24 +35,20 @@ func openLocalMeter(spec string) (*localMeter, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := awaitBoot(opened.BootTime()); err != nil {
-		return nil, errors.Join(err, opened.Stop())
-	}
-	m := &localMeter{Meter: opened}
+	m := &localMeter{Meter: opened, spec: spec}
 	m.Start(m)
 	m.always = m.take()
 	return m, nil
 }
 
 // awaitBoot waits for a board that opening the meter has switched on.
-func awaitBoot(boot time.Duration) error {
+func (l *Link) awaitBoot(ctx context.Context) error {
+	boot := l.meter.BootTime()
 	if boot == 0 {
 		return nil
 	}
-	fmt.Fprintf(os.Stderr, "The meter has switched the board on, and cuts its power when this command ends.\n"+
-		"Waiting %v for the board to start; the meter's setting boot changes that.\n", boot)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	l.tell(fmt.Sprintf("The meter has switched %s on, and cuts its power when this command ends. "+
+		"Waiting %v for it to start; the meter's setting boot changes that.", l.host, boot))
 	select {
 	case <-ctx.Done():
 		return errors.New("interrupted")

@@ -103,7 +103,7 @@ func (r *runner) Check(arms []trial.Request) (trial.Setup, error) {
 		}
 	}
 	if m := r.link.meter; m != nil {
-		setup.Meter = plan.LocalMeterPrefix + m.Description().Spec
+		setup.Meter = plan.LocalMeterPrefix + m.spec
 	}
 	return setup, errors.Join(err, r.link.pipedInput.check())
 }

@@ -10,6 +10,7 @@ import (
 
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/proc"
+	"leadfoot/internal/linux/underway"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
@@ -25,6 +26,7 @@ func Run(ctx context.Context, o Options, trial *Trial) (Result, error) {
 	if o.Output == nil {
 		return Result{}, errors.New("the recording has nowhere to go: set Options.Output")
 	}
+	defer underway.Mark(o.Root)()
 	r := &session{Setup: p, trial: trial}
 	if p.Model != "" {
 		r.board, err = r.openSimulated()
