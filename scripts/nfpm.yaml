@@ -16,4 +16,6 @@ contents:
   - {src: "${STAGE}/completion.bash", dst: /usr/share/bash-completion/completions/leadfoot, expand: true}
   - {src: "${STAGE}/completion.zsh", dst: /usr/share/zsh/vendor-completions/_leadfoot, expand: true}
   - {src: "${STAGE}/completion.fish", dst: /usr/share/fish/vendor_completions.d/leadfoot.fish, expand: true}
+  - {src: scripts/leadfoot-monitor.service, dst: /usr/lib/systemd/system/leadfoot-monitor.service, file_info: {mode: 0644}}
+  - {dst: /etc/leadfoot, type: dir, file_info: {mode: 0755}}
   - {src: "${STAGE}/doc", dst: /usr/share/doc/leadfoot, expand: true, type: tree}

@@ -43,7 +43,7 @@ var commands = append([]func() *cobra.Command{
 
 // rootCommands use a meter, probes or cpufreq. Under sudo every other command
 // runs as the user who called sudo.
-var rootCommands = []string{"ab", "bench", "calibrate", "demo", "doctor", "model", "restore", "run"}
+var rootCommands = []string{"ab", "bench", "calibrate", "demo", "doctor", "model", "monitor", "restore", "run"}
 
 // An exitError ends the process with a chosen status. Without a cause it is
 // silent.

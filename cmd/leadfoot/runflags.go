@@ -38,11 +38,10 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	return r
 }
 
-// addLocalRunFlags is like [addRunFlags] for a command that has no --on.
-func addLocalRunFlags(cmd *cobra.Command) *runFlags {
+// addBoardFlags declares the flags that choose the board, the meter and the source of events.
+func addBoardFlags(cmd *cobra.Command) *runFlags {
 	f := cmd.Flags()
 	r := runFlags{flags: f}
-	f.SetInterspersed(false) // What follows the program's name is the program's.
 	f.StringVar(&r.Meter, "meter", "", "power meter `SPEC`, such as ina226:bus=1,shunt=0.01, or none")
 	f.StringVar(&r.Board, "board", "",
 		"board `NAME`, or sim:NAME or sim:FILE to simulate one (default: detected, or sim:pi4 on a PC)")
@@ -50,6 +49,16 @@ func addLocalRunFlags(cmd *cobra.Command) *runFlags {
 		"`NAME` of the kernel's governor while measuring, such as ondemand (default: the board's own)")
 	f.StringVar(&r.Events, "events", "auto", "`SOURCE` of GC events: auto, ebpf, watch, poll or gctrace")
 	f.StringVar(&r.Root, "root", "", "`DIR` in which sys, proc/device-tree and run/leadfoot are looked up")
+	completeWith(cmd, "events", "auto", "ebpf", "watch", "poll", "gctrace")
+	completeWith(cmd, "governor", "performance", "powersave", "ondemand", "conservative", "schedutil")
+	return &r
+}
+
+// addLocalRunFlags is like [addRunFlags] for a command that has no --on.
+func addLocalRunFlags(cmd *cobra.Command) *runFlags {
+	f := cmd.Flags()
+	r := addBoardFlags(cmd)
+	f.SetInterspersed(false) // What follows the program's name is the program's.
 	f.BoolVar(&r.Profile, "profile", false, "sample the program's stacks, to see where the joules went")
 	f.StringArrayVar(&r.request.Files, "metrics", nil, "measure the metrics of an MDL `FILE` (repeatable)")
 	f.StringSliceVar(&r.request.Names, "metric", nil, "measure the metric `NAME`, of a file or built in: "+
@@ -66,9 +75,7 @@ func addLocalRunFlags(cmd *cobra.Command) *runFlags {
 	f.BoolVar(&r.asRoot, "as-root", false, "under sudo, run the program as root and leave the files root's")
 	f.DurationVar(&r.Idle, "idle", 500*time.Millisecond, "how long a real meter reads the idle board before and after")
 	f.Uint64Var(&r.Seed, "seed", 0, "seed `N` for all that is random (default: a new one, which is recorded)")
-	completeWith(cmd, "events", "auto", "ebpf", "watch", "poll", "gctrace")
-	completeWith(cmd, "governor", "performance", "powersave", "ondemand", "conservative", "schedutil")
-	return &r
+	return r
 }
 
 // options returns the flags as options for the given command line.

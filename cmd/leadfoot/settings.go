@@ -89,7 +89,7 @@ func applySetting(cmd *cobra.Command, s settings.Setting) error {
 // origin is the annotation that says where in a file a flag was set.
 const origin = "origin"
 
-func fromSettings(f *pflag.Flag) bool { return f.Annotations[origin] != nil }
+func fromSettings(f *pflag.Flag) bool { return f != nil && f.Annotations[origin] != nil }
 
 // settingsInEffect lists the flags that came from files, or is empty.
 func settingsInEffect(cmd *cobra.Command) string {

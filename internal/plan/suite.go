@@ -16,7 +16,7 @@ type Program struct {
 	Command []string `json:"command"`
 }
 
-var programName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.+-]{0,39}$`)
+var programName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.+-]*$`)
 
 // ParsePrograms reads the programs of a suite, each written as NAME=COMMAND.
 func ParsePrograms(specs []string) (programs []Program, err error) {
@@ -28,7 +28,7 @@ func ParsePrograms(specs []string) (programs []Program, err error) {
 			return nil, fmt.Errorf("program %q: %w", spec, err)
 		case len(command) == 0:
 			return nil, fmt.Errorf("program %q is not NAME=COMMAND; write it as in --program 'sort=./sort -n 10'", spec)
-		case !programName.MatchString(name):
+		case !programName.MatchString(name) || len([]rune(name)) > 40:
 			return nil, fmt.Errorf("%q cannot name a program; use one word of at most 40 letters and digits", name)
 		case slices.ContainsFunc(programs, func(p Program) bool { return p.Name == name }):
 			return nil, fmt.Errorf("two programs are named %q; give one another name", name)

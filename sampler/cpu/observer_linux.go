@@ -9,6 +9,7 @@ import (
 
 	"leadfoot/internal/linux/mono"
 	"leadfoot/internal/linux/perfevent"
+	"leadfoot/internal/linux/wakeup"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
@@ -62,7 +63,7 @@ func start(sink recording.Sink, open opener, targets ...sampler.Target) (*Observ
 	if err != nil {
 		sink.Write(warning.CPUUseCoarse.With("CPU use comes from the process's CPU clock, " +
 			"which is too coarse to tell the collector's energy from the program's: " + err.Error()))
-	} else if interval = sampler.Interval - inFlight; len(targets) == 1 {
+	} else if interval = wakeup.Batched(sampler.Interval) - inFlight; len(targets) == 1 {
 		o.counters = newCounters(targets[0].PID, open)
 	}
 	if o.pump, err = perfevent.StartPump(rings, interval, o.wake); err != nil {

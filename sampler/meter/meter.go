@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/wakeup"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler"
@@ -117,8 +118,8 @@ func (m *Meter) read() {
 	f := &feed{about: m.about, sink: recording.SinkFunc(func(recording.Event) {}), from: math.MaxInt64}
 	started := false
 	// overdue is how long a sample can be on its way before it counts as missing.
-	overdue := sampler.Interval + (missedPeriods+1)*m.about.Period
-	flushAt := mono.Now()
+	overdue := wakeup.Batched(sampler.Interval) + (missedPeriods+1)*m.about.Period
+	flushAt, flushEvery := mono.Now(), wakeup.Batched(flushEvery)
 	for {
 		// A flush can wait a little for the device's next turn, and so needs none of its own.
 		if wake := min(m.device.Due(), flushAt.Add(flushEvery/2)); wake > mono.Now() {

@@ -25,7 +25,7 @@ import (
 func (p *Setup) findProcesses() error {
 	pids := slices.DeleteFunc(append([]int{p.PID}, p.MorePIDs...), func(pid int) bool { return pid == 0 })
 	if p.Match != "" {
-		named := processesNamed(p.Match)
+		named := slices.DeleteFunc(allProcesses(), func(pid int) bool { return !isNamed(pid, p.Match) })
 		if len(named) == 0 {
 			return fmt.Errorf("no Go program named %q is running, nor a JVM, or it is another user's. "+
 				"Give the name of its file without the folder, or use sudo", p.Match)
@@ -46,23 +46,30 @@ func (p *Setup) findProcesses() error {
 	return nil
 }
 
-// processesNamed goes by the name of the program's file, or by the name that it
-// was started under.
-func processesNamed(name string) (pids []int) {
+// allProcesses returns the IDs of the machine's processes in rising order.
+func allProcesses() (pids []int) {
 	folders, _ := os.ReadDir("/proc/") // Without it, no process is found.
 	for _, folder := range folders {
-		pid, err := strconv.Atoi(folder.Name())
-		p := proc.Process(pid)
-		if err != nil || pid == os.Getpid() {
-			continue
-		}
-		startedAs := append(p.Command(), "")[0]
-		if (filepath.Base(p.Program()) == name || filepath.Base(startedAs) == name) && gc.HasRuntime(pid) {
+		if pid, err := strconv.Atoi(folder.Name()); err == nil {
 			pids = append(pids, pid)
 		}
 	}
 	slices.Sort(pids)
 	return pids
+}
+
+// isNamed reports whether another process has a runtime and a name. It goes by the name of the
+// program's file, or by the name that it was started under.
+func isNamed(pid int, name string) bool {
+	p := proc.Process(pid)
+	startedAs := append(p.Command(), "")[0]
+	named := filepath.Base(p.Program()) == name || filepath.Base(startedAs) == name
+	return named && pid != os.Getpid() && gc.HasRuntime(pid)
+}
+
+func noRuntimeError(pid int, path string) error {
+	return fmt.Errorf("process %d runs %s, which is not a Go program or a JVM; "+
+		"if it is a wrapper, give the ID of its child (pgrep -P %[1]d)", pid, path)
 }
 
 func checkPID(pid int) error {
@@ -115,8 +122,7 @@ func (r *session) observeRunning(pids []int) error {
 	for _, pid := range pids {
 		o := r.newObservation(pid)
 		if err := r.observe(o, false); errors.Is(err, gc.ErrNoRuntime) {
-			return fmt.Errorf("process %d runs %s, which is not a Go program or a JVM; "+
-				"if it is a wrapper, give the ID of its child (pgrep -P %[1]d)", pid, o.path)
+			return noRuntimeError(pid, o.path)
 		} else if err != nil {
 			return err
 		}

@@ -65,19 +65,26 @@ func (r *session) openReal() (_ board, err error) {
 	}
 	s.Sink = r.counting(source, description, w)
 
-	if err := s.prepareGovernor(); err != nil {
+	if err := s.startSensors(); err != nil {
 		return nil, err
 	}
-	s.undo = append(s.undo, func() error { return s.governor.Stop() })
-	sensors, err := health.Start(r.Root, s)
-	if err != nil {
-		return nil, err
-	}
-	s.undo = append(s.undo, sensors.Stop)
 	if s.meter != nil {
 		s.meter.Start(s)
 	}
 	return s, nil
+}
+
+// startSensors starts recording the board's clocks and health, and prepares the governor.
+func (s *realBoard) startSensors() error {
+	if err := s.prepareGovernor(); err != nil {
+		return err
+	}
+	s.undo = append(s.undo, func() error { return s.governor.Stop() })
+	sensors, err := health.Start(s.run.Root, s)
+	if err == nil {
+		s.undo = append(s.undo, sensors.Stop)
+	}
+	return err
 }
 
 // switchGovernor sets the kernel's governor if the run names one, and describes the board as it then is.

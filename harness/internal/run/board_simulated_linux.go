@@ -21,7 +21,7 @@ type simulatedBoard struct {
 
 type play struct {
 	board  *sim.Board
-	writer *recording.Writer
+	writer *recording.Writer // nil for a [Follower]
 	err    error
 }
 
@@ -92,7 +92,9 @@ func (s *simulatedBoard) startGovernor(o *observation) error {
 
 func (s *simulatedBoard) close() (err error) {
 	for _, p := range s.plays {
-		err = errors.Join(err, cmp.Or(p.err, p.board.Close()), StorageError(p.writer.Close()))
+		if err = errors.Join(err, cmp.Or(p.err, p.board.Close())); p.writer != nil {
+			err = errors.Join(err, StorageError(p.writer.Close()))
+		}
 	}
 	return err
 }

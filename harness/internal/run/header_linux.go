@@ -19,6 +19,11 @@ import (
 func (p *Setup) newRecording(
 	out io.Writer, source recording.Source, board recording.Board, m *recording.Meter,
 ) (*recording.Writer, error) {
+	w, err := recording.NewWriter(out, p.header(source, board, m))
+	return w, StorageError(err)
+}
+
+func (p *Setup) header(source recording.Source, board recording.Board, m *recording.Meter) recording.Header {
 	kernel, cpu := boards.Host(p.Root)
 	board.Kernel, board.CPU = cmp.Or(board.Kernel, kernel), cpu
 	h := recording.Header{
@@ -29,8 +34,7 @@ func (p *Setup) newRecording(
 	if p.PID != 0 {
 		h.Command = proc.Process(p.PID).Command()
 	}
-	w, err := recording.NewWriter(out, h)
-	return w, StorageError(err)
+	return h
 }
 
 // InheritedSettings returns those of [GCSettings] that the program starts with.

@@ -33,12 +33,17 @@ type processes struct {
 	stopErr error
 }
 
-func (r *session) add(o *observation) {
-	about := o.describe(mono.Now())
-	r.board.Write(recording.Process{
+func (o *observation) describeProcess(start recording.Time) recording.Process {
+	about := o.describe(start)
+	return recording.Process{
 		Start: about.Start, PID: about.PID, Path: about.Path,
 		Runtime: about.Runtime, GoVersion: about.GoVersion, Digest: about.Digest, Events: about.Events,
-	})
+	}
+}
+
+func (r *session) add(o *observation) {
+	about := o.describeProcess(mono.Now())
+	r.board.Write(about)
 	if use := r.cpu.Load(); use != nil {
 		use.Add(about.PID)
 	}

@@ -7,6 +7,7 @@ import (
 	"leadfoot/internal/goruntime/gcstate"
 	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/goruntime/trigger"
+	"leadfoot/internal/linux/wakeup"
 	"leadfoot/recording"
 )
 
@@ -26,7 +27,7 @@ func openBPF(s *Source, file *gobin.File) (feed, error) {
 	return &bpfFeed{probes: probes}, nil
 }
 
-func (f *bpfFeed) waitFor() ([]int, time.Duration) { return nil, idlePeriod }
+func (f *bpfFeed) waitFor() ([]int, time.Duration) { return nil, wakeup.Batched(idlePeriod) }
 
 func (f *bpfFeed) step(s *Source) recording.Time {
 	s.look()

@@ -1,6 +1,10 @@
 package gcevents
 
-import "time"
+import (
+	"time"
+
+	"leadfoot/internal/linux/wakeup"
+)
 
 // settingsPeriod grows with the program's age, so that a change at the top of
 // main is placed early even in a short run.
@@ -8,7 +12,7 @@ func (s *Source) settingsPeriod() time.Duration {
 	if s.initTime == 0 {
 		return startupPeriod
 	}
-	return min(max(s.snapshot.At.Sub(s.initTime)/2, startupPeriod), idlePeriod)
+	return min(max(s.snapshot.At.Sub(s.initTime)/2, startupPeriod), wakeup.Batched(idlePeriod))
 }
 
 // RuntimeStarted reports whether the scheduler is set up, which is just before the

@@ -54,7 +54,8 @@ func SlowMonitor(waiters int) {
 
 // slowMonitorAlone takes CAP_SYS_NICE.
 func slowMonitorAlone() error {
-	return os.WriteFile("/proc/"+monitor()+"/timerslack_ns", strconv.AppendInt(nil, int64(monitorSlack), 10), 0)
+	slack := Batched(monitorSlack)
+	return os.WriteFile("/proc/"+monitor()+"/timerslack_ns", strconv.AppendInt(nil, int64(slack), 10), 0)
 }
 
 // monitor returns the ID of the monitor's thread, or "". It is the first that

@@ -3,10 +3,11 @@
 // A [Counter] cuts the stream into pieces, each of which is a whole recording. The analyser charges each
 // piece as a report would, so the totals agree with a report on the pieces. That is too much work for
 // every reading of the totals. The piece under way is therefore charged again only when it has grown by
-// a third, and what came since is added at the rates that were found then.
+// a good part, and what came since is added at the rates that were found then.
 package live
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -49,6 +50,9 @@ const (
 // whenever the totals are wanted, and call End once the observers have stopped. The events must include
 // a [recording.Program]. To count the board's energy while there is no process, write one whose Events is
 // "none". Stack samples, allocations and metrics are left out.
+//
+// A further Program ends the piece at its Start, without losing any time or any event. The next piece has
+// that program, and the [recording.Header] that was written last. A [recording.Process] must be written again.
 //
 // Write may be called from any goroutine. Calls of the other methods must not overlap.
 type Counter struct {
@@ -94,8 +98,11 @@ func (c *Counter) Write(e recording.Event) {
 // After an error, the totals lack the rest of that piece, and the Counter can still be used.
 func (c *Counter) Advance(now recording.Time, wall time.Time) (Totals, error) {
 	s := c.receive()
-	if s == nil || s.program == nil || s.cleanCut(now.Add(-Delay)) <= s.passed {
+	if s == nil || s.program == nil {
 		return c.shown, nil
+	}
+	if err := c.applyChanges(now.Add(-Delay)); err != nil || s.cleanCut(now.Add(-Delay)) <= s.passed {
+		return c.shown, err
 	}
 	s.header.Created, s.header.CreatedAt = wall, now
 	p, err := s.passUpTo(s.cleanCut(now.Add(-Delay)), c.options.Keep)
@@ -107,7 +114,7 @@ func (c *Counter) Advance(now recording.Time, wall time.Time) (Totals, error) {
 	switch {
 	case p.size() >= c.options.PieceBytes || s.passed.Sub(p.start) >= longestPiece:
 		err = c.finish(recording.Exit{At: s.passed})
-	case p.needsCharging():
+	case p.needsCharging(c.finished):
 		err = p.charge(s.passed)
 	default:
 		err = p.storeIfDue(s.passed)
@@ -126,13 +133,28 @@ func (c *Counter) End(now recording.Time) (Totals, error) {
 		if s.exit != nil {
 			exit.At, exit.Status, exit.Signal = s.exit.At, s.exit.Status, s.exit.Signal
 		}
+		changeErr := c.applyChanges(exit.At)
 		if _, err = s.passUpTo(recording.Latest, c.options.Keep); err == nil {
 			err = c.finish(exit)
 		}
+		err = errors.Join(changeErr, err)
 	}
 	c.stream = nil
 	c.show(true)
 	return c.shown, err
+}
+
+// applyChanges ends a piece at each change before an instant.
+func (c *Counter) applyChanges(until recording.Time) (err error) {
+	for s := c.stream; len(s.changes) > 0 && s.changes[0].program.Start < until; s.applyChange() {
+		at := max(s.passed, s.changes[0].program.Start)
+		p, passErr := s.passUpTo(at, c.options.Keep)
+		if err = errors.Join(err, passErr); passErr == nil {
+			err = errors.Join(err, c.finish(recording.Exit{At: at}))
+			c.show(p.sampled)
+		}
+	}
+	return err
 }
 
 // receive hands the new events to the stream, and returns it.

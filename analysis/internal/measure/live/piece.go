@@ -111,9 +111,11 @@ func (p *piece) totals() Totals {
 	return t
 }
 
-// needsCharging keeps the work of charging a piece to about four times that of doing it once.
-func (p *piece) needsCharging() bool {
-	return p.meter != nil && (3*p.size() > 4*p.chargedSize || p.work > 2*p.chargedWork)
+// needsCharging keeps the work of charging a piece to two or three times that of doing it once. A piece that
+// is most of the totals is charged more often, because the error of its estimate is theirs.
+func (p *piece) needsCharging(earlier Totals) bool {
+	grown := p.size() > 2*p.chargedSize || p.cycles > earlier.Cycles && 3*p.size() > 4*p.chargedSize
+	return p.meter != nil && (grown || p.work > 2*p.chargedWork)
 }
 
 func (p *piece) storeIfDue(now recording.Time) error {

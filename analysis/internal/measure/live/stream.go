@@ -23,10 +23,28 @@ type stream struct {
 
 	samples recording.Samples
 	slices  recording.Slices
-	others  []recording.Event
+	others  []waiting
+	// changes have been written, and their time has yet to come. nextHeader is for the next Program.
+	changes    []change
+	nextHeader recording.Header
 	// Each piece starts with the last samples of the one before, and with the events that still hold.
 	lastSamples recording.Samples
 	holding     map[subject]recording.Event
+}
+
+// mostHeld bounds what each piece repeats. No event tells of a thread's end, and a service may start millions.
+const mostHeld = 2000
+
+// A waiting event is passed on after the instant at.
+type waiting struct {
+	at    recording.Time
+	event recording.Event
+}
+
+// A change is what the stream is about from its program's start on.
+type change struct {
+	header  recording.Header
+	program recording.Program
 }
 
 // A subject is what an event describes. A later event on the same subject replaces it.
@@ -37,16 +55,20 @@ type subject struct {
 
 func newStream(h recording.Header) *stream {
 	h.Piece = true
-	return &stream{header: h, holding: map[subject]recording.Event{}}
+	return &stream{header: h, nextHeader: h, holding: map[subject]recording.Event{}}
 }
 
 func (s *stream) add(e recording.Event) {
 	switch e := e.(type) {
+	case recording.Header:
+		e.Piece = true
+		s.nextHeader = e
 	case recording.Program:
 		if s.program == nil {
-			s.passed = e.Start
+			s.header, s.program, s.passed = s.nextHeader, &e, e.Start
+		} else {
+			s.changes = append(s.changes, change{s.nextHeader, e})
 		}
-		s.program = &e
 	case recording.Exit:
 		s.exit = &e
 	case recording.Samples:
@@ -54,8 +76,41 @@ func (s *stream) add(e recording.Event) {
 	case recording.Slices:
 		s.slices = append(s.slices, e...)
 	default:
-		s.others = append(s.others, e)
+		at, _ := describe(e)
+		if at == 0 && len(s.changes) > 0 { // An event without a time belongs after the changes that came before it.
+			at = s.changes[len(s.changes)-1].program.Start + 1
+		}
+		s.others = append(s.others, waiting{at, e})
 	}
+}
+
+// applyChange goes on with the first change, once the piece before it has ended.
+func (s *stream) applyChange() {
+	next := s.changes[0]
+	if next.header.Meter != s.header.Meter {
+		// Raw readings mean nothing to another meter.
+		s.lastSamples = nil
+		s.samples = slices.DeleteFunc(s.samples, func(x recording.Sample) bool { return x.End <= s.passed })
+	}
+	s.header, s.program, s.changes = next.header, &next.program, s.changes[1:]
+	// The processes that are still there have been written again.
+	remains := map[int]bool{}
+	for _, w := range s.others {
+		if p, ok := w.event.(recording.Process); ok {
+			remains[p.PID] = true
+		}
+	}
+	maps.DeleteFunc(s.holding, func(_ subject, event recording.Event) bool {
+		switch e := event.(type) {
+		case recording.Process:
+			return true
+		case recording.Thread:
+			return !remains[e.PID]
+		case recording.Settings:
+			return !remains[e.PID]
+		}
+		return false
+	})
 }
 
 // describe returns the instant after which an event is passed on, which is zero for at once. The
@@ -79,7 +134,7 @@ func describe(e recording.Event) (recording.Time, subject) {
 	case recording.Settings:
 		return e.At, subject{"settings", e.PID}
 	case recording.Process:
-		return 0, subject{"process", e.PID}
+		return e.Start + 1, subject{"process", e.PID}
 	case recording.Thread:
 		return 0, subject{"thread", int(e.ID)}
 	case recording.Governed:
@@ -103,8 +158,8 @@ func (s *stream) cleanCut(until recording.Time) recording.Time {
 			until = min(until, reached)
 		}
 	}
-	for _, e := range slices.Backward(s.others) {
-		if c, ok := e.(recording.Cycle); ok && c.Start() < until && c.End > until {
+	for _, w := range slices.Backward(s.others) {
+		if c, ok := w.event.(recording.Cycle); ok && c.Start() < until && c.End > until {
 			until = c.Start()
 		}
 	}
@@ -120,13 +175,13 @@ func (s *stream) passUpTo(until recording.Time, keep func(time.Time) io.WriteClo
 	}
 	s.passSamples(until)
 	s.passSlices(until)
-	s.others = slices.DeleteFunc(s.others, func(e recording.Event) bool {
-		at, about := describe(e)
-		if at > until {
+	s.others = slices.DeleteFunc(s.others, func(w waiting) bool {
+		if w.at > until {
 			return false
 		}
-		if s.piece.add(e); about != (subject{}) {
-			s.holding[about] = e
+		s.piece.add(w.event)
+		if _, about := describe(w.event); about != (subject{}) {
+			s.holding[about] = w.event
 		}
 		return true
 	})
@@ -149,6 +204,9 @@ func (s *stream) startPiece(keep func(time.Time) io.WriteCloser) error {
 	if len(s.lastSamples) > 0 {
 		s.piece.write(s.lastSamples)
 	}
+	if len(s.holding) > mostHeld {
+		maps.DeleteFunc(s.holding, func(about subject, _ recording.Event) bool { return about.kind == "thread" })
+	}
 	byTime := func(a, b recording.Event) int {
 		x, _ := describe(a)
 		y, _ := describe(b)
@@ -163,7 +221,7 @@ func (s *stream) startPiece(keep func(time.Time) io.WriteCloser) error {
 // passSamples also passes on the sample in which until lies.
 func (s *stream) passSamples(until recording.Time) {
 	if s.header.Meter == nil {
-		s.samples = nil
+		s.samples = slices.DeleteFunc(s.samples, func(x recording.Sample) bool { return x.End <= until })
 		return
 	}
 	n := 0

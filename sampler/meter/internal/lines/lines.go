@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"leadfoot/internal/linux/wakeup"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
 	"leadfoot/sampler/meter/internal/device"
@@ -236,7 +237,7 @@ func (r *reader) planNextPoll() {
 	switch {
 	case r.meet:
 	case stamped && period*mostWaiting >= longBatch:
-		r.due = r.due.Add(longBatch)
+		r.due = r.due.Add(min(wakeup.Batched(longBatch), period*mostWaiting))
 	default:
 		r.due = r.due.Add(batch)
 	}
