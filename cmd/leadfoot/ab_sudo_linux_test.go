@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,5 +40,18 @@ func TestABUnderSudoUsesItsFolderWithTheUsersRights(t *testing.T) {
 	}
 	if printed := abFailure(t, ab(users)); !strings.Contains(printed, "permission denied") {
 		t.Error(printed)
+	}
+}
+
+func TestOnlyCommandsThatMeasureKeepRoot(t *testing.T) {
+	var keep []string
+	for _, newCommand := range commands {
+		if cmd := newCommand(); needsRoot(cmd) {
+			keep = append(keep, cmd.Name())
+		}
+	}
+	slices.Sort(keep)
+	if got := strings.Join(keep, " "); got != "ab bench calibrate demo doctor model monitor restore run tune" {
+		t.Error(got)
 	}
 }

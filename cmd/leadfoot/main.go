@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,9 +40,11 @@ var commands = append([]func() *cobra.Command{
 	tuneCommand, versionCommand,
 }, linuxCommands...)
 
-// rootCommands use a meter, probes or cpufreq. Under sudo every other command
-// runs as the user who called sudo.
-var rootCommands = []string{"ab", "bench", "calibrate", "demo", "doctor", "model", "monitor", "restore", "run"}
+// needsRoot reports whether a command may use a meter, probes or cpufreq. Under sudo every other command runs as the
+// user who called sudo.
+func needsRoot(cmd *cobra.Command) bool {
+	return cmd.Flags().Lookup("meter") != nil || cmd.Name() == "restore"
+}
 
 // An exitError ends the process with a chosen status. Without a cause it is
 // silent.
@@ -101,7 +102,7 @@ func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 			if err := refuseRepeats(cmd, args); err != nil {
 				return err
 			}
-			if !slices.Contains(rootCommands, cmd.Name()) {
+			if !needsRoot(cmd) {
 				if err := caller.DropRoot(); err != nil {
 					return exitError{statusFailure, err}
 				}
