@@ -48,7 +48,7 @@ func (b *board) run(w *work, o run.Options, sameOutput bool) (a answer, err erro
 		o.Stderr = stderr.program
 	}
 	var recorded bytes.Buffer
-	o.Output, o.Signals = &recorded, b.signals
+	o.Output, o.Signals, o.Abandoned = &recorded, b.signals, b.wanted.Done()
 	o.Progress = func(p run.Progress) { b.progress.Store(&p) }
 	defer b.progress.Store(nil)
 

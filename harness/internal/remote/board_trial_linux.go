@@ -14,6 +14,7 @@ func (b *board) newRunner(sent options) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
+	o.Abandoned = b.wanted.Done()
 	r, err := local.New(o)
 	if err != nil {
 		return answer{}, err

@@ -61,9 +61,9 @@ type Error struct{ error }
 func (e Error) Unwrap() error { return e.error }
 
 const (
-	// The board stops after boardSilence without a heartbeat. With the program's grace and time to put the settings
-	// back, that is under 10 s.
-	boardSilence = 6 * time.Second
+	// The board stops after boardSilence without a heartbeat. After that and the program's grace, a slow board has
+	// half of the promised 10 s left in which to put its settings back.
+	boardSilence = 4 * time.Second
 	// ourSilence is longer, since nothing is at risk on this side.
 	ourSilence = 30 * time.Second
 )

@@ -58,7 +58,7 @@ func (r *session) command(ctx context.Context) error {
 	err = errors.Join(err, c.failure, c.finish(ended))
 	stopForwarding()
 	if r.result.Started {
-		r.board.recordIdle(context.WithoutCancel(ctx))
+		r.recordLastIdle(ctx)
 	}
 	return err
 }

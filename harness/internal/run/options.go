@@ -76,6 +76,8 @@ type Options struct {
 	// command, unless it went to the whole process group and so reached it
 	// already. Any signal ends the observation of a PID.
 	Signals <-chan os.Signal
+	// Abandoned is closed when nobody waits for the recording any more. That cuts the last time of Idle short.
+	Abandoned <-chan struct{}
 	// Started, if not nil, is called when the program is about to run.
 	Started func(pid int)
 	// Progress, if not nil, is called several times a second while it runs.

@@ -35,7 +35,7 @@ type Runner interface {
 var ErrAbandoned = errors.New("nobody waits for this run any more")
 
 // AbandonedGrace is the time between SIGTERM and SIGKILL for a run that was abandoned.
-const AbandonedGrace = 2 * time.Second
+const AbandonedGrace = time.Second
 
 // A Trial is one run that a [Runner] has prepared. All methods but Finish need a successful Start.
 type Trial interface {
