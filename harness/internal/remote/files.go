@@ -14,6 +14,7 @@ import (
 	"leadfoot/harness/internal/run"
 	"leadfoot/harness/internal/run/launch"
 	"leadfoot/internal/caller"
+	"leadfoot/internal/runtimes"
 )
 
 // A fileVersion changes when a file on this machine does.
@@ -24,6 +25,7 @@ type fileVersion struct {
 
 // InputDigest returns the digest of a file or a folder on the board.
 func (l *Link) InputDigest(path string) (string, error) {
+	l.noteData(path)
 	a, err := l.ask(question{Op: opInputDigest, Name: path})
 	return a.Text, err
 }
@@ -85,12 +87,32 @@ func (l *Link) asTyped(text string) string {
 
 // placeCommand returns the command with its program's path on the board. A bare name is for the board's PATH.
 func (l *Link) placeCommand(command []string) (_ []string, err error) {
-	if len(command) == 0 || filepath.Base(command[0]) == command[0] {
-		return command, nil
+	if len(command) == 0 {
+		return nil, nil
 	}
-	command = slices.Clone(command)
-	command[0], err = l.copyIf(command[0], l.isProgramToCopy)
-	return command, err
+	placed := slices.Clone(command)
+	if filepath.Base(command[0]) != command[0] {
+		placed[0], err = l.copyIf(command[0], l.isProgramToCopy)
+	}
+	if at := runtimes.CodeAt(command); at > 0 && err == nil {
+		placed[at], err = l.copyIf(command[at], l.isCodeToCopy)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.noteArguments(placed[1:])
+	return placed, nil
+}
+
+// isCodeToCopy is for a file that a runtime runs, such as a jar.
+func (l *Link) isCodeToCopy(f *os.File) (bool, error) {
+	if filepath.IsAbs(f.Name()) {
+		if a, err := l.ask(question{Op: opExists, Name: f.Name()}); err != nil || a.Yes {
+			return false, err
+		}
+	}
+	info, err := f.Stat()
+	return err == nil && runtimes.CanBeMoved(f, info.Size()), err
 }
 
 // isProgramToCopy leaves the board its own /bin/sh and /usr/bin/java, although this machine has them too.

@@ -50,6 +50,8 @@ type Link struct {
 	copies     map[fileVersion]string
 	packages   map[string]placedPackage
 	pipedInput pipedInput
+	// noted holds the paths that noteData has looked at.
+	noted sync.Map
 	// listener takes what the board sends while a run or the doctor is under way.
 	listener atomic.Pointer[listener]
 }

@@ -12,6 +12,7 @@ import (
 	"leadfoot/harness/internal/experiment/trial"
 	"leadfoot/harness/internal/run"
 	"leadfoot/internal/plan"
+	"leadfoot/internal/runtimes"
 	"leadfoot/recording"
 )
 
@@ -91,7 +92,10 @@ func (r *runner) Check(arms []trial.Request) (trial.Setup, error) {
 		if err != nil {
 			return trial.Setup{}, err
 		}
-		names[arm.Command[0]], arm.Command = placed[0], placed
+		for _, at := range []int{0, runtimes.CodeAt(arm.Command)} {
+			names[arm.Command[at]] = placed[at]
+		}
+		arm.Command = placed
 		q.Requests = append(q.Requests, arm)
 	}
 	a, err := r.link.ask(q)
