@@ -138,6 +138,7 @@ func growthUntil(f *pflag.FlagSet, until float64, rounds int) (*harness.Experime
 // applyPlan sets the flags that the command line left alone.
 func applyPlan(cmd *cobra.Command, flags []settings.Setting) error {
 	for _, s := range flags {
+		s.OfFolder = fromFolder(cmd.Flags().Lookup("plan"))
 		if err := applySetting(cmd, s); err != nil {
 			return fmt.Errorf("%s: %w", s.Where, err)
 		}

@@ -22,11 +22,15 @@ const settingsFile = "leadfoot.toml"
 // line overrides the working folder's file, which overrides the user's. Within a
 // file, a command's table overrides the top.
 func applySettings(cmd *cobra.Command) error {
-	paths := []string{settingsFile}
+	var paths []string
+	if !inConfigDir() {
+		paths = append(paths, settingsFile)
+	}
+	folderFiles := len(paths)
 	if dir, err := caller.ConfigDir(); err == nil {
 		paths = append(paths, filepath.Join(dir, settingsFile))
 	}
-	for _, path := range paths {
+	for i, path := range paths {
 		if _, err := caller.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 			continue // A folder that we may not enter holds no settings of ours.
 		}
@@ -39,7 +43,7 @@ func applySettings(cmd *cobra.Command) error {
 				if s.Command != table {
 					continue
 				}
-				if s.Flag == "as-root" && path == settingsFile {
+				if s.OfFolder = i < folderFiles; s.OfFolder && s.Flag == "as-root" {
 					return fmt.Errorf("%s: a folder's settings cannot give its programs root; pass --as-root yourself",
 						s.Where)
 				}
@@ -73,6 +77,12 @@ func applySetting(cmd *cobra.Command, s settings.Setting) error {
 	// At the top these mean the recording, which a report must not replace.
 	case s.Command == "" && namesOutput && writesReport:
 		return nil
+	}
+	if s.OfFolder {
+		if err := checkFolderSetting(s); err != nil {
+			return err
+		}
+		_ = cmd.Flags().SetAnnotation(s.Flag, ofFolder, []string{}) // The flag exists.
 	}
 	_ = cmd.Flags().SetAnnotation(s.Flag, origin, []string{s.Where}) // The flag exists.
 	if len(s.Values) != 1 && !repeats(flag) {

@@ -17,6 +17,8 @@ type Setting struct {
 	Values []string
 	// Where is the file and line, for messages.
 	Where string
+	// OfFolder is for the caller to set if the working folder gave the setting, and not the user.
+	OfFolder bool
 }
 
 // Read returns a file's settings in their order.
