@@ -76,20 +76,21 @@ func judge(rounds int, folder string, names []string) error {
 	if err := errors.Join(err, os.MkdirAll(folder, 0o750), os.Setenv("GOGC", "100")); err != nil {
 		return err
 	}
-	fmt.Println("| Program | Cycles | The run's energy | `gc_cost` of one run | Sweep | Difference | Overlap |")
-	fmt.Println("|---|---|---|---|---|---|---|")
+	// The last column shows whether the machine was as fast for the one run as for the sweep.
+	fmt.Println("| Program | Cycles | The run's energy | `gc_cost` of one run | Sweep | Difference | Overlap | " +
+		"`gc_cost` of the sweep's baseline |\n|---|---|---|---|---|---|---|---|")
 	var judged, apart, far int
 	for _, p := range all {
 		if len(names) > 0 && !slices.Contains(names, p.name) {
 			continue
 		}
 		path := filepath.Join(folder, p.name)
-		sweep, sweepErr := p.sweep(path, rounds)
+		experiment, sweepErr := p.sweep(path, rounds)
 		one, runErr := p.runOnce(path + ".lfr")
 		if err := errors.Join(sweepErr, runErr); err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
-		cost, overlap := one.GCCost, "yes"
+		cost, sweep, overlap := one.GCCost, experiment.GCCost, "yes"
 		if judged++; cost.HighJ < sweep.LowJ || cost.LowJ > sweep.HighJ {
 			apart, overlap = apart+1, "no"
 		}
@@ -97,8 +98,8 @@ func judge(rounds int, folder string, names []string) error {
 		if !(math.Abs(difference) <= closeEnough) {
 			far++
 		}
-		fmt.Printf("| %s | %d | %.2f J | %s | %s | %+.0f%% | %s |\n", p.name, len(one.Cycles), *one.EnergyJ,
-			millijoules(cost), millijoules(sweep), 100*difference, overlap)
+		fmt.Printf("| %s | %d | %.2f J | %s | %s | %+.0f%% | %s | %s |\n", p.name, len(one.Cycles), *one.EnergyJ,
+			millijoules(cost), millijoules(sweep), 100*difference, overlap, millijoules(experiment.Arms[0].GCCost))
 	}
 	if judged == 0 {
 		return fmt.Errorf("there is no program called %q; scripts/judge-cost lists them", names)
@@ -118,11 +119,12 @@ func leadfoot(command string, args ...string) *exec.Cmd {
 	return exec.Command("./leadfoot", slices.Concat([]string{command, "--board", "sim:pi4"}, args)...)
 }
 
-// figures are the fields that the reports of a run and of an experiment share, or that only a run has.
+// figures are the fields that the reports of a run and of an experiment share, or that only one of them has.
 type figures struct {
 	GCCost  *analysis.GCCost `json:"gc_cost"`
 	EnergyJ *float64         `json:"energy_j"`
 	Cycles  []struct{}       `json:"cycles"`
+	Arms    []figures        `json:"arms"`
 }
 
 func report(path string) (f figures, err error) {
@@ -139,16 +141,15 @@ func report(path string) (f figures, err error) {
 	return f, nil
 }
 
-func (p program) sweep(folder string, rounds int) (*analysis.GCCost, error) {
+func (p program) sweep(folder string, rounds int) (figures, error) {
 	args := []string{"-o", folder, "--rounds", strconv.Itoa(rounds), "--sweep", p.settings}
 	if p.load != "" {
 		args = append(args, "--ready", "log:listening", "--load", p.load)
 	}
 	if output, err := leadfoot("ab", slices.Concat(args, []string{"--"}, p.command)...).CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("the sweep failed: %w\n%s", err, output)
+		return figures{}, fmt.Errorf("the sweep failed: %w\n%s", err, output)
 	}
-	f, err := report(folder)
-	return f.GCCost, err
+	return report(folder)
 }
 
 func (p program) runOnce(file string) (figures, error) {

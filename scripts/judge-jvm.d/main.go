@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,7 +31,8 @@ func main() {
 		}
 	}
 	fmt.Println("\n| JVM | Collector | Events | Pauses over 20 ms | Least capped | Gaps between pauses | " +
-		"Capped of their time | Longest in one |\n|---|---|---|---|---|---|---|---|")
+		"Capped of their time | Longest in one | Longest while the program ran |\n" +
+		"|---|---|---|---|---|---|---|---|---|")
 	for _, jdk := range os.Args[1:] {
 		for _, collector := range []string{"Serial", "Parallel", "G1"} {
 			for _, events := range []string{"watch", "poll"} {
@@ -56,6 +58,8 @@ type run struct {
 	*recording.File
 	name   string
 	logged []span
+	// stopped has the safepoints, in which the program stood still. Each pause lies in one.
+	stopped []span
 }
 
 var pauseLine = regexp.MustCompile(`(?m)^\[(\d+)ns\] GC\(\d+\) (?:\w: )?Pause .* ([\d.]+ms)$`)
@@ -64,7 +68,8 @@ func measure(jdk, collector, events string, flags ...string) run {
 	output, err := exec.Command("./leadfoot", slices.Concat(
 		[]string{"run", "-q", "--force", "-o", "run.lfr", "--meter", "none", "--events", events}, flags,
 		[]string{"--", filepath.Join(jdk, "bin/java"), "-XX:+Use" + collector + "GC", "-Xms300m", "-Xmx300m",
-			"-Xlog:gc,gc+phases:file=gc.log:timenanos:filecount=0", "Churn", "1500", "60"})...).CombinedOutput()
+			"-Xlog:gc,gc+phases,safepoint:file=gc.log:timenanos:filecount=0",
+			"Churn", "1500", "60"})...).CombinedOutput()
 	if err != nil {
 		log.Fatalf("%v\n%s", err, output)
 	}
@@ -82,7 +87,30 @@ func measure(jdk, collector, events string, flags ...string) run {
 		check(errors.Join(endErr, err))
 		r.logged = append(r.logged, span{recording.Time(end).Add(-length), recording.Time(end)})
 	}
+	r.stopped = safepoints(string(text))
 	return r
+}
+
+var safepointLine = regexp.MustCompile(
+	`(?m)^\[(\d+)ns\] Safepoint .*Time since last: (\d+) ns.*?(?:Leaving safepoint: (\d+) ns, )?Total: (\d+) ns`)
+
+// safepoints places them by their lengths and distances. A line's own time can be late, since it is written
+// when the program runs again, so only the least late one is used.
+func safepoints(text string) (all []span) {
+	end, origin := recording.Time(0), recording.Time(math.MaxInt64)
+	for _, m := range safepointLine.FindAllStringSubmatch(text, -1) {
+		number := func(i int) recording.Time {
+			n, _ := strconv.ParseInt(m[i], 10, 64) // Java 17 does not give the time to leave.
+			return recording.Time(n)
+		}
+		start := end + number(2)
+		end = start + number(4)
+		all, origin = append(all, span{start, end - number(3)}), min(origin, number(1)-end)
+	}
+	for i, s := range all {
+		all[i] = span{origin + s.start, origin + s.end}
+	}
+	return all
 }
 
 func judgePauses(jdk, collector, events string) error {
@@ -159,7 +187,7 @@ func judgeCap(jdk, collector, events string) error {
 		return sum
 	}
 	var count int
-	var between, cappedBetween, longest time.Duration
+	var between, cappedBetween, longest, longestRunning time.Duration
 	least := 1.0
 	for i, p := range r.logged {
 		if p.length() > long {
@@ -168,13 +196,18 @@ func judgeCap(jdk, collector, events string) error {
 		if i > 0 {
 			gap := span{r.logged[i-1].end, p.start}
 			between, cappedBetween = between+gap.length(), cappedBetween+capped(gap)
-			longest = max(longest, capped(gap))
+			// The program can stand still for milliseconds after the logged end of a pause.
+			running := capped(gap)
+			for _, s := range r.stopped {
+				running -= capped(span{max(s.start, gap.start), min(s.end, gap.end)})
+			}
+			longest, longestRunning = max(longest, capped(gap)), max(longestRunning, running)
 		}
 	}
 	share := cappedBetween.Seconds() / between.Seconds()
-	fmt.Printf("| %s | %d | %.1f%% | %d | %.1f%% | %.2f ms |\n", r.name, count, 100*least, len(r.logged)-1, 100*share,
-		1e3*longest.Seconds())
-	if count == 0 || least < leastCapped || longest > mostBetween {
+	fmt.Printf("| %s | %d | %.1f%% | %d | %.1f%% | %.2f ms | %.2f ms |\n", r.name, count, 100*least,
+		len(r.logged)-1, 100*share, 1e3*longest.Seconds(), 1e3*longestRunning.Seconds())
+	if count == 0 || least < leastCapped || longestRunning > mostBetween {
 		return fmt.Errorf("%s: the cap does not follow the pauses closely enough", r.name)
 	}
 	return nil

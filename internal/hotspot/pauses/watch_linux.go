@@ -141,8 +141,8 @@ func (f *watchFeed) step(j *jvm) (news, error) {
 	return n, err
 }
 
-// trim gives the latest pause of each kind the JVM's own length. The others keep the
-// few microseconds that the JVM takes to finish the operation.
+// trim gives the latest pause of each kind the JVM's own length. The others keep the time that the JVM takes to
+// finish the operation. That is microseconds, unless a thread that the pause woke takes the VM thread's core.
 func (f *watchFeed) trim(ended []pause, s snapshot) {
 	var overwritten [mostKinds]bool
 	overwritten[f.open.kind] = f.open.start != 0

@@ -126,7 +126,7 @@ type estimator struct {
 // usualOther returns the CPU time of a cycle's barriers and of its sweep, at the usual rates.
 func (e *estimator) usualOther(cycle int) (barriers, sweep Range) {
 	if e.run.Cycles[cycle].Kind != "" {
-		return barriers, sweep // A pause leaves nothing to sweep, and such a runtime's barriers are always on.
+		return barriers, sweep // A pause leaves nothing to sweep, and nothing shows such a runtime's barriers.
 	}
 	// The time to mark a small live heap is mostly that of its roots, and says little about a byte.
 	const usualHeapToLive, mostHeapToLive = 2, 10
