@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func addToMethod(m *result.Method, r *result.Run) {
 	}
 	h := r.Origin.Header
 	add(&m.Leadfoot, h.Leadfoot)
-	add(&m.Go, r.Origin.Program.GoVersion)
+	add(&m.Go, *cmp.Or(r.GoVersion, new("")))
 	add(&m.Runtimes, r.RuntimeVersion)
 	if m.RuntimeName == nil {
 		m.RuntimeName = r.Runtime

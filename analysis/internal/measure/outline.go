@@ -39,6 +39,7 @@ func (r *measurement) outline() {
 	var most int64
 	for i, p := range run.Processes {
 		r.Processes[i] = result.Process{PID: unlessZero(p.PID), Program: p.Path}
+		r.GoVersion = cmp.Or(r.GoVersion, unlessZero(p.GoVersion)) // The first process may have another runtime.
 		if cycles := p.Seen + p.Missed; cycles >= most {
 			most, r.Origin.RuntimeName = cycles, p.Runtime
 			r.Runtime = new(r.Origin.Runtime().Name)

@@ -75,7 +75,7 @@ func (r *Run) subject() string {
 
 func (r *Run) textHeading() []string {
 	how := []string{"events: " + r.Events}
-	if version := textOr(r.GoVersion, r.RuntimeVersion); version != "" {
+	if version := strings.Trim(textOr(r.GoVersion, "")+", "+r.RuntimeVersion, ", "); version != "" {
 		how = slices.Insert(how, 0, version)
 	}
 	if r.ExitStatus != nil && *r.ExitStatus != 0 {
