@@ -22,6 +22,7 @@ import (
 	"leadfoot/internal/test/testjvm"
 	"leadfoot/internal/test/testssh"
 	"leadfoot/internal/test/testtarget"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -119,7 +120,8 @@ func TestAJVMBehindAScriptIsUntouched(t *testing.T) {
 
 func TestAStoppedLeadfootDoesNotStallAJVM(t *testing.T) {
 	for _, events := range []string{"auto", "poll"} {
-		j := smallJVM(t, "-XX:+UseG1GC")
+		// G1 wakes threads at the end of a pause. If they take the core, a pause that is seen late is longer.
+		j := smallJVM(t, "-XX:+UseSerialGC")
 		v := invoke(t, slices.Concat([]string{"--board", "sim:pi4", "--events", events, "--"}, j.command,
 			[]string{"wait"})...)
 		input, lines := v.startUntilReady()
@@ -223,6 +225,57 @@ func TestWhatAJVMCannotGiveIsRefusedBeforeItsProgramRuns(t *testing.T) {
 			v.stdout.Len() > 0 {
 			t.Errorf("with %s%s it printed %q, and:\n%s", c.flags, c.option, &v.stdout, &v.stderr)
 		}
+	}
+}
+
+func TestAJVMThatCannotBeObservedStillHasItsEnergy(t *testing.T) {
+	epsilon := smallJVM(t, "-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC").command
+	epsilon[len(epsilon)-2] = "1"
+	script := []string{"sh", "-c", shellquote.Join(smallJVM(t, "-XX:-UsePerfData").command...) + "; exit"}
+	for cause, command := range map[string][]string{"do not show its pauses": epsilon, "no file of counters": script} {
+		v := invoke(t, append([]string{"--board", "sim:pi4", "--"}, command...)...)
+		v.finish(0)
+		r := v.fullReport()
+		named := slices.ContainsFunc(r.Warnings, func(w recording.Warning) bool {
+			return w.Code == "not_go" && strings.Contains(w.Message, cause)
+		})
+		if !named || *r.EnergyJ <= 0 || r.GCCost != nil {
+			t.Errorf("it should have energy and no cost, and say %q:\n%s", cause, &v.stderr)
+		}
+	}
+}
+
+func TestAJVMThatCannotBeObservedLeavesAScriptsGoProgramToBeMeasured(t *testing.T) {
+	churn := testtarget.Churn(t, testtarget.Options{})
+	for option, flag := range map[string]string{"-XX:-UsePerfData": "-q", "-Da": "--with-gctrace"} {
+		script := shellquote.Join(smallJVM(t, option).command...) + " && " + churn + " -cycles 3; exit"
+		v := invoke(t, "--board", "sim:pi4", flag, "--", "sh", "-c", script)
+		v.finish(0)
+		r := v.fullReport()
+		told := slices.ContainsFunc(r.Warnings, warning.OtherGoProcesses.Is)
+		if !told || len(r.Cycles) == 0 || *r.Runtime != "go" {
+			t.Errorf("with %s and %s there are %d cycles, and the warnings %v", option, flag, len(r.Cycles), r.Warnings)
+		}
+	}
+}
+
+func TestAGoProgramAfterAJVMKeepsItsVersion(t *testing.T) {
+	churn := testtarget.Churn(t, testtarget.Options{})
+	script := shellquote.Join(smallJVM(t).command...) + " && " + churn + " -cycles 3; exit"
+	v := invoke(t, "--board", "sim:pi4", "--", "sh", "-c", script)
+	v.finish(0)
+	r := v.fullReport()
+	if len(r.Processes) != 2 || r.GoVersion == nil || !strings.Contains(v.stderr.String(), *r.GoVersion+", Java") {
+		t.Errorf("the version of Go is %v, and it printed:\n%s", r.GoVersion, &v.stderr)
+	}
+}
+
+func TestGoSettingsInAJVMsArmAreRefusedBeforeAnyRun(t *testing.T) {
+	j, v := smallJVM(t), invoke(t)
+	v.Args = append([]string{"leadfoot", "ab", "--board", "sim:pi4", "--sweep", "GOGC=50,200", "--"}, j.command...)
+	v.finish(statusUsage)
+	if _, err := os.Stat(j.log); err == nil || !strings.Contains(v.stderr.String(), "GOGC is a setting of a Go") {
+		t.Errorf("the JVM's log gives %v, and it printed:\n%s", err, &v.stderr)
 	}
 }
 

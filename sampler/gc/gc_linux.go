@@ -67,6 +67,14 @@ var (
 	ErrStarting = pauses.ErrStarting
 )
 
+// An UnfitError says that a process has a runtime that cannot be observed as asked. A command may start such a
+// process for another purpose, as a build starts a code generator, so the caller may let it run unobserved.
+type UnfitError struct {
+	error
+	// Inherent says that the process could be observed only with another collector.
+	Inherent bool
+}
+
 // Sources lists [Auto] and the event sources of all runtimes.
 func Sources() []string {
 	names := []string{Auto}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"leadfoot/internal/goruntime"
 	"leadfoot/internal/goruntime/gcevents"
 	"leadfoot/internal/goruntime/gobin"
 	"leadfoot/internal/hotspot"
@@ -42,6 +43,17 @@ func Apply(path string, command, env []string) (newCommand, newEnv []string, err
 	return hotspot.Apply(command, env, func() bool { return pauses.IsLauncher(path) })
 }
 
+// CheckSettings refuses KEY=VALUE entries that the runtime of the program in a file would ignore.
+func CheckSettings(path string, settings []string) error {
+	for _, entry := range settings {
+		if key, _, _ := strings.Cut(entry, "="); slices.Contains(goruntime.Variables, key) && pauses.IsLauncher(path) {
+			return fmt.Errorf("%s is a setting of a Go program, and %s is a JVM, whose settings are %s. "+
+				`If it starts Go programs, put "env" before the command`, key, path, strings.Join(hotspot.Keys, ", "))
+		}
+	}
+	return nil
+}
+
 func openGo(t sampler.Target, o Options, sink recording.Sink) (Source, error) {
 	return gcevents.Open(gcevents.Target(t), gcevents.Options{
 		Source: o.Source, GCTrace: o.GCTrace, Wrapped: o.Wrapped, FromStart: o.FromStart, QuickStart: o.QuickStart,
@@ -58,15 +70,20 @@ func openHotSpot(t sampler.Target, o Options, sink recording.Sink) (Source, erro
 		goOnly = append(goOnly, "--events "+o.Source)
 	}
 	if len(goOnly) > 0 {
-		return nil, fmt.Errorf("%s is a JVM, and only a Go program can be measured with %s; leave that out",
-			proc.Process(t.PID).Program(), strings.Join(goOnly, " or "))
+		return nil, UnfitError{error: fmt.Errorf("%s is a JVM, and only a Go program can be measured with %s; "+
+			"leave that out", proc.Process(t.PID).Program(), strings.Join(goOnly, " or "))}
 	}
 	if !t.Held {
 		pauses.Await(t.PID)
 	}
 	source, err := pauses.Open(t.PID, pauses.Options{Source: o.Source, FromStart: o.FromStart, Edges: o.Edges}, sink)
-	if errors.Is(err, pauses.ErrStarting) && !t.Held {
+	switch {
+	case err == nil:
+		return source, nil
+	case !errors.Is(err, pauses.ErrStarting):
+		return nil, UnfitError{err, errors.Is(err, pauses.ErrOtherCollector)}
+	case !t.Held:
 		return nil, fmt.Errorf("process %d has not started a HotSpot JVM: %w", t.PID, ErrNoRuntime)
 	}
-	return source, err
+	return nil, err
 }

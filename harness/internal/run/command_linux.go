@@ -30,7 +30,7 @@ type commandRun struct {
 	cpuBefore, relayCPUBefore time.Duration
 	// failure is what kept a program from being observed.
 	failure error
-	// unobserved counts the later processes that could not be observed, and
+	// unobserved counts the processes that ran on although they could not be observed, and
 	// firstReason says why for the first of them.
 	unobserved    int
 	firstReason   string

@@ -10,14 +10,16 @@ import (
 
 // explainCommand warns when what was observed may not be what was meant.
 func (c *commandRun) explainCommand() {
-	if c.unobserved > 0 {
+	name, o, live := filepath.Base(c.Command[0]), c.first.Load(), c.observations()
+	if c.unobserved > 0 && o != nil {
 		c.warn(warning.OtherGoProcesses, fmt.Sprintf("The cycles of %d processes are not counted, because they "+
 			"could not be observed. The first was %s.", c.unobserved, c.firstReason))
 	}
-	name, o, live := filepath.Base(c.Command[0]), c.first.Load(), c.observations()
 	left := slices.IndexFunc(live, func(o *observation) bool { return o.wrapped && !o.ended() })
 	switch {
 	case c.failure != nil:
+	case o == nil && c.unobserved > 0:
+		c.warn(warning.NotGo, "No collector could be observed, so there are no cycles. "+c.firstReason+".")
 	case o == nil && len(c.starting) > 0:
 		c.warn(warning.NoCycles, name+" ended before its runtime had started, so there are no cycles.")
 	case o == nil && c.NoFollow:

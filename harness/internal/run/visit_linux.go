@@ -39,7 +39,8 @@ func (c *commandRun) Loaded(pid int, held bool) launch.Next {
 		err = nil
 	case err != nil && c.result.Started && !o.process.Running():
 		err = nil // It was killed before its first instruction.
-	case err != nil && !isFirst:
+	case err != nil && !isFirst, o.mayGoUnobserved(err):
+		hasRuntime = !isFirst // The first program that can be observed may be one that this starts.
 		c.unobserved++
 		c.firstReason = cmp.Or(c.firstReason, fmt.Sprintf("%s: %v", o.path, err))
 		err = nil
@@ -60,6 +61,13 @@ func (c *commandRun) Loaded(pid int, held bool) launch.Next {
 	}
 	// A later program without a runtime may want to trace its own children, as a debugger does.
 	return launch.Next{Follow: c.follows(), AwaitExit: hasRuntime, Leave: !hasRuntime && !isFirst}
+}
+
+// mayGoUnobserved reports whether the first program with a runtime runs on after an error. It is refused only if it is
+// the command itself, and the user can mend the cause without changing its collector.
+func (o *observation) mayGoUnobserved(err error) bool {
+	unfit, is := errors.AsType[gc.UnfitError](err)
+	return is && (o.wrapped || unfit.Inherent)
 }
 
 // observes reports whether the program that a process runs now is observed.

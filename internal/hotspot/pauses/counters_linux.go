@@ -101,7 +101,13 @@ type jvm struct {
 // ErrNoCounters says that a JVM keeps no counters that can be read.
 var ErrNoCounters = errors.New("this JVM keeps no file of counters, so its collections cannot be seen. " +
 	"Start it without -XX:-UsePerfData and -XX:+PerfDisableSharedMem, and with a /tmp that it may write to. " +
-	`Or start it with -Xlog:gc*:file=gc.log, and read that file with "leadfoot import"`)
+	"Or " + byLog)
+
+// ErrOtherCollector says that a JVM has a collector such as Shenandoah or Epsilon.
+var ErrOtherCollector = errors.New("the counters of this JVM's collector do not show its pauses. Leadfoot " +
+	"measures Serial, Parallel, G1 and ZGC. Choose one with an option such as -XX:+UseG1GC, or " + byLog)
+
+const byLog = `start the JVM with -Xlog:gc*:file=gc.log and read that file with "leadfoot import"`
 
 // openJVM finds the counters of a JVM that is set up. The caller closes their descriptor.
 func openJVM(pid int) (*jvm, error) {
@@ -135,8 +141,7 @@ func (j *jvm) learn() error {
 	names := [mostKinds]string{hotspot.Young, hotspot.Full, hotspot.ConcurrentCycle}
 	switch j.collector = j.findCollector(); {
 	case j.collector == "":
-		return errors.New("the counters of this JVM's collector do not show its pauses. Leadfoot measures Serial, " +
-			"Parallel, G1 and ZGC; choose one with an option such as -XX:+UseG1GC")
+		return ErrOtherCollector
 	case j.collector == hotspot.Z && j.text("sun.gc.collector.0.name") != "":
 		names = [mostKinds]string{0: hotspot.Minor, 2: hotspot.Major}
 	}

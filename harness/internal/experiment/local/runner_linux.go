@@ -15,6 +15,7 @@ import (
 	"leadfoot/harness/internal/sim"
 	"leadfoot/internal/runtimes"
 	"leadfoot/recording"
+	"leadfoot/sampler/gc"
 )
 
 type runner struct {
@@ -67,6 +68,10 @@ func (r *runner) Check(arms []trial.Request) (trial.Setup, error) {
 		}
 		if err := r.input.checkCommand(q.Command); err != nil {
 			return setup, err
+		}
+		path, _ := launch.Find(q.Command[0]) // It may be built later.
+		if err := gc.CheckSettings(path, q.Env); err != nil {
+			return setup, fmt.Errorf("arm %q: %w", q.Arm, err)
 		}
 		for _, at := range []int{0, runtimes.CodeAt(q.Command)} {
 			if name := q.Command[at]; q.Prepare == "" && setup.Programs[name] == "" {
