@@ -156,6 +156,8 @@ func (b *board) takeTurn(q question, w *work) (a answer, err error) {
 	switch q.Op {
 	case opBegin:
 		err = b.begin()
+	case opSync:
+		unix.Sync()
 	case opExists:
 		_, statErr := caller.Stat(q.Name)
 		a.Yes = statErr == nil

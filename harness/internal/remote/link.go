@@ -121,6 +121,10 @@ func (l *Link) Platform() Platform { return l.platform }
 // Close ends Leadfoot on the board, and closes the local meter.
 func (l *Link) Close() error {
 	if l.conn != nil {
+		// A meter that switched the board on is about to cut its power.
+		if l.meter != nil && l.meter.BootTime() > 0 {
+			_, _ = l.ask(question{Op: opSync}) // Without the link, nothing more can be done.
+		}
 		l.conn.end(errors.New("it was closed"))
 	}
 	if l.ssh != nil {

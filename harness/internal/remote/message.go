@@ -29,6 +29,8 @@ const (
 	opBegin
 	opCancel
 
+	// opSync has the board write out what its files still lack.
+	opSync
 	opExists
 	opInputDigest
 	// opStore asks for a copy's path. If that comes back empty, opPiece sends the content.
