@@ -1,6 +1,6 @@
 // Command judge-tune.d is the first server of scripts/judge-tune. For each request it copies a page of its catalogue,
 // lowers the prices, and answers with the cheapest offer. It keeps some offers in a cache, which it empties when that
-// is full. So its live heap swings up to about 55 MiB. Without the cache, its live heap is steady.
+// is full. So its live heap swings up to about 45 MiB. Without the cache, its live heap is steady.
 package main
 
 import (
