@@ -63,6 +63,8 @@ type Lines struct {
 	Cut bool
 
 	scanner *bufio.Scanner
+	// searched counts the bytes of a long line that are known to hold no ending.
+	searched int
 	// block holds the whole lines that the scanner gave and Next has not returned.
 	block    []byte
 	ending   byte
@@ -106,13 +108,16 @@ func Open(r io.Reader, maxBytes int) (*Lines, error) {
 
 // split gives many lines at once, which is quicker. It leaves out the half line with which a cut file ends.
 func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if end := bytes.LastIndexByte(data, l.ending); end >= 0 {
-		return end + 1, data[:end+1], nil
+	if last := bytes.LastIndexByte(data[l.searched:], l.ending); last >= 0 {
+		advance, l.searched = l.searched+last+1, 0
+		return advance, data[:advance], nil
 	}
+	l.searched = len(data)
 	l.Cut = errors.Is(l.scanner.Err(), io.ErrUnexpectedEOF)
 	if !atEOF || l.Cut || len(data) == 0 {
 		return 0, nil, nil
 	}
+	l.searched = 0
 	return len(data), data, nil
 }
 
