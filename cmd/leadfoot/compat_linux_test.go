@@ -102,6 +102,9 @@ func TestEveryFormatReportsOnFormat1(t *testing.T) {
 		"experiment bench": "arm=slow", "experiment svg": "slow", "experiment png": "wide: true",
 	}
 	for _, f := range reportFormats {
+		if f.name == "markdown" {
+			continue // It is for the folders of bench, which came later.
+		}
 		key := storedFor(f) + " " + f.name
 		out := legible(t, f.name, outputOf(t, "report", "--format", f.name, format1+storedFor(f)))
 		if want[key] == "" || !strings.Contains(out, want[key]) {

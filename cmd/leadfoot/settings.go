@@ -72,6 +72,8 @@ func applySetting(cmd *cobra.Command, s settings.Setting) error {
 			return fmt.Errorf("no command has a flag --%s; \"leadfoot help COMMAND\" lists a command's flags", s.Flag)
 		}
 		return nil
+	case s.Flag == "round": // Every job would run the same one.
+		return errors.New("--round differs for each job, so it goes on the command line; did you mean rounds?")
 	case flag.Changed:
 		return nil
 	// At the top these mean the recording, which a report must not replace.
