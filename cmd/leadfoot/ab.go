@@ -16,6 +16,7 @@ import (
 	"leadfoot/cmd/leadfoot/internal/settings"
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
+	"leadfoot/internal/plan"
 	"leadfoot/internal/text/plaintext"
 )
 
@@ -148,11 +149,23 @@ func applyPlan(cmd *cobra.Command, flags []settings.Setting) error {
 
 // runAndAnalyze runs an experiment as [runRounds] does, and returns its figures and its folder.
 func runAndAnalyze(ctx context.Context, e harness.Experiment, w io.Writer) (*analysis.Experiment, string, error) {
+	var reader *analysis.ExperimentReader // An experiment that grows has read each recording already.
+	if growth := e.Growth; growth != nil {
+		e.Growth = new(*growth)
+		e.Growth.Next = func(s harness.ExperimentSoFar) (plan.Round, error) {
+			reader = s.Reader
+			return growth.Next(s)
+		}
+	}
 	dir, err := runRounds(ctx, e, w, "-o")
 	if err != nil {
 		return nil, dir, err
 	}
-	result, err := analysis.AnalyzeExperiment(dir)
+	read := func() (*analysis.Experiment, error) { return analysis.AnalyzeExperiment(dir) }
+	if reader != nil {
+		read = reader.Read
+	}
+	result, err := read()
 	return result, dir, err
 }
 

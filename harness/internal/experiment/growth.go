@@ -27,7 +27,9 @@ type SoFar struct {
 	// Plan has no credentials, and must not be changed.
 	Plan    *plan.Plan
 	Results *analysis.Experiment
-	Board   recording.Board
+	// Reader gave the Results. It can give the final ones without reading the recordings again.
+	Reader *analysis.ExperimentReader
+	Board  recording.Board
 	// RunTime is the mean time from one run to the next, and RunsLeft is how many more fit into the Time.
 	RunTime  time.Duration
 	RunsLeft int
@@ -75,7 +77,8 @@ func (x *experiment) grow(store *folder.Folder, c *clock, progress *Progress) ([
 		return nil, err
 	}
 	next, err := x.Growth.Next(SoFar{
-		Plan: p, Results: results, Board: x.runner.Board(), RunTime: c.runTime(), RunsLeft: c.runsWithin(x.Growth.Time),
+		Plan: p, Results: results, Reader: x.reader, Board: x.runner.Board(),
+		RunTime: c.runTime(), RunsLeft: c.runsWithin(x.Growth.Time),
 	})
 	if err != nil {
 		return nil, err
