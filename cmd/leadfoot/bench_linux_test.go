@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -161,6 +162,11 @@ func TestBenchBlamesTheBenchmarkThatGrew(t *testing.T) {
 	if text := c.leadfoot(0, "report", dir).stdout.String(); !strings.Contains(text, function) {
 		t.Errorf("the folder's report blames nothing:\n%s", text)
 	}
+	var fresh analysis.Experiment
+	noError(t, json.Unmarshal([]byte(c.leadfoot(0, "report", dir, "--format", "json").stdout.String()), &fresh))
+	if !e.Complete || !reflect.DeepEqual(e, fresh) {
+		t.Errorf("bench gave\n%+v\nand a new reading of its folder gives\n%+v", e, fresh)
+	}
 }
 
 func TestBenchCannotTellFromOneRound(t *testing.T) {
@@ -196,6 +202,18 @@ func TestBenchErrorsAreNoVerdict(t *testing.T) {
 	c.env = append(c.env, "PATH="+t.TempDir())
 	c.leadfoot(statusOwnFailure, "bench", "--board", "sim:pi4", "--against", "main").
 		wantMessage("git is not on the PATH")
+}
+
+// The caller has no home folder, so the cache must be where XDG_CACHE_HOME says.
+func TestBenchUnderSudoRunsToolsAsTheCaller(t *testing.T) {
+	t.Parallel()
+	for tool, flags := range map[string]string{"git": "--against main", "go": ""} {
+		v := underSudo(t, fmt.Sprintf(`mkdir -m 777 cache; mkdir -m 755 tools
+			printf '#!/bin/sh\necho "run by $(id -u)" >&2; exit 1' >tools/%s; chmod 755 tools/*
+			PATH=$PWD/tools:$PATH XDG_CACHE_HOME=$PWD/cache leadfoot bench --board sim:pi4 %s`, tool, flags))
+		v.finish(statusOwnFailure)
+		v.wantMessage(fmt.Sprint("run by ", nobody))
+	}
 }
 
 func TestBenchTakesTestdataToTheBoard(t *testing.T) {

@@ -46,7 +46,7 @@ func (b *Built) Remove() error { return caller.Do(func() error { return os.Remov
 // CacheDir makes the folder for builds, and for the results that the user gave no folder.
 func CacheDir() (string, error) {
 	dir, err := os.UserCacheDir()
-	if u := caller.Sudo(); u != nil && u.Home != "" {
+	if u := caller.Sudo(); u != nil && u.Home != "" && os.Getenv("XDG_CACHE_HOME") == "" {
 		dir, err = filepath.Join(u.Home, ".cache"), nil
 	}
 	if dir = filepath.Join(dir, "leadfoot", "bench"); err == nil {

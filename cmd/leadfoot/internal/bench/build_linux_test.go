@@ -46,6 +46,9 @@ func TestEachSideBuildsFromItsOwnFiles(t *testing.T) {
 	for name, joined := range map[string]string{
 		"replace": `(cd repo/app && go mod edit -require x.test/inner@v0.0.0 -require x.test/outer@v0.0.0 \
 			-replace x.test/inner=../inner -replace x.test/outer=../../outer); commit`,
+		"submodule": `(cd repo/inner && git init -q && git add . &&
+			git -c user.name=a -c user.email=a@example.com commit -qm a)
+			(cd repo && go work init app inner ../outer); commit`,
 		"committed workspace": "(cd repo && go work init app inner ../outer); commit",
 		"untracked workspace": "commit; (cd repo && go work init app inner ../outer)",
 		"workspace above":     "commit; go work init repo/app repo/inner outer",

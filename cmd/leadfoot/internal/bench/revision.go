@@ -78,7 +78,7 @@ func checkOut(ctx context.Context, root, commit, to, index string) error {
 		}
 		err := checkOut(ctx, filepath.Join(root, path), strings.Fields(about)[1], filepath.Join(to, path), index)
 		if err != nil {
-			return fmt.Errorf("the submodule %s: %w", path, err)
+			return fmt.Errorf("the submodule %s: %w; fetch its history if that is missing", path, err)
 		}
 	}
 	return nil
