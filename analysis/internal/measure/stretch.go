@@ -3,6 +3,7 @@ package measure
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"leadfoot/analysis/internal/result"
@@ -18,20 +19,34 @@ type Bound struct {
 	// Offset counts from the start of the program. It is used if Wall is zero.
 	Offset time.Duration
 	Wall   time.Time
-	// TimeOfDay says that Wall has no date. It is then on the day on which the recording starts, or on the
-	// next day if it would be more than 12 hours before the start.
+	// TimeOfDay says that Wall has no date. The start of a stretch then gets its day from the
+	// recording, and the end from the start of the stretch.
 	TimeOfDay bool
 }
 
-// ParseBound reads an offset such as "90s", or a time on the wall clock. One without a zone is in the given one.
+// ParseBound reads an offset such as "90s" or "90", or a time on the wall clock. One without a zone is in the
+// given one.
 func ParseBound(text string, zone *time.Location) (*Bound, error) {
+	if strings.Trim(text, "0123456789.") == "" {
+		text += "s"
+	}
 	if offset, err := time.ParseDuration(text); err == nil && offset >= 0 {
 		return &Bound{Offset: offset}, nil
 	}
-	for _, date := range []string{"2006-01-02T", "2006-01-02 ", ""} {
-		for _, clock := range []string{"15:04:05Z07:00", "15:04Z07:00", "15:04:05", "15:04"} {
-			if wall, err := time.ParseInLocation(date+clock, text, zone); err == nil {
-				return &Bound{Wall: wall, TimeOfDay: date == ""}, nil
+	// Other names of zones are refused, because several zones share one.
+	if rest, ok := strings.CutSuffix(text, " UTC"); ok {
+		text = rest + "Z"
+	}
+	for _, date := range []string{"2006-01-02T", "2006-01-02 ", "20060102T", ""} {
+		clocks := []string{"15:04:05", "15:04"}
+		if date == "20060102T" { // This is how the name of a piece has it.
+			clocks = []string{"150405"}
+		}
+		for _, clock := range clocks {
+			for _, offset := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " Z07"} {
+				if wall, err := time.ParseInLocation(date+clock+offset, text, zone); err == nil {
+					return &Bound{Wall: wall, TimeOfDay: date == ""}, nil
+				}
 			}
 		}
 	}
@@ -60,24 +75,19 @@ func (e epoch) wallAt(t recording.Time) time.Time {
 // dated returns the stretch with a date for each time of day. It fails for a stretch that cannot be placed,
 // or that is empty.
 func (s Stretch) dated(e epoch) (Stretch, error) {
-	for _, bound := range []**Bound{&s.From, &s.To} {
-		b := *bound
-		if b == nil || b.Wall.IsZero() {
-			continue
-		}
-		if e.wall.IsZero() {
-			return s, errors.New("the recording does not say at what time of day it was made; " +
-				"give the time since its start, such as 90s")
-		}
-		if b.TimeOfDay {
-			start := e.wallAt(e.zero).In(b.Wall.Location())
-			wall := time.Date(start.Year(), start.Month(), start.Day(),
-				b.Wall.Hour(), b.Wall.Minute(), b.Wall.Second(), b.Wall.Nanosecond(), b.Wall.Location())
-			if start.Sub(wall) > 12*time.Hour {
-				wall = wall.AddDate(0, 0, 1)
-			}
-			*bound = &Bound{Wall: wall}
-		}
+	if (s.From.onClock() || s.To.onClock()) && e.wall.IsZero() {
+		return s, errors.New("the recording does not say at what time of day it was made; " +
+			"give the time since its start, such as 90s")
+	}
+	start := e.wallAt(e.zero)
+	undated := s.From != nil && s.From.TimeOfDay && s.To != nil && s.To.TimeOfDay
+	if s.From = s.From.datedBy(start); s.From.onClock() {
+		s.To = s.To.datedBy(s.From.Wall)
+	} else {
+		s.To = s.To.datedBy(start)
+	}
+	if undated && !s.To.Wall.After(start) {
+		s.From, s.To = &Bound{Wall: s.From.Wall.AddDate(0, 0, 1)}, &Bound{Wall: s.To.Wall.AddDate(0, 0, 1)}
 	}
 	// An offset of zero is the start.
 	atStart := s.To != nil && *s.To == Bound{}
@@ -85,6 +95,22 @@ func (s Stretch) dated(e epoch) (Stretch, error) {
 		return s, errors.New("the stretch does not end after it starts; give --to a later time than --from")
 	}
 	return s, nil
+}
+
+func (b *Bound) onClock() bool { return b != nil && !b.Wall.IsZero() }
+
+// datedBy puts a time of day on the day of start, or on the next if it would be more than 12 hours before start.
+func (b *Bound) datedBy(start time.Time) *Bound {
+	if b == nil || !b.TimeOfDay {
+		return b
+	}
+	start = start.In(b.Wall.Location())
+	wall := time.Date(start.Year(), start.Month(), start.Day(),
+		b.Wall.Hour(), b.Wall.Minute(), b.Wall.Second(), b.Wall.Nanosecond(), b.Wall.Location())
+	if start.Sub(wall) > 12*time.Hour {
+		wall = wall.AddDate(0, 0, 1)
+	}
+	return &Bound{Wall: wall}
 }
 
 func (b *Bound) instant(e epoch) recording.Time {
