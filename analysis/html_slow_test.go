@@ -136,6 +136,26 @@ func TestSlowRunPage(t *testing.T) {
 	wantPhoneFit(t, tab, "run")
 }
 
+func TestSlowPageOfAStretchOfPieces(t *testing.T) {
+	t.Parallel()
+	m := newMonitor(t, 20_000)
+	h, events := arrivals(t, service(200))
+	m.end(t, m.follow(t, h, events, morning))
+	r := summarizePieces(t, m.dir, between(t, "5s", "15s"))
+	tab := browser.Open(t, written(t, r.WriteHTML), 1100)
+	tab.Await(`document.querySelector("#timeline canvas")`)
+	wantFiguresOfJSON(t, tab, written(t, r.WriteJSON), 3)
+	tab.Drag("canvas", 0.4, 0.6)
+	if from, to := shownSpan(tab); from < 8 || to > 12 {
+		t.Errorf("a drag across the middle of 5 to 15 s shows %g to %g s", from, to)
+	}
+	tab.Click("#cycles tbody tr:nth-child(70)")
+	c := listedCycles(t, r)[69]
+	if from, to := shownSpan(tab); from > c.StartS || to < c.StartS+c.DurationS || to-from > 3*c.DurationS {
+		t.Errorf("a cycle starts at %g s, and %g to %g s is shown", c.StartS, from, to)
+	}
+}
+
 func TestSlowPageOfOverlappingCycles(t *testing.T) {
 	t.Parallel()
 	r := analyze(t, overlapping())

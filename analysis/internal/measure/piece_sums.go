@@ -203,13 +203,15 @@ func spansOf(r *result.Run) map[string]*result.Span {
 	return spans
 }
 
-// addProcess adds to the last process, if that is the same one.
+// addProcess adds to the row that the process has from earlier pieces, or to a new one.
 func (s *pieceSums) addProcess(p result.Process) {
-	n := len(s.Processes)
-	if n == 0 || s.Processes[n-1].Program != p.Program || !same(s.Processes[n-1].PID, p.PID) {
-		s.Processes = append(s.Processes, result.Process{PID: p.PID, Program: p.Program})
+	i := slices.IndexFunc(s.Processes, func(q result.Process) bool {
+		return same(q.PID, p.PID) && q.Program == p.Program
+	})
+	if i < 0 {
+		i, s.Processes = len(s.Processes), append(s.Processes, result.Process{PID: p.PID, Program: p.Program})
 	}
-	sum := &s.Processes[len(s.Processes)-1]
+	sum := &s.Processes[i]
 	if sum.Cycles += p.Cycles; p.GCCost != nil {
 		sum.GCCost = cmp.Or(sum.GCCost, &result.GCCost{Method: p.GCCost.Method})
 		sum.GCCost.Add(p.GCCost, 1)

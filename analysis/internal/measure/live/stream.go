@@ -27,6 +27,8 @@ type stream struct {
 	// changes have been written, and their time has yet to come. nextHeader is for the next Program.
 	changes    []change
 	nextHeader recording.Header
+	// awaited counts the Headers whose Program has yet to come. A simulated board holds that back for a while.
+	awaited int
 	// Each piece starts with the last samples of the one before, and with the events that still hold.
 	lastSamples recording.Samples
 	holding     map[subject]recording.Event
@@ -63,11 +65,18 @@ func (s *stream) add(e recording.Event) {
 	case recording.Header:
 		e.Piece = true
 		s.nextHeader = e
+		s.awaited++
 	case recording.Program:
 		if s.program == nil {
 			s.header, s.program, s.passed = s.nextHeader, &e, e.Start
 		} else {
 			s.changes = append(s.changes, change{s.nextHeader, e})
+		}
+		s.awaited = max(0, s.awaited-1)
+		for i, w := range s.others {
+			if w.at == recording.Latest && s.awaited == 0 {
+				s.others[i].at = e.Start + 1
+			}
 		}
 	case recording.Exit:
 		s.exit = &e
@@ -77,7 +86,10 @@ func (s *stream) add(e recording.Event) {
 		s.slices = append(s.slices, e...)
 	default:
 		at, _ := describe(e)
-		if at == 0 && len(s.changes) > 0 { // An event without a time belongs after the changes that came before it.
+		// An event without a time belongs after the changes that came before it.
+		if at == 0 && s.awaited > 0 {
+			at = recording.Latest
+		} else if at == 0 && len(s.changes) > 0 {
 			at = s.changes[len(s.changes)-1].program.Start + 1
 		}
 		s.others = append(s.others, waiting{at, e})
