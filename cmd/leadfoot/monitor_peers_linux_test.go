@@ -91,10 +91,10 @@ func TestPrometheusScrapesTheMonitorAsTheManualSays(t *testing.T) {
 	page, err := os.ReadFile("../../docs/monitor.md")
 	noError(t, err)
 	address := strings.TrimSuffix(strings.TrimPrefix(m.url, "http://"), "/metrics")
+	m.await("meter_up", 1)
 	ask := startPrometheus(t, strings.NewReplacer("127.0.0.1:9876", address, "30s", "1s").
 		Replace(blockOf(string(page), "yaml")))
 
-	m.await("meter_up", 1)
 	ask("leadfoot_energy_joules_total > 0")
 	noError(t, service.Collect(40))
 	labels, cycles := ask("leadfoot_gc_cycles_total >= 40")
