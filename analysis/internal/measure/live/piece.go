@@ -115,7 +115,9 @@ func (p *piece) totals() Totals {
 // is most of the totals is charged more often, because the error of its estimate is theirs.
 func (p *piece) needsCharging(earlier Totals) bool {
 	grown := p.size() > 2*p.chargedSize || p.cycles > earlier.Cycles && 3*p.size() > 4*p.chargedSize
-	return p.meter != nil && (grown || p.work > 2*p.chargedWork)
+	// While little has been counted and charging is cheap, next to nothing is left to the estimate.
+	isEarly := p.size() < mostPieceBytes/4 && 10*p.cycles > earlier.Cycles && 20*p.work > 21*p.chargedWork
+	return p.meter != nil && (grown || isEarly || p.work > 2*p.chargedWork)
 }
 
 func (p *piece) storeIfDue(now recording.Time) error {
