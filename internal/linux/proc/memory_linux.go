@@ -16,9 +16,9 @@ func (p Process) ResidentMemory() int64 { return int64(p.status("VmRSS", "%d")) 
 // limit of its control groups.
 func (p Process) MostMemory() int64 {
 	var machine unix.Sysinfo_t
-	_ = unix.Sysinfo(&machine)                             // It fails only for a bad address.
+	_ = unix.Sysinfo(&machine) // It fails only for a bad address.
 	total := int64(machine.Totalram) * int64(machine.Unit)
-	groups, _ := os.ReadFile(p.path("cgroup"))             // A kernel without the file has no groups.
+	groups, _ := os.ReadFile(p.path("cgroup")) // A kernel without the file has no groups.
 	return lowestLimit("/sys/fs/cgroup", string(groups), total)
 }
 
