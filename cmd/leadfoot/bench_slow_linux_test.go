@@ -12,6 +12,9 @@ import (
 
 func TestSlowBenchWithOtherReleases(t *testing.T) {
 	for release, command := range testtarget.OldReleases(t) {
+		if release < "go1.21" {
+			continue // The benchmarks that are built need that release.
+		}
 		t.Run(release, func(t *testing.T) {
 			c := newCheckout(t)
 			command, err := filepath.EvalSymlinks(command)
