@@ -65,7 +65,7 @@ func (c *checkout) bench(status int, args ...string) (e analysis.Experiment, dir
 	c.t.Helper()
 	dir = filepath.Join(c.t.TempDir(), "out")
 	common := []string{"bench", "--board", "sim:pi4", "--benchtime", "20ms", "--format", "json", "-o", dir}
-	if err := json.Unmarshal([]byte(c.leadfoot(status, append(common, args...)...).stdout.String()), &e); err != nil {
+	if err := json.Unmarshal(c.leadfoot(status, append(common, args...)...).stdout.Bytes(), &e); err != nil {
 		c.t.Fatal(err)
 	}
 	return e, dir
@@ -163,7 +163,7 @@ func TestBenchBlamesTheBenchmarkThatGrew(t *testing.T) {
 		t.Errorf("the folder's report blames nothing:\n%s", text)
 	}
 	var fresh analysis.Experiment
-	noError(t, json.Unmarshal([]byte(c.leadfoot(0, "report", dir, "--format", "json").stdout.String()), &fresh))
+	noError(t, json.Unmarshal(c.leadfoot(0, "report", dir, "--format", "json").stdout.Bytes(), &fresh))
 	if !e.Complete || !reflect.DeepEqual(e, fresh) {
 		t.Errorf("bench gave\n%+v\nand a new reading of its folder gives\n%+v", e, fresh)
 	}

@@ -129,7 +129,8 @@ func TestSigrokReadsTheSameSupply(t *testing.T) {
 
 func TestAProgramThatPrintsOneReading(t *testing.T) {
 	t.Parallel()
-	about := wantSteady(t, `command:watts=Power,every=150ms,run=printf '{"Power":4.5,"a":"%s"}' http://me:hunter2@plug/`,
+	about := wantSteady(t,
+		`command:watts=Power,every=150ms,run=printf '{"Power":4.5,"a":"%s"}' http://me:hunter2@plug/`,
 		4.5, 1e-9)
 	if !about.TotalsOnly || strings.Contains(about.Spec, "hunter2") {
 		t.Errorf("%+v", about)
@@ -195,7 +196,9 @@ func TestFindReadsOnlyTheKernelsLists(t *testing.T) {
 		}
 		specs = append(specs, f.Spec)
 	}
-	if want := []string{"fnirsi:dev=/dev/hidraw1", "ppk2:volts=5", "scpi:dev=/dev/usbtmc0"}; !slices.Equal(specs, want) {
+	if want := []string{
+		"fnirsi:dev=/dev/hidraw1", "ppk2:volts=5", "scpi:dev=/dev/usbtmc0",
+	}; !slices.Equal(specs, want) {
 		t.Errorf("found %q", specs)
 	}
 	if _, err := chooseTester(findFNIRSI(root), "/dev/hidraw0"); err == nil {

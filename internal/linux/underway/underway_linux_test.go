@@ -10,7 +10,9 @@ func TestAMachineIsMarkedUntilItsLastMarkEnds(t *testing.T) {
 	root, other, bare := testboard.New(t), testboard.New(t), t.TempDir()
 	endFirst, endSecond := Mark(root), Mark(root)
 	defer Mark(bare)()
-	if endFirst(); !Any(root) || !Any(root) || Any(other) || Any(bare) {
+	endFirst()
+	Any(root) // Asking must not take the mark away.
+	if !Any(root) || Any(other) || Any(bare) {
 		t.Errorf("marked: %t, another board: %t, one without cpufreq: %t", Any(root), Any(other), Any(bare))
 	}
 	if endSecond(); Any(root) {

@@ -106,7 +106,7 @@ func (b *Built) buildSides(ctx context.Context, o Options, repo repository) (err
 		}
 	}
 	if len(b.Working)+len(b.Revision) == 0 {
-		return fmt.Errorf("there are no benchmarks in %s; name packages that have some, as in ./...",
+		return fmt.Errorf("there are no benchmarks in %s; name packages that have some, or ./... for all",
 			strings.Join(o.Packages, " "))
 	}
 	return nil

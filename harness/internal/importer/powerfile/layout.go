@@ -110,7 +110,7 @@ func (f *file) chooseReadings(ch *chooser, name string, w *windower) (err error)
 		return f.startEnergy(w)
 	case o.Volts != 0 && f.reading.of != power:
 		f.checkVolts(ch)
-	case isFreeChoice && !(f.reading.of == power && slices.Contains(wordsOf(f.reading.name), "total")):
+	case isFreeChoice && (f.reading.of != power || !slices.Contains(wordsOf(f.reading.name), "total")):
 		return ch.checkRivals(f.reading, f.supply, w.period/1e9)
 	}
 	return nil

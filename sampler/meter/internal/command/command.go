@@ -3,6 +3,7 @@ package command
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,7 +38,8 @@ func Split(line string) ([]string, error) {
 	}
 	for _, operator := range []string{"|", "||", "&", "&&", ";", "<", ">", ">>", "2>&1"} {
 		if slices.Contains(args, operator) {
-			return nil, fmt.Errorf("run: no shell reads this, so %s would be an argument; write run=sh -c '…'", operator)
+			return nil, fmt.Errorf("run: no shell reads this, so %s would be an argument; write run=sh -c '…'",
+				operator)
 		}
 	}
 	return args, nil
@@ -111,8 +113,7 @@ func (p *Program) runOnce(ctx context.Context, out io.Writer) error {
 	if err := p.pass(printed, out); err != nil {
 		cancel()
 		_, _ = io.Copy(io.Discard, printed) // The program may print as it ends.
-		<-ended
-		return err
+		return cmp.Or(err, <-ended)
 	}
 	return <-ended
 }

@@ -27,7 +27,9 @@ func TestLabels(t *testing.T) {
 
 func TestSplitExpandsNothing(t *testing.T) {
 	got, err := Split(`curl "a b" $HOME * http://plug/cm?a=1&b=2,3`)
-	if want := []string{"curl", "a b", "$HOME", "*", "http://plug/cm?a=1&b=2,3"}; err != nil || !slices.Equal(got, want) {
+	if want := []string{
+		"curl", "a b", "$HOME", "*", "http://plug/cm?a=1&b=2,3",
+	}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("%q, %v", got, err)
 	}
 }

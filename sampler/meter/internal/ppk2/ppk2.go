@@ -25,14 +25,16 @@ const (
 	modeAmmeter        = 1
 	modeSource         = 2
 
-	// MaxAmps and MaxVolts are the most that the kit is made for.
-	MaxAmps  = 1.0
+	// MaxAmps is the most current that the kit is made for.
+	MaxAmps = 1.0
+	// MaxVolts is the same for the voltage.
 	MaxVolts = 5.0
 
 	readingTime = 10 * time.Microsecond
 	// perSample readings are averaged, since USB does not show their times to better than a millisecond.
 	perSample = 5
-	// batch is the time between reads, in which the terminal's 4 kB do not fill. It is no multiple of USB's millisecond.
+	// batch is the time between reads, in which the terminal's 4 kB do not fill.
+	// It is no multiple of USB's millisecond.
 	batch = 7870 * time.Microsecond
 	// catchUp is how long a new stream runs behind.
 	catchUp = 1200 * time.Millisecond
@@ -169,7 +171,9 @@ func (m *meter) start() error {
 		mode = modeSource
 	}
 	for _, command := range [][]byte{
-		{commandVoltage, byte(millivolts >> 8), byte(millivolts)}, {commandMode, mode}, {commandPower, 1}, {commandStart},
+		{
+			commandVoltage, byte(millivolts >> 8), byte(millivolts),
+		}, {commandMode, mode}, {commandPower, 1}, {commandStart},
 	} {
 		if err := m.send(command...); err != nil {
 			return err

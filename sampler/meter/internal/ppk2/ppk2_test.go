@@ -91,7 +91,8 @@ func TestStream(t *testing.T) {
 		t.Errorf("powered %v in mode %d at %d mV", s.Powered, s.Mode, s.Millivolts)
 	}
 	got := b.run(t, d, 3*time.Second)
-	if lost := missing(t, got.Samples, 400*time.Microsecond); lost != 0 || len(got.Samples) < 59_800 || got.Losses != nil {
+	if lost := missing(t, got.Samples, 400*time.Microsecond); lost != 0 || len(got.Samples) < 59_800 ||
+		got.Losses != nil {
 		t.Errorf("%d samples, %v missing, %v", len(got.Samples), lost, got.Losses)
 	}
 	// A link that stalls and catches up has lost nothing.
@@ -99,7 +100,8 @@ func TestStream(t *testing.T) {
 	b.run(t, d, 600*time.Millisecond)
 	b.stalled = false
 	after := b.run(t, d, time.Second)
-	if lost := missing(t, append(got.Samples, after.Samples...), 400*time.Microsecond); lost != 0 || after.Losses != nil {
+	if lost := missing(t, append(got.Samples, after.Samples...), 400*time.Microsecond); lost != 0 ||
+		after.Losses != nil {
 		t.Errorf("after a stall %v is missing: %v", lost, after.Losses)
 	}
 	if err := d.Close(); err != nil || b.sim.Streaming || b.sim.Forbidden != nil {
@@ -124,7 +126,8 @@ func TestEveryRangeAndTheLimit(t *testing.T) {
 		}
 		last := got.Samples[len(got.Samples)-1]
 		warned := len(got.Warnings) > 0 && got.Warnings[0].Code == string(warning.MeterClipped)
-		if math.Abs(float64(last.Raw)/1e6-amps) > 0.002*amps+1e-6 || last.Clipped != (amps > 1) || warned != (amps > 1) {
+		if math.Abs(float64(last.Raw)/1e6-amps) > 0.002*amps+1e-6 || last.Clipped != (amps > 1) ||
+			warned != (amps > 1) {
 			t.Errorf("at %v A: %+v, warned %v", amps, last, warned)
 		}
 	}
@@ -137,7 +140,8 @@ func TestLostReadingsLeaveAGap(t *testing.T) {
 		b.drop = func(n int64) bool { return n >= 270_000 && n < 270_000+count }
 		got := b.run(t, b.open(t, Opts{Volts: 5}), 1500*time.Millisecond)
 		lost, least := missing(t, got.Samples, 500*time.Microsecond), time.Duration(count)*readingTime
-		if len(got.Losses) != 1 || lost < least*9/10 || lost > least+time.Second/2 || count < 64 && lost > time.Millisecond {
+		if len(got.Losses) != 1 || lost < least*9/10 || lost > least+time.Second/2 ||
+			count < 64 && lost > time.Millisecond {
 			t.Errorf("%d dropped: %v missing, %v", count, lost, got.Losses)
 		}
 	}

@@ -162,7 +162,8 @@ func (m *meter) take(line string, out device.Output) error {
 	default:
 		now := m.clock.Now()
 		out.Sample(recording.Sample{
-			End: now, Window: now.Sub(m.asked), Raw: int64(math.Round(1e6 * value)), Aux: int64(math.Round(1e6 * m.volts)),
+			End: now, Window: now.Sub(m.asked), Raw: int64(math.Round(1e6 * value)),
+			Aux: int64(math.Round(1e6 * m.volts)),
 		})
 		m.query, m.took, m.due = askVolts, now.Sub(m.began), m.began.Add(m.period)
 		m.readings++

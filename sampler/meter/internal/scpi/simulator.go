@@ -22,7 +22,7 @@ type Simulator struct {
 
 var (
 	measurement = regexp.MustCompile(`^MEAS(?:URE)?:(VOLT|CURR|POWE)[A-Z]*\?(?: CH([123]))?$`)
-	selection   = regexp.MustCompile(`^INST(?:RUMENT)?:NSEL(?:ECT)? ([123])$`)
+	selection   = regexp.MustCompile(`^INST(?:RUMENT)?:(?:NSEL|NSELECT) ([123])$`)
 )
 
 // Commands returns what it was sent that was not a query.
