@@ -203,6 +203,8 @@ func confine(tb testing.TB, pid int) {
 // A log is a sink that checks that every number comes once and in order.
 type log struct {
 	tb testing.TB
+	// forcedIsRacy is set for a runtime that marks the next cycle as forced before it has printed this one.
+	forcedIsRacy bool
 
 	mu       sync.Mutex
 	cycles   []recording.Cycle
@@ -219,6 +221,7 @@ func open(tb testing.TB, target Target, o Options) (*Source, *log) {
 	s, err := Open(target, o, seen)
 	must(tb, err)
 	tb.Cleanup(func() { must(tb, s.Stop()) })
+	seen.forcedIsRacy = strings.HasPrefix(s.about.GoVersion, "go1.19")
 	return s, seen
 }
 
@@ -276,7 +279,8 @@ func (l *log) agreeWith(lines map[int64]trace.Line, initTime recording.Time) {
 				(h.GoalBytes&^mb == line.Heap.GoalBytes || h.GoalBytes == 0 && line.Forced)
 		}
 		if c.Forced != nil {
-			ok = ok && *c.Forced == line.Forced && c.Procs == line.Procs
+			mayBeOfNext := l.forcedIsRacy && lines[c.Number+1].Forced == line.Forced
+			ok = ok && (*c.Forced == line.Forced || mayBeOfNext) && c.Procs == line.Procs
 		}
 		if !ok {
 			l.tb.Errorf("cycle %+v with %+v and %+v\ndisagrees with %+v", c, c.Work, c.Heap, line)
