@@ -236,7 +236,7 @@ func TestRigMeterRefusals(t *testing.T) {
 	wantError("ina228:shunt=0.01", "is an INA226, not an INA228")
 	wantError("ina226:addr=0x48,shunt=0.01", "is not an INA226")
 	wantError("ina219:addr=0x48,shunt=0.01", "is not an INA219")
-	wantError(meterHall+",ready=GPIO17", "no GPIO line")
+	wantError(meterHall+",ready=GPIO99", "no GPIO line")
 	wantError(meterHall+",ready=gpiochip0/5", "does not pulse")
 	t.Run("in use", func(t *testing.T) {
 		startMeter(t, meterHall)
