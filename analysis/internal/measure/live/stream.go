@@ -220,9 +220,9 @@ func (s *stream) startPiece(keep func(time.Time) io.WriteCloser) error {
 		maps.DeleteFunc(s.holding, func(about subject, _ recording.Event) bool { return about.kind == "thread" })
 	}
 	byTime := func(a, b recording.Event) int {
-		x, _ := describe(a)
-		y, _ := describe(b)
-		return cmp.Compare(x, y)
+		x, s := describe(a)
+		y, t := describe(b)
+		return cmp.Or(cmp.Compare(x, y), cmp.Compare(s.kind, t.kind), cmp.Compare(s.id, t.id))
 	}
 	for _, e := range slices.SortedFunc(maps.Values(s.holding), byTime) {
 		s.piece.write(e)
