@@ -69,7 +69,7 @@ func bringTo(t *testing.T, pid int, signal unix.Signal, state byte) {
 	})
 }
 
-func TestAStoppedHarnessIsAPauseOnceTheProgramHasEnded(t *testing.T) {
+func TestAStoppedHarnessIsAPause(t *testing.T) {
 	program, harness := startSleeper(t), startSleeper(t)
 	w := pauseWatch{program: proc.Process(program), programStat: openStat(program), harnessStat: openStat(harness)}
 	defer func() { must(t, errors.Join(unix.Close(w.programStat), unix.Close(w.harnessStat))) }()
@@ -78,7 +78,7 @@ func TestAStoppedHarnessIsAPauseOnceTheProgramHasEnded(t *testing.T) {
 	bringTo(t, program, unix.SIGKILL, 'Z')
 	ended := w.paused()
 	bringTo(t, harness, unix.SIGCONT, 'S')
-	if resumed := w.paused(); running || !ended || resumed {
+	if resumed := w.paused(); !running || !ended || resumed {
 		t.Errorf("paused while it runs: %v; once it has ended: %v; once the harness goes on: %v",
 			running, ended, resumed)
 	}

@@ -56,15 +56,17 @@ func (w *pauseWatch) state(stat int) byte {
 func (w *pauseWatch) paused() bool {
 	before := w.lastCPU
 	w.lastCPU, _ = w.program.CPUTime()
+	// A stopped harness records nothing, and cannot end the run. The program may even run on after Ctrl-Z, if its
+	// signal went to the one thread that the harness traces.
+	if w.state(w.harnessStat) == 'T' {
+		return true
+	}
 	switch w.state(w.programStat) {
 	case 'T':
 		return true
 	case 't':
 		// A tracer also holds the program before it starts, and for moments later on.
 		return w.lastCPU == before && w.lastCPU != w.firstCPU
-	case 'Z':
-		// A stopped harness cannot end the run.
-		return w.state(w.harnessStat) == 'T'
 	}
 	return false
 }
