@@ -101,7 +101,8 @@ func TestAllocationShares(t *testing.T) {
 		"small and large": "-sizes 64,1024,65536 -mb 300 -stats",
 		"large and small": "-sizes 1048576,16,4096 -mb 500",
 		"only large":      "-sizes 40960,1048576,262144 -mb 6000",
-		"one size":        "-sizes 64,64,64 -mb 1500",
+		// Samples come in bursts, so functions that share a size class take many more to tell apart.
+		"one size": "-sizes 64,64,64 -mb 30000",
 	} {
 		t.Run(name, func(t *testing.T) { checkShares(t, path, flags) })
 	}
