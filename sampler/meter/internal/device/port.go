@@ -37,6 +37,33 @@ func (l *Link) Connect(now recording.Time) (bool, error) {
 	return l.cause == nil, l.cause
 }
 
+// Resume is like Connect, and calls start if the port has just been opened. If that fails, the port is dropped.
+func (l *Link) Resume(now recording.Time, start func() error) error {
+	fresh, err := l.Connect(now)
+	if fresh {
+		if err := start(); err != nil {
+			return l.Drop(err)
+		}
+	}
+	return err
+}
+
+// ReadBacklog reads a fast stream until a read does not fill the terminal's buffer, or so many times. buffer begins
+// with held bytes from before. decode returns those that it cannot use yet, which are then held.
+func (l *Link) ReadBacklog(buffer []byte, held *int, reads int, decode func([]byte) []byte) error {
+	for range reads {
+		n, err := l.Port.Read(buffer[*held:])
+		if err != nil {
+			return l.Drop(err)
+		}
+		*held = copy(buffer, decode(buffer[:*held+n]))
+		if n < 4000 {
+			break
+		}
+	}
+	return nil
+}
+
 // Drop closes the port because of cause, which it returns.
 func (l *Link) Drop(cause error) error {
 	_ = l.Close() // It is already broken.

@@ -156,25 +156,14 @@ func (m *meter) Due() recording.Time         { return m.due }
 func (m *meter) Clock() recording.MeterClock { return m.stream.timeline.Clock() }
 
 func (m *meter) Poll(out device.Output) error {
-	fresh, err := m.link.Connect(m.clock.Now())
-	if err != nil {
+	if err := m.link.Resume(m.clock.Now(), m.resume); err != nil {
 		return err
 	}
-	if fresh {
-		if err := m.resume(); err != nil {
-			return m.link.Drop(err)
-		}
-	}
 	m.due = m.clock.Now().Add(batch)
-	for range 32 { // Enough for the kernel's whole backlog.
-		n, err := m.link.Port.Read(m.buffer[m.held:])
-		if err != nil {
-			return m.link.Drop(err)
-		}
-		m.held = copy(m.buffer[:], m.decode(m.buffer[:m.held+n], out))
-		if n < 4000 {
-			break
-		}
+	const reads = 32 // Enough for the kernel's whole backlog.
+	decode := func(b []byte) []byte { return m.decode(b, out) }
+	if err := m.link.ReadBacklog(m.buffer[:], &m.held, reads, decode); err != nil {
+		return err
 	}
 	m.stream.arrived(m.clock.Now(), out)
 	return nil

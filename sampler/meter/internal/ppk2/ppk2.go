@@ -194,25 +194,14 @@ func (m *meter) Due() recording.Time         { return m.due }
 func (m *meter) Clock() recording.MeterClock { return m.counter.Clock() }
 
 func (m *meter) Poll(out device.Output) error {
-	fresh, err := m.link.Connect(m.clock.Now())
-	if err != nil {
+	if err := m.link.Resume(m.clock.Now(), m.start); err != nil {
 		return err
 	}
-	if fresh {
-		if err := m.start(); err != nil {
-			return m.link.Drop(err)
-		}
-	}
 	m.due = m.clock.Now().Add(batch)
-	for range 64 { // Enough for the kernel's whole backlog.
-		n, err := m.link.Port.Read(m.buffer[m.held:])
-		if err != nil {
-			return m.link.Drop(err)
-		}
-		m.held = copy(m.buffer[:], m.decode(m.buffer[:m.held+n], out))
-		if n < 4000 {
-			break
-		}
+	const reads = 64 // Enough for the kernel's whole backlog.
+	decode := func(b []byte) []byte { return m.decode(b, out) }
+	if err := m.link.ReadBacklog(m.buffer[:], &m.held, reads, decode); err != nil {
+		return err
 	}
 	if now := m.clock.Now(); now < m.steadyAt {
 		m.counter.Restart()
