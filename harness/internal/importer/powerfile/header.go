@@ -58,8 +58,11 @@ func (t *table) headingsIn(line string) []string {
 
 // isHeader reports whether a line names a quantity, and holds no values.
 func (t *table) isHeader(line []byte) bool {
-	return len(line) > 0 && line[0]-'0' > 9 && !t.sep.isComment(string(line)) &&
-		len(t.headingsIn(string(line))) >= len(t.shapes) && namesQuantity(t.headingsIn(string(line)))
+	if len(line) == 0 || line[0]-'0' <= 9 || t.sep.isComment(string(line)) {
+		return false
+	}
+	headings := t.headingsIn(string(line))
+	return len(headings) >= len(t.shapes) && namesQuantity(headings)
 }
 
 func namesQuantity(cells []string) bool {

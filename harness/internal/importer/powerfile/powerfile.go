@@ -237,7 +237,7 @@ func (f *file) describeReadings() {
 // checkRows reports what was left out, and refuses a file that is mostly that.
 func (f *file) checkRows(r *rowReader) error {
 	w := r.out
-	switch {
+	switch jump := f.checkJump(w); {
 	case r.broken.Count > max(3, w.rows/10):
 		return fmt.Errorf("%d rows have no readable value in %v (%v); check --%s-column and --decimal, "+
 			"or take a part of the file with --lines", r.broken.Count, f.reading, r.broken, f.reading.of)
@@ -249,8 +249,8 @@ func (f *file) checkRows(r *rowReader) error {
 			r.notes.Count, r.notes)
 	case w.rows < 2 || w.covered <= 0:
 		return errTooShort
-	case f.checkJump(w) != nil:
-		return f.checkJump(w)
+	case jump != nil:
+		return jump
 	case w.covered+w.lost > 10*365*stamp.Day || w.covered+w.lost < 0:
 		return errors.New("the file spans more than ten years; check its times and --time-unit")
 	}

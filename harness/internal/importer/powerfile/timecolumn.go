@@ -85,9 +85,9 @@ func (ch *chooser) timeSeries() (all []timeSeries, err error) {
 		if problem == nil {
 			tb, problem = ch.newTimebase(c)
 		}
-		if problem == nil && (ch.rises(i) || ch.labels[i].unit.of == "") {
+		if rises := ch.rises(i); problem == nil && (rises || ch.labels[i].unit.of == "") {
 			all = append(all, tb.series(ch.rows))
-		} else if ch.rises(i) {
+		} else if rises {
 			err = cmp.Or(err, problem)
 		}
 	}
