@@ -131,7 +131,7 @@ func (e *Experiment) trialsSection() page.Section {
 	if len(e.Trials) == 0 {
 		return s
 	}
-	s.Table = &page.Table{Sortable: true, Head: []string{"Arm", "Order", "Round", "Energy", "Time", "Cycles",
+	s.Table = &page.Table{Sortable: true, Scrolls: true, Head: []string{"Arm", "Order", "Round", "Energy", "Time", "Cycles",
 		"Longest pause", "Peak", "Left out because"}}
 	s.Table.Head = slices.Insert(s.Table.Head, 5, e.figureHeads()...)
 	for n, t := range e.Trials[:min(len(e.Trials), tableCycles)] {

@@ -182,7 +182,7 @@ func (r *Run) cyclesSection() page.Section {
 				figure.Count(tableCycles, ""), strings.ToLower(word), figure.Count(count, "cycle")))
 	}
 	slices.SortFunc(cycles, func(a, b *result.Cycle) int { return cmp.Compare(a.StartS, b.StartS) })
-	s.Table = &page.Table{Sortable: true,
+	s.Table = &page.Table{Sortable: true, Scrolls: true,
 		Head: []string{"Cycle", "Process", "Start", "Time", "Pauses", "Energy during", "Caused", "Cost", "CPU time",
 			r.heapWords(), "Note"}}
 	for _, c := range cycles {

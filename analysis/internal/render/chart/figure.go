@@ -32,6 +32,7 @@ var (
 	Ink       = color.NRGBA{0x1f, 0x29, 0x33, 0xff}
 	Grey      = color.NRGBA{0x61, 0x6e, 0x7c, 0xff}
 	Rule      = color.NRGBA{0xe4, 0xe7, 0xeb, 0xff}
+	Paper     = color.NRGBA{0xff, 0xff, 0xff, 0xff}
 )
 
 // Faint returns c with an opacity from 0 to 1.
@@ -179,7 +180,7 @@ func inXML(r rune) rune {
 }
 
 func (f *Figure) draw(c draw.Canvas) {
-	fillBox(c, color.White, c.Min.X, c.Min.Y, c.Max.X, c.Max.Y)
+	fillBox(c, Paper, c.Min.X, c.Min.Y, c.Max.X, c.Max.Y)
 	c = draw.Crop(c, margin, -margin, margin, -margin)
 	source := textStyle(Grey, textSize-1.5)
 	source.XAlign = text.XRight

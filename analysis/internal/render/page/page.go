@@ -1,18 +1,15 @@
-// Package page is the frame and style of Leadfoot's HTML reports: one file that
-// needs no network, and reads without its script.
+// Package page lays a report out as a document. Fill in a [Page], and write it as
+// Markdown, or as one HTML file that needs no network and reads without its script.
 package page
 
 import (
 	_ "embed" // for the frame, style and script
 	"html/template"
 	"io"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"leadfoot/analysis/internal/render/chart"
-	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/recording"
 )
@@ -26,9 +23,11 @@ type Page struct {
 	Provenance string
 	// Answer is the finding in a sentence, and Detail qualifies it.
 	Answer, Detail string
-	Tiles          []Tile
-	Sections       []Section
-	Warnings       []recording.Warning
+	// Lead is the one picture that shows the answer. It is left out unless it has an ID.
+	Lead     Section
+	Tiles    []Tile
+	Sections []Section
+	Warnings []recording.Warning
 	// Style and Script are the page's own, besides the frame's.
 	Style  template.CSS
 	Script template.JS
@@ -45,7 +44,9 @@ type Tile struct {
 type Section struct {
 	ID, Title string
 	// Half sections stand side by side on a wide screen.
-	Half   bool
+	Half bool
+	// Folded sections show only their title until it is pressed.
+	Folded bool
 	Markup template.HTML
 	Figure *chart.Figure
 	Table  *Table
@@ -56,55 +57,13 @@ type Section struct {
 // A Fact is a line of a list of names and values.
 type Fact struct{ Name, Value string }
 
-// A Table has text in its first column, and figures in the others.
-type Table struct {
-	Head []string
-	Rows []Row
-	// Sortable tables scroll, and sort by a column when its heading is pressed.
-	Sortable bool
-}
-
-// Trim drops the columns in which nothing is known.
-func (t *Table) Trim() {
-	for c := len(t.Head) - 1; c > 0; c-- {
-		known := func(r Row) bool { return r.Cells[c].Text != "" && r.Cells[c].Text != figure.Unknown }
-		if slices.ContainsFunc(t.Rows, known) {
-			continue
-		}
-		t.Head = slices.Delete(t.Head, c, c+1)
-		for i := range t.Rows {
-			t.Rows[i].Cells = slices.Delete(t.Rows[i].Cells, c, c+1)
-		}
+// Badge is the word for the page's source.
+func (p Page) Badge() string {
+	if p.Source == recording.NoSource {
+		return "no meter"
 	}
+	return string(p.Source)
 }
-
-// A Row is a line of a table.
-type Row struct {
-	Cells []Cell
-	// Key, if set, makes the row something to press, and is given to the page's
-	// script in a "pick" event.
-	Key string
-}
-
-// A Cell is a figure as people read it, and as the JSON report has it.
-type Cell struct {
-	Text string
-	// Value is nil for text, and for what is not known.
-	Value *float64
-	// Field is the figure's path in the JSON report, where it has one.
-	Field string
-}
-
-// Exact returns the value with all its digits, or nothing.
-func (c Cell) Exact() string {
-	if c.Value == nil {
-		return ""
-	}
-	return strconv.FormatFloat(*c.Value, 'g', -1, 64)
-}
-
-// Drawing returns the section's figure as markup.
-func (s Section) Drawing() template.HTML { return template.HTML(s.Figure.SVG()) }
 
 var (
 	//go:embed frame.html
