@@ -1,6 +1,6 @@
 // Package diff says in which code two profiles differ, and how few changes
 // explain it. The method follows Perfdiff (Zhuang and others, CGO 2008);
-// docs/profiles.md describes it.
+// docs/verdicts.md gives the method.
 package diff
 
 import (

@@ -1,5 +1,5 @@
 // Package importer makes a recording from a saved log of collections, a power meter's
-// file, or both. Fill in [ImportOptions] and call [Import]; docs/import.md has the rules.
+// file, or both. Fill in [ImportOptions] and call [Import]; docs/import-formats.md has the rules.
 package importer
 
 import (

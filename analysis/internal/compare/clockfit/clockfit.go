@@ -1,6 +1,6 @@
 // Package clockfit fits how a program's time and power depend on the clock, and predicts what each
 // cap would do. Call [Folder] on an experiment in which each arm holds one clock throughout, and the
-// baseline holds the top one. docs/model.md gives the equations.
+// baseline holds the top one. docs/verdicts.md gives the equations.
 package clockfit
 
 import (
