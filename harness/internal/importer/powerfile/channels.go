@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"leadfoot/internal/stats"
 	"leadfoot/internal/text/plaintext"
 )
 
@@ -37,7 +36,7 @@ func sameChannel(a, b string) bool {
 	return strings.EqualFold(strings.TrimRight(a, ":"), strings.TrimRight(b, ":"))
 }
 
-// inChannel returns the test for the rows of a channel, given as NAME, COLUMN=NAME or turn=N.
+// inChannel returns the test for the rows of a channel, given as NAME, COLUMN=NAME, turn=N or turn=N/TURNS.
 func (ch *chooser) inChannel(choice string) func(line) bool {
 	var columns []int
 	heading, name, hasColumn := strings.Cut(choice, "=")
@@ -50,49 +49,14 @@ func (ch *chooser) inChannel(choice string) func(line) bool {
 			columns = append(columns, i)
 		}
 	}
-	if turn, err := strconv.Atoi(strings.TrimPrefix(choice, "turn=")); err == nil && choice != name && hasColumn {
-		return ch.inTurn(turn)
+	var turn, turns int
+	if n, _ := fmt.Sscanf(choice, "turn=%d/%d", &turn, &turns); n > 0 {
+		return ch.inTurn(turn, turns)
 	}
 	return func(l line) bool {
 		cells := ch.sep.split(string(l.text))
 		return slices.ContainsFunc(columns, func(i int) bool { return sameChannel(cellAt(cells, i), choice) })
 	}
-}
-
-// inTurn returns the test for the row that has a given place, from 1, among those with its time.
-func (ch *chooser) inTurn(turn int) func(line) bool {
-	times, latest, place := ch.holding(timing), "", 0
-	return func(l line) bool {
-		cells, time := ch.sep.split(string(l.text)), ""
-		for _, i := range times {
-			time += cellAt(cells, i)
-		}
-		if place++; time != latest {
-			latest, place = time, 1
-		}
-		return place == turn
-	}
-}
-
-// checkTurns refuses rows that share a time, if they are of channels that no column names. Each is then far more
-// like the row with its place at the time before than like the row above it.
-func checkTurns(values []float64, p spacing) error {
-	turns := int(math.Round(float64(p.step) / p.period))
-	if !p.grouped || turns < 2 || turns > 32 || len(values) < 4*turns {
-		return nil
-	}
-	var sizes, fromLastRow, fromLastTurn []float64
-	for r := turns; r < min(len(values), turns+2000); r++ {
-		sizes = append(sizes, math.Abs(values[r]))
-		fromLastRow = append(fromLastRow, math.Abs(values[r]-values[r-1]))
-		fromLastTurn = append(fromLastTurn, math.Abs(values[r]-values[r-turns]))
-	}
-	if stats.Quantile(fromLastRow, 0.5) <= max(4*stats.Quantile(fromLastTurn, 0.5), stats.Quantile(sizes, 0.5)/10) {
-		return nil
-	}
-	return fmt.Errorf("each time has %d rows, which look like those of several channels (%.4g); choose one by its "+
-		"place, as in --channel turn=1, or pass --channel all if the rows are one series",
-		turns, values[:turns])
 }
 
 // findChannels refuses a table with several channels. Otherwise it returns the columns that name its one channel.

@@ -33,7 +33,7 @@ func (f *file) learnLayout(name string, separators []separator) (*windower, int6
 		return nil, 0, err
 	}
 	w := &windower{spacing: spacing}
-	return w, series.times[0], f.chooseReadings(ch, name, w)
+	return w, series.times[0], f.chooseReadings(ch, name, series.times, w)
 }
 
 // chooseRows narrows the source to the lines and the channel that the user chose, oldest row first.
@@ -87,7 +87,7 @@ func (s timeSeries) isNewestFirst() bool {
 	return s.hasClock && falls > 10*rises && falls > 1
 }
 
-func (f *file) chooseReadings(ch *chooser, name string, w *windower) (err error) {
+func (f *file) chooseReadings(ch *chooser, name string, times []int64, w *windower) (err error) {
 	o := f.opts
 	isFreeChoice := o.sources() == 0 && o.Voltage == Column{}
 	isPMT := isFreeChoice && o.Volts == 0 && ch.labelPMT()
@@ -95,7 +95,7 @@ func (f *file) chooseReadings(ch *chooser, name string, w *windower) (err error)
 		return err
 	}
 	if !slices.Contains(o.Channels, allChannels) {
-		if err := checkTurns(ch.values(f.reading), w.spacing); err != nil {
+		if err := f.checkTurns(ch.values(f.reading), times, w.grouped); err != nil {
 			return err
 		}
 	}

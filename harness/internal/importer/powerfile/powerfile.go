@@ -132,7 +132,10 @@ type file struct {
 	table  *table
 	// channelColumns name the one channel that the rows must be of.
 	channelColumns []int
-	timebase       timebase
+	// channelsDoubt refuses rows that are of several channels, or else a log of changes. It waits for the end of the
+	// file, where the energy of the latter is known.
+	channelsDoubt error
+	timebase      timebase
 	// wallClock is a column that places the rows, if another one spaces them.
 	wallClock       *timeSeries
 	reading, supply *column
@@ -199,7 +202,7 @@ func (f *file) summarise(rows *rowReader, firstTime int64) (err error) {
 	if rows.firstLeftOut != nil {
 		f.Lead = max(0, time.Duration(int64(Origin)-w.shift-*rows.firstLeftOut))
 	}
-	return cmp.Or(err, f.checkHold(w))
+	return cmp.Or(err, errors.Join(f.channelsDoubt, f.checkHold(w)))
 }
 
 func (f *file) describeTiming(w *windower) {

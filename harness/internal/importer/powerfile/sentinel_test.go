@@ -35,7 +35,7 @@ func TestSentinelsAreLeftOut(t *testing.T) {
 }
 
 func TestSpikesAndNoiseAreKept(t *testing.T) {
-	sleep := []string{"3", "-2", "8", "-1", "0", "5"}
+	sleep := []string{"3", "-2", "8", "-1", "0", "5", "1", "7", "2", "-1", "4"}
 	for spike, warns := range map[string]string{
 		"12000": "", "1500000": "", "-40": "", "9999": "readings_doubtful", "65535": "readings_doubtful",
 	} {
