@@ -82,6 +82,11 @@ func (im *importer) readLog(r io.Reader) error {
 		im.warn(warning.ClockStepped, fmt.Sprintf("the log's clock was set by %v while the program ran, as a Pi's is "+
 			"after boot; its times after that were used", p.ClockStep.Round(time.Millisecond)))
 	}
+	if p.Jump != 0 {
+		im.warn(warning.ClockStepped, fmt.Sprintf("the log's clock jumps by %v where there is no cycle, though Go "+
+			"collects every few minutes. The clock was probably set, so the lines beyond the jump do not count as run "+
+			"time. Pass --duration if the program did run on, as with GOGC=off", p.Jump.Round(time.Second)))
+	}
 	err = im.takeLogged(logged)
 	im.program.began, im.program.beganError, im.program.hasClock = p.Started, p.StartedError(), p.Stamps > 0
 	return err

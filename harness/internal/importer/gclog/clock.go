@@ -104,9 +104,9 @@ func (t *timeline) cover(all []*Process, newestFirst bool) {
 		if !p.hasOrigin || len(marks) == 0 || next != nil && !next.hasOrigin {
 			continue
 		}
-		oldest, until := marks[0], len(marks)
+		oldest, earlier, until := marks[0], marks[:p.firstMark], len(marks)
 		if newestFirst {
-			oldest, until = marks[len(marks)-1], 0
+			oldest, earlier, until = marks[len(marks)-1], marks[p.firstMark:], 0
 		}
 		if next != nil {
 			until = next.firstMark
@@ -115,14 +115,48 @@ func (t *timeline) cover(all []*Process, newestFirst bool) {
 		if p == all[0] && first.Number == 1 && p.Stamps == 0 {
 			p.origin = min(p.origin, oldest)
 		}
-		slack, lastCycle := t.latest.Resolution+100*time.Millisecond, p.To
+		var before, after []time.Duration
 		for _, at := range marks[min(p.lastMark, until):max(p.lastMark, until)] {
-			if at-p.origin > lastCycle+slack && (next == nil || at < next.firstOrigin) {
-				p.To = max(p.To, at-p.origin)
+			if next == nil || at < next.firstOrigin {
+				after = append(after, at-p.origin-p.To)
 			}
 		}
-		if p == all[0] && oldest-p.firstOrigin < p.From-slack {
-			p.From = max(0, oldest-p.firstOrigin)
+		p.To += p.reach(after, t.latest.Resolution)
+		if p == all[0] && p.From > 0 {
+			for _, at := range earlier {
+				before = append(before, p.From-(at-p.firstOrigin))
+			}
+			p.From = max(0, p.From-p.reach(before, t.latest.Resolution))
 		}
 	}
+}
+
+// longestRest is the longest time between two cycles, unless GOGC is off. The runtime forces a cycle after two
+// minutes, and at rest it looks at the time once a minute.
+const longestRest = 3 * time.Minute
+
+// reach returns how far a log goes beyond the cycle at one of its ends, given how far its other lines are from that
+// cycle. If they go further than a program rests, and a jump between two of them explains it, the log ends there.
+func (p *Process) reach(lines []time.Duration, resolution time.Duration) time.Duration {
+	slack := resolution + 100*time.Millisecond
+	lines = append(slices.DeleteFunc(lines, func(d time.Duration) bool { return d <= slack }), 0)
+	slices.Sort(lines)
+	// longest is the line that ends the longest jump so far.
+	jump := func(i int) time.Duration { return lines[i] - lines[max(0, i-1)] }
+	longest := 0
+	for i := range lines {
+		if jump(i) > jump(longest) {
+			longest = i
+		}
+		if jump(i) > longestRest+slack {
+			break
+		}
+	}
+	furthest := lines[len(lines)-1]
+	explains := jump(longest) > longestRest || furthest-jump(longest) <= longestRest
+	if furthest <= longestRest+slack || !explains {
+		return furthest
+	}
+	p.Jump = max(p.Jump, jump(longest))
+	return lines[longest-1]
 }

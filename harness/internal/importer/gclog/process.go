@@ -26,6 +26,8 @@ type Process struct {
 	ClockStep time.Duration
 	// The log saw the process from one time since its start to another.
 	From, To time.Duration
+	// Jump is the longest time between two stamps that was left out of that, since the clock may have been set.
+	Jump time.Duration
 
 	// For each stamped line, starts has its latestStart, and stampedAt the end of its cycle.
 	starts    []stamp.Stamp
