@@ -30,8 +30,20 @@ var activeMeters = map[string]string{
 	"ppk2":    "name a meter that switches a board's power",
 }
 
+// notForOthers are the flags that run something or say which files are written. A folder's file may set them only
+// if it is the user's own. An arm can name a command, or a variable such as LD_PRELOAD.
+var notForOthers = []string{
+	"prepare", "cleanup", "load", "ready", "program", "arm", "sweep", "plan",
+	"output", "force", "dir", "file", "keep", "root",
+}
+
 // checkFolderSetting refuses a setting that only the user may give.
 func checkFolderSetting(s settings.Setting) error {
+	if s.Foreign != "" && slices.Contains(notForOthers, s.Flag) {
+		return fmt.Errorf("this file %s, so it cannot set %s, which would act with your rights. If you trust it, "+
+			"make it yours alone (chown, chmod go-w) or pass --%[2]s yourself. If not, work in another folder",
+			s.Foreign, s.Flag)
+	}
 	for _, value := range s.Values {
 		deed := notForFolders[s.Flag]
 		if slices.Contains([]string{"meter", "local-meter", "second-meter"}, s.Flag) {

@@ -19,13 +19,15 @@ type Setting struct {
 	Where string
 	// OfFolder is for the caller to set if the working folder gave the setting, and not the user.
 	OfFolder bool
+	// Foreign, unless empty, says why another user may have written the file, as in "belongs to user bob".
+	Foreign string
 }
 
 // Read returns a file's settings in their order.
 func Read(path string) (all []Setting, err error) {
 	seen := map[[2]string]string{}
 	err = walk(path, func(e entry) error {
-		s := Setting{Flag: flagName(e.key[len(e.key)-1]), Values: e.values, Where: e.where}
+		s := Setting{Flag: flagName(e.key[len(e.key)-1]), Values: e.values, Where: e.where, Foreign: e.foreign}
 		switch {
 		case e.inBraces:
 			return fmt.Errorf("%s takes its value as on the command line, in quotes", s.Flag)

@@ -22,10 +22,10 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 	const text = "meter = 'none' # none yet\nrun.No_GCtrace = true\n\n[ab]\nrounds = 12\narm = [\"GOGC=50\",\n  " +
 		"\"GOGC=400\"]\n"
 	want := []Setting{
-		{"", "meter", []string{"none"}, "s.toml:1", false},
-		{"run", "no-gctrace", []string{"true"}, "s.toml:2", false},
-		{"ab", "rounds", []string{"12"}, "s.toml:5", false},
-		{"ab", "arm", []string{"GOGC=50", "GOGC=400"}, "s.toml:6", false},
+		{"", "meter", []string{"none"}, "s.toml:1", false, ""},
+		{"run", "no-gctrace", []string{"true"}, "s.toml:2", false, ""},
+		{"ab", "rounds", []string{"12"}, "s.toml:5", false, ""},
+		{"ab", "arm", []string{"GOGC=50", "GOGC=400"}, "s.toml:6", false, ""},
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	if err != nil {

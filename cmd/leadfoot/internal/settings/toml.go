@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"leadfoot/internal/caller"
 	"leadfoot/internal/text/textfile"
 )
 
@@ -22,16 +24,35 @@ type entry struct {
 	isList bool
 	// isTable is set at the start of a table, and inBraces if that is an inline table.
 	isTable, inBraces bool
+	// foreign is as in [Setting].
+	foreign string
+}
+
+// readFile returns a file's text, and why another user may have written it.
+func readFile(path string) (text []byte, foreign string, err error) {
+	file, err := caller.Open(path)
+	if err != nil {
+		return nil, "", err
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
+	// The file that is open counts, since another may have had its name a moment ago.
+	info, err := file.Stat()
+	link, linkErr := caller.Lstat(path)
+	if err = errors.Join(err, linkErr); err != nil {
+		return nil, "", err
+	}
+	text, err = textfile.ReadAll(file)
+	return text, cmp.Or(caller.OthersMayChange(link), caller.OthersMayChange(info)), err
 }
 
 // walk calls visit for each entry of a file, in order, and adds the file and line to any error. It uses the
 // library's parser, because its decoder keeps neither the order of keys nor their lines.
 func walk(path string, visit func(entry) error) error {
-	text, err := textfile.Read(path)
+	text, foreign, err := readFile(path)
 	if err != nil {
 		return err
 	}
-	w := &walker{path: path, where: path, visit: visit}
+	w := &walker{path: path, where: path, visit: func(e entry) error { e.foreign = foreign; return visit(e) }}
 	w.parser.Reset(text)
 	var table []string
 	for err == nil && w.parser.NextExpression() {
@@ -39,7 +60,7 @@ func walk(path string, visit func(entry) error) error {
 			err = w.keyValue(table, node)
 		} else {
 			table = w.key(nil, node)
-			err = visit(entry{key: table, where: w.where, isTable: true})
+			err = w.visit(entry{key: table, where: w.where, isTable: true})
 		}
 	}
 	if bad, ok := errors.AsType[*unstable.ParserError](w.parser.Error()); ok {
