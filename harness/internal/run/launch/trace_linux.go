@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -43,6 +44,7 @@ func (p *Process) Run(v Visitor) (err error) {
 	t := tracer{
 		command: p, visitor: v, following: true,
 		threads: map[int]int{}, monitors: map[int]int{}, adopted: map[int]bool{},
+		blocking: map[int]bool{}, nextLook: map[int]time.Duration{},
 	}
 	onOwnThread(func() {
 		if err = p.seize(); err == nil {

@@ -3,6 +3,7 @@ package launch
 import (
 	"os"
 	"os/signal"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -21,7 +22,7 @@ const (
 // and the memory stays until the last has gone, so one is enough for a last look.
 // It is the first thread that the runtime makes once it is set up, here called its monitor.
 // In Go that is the runtime's monitor, and in a JVM the handler of references. Neither runs the
-// program's code or is preempted by a signal, so in an ordinary run it stops only this once.
+// program's code or is preempted by a signal, so in an ordinary run it stops only as it starts and ends.
 type tracer struct {
 	command *Process
 	visitor Visitor
@@ -35,6 +36,10 @@ type tracer struct {
 	monitors map[int]int
 	// adopted has the processes that were seized and have not yet stopped.
 	adopted map[int]bool
+	// blocking has the monitors that block the terminal's stop signals for us, and nextLook the wait for those that
+	// could not yet.
+	blocking map[int]bool
+	nextLook map[int]time.Duration
 }
 
 // Values of tracer.monitors that are no thread.
@@ -107,6 +112,7 @@ func (t *tracer) stopped(thread int, status unix.WaitStatus) {
 		t.interruptOthers(pid)
 	case hasRuntime && thread == monitor:
 		_ = unix.PtraceSetOptions(thread, unix.PTRACE_O_TRACEEXIT)
+		t.blockStops(thread)
 		resume(thread, status)
 	case hasRuntime && monitor == notYetMade, !hasRuntime && t.following:
 		resume(thread, status)
@@ -144,6 +150,7 @@ func (t *tracer) loaded(pid int) {
 		_ = unix.PtraceSetOptions(pid, traceProgram)
 	case ptrace(unix.PTRACE_SEIZE, threads[1], unix.PTRACE_O_TRACEEXIT) == nil:
 		t.monitors[pid], t.threads[threads[1]] = threads[1], pid
+		_ = ptrace(unix.PTRACE_INTERRUPT, threads[1], 0) // Only a stopped thread can be given a mask.
 	default:
 		t.visitor.Leaving(pid, pid) // It is ending, and waits only for its main thread.
 		t.monitors[pid] = notNeeded
@@ -201,6 +208,7 @@ func (t *tracer) detach(thread int, status unix.WaitStatus) {
 	if ptraceEvent(status) == 0 {
 		signal = uintptr(status.StopSignal())
 	}
+	t.unblockStops(thread)
 	_ = ptrace(unix.PTRACE_DETACH, thread, signal)
 	t.forget(thread)
 }
@@ -211,4 +219,6 @@ func (t *tracer) forget(thread int) {
 	}
 	delete(t.threads, thread)
 	delete(t.adopted, thread)
+	delete(t.blocking, thread)
+	delete(t.nextLook, thread)
 }
