@@ -139,6 +139,34 @@ func TestLiveSettingsComeBackAfterASignal(t *testing.T) {
 	}
 }
 
+func TestLiveSettingsComeBackWhileLeadfootIsStopped(t *testing.T) {
+	skipIfShort(t)
+	stops := map[string]syscall.Signal{"--write-runtime": syscall.SIGTSTP, "--switch": syscall.SIGSTOP}
+	for how, signal := range stops {
+		t.Run(how, func(t *testing.T) {
+			s := startLiveService(t)
+			// The arm's first load lasts until the test has seen all that it wants.
+			const load = `--load=[ "$LEADFOOT_ARM" = baseline ] || until [ -e go-on ]; do sleep 0.05; done`
+			cmd := s.ab(strings.Replace(how, "--switch", s.ownControl(), 1), largerHeap, load,
+				"--prepare=echo >>blocks")
+			cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // An orphaned group would ignore SIGTSTP.
+			noError(t, cmd.Start())
+			awaitFor(t, "the arm's settings", s.hasArm)
+			noError(t, cmd.Process.Signal(signal))
+			awaitFor(t, "the service's own settings", s.hasOwn)
+			if !isStopped(proc.Process(cmd.Process.Pid)) {
+				t.Error("Leadfoot did not stop")
+			}
+			noError(t, os.WriteFile(filepath.Join(s.dir, "go-on"), nil, 0o644))
+			noError(t, cmd.Process.Signal(syscall.SIGCONT), cmd.Wait())
+			blocks, err := os.ReadFile(filepath.Join(s.dir, "blocks"))
+			if err != nil || len(blocks) != 7 || !s.hasOwn() {
+				t.Errorf("6 trials took %d blocks, and the service has %+v: %v", len(blocks), s.Ask(""), err)
+			}
+		})
+	}
+}
+
 func killAndAwait(t *testing.T, p proc.Process) {
 	t.Helper()
 	if err := syscall.Kill(int(p), syscall.SIGKILL); err != nil {
@@ -154,10 +182,10 @@ func TestLiveRestoreAfterBothAreKilled(t *testing.T) {
 	if text := abFailure(t, s.ab("--write-runtime", largerHeap)); !strings.Contains(text, "another leadfoot") {
 		t.Errorf("a second experiment gave %q", text)
 	}
-	// The harness is stopped first, or it might undo the change itself.
-	if err := cmd.Process.Signal(syscall.SIGSTOP); err != nil {
-		t.Fatal(err)
-	}
+	// Both are stopped first, or one might undo the change.
+	noError(t, syscall.Kill(int(switcher), syscall.SIGSTOP))
+	awaitFor(t, "the switcher to stop", func() bool { return isStopped(switcher) })
+	noError(t, cmd.Process.Signal(syscall.SIGSTOP))
 	killAndAwait(t, switcher)
 	if err := cmd.Process.Kill(); err != nil || cmd.Wait() == nil || !s.hasArm() {
 		t.Fatalf("the service has %+v: %v", s.Ask(""), err)

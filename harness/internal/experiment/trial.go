@@ -119,9 +119,11 @@ func (x *experiment) askUntilUnsuspended(ctx context.Context, q trial.Request) (
 	defer signal.Stop(continued)
 	for {
 		result, note, err := x.ask(ctx, q)
-		if len(continued) == 0 || ctx.Err() != nil {
+		if len(continued) == 0 && !errors.Is(err, trial.ErrSuspended) || ctx.Err() != nil {
 			return result, note, err
 		}
-		<-continued
+		if len(continued) > 0 {
+			<-continued
+		}
 	}
 }

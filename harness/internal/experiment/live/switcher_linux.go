@@ -14,17 +14,24 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
+	"leadfoot/harness/internal/experiment/trial"
 	"leadfoot/internal/caller"
+	"leadfoot/internal/linux/mono"
+	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/linux/selfexec"
 )
 
 const switcherRole = "switcher"
 
+// The switcher's exit statuses, beside 0 and the runtime's own 2.
+const statusFailed, statusSuspended = 1, 3
+
 func init() { selfexec.Handle(switcherRole, switcherMain) }
 
 // A switcher is a process that holds a change in force until its standard input is closed, on purpose or by our
-// death. It makes the change itself, so that no part of the change can come after its undoing.
+// death, or until we are stopped. It makes the change itself, so that no part of the change can come after its undoing.
 type switcher struct {
 	change  change
 	cmd     *exec.Cmd
@@ -66,7 +73,9 @@ func (s *switcher) stop() error {
 	switch {
 	case err == nil:
 		return nil
-	case s.cmd.ProcessState.ExitCode() == 1:
+	case s.cmd.ProcessState.ExitCode() == statusSuspended:
+		return trial.ErrSuspended
+	case s.cmd.ProcessState.ExitCode() == statusFailed:
 		return errors.New(strings.TrimSpace(s.message.String()))
 	}
 	return errors.Join(fmt.Errorf("the helper that switches the settings ended early: %w", err), s.change.undo())
@@ -81,9 +90,10 @@ func switcherMain([]string) int {
 	if json.NewDecoder(os.Stdin).Decode(&c) != nil {
 		return 0 // The harness is gone, and nothing was changed.
 	}
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go cancelOnStop(ctx, proc.Process(os.Getppid()), cancel)
 	go func() {
-		defer cancel()
+		defer cancel(nil)
 		_, _ = io.Copy(io.Discard, os.Stdin) // An error, too, means that the harness is gone.
 	}()
 	err := c.apply(ctx)
@@ -91,9 +101,22 @@ func switcherMain([]string) int {
 		fmt.Fprintln(os.Stdout)
 		<-ctx.Done()
 	}
-	if err = errors.Join(err, c.undo()); err != nil {
+	suspended, undoErr := errors.Is(context.Cause(ctx), trial.ErrSuspended), c.undo()
+	if suspended && undoErr == nil {
+		return statusSuspended
+	}
+	if err = errors.Join(err, undoErr); err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		return 1
+		return statusFailed
 	}
 	return 0
+}
+
+// cancelOnStop watches the harness from outside, because it cannot catch every signal that stops it.
+func cancelOnStop(ctx context.Context, harness proc.Process, cancel context.CancelCauseFunc) {
+	for mono.Sleep(ctx, 100*time.Millisecond) {
+		if s, _ := harness.Stat(); s.State == 'T' {
+			cancel(trial.ErrSuspended)
+		}
+	}
 }

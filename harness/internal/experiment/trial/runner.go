@@ -30,6 +30,9 @@ type Runner interface {
 	Prepare(ctx context.Context, r Request) (Trial, error)
 }
 
+// ErrSuspended is the error of a trial that lost its settings because Leadfoot was stopped. It can be made again.
+var ErrSuspended = errors.New("the run was given up while Leadfoot was stopped")
+
 // ErrAbandoned is the cause with which a trial's context ends when the asking side is gone. The program then has
 // only [AbandonedGrace] to exit, so that the board's settings are soon put back.
 var ErrAbandoned = errors.New("nobody waits for this run any more")
