@@ -114,6 +114,7 @@ func TestSlowKeysAndMouseReachThePage(t *testing.T) {
 	}
 	const html = `<input><input id="second"><script>
 		const seen = [];
+		second.onkeydown = e => e.key !== "x"; // That cancels the key.
 		onkeydown = e => e.key === "Shift" || seen.push((e.shiftKey ? "Shift+" : "") + e.key);
 	</script>`
 	inBoth(t, html, func(tab *Tab) {
@@ -123,7 +124,7 @@ func TestSlowKeysAndMouseReachThePage(t *testing.T) {
 			t.Errorf("%s: the page saw %q, want %q", tab.browser, got, keys)
 		}
 		Eval[string](tab, `second.value = ""`)
-		tab.Type("(*T).é +")
+		tab.Type("(*T).xé +")
 		if got := Eval[string](tab, "second.value"); got != "(*T).é +" {
 			t.Errorf("%s: the field holds %q", tab.browser, got)
 		}

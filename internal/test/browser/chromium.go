@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -84,19 +85,22 @@ func (c chromium) setDark(dark bool) error {
 }
 
 func (c chromium) press(key string, shift bool) error {
-	if namedKeys[key] != "" {
-		for character, known := range kb.Keys {
-			if known.Code == key {
-				key = string(character)
-				break
-			}
+	event := input.DispatchKeyEventParams{Type: kb.KeyDown, Key: key, Text: key}
+	for _, known := range kb.Keys {
+		if known.Key == key {
+			event.Code, event.Text, event.WindowsVirtualKeyCode = known.Code, known.Text, known.Windows
 		}
 	}
-	var options []chromedp.KeyOption
 	if shift {
-		options = append(options, chromedp.KeyModifiers(kb.ModifierShift))
+		event.Modifiers = kb.ModifierShift.Int64()
 	}
-	return chromedp.Do(c.ctx, chromedp.KeyEvent(key, options...))
+	// chromedp.KeyEvent would send the text apart, and so even if the page has cancelled the key.
+	if _, err := chromedp.Call(c.ctx, input.DispatchKeyEvent, event); err != nil {
+		return err
+	}
+	event.Type, event.Text = kb.KeyUp, ""
+	_, err := chromedp.Call(c.ctx, input.DispatchKeyEvent, event)
+	return err
 }
 
 func (c chromium) drag(fromX, toX, y float64) error {
