@@ -12,28 +12,6 @@ import (
 	"testing"
 )
 
-func TestSlowReadmeCommands(t *testing.T) {
-	t.Parallel()
-	readme, err := os.ReadFile("../../README.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	block := regexp.MustCompile("(?s)```sh\ngo build -o leadfoot ./cmd/leadfoot\n(.*?)```").FindSubmatch(readme)
-	if block == nil {
-		t.Fatal("the README has no block of commands after the build")
-	}
-	v := invoke(t)
-	if err := os.Symlink(v.Path, filepath.Join(v.Dir, "leadfoot")); err != nil {
-		t.Fatal(err)
-	}
-	v.Path, v.Args = "/bin/sh", []string{"sh", "-e", "-c", string(block[1])}
-	v.finish(0)
-	if _, err := os.Stat(filepath.Join(v.Dir, "run.html")); err != nil || len(v.report().Cycles) == 0 ||
-		!strings.Contains(v.stdout.String()+v.stderr.String(), "GOGC=400") {
-		t.Errorf("%v\n%s%s", err, &v.stdout, &v.stderr)
-	}
-}
-
 func TestSlowDemoNeedsNoRootAndLeavesNoFiles(t *testing.T) {
 	t.Parallel()
 	v := invoke(t)

@@ -1,12 +1,12 @@
-// App stands for the manual's ./app. It takes no arguments, and collects a few times.
 package main
 
 import (
 	"runtime"
+	"testing"
 	"time"
 )
 
-func main() {
+func TestCollects(*testing.T) {
 	for range 5 {
 		runtime.GC()
 		time.Sleep(20 * time.Millisecond)
