@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"leadfoot/analysis/diff/internal/cct"
+	"leadfoot/analysis/internal/measure/stackprof"
 	"leadfoot/analysis/internal/render/page"
 	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/recording"
@@ -25,13 +26,6 @@ var (
 	pageScript string
 )
 
-const (
-	// narrowestFrame is about a pixel until one zooms in.
-	narrowestFrame = 0.001
-	// shades is the number of steps from grey to full colour in page.css.
-	shades = 4
-)
-
 // WriteHTML writes one page that needs no network, with a differential flame
 // graph and all three views.
 func (r *Report) WriteHTML(w io.Writer) error {
@@ -39,34 +33,51 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	graph, root := flameGraph{report: r}, r.result.Frames(narrowestFrame)
-	root.Name = "all"
-	graph.add(root, 0, 0, 100/root.Width())
-	var flame strings.Builder
-	err = parts.ExecuteTemplate(&flame, "flame", graph)
-	list := func(id, title string, changes []Change, notes ...string) page.Section {
+	list := func(field string, changes []Change, keys []int) template.HTML {
 		var markup strings.Builder
-		err = errors.Join(err, parts.ExecuteTemplate(&markup, "changes", r.changeRows(changes)))
-		return page.Section{ID: id, Title: title, Markup: template.HTML(markup.String()), Notes: notes}
+		err = errors.Join(err, parts.ExecuteTemplate(&markup, "changes", r.changeList(field, changes, keys)))
+		return template.HTML(markup.String())
 	}
+	var flame strings.Builder
+	err = parts.ExecuteTemplate(&flame, "flame", r.flameGraph(mostFrames))
+	all, weights, shape := r.changeKeys()
+
 	p := page.Page{
 		Kind: "diff", Subject: "A: " + r.A.Name + " · B: " + r.B.Name,
 		Source:     *cmp.Or(r.A.Source, r.B.Source, new(recording.Source("pprof"))),
 		Provenance: "A " + r.A.describe() + " · B " + r.B.describe(),
-		Answer:     fmt.Sprintf("%s: %s in A, %s in B", r.quantity(), r.weight(r.A.Total), r.weight(r.B.Total)),
-		Detail:     r.summary(), Warnings: r.Warnings, Style: template.CSS(pageStyle), Script: template.JS(pageScript),
-		Sections: []page.Section{
-			list("changes", "What explains the difference", r.Changes,
-				"For each path of calls, take the smaller of the two sides' shares. The overlap is their sum. "+
-					"Each row shows it once that change and all larger ones are applied. "+r.noiseNote()),
-			{ID: "graph", Title: "Differential flame graph", Markup: template.HTML(flame.String())},
-			{ID: "totals", Title: "Totals", Table: r.totalsTable()},
-			list("weights", "Weights alone", r.Weights.Changes, r.weightsSummary()),
-			list("shape", "Shape alone", r.Shape.Changes, r.shapeSummary()),
-		},
+		Answer:     r.answer(), Detail: r.summary(),
+		Warnings: r.Warnings, Style: template.CSS(pageStyle), Script: template.JS(pageScript),
 	}
+	graph := page.Section{ID: "graph", Title: "Differential flame graph", Markup: template.HTML(flame.String())}
+	if len(r.Changes) == 0 {
+		p.Lead = graph
+	} else {
+		p.Lead = page.Section{
+			ID: "changes", Title: "What explains the difference", Markup: list("changes", r.Changes, all),
+		}
+		p.Sections = append(p.Sections, graph)
+	}
+	if more := len(all) - len(r.Changes); more > 0 {
+		p.Lead.Notes = []string{fmt.Sprintf(`%d more above noise: see "Weights alone" and "Shape alone".`, more)}
+	}
+	p.Sections = append(p.Sections,
+		page.Section{ID: "totals", Title: "Totals", Table: r.totals(), Half: true},
+		page.Section{ID: "method", Title: "Overlap and noise", Half: true, Notes: []string{
+			"For each path of calls, take the smaller of the two sides' shares. The overlap is their sum. " +
+				"Each row of changes shows it once that change and all larger ones are applied.",
+			r.noiseNote(),
+		}},
+		page.Section{
+			ID: "weights", Title: "Weights alone: " + figure.Count(int64(len(weights)), "change"), Folded: true,
+			Markup: list("weights.changes", r.Weights.Changes, weights), Notes: []string{r.weightsSummary()},
+		},
+		page.Section{
+			ID: "shape", Title: "Shape alone: " + figure.Count(int64(len(shape)), "change"), Folded: true,
+			Markup: list("shape.changes", r.Shape.Changes, shape), Notes: []string{r.shapeSummary()},
+		})
 	if caution := r.caution(); caution != "" {
-		p.Answer, p.Detail = caution, p.Answer+". "+p.Detail
+		p.Answer, p.Detail = caution, p.Answer+" "+p.Detail
 	}
 	if b := r.B.Source; b != nil && *b == recording.Simulated {
 		p.Source = *b
@@ -77,72 +88,117 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	return p.Write(w)
 }
 
-func (r *Report) totalsTable() *page.Table {
-	rows := r.totals()
-	t := &page.Table{Head: rows[0], Rows: make([]page.Row, len(rows)-1)}
-	for i, row := range rows[1:] {
-		for _, text := range row {
-			t.Rows[i].Cells = append(t.Rows[i].Cells, page.Cell{Text: text})
+// answer gives the totals and the largest change in one sentence.
+func (r *Report) answer() string {
+	totals := fmt.Sprintf("%s is %s in A and %s in B", r.quantity(), r.weight(r.A.Total), r.weight(r.B.Total))
+	if len(r.Changes) == 0 {
+		return totals + ", and no single change stands above noise."
+	}
+	if r.weight(r.A.Total) != r.weight(r.B.Total) {
+		totals += " (" + relative(r.A.Total, r.B.Total) + ")"
+	}
+	const longestName = 60
+	c := r.Changes[largest(r.Changes)]
+	short := func(function string) string { return figure.Shorten(withoutFolders(function), longestName) }
+	name := short(c.function())
+	if stackprof.RoleOf(c.Path) != stackprof.Application {
+		name = "the garbage collector's " + name
+	}
+	what := "in " + name
+	switch kind := cct.Kind(c.Kind); {
+	case len(c.Path) == 0:
+		what = "in all of the code alike"
+	case kind == cct.Rename:
+		return fmt.Sprintf("%s, and the main change is that %s was renamed to %s.", totals, short(c.Was), name)
+	case kind == cct.Insert:
+		what = "a new call of " + name
+	case kind == cct.Delete:
+		what = "that a call of " + name + " is gone"
+	}
+	return fmt.Sprintf("%s, and the main change is %s (%s).", totals, what, r.signed(c.Delta))
+}
+
+// largest returns the index of the change that adds or saves most. A rename may rank first and do neither.
+func largest(changes []Change) (index int) {
+	for i, c := range changes {
+		if math.Abs(c.Delta) > math.Abs(changes[index].Delta) {
+			index = i
 		}
 	}
-	return t
+	return index
+}
+
+// changeKeys returns the indexes by which frames name their changes: those of all, and those of each view.
+func (r *Report) changeKeys() (all, weights, shape []int) {
+	for i, c := range r.result.Changes {
+		all = append(all, i)
+		if c.Kind == cct.Weight {
+			weights = append(weights, i)
+		} else {
+			shape = append(shape, i)
+		}
+	}
+	return all, weights, shape
+}
+
+// A changeList is a table of changes with a bar for each.
+type changeList struct {
+	// Whole is the difference of the totals, which gives the bars a scale.
+	Whole changeFigures
+	Rows  []changeRow
+	// Zero is where the bars start, in percent of their column.
+	Zero float64
+	// Largest is the index of a row.
+	Largest int
+	Scrolls bool
 }
 
 type changeRow struct {
-	Rank                                   int
-	Kind, Function, Detail, Delta, Overlap string
-	Path                                   []string
+	Key, Rank                       int
+	Kind, Function, Detail, Callers string
+	changeFigures
 }
 
-func (r *Report) changeRows(changes []Change) (rows []changeRow) {
-	for i, c := range changes {
-		rows = append(rows, changeRow{
-			i + 1, c.Kind, c.function(), r.detail(c), r.signed(c.Delta), figure.Percent(c.Overlap), c.Path,
-		})
+type changeFigures struct {
+	Delta, Overlap page.Cell
+	// Width is that of the bar, in percent of its column.
+	Width float64
+	Less  bool
+}
+
+// changeList lays out the changes that the JSON has in field.
+func (r *Report) changeList(field string, changes []Change, keys []int) changeList {
+	low, high := min(0, r.Delta), max(0, r.Delta)
+	for _, c := range changes {
+		low, high = min(low, c.Delta), max(high, c.Delta)
 	}
-	return rows
-}
-
-type flameGraph struct {
-	report *Report
-	Boxes  []flameBox
-	Rows   int
-}
-
-// A flameBox's Left and Width are percentages.
-type flameBox struct {
-	Label, Title, Class string
-	Row                 int
-	Left, Width         float64
-}
-
-func (g *flameGraph) add(f *cct.Frame, row int, left, scale float64) {
-	// A package's path would fill the box before the function's name began.
-	name, _, _ := strings.Cut(f.Name, "[")
-	box := flameBox{
-		Label: f.Name[strings.LastIndexByte(name, '/')+1:], Class: string(f.Edit), Row: row,
-		Left: math.Round(1e4*left) / 1e4, Width: math.Round(1e4*f.Width()*scale) / 1e4,
-		Title: fmt.Sprintf("%s\n%s to %s (%s)",
-			f.Name, g.report.weight(f.A), g.report.weight(f.B), g.report.signed(f.B-f.A)),
-	}
-	switch f.Edit {
-	case cct.Rename:
-		box.Title += "\nwas " + f.Was
-	case cct.Insert:
-		box.Title += "\nonly in B"
-	case cct.Delete:
-		box.Title += "\nonly in A"
-	}
-	if f.Differs {
-		hue := "more"
-		if f.B < f.A {
-			hue = "less"
+	percent := func(x float64) float64 { return math.Round(1000*math.Abs(x)/cmp.Or(high-low, 1)) / 10 }
+	figures := func(path string, delta, overlap float64) changeFigures {
+		return changeFigures{
+			Delta:   page.Cell{Text: r.signed(delta), Value: &delta, Field: path + "delta"},
+			Overlap: page.Cell{Text: figure.Percent(overlap), Value: &overlap, Field: path + "overlap"},
+			Width:   percent(delta), Less: delta < 0,
 		}
-		box.Class += fmt.Sprintf(" %s%.0f", hue, math.Ceil(shades*math.Abs(f.B-f.A)/max(f.A, f.B)))
 	}
-	g.Boxes, g.Rows = append(g.Boxes, box), max(g.Rows, row+1)
-	for _, child := range f.Children {
-		g.add(child, row+1, left, scale)
-		left += child.Width() * scale
+	list := changeList{
+		Whole: figures("", r.Delta, r.Overlap), Zero: percent(low), Largest: largest(changes),
+		Scrolls: len(changes) > mostListed,
 	}
+	for i, c := range changes {
+		row := changeRow{
+			Key: keys[i], Rank: i + 1, Kind: c.Kind, Function: c.function(), Detail: r.detail(c),
+			changeFigures: figures(fmt.Sprintf("%s.%d.", field, i), c.Delta, c.Overlap),
+		}
+		if callers := c.callers(); len(callers) > 0 {
+			row.Callers = nearestCallers(callers, figure.Columns)
+		}
+		list.Rows = append(list.Rows, row)
+	}
+	return list
+}
+
+// withoutFolders drops the start of a function's package, which would fill a frame before the name began.
+func withoutFolders(function string) string {
+	name, _, _ := strings.Cut(function, "[")
+	return function[strings.LastIndexByte(name, '/')+1:]
 }

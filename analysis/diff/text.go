@@ -26,7 +26,7 @@ const mostListed = 10
 func (r *Report) WriteText(w io.Writer, o TextOptions) error {
 	wrap := func(lead, text string) []string { return figure.Wrap(lead, plaintext.Terminal(text)) }
 	gap := []string{""}
-	totals := r.totals()
+	totals := r.totals().Texts()
 	totals[1][0] = figure.Shorten(plaintext.Terminal(totals[1][0]), figure.Columns/3)
 	lines := slices.Concat(
 		wrap("A: ", r.A.Name+" ("+r.A.describe()+")"), wrap("B: ", r.B.Name+" ("+r.B.describe()+")"),

@@ -7,6 +7,7 @@ import (
 
 	"leadfoot/analysis/diff/internal/cct"
 	"leadfoot/analysis/internal/measure/stackprof"
+	"leadfoot/analysis/internal/render/page"
 	"leadfoot/analysis/internal/result/figure"
 )
 
@@ -64,20 +65,23 @@ func (s Side) describe() string {
 	return text
 }
 
-// totals is a table of the whole and of each role, under a heading.
-func (r *Report) totals() [][]string {
-	row := func(name string, a, b *float64) []string {
-		cells := []string{name, figure.Unknown, figure.Unknown, figure.Unknown, ""}
+// totals is a table of the whole and of each role.
+func (r *Report) totals() *page.Table {
+	// fields has the paths in the JSON of A, B and their difference.
+	row := func(name string, a, b *float64, fields [3]string) page.Row {
+		unknown := page.Cell{Text: figure.Unknown}
+		cells := []page.Cell{{Text: name}, unknown, unknown, unknown, {}}
 		if a != nil {
-			cells[1] = r.weight(*a)
+			cells[1] = page.Cell{Text: r.weight(*a), Value: a, Field: fields[0]}
 		}
 		if b != nil {
-			cells[2] = r.weight(*b)
+			cells[2] = page.Cell{Text: r.weight(*b), Value: b, Field: fields[1]}
 		}
 		if a != nil && b != nil {
-			cells[3], cells[4] = r.signed(*b-*a), relative(*a, *b)
+			cells[3] = page.Cell{Text: r.signed(*b - *a), Value: new(*b - *a), Field: fields[2]}
+			cells[4].Text = relative(*a, *b)
 		}
-		return cells
+		return page.Row{Cells: cells}
 	}
 	plus := func(sum, x *float64) *float64 {
 		if sum == nil || x == nil {
@@ -85,21 +89,26 @@ func (r *Report) totals() [][]string {
 		}
 		return new(*sum + *x)
 	}
-	rows := [][]string{{"", "A", "B", "Change", ""}, row(r.quantity(), &r.A.Total, &r.B.Total)}
+	t := &page.Table{
+		Head: []string{"", "A", "B", "Change", ""},
+		Rows: []page.Row{row(r.quantity(), &r.A.Total, &r.B.Total, [3]string{"a.total", "b.total", "delta"})},
+	}
 	collectorA, collectorB := new(0.0), new(0.0)
-	var parts [][]string
-	for _, role := range r.Roles {
+	var parts []page.Row
+	for i, role := range r.Roles {
+		path := fmt.Sprintf("roles.%d.", i)
+		fields := [3]string{path + "a", path + "b", path + "delta"}
 		if role.Name == string(stackprof.Application) {
-			rows = append(rows, row("  application", role.A, role.B))
+			t.Rows = append(t.Rows, row("  application", role.A, role.B, fields))
 			continue
 		}
 		collectorA, collectorB = plus(collectorA, role.A), plus(collectorB, role.B)
-		parts = append(parts, row("    "+strings.ReplaceAll(role.Name, "_", " "), role.A, role.B))
+		parts = append(parts, row("    "+strings.ReplaceAll(role.Name, "_", " "), role.A, role.B, fields))
 	}
-	if parts == nil {
-		return rows
+	if parts != nil {
+		t.Rows = slices.Concat(t.Rows, []page.Row{row("  collector", collectorA, collectorB, [3]string{})}, parts)
 	}
-	return slices.Concat(rows, [][]string{row("  collector", collectorA, collectorB)}, parts)
+	return t
 }
 
 // caution goes before all else, since it can make every change false.

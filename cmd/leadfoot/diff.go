@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,6 +16,11 @@ import (
 var (
 	diffFormats = []string{"text", "json", "html"}
 	diffViews   = []string{"both", "weights", "shape"}
+	// diffExtensions gives the format that the extension of -o chooses.
+	diffExtensions = map[string]string{
+		"": "text", ".txt": "text", ".text": "text", ".log": "text", ".out": "text",
+		".json": "json", ".html": "html", ".htm": "html",
+	}
 )
 
 // A diffRequest is the command line of "leadfoot diff".
@@ -59,18 +62,21 @@ experiment (DIR:ARM), or a folder that holds repeated runs.`,
 
 // check completes the request, and returns the target as a fraction.
 func (q *diffRequest) check(inputs ...string) (target float64, err error) {
+	if slices.ContainsFunc(inputs, q.output.replaces) {
+		return 0, fmt.Errorf("-o %s would replace one of the inputs; choose another name", q.output.path)
+	}
 	if q.format == "" {
-		byExtension := map[string]string{".json": "json", ".html": "html", ".htm": "html"}
-		q.format = cmp.Or(byExtension[strings.ToLower(filepath.Ext(q.output.path))], "text")
+		extension := strings.ToLower(filepath.Ext(q.output.path))
+		if q.format = diffExtensions[extension]; q.format == "" {
+			return 0, fmt.Errorf("diff has no format for %s files; end -o in .txt, .json or .html, or pass --format",
+				extension)
+		}
 	}
 	if !slices.Contains(diffFormats, q.format) {
 		return 0, fmt.Errorf("unknown format %q; choose from %s", q.format, strings.Join(diffFormats, ", "))
 	}
 	if !slices.Contains(diffViews, q.view) {
 		return 0, fmt.Errorf("unknown view %q; choose from %s", q.view, strings.Join(diffViews, ", "))
-	}
-	if slices.ContainsFunc(inputs, q.output.replaces) {
-		return 0, fmt.Errorf("-o %s would replace one of the inputs; choose another name", q.output.path)
 	}
 	number, percent := strings.CutSuffix(q.target, "%")
 	if target, err = strconv.ParseFloat(number, 64); percent || target > 1 {

@@ -4,6 +4,8 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
+	"fmt"
 	"math"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +13,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"leadfoot/analysis/diff"
+	"leadfoot/internal/test/browser"
 )
 
 func TestSlowDiffBlamesTheCollector(t *testing.T) {
@@ -36,6 +41,52 @@ func TestSlowDiffBlamesTheCollector(t *testing.T) {
 	if r.Delta <= 0 || collector < r.Delta/2 || len(r.Changes) == 0 || r.Changes[0].Role == "application" {
 		t.Errorf("changes: %+v", r.Changes)
 	}
+	t.Run("page", func(t *testing.T) { checkDiffPage(t, a, b, r) })
+}
+
+// checkDiffPage tests the page of two recordings against their JSON report.
+func checkDiffPage(t *testing.T, a, b string, r diff.Report) {
+	t.Helper()
+	var html, stderr bytes.Buffer
+	if execute([]string{"diff", "--format", "html", "--sample", r.Sample, a, b}, nil, &html, &stderr) != 0 {
+		t.Fatal(&stderr)
+	}
+	browser.Check(t, html.Bytes(), "diff-gofmt", `document.querySelector("#flame .lit")`)
+
+	report, err := json.Marshal(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tab := browser.Open(t, html.Bytes(), 1100)
+	// Each figure gives its field, its text, its exact value, and the JSON's value.
+	figures := browser.Eval[[][]string](tab, `(report => [...document.querySelectorAll("[data-field]")].map(e => [
+		e.dataset.field, e.textContent, String(+e.dataset.v),
+		String(e.dataset.field.split(".").reduce((x, key) => x[key], report))]))(`+string(report)+`)`)
+	if least := 3 + 2*len(r.Changes) + 2*len(r.Weights.Changes) + 3*len(r.Roles); len(figures) < least {
+		t.Errorf("the page has %d figures, want %d or more", len(figures), least)
+	}
+	for _, f := range figures {
+		if f[2] != f[3] || !isRounded(f[1], f[3]) {
+			t.Errorf("%s is %q (%s) on the page and %s in the JSON", f[0], f[1], f[2], f[3])
+		}
+	}
+	for i, c := range r.Changes {
+		tab.Click(fmt.Sprintf("#changes tr[data-key='%d']", i))
+		want := fmt.Sprintf("Lit: %d frame", c.Contexts)
+		if got := browser.Eval[string](tab, `found.textContent.replace(",", "")`); !strings.HasPrefix(got, want) {
+			t.Errorf("the row of %+v gives %q", c, got)
+		}
+	}
+}
+
+// isRounded reports whether text, such as "+4.7 mJ" or "58%", is the exact number to within its last digit.
+func isRounded(text, exact string) bool {
+	digits, unit, _ := strings.Cut(strings.Replace(text, "%", " %", 1), " ")
+	size := map[string]float64{"%": 1e-2, "": 1, "m": 1e-3, "µ": 1e-6, "n": 1e-9}[strings.TrimRight(unit, "Js")]
+	_, places, _ := strings.Cut(digits, ".")
+	shown, errShown := strconv.ParseFloat(digits, 64)
+	want, errWant := strconv.ParseFloat(exact, 64)
+	return errShown == nil && errWant == nil && math.Abs(shown-want/size) <= 0.501*math.Pow10(-len(places))
 }
 
 // The simulated board draws the same for any of the application's code, so the

@@ -19,7 +19,9 @@ type edit struct {
 	total, own pair
 	// score is the difference that it explains.
 	score float64
+	// index is its place among the changes, once it is made.
 	made  bool
+	index int
 }
 
 type editKey struct {

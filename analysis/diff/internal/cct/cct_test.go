@@ -141,12 +141,28 @@ func TestChanges(t *testing.T) {
 			for _, c := range r.Changes {
 				sum += c.Delta
 			}
-			if root := r.Frames(0); math.Abs(sum-r.B) > 1e-6 || root.A != r.A || root.B != r.B {
+			if root := r.Frames(); math.Abs(sum-r.B) > 1e-6 || root.A != r.A || root.B != r.B {
 				t.Errorf("totals %v and %v; the changes lead to %v; the frames hold %v and %v",
 					r.A, r.B, sum, root.A, root.B)
 			}
+			for i, c := range r.Changes {
+				if got := countFrames(r.Frames(), i); got != c.Contexts {
+					t.Errorf("%d frames belong to %+v", got, c)
+				}
+			}
 		})
 	}
+}
+
+// countFrames counts the frames of a tree that belong to a change.
+func countFrames(f *Frame, change int) (n int) {
+	if slices.Contains(f.Changes, change) {
+		n++
+	}
+	for _, child := range f.Children {
+		n += countFrames(child, change)
+	}
+	return n
 }
 
 func TestListStopsAtTheTarget(t *testing.T) {

@@ -29,9 +29,9 @@ func explain(r *Result, f *flat, target float64) {
 			r.Cut = true
 			return
 		case best == nil || len(edits) > 0 && edits[0].score >= best.score:
-			change, edits = f.makeEdit(edits[0]), edits[1:]
+			change, edits = f.makeEdit(edits[0], len(r.Changes)), edits[1:]
 		default:
-			change = f.makeWeight(best)
+			change = f.makeWeight(best, len(r.Changes))
 			candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return c == best })
 		}
 		shares, weights := f.overlap()
@@ -84,8 +84,8 @@ func (f *flat) best(candidates []*candidate) (best *candidate) {
 	return best
 }
 
-func (f *flat) makeEdit(e *edit) Change {
-	e.made = true
+func (f *flat) makeEdit(e *edit, index int) Change {
+	e.made, e.index = true, index
 	f.match()
 	return Change{
 		Kind: e.kind, Path: f.path(e.first), Erratic: f.kindAt(e.first), Contexts: e.contexts,
@@ -94,7 +94,7 @@ func (f *flat) makeEdit(e *edit) Change {
 	}
 }
 
-func (f *flat) makeWeight(c *candidate) Change {
+func (f *flat) makeWeight(c *candidate, index int) Change {
 	a, b := c.amount.pair[sideA], c.amount.pair[sideB]
 	change := Change{Kind: Weight, Contexts: len(c.contexts), Callees: c.callees, A: a, B: b, Delta: b - a}
 	if c.stray {
@@ -104,6 +104,7 @@ func (f *flat) makeWeight(c *candidate) Change {
 	}
 	change.Path, change.Erratic = f.path(f.heaviest(c)), f.erraticKind(c)
 	for _, first := range c.contexts {
+		f.order[first].changes = append(f.order[first].changes, index)
 		for i := first; i < f.span(c, first); i++ {
 			// The delta is shared out as the heavier side's weight is. The lighter
 			// may have no samples in most of the nodes.

@@ -16,6 +16,8 @@ type Frame struct {
 	A, B float64
 	// Differs is set when A and B differ by more than sampling explains.
 	Differs bool
+	// Changes has the index in [Result.Changes] of each change that has this frame among its contexts.
+	Changes []int
 	// Children is in order of name.
 	Children []*Frame
 }
@@ -23,33 +25,33 @@ type Frame struct {
 // Width is the weight of both sides, so that what either lacks has room.
 func (f *Frame) Width() float64 { return f.A + f.B }
 
-// Frames returns the matched tree, without the frames that are narrower than
-// the given fraction of it. The root has no name.
-func (r *Result) Frames(narrowest float64) *Frame {
-	root := r.tree.frame(r.tree.root, narrowest*(r.A+r.B))
+// Frames returns the matched tree. The root has no name.
+func (r *Result) Frames() *Frame {
+	root := r.tree.frame(r.tree.root)
 	r.tree.finish(root, false)
 	return root
 }
 
-func (t *tree) frame(n *node, least float64) *Frame {
-	f := &Frame{Name: t.names.shown[n.fn], A: n.self[sideA], B: n.self[sideB]}
+func (t *tree) frame(n *node) *Frame {
+	f := &Frame{Name: t.names.shown[n.fn], A: n.self[sideA], B: n.self[sideB], Changes: slices.Clone(n.changes)}
 	if n.edit != nil {
 		f.Edit, f.Was = n.edit.kind, t.names.shown[n.edit.was]
+		if n.edit.made {
+			f.Changes = append(f.Changes, n.edit.index)
+		}
 	}
 	// Wrappers go back between their caller and their callees.
 	wrappers := map[*node]*Frame{}
 	for _, w := range n.wrappers {
-		wrappers[w] = t.frame(w, least)
+		wrappers[w] = t.frame(w)
 	}
 	add := func(via *node, child *Frame) {
 		to := cmp.Or(wrappers[via], f)
 		to.A, to.B = to.A+child.A, to.B+child.B
-		if child.Width() >= least {
-			to.Children = append(to.Children, child)
-		}
+		to.Children = append(to.Children, child)
 	}
 	for _, c := range n.children {
-		add(c.via, t.frame(c, least))
+		add(c.via, t.frame(c))
 	}
 	for _, w := range slices.Backward(n.wrappers) {
 		add(w.via, wrappers[w])

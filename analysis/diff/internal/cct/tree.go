@@ -54,6 +54,8 @@ type node struct {
 	edit     *edit
 	wrappers []*node
 	via      *node
+	// changes has the index of each change of weight that has this node among its contexts.
+	changes []int
 }
 
 const fewChildren = 64
