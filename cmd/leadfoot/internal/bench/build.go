@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"leadfoot/harness"
 	"leadfoot/internal/caller"
 )
@@ -38,10 +40,13 @@ type Built struct {
 	// Commit is the hash of the revision.
 	Commit string
 	dir    string
+	lock   *flock.Flock
 }
 
 // Remove deletes the binaries and the copy of the revision.
-func (b *Built) Remove() error { return caller.Do(func() error { return os.RemoveAll(b.dir) }) }
+func (b *Built) Remove() error {
+	return errors.Join(caller.Do(func() error { return os.RemoveAll(b.dir) }), b.lock.Close())
+}
 
 // CacheDir makes the folder for builds, and for the results that the user gave no folder.
 func CacheDir() (string, error) {
@@ -67,9 +72,9 @@ func Build(ctx context.Context, o Options) (_ *Built, err error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Built{Commit: repo.commit}
+	b := &Built{Commit: repo.commit, lock: useCache(ctx, o.Cache)}
 	if b.dir, err = newBuildDir(o.Cache, o.Dir+repo.commit); err != nil {
-		return nil, err
+		return nil, errors.Join(err, b.lock.Close())
 	}
 	if err := b.buildSides(ctx, o, repo); err != nil {
 		return nil, errors.Join(err, b.Remove())
