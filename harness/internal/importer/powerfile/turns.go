@@ -22,8 +22,8 @@ const (
 func (f *file) checkTurns(values []float64, times []int64, grouped bool) error {
 	values = values[:min(len(values), turnRows)]
 	choose := func(turns int) string {
-		return fmt.Sprintf("rows of %d channels in turn (%.4g); choose one by its place, as in --channel turn=1/%[1]d, "+
-			"or pass --channel all if the rows are one series", turns, values[:turns])
+		return fmt.Sprintf("rows of %d channels in turn (%.4g); choose one by its place, "+
+			"as in --channel turn=1/%[1]d, or pass --channel all if the rows are one series", turns, values[:turns])
 	}
 	// A load cannot change when the rows come, unless a row is written when it changes.
 	switch turns, _ := roundsOf(times, grouped); {
