@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/linux/selfexec"
 	"leadfoot/internal/linux/wakeup"
 )
@@ -35,10 +36,12 @@ func ignoreRuntimeSettings() {
 	debug.SetMemoryLimit(math.MaxInt64)
 }
 
-// quietRuntime is for a command that records, whose own wake-ups are in the reading.
+// quietRuntime is for a command that records, whose own wake-ups are in the reading, and which shares the memory of
+// a small board with the program.
 func quietRuntime() {
 	// The meter, the event source, three readers of perf rings, the recording's
 	// writer and the wait for the program.
 	const waiters = 7
 	wakeup.SlowMonitor(waiters)
+	proc.ReleaseStartPages()
 }
