@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"io"
-
 	"leadfoot/analysis/internal/result"
 )
 
@@ -25,6 +23,3 @@ const (
 	Removed     = result.Removed
 	NotCompared = result.NotCompared
 )
-
-// WriteMarkdown writes an experiment on Go benchmarks as a comment for a pull request. It fails for any other.
-func (e *Experiment) WriteMarkdown(w io.Writer) error { return e.writer().WriteMarkdown(w) }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -150,5 +151,20 @@ func checkPart(t *testing.T, run synthetic.Run, whole, r *analysis.Report) {
 	}
 	if r.Split != nil && math.Abs(r.Split.OtherJ) > 0.01**r.EnergyJ {
 		t.Errorf("the split of %v s leaves %v J over", r.DurationS, r.Split.OtherJ)
+	}
+}
+
+func TestARecordingCutBeforeItsFirstCycleClaimsNothing(t *testing.T) {
+	data, all := flushes(t, synthetic.Usual(), 10*time.Millisecond)
+	for _, block := range slices.Concat(all[:3]...) {
+		text := textOf(t, analyzeBytes(t, data), analysis.TextOptions{})
+		if data = append(data, block...); !strings.HasPrefix(text, "The recording stops before any collection") {
+			t.Fatal(text)
+		}
+		for _, wrong := range []string{"no collection", "cost nothing", "Whole run", "check the meter"} {
+			if strings.Contains(text, wrong) {
+				t.Errorf("it says %q:\n%s", wrong, text)
+			}
+		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // An Experiment holds the figures of an A/B experiment. Its fields are those of the JSON
-// report, which docs/experiments.md lists. Nil is not known. Its methods are for an
+// report, which docs/fields.md lists. Nil is not known. Its methods are for an
 // Experiment that [AnalyzeExperiment] returned.
 type Experiment result.Experiment
 
@@ -90,6 +90,10 @@ func (e *Experiment) WriteBench(w io.Writer) error { return e.writer().WriteBenc
 
 // WriteHTML writes one page that needs no network.
 func (e *Experiment) WriteHTML(w io.Writer) error { return e.writer().WriteHTML(w) }
+
+// WriteMarkdown writes the answer and the tables of that page. For Go benchmarks it writes a comment for a pull
+// request.
+func (e *Experiment) WriteMarkdown(w io.Writer) error { return e.writer().WriteMarkdown(w) }
 
 // WritePlot writes one plot. If the experiment lacks what the plot shows, it writes nothing
 // and the error says so.

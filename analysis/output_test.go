@@ -160,7 +160,7 @@ func TestTextStaysText(t *testing.T) {
 func TestPlots(t *testing.T) {
 	r := analyze(t, synthetic.Usual())
 	for name, axis := range map[string]string{"timeline": "Power (W)", "cycle": "cycle (ms)", "heap": "Live heap (MB)",
-		"split": "Energy (J)"} {
+		"split": "Energy (J)", "cost": "with free GC"} {
 		text := svgText(t, written(t, func(w io.Writer) error {
 			return r.WritePlot(w, analysis.PlotOptions{Name: name})
 		}))
@@ -197,7 +197,7 @@ func TestExperimentPlots(t *testing.T) {
 			t.Errorf("%s lacks %q or its source: %q", name, want, text)
 		}
 	}
-	if html := string(written(t, e.WriteHTML)); strings.Contains(html, "<img") || strings.Count(html, "<svg") != 6 {
+	if html := string(written(t, e.WriteHTML)); strings.Contains(html, "<img") || strings.Count(html, "<figure") != 6 {
 		t.Error("the page has markup from an arm's name, or lacks a plot")
 	}
 	e.Trials, e.Arms = nil, []analysis.Arm{{Name: "baseline"}, {Name: "not run yet"}}

@@ -10,7 +10,7 @@ import (
 )
 
 // A Report holds the figures of one run. Its fields are those of the JSON report, which
-// docs/reports.md lists, and their names carry their unit. Nil is not known. Its methods
+// docs/fields.md lists, and their names carry their unit. Nil is not known. Its methods
 // are for a Report that [Analyze] or [Summarize] returned.
 type Report struct {
 	result.Run
@@ -61,6 +61,9 @@ func (r *Report) WriteCSV(w io.Writer) error { return r.writer().WriteCSV(w) }
 // WriteHTML writes one page that needs no network. The page stays under 5 MB, and says what
 // detail it left out.
 func (r *Report) WriteHTML(w io.Writer) error { return r.writer().WriteHTML(w) }
+
+// WriteMarkdown writes the answer and the tables of that page.
+func (r *Report) WriteMarkdown(w io.Writer) error { return r.writer().WriteMarkdown(w) }
 
 // WritePlot writes one plot. If the recording lacks what the plot shows, it writes nothing
 // and the error says so.

@@ -44,7 +44,9 @@ func TestPromisedFlagsAndColumns(t *testing.T) {
 		})
 	}
 	for _, f := range reportFormats {
-		lines = append(lines, fmt.Sprintf("report --format=%s %s", f.name, storedFor(f)))
+		for _, input := range storedFor(f) {
+			lines = append(lines, fmt.Sprintf("report --format=%s %s", f.name, input))
+		}
 	}
 	for _, name := range diffFormats {
 		lines = append(lines, "diff --format="+name)
@@ -58,11 +60,16 @@ func TestPromisedFlagsAndColumns(t *testing.T) {
 	compat.Check(t, format1+"../commands.txt", lines)
 }
 
-func storedFor(f reportFormat) string {
-	if f.folder != nil {
-		return "experiment"
+
+// storedFor names the stored files that a format suits.
+func storedFor(f reportFormat) (inputs []string) {
+	if f.run != nil {
+		inputs = append(inputs, "run.lfr")
 	}
-	return "run.lfr"
+	if f.experiment != nil {
+		inputs = append(inputs, "experiment")
+	}
+	return inputs
 }
 
 // legible returns a binary format as text.
@@ -100,15 +107,16 @@ func TestEveryFormatReportsOnFormat1(t *testing.T) {
 		"experiment text": "2 arms, 3 rounds", "experiment json": `"inconclusive"`, "experiment csv": "\n3,slow,",
 		"experiment html":  "100 requests",
 		"experiment bench": "arm=slow", "experiment svg": "slow", "experiment png": "wide: true",
+		"run.lfr markdown": "| During 16 GC cycles |", "experiment markdown": "| slow |",
+		"run.lfr pdf": "%%EOF", "experiment pdf": "%%EOF",
 	}
 	for _, f := range reportFormats {
-		if f.name == "markdown" {
-			continue // It is for the folders of bench, which came later.
-		}
-		key := storedFor(f) + " " + f.name
-		out := legible(t, f.name, outputOf(t, "report", "--format", f.name, format1+storedFor(f)))
-		if want[key] == "" || !strings.Contains(out, want[key]) {
-			t.Errorf("%s lacks %q:\n%.600q", key, want[key], out)
+		for _, input := range storedFor(f) {
+			key := input + " " + f.name
+			out := legible(t, f.name, outputOf(t, "report", "--format", f.name, format1+input))
+			if want[key] == "" || !strings.Contains(out, want[key]) {
+				t.Errorf("%s lacks %q:\n%.600q", key, want[key], out)
+			}
 		}
 	}
 	for input, rail := range map[string]string{"serial.lfr": "fake meter", "pattern.lfr": "made-up file",

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,11 +15,6 @@ import (
 var (
 	diffFormats = []string{"text", "json", "html"}
 	diffViews   = []string{"both", "weights", "shape"}
-	// diffExtensions gives the format that the extension of -o chooses.
-	diffExtensions = map[string]string{
-		"": "text", ".txt": "text", ".text": "text", ".log": "text", ".out": "text",
-		".json": "json", ".html": "html", ".htm": "html",
-	}
 )
 
 // A diffRequest is the command line of "leadfoot diff".
@@ -65,16 +59,11 @@ func (q *diffRequest) check(inputs ...string) (target float64, err error) {
 	if slices.ContainsFunc(inputs, q.output.replaces) {
 		return 0, fmt.Errorf("-o %s would replace one of the inputs; choose another name", q.output.path)
 	}
-	if q.format == "" {
-		extension := strings.ToLower(filepath.Ext(q.output.path))
-		if q.format = diffExtensions[extension]; q.format == "" {
-			return 0, fmt.Errorf("diff has no format for %s files; end -o in .txt, .json or .html, or pass --format",
-				extension)
-		}
+	format, err := chooseFormat(q.format, q.output.path, diffFormats)
+	if err != nil {
+		return 0, err
 	}
-	if !slices.Contains(diffFormats, q.format) {
-		return 0, fmt.Errorf("unknown format %q; choose from %s", q.format, strings.Join(diffFormats, ", "))
-	}
+	q.format = format.name
 	if !slices.Contains(diffViews, q.view) {
 		return 0, fmt.Errorf("unknown view %q; choose from %s", q.view, strings.Join(diffViews, ", "))
 	}

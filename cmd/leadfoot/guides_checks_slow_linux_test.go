@@ -25,7 +25,7 @@ var printedBy = [][2]string{
 	{`leadfoot run .*--allocators`, `(?m)^Allocated by .*\n.*main\.newList`},
 	{`leadfoot ab `, `(?s)\d+ arms.* \d+ rounds`},
 	{`leadfoot tune `, `GOGC|GOMAXPROCS|-Xmx|Keep what you have`},
-	{`leadfoot model `, `(?s)wait.*cap`},
+	{`leadfoot model `, `(?s)cap.*wait`},
 	{`leadfoot bench [^>]*$`, `Parse.*J`},
 	{`leadfoot report \S+$`, `GC cycle|\d+ arms, \d+ rounds`},
 	{`leadfoot diff \S+ \S+$`, `overlap|within noise`},
@@ -88,7 +88,6 @@ var textKinds = map[string]string{
 	".svg":  `(?s)<svg.*</svg>\s*\z`,
 	".pdf":  `(?s)\A%PDF-.*%%EOF\s*\z`,
 	".md":   `(?m)^\|[-:| ]+\|$`,
-	".tex":  `(?s)\\begin\{tabular\}.*\\end\{tabular\}`,
 	".toml": `(?m)^\w+ = `,
 	".txt":  `\w`,
 }

@@ -19,9 +19,7 @@ import (
 	"leadfoot/internal/text/plaintext"
 )
 
-var modelFormats = map[string]func(*analysis.Model, io.Writer) error{
-	"text": (*analysis.Model).WriteText, "json": (*analysis.Model).WriteJSON,
-}
+var modelFormats = formatNames(func(f reportFormat) bool { return f.model != nil && !f.plot })
 
 func modelCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -31,8 +29,8 @@ func modelCommand() *cobra.Command {
 time of the collector and of the application, and the power, depend on the
 clock. From that it predicts the energy and the time under every cap.
 
-The runs are kept in a folder. If they are interrupted, the same command resumes
-them, and once they are done it only reports on them.`,
+The result is a folder for "leadfoot report". If the runs are interrupted, the
+same command resumes them, and once they are done it only reports on them.`,
 		Example: `  leadfoot model -- ./app
   leadfoot model -o board.toml -- ./app
   leadfoot ab --board sim:board.toml --arm policy=adaptive:5% -- ./app`,
@@ -45,15 +43,15 @@ them, and once they are done it only reports on them.`,
 	f := cmd.Flags()
 	f.StringVarP(&board.path, "output", "o", "", "write the fitted board to this `FILE`, for --board sim:FILE")
 	f.BoolVar(&board.force, "force", false, "replace that file even if it is not a board")
-	f.StringVar(&format, "format", "text", "`FORMAT` of the report: text or json")
+	f.StringVar(&format, "format", "text", "`FORMAT` of the report: "+strings.Join(modelFormats, ", "))
 	f.StringVar(&e.Dir, "dir", "", "`DIR` for the plan and the recordings (default: named after the plan)")
 	addRoundFlags(f, &e)
-	completeWith(cmd, "format", "text", "json")
+	completeWith(cmd, "format", modelFormats...)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		write := modelFormats[format]
-		if write == nil {
-			return usageError(fmt.Errorf("there is no format %q; use text or json", format))
+		chosen, err := chooseFormat(format, "", modelFormats)
+		if err != nil {
+			return usageError(err)
 		}
 		if err := run.setUp(cmd, &e, args); err != nil {
 			return err
@@ -72,7 +70,7 @@ them, and once they are done it only reports on them.`,
 		if err != nil {
 			return err
 		}
-		if err := write(m, cmd.OutOrStdout()); err != nil {
+		if err := chosen.model(m, cmd.OutOrStdout(), reportRequest{}); err != nil {
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "\nRecorded in %s\n", plaintext.Terminal(dir))

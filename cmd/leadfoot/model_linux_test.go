@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -41,6 +42,11 @@ func TestModelWritesABoardThatCanBeSimulated(t *testing.T) {
 	// The board idles at 3.06 W, and a busy core adds 0.35 W at the lowest clock.
 	if len(m.Caps) != 9 || len(m.Clocks) != 4 || m.Clocks[1].KHz != 900_000 || m.IdlePowerW < 3 || m.IdlePowerW > 3.1 {
 		t.Errorf("%+v", m)
+	}
+	folders, _ := filepath.Glob(dir + "/leadfoot-model-*")
+	if len(folders) != 1 || outputOf(t, "report", folders[0]) != text ||
+		!strings.Contains(outputOf(t, "report", folders[0], "--baseline=baseline"), "always:900MHz") {
+		t.Errorf("a report on %q is not the model, or with --baseline not the experiment", folders)
 	}
 	if text := output("run", "--board=sim:my board", "--policy=cap:700MHz", "-o", "run.lfr"); text == "" {
 		t.Error("the program printed nothing")

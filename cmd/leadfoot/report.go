@@ -6,13 +6,14 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"leadfoot/analysis"
+	"leadfoot/analysis/diff"
+	"leadfoot/internal/plan"
 	"leadfoot/recording"
 )
 
@@ -36,34 +37,37 @@ func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report FILE|DIR",
 		Short: "Report on a recording or an experiment",
-		Long: `Report computes its figures from a recording, from an experiment's folder, or
-from the folder that "leadfoot monitor --keep" leaves. It writes them to standard
-output, and needs no board and no meter.`,
+		Long: `Report computes its figures from a recording, or from the folder that ab, model,
+tune, bench or "monitor --keep" leaves. It writes them to standard output, and
+needs no board and no meter.`,
 		Example: `  leadfoot report run.lfr
   leadfoot report run.lfr --cycles
   leadfoot report run.lfr --from 90s --to 2m
   leadfoot report kept --from 14:00 --to 14:30
   leadfoot report run.lfr --format json
-  leadfoot report run.lfr --format html -o run.html
-  leadfoot report run.lfr --plot cycle -o cycle.svg`,
+  leadfoot report run.lfr -o run.html
+  leadfoot report gogc -o gogc.md
+  leadfoot report run.lfr --plot cycle -o cycle.pdf`,
 		Args: wantArgs(1, "one recording or experiment folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			q.path = args[0]
-			if !cmd.Flags().Changed("format") {
-				name = formatOfOutput(output.path)
+			if output.replaces(q.path) {
+				return usageError(fmt.Errorf("-o %s would replace the recording itself; choose another name",
+					output.path))
 			}
-			if !slices.Contains(names, name) {
-				return usageError(fmt.Errorf("unknown format %q; choose from %s", name, strings.Join(names, ", ")))
+			format, err := chooseFormat(name, output.path, names)
+			if err != nil {
+				return usageError(err)
 			}
-			if q.plot != (analysis.PlotOptions{}) && name != "svg" && name != "png" {
-				return usageError(errors.New("--plot chooses a single plot; add --format svg or --format png"))
+			if q.plot.Name != "" && !format.plot {
+				return usageError(errors.New("--plot chooses a single plot; add --format svg, png or pdf"))
 			}
 			if err := errors.Join(parseBound(cmd, "from", from, &q.stretch.From),
 				parseBound(cmd, "to", to, &q.stretch.To)); err != nil {
 				return usageError(err)
 			}
-			q.plot.Format = name
-			return report(cmd.OutOrStdout(), q, name, output)
+			q.plot.Format = format.name
+			return report(cmd.OutOrStdout(), q, format, output)
 		},
 	}
 	flags := cmd.Flags()
@@ -74,8 +78,8 @@ output, and needs no board and no meter.`,
 		"list every cycle in a run's text, or every cycle of every run in an experiment's CSV")
 	flags.StringVar(&q.baseline, "baseline", "", "compare all arms of an experiment with this `ARM`")
 	flags.StringVar(&q.plot.Name, "plot", "",
-		"for svg and png, the `PLOT` of a run (timeline, cycle, heap, split) or of an\n"+
-			"experiment (suite, change, cap, frontier, mmu, frequency, order, memory);\n"+
+		"for svg, png and pdf, the `PLOT` of a run (timeline, cost, cycle, heap, split) or\n"+
+			"of an experiment (suite, change, cap, frontier, mmu, frequency, order, memory);\n"+
 			"the first that applies by default")
 	flags.StringVar(&from, "from", "",
 		"report on the stretch from this `TIME`: since the start, such as 90s, or on the\n"+
@@ -96,13 +100,26 @@ func parseBound(cmd *cobra.Command, flag, text string, to **analysis.Bound) (err
 	return nil
 }
 
-func report(stdout io.Writer, q reportRequest, name string, output outputFile) (err error) {
+func report(stdout io.Writer, q reportRequest, format reportFormat, output outputFile) error {
+	file, isFile := stdout.(*os.File)
+	if format.binary && output.isStdout() && isFile && term.IsTerminal(int(file.Fd())) {
+		return usageError(fmt.Errorf("%s is not for a terminal; name a file with -o", format.name))
+	}
 	input, err := os.Stat(q.path)
 	if err != nil {
 		return fmt.Errorf("%w; \"leadfoot run\" makes a recording", err)
 	}
 	var summarize func(analysis.Stretch) (*analysis.Report, error)
 	what, suits := "a recording", func(f reportFormat) bool { return f.run != nil }
+	write := func(w io.Writer) error {
+		// A small board cannot spare as much memory again as the report needs.
+		debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), reportMemory))
+		r, err := summarize(q.stretch)
+		if err != nil {
+			return fmt.Errorf("%s: %w", q.path, err)
+		}
+		return format.run(r, w, q)
+	}
 	if input.IsDir() {
 		pieces, err := analysis.OpenPieces(q.path)
 		switch {
@@ -115,16 +132,15 @@ func report(stdout io.Writer, q reportRequest, name string, output outputFile) (
 			return usageError(fmt.Errorf("%s holds no pieces; --from and --to choose a stretch of one recording, "+
 				"or of the folder of \"leadfoot monitor --keep\"", q.path))
 		default:
-			what, suits = "a folder", func(f reportFormat) bool { return f.folder != nil }
+			what, suits = "a folder", func(f reportFormat) bool { return f.experiment != nil }
+			write = func(w io.Writer) error { return reportFolder(w, q, format) }
 		}
 	}
-	i := slices.IndexFunc(reportFormats, func(f reportFormat) bool { return f.name == name && suits(f) })
-	if i < 0 {
-		return usageError(fmt.Errorf("%s is %s, which has no %s report; its formats are: %s", q.path, what, name,
-			strings.Join(formatNames(suits), ", ")))
+	if !suits(format) {
+		return usageError(fmt.Errorf("%s is %s, which has no %s report; its formats are: %s", q.path, what,
+			format.name, strings.Join(formatNames(suits), ", ")))
 	}
-	format := reportFormats[i]
-	if q.baseline != "" && format.folder == nil {
+	if q.baseline != "" && (!input.IsDir() || summarize != nil) {
 		return usageError(fmt.Errorf("%s is %s, which has no arms; --baseline is for a folder", q.path, what))
 	}
 	if !input.IsDir() {
@@ -135,25 +151,27 @@ func report(stdout io.Writer, q reportRequest, name string, output outputFile) (
 		defer f.Close() //nolint:errcheck // It is only read.
 		summarize = func(s analysis.Stretch) (*analysis.Report, error) { return analysis.Summarize(f, s) }
 	}
-	write := func(w io.Writer) error {
-		if format.folder != nil {
-			return format.folder(w, q)
-		}
-		// A small board cannot spare as much memory again as the report needs.
-		debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), reportMemory))
-		r, err := summarize(q.stretch)
-		if err != nil {
-			return fmt.Errorf("%s: %w", q.path, err)
-		}
-		return format.run(r, w, q)
-	}
-
-	file, isFile := stdout.(*os.File)
-	switch toTerminal := output.isStdout() && isFile && term.IsTerminal(int(file.Fd())); {
-	case format.binary && toTerminal:
-		return usageError(fmt.Errorf("%s is not for a terminal; name a file with -o", name))
-	case output.replaces(q.path):
-		return usageError(fmt.Errorf("-o %s would replace the recording itself; choose another name", output.path))
-	}
 	return output.write(stdout, write)
+}
+
+// reportFolder reports on an experiment. If "leadfoot model" made it, that is the model, unless the request is for
+// something that only an experiment has.
+func reportFolder(w io.Writer, q reportRequest, format reportFormat) error {
+	p, err := plan.Read(q.path)
+	if err != nil {
+		return err
+	}
+	if p.Model && format.model != nil && q.baseline == "" && (q.plot.Name == "" || q.plot.Name == "cap") {
+		m, err := analysis.AnalyzeModel(q.path)
+		if err != nil {
+			return fmt.Errorf("%w; to see the runs as an experiment, add --baseline %s", err, plan.Baseline)
+		}
+		return format.model(m, w, q)
+	}
+	e, err := analysis.AnalyzeExperimentAgainst(q.path, q.baseline)
+	if err != nil {
+		return err
+	}
+	diff.Blame(e)
+	return format.experiment(e, w, q)
 }

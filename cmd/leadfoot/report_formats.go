@@ -1,99 +1,106 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"leadfoot/analysis"
-	"leadfoot/analysis/diff"
 )
 
-// A reportFormat is a value of --format. Exactly one of run and folder is set;
-// a name that suits both a recording and an experiment is listed twice.
+// A reportFormat is a value of --format. It has a writer for each kind of input that it suits.
 type reportFormat struct {
 	name string
 	// extensions are those of -o that choose the format without --format.
 	extensions []string
-	// binary output is kept off a terminal.
-	binary bool
-	run    runWriter
-	folder func(w io.Writer, q reportRequest) error
+	// binary output is kept off a terminal. A plot is one picture, which --plot chooses.
+	binary, plot bool
+	// run is for a recording, or for pieces.
+	run        reportWriter[analysis.Report]
+	experiment reportWriter[analysis.Experiment]
+	model      reportWriter[analysis.Model]
 }
 
-// A runWriter writes the report on a recording, or on pieces.
-type runWriter func(r *analysis.Report, w io.Writer, q reportRequest) error
+type reportable interface {
+	analysis.Report | analysis.Experiment | analysis.Model
+}
+
+type reportWriter[T reportable] func(*T, io.Writer, reportRequest) error
 
 var reportFormats = []reportFormat{
-	{name: "text", run: func(r *analysis.Report, w io.Writer, q reportRequest) error {
-		return r.WriteText(w, analysis.TextOptions{AllCycles: q.allCycles})
-	}},
-	{name: "json", extensions: []string{".json"}, run: plain((*analysis.Report).WriteJSON)},
-	{name: "csv", extensions: []string{".csv"}, run: plain((*analysis.Report).WriteCSV)},
-	{name: "html", extensions: []string{".html", ".htm"}, run: plain((*analysis.Report).WriteHTML)},
+	{name: "text", extensions: []string{"", ".txt", ".text", ".log", ".out"},
+		run: func(r *analysis.Report, w io.Writer, q reportRequest) error {
+			return r.WriteText(w, analysis.TextOptions{AllCycles: q.allCycles})
+		},
+		experiment: func(e *analysis.Experiment, w io.Writer, _ reportRequest) error {
+			return e.WriteText(w, analysis.TextOptions{})
+		},
+		model: plain((*analysis.Model).WriteText)},
+	{name: "json", extensions: []string{".json"}, run: plain((*analysis.Report).WriteJSON),
+		experiment: plain((*analysis.Experiment).WriteJSON), model: plain((*analysis.Model).WriteJSON)},
+	{name: "csv", extensions: []string{".csv"}, run: plain((*analysis.Report).WriteCSV),
+		experiment: func(e *analysis.Experiment, w io.Writer, q reportRequest) error {
+			if q.allCycles {
+				return e.WriteCyclesCSV(w)
+			}
+			return e.WriteCSV(w)
+		}},
+	{name: "html", extensions: []string{".html", ".htm"}, run: plain((*analysis.Report).WriteHTML),
+		experiment: plain((*analysis.Experiment).WriteHTML), model: plain((*analysis.Model).WriteHTML)},
+	{name: "markdown", extensions: []string{".md", ".markdown"}, run: plain((*analysis.Report).WriteMarkdown),
+		experiment: plain((*analysis.Experiment).WriteMarkdown), model: plain((*analysis.Model).WriteMarkdown)},
+	plotFormat("svg"), plotFormat("png"), plotFormat("pdf"),
 	{name: "perfetto", run: plain((*analysis.Report).WritePerfetto)},
-	{name: "svg", extensions: []string{".svg"}, run: writePlot},
-	{name: "png", extensions: []string{".png"}, binary: true, run: writePlot},
 	{name: "pprof", extensions: []string{".pprof", ".prof", ".gz"}, binary: true,
 		run: plain((*analysis.Report).WritePprof)},
-
-	{name: "text", folder: ofExperiment(func(e *analysis.Experiment, w io.Writer) error {
-		return e.WriteText(w, analysis.TextOptions{})
-	})},
-	{name: "json", folder: ofExperiment((*analysis.Experiment).WriteJSON)},
-	{name: "csv", folder: tabulateExperiment},
-	{name: "bench", extensions: []string{".bench"}, folder: ofExperiment((*analysis.Experiment).WriteBench)},
-	{name: "markdown", extensions: []string{".md"}, folder: ofExperiment((*analysis.Experiment).WriteMarkdown)},
-	{name: "html", folder: ofExperiment((*analysis.Experiment).WriteHTML)},
-	{name: "svg", folder: plotExperiment},
-	{name: "png", binary: true, folder: plotExperiment},
+	{name: "bench", extensions: []string{".bench"}, experiment: plain((*analysis.Experiment).WriteBench)},
 }
 
-func writePlot(r *analysis.Report, w io.Writer, q reportRequest) error { return r.WritePlot(w, q.plot) }
-
-// plain makes a format's run from a writer without options.
-func plain(write func(*analysis.Report, io.Writer) error) runWriter {
-	return func(r *analysis.Report, w io.Writer, _ reportRequest) error { return write(r, w) }
+// plain adapts a writer that has no options.
+func plain[T reportable](write func(*T, io.Writer) error) reportWriter[T] {
+	return func(r *T, w io.Writer, _ reportRequest) error { return write(r, w) }
 }
 
-// ofExperiment makes a format's folder from a writer of the experiment's figures.
-func ofExperiment(write func(*analysis.Experiment, io.Writer) error) func(io.Writer, reportRequest) error {
-	return func(w io.Writer, q reportRequest) error {
-		e, err := analysis.AnalyzeExperimentAgainst(q.path, q.baseline)
-		if err != nil {
-			return err
-		}
-		diff.Blame(e)
-		return write(e, w)
-	}
+func plotted[T reportable](write func(*T, io.Writer, analysis.PlotOptions) error) reportWriter[T] {
+	return func(r *T, w io.Writer, q reportRequest) error { return write(r, w, q.plot) }
 }
 
-func tabulateExperiment(w io.Writer, q reportRequest) error {
-	if q.allCycles {
-		return ofExperiment((*analysis.Experiment).WriteCyclesCSV)(w, q)
-	}
-	return ofExperiment((*analysis.Experiment).WriteCSV)(w, q)
-}
-
-func plotExperiment(w io.Writer, q reportRequest) error {
-	return ofExperiment(func(e *analysis.Experiment, w io.Writer) error { return e.WritePlot(w, q.plot) })(w, q)
+func plotFormat(name string) reportFormat {
+	return reportFormat{name: name, extensions: []string{"." + name}, binary: name != "svg", plot: true,
+		run: plotted((*analysis.Report).WritePlot), experiment: plotted((*analysis.Experiment).WritePlot),
+		model: plotted((*analysis.Model).WritePlot)}
 }
 
 func formatNames(keep func(reportFormat) bool) (names []string) {
 	for _, f := range reportFormats {
-		if keep(f) && !slices.Contains(names, f.name) {
+		if keep(f) {
 			names = append(names, f.name)
 		}
 	}
 	return names
 }
 
-func formatOfOutput(path string) string {
+// chooseFormat returns the format with the given name, which must be among those offered. Without a name, the
+// extension of the output's path chooses.
+func chooseFormat(name, path string, offered []string) (reportFormat, error) {
+	extension := strings.ToLower(filepath.Ext(path))
+	var known []string
 	for _, f := range reportFormats {
-		if slices.Contains(f.extensions, strings.ToLower(filepath.Ext(path))) {
-			return f.name
+		if !slices.Contains(offered, f.name) {
+			continue
+		}
+		if f.name == name || name == "" && slices.Contains(f.extensions, extension) {
+			return f, nil
+		}
+		if i := slices.IndexFunc(f.extensions, func(e string) bool { return e != "" }); i >= 0 {
+			known = append(known, f.extensions[i])
 		}
 	}
-	return "text"
+	if name != "" {
+		return reportFormat{}, fmt.Errorf("unknown format %q; choose from %s", name, strings.Join(offered, ", "))
+	}
+	return reportFormat{}, fmt.Errorf("-o %s: no format has the extension %s; use one of %s, or name a --format",
+		path, extension, strings.Join(known, " "))
 }

@@ -85,6 +85,9 @@ type Plan struct {
 	// Bench is nil unless the programs are Go benchmarks.
 	Bench *Bench `json:"bench,omitempty"`
 
+	// Model is set if each arm holds one clock, for a model to be fitted to.
+	Model bool `json:"model,omitempty"`
+
 	// Goal is set for a plan that grows, and Growth once it has grown. Arms and Rounds are then those so far.
 	Goal   *Goal   `json:"goal,omitempty"`
 	Growth *Growth `json:"growth,omitempty"`

@@ -47,11 +47,7 @@ func (e *builder) judgeBenchmarks() string {
 	e.Warnings = slices.DeleteFunc(e.Warnings, func(w recording.Warning) bool {
 		return slices.Contains(unsaidOfBenchmarks, warning.Code(w.Code))
 	})
-	summary := e.concludeBench()
-	if e.Source == recording.Simulated {
-		return "On the simulated board: " + summary
-	}
-	return summary
+	return result.OnBoard(e.Source) + e.concludeBench()
 }
 
 func (e *builder) compareBenchmark(b *result.Benchmark, family int) {

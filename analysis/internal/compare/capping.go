@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"leadfoot/analysis/internal/result"
-	"leadfoot/recording"
 )
 
 // A controlledCap is a cap with its comparisons against no cap, a permanent cap and a random one.
@@ -63,9 +62,7 @@ func (e *builder) cappingAnswer() string {
 	case lost == len(caps):
 		answer = "Capping during GC lost to at least one of " + rivals
 	}
-	if e.Source == recording.Simulated {
-		answer = "On the simulated board: " + answer
-	}
+	answer = result.OnBoard(e.Source) + answer
 	best := slices.MinFunc(caps, func(a, b controlledCap) int {
 		return cmp.Or(b.count(result.Saves)-a.count(result.Saves), cmp.Compare(a.change(), b.change()))
 	})

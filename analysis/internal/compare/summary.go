@@ -9,7 +9,6 @@ import (
 	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/plan"
-	"leadfoot/recording"
 )
 
 // summary tells of the best arm, or else of the one that comes nearest to it.
@@ -67,11 +66,8 @@ func (e *builder) summary(planned int) string {
 	default:
 		s = fmt.Sprintf("%s is not shown to save or to cost energy: %s.", a.Name, figures)
 	}
-	if e.Source == recording.Simulated {
-		s = "On the simulated board: " + s
-	}
 	if a.Prediction != nil {
 		s += " " + a.Prediction.Sentence()
 	}
-	return s
+	return result.OnBoard(e.Source) + s
 }

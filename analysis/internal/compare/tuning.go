@@ -10,7 +10,6 @@ import (
 	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/plan"
 	"leadfoot/internal/text/quantity"
-	"leadfoot/recording"
 )
 
 // judgeTuning stands in for judge. The search picked its candidate for looking best, which is partly luck. So the
@@ -95,10 +94,7 @@ func (e *builder) whyNotChosen(a *result.Arm) string {
 
 // choose makes the choice of a tuning, and returns its summary. There is no choice if even the baseline will not do.
 func (e *builder) choose() string {
-	t, lead, keep := e.Tuning, "", "Keep what you have."
-	if e.Source == recording.Simulated {
-		lead = "On the simulated board: "
-	}
+	t, lead, keep := e.Tuning, result.OnBoard(e.Source), "Keep what you have."
 	broken := t.BrokenByBaseline()
 	switch {
 	case t.Problem != "":

@@ -34,7 +34,8 @@ func (r *measurement) addAllocators() error {
 	})
 	// With so many independent samples, a share has a 95% interval of at most 5 points either way.
 	const enough = 400
-	if all.Samples < enough {
+	// A recording that is cut short has its own warning.
+	if all.Samples < enough && (all.Samples > 0 || !r.warned(warning.CutShort)) {
 		r.warn(warning.AllocatorsFewSamples, fmt.Sprintf("The shares of the allocators rest on only %s, so they "+
 			"may be more than 5 points off. Measure for longer, or with more work.",
 			figure.Count(all.Samples, "sample")))

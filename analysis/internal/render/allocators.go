@@ -11,7 +11,7 @@ import (
 )
 
 // The most allocators that the text and the page list.
-const textAllocators, pageAllocators = 8, 50
+const textAllocators, pageAllocators = 8, 15
 
 // allocatorRows lists the first n allocators, and the sum of the rest. Each row has a
 // function, its bytes, its share and its part of the cost of GC.
@@ -55,8 +55,8 @@ func (r *Run) allocatorsSection() page.Section {
 			"The cost of GC is divided among the functions by their bytes.",
 	}}
 	if len(r.Allocators) > 0 {
-		s.Table = textTable([]string{"Function", "Allocated", "Share", "Cost of GC"}, r.allocatorRows(pageAllocators))
-		s.Table.Trim()
+		s.Table = tableOfTexts([]string{"Allocated by", "bytes", "share", "cost of GC"},
+			r.allocatorRows(pageAllocators))
 	}
 	return s
 }

@@ -9,6 +9,9 @@ import (
 	"leadfoot/analysis/internal/result/figure"
 )
 
+// noCollection stands for the figures of GC where there was none.
+const noCollection = "no collection"
+
 // bounded writes an energy with its bounds, as in "412 mJ (380 to 450)".
 func bounded(joules, low, high float64) string {
 	if high-low <= 1e-9*math.Abs(joules) {

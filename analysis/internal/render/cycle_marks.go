@@ -36,8 +36,8 @@ func (c zoomCycle) Rank() result.Rank { return c.rank }
 // shadeOf has, for each phase, its index in [cycleMarks.shades].
 var shadeOf = [4]int{1, 0, 1, 2}
 
-// readMarks makes one pass over the cycles. The shades are from start to end, and zoomable has at
-// most so many cycles.
+// readMarks makes one pass over the cycles. The shades and dots are from start to end, and zoomable has
+// at most so many cycles.
 func (r *Run) readMarks(start, end recording.Time, zoomable int) (*cycleMarks, error) {
 	dots := func(ink color.NRGBA, shape draw.GlyphDrawer) chart.Dots {
 		return chart.Dots{Glyph: draw.GlyphStyle{Color: chart.Faint(ink, 0.65), Radius: 2.3, Shape: shape}}
@@ -59,9 +59,11 @@ func (r *Run) readMarks(start, end recording.Time, zoomable int) (*cycleMarks, e
 				m.shades[shade].Add(w.Seconds(from), w.Seconds(to), w.Seconds(start), w.Seconds(end))
 			}
 		}
-		addDot(&m.during, c, c.EnergyJ)
-		addDot(&m.caused, c, c.CollectorJ)
-		addDot(&m.lengths, c, &c.DurationS)
+		if c.Edges[3] >= start && c.Edges[0] <= end {
+			addDot(&m.during, c, c.EnergyJ)
+			addDot(&m.caused, c, c.CollectorJ)
+			addDot(&m.lengths, c, &c.DurationS)
+		}
 		if zoomable > 0 {
 			top.Add(zoomCycle{c.Rank(), c.Number, c.ProcessID(), c.Edges}, zoomable)
 		}

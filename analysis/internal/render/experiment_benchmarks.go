@@ -2,14 +2,12 @@ package render
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"golang.org/x/perf/benchfmt"
 
-	"leadfoot/analysis/internal/render/chart"
 	"leadfoot/analysis/internal/render/page"
 	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
@@ -27,7 +25,7 @@ func (e *Experiment) benchmarkTable() *page.Table {
 		if ci := b.EnergyPerOperationCIJ; ci != nil {
 			interval = figure.SI(ci[0], "J") + " to " + figure.SI(ci[1], "J")
 		}
-		t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{
+		t.Rows = append(t.Rows, page.Row{Marked: b.Verdict == result.Costs, Cells: []page.Cell{
 			{Text: plaintext.Terminal(b.Label)},
 			{Text: e.benchmarkVerdict(b.Verdict)},
 			fielded(changeCell(b.EnergyChange), path+"energy_change.estimate"),
@@ -87,110 +85,41 @@ func (e *Experiment) benchSubject() string {
 	return plaintext.Terminal(fmt.Sprintf("The working tree against %s (%.12s)", e.Bench.Against, e.Bench.Commit))
 }
 
-func tableTexts(t *page.Table) [][]string {
-	rows := [][]string{t.Head}
-	for _, row := range t.Rows {
-		var texts []string
-		for _, c := range row.Cells {
-			texts = append(texts, c.Text)
-		}
-		rows = append(rows, texts)
-	}
-	return rows
-}
-
 func (e *Experiment) textBenchmarks() []string {
-	rows := tableTexts(e.benchmarkTable())
-	align := "l" + strings.Repeat("r", len(rows[0])-1)
+	align := "lr"
 	if e.Bench.Against != "" {
-		align = "ll" + align[2:]
+		align = "llr"
 	}
 	var findings []string
 	for _, sentence := range e.benchmarkFindings(plaintext.Terminal) {
 		findings = append(findings, figure.Wrap("", sentence)...)
 	}
-	about := fmt.Sprintf("%s: %s, seed %d", e.benchSubject(), figure.Count(int64(len(e.Trials)), "run"), e.Seed)
-	return paragraphs(wrapSafely("", e.Summary), figure.Table(align, rows), findings,
+	about := e.benchSubject() + ": " + e.design()
+	return paragraphs(wrapSafely("", e.Summary), textOfTable(align, e.benchmarkTable()), findings,
 		append(append(figure.Wrap("", about), e.provenance()), figure.Fill(e.benchmarkNotes())...),
 		e.textLeftOut(), warningLines(e.Warnings))
 }
 
-// benchmarksPage turns the page of an experiment, which has its answer, into that of benchmarks.
-func (e *Experiment) benchmarksPage(p page.Page, detail string) page.Page {
-	p.Kind, p.Subject, p.Detail, p.Tiles = "benchmarks", e.benchSubject(), detail, nil
-	notes := append(e.benchmarkFindings(plaintext.Terminal), strings.Join(e.benchmarkNotes(), " "))
-	p.Sections = withContent([]page.Section{
-		{ID: "benchmarks", Title: "Benchmarks", Table: e.benchmarkTable(), Notes: notes},
-		{ID: "change", Title: "Each benchmark's change", Half: true, Figure: e.benchmarksFigure()},
-		{ID: "method", Title: "Method", Half: true, Facts: e.equipment()},
-		e.trialsSection(),
-	})
-	return p
-}
-
-// benchmarksFigure is nil unless a benchmark has an interval of its change.
-func (e *Experiment) benchmarksFigure() *chart.Figure {
-	p := chart.NewPlot("Change of energy per operation (%)", "")
-	var names []string
-	for _, b := range e.Benchmarks {
-		if c, y := b.EnergyChange, -float64(len(names)); c != nil {
-			p.Add(chart.Across(100*c.Low, 100*c.High, y, chart.Glyph(0).Color),
-				chart.Dots{Points: []chart.Point{{X: 100 * c.Estimate, Y: y}}, Glyph: chart.Glyph(0)})
-			names = append(names, strings.TrimPrefix(b.Label, "Benchmark"))
-		}
-	}
-	if names == nil {
-		return nil
-	}
-	p.Add(chart.Level{At: 100 * e.Bench.MaxCost, Upright: true})
-	chart.Rows(p, names)
-	chart.Pad(&p.X, 0.08)
-	key := []chart.Entry{{Name: "the most that is allowed", Color: chart.Grey, Line: true, Dashes: chart.Dashed}}
-	return e.figureOf(key, chart.Panel{Plot: p, Height: max(panelHeight, rowsHeight(len(names), 16))})
-}
-
-// WriteMarkdown writes benchmarks as a comment for a pull request. All text from the user is in code spans, where it
-// makes no markup, link or mention.
-func (e *Experiment) WriteMarkdown(w io.Writer) error {
-	if e.Bench == nil {
-		return errors.New(`only the folder of "leadfoot bench" has a Markdown report; choose another --format`)
-	}
+// writeBenchmarksComment writes benchmarks as a comment for a pull request. All text from the user is in code
+// spans, where it makes no markup, link or mention.
+func (e *Experiment) writeBenchmarksComment(w io.Writer) error {
 	headline := map[result.Verdict]string{
 		result.Costs: "a benchmark costs more", result.Inconclusive: "cannot tell",
 		result.Within: "no benchmark costs more", result.NotCompared: "the working tree",
 	}[e.Bench.Verdict]
-	lines := []string{fmt.Sprintf("### Energy (%s): %s", codeSpan(string(e.Source)), headline), ""}
+	lines := []string{fmt.Sprintf("### Energy (%s): %s", page.CodeSpan(string(e.Source)), headline), ""}
 	if b := e.Bench; b.Against != "" {
 		lines = append(lines, fmt.Sprintf("The working tree against %s (%s). A rise of %.3g%% is allowed.",
-			codeSpan(b.Against), codeSpan(fmt.Sprintf("%.12s", b.Commit)), 100*b.MaxCost), "")
+			page.CodeSpan(b.Against), page.CodeSpan(fmt.Sprintf("%.12s", b.Commit)), 100*b.MaxCost), "")
 	}
-	for i, row := range tableTexts(e.benchmarkTable()) {
-		if i > 0 {
-			row[0] = strings.ReplaceAll(codeSpan(row[0]), "|", `\|`)
-		}
-		if lines = append(lines, "| "+strings.Join(row, " | ")+" |"); i == 0 {
-			lines = append(lines, "|---"+strings.Repeat("|--:", len(row)-1)+"|")
-		}
-	}
-	for _, sentence := range e.benchmarkFindings(codeSpan) {
+	lines = append(lines, e.benchmarkTable().Markdown(page.CodeSpan))
+	for _, sentence := range e.benchmarkFindings(page.CodeSpan) {
 		lines = append(lines, "", sentence)
 	}
 	for _, warning := range e.Warnings {
-		lines = append(lines, "", "Warning: "+codeSpan(warning.Message))
+		lines = append(lines, "", "Warning: "+page.CodeSpan(warning.Message))
 	}
-	return writeLines(w, append(lines, "", codeSpan(e.provenance())+" "+strings.Join(e.benchmarkNotes(), " ")))
-}
-
-// codeSpan has a fence that is longer than any run of backquotes in the text.
-func codeSpan(text string) string {
-	text, fence := plaintext.Terminal(text), "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	if len(fence) > 1 {
-		text = " " + text + " "
-	}
-	return fence + text + fence
+	return writeLines(w, append(lines, "", page.CodeSpan(e.provenance())+" "+strings.Join(e.benchmarkNotes(), " ")))
 }
 
 // writeBenchmarkRuns writes each run that counts under its benchmark's own name, for "benchstat -col side".

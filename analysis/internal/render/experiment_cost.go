@@ -18,7 +18,7 @@ func (e *Experiment) costSentences() (sentences []string) {
 	}
 	base, swept := &e.Arms[0], e.GCCost
 	estimate := base.GCCost
-	if base.CycleCount != nil && *base.CycleCount == 0 {
+	if neverCollected(base) {
 		return []string{"No garbage collection was seen in the baseline, so GC cost it nothing."}
 	}
 	if swept != nil && swept.LowJ > 0 {
@@ -65,18 +65,36 @@ func (e *Experiment) savingSentences(c result.GCCost, hasParts bool) []string {
 	return sentences
 }
 
-func (e *Experiment) textEstimates() []string {
-	return e.armTable("rrr", []string{"Estimated", "cost of GC", "work", "delay"}, func(a *result.Arm) []string {
-		c := a.GCCost
-		if c == nil {
-			return []string{figure.Unknown, figure.Unknown, figure.Unknown}
-		}
-		return []string{bounded(c.EnergyJ, c.LowJ, c.HighJ), figure.SI(c.WorkJ, "J"), figure.SI(c.DelayJ, "J")}
-	})
+// estimatesTable has the cost of GC that each arm's own runs give.
+func (e *Experiment) estimatesTable() *page.Table {
+	part := func(head, field string, cell func(*result.GCCost) page.Cell) column {
+		return column{head, "gc_cost." + field, func(a *result.Arm) page.Cell {
+			switch {
+			case neverCollected(a) && field == "energy_j":
+				return page.Cell{Text: noCollection}
+			case neverCollected(a):
+				return page.Cell{}
+			case a.GCCost == nil:
+				return page.Cell{Text: figure.Unknown}
+			}
+			return cell(a.GCCost)
+		}}
+	}
+	return e.armTable("Estimated",
+		part("cost of GC", "energy_j", func(c *result.GCCost) page.Cell {
+			return page.Cell{Text: bounded(c.EnergyJ, c.LowJ, c.HighJ), Value: &c.EnergyJ}
+		}),
+		part("work", "work_j", func(c *result.GCCost) page.Cell { return joulesCell(&c.WorkJ) }),
+		part("delay", "delay_j", func(c *result.GCCost) page.Cell { return joulesCell(&c.DelayJ) }))
 }
 
-func (e *Experiment) tiles() (tiles []page.Tile) {
-	if c := e.GCCost; c != nil {
+func neverCollected(a *result.Arm) bool { return a.CycleCount != nil && *a.CycleCount == 0 }
+
+func (e *Experiment) costTiles() (tiles []page.Tile) {
+	if neverCollected(&e.Arms[0]) {
+		return []page.Tile{{Name: "Baseline's cost of GC", Cell: page.Cell{Text: noCollection}}}
+	}
+	if c := e.GCCost; c != nil && c.LowJ > 0 {
 		tiles = append(tiles, costTile("Baseline's cost of GC, from the arms", "gc_cost", c.EnergyJ, c.LowJ, c.HighJ))
 	}
 	if c := e.Arms[0].GCCost; c != nil {
@@ -84,12 +102,4 @@ func (e *Experiment) tiles() (tiles []page.Tile) {
 			costTile("Baseline's cost of GC, estimated", "arms.0.gc_cost", c.EnergyJ, c.LowJ, c.HighJ))
 	}
 	return tiles
-}
-
-// costCell shows the cost that the JSON has at the given path.
-func costCell(c *result.GCCost, path string) page.Cell {
-	if c == nil {
-		return page.Cell{Text: figure.Unknown}
-	}
-	return fielded(knownCell(&c.EnergyJ, inUnit("J")), path+".energy_j")
 }

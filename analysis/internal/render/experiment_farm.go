@@ -5,14 +5,14 @@ import (
 
 	"leadfoot/analysis/internal/render/page"
 	"leadfoot/analysis/internal/result"
-	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 )
 
 const farmNote = "The verdicts pool all rounds, and are about these boards. A board needs 3 rounds for an interval."
 
-// farmRows has a row for each arm on each board: the board, its number of rounds, the arm and its change.
-func (e *Experiment) farmRows() (rows [][]string) {
+// farmTable has a row for each arm on each board. It is nil unless several jobs shared the rounds.
+func (e *Experiment) farmTable() *page.Table {
+	var rows [][]string
 	for _, b := range e.Boards {
 		for _, a := range b.Arms {
 			rows = append(rows, []string{
@@ -20,12 +20,15 @@ func (e *Experiment) farmRows() (rows [][]string) {
 			})
 		}
 	}
-	return rows
+	if rows == nil {
+		return nil
+	}
+	return tableOfTexts([]string{"Board", "rounds", "arm", e.Basis.Words()}, rows)
 }
 
 func farmChange(a result.FarmArm) string {
 	if a.EnergyChange != nil {
-		return shortChange(a.EnergyChange)
+		return a.EnergyChange.Short()
 	}
 	return ifKnown(a.Estimate, func(x float64) string { return fmt.Sprintf("%+.1f%%", 100*x) })
 }
@@ -34,18 +37,9 @@ func (e *Experiment) textFarm() []string {
 	if len(e.Boards) == 0 {
 		return nil
 	}
-	rows := append([][]string{{"Board", "rounds", "arm", e.Basis.Words()}}, e.farmRows()...)
-	return append(figure.Table("lrlr", rows), wrapSafely("", farmNote)...)
+	return append(textOfTable("lrlr", e.farmTable()), wrapSafely("", farmNote)...)
 }
 
 func (e *Experiment) farmSection() page.Section {
-	s := page.Section{ID: "boards", Title: "Each board", Notes: []string{farmNote}}
-	for _, row := range e.farmRows() {
-		if s.Table == nil {
-			s.Table = &page.Table{Head: []string{"Board", "Rounds", "Arm", "Change of\n" + e.Basis.Words()}}
-		}
-		s.Table.Rows = append(s.Table.Rows,
-			page.Row{Cells: []page.Cell{{Text: row[0]}, {Text: row[1]}, {Text: row[2]}, {Text: row[3]}}})
-	}
-	return s
+	return page.Section{ID: "boards", Title: "Each board", Table: e.farmTable(), Notes: []string{farmNote}}
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -36,35 +35,24 @@ func (e *Experiment) figureCells(f *result.TrialFigures) (cells []page.Cell) {
 	return cells
 }
 
-func (e *Experiment) figureTexts(f *result.TrialFigures) (texts []string) {
-	for _, cell := range e.figureCells(f) {
-		texts = append(texts, cell.Text)
-	}
-	return texts
+// figureColumn shows the mean of a figure. Its heading is the figure's name, after lead.
+func (e *Experiment) figureColumn(lead, name string) column {
+	return column{lead + plaintext.Terminal(name), "figures." + name,
+		func(a *result.Arm) page.Cell { return e.figureCell(&a.TrialFigures, name) }}
+}
+
+func (e *Experiment) figureChangeColumn(lead, name string) column {
+	return changeColumn(lead+plaintext.Terminal(name), "figure_changes."+name,
+		func(a *result.Arm) *result.Change { return a.FigureChanges[name] })
 }
 
 // textFigures sets each figure beside the energy in a table of its own, so that the lines fit the screen.
 func (e *Experiment) textFigures() (lines []string) {
 	for _, name := range e.figureNames() {
-		shown := plaintext.Terminal(name)
-		head := []string{"Figure", "mean " + shown, "change of " + shown, "change of energy"}
-		lines = paragraphs(lines, e.armTable("rrr", head, func(a *result.Arm) []string {
-			return []string{e.figureCell(&a.TrialFigures, name).Text, shortChange(a.FigureChanges[name]),
-				shortChange(a.EnergyChange)}
-		}))
+		lines = paragraphs(lines, textOfTable("lr", e.armTable("Figure", e.figureColumn("mean ", name),
+			e.figureChangeColumn("change of ", name), energyChangeColumn("change of energy"))))
 	}
 	return lines
-}
-
-// addFigureColumns puts the mean and the change of each figure into the table of arms, before the given column.
-func (e *Experiment) addFigureColumns(t *page.Table, before int) {
-	for _, name := range slices.Backward(e.figureNames()) {
-		t.Head = slices.Insert(t.Head, before, "Change of\n"+plaintext.Terminal(name), plaintext.Terminal(name))
-		for i, a := range e.Arms {
-			mean := fielded(e.figureCell(&a.TrialFigures, name), fmt.Sprintf("arms.%d.figures.%s", i, name))
-			t.Rows[i].Cells = slices.Insert(t.Rows[i].Cells, before, changeCell(a.FigureChanges[name]), mean)
-		}
-	}
 }
 
 // figureColumns names the CSV's columns for the figures of a trial and their changes in its arm.

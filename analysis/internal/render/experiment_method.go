@@ -53,8 +53,7 @@ func (e *Experiment) textMethod() (lines []string) {
 func (e *Experiment) methodSection() page.Section {
 	facts := []page.Fact{
 		{Name: "Source", Value: e.provenance()},
-		{Name: "Design", Value: fmt.Sprintf("%s, each running every arm once in random order; seed %d",
-			figure.Count(int64(e.Rounds), "round"), e.Seed)},
+		{Name: "Design", Value: e.design()},
 		{Name: "Blocks", Value: strings.Join(e.LiveSentences(), " ")},
 		{Name: "Load", Value: plaintext.Terminal(e.Load)},
 		{Name: "In every arm", Value: plaintext.Terminal(strings.Join(e.Shared, " "))},
@@ -62,8 +61,15 @@ func (e *Experiment) methodSection() page.Section {
 		{Name: "Idle power", Value: phrase("%s", e.IdlePowerW, watts)},
 	}
 	facts = slices.DeleteFunc(facts, func(f page.Fact) bool { return f.Value == "" })
-	notes := []string{strings.Join(e.notes(false), " ")}
-	return page.Section{ID: "method", Title: "Method", Facts: append(facts, e.equipment()...), Notes: notes}
+	return page.Section{ID: "method", Title: "Method", Folded: true, Facts: append(facts, e.equipment()...)}
+}
+
+// design gives the size of the experiment, and its seed.
+func (e *Experiment) design() string {
+	if e.Tuning != nil || e.Bench != nil {
+		return fmt.Sprintf("%s, seed %d", figure.Count(int64(len(e.Trials)), "run"), e.Seed)
+	}
+	return fmt.Sprintf("%d arms, %d rounds, seed %d", len(e.Arms), e.Rounds, e.Seed)
 }
 
 // isGrid reports whether some arms are compared with another arm than the baseline.

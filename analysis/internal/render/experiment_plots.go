@@ -2,7 +2,7 @@ package render
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"image/color"
 	"io"
 	"maps"
@@ -24,9 +24,6 @@ import (
 // measured. If the experiment lacks what the plot shows, nothing is written and
 // the error says so.
 func (e *Experiment) WritePlot(w io.Writer, o PlotOptions) error {
-	if o.From != 0 || o.To != 0 {
-		return errors.New("an experiment has no timeline to narrow; plot one of its recordings for that")
-	}
 	if o.Name == "" && len(e.Programs) > 0 {
 		o.Name = "suite"
 	}
@@ -34,14 +31,15 @@ func (e *Experiment) WritePlot(w io.Writer, o PlotOptions) error {
 		o.Name = "memory"
 	}
 	return writePlot(w, o, []namedPlot{
-		{"change", "an arm with enough runs to compare", e.changeFigure},
-		{"cap", "an arm whose policy has a frequency", e.capFigure},
-		{"frontier", "arms with changes of both energy and time", e.frontierFigure},
-		{"mmu", "runs with cycles", e.utilisationFigure},
-		{"frequency", "a record of the CPU's frequency", e.frequencyFigure},
-		{"order", "runs", e.orderFigure},
-		{"suite", "a suite with enough runs to compare", e.suiteFigure},
-		{"memory", "the runs of a tuning", e.memoryFigure},
+		{name: "change", needs: "an arm with enough runs to compare",
+			draw: func() *chart.Figure { return e.changeFigure(math.MaxInt) }},
+		{name: "cap", needs: "an arm whose policy has a frequency", draw: e.capFigure},
+		{name: "frontier", needs: "arms with changes of both energy and time", draw: e.frontierFigure},
+		{name: "mmu", needs: "runs with cycles", draw: e.utilisationFigure},
+		{name: "frequency", needs: "a record of the CPU's frequency", draw: e.frequencyFigure},
+		{name: "order", needs: "runs", draw: e.orderFigure},
+		{name: "suite", needs: "a suite with enough runs to compare", draw: e.suiteFigure},
+		{name: "memory", needs: "the runs of a tuning", draw: e.memoryFigure},
 	})
 }
 
@@ -54,48 +52,65 @@ func percentPoint(c *result.Change, x float64) chart.Point {
 	return chart.Point{X: x, Y: 100 * c.Estimate, Low: 100 * c.Low, High: 100 * c.High}
 }
 
+// rowPoint returns a change as a point in the row at y.
+func rowPoint(c *result.Change, y float64) chart.Point {
+	return chart.Point{X: 100 * c.Estimate, Y: y, Low: 100 * c.Low, High: 100 * c.High}
+}
+
 // rowsHeight is that of a panel with n named rows.
 func rowsHeight(n int, each vg.Length) vg.Length { return 45 + each*vg.Length(n) }
 
-func (e *Experiment) changeFigure() *chart.Figure {
+// firstOf ends the label of a plot that has only the first of its rows.
+func firstOf(most, all int) string {
+	if all <= most {
+		return ""
+	}
+	return fmt.Sprintf(", first %d of %d", most, all)
+}
+
+// changeFigure has a row for each of the arms that use least energy, starting with the best.
+func (e *Experiment) changeFigure(most int) *chart.Figure {
 	if e.Bench != nil {
-		return e.benchmarksFigure()
+		return e.benchmarksFigure(most)
+	}
+	compared := slices.DeleteFunc(e.ranking(), func(i int) bool {
+		return e.Arms[i].EnergyChange == nil && e.Arms[i].TimeChange == nil
+	})
+	if len(compared) == 0 {
+		return nil
 	}
 	label := "Change from the baseline (%)"
 	if e.isGrid() {
-		label = "Change from no cap, or from the baseline (%)"
+		label = "Change from no cap, or the baseline (%)"
 	} else if e.Baseline != e.Arms[0].Name {
 		label = "Change from " + chart.Label(e.Baseline) + " (%)"
 	}
-	p := chart.NewPlot(label, "")
+	p := chart.NewPlot(label+firstOf(most, len(compared)), "")
+	if e.Arms[compared[0]].Name == e.Best {
+		p.Add(chart.RowBand(0))
+	}
 	p.Add(chart.Level{Upright: true})
 	var names []string
-	var shown [2]bool
-	for _, a := range e.Arms {
-		if a.EnergyChange == nil && a.TimeChange == nil {
-			continue
-		}
-		for i, c := range []*result.Change{a.EnergyChange, a.TimeChange} {
-			if y := 0.15 - 0.3*float64(i) - float64(len(names)); c != nil {
-				p.Add(chart.Across(100*c.Low, 100*c.High, y, chart.Glyph(i).Color),
-					chart.Dots{Points: []chart.Point{{X: 100 * c.Estimate, Y: y}}, Glyph: chart.Glyph(i)})
-				shown[i] = true
+	var marks [2]chart.Changes
+	for row, i := range compared[:min(most, len(compared))] {
+		a := &e.Arms[i]
+		for q, c := range []*result.Change{a.EnergyChange, a.TimeChange} {
+			if c != nil {
+				marks[q].Points = append(marks[q].Points, rowPoint(c, 0.17-0.34*float64(q)-float64(row)))
 			}
 		}
 		names = append(names, a.Name)
 	}
-	if names == nil {
-		return nil
-	}
-	chart.Rows(p, names)
-	chart.Pad(&p.X, 0.08)
 	var key []chart.Entry
-	for i, name := range []string{e.Basis.Words(), e.timeName()} {
-		if shown[i] {
-			key = append(key, chart.Named(name, i))
+	for q, name := range []string{e.Basis.Words(), e.timeName()} {
+		marks[q].Glyph, marks[q].Across = chart.Glyph(q), true
+		if p.Add(marks[q]); marks[q].Points != nil {
+			key = append(key, chart.Named(name, q))
 		}
 	}
-	return e.figureOf(key, chart.Panel{Plot: p, Height: max(panelHeight, rowsHeight(len(names), 22))})
+	chart.Rows(p, names)
+	chart.Pad(&p.X, 0.04)
+	return e.figureOf(key, chart.Panel{Plot: p, Height: max(85, rowsHeight(len(names), 20))})
 }
 
 func (e *Experiment) timeName() string {
@@ -132,10 +147,10 @@ func (e *Experiment) capFigure() *chart.Figure {
 	if families == nil {
 		return nil
 	}
-	f := e.figureOf([]chart.Entry{e.zeroLine()})
+	f, labels := e.figureOf([]chart.Entry{e.zeroLine()}), chart.Labels(families)
 	for i, name := range families {
 		slices.SortFunc(members[name], func(a, b result.Arm) int { return *a.PolicyKHz - *b.PolicyKHz })
-		f.Key = append(f.Key, chart.Named(name, i))
+		f.Key = append(f.Key, chart.Named(labels[name], i))
 	}
 	for q, label := range []string{"Energy change (%)", "Time change (%)"} {
 		p := chart.NewPlot("The policy's frequency (MHz)", label)
@@ -151,7 +166,7 @@ func (e *Experiment) capFigure() *chart.Figure {
 				}
 			}
 			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: chart.Glyph(i).Color, Width: 1}},
-				chart.Dots{Points: points, Glyph: chart.Glyph(i), Bars: chart.Glyph(i).Color})
+				chart.Changes{Points: points, Glyph: chart.Glyph(i)})
 		}
 		p.X.Min, p.X.Max = min(p.X.Min, 0.93*lowest/1e3), max(p.X.Max, 1.04*highest/1e3)
 		if chart.Pad(&p.Y, 0.1); drawn {
@@ -167,11 +182,14 @@ const mostNamed = 10
 func (e *Experiment) frontierFigure() *chart.Figure {
 	p := chart.NewPlot("Time change (%)", "Energy change (%)")
 	p.Add(chart.Level{}, chart.Level{Upright: true})
-	on := chart.Dots{Glyph: chart.Glyph(0), Bars: chart.Faint(chart.Blue, 0.4)}
-	off := chart.Dots{Glyph: chart.Glyph(1), Bars: chart.Faint(chart.Grey, 0.35)}
+	on := chart.Changes{Glyph: chart.Glyph(0), Bars: chart.Faint(chart.Blue, 0.4)}
+	off := chart.Changes{Glyph: chart.Glyph(1), Bars: chart.Faint(chart.Grey, 0.35)}
 	off.Glyph.Color = chart.Grey
+	times := chart.Changes{Bars: off.Bars, Across: true}
 	var notes chart.Notes
-	for _, a := range e.Arms {
+	labels := chart.Labels(e.names())
+	for _, i := range e.ranking() {
+		a := &e.Arms[i]
 		energy, time := a.Overall().EnergyChange, a.Overall().TimeChange
 		if a.Name == e.Baseline {
 			energy, time = &result.Change{}, &result.Change{}
@@ -184,16 +202,16 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 			dots = &on
 		}
 		dots.Points = append(dots.Points, at)
-		p.Add(chart.Across(100*time.Low, 100*time.High, at.Y, dots.Bars))
+		times.Points, notes.Avoid = append(times.Points, rowPoint(time, at.Y)), append(notes.Avoid, at)
 		if a.Name == e.Baseline || a.Frontier || len(e.Arms) <= mostNamed {
-			notes = append(notes, chart.Note{X: at.X, Y: at.Y, Text: a.Name, Above: true})
+			notes.Notes = append(notes.Notes, chart.Note{X: at.X, Y: at.Y, Text: labels[a.Name]})
 		}
 	}
 	if len(on.Points)+len(off.Points) < 2 {
 		return nil
 	}
 	slices.SortFunc(on.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
-	p.Add(chart.Curve{Points: on.Points, Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}, off, on, notes)
+	p.Add(times, chart.Curve{Points: on.Points, Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}, off, on, notes)
 	chart.Pad(&p.X, 0.1)
 	chart.Pad(&p.Y, 0.12)
 	key := []chart.Entry{chart.Named("on the frontier", 0)}
@@ -217,9 +235,9 @@ func (e *Experiment) plottedArms() []result.Arm {
 }
 
 func (e *Experiment) utilisationFigure() *chart.Figure {
-	f := e.figureOf(nil)
-	for q, label := range []string{"Pauses (%)", "With marking (%)"} {
-		p := chart.NewPlot("Window", label)
+	f, labels := e.figureOf(nil), chart.Labels(e.names())
+	for q, label := range []string{"Left to the program\nby pauses (%)", "Left by pauses\nand marking (%)"} {
+		p := chart.NewPlot("Length of the window", label)
 		for i, a := range e.plottedArms() {
 			var points []chart.Point
 			for _, u := range a.Utilisation {
@@ -232,13 +250,13 @@ func (e *Experiment) utilisationFigure() *chart.Figure {
 			p.Add(chart.Curve{Points: points, Line: draw.LineStyle{Color: glyph.Color, Width: 1}},
 				chart.Dots{Points: points, Glyph: glyph})
 			if q == 0 && points != nil {
-				f.Key = append(f.Key, chart.Named(a.Name, i))
+				f.Key = append(f.Key, chart.Named(labels[a.Name], i))
 			}
 		}
 		if p.X.Min < p.X.Max {
 			p.X.Scale, p.X.Tick.Marker, p.X.Min, p.X.Max = plot.LogScale{}, chart.Decades("s"), p.X.Min/1.3, p.X.Max*1.6
 			p.Y.Min, p.Y.Max, p.Y.Tick.Marker = -4, 104, chart.Ticks(3)
-			f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: 85})
+			f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: 100})
 		}
 	}
 	return f.Stacked()
@@ -290,7 +308,7 @@ func (e *Experiment) orderFigure() *chart.Figure {
 	if !slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return cost(&a.TrialFigures) != nil }) {
 		label, cost = "Time off arm's mean (%)", func(f *result.TrialFigures) *float64 { return f.TimeS }
 	}
-	arms := e.plottedArms()
+	arms, labels := e.plottedArms(), chart.Labels(e.names())
 	// After the named arms come the others, and the runs that were left out.
 	dots := make([]chart.Dots, len(arms)+2)
 	var heat []chart.Point
@@ -326,7 +344,7 @@ func (e *Experiment) orderFigure() *chart.Figure {
 		case 1:
 			name, d.Glyph = "left out", draw.GlyphStyle{Color: chart.Ink, Radius: 4, Shape: draw.CrossGlyph{}}
 		default:
-			name, d.Glyph = arms[i].Name, chart.Glyph(i)
+			name, d.Glyph = labels[arms[i].Name], chart.Glyph(i)
 		}
 		if p.Add(d); d.Points != nil {
 			f.Key = append(f.Key, chart.Entry{Name: name, Color: d.Glyph.Color, Shape: d.Glyph.Shape})

@@ -66,7 +66,8 @@ func (e *Experiment) textSuite() []string {
 		rows = append(rows, []string{plaintext.Terminal(p.Name)})
 		for i := range p.Arms {
 			if a := &p.Arms[i]; inSuiteTable(a, n == len(e.Programs)) {
-				rows = append(rows, append([]string{"  " + plaintext.Terminal(a.Name)}, verdictCells(a)...))
+				rows = append(rows, []string{
+					"  " + plaintext.Terminal(a.Name), a.EnergyChange.Short(), a.TimeChange.Short(), markedVerdict(a)})
 			}
 		}
 	}
@@ -95,8 +96,8 @@ func (e *Experiment) suiteSection() page.Section {
 	if len(e.Programs) == 0 {
 		return page.Section{}
 	}
-	t := &page.Table{Head: []string{"Program", "Arm", "Verdict", "Change of\n" + e.Basis.Words(),
-		"Change of\n" + e.timeName(), "Compared with", "Energy", "Time"}}
+	t := &page.Table{Head: []string{"Program", "arm", "verdict", "change of\n" + e.Basis.Words(),
+		"change of\n" + e.timeName(), "compared with", "energy", "time"}}
 	for n, p := range e.suiteGroups() {
 		for i := range p.Arms {
 			a, path, isMean := &p.Arms[i], fmt.Sprintf("arms.%d.", i), n == len(e.Programs)
@@ -107,7 +108,7 @@ func (e *Experiment) suiteSection() page.Section {
 				continue
 			}
 			t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{
-				{Text: plaintext.Terminal(p.Name)}, {Text: plaintext.Terminal(a.Name)}, {Text: a.VerdictWord()},
+				{Text: plaintext.Terminal(p.Name)}, {Text: plaintext.Terminal(a.Name)}, {Text: markedVerdict(a)},
 				fielded(changeCell(a.EnergyChange), path+"energy_change.estimate"),
 				fielded(changeCell(a.TimeChange), path+"time_change.estimate"),
 				{Text: plaintext.Terminal(a.ComparedWith)},
@@ -115,8 +116,7 @@ func (e *Experiment) suiteSection() page.Section {
 			}})
 		}
 	}
-	return page.Section{ID: "suite", Title: "Each program, and their geometric mean", Figure: e.suiteFigure(), Table: t,
-		Notes: e.comparisonNotes()}
+	return page.Section{ID: "suite", Title: "Each program, and their geometric mean", Table: t}
 }
 
 // suiteSeries returns the arms that the suite's figure shows: the policies if there are any, and no controls.
@@ -136,21 +136,6 @@ func (e *Experiment) suiteSeries() (series []int) {
 	return series
 }
 
-// suiteTop is the percentage at which the figure cuts intervals, so that a very wide one does not hide the rest.
-func (e *Experiment) suiteTop(series []int) float64 {
-	top := 100.0
-	for _, p := range e.Programs {
-		for _, arm := range series {
-			for _, c := range []*result.Change{p.Arms[arm].EnergyChange, p.Arms[arm].TimeChange} {
-				if c != nil {
-					top = max(top, 2*100*c.Estimate)
-				}
-			}
-		}
-	}
-	return top
-}
-
 func (e *Experiment) suiteFigure() *chart.Figure {
 	if len(e.Programs) == 0 {
 		return nil
@@ -158,44 +143,45 @@ func (e *Experiment) suiteFigure() *chart.Figure {
 	groups, series := e.suiteGroups(), e.suiteSeries()
 	f := e.figureOf([]chart.Entry{e.zeroLine()})
 	f.Width = chart.Wide
+	labels := chart.Labels(e.names())
 	for s, arm := range series {
-		f.Key = append(f.Key, chart.Named(e.Arms[arm].Name, s))
+		f.Key = append(f.Key, chart.Named(labels[e.Arms[arm].Name], s))
+	}
+	var names []string
+	for _, g := range groups {
+		names = append(names, g.Name)
 	}
 	var ticks plot.ConstantTicks
-	for x, g := range groups {
-		ticks = append(ticks, plot.Tick{Value: float64(x), Label: chart.Label(g.Name)})
+	labels, longest := chart.Labels(names), 0
+	for x, name := range names {
+		ticks = append(ticks, plot.Tick{Value: float64(x), Label: labels[name]})
+		longest = max(longest, figure.Width(labels[name]))
 	}
 	for q, label := range []string{"Energy change (%)", "Time change (%)"} {
 		p, mean, drawn := chart.NewPlot("", label), float64(len(e.Programs)), false
-		top, isCut := e.suiteTop(series), false
 		p.Add(chart.Shade{Ranges: [][2]float64{{mean - 0.5, mean + 0.5}}, Color: chart.Faint(chart.Grey, 0.1)},
 			chart.Level{})
 		for s, arm := range series {
-			dots := chart.Dots{Glyph: chart.Glyph(s), Bars: chart.Glyph(s).Color}
+			dots := chart.Changes{Glyph: chart.Glyph(s)}
 			aside := 0.6 * ((float64(s)+0.5)/float64(len(series)) - 0.5)
 			for x, g := range groups {
 				a := &g.Arms[arm]
 				if c := []*result.Change{a.EnergyChange, a.TimeChange}[q]; c != nil {
-					at := percentPoint(c, float64(x)+aside)
-					at.High, isCut = min(at.High, top), isCut || at.High > top
-					dots.Points, drawn = append(dots.Points, at), true
+					dots.Points, drawn = append(dots.Points, percentPoint(c, float64(x)+aside)), true
 				}
 			}
 			p.Add(dots)
 		}
 		p.X.Min, p.X.Max, p.X.Tick.Marker, p.X.Tick.Label.Color = -0.5, mean+0.5, slices.Clone(ticks), chart.Ink
-		if len(groups) > mostLevelNames {
+		if len(groups)*longest > mostLevelLetters {
 			p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign = math.Pi/6, text.XRight
 		}
-		if chart.Pad(&p.Y, 0.1); isCut {
-			p.Y.Max, p.Y.Label.Text = top, label+"\nintervals cut at the top"
-		}
-		if drawn {
+		if chart.Pad(&p.Y, 0.1); drawn {
 			f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: 130})
 		}
 	}
 	return f.Stacked()
 }
 
-// mostLevelNames is how many names fit side by side under a wide plot.
-const mostLevelNames = 8
+// mostLevelLetters is how many fit side by side under a plot, even on a phone.
+const mostLevelLetters = 60

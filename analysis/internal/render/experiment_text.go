@@ -20,24 +20,27 @@ func (e *Experiment) WriteText(w io.Writer, o TextOptions) error {
 	if e.Tuning != nil {
 		return writeLines(w, e.textTuning())
 	}
-	parts := [][]string{e.textHeading()}
+	var parts [][]string
 	if e.Capping != "" {
 		parts = append(parts, wrapSafely("", e.Capping))
 	}
-	parts = append(parts, figure.Fill(e.costSentences()), wrapSafely("", e.Summary), e.textVerdicts(),
-		e.textFigures(), figure.Fill(e.notes(true)), e.textControls(), e.textFarm())
+	parts = append(parts, wrapSafely("", e.Summary), figure.Fill(e.costSentences()), e.textHeading(), e.textVerdicts(),
+		e.textFigures(), figure.Fill(e.notes()), e.textControls(), e.textFarm())
 	if !o.Brief {
-		parts = append(parts, e.textMeans(), e.textEstimates(), e.textCollector(), e.textKernel(), e.textClocks(),
-			e.textMarkClocks(), e.textMetrics(), e.textMethod())
+		parts = append(parts, textOfTable("lr", e.meansTable()), textOfTable("lr", e.estimatesTable()),
+			textOfTable("lr", e.collectorTable()), textOfTable("lr", e.processTable()),
+			textOfTable("l", e.clocksTable()), textOfTable("lr", e.markClocksTable()))
+		// A focus can be long, so each metric has a table of its own.
+		for _, metric := range e.metricColumns() {
+			parts = append(parts, textOfTable("l", e.armTable("Metric", metric)))
+		}
+		parts = append(parts, e.textMethod())
 	}
 	return writeLines(w, paragraphs(append(parts, e.textLeftOut(), warningLines(e.Warnings))...))
 }
 
 func (e *Experiment) textHeading() []string {
-	tail := fmt.Sprintf("  (%d arms, %d rounds, seed %d)", len(e.Arms), e.Rounds, e.Seed)
-	if e.Tuning != nil {
-		tail = fmt.Sprintf("  (%s, seed %d)", figure.Count(int64(len(e.Trials)), "run"), e.Seed)
-	}
+	tail := "  (" + e.design() + ")"
 	lines := []string{figure.Shorten(e.subject(), figure.Columns-len(tail)) + tail}
 	if e.Load != "" {
 		lines = append(lines, figure.Shorten("Under load: "+plaintext.Terminal(e.Load), figure.Columns))
@@ -52,27 +55,6 @@ func (e *Experiment) textHeading() []string {
 	return append(lines, e.provenance())
 }
 
-// armTable has a row for each arm, and no column in which nothing is known.
-func (e *Experiment) armTable(align string, head []string, cells func(*result.Arm) []string) []string {
-	rows := [][]string{slices.Clone(head)}
-	for i := range e.Arms {
-		rows = append(rows, append([]string{plaintext.Terminal(e.Arms[i].Name)}, cells(&e.Arms[i])...))
-	}
-	if clearUnknownColumns(rows); strings.Join(rows[0][1:], "") == "" {
-		return nil
-	}
-	return figure.Table("l"+align, rows)
-}
-
-// shortChange is the short form of a change, and is empty for none.
-func shortChange(c *result.Change) string {
-	if c == nil {
-		return ""
-	}
-	n := c.Digits()
-	return fmt.Sprintf("%+.*f%% [%+.*f, %+.*f]", n, 100*c.Estimate, n, 100*c.Low, n, 100*c.High)
-}
-
 func (e *Experiment) textVerdicts() []string {
 	if !slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return a.TimeChange != nil }) {
 		return nil
@@ -80,22 +62,12 @@ func (e *Experiment) textVerdicts() []string {
 	if len(e.Programs) > 0 {
 		return e.textSuite()
 	}
-	return e.armTable("rrl", []string{"Change", e.Basis.Words(), e.timeName(), "verdict"}, verdictCells)
+	t := e.armTable("Change", energyChangeColumn(e.Basis.Words()), timeChangeColumn(e.timeName()), verdictColumn())
+	return textOfTable("l"+strings.Repeat("r", len(t.Head)-2)+"l", t)
 }
 
-func verdictCells(a *result.Arm) []string {
-	verdict := a.VerdictWord()
-	if a.Prediction != nil && !a.Prediction.Holds {
-		verdict += "?"
-	}
-	if a.Frontier {
-		verdict = strings.TrimSpace(verdict + " *")
-	}
-	return []string{shortChange(a.EnergyChange), shortChange(a.TimeChange), verdict}
-}
-
-// notes qualify the verdicts. Only the text's table marks the frontier.
-func (e *Experiment) notes(marksFrontier bool) []string {
+// notes qualify the verdicts.
+func (e *Experiment) notes() []string {
 	notes := e.comparisonNotes()
 	some := func(match func(result.Arm) bool) bool { return slices.ContainsFunc(e.Arms, match) }
 	if some(func(a result.Arm) bool { return a.TimeChange != nil }) {
@@ -104,7 +76,7 @@ func (e *Experiment) notes(marksFrontier bool) []string {
 	if e.Until > 0 && e.Complete {
 		notes = append(notes, e.untilNote())
 	}
-	if marksFrontier && some(func(a result.Arm) bool { return a.Frontier }) {
+	if some(func(a result.Arm) bool { return a.Frontier }) {
 		notes = append(notes, "* is on the frontier: no arm did better in both energy and time.")
 	}
 	// With one arm, the summary has said it.
@@ -148,129 +120,21 @@ func (e *Experiment) untilNote() string {
 	return fmt.Sprintf("Each arm ran until it was decided or known within %.3g%%.", 100*e.Until)
 }
 
-func (e *Experiment) textControls() (lines []string) {
-	rows := [][]string{{"Energy against", "the cap throughout", "", "the cap at random", ""}}
-	words := map[result.Verdict]string{result.Saves: "beats", result.Costs: "loses", result.Inconclusive: "unclear"}
-	cells := func(c *result.Comparison) []string {
-		if c.Withheld != "" {
-			return []string{"", result.NoVerdict}
-		}
-		return []string{shortChange(c.EnergyChange), words[c.Verdict]}
-	}
-	var finding string
-	for _, a := range e.Arms {
-		if controlFinding(a) != "" {
-			rows = append(rows, slices.Concat([]string{plaintext.Terminal(a.Name)}, cells(a.VersusAlways),
-				cells(a.VersusRandom)))
-			if finding == "" || a.Name == e.Best {
-				finding = a.Name + ": " + controlFinding(a)
-			}
-		}
-	}
-	if finding == "" {
-		return nil
-	}
-	return append(figure.Table("lrlrl", rows), wrapSafely("", finding)...)
-}
-
-func (e *Experiment) textMeans() []string {
-	head := []string{"Means", "runs", "energy", "time", "each op", "energy × delay", "equal window"}
-	head = slices.Insert(head, 4, e.figureHeads()...)
-	return e.armTable(strings.Repeat("r", len(head)-1), head, func(a *result.Arm) []string {
-		window := ""
-		if a.EqualWindow != nil && e.Basis == result.ToFinish {
-			window = shortChange(&a.EqualWindow.EnergyChange)
-		}
-		cells := []string{fmt.Sprint(a.Runs), ifKnown(a.EnergyJ, inUnit("J")), ifKnown(a.TimeS, figure.Seconds),
-			ifKnown(a.EnergyPerOperationJ, inUnit("J")), ifKnown(a.EnergyDelayJS, inUnit("J·s")), window}
-		return slices.Insert(cells, 3, e.figureTexts(&a.TrialFigures)...)
-	})
-}
-
-func (e *Experiment) textCollector() []string {
-	const windowS = 0.01
-	head := []string{"Collector", "cycles", "paused", "longest", "MMU 10 ms", "heap volume", "CPI"}
-	return e.armTable("rrrrrr", head, func(a *result.Arm) []string {
-		utilisation := figure.Unknown
-		i := slices.IndexFunc(a.Utilisation, func(u result.Utilisation) bool { return u.WindowS == windowS })
-		if i >= 0 {
-			utilisation = figure.Percent(a.Utilisation[i].Pauses)
-		}
-		return []string{ifKnown(a.CycleCount, figure.Number), ifKnown(a.PausedS, figure.Seconds),
-			ifKnown(a.LongestPauseS, figure.Seconds), utilisation,
-			ifKnown(a.HeapVolumeMiB2, func(x float64) string { return figure.Number(x) + " MB²" }),
-			ifKnown(a.CollectorCPI, figure.Number)}
-	})
-}
-
-func (e *Experiment) textKernel() []string {
-	head := []string{"Process", "peak memory", "migrations", "context switches"}
-	return e.armTable("rrr", head, func(a *result.Arm) []string {
-		return []string{ifKnown(a.PeakMemoryBytes, bytesText),
-			ifKnown(a.Migrations, figure.Number), ifKnown(a.ContextSwitches, figure.Number)}
-	})
-}
-
-// textClocks gives the three commonest frequencies, over all domains alike.
-func (e *Experiment) textClocks() []string {
-	return e.armTable("l", []string{"Clock", "time at each frequency"}, func(a *result.Arm) []string {
-		return []string{commonestFrequencies(a.Frequencies)}
-	})
-}
-
-// textMetrics gives each metric a table of its own, since a focus can be long.
-func (e *Experiment) textMetrics() (lines []string) {
-	var keys []result.TrialMetric
-	for _, a := range e.Arms {
-		for _, m := range a.Metrics {
-			if !slices.Contains(keys, m.Key()) {
-				keys = append(keys, m.Key())
-			}
-		}
-	}
-	for _, key := range keys {
-		head := []string{"Metric", plaintext.Terminal(strings.TrimSpace(key.Name + " " + key.Focus))}
-		lines = paragraphs(lines, e.armTable("l", head, func(a *result.Arm) []string {
-			i := slices.IndexFunc(a.Metrics, func(m result.TrialMetric) bool { return m.Key() == key })
-			if i < 0 || a.Metrics[i].Value == nil {
-				return []string{figure.Unknown}
-			}
-			return []string{fmt.Sprintf("%.6g %s", *a.Metrics[i].Value, plaintext.Terminal(key.Units))}
-		}))
-	}
-	return lines
-}
-
 func (e *Experiment) textLeftOut() (lines []string) {
 	for _, t := range e.Trials {
 		if t.LeftOutReason == "" {
 			continue
 		}
-		lines = append(lines, wrapSafely("Left out: ",
-			fmt.Sprintf("round %d of %s: %s", t.Round, trialLabel(&t), t.LeftOutReason))...)
+		lines = append(lines, wrapSafely("Left out: ", runName(&t)+": "+t.LeftOutReason)...)
 		if t.OutputFile != "" {
-			lines = append(lines, "  Its last output is in the folder's "+t.OutputFile)
+			lines = append(lines, "  "+outputSentence(&t))
 		}
 	}
 	return lines
 }
 
-// controlFinding says whether capping during collections beat simply running
-// slower. It is empty for an arm without controls, and leaves out a comparison
-// that is withheld.
-func controlFinding(a result.Arm) string {
-	if a.VersusAlways == nil || a.VersusRandom == nil {
-		return ""
-	}
-	var parts []string
-	if c := a.VersusAlways; c.Withheld == "" {
-		parts = append(parts, c.Verdict.Outcome()+" running slower throughout")
-	}
-	if c := a.VersusRandom; c.Withheld == "" {
-		parts = append(parts, c.Verdict.Outcome()+" capping for as long at random times")
-	}
-	if parts == nil {
-		return ""
-	}
-	return "Capping during collections " + strings.Join(parts, ", and ") + "."
+func runName(t *result.Trial) string { return fmt.Sprintf("round %d of %s", t.Round, trialLabel(t)) }
+
+func outputSentence(t *result.Trial) string {
+	return "Its last output is in the folder's " + t.OutputFile
 }

@@ -26,26 +26,10 @@ func (e *Experiment) textTuning() []string {
 	for _, fact := range e.linesToPaste() {
 		paste = append(paste, []string{"  " + fact.Name, fact.Value})
 	}
-	return paragraphs(e.textHeading(), wrapSafely("", e.Summary), figure.Fill(e.batterySentences()),
-		figure.Table("ll", paste), textOfTable(e.confirmationTable()), textOfTable(e.limitsTable()),
-		figure.Fill(e.tuningNotes()), textOfTable(e.searchTable()), e.textMethod(), e.textLeftOut(),
+	return paragraphs(wrapSafely("", e.Summary), figure.Fill(e.batterySentences()), figure.Table("ll", paste),
+		e.textHeading(), textOfTable("lr", e.confirmationTable()), textOfTable("lr", e.limitsTable()),
+		figure.Fill(e.tuningNotes()), textOfTable("lr", e.searchTable()), e.textMethod(), e.textLeftOut(),
 		warningLines(e.Warnings))
-}
-
-// textOfTable gives nothing for nil.
-func textOfTable(t *page.Table) []string {
-	if t == nil {
-		return nil
-	}
-	rows := [][]string{t.Head}
-	for _, row := range t.Rows {
-		var texts []string
-		for _, cell := range row.Cells {
-			texts = append(texts, cell.Text)
-		}
-		rows = append(rows, texts)
-	}
-	return figure.Table("l"+strings.Repeat("r", len(t.Head)-1), rows)
 }
 
 // linesToPaste is empty unless the choice changes something.
@@ -112,15 +96,16 @@ func (e *Experiment) confirmationTable() *page.Table {
 	}
 	a := armNamed(e.Arms, e.Tuning.Candidate)
 	t := &page.Table{Head: []string{"In " + figure.Count(int64(e.Tuning.Rounds), "fresh round"), "change"}}
-	add := func(name string, c *result.Change) {
-		if c != nil {
-			t.Rows = append(t.Rows, page.Row{Cells: []page.Cell{{Text: plaintext.Terminal(name)}, changeCell(c)}})
+	add := func(name, field string, c *result.Change) {
+		if path := fmt.Sprintf("arms.%d.%s.estimate", slices.Index(e.names(), a.Name), field); c != nil {
+			t.Rows = append(t.Rows,
+				page.Row{Cells: []page.Cell{{Text: plaintext.Terminal(name)}, fielded(changeCell(c), path)}})
 		}
 	}
-	add(e.Basis.Words(), a.EnergyChange)
-	add(e.timeName(), a.TimeChange)
+	add(e.Basis.Words(), "energy_change", a.EnergyChange)
+	add(e.timeName(), "time_change", a.TimeChange)
 	for _, name := range e.figureNames() {
-		add(name, a.FigureChanges[name])
+		add(name, "figure_changes."+name, a.FigureChanges[name])
 	}
 	return t
 }
@@ -162,7 +147,7 @@ func (e *Experiment) searchTable() *page.Table {
 	if len(e.Trials) == 0 {
 		return nil
 	}
-	t := &page.Table{Head: append([]string{"Tried", "runs", "energy", "memory"}, e.figureHeads()...)}
+	t := &page.Table{Sortable: true, Head: append([]string{"Tried", "runs", "energy", "memory"}, e.figureHeads()...)}
 	arms := slices.Clone(e.Arms)
 	energyOf := func(a result.Arm) float64 { return *cmp.Or(e.BasisEnergy(&a.TrialFigures), new(1e300)) }
 	slices.SortStableFunc(arms, func(a, b result.Arm) int { return cmp.Compare(energyOf(a), energyOf(b)) })
@@ -173,7 +158,8 @@ func (e *Experiment) searchTable() *page.Table {
 		cells := append([]page.Cell{{Text: plaintext.Terminal(a.Name)}, countCell(a.Runs),
 			knownCell(e.BasisEnergy(&a.TrialFigures), inUnit("J")), knownCell(a.PeakMemoryBytes, memoryText),
 		}, e.figureCells(&a.TrialFigures)...)
-		t.Rows = append(t.Rows, page.Row{Cells: append(cells, timeCell(a.TimeS))[:len(t.Head)]})
+		t.Rows = append(t.Rows, page.Row{Cells: append(cells, timeCell(a.TimeS))[:len(t.Head)],
+			Marked: a.Name == e.Tuning.Candidate})
 	}
 	return t
 }

@@ -6,6 +6,7 @@ import (
 	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
+	"leadfoot/internal/warning"
 	"leadfoot/recording"
 )
 
@@ -16,10 +17,16 @@ func (r *Run) headline() []string {
 		run = "this simulated " + r.noun()
 	}
 	c, advice := r.GCCost, result.Advise(r.Run)
+	cut := r.isCutShort()
+	if cut {
+		run = "the first " + figure.Seconds(r.DurationS) + " of " + run
+	}
 	switch {
+	case cut && r.Listed().Count == 0:
+		return []string{"The recording stops before any collection, so the cost of GC is not known."}
 	case r.DuringGC.DurationS == nil:
 		return []string{"Garbage collection was not observed, so its cost is not known."}
-	case r.Listed().Count == 0 && r.MissedCycles == 0 && (c == nil || c.EnergyJ == 0):
+	case r.neverCollected():
 		sentences := []string{"No garbage collection was seen in " + run + ", so GC cost nothing."}
 		if advice.Kind == result.MostlyIdle {
 			sentences = append(sentences, r.adviceSentence(advice))
@@ -29,8 +36,9 @@ func (r *Run) headline() []string {
 		if r.Origin.UnloggedS > 0 || r.Origin.Program.SeenFrom != 0 && r.Stretch == nil {
 			run = "the " + figure.Seconds(r.LoggedS()) + " that the log covers"
 		}
-		return []string{fmt.Sprintf("GC was seen to run for %s of %s. Its cost in energy is not known.",
-			shareText(result.Quotient(r.DuringGC.DurationS, new(r.LoggedS()))), run)}
+		return []string{fmt.Sprintf("GC was seen to run for %s of %s.",
+			shareText(result.Quotient(r.DuringGC.DurationS, new(r.LoggedS()))), run),
+			"Its cost in energy is not known."}
 	}
 	cost := fmt.Sprintf("%s, %s of %s.", bounded(c.EnergyJ, c.LowJ, c.HighJ), shareText(r.ShareOf(&c.EnergyJ)), run)
 	sentences := []string{"Free GC would have saved " + cost, partsSentence(c.WorkJ, c.DelayS, c.DelayJ)}
@@ -41,6 +49,15 @@ func (r *Run) headline() []string {
 		sentences = append(sentences, dailySentence(c.EnergyJ, r.MeteredS(), nil))
 	}
 	return append(sentences, r.adviceSentence(advice))
+}
+
+// isCutShort reports whether the figures are of a run's first part, because its recording lacks the rest.
+func (r *Run) isCutShort() bool { return r.Stretch == nil && warning.Has(r.Warnings, warning.CutShort) }
+
+// neverCollected reports whether a collector was watched throughout, and did not run.
+func (r *Run) neverCollected() bool {
+	return r.DuringGC.DurationS != nil && r.Listed().Count == 0 && r.MissedCycles == 0 &&
+		(r.GCCost == nil || r.GCCost.EnergyJ == 0) && !r.isCutShort()
 }
 
 func (r *Run) adviceSentence(a result.Advice) string {

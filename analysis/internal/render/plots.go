@@ -13,6 +13,7 @@ import (
 
 	"gonum.org/v1/plot/vg/draw"
 
+	"leadfoot/analysis/internal/measure"
 	"leadfoot/analysis/internal/render/chart"
 	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
@@ -20,15 +21,14 @@ import (
 
 // PlotOptions chooses a single plot.
 type PlotOptions struct {
-	// Name is, for a run, "timeline", "cycle" (the average one), "heap" (energy
-	// against live heap) or "split" (where the joules went). For an experiment it
-	// is "change", "cap", "frontier", "mmu", "frequency" or "order". Empty is the
-	// first of either.
+	// Name is, for a run, "timeline", "cost" (with and without GC), "cycle" (the average one), "heap" (energy against
+	// live heap) or "split" (where the joules went). For an experiment it is "change", "cap", "frontier", "mmu",
+	// "frequency", "order", "suite" or "memory". Empty is the first that applies.
 	Name string
-	// From and To narrow a timeline, counted from the start of the report. A To
+	// From and To narrow "timeline" and "heap", counted from the start of the report. A To
 	// of zero is its end.
 	From, To time.Duration
-	// Format is "svg" or "png". Empty is "svg".
+	// Format is "svg", "png" or "pdf". Empty is "svg".
 	Format string
 }
 
@@ -38,44 +38,49 @@ type PlotOptions struct {
 func (r *Run) WritePlot(w io.Writer, o PlotOptions) error {
 	var timeline result.Timeline
 	var marks *cycleMarks
-	var err error
 	name := cmp.Or(o.Name, "timeline")
-	if name == "timeline" || name == "cycle" {
-		timeline, err = r.readTimeline(o)
+	q, err := r.plotQuery(o)
+	if err == nil && (name == "timeline" || name == "cycle") {
+		var timelines []result.Timeline
+		timelines, err = r.timelines(q)
+		timeline = timelines[0]
 	}
 	if err == nil && (name == "timeline" || name == "heap") {
-		marks, err = r.readMarks(timeline.Start, timeline.End, 0)
+		marks, err = r.readMarks(q.Start, q.End, 0)
 	}
 	if err != nil {
 		return err
 	}
 	return writePlot(w, o, []namedPlot{
-		{"timeline", "power, frequency or cycles", func() *chart.Figure { return r.timelineFigure(timeline, marks) }},
-		{"cycle", "cycles and readings of power during them",
-			func() *chart.Figure { return r.cycleFigure(timeline.AverageCycle) }},
-		{"heap", "cycles with heap sizes", func() *chart.Figure { return r.heapFigure(marks) }},
-		{"split", "the run's energy and the idle power", r.splitFigure},
+		{name: "timeline", needs: "power, frequency or cycles", narrows: true,
+			draw: func() *chart.Figure { return r.timelineFigure(timeline, marks) }},
+		{name: "cost", needs: "a cost of GC", draw: r.costFigure},
+		{name: "cycle", needs: "cycles and readings of power during them",
+			draw: func() *chart.Figure { return r.cycleFigure(timeline.AverageCycle) }},
+		{name: "heap", needs: "cycles with heap sizes", narrows: true,
+			draw: func() *chart.Figure { return r.heapFigure(marks) }},
+		{name: "split", needs: "the run's energy and the idle power", draw: r.splitFigure},
 	})
 }
 
-func (r *Run) readTimeline(o PlotOptions) (result.Timeline, error) {
+// plotQuery asks for the part of the run between From and To.
+func (r *Run) plotQuery(o PlotOptions) (measure.Query, error) {
 	q := r.query(staticPoints, staticPoints)
-	if q.AverageCycle = o.Name == "cycle"; !q.AverageCycle {
-		length := q.End.Sub(q.Start)
-		q.Start, q.End = q.Start.Add(min(max(0, o.From), length)), q.Start.Add(min(cmp.Or(o.To, length), length))
-		if q.Start >= q.End {
-			return result.Timeline{}, errors.New(
-				"no part of the run lies between those times; it lasted " + figure.Seconds(r.DurationS))
-		}
+	q.AverageCycle = o.Name == "cycle"
+	length := q.End.Sub(q.Start)
+	q.Start, q.End = q.Start.Add(min(max(0, o.From), length)), q.Start.Add(min(cmp.Or(o.To, length), length))
+	if q.Start >= q.End {
+		return q, errors.New("no part of the run lies between those times; it lasted " + figure.Seconds(r.DurationS))
 	}
-	timelines, err := r.timelines(q)
-	return timelines[0], err
+	return q, nil
 }
 
 // A namedPlot is a plot that users can ask for. draw returns nil if the report lacks what it needs.
 type namedPlot struct {
 	name, needs string
-	draw        func() *chart.Figure
+	// narrows is set if the plot obeys From and To.
+	narrows bool
+	draw    func() *chart.Figure
 }
 
 // writePlot writes the one of plots that o names, or else the first.
@@ -88,15 +93,20 @@ func writePlot(w io.Writer, o PlotOptions, plots []namedPlot) error {
 	if i < 0 {
 		return fmt.Errorf("there is no plot %q; choose from %s", o.Name, strings.Join(names, ", "))
 	}
+	if !plots[i].narrows && (o.From != 0 || o.To != 0) {
+		return fmt.Errorf("the plot %q cannot be narrowed; From and To are for a run's timeline and heap", names[i])
+	}
 	switch f := plots[i].draw(); {
 	case f == nil:
 		return fmt.Errorf("this plot needs %s, which the report lacks; its text says why", plots[i].needs)
 	case o.Format == "png":
 		return f.WritePNG(w)
+	case o.Format == "pdf":
+		return f.WritePDF(w)
 	case o.Format == "svg" || o.Format == "":
 		return f.WriteSVG(w)
 	}
-	return fmt.Errorf("a plot has no format %q; choose svg or png", o.Format)
+	return fmt.Errorf("a plot has no format %q; choose svg, png or pdf", o.Format)
 }
 
 // staticPoints is about twice the points of a plot's width.
@@ -201,7 +211,7 @@ type portion struct {
 // portions divides the run's energy as finely as is known, or returns nil.
 func (r *Run) portions() []portion {
 	grey := chart.Faint(chart.Grey, 0.6)
-	if s := r.Split; s != nil {
+	if s := r.Split; s != nil && !r.neverCollected() {
 		all := []portion{{"idle board", s.IdleJ, grey}, {"application", s.ApplicationJ, chart.Blue}}
 		if r.Phases.Mark.DurationS != nil {
 			all = append(all, portion{"GC: sweep termination", s.SweepTerminationJ, chart.Vermilion},
@@ -217,7 +227,11 @@ func (r *Run) portions() []portion {
 	if r.EnergyJ == nil || idle == nil {
 		return nil
 	}
-	return []portion{{"idle board", *idle, grey}, {"all work, GC included", *r.EnergyJ - *idle, chart.Blue}}
+	work := "all work, GC included"
+	if r.neverCollected() {
+		work = "all work"
+	}
+	return []portion{{"idle board", *idle, grey}, {work, *r.EnergyJ - *idle, chart.Blue}}
 }
 
 func (r *Run) splitFigure() *chart.Figure {
@@ -228,13 +242,13 @@ func (r *Run) splitFigure() *chart.Figure {
 	unit, size := figure.Unit(*r.EnergyJ, "J")
 	p := chart.NewPlot("Energy ("+unit+")", "")
 	var names []string
-	var notes chart.Notes
+	notes := chart.Notes{Level: true}
 	for i, part := range portions {
 		y, x := -float64(i), part.joules/size
 		p.Add(chart.Boxes{{Right: x, Bottom: y - 0.32, Top: y + 0.32, Color: part.ink}})
 		names = append(names, part.name)
 		text := figure.SI(part.joules, "J") + ", " + shareText(r.ShareOf(new(math.Abs(part.joules))))
-		notes = append(notes, chart.Note{X: max(0, x), Y: y, Text: text})
+		notes.Notes = append(notes.Notes, chart.Note{X: max(0, x), Y: y, Text: text})
 	}
 	p.Add(notes)
 	chart.Rows(p, names)

@@ -31,7 +31,9 @@ func (r *Run) processRows(most int) [][]string {
 			name = cmp.Or(name, "others") + " × " + figure.Count(g.Count, "")
 		}
 		row := []string{name, pidText(g.PID), figure.Count(g.Cycles, ""), "", ""}
-		if c := g.GCCost; c != nil {
+		if c := g.GCCost; c != nil && c.EnergyJ == 0 && g.Cycles == 0 {
+			row[3] = noCollection
+		} else if c != nil {
 			row[3], row[4] = bounded(c.EnergyJ, c.LowJ, c.HighJ), shareText(r.ShareOf(&c.EnergyJ))
 		}
 		rows = append(rows, row)
@@ -52,8 +54,7 @@ func (r *Run) processesSection() page.Section {
 		"Shares are of the whole run's energy. The JSON report has every process."}}
 	if r.severalProcesses() {
 		rows := r.processRows(pageProcesses)
-		s.Table = textTable(rows[0], rows[1:])
-		s.Table.Trim()
+		s.Table = tableOfTexts(rows[0], rows[1:])
 	}
 	return s
 }

@@ -16,6 +16,14 @@ func (r *Run) noun() string {
 	return "run"
 }
 
+// wholeName names the row of all that the report covers.
+func (r *Run) wholeName() string {
+	if r.isCutShort() {
+		return "Recorded part"
+	}
+	return "Whole " + r.noun()
+}
+
 // stretchSentence says which time the report covers. It is empty for a whole run.
 func (r *Run) stretchSentence() string {
 	s := r.Stretch

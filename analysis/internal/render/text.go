@@ -111,7 +111,7 @@ func (r *Run) totalRows() [][]string {
 		return []string{name, figure.Seconds(*s.DurationS), within(s.EnergyJ, s.EnergyCIJ, s.Resolved),
 			phrase("%s", s.MeanPowerW(), watts), shareText(r.ShareOf(s.EnergyJ))}
 	}
-	rows := [][]string{row("Whole "+r.noun(), result.Span{
+	rows := [][]string{row(r.wholeName(), result.Span{
 		DurationS: &r.DurationS, EnergyJ: r.EnergyJ, EnergyCIJ: r.EnergyCIJ, Resolved: true,
 	})}
 	if r.Meter == nil && r.Origin.UnloggedS > 0 {
@@ -122,7 +122,9 @@ func (r *Run) totalRows() [][]string {
 		rows[0][3] = watts(*r.MeanPowerW)
 	}
 	count := r.Listed().Count
-	if count == 0 {
+	if r.neverCollected() {
+		return append(rows, []string{"During GC", noCollection, "", "", ""})
+	} else if count == 0 {
 		return rows
 	}
 	rows = append(rows, row("During "+figure.Count(count, "GC cycle"), r.DuringGC))

@@ -65,6 +65,8 @@ func shareText(share *float64) string { return phrase("%s", share, figure.Percen
 
 func watts(w float64) string { return figure.SI(w, "W") }
 
+func kilohertz(kHz float64) string { return figure.Hertz(1e3 * kHz) }
+
 func wrapSafely(lead, text string) []string { return figure.Wrap(lead, plaintext.Terminal(text)) }
 
 func ifKnown(x *float64, write func(float64) string) string {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"leadfoot/recording"
 )
 
 // String gives the change as in "-3.1% (-4.0% to -2.2%)", or "-" for nil.
@@ -11,8 +13,35 @@ func (c *Change) String() string {
 	if c == nil {
 		return "-"
 	}
+	return c.format("%+.*f%% (%s)", "%+.*f%% to %+.*f%%")
+}
+
+// Short gives the change for a table, as in "-3.1% [-4.0, -2.2]". It is empty for nil.
+func (c *Change) Short() string {
+	if c == nil {
+		return ""
+	}
+	return c.format("%+.*f%% [%s]", "%+.*f, %+.*f")
+}
+
+// format leaves out a top that says nothing: one that is past a doubling, and over ten times the bottom.
+func (c *Change) format(whole, bounds string) string {
 	n := c.Digits()
-	return fmt.Sprintf("%+.*f%% (%+.*f%% to %+.*f%%)", n, 100*c.Estimate, n, 100*c.Low, n, 100*c.High)
+	interval := fmt.Sprintf(bounds, n, 100*c.Low, n, 100*c.High)
+	if c.High > 1 && 1+c.High > 10*(1+c.Low) {
+		if interval = "too few rounds"; c.Low > 0 {
+			interval = fmt.Sprintf("at least %+.*f%%", n, 100*c.Low)
+		}
+	}
+	return fmt.Sprintf(whole, n, 100*c.Estimate, interval)
+}
+
+// OnBoard starts a verdict that is a prediction. It is empty for one that was measured.
+func OnBoard(source recording.Source) string {
+	if source == recording.Simulated {
+		return "On the simulated board: "
+	}
+	return ""
 }
 
 // Digits is the number of decimals that show an interval's width, and which

@@ -62,6 +62,9 @@ func dirOf(p *plan.Plan) string {
 	if p.Goal != nil {
 		return "leadfoot-" + p.Goal.Command + "-" + p.Digest()
 	}
+	if p.Model {
+		return "leadfoot-model-" + p.Digest()
+	}
 	return "leadfoot-ab-" + p.Digest()
 }
 

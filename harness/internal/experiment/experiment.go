@@ -51,6 +51,8 @@ type Experiment struct {
 	// Controls adds a second baseline, and for each cap the policies always and
 	// random.
 	Controls bool
+	// Model marks the folder as one in which each arm holds a clock, so that a report on it fits a model.
+	Model bool
 
 	// Rounds is the number of rounds that count, and Warmup of those before them.
 	Rounds, Warmup int

@@ -90,7 +90,7 @@ func (x *experiment) makePlan() (err error) {
 		Format: plan.Format, Command: x.Run.Command, Rounds: x.Rounds, Seed: x.Run.Seed, Budget: x.Budget,
 		Prepare: x.Prepare, Cleanup: x.Cleanup, Ready: x.Ready, Load: x.Load,
 		Operations: x.Operations, Figures: x.figures.figures, KeepThrottled: x.KeepThrottled,
-		BatteryWh: x.BatteryWh, Programs: x.programs, Live: x.livePlan(),
+		BatteryWh: x.BatteryWh, Programs: x.programs, Live: x.livePlan(), Model: x.Model,
 	}
 	if x.plan = p; x.Timeout > 0 {
 		p.Timeout = x.Timeout.String()

@@ -64,7 +64,8 @@
     const e = texts.currentNode.parentElement, words = texts.currentNode.data.trim();
     if (!words || !e.checkVisibility({ opacityProperty: true, visibilityProperty: true })) continue;
     range.selectNode(texts.currentNode);
-    const box = range.getBoundingClientRect(), inSVG = e instanceof SVGElement;
+    // Firefox misplaces a range within text that is turned.
+    const inSVG = e instanceof SVGElement, box = (inSVG ? e : range).getBoundingClientRect();
     if (!box.width || !box.height) continue;
     const layers = [...backgrounds(e), ...inSVG ? behindInSVG(e, box) : []];
     const back = mix(layers), front = mix([...layers, inSVG ? fill(e) : [getComputedStyle(e).color, opacity(e)]]);

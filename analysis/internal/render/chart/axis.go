@@ -92,11 +92,22 @@ func (grid) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
+// A RowBand tints the row of a plot that the answer is about.
+func RowBand(row int) plot.Plotter { return rowBand(-row) }
+
+type rowBand float64
+
+func (b rowBand) Plot(c draw.Canvas, p *plot.Plot) {
+	_, y := p.Transforms(&c)
+	fillBox(c, Faint(Sky, 0.18), c.Min.X, y(float64(b)-0.5), c.Max.X, y(float64(b)+0.5))
+}
+
 // Rows names the rows of a plot whose y values are 0, -1, -2 and so on.
 func Rows(p *plot.Plot, names []string) {
 	ticks := make(plot.ConstantTicks, len(names))
+	labels := Labels(names)
 	for i, name := range names {
-		ticks[i] = plot.Tick{Value: -float64(i), Label: Label(name)}
+		ticks[i] = plot.Tick{Value: -float64(i), Label: labels[name]}
 	}
 	p.Y.Tick.Marker, p.Y.Tick.Length, p.Y.Tick.Label.Color, p.Y.Width = ticks, 0, Ink, 0
 	p.Y.Padding = 2

@@ -18,7 +18,6 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"leadfoot/analysis/internal/result/figure"
-	"leadfoot/internal/text/plaintext"
 )
 
 // The palette of Okabe and Ito, and greys.
@@ -165,18 +164,6 @@ func (f *Figure) placeKey() (places []vg.Point, rows int) {
 		places, x = append(places, vg.Point{X: x, Y: vg.Length(rows)}), x+width+12
 	}
 	return places, rows
-}
-
-// Label makes a user's text fit to be drawn: one short, inert line.
-func Label(s string) string {
-	return figure.Shorten(strings.ToValidUTF8(strings.Map(inXML, plaintext.Terminal(s)), "?"), 32)
-}
-
-func inXML(r rune) rune {
-	if r == 0xfffe || r == 0xffff {
-		return '?'
-	}
-	return r
 }
 
 func (f *Figure) draw(c draw.Canvas) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -84,8 +83,6 @@ func (l Curve) Plot(c draw.Canvas, p *plot.Plot) {
 type Dots struct {
 	Points []Point
 	Glyph  draw.GlyphStyle
-	// Bars draws each point's range as a vertical line, in that colour.
-	Bars color.Color
 }
 
 // At most mostDots are drawn, and Add keeps at most keptDots.
@@ -111,7 +108,7 @@ func (d *Dots) Add(p Point) {
 
 // DataRange implements [plot.DataRanger].
 func (d Dots) DataRange() (xmin, xmax, ymin, ymax float64) {
-	return Curve{Points: d.Points, Band: d.Bars}.DataRange()
+	return Curve{Points: d.Points}.DataRange()
 }
 
 // Plot implements [plot.Plotter].
@@ -128,9 +125,6 @@ func (d Dots) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 	}
 	for _, v := range drawn {
-		if d.Bars != nil {
-			c.StrokeLine2(draw.LineStyle{Color: d.Bars, Width: 1}, x(v.X), y(v.Low), x(v.X), y(v.High))
-		}
 		c.DrawGlyphNoClip(d.Glyph, vg.Point{X: x(v.X), Y: y(v.Y)})
 	}
 }
@@ -240,48 +234,5 @@ func (l Level) Plot(c draw.Canvas, p *plot.Plot) {
 		c.StrokeLine2(style, x(l.At), c.Min.Y, x(l.At), c.Max.Y)
 	} else {
 		c.StrokeLine2(style, c.Min.X, y(l.At), c.Max.X, y(l.At))
-	}
-}
-
-// A Note is text beside a point.
-type Note struct {
-	X, Y float64
-	Text string
-	// Above keeps it off a line through the point.
-	Above bool
-}
-
-// Notes puts each note to the right of its point, or to the left where there is
-// no room, and moves it up or down to keep clear of the others. One that still
-// finds no room is left out.
-type Notes []Note
-
-// Plot implements [plot.Plotter].
-func (notes Notes) Plot(c draw.Canvas, p *plot.Plot) {
-	x, y := p.Transforms(&c)
-	const gap = 6
-	var taken []vg.Rectangle
-	for _, n := range notes {
-		s := Label(n.Text)
-		width := textStyle(Ink, textSize).Width(s)
-		left := x(n.X) + gap
-		if left+width > c.Max.X {
-			left = x(n.X) - gap - width
-		}
-		shifts := []vg.Length{0, textSize, -textSize}
-		if n.Above {
-			shifts = []vg.Length{0.7 * textSize, -0.7 * textSize}
-		}
-		for _, shift := range shifts {
-			r := vg.Rectangle{Min: vg.Point{X: left, Y: y(n.Y) + shift},
-				Max: vg.Point{X: left + width, Y: y(n.Y) + shift + textSize - 0.1}}
-			if !slices.ContainsFunc(taken, func(o vg.Rectangle) bool {
-				return r.Min.X < o.Max.X && o.Min.X < r.Max.X && r.Min.Y < o.Max.Y && o.Min.Y < r.Max.Y
-			}) {
-				writeBeside(c, r.Min, s, Ink, text.XLeft)
-				taken = append(taken, r)
-				break
-			}
-		}
 	}
 }

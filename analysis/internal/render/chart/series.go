@@ -37,7 +37,7 @@ func Across(from, to, y float64, ink color.Color) Curve {
 // Ramp returns a blue that darkens as x goes from 0 to 1.
 func Ramp(x float64) color.NRGBA {
 	mix := func(light, dark float64) uint8 { return uint8(math.Round(light + (dark-light)*x)) }
-	return color.NRGBA{mix(0xe3, 0x06), mix(0xf2, 0x45), mix(0xfc, 0x7d), 0xff}
+	return color.NRGBA{mix(0xd6, 0x0b), mix(0xeb, 0x5a), mix(0xfa, 0x9d), 0xff}
 }
 
 // Stacked leaves the labels of the x axis to the last panel, which it makes

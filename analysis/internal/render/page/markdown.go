@@ -5,16 +5,16 @@ import (
 	"regexp"
 	"strings"
 
+	"leadfoot/analysis/internal/result/figure"
 	"leadfoot/internal/text/plaintext"
 )
 
-// WriteMarkdown writes the page's answer, tables and warnings in GitHub's Markdown. It leaves out the figures, and
-// the sections that are folded.
+// WriteMarkdown writes the page's answer, tables and warnings in GitHub's Markdown. It leaves out the figures.
 func (p Page) WriteMarkdown(w io.Writer) error {
 	blocks := []string{"### " + Markdown(p.Answer), Markdown(p.Detail),
-		CodeSpan(p.Subject) + "<br>" + Markdown(p.Provenance)}
+		CodeSpan(p.Subject), Markdown(p.Provenance)}
 	for _, s := range p.Sections {
-		if s.Folded || s.Table == nil && s.Facts == nil {
+		if s.Table == nil && s.Facts == nil {
 			continue
 		}
 		var facts []string
@@ -45,6 +45,9 @@ func (t *Table) Markdown(quoteName func(string) string) string {
 	var lines []string
 	for i, row := range t.Texts() {
 		for c, text := range row {
+			if text == figure.Unknown {
+				continue
+			}
 			quote := Markdown
 			if c == 0 && i > 0 {
 				quote = quoteName
@@ -63,7 +66,7 @@ func (t *Table) Markdown(quoteName func(string) string) string {
 func Markdown(text string) string {
 	words := strings.Fields(plaintext.Terminal(text))
 	for i, word := range words {
-		if activeWord.MatchString(word) || i == 0 && len(words) > 1 && listMark.MatchString(word) {
+		if activeWord.MatchString(word) || i == 0 && listMark.MatchString(word) {
 			words[i] = CodeSpan(word)
 		} else {
 			words[i] = escapes.Replace(word)
@@ -73,9 +76,9 @@ func Markdown(text string) string {
 }
 
 var (
-	activeWord = regexp.MustCompile("(?i)[@#$>&*_|`\\\\]|<[^0-9]|://|www\\.|:[\\w+-]+:|^---|^GH-")
+	activeWord = regexp.MustCompile("(?i)[@#$>&|`\\\\]|<[^0-9]|://|www\\.|:[\\w+-]+:|^---|^GH-")
 	listMark   = regexp.MustCompile(`^([-+]|[0-9]+[.)])$`)
-	escapes    = strings.NewReplacer("[", `\[`, "]", `\]`, "~", `\~`, "<", `\<`)
+	escapes    = strings.NewReplacer("[", `\[`, "*", `\*`, "_", `\_`, "~", `\~`, "<", `\<`)
 )
 
 // CodeSpan quotes text, with a fence that is longer than any run of backquotes in it.

@@ -77,8 +77,11 @@ func Percent(fraction float64) string {
 }
 
 // Within writes x and the half-width of its interval in one unit and to the
-// same place, as in "41.2 ± 0.7 mJ". It gives x three to five digits.
+// same place, as in "41.2 ± 0.7 mJ". It gives x three to five digits. A zero that is exact has no interval.
 func Within(x, half float64, unit string) string {
+	if x == 0 && half == 0 {
+		return SI(0, unit)
+	}
 	name, size := prefix(max(math.Abs(x), half))
 	if size == 1e3 && half < size {
 		name, size = "", 1 // A narrow interval would be all zeros in kilojoules.

@@ -44,7 +44,7 @@ func Plan(e harness.Experiment) (harness.Experiment, error) {
 			"on a Raspberry Pi, take force_turbo out of config.txt")
 	}
 	kHz := clocks(steps)
-	e.Run.Governor = performance
+	e.Run.Governor, e.Model = performance, true
 	for _, clock := range kHz[:len(kHz)-1] {
 		e.Arms = append(e.Arms, fmt.Sprintf("policy=always:%gMHz", float64(clock)/1000))
 	}

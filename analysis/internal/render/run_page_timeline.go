@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"html/template"
 	"image/color"
 	"math"
@@ -73,12 +72,10 @@ type seriesData struct {
 	Above []int64 `json:"above"`
 }
 
-func cssColor(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x%02x", c.R, c.G, c.B, c.A) }
-
 func (r *Run) micros(t recording.Time) int64 { return t.Sub(r.Origin.Window.Origin()).Microseconds() }
 
 func (r *Run) packSeries(s result.Series, ink color.NRGBA) seriesData {
-	d := seriesData{Name: s.Name, Ink: cssColor(ink)}
+	d := seriesData{Name: s.Name, Ink: page.Color(ink)}
 	largest := math.SmallestNonzeroFloat32
 	for _, p := range s.Points {
 		if p.Known() {
@@ -124,7 +121,7 @@ func (r *Run) timelineSection(static, zoomable result.Timeline, marks *cycleMark
 	d := timelineData{Start: start, Span: max(1, end-start), IdleW: r.IdlePowerW, Lanes: []laneData{}}
 	d.Label = r.timeLabel()
 	for i, tint := range phaseTints {
-		d.Tints[i] = cssColor(tint)
+		d.Tints[i] = page.Color(tint)
 	}
 	r.packCycles(&d, marks.zoomable)
 	var reduced []string

@@ -33,44 +33,59 @@ func (r *Run) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	headline := r.headline()
-	p := page.Page{
-		Kind: "run", Subject: r.subject(), Source: r.Source, Provenance: r.provenance(),
-		Answer: headline[0], Detail: strings.Join(headline[1:], " "), Tiles: r.tiles(),
-		Warnings: safeWarnings(r.Warnings), Style: timelineStyle, Script: timelineScript,
-	}
 	timeline, err := r.timelineSection(timelines[0], timelines[1], marks)
 	if err != nil {
 		return err
 	}
-	p.Sections = withContent([]page.Section{
+	p := r.emptyPage()
+	p.Style, p.Script = timelineStyle, timelineScript
+	p.Lead = leadOf("cost", "The energy with and without GC", r.costFigure())
+	if p.Lead.ID == "" && timeline.Figure != nil {
+		p.Lead, timeline = timeline, page.Section{}
+	}
+	cycles := r.cyclesSection(tableCycles)
+	cycles.Notes = append(cycles.Notes, "Press a heading to sort, or a row to see that cycle on the timeline.")
+	p.Sections = withContent(
+		r.allocatorsSection(),
 		r.processesSection(),
 		timeline,
-		{ID: "cycle", Title: "The average cycle", Half: true, Figure: r.cycleFigure(timelines[0].AverageCycle),
-			Notes: []string{
+		cycles,
+		r.totalsSection(),
+		r.governorSection(),
+		r.metricsSection(),
+		page.Section{ID: "cycle", Title: "The average cycle", Half: true,
+			Figure: r.cycleFigure(timelines[0].AverageCycle), Notes: []string{
 				"All cycles laid on top of one another, each stretched to their mean length. " +
 					"The edges look rounded because each sample is an average over some time."}},
-		{ID: "heap", Title: "Energy against " + strings.ToLower(r.heapWords()), Half: true, Figure: r.heapFigure(marks),
-			Notes: []string{"A point for each cycle; of those that would cover one another, one is drawn."}},
-		{ID: "split", Title: "Where the joules went", Half: true, Figure: r.splitFigure(), Notes: []string{
+		page.Section{ID: "heap", Title: "Energy against " + strings.ToLower(r.heapWords()), Half: true,
+			Figure: r.heapFigure(marks),
+			Notes:  []string{"A point for each cycle; of those that would cover one another, one is drawn."}},
+		page.Section{ID: "split", Title: "Where the joules went", Half: true, Figure: r.splitFigure(), Notes: []string{
 			"The collector's part, where it is known, is from the fit of power to CPU use. " +
 				r.byShape("Sweeping and write barriers count", "Its work between pauses counts") +
 				" as the application here."}},
-		r.totalsSection(),
-		r.allocatorsSection(),
-		r.governorSection(),
-		r.metricsSection(),
-		r.cyclesSection(),
 		r.methodSection(),
-	})
+	)
 	return p.Write(w)
 }
 
-// withContent drops the sections that have nothing but notes.
-func withContent(all []page.Section) []page.Section {
-	return slices.DeleteFunc(all, func(s page.Section) bool {
-		return s.Figure == nil && s.Table == nil && s.Facts == nil
-	})
+// WriteMarkdown writes the answer and the tables of the page, with only the costliest cycles.
+func (r *Run) WriteMarkdown(w io.Writer) error {
+	const cycles = 10
+	p := r.emptyPage()
+	p.Sections = withContent(r.allocatorsSection(), r.processesSection(), r.totalsSection(), r.cyclesSection(cycles),
+		r.governorSection(), r.metricsSection(), r.methodSection())
+	return p.WriteMarkdown(w)
+}
+
+// emptyPage has the answer, and no sections.
+func (r *Run) emptyPage() page.Page {
+	headline := r.headline()
+	return page.Page{
+		Kind: "run", Subject: r.subject(), Source: r.Source, Provenance: r.provenance(),
+		Answer: headline[0], Detail: strings.Join(headline[1:], " "), Tiles: r.tiles(),
+		Warnings: safeWarnings(r.Warnings),
+	}
 }
 
 func safeWarnings(warnings []recording.Warning) (out []recording.Warning) {
@@ -80,32 +95,25 @@ func safeWarnings(warnings []recording.Warning) (out []recording.Warning) {
 	return out
 }
 
-func energyCell(joules *float64, ci *result.Interval, resolved bool) page.Cell {
-	return page.Cell{Text: within(joules, ci, resolved), Value: joules}
-}
-
-func timeCell(s *float64) page.Cell { return knownCell(s, figure.Seconds) }
-
-// fielded names a cell's place in the JSON.
-func fielded(c page.Cell, field string) page.Cell {
-	c.Field = field
-	return c
-}
-
 func (r *Run) tiles() []page.Tile {
 	n := r.Listed().Count
 	cycles := page.Tile{Name: "GC cycles",
 		Cell: page.Cell{Text: figure.Count(n, ""), Value: new(float64(n)), Field: "cycles.length"}}
-	if n > 0 {
+	switch {
+	case n > 0:
 		cycles.Detail = figure.Seconds(r.MeanCycleS()) + " on average"
+	case r.DuringGC.DurationS == nil:
+		cycles.Cell = page.Cell{Text: "not observed"}
+	case r.neverCollected():
+		cycles.Cell = page.Cell{Text: noCollection}
 	}
 	if r.Meter == nil {
-		return []page.Tile{{Name: "Whole " + r.noun(), Cell: fielded(timeCell(&r.DurationS), "duration_s")}, cycles}
+		return []page.Tile{{Name: r.wholeName(), Cell: fielded(timeCell(&r.DurationS), "duration_s")}, cycles}
 	}
-	whole := page.Tile{Name: "Whole " + r.noun(), Cell: fielded(knownCell(r.EnergyJ, inUnit("J")), "energy_j"),
+	whole := page.Tile{Name: r.wholeName(), Cell: fielded(knownCell(r.EnergyJ, inUnit("J")), "energy_j"),
 		Detail: figure.Seconds(r.DurationS) + phrase(" at %s", r.MeanPowerW, watts)}
 	if r.EnergyJ == nil {
-		whole.Text, whole.Detail = "not known", "see the warnings"
+		whole.Name, whole.Text, whole.Detail = "Energy", "not known", "see the warnings"
 	}
 	c := r.GCCost
 	if c == nil || c.EnergyJ == 0 {
@@ -120,28 +128,9 @@ func (r *Run) tiles() []page.Tile {
 	}
 }
 
-func textTable(head []string, rows [][]string) *page.Table {
-	t := &page.Table{Head: head}
-	for _, row := range rows {
-		cells := make([]page.Cell, len(row))
-		for i, text := range row {
-			cells[i].Text = text
-		}
-		t.Rows = append(t.Rows, page.Row{Cells: cells})
-	}
-	return t
-}
-
 func (r *Run) totalsSection() page.Section {
-	// Power is on the plots, and the table must fit half of the page.
-	head, rows := []string{"", "Time", "Energy", "Share"}, r.totalRows()
-	for i := range rows {
-		rows[i] = slices.Delete(rows[i], 3, 4)
-	}
-	table := textTable(head, rows)
-	table.Trim()
-	return page.Section{ID: "totals", Title: "Totals", Half: true, Table: table,
-		Notes: []string{strings.Join(r.notes(), " ")}}
+	return page.Section{ID: "totals", Title: "Totals", Notes: []string{strings.Join(r.notes(), " ")},
+		Table: tableOfTexts([]string{"", "time", "energy", "power", "share"}, r.totalRows())}
 }
 
 func (r *Run) governorSection() page.Section {
@@ -163,28 +152,28 @@ func (r *Run) governorSection() page.Section {
 func (r *Run) metricsSection() page.Section {
 	s := page.Section{ID: "metrics", Title: "Metrics"}
 	if len(r.Metrics) > 0 {
-		s.Table = textTable(metricHead, r.metricRows())
+		s.Table = tableOfTexts(metricHead, r.metricRows())
 	}
 	return s
 }
 
-func (r *Run) cyclesSection() page.Section {
-	s := page.Section{ID: "cycles", Title: "Cycles",
-		Notes: []string{"Press a heading to sort, or a row to see that cycle on the timeline."}}
+// cyclesSection lists at most so many cycles, in order of time.
+func (r *Run) cyclesSection(most int) page.Section {
+	s := page.Section{ID: "cycles", Title: "Cycles"}
 	count := r.Listed().Count
 	if count == 0 {
 		return s
 	}
-	cycles, word := r.ranked(tableCycles)
+	cycles, word := r.ranked(most)
 	if int64(len(cycles)) < count {
 		s.Notes = append(s.Notes,
 			fmt.Sprintf("The table has only the %s %s of the %s. The CSV and JSON reports have them all.",
-				figure.Count(tableCycles, ""), strings.ToLower(word), figure.Count(count, "cycle")))
+				figure.Count(int64(most), ""), strings.ToLower(word), figure.Count(count, "cycle")))
 	}
 	slices.SortFunc(cycles, func(a, b *result.Cycle) int { return cmp.Compare(a.StartS, b.StartS) })
 	s.Table = &page.Table{Sortable: true, Scrolls: true,
-		Head: []string{"Cycle", "Process", "Start", "Time", "Pauses", "Energy during", "Caused", "Cost", "CPU time",
-			r.heapWords(), "Note"}}
+		Head: []string{"Cycle", "process", "start", "time", "pauses", "energy during", "caused", "cost", "CPU time",
+			strings.ToLower(r.heapWords()), "note"}}
 	for _, c := range cycles {
 		heap := page.Cell{Text: figure.Unknown}
 		if bytes := c.HeapBytes(); bytes != nil {
@@ -195,7 +184,7 @@ func (r *Run) cyclesSection() page.Section {
 			pid = countCell(c.ProcessID())
 		}
 		s.Table.Rows = append(s.Table.Rows,
-			page.Row{Key: fmt.Sprintf("%.6f %.6f", c.StartS, c.DurationS), Cells: []page.Cell{
+			page.Row{Key: fmt.Sprintf("%d %.6f", c.Number, c.StartS), Cells: []page.Cell{
 				{Text: strconv.FormatInt(c.Number, 10), Value: new(float64(c.Number))},
 				pid,
 				{Text: fmt.Sprintf("%.3f s", c.StartS), Value: &c.StartS},
@@ -215,7 +204,7 @@ func (r *Run) cyclesSection() page.Section {
 
 func (r *Run) methodSection() page.Section {
 	h := r.Origin.Header
-	s := page.Section{ID: "method", Title: "Method and calibration"}
+	s := page.Section{ID: "method", Title: "Method and calibration", Folded: true}
 	add := func(name string, parts ...string) {
 		if parts = slices.DeleteFunc(parts, func(p string) bool { return p == "" }); len(parts) > 0 {
 			s.Facts = append(s.Facts, page.Fact{Name: name, Value: plaintext.Terminal(strings.Join(parts, "; "))})
@@ -225,6 +214,9 @@ func (r *Run) methodSection() page.Section {
 	add("Stretch", r.stretchSentence())
 	add("Board", h.Board.Model, h.Board.Kernel)
 	add("Program", r.Origin.Program.GoVersion, r.RuntimeVersion, r.Origin.Program.Arch)
+	if r.ExitStatus != nil && *r.ExitStatus != 0 {
+		add("Ended with", fmt.Sprintf("exit status %d", *r.ExitStatus))
+	}
 	add("Settings in force", assignments(r.GCSettingsInForce)...)
 	add("Settings asked for", assignments(r.GCSettings)...)
 	add("GC events", r.Events, r.EventsNote)
@@ -237,8 +229,9 @@ func (r *Run) methodSection() page.Section {
 		if m.LagS != 0 {
 			lag = figure.Seconds(m.LagS) + " of lag, corrected"
 		}
-		add("Readings", phrase("one every %s", m.SamplePeriodS, figure.Seconds), phrase("%s of noise", m.NoiseW, watts),
-			lag, phrase("spans from %s are resolved", m.ResolvesS, figure.Seconds))
+		add("Readings", phrase("at %s", result.Quotient(new(1.0), m.SamplePeriodS), inUnit("Hz")),
+			phrase("%s of noise", m.NoiseW, watts), lag,
+			phrase("spans from %s are resolved", m.ResolvesS, figure.Seconds))
 		how := "not calibrated against known currents"
 		if m.Calibrated {
 			how = "calibrated"

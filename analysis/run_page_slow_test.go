@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,48 +14,19 @@ import (
 	"leadfoot/analysis"
 	"leadfoot/analysis/internal/synthetic"
 	"leadfoot/internal/test/browser"
+	"leadfoot/internal/test/pagetest"
 	"leadfoot/recording"
 )
 
-// wantFiguresOfJSON checks each figure that names its field against the JSON:
-// exactly, and as it is shown.
-func wantFiguresOfJSON(t *testing.T, tab *browser.Tab, report []byte, atLeast int) {
+func checkRunPage(t *testing.T, name string, r *analysis.Report, picture string, leastFigures int) *browser.Tab {
 	t.Helper()
-	figures := browser.Eval[[][]string](tab, `(report => [...document.querySelectorAll("[data-field][data-v]")].map(e =>
-		[e.dataset.field, e.textContent, e.dataset.v,
-			String(e.dataset.field.split(".").reduce((x, key) => x[key], report))]))(`+string(report)+`)`)
-	if len(figures) < atLeast {
-		t.Errorf("the page has %d figures, want %d or more", len(figures), atLeast)
-	}
-	for _, f := range figures {
-		wantFigure(t, f[0], f[1], f[2], number(t, f[3]))
-	}
+	text := []byte(textOf(t, r, analysis.TextOptions{}))
+	report := pagetest.Report{HTML: written(t, r.WriteHTML), JSON: written(t, r.WriteJSON), Text: text}
+	return pagetest.Check(t, name, report, picture, leastFigures)
 }
 
-func number(t *testing.T, s string) float64 {
-	t.Helper()
-	x, err := strconv.ParseFloat(s, 64)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return x
-}
-
-func wantFigure(t *testing.T, what, shown, exact string, want float64) {
-	t.Helper()
-	words := strings.Fields(strings.TrimPrefix(shown, "~"))
-	digits, unit := words[0], 1.0
-	switch last := words[len(words)-1]; {
-	case strings.HasSuffix(digits, "%"):
-		digits, unit = strings.TrimSuffix(digits, "%"), 0.01
-	case strings.HasPrefix(last, "m"):
-		unit = 1e-3
-	}
-	_, places, _ := strings.Cut(digits, ".")
-	if number(t, exact) != want ||
-		number(t, digits) != number(t, strconv.FormatFloat(want/unit, 'f', len(places), 64)) {
-		t.Errorf("%s is %q (%s) on the page and %v in the JSON", what, shown, exact, want)
-	}
+func pickedCycle(tab *browser.Tab) string {
+	return browser.Eval[string](tab, `document.querySelector("canvas").dataset.picked`)
 }
 
 // wantSorting presses a column's heading twice.
@@ -76,23 +46,6 @@ func wantSorting(t *testing.T, tab *browser.Tab, section string, column int) {
 	}
 }
 
-func wantPhoneFit(t *testing.T, tab *browser.Tab, name string) {
-	t.Helper()
-	tab.Screenshot(name + "-wide")
-	for _, width := range []int{1100, 900} {
-		tab.Resize(width)
-		if browser.Eval[bool](tab,
-			`[...document.querySelectorAll(".half .scroll")].some(e => e.scrollWidth > e.clientWidth)`) {
-			t.Errorf("a table does not fit its half of a window of %d pixels", width)
-		}
-	}
-	tab.Resize(360)
-	if width := browser.Eval[float64](tab, `document.documentElement.scrollWidth`); width > 360 {
-		t.Errorf("the page is %g pixels wide on a screen of 360", width)
-	}
-	tab.Screenshot(name + "-narrow")
-}
-
 func shownSpan(tab *browser.Tab) (from, to float64) {
 	span := browser.Eval[[]float64](tab,
 		`(d => [Number(d.from), Number(d.to)])(document.querySelector("canvas").dataset)`)
@@ -102,19 +55,17 @@ func shownSpan(tab *browser.Tab) (from, to float64) {
 func TestSlowRunPage(t *testing.T) {
 	t.Parallel()
 	r := analyze(t, withMarkup())
-	tab := browser.Open(t, written(t, r.WriteHTML), 1100)
-	tab.Await(`document.querySelector("#timeline canvas")`)
+	tab := checkRunPage(t, "markup", r, "cost", 5)
 	if badge := browser.Eval[string](tab,
 		`document.querySelector(".badge").textContent + document.images.length`); badge != "simulated0" {
 		t.Errorf("the badge and the number of images are %q", badge)
 	}
-	wantFiguresOfJSON(t, tab, written(t, r.WriteJSON), 5)
 	rows := browser.Eval[[][]string](tab,
 		`[...document.querySelectorAll("#cycles tbody tr")].map(r =>
 			[2, 4, 5, 6, 7].flatMap(c => [r.cells[c].textContent, r.cells[c].dataset.v]))`)
 	for i, c := range r.Cycles {
 		for j, want := range []float64{c.DurationS, *c.EnergyJ, *c.CollectorJ, *c.GCCostJ, *c.CPUS} {
-			wantFigure(t, fmt.Sprint("a figure of cycle ", c.Number), rows[i][2*j], rows[i][2*j+1], want)
+			pagetest.CheckFigure(t, fmt.Sprint("a figure of cycle ", c.Number), rows[i][2*j], rows[i][2*j+1], want)
 		}
 	}
 
@@ -133,7 +84,55 @@ func TestSlowRunPage(t *testing.T) {
 		t.Errorf("the readout in the middle of that cycle is %q", readout)
 	}
 	wantSorting(t, tab, "cycles", 5)
-	wantPhoneFit(t, tab, "run")
+}
+
+func TestSlowRunPageByKeyboard(t *testing.T) {
+	t.Parallel()
+	// Ten of these cycles take less than 4 ms.
+	r := analyze(t, synthetic.Run{Cycles: 300, Mark: 50 * time.Microsecond, Between: 100 * time.Microsecond,
+		Period: 20 * time.Microsecond, NoiseW: 0.01})
+	html := written(t, r.WriteHTML)
+	use := func(tab *browser.Tab) {
+		tab.Await(`document.querySelector("#timeline canvas")`)
+		tab.Press("Tab", "Tab", "PageDown", "PageDown", "ArrowDown")
+		tab.CheckFocus()
+		tab.Press("Enter")
+		tab.CheckFocus()
+		c := r.Cycles[21]
+		if from, to := shownSpan(tab); from > c.StartS || to-from > 2.1*c.DurationS || pickedCycle(tab) != "gc 22" {
+			t.Errorf("for cycle 22 at %g s, %g to %g s is shown, and %q is marked",
+				c.StartS, from, to, pickedCycle(tab))
+		}
+		tab.Screenshot("short-cycle")
+		if tab.Press("ArrowDown", "ArrowDown", "ArrowUp"); pickedCycle(tab) != "gc 23" {
+			t.Errorf("the cycle after it is %q", pickedCycle(tab))
+		}
+		tab.Press("Home", "+")
+		if from, to := shownSpan(tab); from < 0.24*r.DurationS || to > 0.76*r.DurationS {
+			t.Errorf("zoomed in once, %g to %g s of %g is shown", from, to, r.DurationS)
+		}
+		tab.Press("Escape")
+		tab.CheckFocus()
+		if row := browser.Eval[string](tab, `document.activeElement.cells[0].textContent`); row != "22" {
+			t.Errorf("the focus returns to row %s", row)
+		}
+		tab.Press("End")
+		tab.CheckFocus()
+		tab.Press("PageUp", "PageUp")
+		tab.CheckFocus()
+	}
+	use(browser.Open(t, html, 360))
+	browser.InFirefox(t, html, 1100, use)
+}
+
+func TestSlowPagesOfOtherRuns(t *testing.T) {
+	t.Parallel()
+	idle := synthetic.Usual()
+	idle.Cycles = 0
+	checkRunPage(t, "no-collection", analyze(t, idle), "timeline", 1)
+	checkRunPage(t, "jvm", analyze(t, jvmRun()), "cost", 5)
+	start, _ := flushes(t, synthetic.Usual(), time.Hour)
+	checkRunPage(t, "cut", analyzeBytes(t, start), "", 0)
 }
 
 func TestSlowPageOfAStretchOfPieces(t *testing.T) {
@@ -142,9 +141,7 @@ func TestSlowPageOfAStretchOfPieces(t *testing.T) {
 	h, events := arrivals(t, service(200))
 	m.end(t, m.follow(t, h, events, morning))
 	r := summarizePieces(t, m.dir, between(t, "5s", "15s"))
-	tab := browser.Open(t, written(t, r.WriteHTML), 1100)
-	tab.Await(`document.querySelector("#timeline canvas")`)
-	wantFiguresOfJSON(t, tab, written(t, r.WriteJSON), 3)
+	tab := checkRunPage(t, "pieces", r, "cost", 3)
 	tab.Drag("canvas", 0.4, 0.6)
 	if from, to := shownSpan(tab); from < 8 || to > 12 {
 		t.Errorf("a drag across the middle of 5 to 15 s shows %g to %g s", from, to)
@@ -159,8 +156,7 @@ func TestSlowPageOfAStretchOfPieces(t *testing.T) {
 func TestSlowPageOfOverlappingCycles(t *testing.T) {
 	t.Parallel()
 	r := analyze(t, overlapping())
-	tab := browser.Open(t, written(t, r.WriteHTML), 1100)
-	tab.Await(`document.querySelector("#timeline canvas")`)
+	tab := checkRunPage(t, "processes", r, "cost", 3)
 	// The long cycle started several cycles before this one.
 	i := slices.IndexFunc(r.Cycles, func(c analysis.Cycle) bool { return *c.PID == 1 && c.Number == 7 })
 	tab.Click(fmt.Sprintf("#cycles tbody tr:nth-child(%d)", i+1))
@@ -169,21 +165,6 @@ func TestSlowPageOfOverlappingCycles(t *testing.T) {
 	if !strings.Contains(readout, "gc 7 (pid 1) · gc 1 (pid 2)") {
 		t.Errorf("the readout within both cycles is %q", readout)
 	}
-	wantPhoneFit(t, tab, "processes")
-}
-
-func TestSlowExperimentPage(t *testing.T) {
-	t.Parallel()
-	e := analyzeExperiment(t, experimentFolder(t, twoArms(markup), nil))
-	tab := browser.Open(t, written(t, e.WriteHTML), 1100)
-	if got := browser.Eval[string](tab,
-		`[...document.querySelectorAll("h1, .detail")].map(e => e.textContent).join(" ")`); !strings.Contains(got,
-		"<img") || !strings.Contains(got, "saves") {
-		t.Errorf("the verdict is %q, and the summary %q", got, e.Summary)
-	}
-	wantFiguresOfJSON(t, tab, written(t, e.WriteJSON), 24)
-	wantSorting(t, tab, "runs", 4)
-	wantPhoneFit(t, tab, "experiment")
 }
 
 func TestSlowHourLongPage(t *testing.T) {
@@ -214,8 +195,10 @@ func TestSlowHourLongPage(t *testing.T) {
 		}
 	}
 
+	const drawn = `document.querySelector("#timeline canvas")`
+	browser.Check(t, html, "hour", drawn)
 	tab := browser.Open(t, html, 1100)
-	tab.Await(`document.querySelector("#timeline canvas")`)
+	tab.Await(drawn)
 	list, err := json.Marshal(spikes)
 	if err != nil {
 		t.Fatal(err)
@@ -237,10 +220,9 @@ func TestSlowHourLongPage(t *testing.T) {
 	for i, spike := range spikes {
 		near(t, "a spike", &seen[i], spike[1], 0.002)
 	}
-	tab.Screenshot("hour")
 	tab.Click("#cycles tbody tr")
-	if from, to := shownSpan(tab); to-from > 0.02 {
+	if from, to := shownSpan(tab); to-from > 0.02 || pickedCycle(tab) == "" {
 		t.Errorf("zooming to a cycle shows %g s", to-from)
 	}
-	tab.Screenshot("hour-cycle")
+	wantSorting(t, tab, "cycles", 5)
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot/vg/draw"
@@ -15,31 +16,34 @@ import (
 	"leadfoot/internal/text/quantity"
 )
 
-// tuningPage turns the page of an experiment, which has its answer, into that of a tuning.
-func (e *Experiment) tuningPage(p page.Page, detail string) page.Page {
-	p.Kind, p.Detail, p.Tiles = "tuning", detail, e.choiceTiles()
+// addTuning fills in the page of a tuning.
+func (e *Experiment) addTuning(p *page.Page) {
+	p.Kind, p.Tiles = "tuning", e.choiceTiles()
+	p.Detail = strings.Join(append([]string{p.Detail}, e.batterySentences()...), " ")
+	p.Lead = leadOf("memory", "Energy against memory", e.memoryFigure(),
+		"Each point is a run, against the baseline's mean. Lower is cheaper.")
 	p.Style = "#paste dd { font-family: ui-monospace, monospace; font-size: 13px; user-select: all; }"
-	sections := []page.Section{
+	p.Sections = []page.Section{
 		{ID: "paste", Title: "What to set", Facts: e.linesToPaste()},
-		{ID: "confirmation", Title: "The candidate against the baseline", Half: true, Table: e.confirmationTable()},
-		{ID: "limits", Title: "Limits", Half: true, Table: e.limitsTable(), Notes: e.tuningNotes()},
-		{ID: "memory", Title: "Energy against memory", Half: true, Figure: e.memoryFigure(), Notes: []string{
-			"Each point is a run, against the baseline's mean. Lower is cheaper."}},
+		{ID: "confirmation", Title: "The " + e.candidateWord() + " against the baseline", Table: e.confirmationTable()},
+		{ID: "limits", Title: "Limits", Table: e.limitsTable()},
+	}
+	// The notes go under the last table that there is, and else into the answer.
+	notes := strings.Join(e.tuningNotes(), " ")
+	if p.Sections = withContent(p.Sections...); len(p.Sections) > 0 {
+		p.Sections[len(p.Sections)-1].Notes = []string{notes}
+	} else {
+		p.Detail += " " + notes
 	}
 	for i, l := range e.Tuning.Limits {
 		if l.Name != plan.MemoryLimit && !l.IsSlowdown() {
 			name := plaintext.Terminal(l.Name)
-			sections = append(sections, page.Section{ID: fmt.Sprint("limit", i), Half: true,
+			p.Sections = append(p.Sections, page.Section{ID: fmt.Sprint("limit", i), Half: true,
 				Title: "Energy against " + name, Figure: e.tradeFigure(l, name)})
 		}
 	}
-	search := page.Section{ID: "search", Title: "What was tried", Table: e.searchTable(), Notes: []string{
-		"These are means of few runs. They guided the search, and have no verdict."}}
-	if search.Table != nil {
-		search.Table.Sortable = true
-	}
-	p.Sections = withContent(append(sections, search, e.trialsSection(), e.methodSection()))
-	return p
+	p.Sections = append(p.Sections, page.Section{ID: "search", Title: "What was tried", Table: e.searchTable(),
+		Notes: []string{"These are means of few runs. They guided the search, and have no verdict."}})
 }
 
 func (e *Experiment) choiceTiles() (tiles []page.Tile) {
@@ -47,9 +51,8 @@ func (e *Experiment) choiceTiles() (tiles []page.Tile) {
 	if c == nil || c.Name == e.Baseline {
 		return nil
 	}
-	estimate, interval, _ := strings.Cut(c.EnergyChange.String(), " ")
-	tiles = []page.Tile{{Name: "Change of " + e.Basis.Words(), Detail: strings.Trim(interval, "()"),
-		Cell: page.Cell{Text: estimate, Value: &c.EnergyChange.Estimate, Field: "choice.energy_change.estimate"}}}
+	tiles = append([]page.Tile{changeTile("Change of "+e.Basis.Words(), "choice.energy_change", &c.EnergyChange)},
+		e.memoryTiles(slices.Index(e.names(), c.Name))...)
 	if b := c.Battery; b != nil {
 		tiles = append(tiles, page.Tile{Name: "Gained on a battery that lasts " + hoursText(b.BaselineH),
 			Detail: figure.Between(b.LowH, b.HighH, b.GainedH) + " h",
@@ -103,7 +106,7 @@ func (e *Experiment) tradeFigure(l result.Limit, name string) *chart.Figure {
 	}
 	p := chart.NewPlot(strings.ToUpper(name[:1])+name[1:]+unit, "Energy change (%)")
 	var key []chart.Entry
-	for i, name := range []string{"search", "beyond a limit", "baseline", e.candidateWord()} {
+	for i, name := range []string{"search", "beyond a limit", "baseline", e.Tuning.Candidate} {
 		if d := dots[i]; d.Points != nil {
 			p.Add(d)
 			key = append(key, chart.Entry{Name: name, Color: d.Glyph.Color, Shape: d.Glyph.Shape})
