@@ -53,8 +53,8 @@ func TestSlowPageOfEachCommand(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, args := t.TempDir(), append(strings.Fields(c.args), churn...)
-			if out, err := leadfootIn(t, dir, args...).CombinedOutput(); err != nil {
-				t.Fatalf("%v\n%s", err, out)
+			if err := leadfootIn(t, dir, args...).Run(); err != nil {
+				t.Fatal(err)
 			}
 			tab := checkPage(t, name, filepath.Join(dir, "out"), c.picture, c.figures)
 			if badge := browser.Eval[string](tab, `document.querySelector(".badge").textContent`); badge != c.badge {
@@ -75,10 +75,10 @@ func TestSlowPagesOfFormat1(t *testing.T) {
 func TestSlowPageOfASuite(t *testing.T) {
 	t.Parallel()
 	churn, dir := testtarget.Churn(t, testtarget.Options{}), t.TempDir()
-	if out, err := leadfootIn(t, dir, "ab", "-o", "out", "--board=sim:pi4", "--rounds=3", "--warmup=0",
+	if err := leadfootIn(t, dir, "ab", "-o", "out", "--board=sim:pi4", "--rounds=3", "--warmup=0",
 		"--arm=GOGC=400", "--program", "short="+churn+" -trees=100", "--program", "long="+churn+" -trees=300",
-	).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	).Run(); err != nil {
+		t.Fatal(err)
 	}
 	checkPage(t, "suite", filepath.Join(dir, "out"), "suite-plot", 40)
 }
@@ -94,7 +94,7 @@ func TestSlowPagesOfBenchmarks(t *testing.T) {
 		"--time=20s", "-o", out)
 	cmd.Env = append(cmd.Env, c.env...)
 	// Nothing has changed, so the answer is either "within" or "cannot tell".
-	text, err := cmd.CombinedOutput()
+	text, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != statusCannotTell) {
 		t.Fatalf("%v\n%s", err, text)
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -96,8 +97,7 @@ func (e *builder) concludeBench() string {
 	switch {
 	case e.Bench.Against == "":
 		e.Bench.Verdict = result.NotCompared
-		return fmt.Sprintf("The energy per operation of %s, with nothing to compare it with. "+
-			"To compare, add --against REVISION.", all)
+		return e.costliestSentence() + " To compare with a revision, add --against REVISION."
 	case len(costly) == 1:
 		e.Bench.Verdict = result.Costs
 		return fmt.Sprintf("%s costs over %s: %s.", costly[0].Label, limit, costly[0].EnergyChange)
@@ -111,6 +111,22 @@ func (e *builder) concludeBench() string {
 	}
 	e.Bench.Verdict = result.Within
 	return fmt.Sprintf("No benchmark costs over %s (%s compared).", limit, all)
+}
+
+// costliestSentence names the benchmark that uses most energy in an operation.
+func (e *builder) costliestSentence() string {
+	known := slices.DeleteFunc(slices.Clone(e.Benchmarks),
+		func(b result.Benchmark) bool { return b.EnergyPerOperationJ == nil })
+	if len(known) == 0 {
+		return "The energy of no benchmark is known."
+	}
+	b := slices.MaxFunc(known,
+		func(a, b result.Benchmark) int { return cmp.Compare(*a.EnergyPerOperationJ, *b.EnergyPerOperationJ) })
+	sentence := fmt.Sprintf("%s uses %s an operation", b.Label, figure.SI(*b.EnergyPerOperationJ, "J"))
+	if len(known) > 1 {
+		sentence += ", the most of " + figure.Count(int64(len(known)), "benchmark")
+	}
+	return sentence + "."
 }
 
 func someLabels(list []result.Benchmark) string {

@@ -81,13 +81,17 @@ func (e *Experiment) plotBenchmarkChanges(p *plot.Plot, benchmarks []result.Benc
 	p.Add(chart.Level{At: 100 * e.Bench.MaxCost, Upright: true})
 	for series, verdict := range verdicts {
 		marks := chart.Changes{Glyph: chart.Glyph(series), Across: true}
+		if verdict == result.Inconclusive {
+			marks.Glyph.Color = chart.Grey
+		}
 		for row, b := range benchmarks {
 			if b.Verdict == verdict {
 				marks.Points = append(marks.Points, rowPoint(b.EnergyChange, -float64(row)))
 			}
 		}
 		if p.Add(marks); marks.Points != nil {
-			key = append(key, chart.Named(e.benchmarkVerdict(verdict), series))
+			key = append(key,
+				chart.Entry{Name: e.benchmarkVerdict(verdict), Color: marks.Glyph.Color, Shape: marks.Glyph.Shape})
 		}
 	}
 	p.X.Min = min(p.X.Min, 0)
@@ -104,10 +108,13 @@ func plotBenchmarkEnergies(p *plot.Plot, benchmarks []result.Benchmark) []chart.
 			collector.Add(chart.Point{X: *j, Y: -float64(row)})
 		}
 	}
+	least, most, _, _ := chart.Dots{Points: slices.Concat(whole.Points, collector.Points)}.DataRange()
+	least, most = 0.8*math.Pow(10, math.Floor(math.Log10(least))), 1.2*math.Pow(10, math.Ceil(math.Log10(most)))
+	for _, v := range whole.Points {
+		p.Add(chart.Across(least, most, v.Y, chart.Rule))
+	}
 	p.Add(whole, collector)
 	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, chart.Decades("J")
-	p.X.Min = 0.8 * math.Pow(10, math.Floor(math.Log10(p.X.Min)))
-	p.X.Max = 1.2 * math.Pow(10, math.Ceil(math.Log10(p.X.Max)))
 	if collector.Points == nil {
 		return nil
 	}

@@ -88,6 +88,16 @@ func (e *Experiment) estimatesTable() *page.Table {
 		part("delay", "delay_j", func(c *result.GCCost) page.Cell { return joulesCell(&c.DelayJ) }))
 }
 
+func (e *Experiment) costSection() page.Section {
+	s, sentences := page.Section{ID: "cost", Title: "What GC costs", Table: e.estimatesTable()}, e.costSentences()
+	if text := strings.Join(sentences, " "); s.Table != nil {
+		s.Notes = []string{text}
+	} else if text != "" {
+		s.Facts = []page.Fact{{Name: "Baseline", Value: text}}
+	}
+	return s
+}
+
 func neverCollected(a *result.Arm) bool { return a.CycleCount != nil && *a.CycleCount == 0 }
 
 func (e *Experiment) costTiles() (tiles []page.Tile) {

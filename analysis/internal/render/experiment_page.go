@@ -100,8 +100,7 @@ func (e *Experiment) addArms(p *page.Page) {
 		{ID: "controls", Title: "Does knowing about GC matter?", Table: e.controlsTable(),
 			Notes: []string{e.controlsSentence()}},
 		e.farmSection(),
-		{ID: "cost", Title: "What GC costs", Table: e.estimatesTable(),
-			Notes: []string{strings.Join(e.costSentences(), " ")}},
+		e.costSection(),
 		{ID: "frontier", Title: "The energy-time frontier", Half: true, Figure: e.frontierFigure(), Notes: []string{
 			"Lower is cheaper and left is faster. The frontier is drawn through the estimates. " +
 				"Points that lie close together have no name."}},

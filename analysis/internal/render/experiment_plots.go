@@ -65,7 +65,7 @@ func firstOf(most, all int) string {
 	if all <= most {
 		return ""
 	}
-	return fmt.Sprintf(", first %d of %d", most, all)
+	return fmt.Sprintf("\nthe first %d of %d", most, all)
 }
 
 // changeFigure has a row for each of the arms that use least energy, starting with the best.
@@ -203,7 +203,7 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 		}
 		dots.Points = append(dots.Points, at)
 		times.Points, notes.Avoid = append(times.Points, rowPoint(time, at.Y)), append(notes.Avoid, at)
-		if a.Name == e.Baseline || a.Frontier || len(e.Arms) <= mostNamed {
+		if a.Name != e.Baseline && (a.Frontier || len(e.Arms) <= mostNamed) {
 			notes.Notes = append(notes.Notes, chart.Note{X: at.X, Y: at.Y, Text: labels[a.Name]})
 		}
 	}
@@ -211,10 +211,14 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 		return nil
 	}
 	slices.SortFunc(on.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
-	p.Add(times, chart.Curve{Points: on.Points, Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}, off, on, notes)
+	// Others crowd round the baseline, so it has a ring in place of its name.
+	ring := draw.GlyphStyle{Color: chart.Ink, Radius: 4.5, Shape: draw.RingGlyph{}}
+	p.Add(times, chart.Curve{Points: on.Points, Line: draw.LineStyle{Color: chart.Blue, Width: 1.2}}, off, on, notes,
+		chart.Dots{Points: []chart.Point{{}}, Glyph: ring})
 	chart.Pad(&p.X, 0.1)
 	chart.Pad(&p.Y, 0.12)
-	key := []chart.Entry{chart.Named("on the frontier", 0)}
+	key := []chart.Entry{
+		{Name: labels[e.Baseline], Color: ring.Color, Shape: ring.Shape}, chart.Named("on the frontier", 0)}
 	if len(off.Points) > 0 {
 		key = append(key, chart.Entry{Name: "beaten in both", Color: chart.Grey, Shape: off.Glyph.Shape})
 	}

@@ -84,9 +84,9 @@ func (e *Experiment) suiteCostSentences() (sentences []string) {
 			cost, source = &fromArms, "from the arms"
 		}
 		if cost != nil {
-			sentences = append(sentences, fmt.Sprintf("Free GC would have saved %s %s, %s of a run (%s).",
-				plaintext.Terminal(p.Name), bounded(cost.EnergyJ, cost.LowJ, cost.HighJ),
-				shareText(result.Quotient(&cost.EnergyJ, base.EnergyJ)), source))
+			sentences = append(sentences, fmt.Sprintf("Free GC would have saved %s, %s of a run of %s (%s).",
+				bounded(cost.EnergyJ, cost.LowJ, cost.HighJ), shareText(result.Quotient(&cost.EnergyJ, base.EnergyJ)),
+				plaintext.Terminal(p.Name), source))
 		}
 	}
 	return sentences

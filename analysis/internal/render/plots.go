@@ -116,7 +116,7 @@ const staticPoints = 1500
 var (
 	markTint   = chart.Faint(chart.Orange, 0.2)
 	pauseTint  = chart.Faint(chart.Vermilion, 0.6)
-	sweepTint  = chart.Faint(chart.Grey, 0.1)
+	sweepTint  = chart.Faint(chart.Grey, 0.14)
 	clockInks  = []color.NRGBA{chart.Ink, chart.Purple, chart.Vermilion, chart.Sky}
 	heapInks   = []color.NRGBA{chart.Green, chart.Grey}
 	powerInks  = []color.NRGBA{chart.Blue}

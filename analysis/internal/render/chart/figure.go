@@ -94,7 +94,7 @@ func NewPlot(xLabel, yLabel string) *plot.Plot {
 		a.LineStyle = draw.LineStyle{Color: Grey, Width: 0.5}
 		a.Tick.LineStyle, a.Tick.Length, a.Padding = a.LineStyle, 3, 0
 	}
-	p.X.Tick.Marker, p.Y.Tick.Marker = Ticks(7), Ticks(5)
+	p.X.Tick.Marker, p.Y.Tick.Marker = Ticks(7), Ticks(6)
 	p.Add(grid{})
 	return p
 }
