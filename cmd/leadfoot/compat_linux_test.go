@@ -60,7 +60,6 @@ func TestPromisedFlagsAndColumns(t *testing.T) {
 	compat.Check(t, format1+"../commands.txt", lines)
 }
 
-
 // storedFor names the stored files that a format suits.
 func storedFor(f reportFormat) (inputs []string) {
 	if f.run != nil {
