@@ -17,8 +17,8 @@ func importCommand() *cobra.Command {
 	var o harness.ImportOptions
 	cmd := &cobra.Command{
 		Use:   "import --gctrace LOG [--power FILE] [--offset D | --align auto] [--volts V] -o FILE",
-		Short: "Make a recording from a gctrace log and a meter's file",
-		Long: `Import makes a recording from a saved GODEBUG=gctrace=1 log, a power meter's
+		Short: "Make a recording from a GC log and a meter's file",
+		Long: `Import makes a recording from a saved GC log of Go or a JVM, a power meter's
 file, or both, and prints what it understood. Either file may be gzipped, or "-"
 for standard input. Columns and units are read from the power file; flags give
 what it does not say. A column is named by its heading or its number from 1.`,
@@ -52,7 +52,7 @@ what it does not say. A column is named by its heading or its number from 1.`,
 	f.StringVar(&o.GCTrace, "gctrace", "", "`LOG` with gctrace lines")
 	f.StringVar(&o.JavaLog, "java-log", "", "a JVM's `LOG` from -Xlog:gc*, in place of --gctrace")
 	f.IntVar(&o.Process, "process", 0, "import process `N` of a log with several (default: the one with most cycles)")
-	f.Func("duration", "the program ran for `D`, such as 90s (default: until its last cycle)",
+	f.Func("duration", "the program ran for `D`, such as 90s (default: until its last stamped line or cycle)",
 		func(s string) (err error) {
 			o.Duration, err = parseSeconds(s)
 			return err
@@ -85,7 +85,7 @@ what it does not say. A column is named by its heading or its number from 1.`,
 		{"power", "power", "W, mW or uW", &t.Power},
 		{"current", "current", "A, mA or uA", &t.Current},
 		{"voltage", "the supply's voltage", "V or mV", &t.Voltage},
-		{"energy", "energy", "J, mJ, uJ, Wh or kWh", &t.Energy},
+		{"energy", "energy", "J, mJ, uJ, Wh, mWh or kWh", &t.Energy},
 		{"sensor", "the sensor's output", "V or mV", &t.Sensor},
 	} {
 		f.StringVar(&c.column.Name, c.flag+"-column", "", "the `COLUMN` that holds "+c.holds)
@@ -94,7 +94,8 @@ what it does not say. A column is named by its heading or its number from 1.`,
 	f.StringVar(&t.EnergyKind, "energy", "", "`KIND` of the energy column: counter, or row for each row's own")
 	f.StringVar(&t.Hold, "hold", "", "`WHEN` a row's value holds: before its time, or after it, as in a log of changes")
 	f.StringArrayVar(&t.Channels, "channel", nil,
-		"read the rows that hold this `NAME`, or COLUMN=NAME; all reads every row as one series (repeatable)")
+		"read the rows that hold this `NAME`, or COLUMN=NAME; turn=2/3 reads the second of every three,\n"+
+			"and all reads every row as one series (repeatable)")
 	f.StringVar(&t.Lines, "lines", "", "read this `RANGE` of the power file's lines, such as 200-900 or 200-")
 	f.StringVar(&t.Decimal, "decimal", "", "the decimal `MARK`, point or comma, for numbers such as 1,234")
 	return cmd

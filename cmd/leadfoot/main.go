@@ -23,8 +23,8 @@ func main() {
 }
 
 const (
-	overview = `Leadfoot measures what each garbage collection of an unmodified Go program or
-JVM costs in joules, and whether slowing the CPU during collection saves energy.
+	overview = `Leadfoot measures what garbage collection costs an unmodified Go program or JVM
+in joules, and finds the setting or the clock that would save them.
 On a PC without a meter it simulates a Raspberry Pi 4, and says so.`
 
 	firstSteps = `  leadfoot demo

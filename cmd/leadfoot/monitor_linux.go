@@ -19,7 +19,7 @@ import (
 func monitorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "monitor (--pid N | --match NAME) [flags]",
-		Short: "Follow a service for good, and serve what its GC costs to Prometheus",
+		Short: "Follow a running service, and serve what its GC costs to Prometheus",
 		Long: `Monitor follows a running service, also across its restarts, and serves the
 joules of the board and of garbage collection at /metrics. With --policy it keeps
 a frequency policy on, with or without a meter. With --keep it leaves recordings

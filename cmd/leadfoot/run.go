@@ -32,14 +32,14 @@ type outputFlags struct {
 
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run [flags] (-- COMMAND... | --pid N [--duration D])",
+		Use:   "run [flags] (-- COMMAND... | --pid N | --match NAME)",
 		Short: "Measure a Go program or a JVM and report what each collection cost",
 		Long: `Run measures an unmodified Go program or JVM, prints what its garbage collections
 cost to standard error, and leaves a recording for "leadfoot report".
 
-The program keeps its standard streams and gets our signals. The exit status is
-the program's; 125 is Leadfoot's own failure, 126 a command that cannot be run
-and 127 one that was not found.`,
+The program keeps its standard streams, and signals are passed on to it. The exit
+status is the program's; 125 is Leadfoot's own failure, 126 a command that cannot
+be run and 127 one that was not found.`,
 		Example: `  leadfoot run -- ./app -flag
   sudo leadfoot run --meter ina226:bus=1,shunt=0.01 --policy cap:70% -- ./app
   leadfoot run --on pi.local --local-meter powersensor3 -- ./app

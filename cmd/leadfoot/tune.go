@@ -26,8 +26,8 @@ lines to paste. If nothing better is shown, it tells you to keep what you have.
 For a JVM it searches the collector and the size of the heap.
 
 The result is a folder for "leadfoot report". If a tuning is interrupted, the
-same command resumes it. It exits 1 if not even the program as it is keeps to
-the limits.`,
+same command resumes it. It exits 1 if the program breaks a limit, and no setting
+is shown to keep to all.`,
 		Example: `  leadfoot tune --limit memory=120MiB -- ./app
   leadfoot tune --time 3m --limit memory=120MiB --limit p99=200ms --battery 37 \
       --ready 127.0.0.1:8080 --figure 'p99=^Latencies.* (\S+), \S+$' \
