@@ -15,7 +15,7 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 		t.Fatalf("no pages: %v", err)
 	}
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range append(pages, "../../README.md", "../../CHANGELOG.md") {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
