@@ -26,7 +26,7 @@ var printedBy = [][2]string{
 	{`leadfoot ab `, `(?s)\d+ arms.* \d+ rounds`},
 	{`leadfoot tune `, `GOGC|GOMAXPROCS|-Xmx|Keep what you have`},
 	{`leadfoot model `, `(?s)cap.*wait`},
-	{`leadfoot bench [^>]*$`, `Parse.*J`},
+	{`leadfoot bench `, `Parse.*J`},
 	{`leadfoot report \S+$`, `GC cycle|\d+ arms, \d+ rounds`},
 	{`leadfoot diff \S+ \S+$`, `overlap|within noise`},
 	{`leadfoot demo`, `(?s)GC cycles.*arms, \d+ rounds`},
@@ -64,6 +64,9 @@ func (r *reader) check(line, out string) error {
 		if regexp.MustCompile(pair[0]).MatchString(line) && !want.MatchString(out) && !want.MatchString(text) {
 			return fmt.Errorf("the output has no %s", want)
 		}
+	}
+	if strings.Contains(text, "A run failed") { // An experiment goes on, and exits with 0.
+		return errors.New("a run failed")
 	}
 	hasMeter := (r.measures || strings.Contains(line, "--root")) && !strings.Contains(line, "--meter none")
 	if hasMeter && measuresPower.MatchString(line) && !strings.Contains(text, "Measured") {

@@ -39,7 +39,7 @@ func newReader(t *testing.T, page, board string) *reader {
 	_, path, _ := strings.Cut(os.Getenv("PATH"), ":") // TestMain has put its own copy before the installed one.
 	for name, value := range map[string]string{
 		"PATH": path, "BOARD_ROOT": r.root, "HEADER_BUS": fmt.Sprint(testboard.HeaderBus(board)),
-		"GITHUB_STEP_SUMMARY": "summary.md",
+		"GITHUB_STEP_SUMMARY": "/dev/stdout",
 	} {
 		t.Setenv(name, value)
 	}

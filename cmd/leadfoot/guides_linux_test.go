@@ -43,14 +43,14 @@ var (
 	commandLine = regexp.MustCompile(`(?m)^ *([^#\s](?:.*\\\n)*.*)`)
 	// The commands of a workflow for CI are run too.
 	workflowLine = regexp.MustCompile(`(?m)^[ -]*run: (.*)`)
-	// This is how a command looks that stands anywhere else.
-	strayLine = regexp.MustCompile(
-		`(?m)^\s*(\$ |(\w+=\S+ )*(sudo|(\./)?leadfoot [a-z]+|go|java|curl|ssh|scp)( |$)).*`)
-	fileName = regexp.MustCompile("(?:`|^# )([\\w~/.-]+\\.(?:toml|txt|sh))\\b")
+	// Code that is indented, or has a fence that pagePiece does not know.
+	otherCode = regexp.MustCompile("^(    |\t| *```| *~~~)")
+	fileName  = regexp.MustCompile("(?:`|^# )([\\w~/.-]+\\.(?:toml|txt|sh))\\b")
 )
 
 // stepsOf returns a page's steps in order. A block of TOML or INI, or a script, is saved as the file that its first
-// line names, or else as the first that the nearest paragraph above it names.
+// line names, or else as the first that the nearest paragraph above it names. Code of an unknown kind is an error,
+// so that no command is passed over.
 func stepsOf(page string) (steps []step, err error) {
 	var heading, file string
 	for _, piece := range pagePiece.FindAllStringSubmatch(page, -1) {
@@ -71,10 +71,8 @@ func stepsOf(page string) (steps []step, err error) {
 			commands = workflowLine.FindAllStringSubmatch(block, -1)
 		case line[0] == '#':
 			heading, file = strings.TrimLeft(line, "# "), ""
-		case language != "text" && (block != "" || line[0] == ' '):
-			if stray := strayLine.FindString(line); stray != "" {
-				return nil, fmt.Errorf("%q is not run; put it in a block of sh, or of text if it is output", stray)
-			}
+		case language != "text" && language != "promql" && otherCode.MatchString(line):
+			return nil, fmt.Errorf("this is not run; put it in a block of sh, or of text if it is output:\n%s", line)
 		}
 		for _, command := range commands {
 			steps = append(steps, step{Heading: heading, Text: command[1]})
@@ -86,7 +84,7 @@ func stepsOf(page string) (steps []step, err error) {
 func TestStepsOfAPage(t *testing.T) {
 	fenced := strings.NewReplacer("'", "`").Replace
 	got, err := stepsOf(fenced("# A\nSave 'a.toml':\n'''toml\nx = 1\n'''\n'''sh\n# Why\none \\\n  two\n\nthree\n'''\n" +
-		"## B\n'''toml\n# b.toml\n'''\n'''yaml\n  - run: four\n'''\n    Whole run\n'''text\nleadfoot run\n'''\n"))
+		"## B\n'''toml\n# b.toml\n'''\n'''yaml\n  - run: four\n'''\n'''text\nWhole run\n'''\n"))
 	want := []step{
 		{"A", "a.toml", "x = 1\n"}, {"A", "", "one \\\n  two"}, {"A", "", "three"},
 		{"B", "b.toml", "# b.toml\n"}, {"B", "", "four"},
@@ -95,7 +93,7 @@ func TestStepsOfAPage(t *testing.T) {
 		t.Error(err, diff)
 	}
 	for _, page := range []string{
-		"    leadfoot demo", "'''\nsudo reboot\n'''", "'''bash\nGOGC=1 go test\n'''", "'''console\n$ ls\n'''",
+		"    leadfoot demo", "'''\nsudo reboot\n'''", "'''bash\n./app\n'''", "'''sh\nnot closed", "~~~sh\nls\n~~~",
 		"'a.toml'\n# Other\n'''toml\nx = 1\n'''",
 	} {
 		if _, err := stepsOf(fenced(page)); err == nil {

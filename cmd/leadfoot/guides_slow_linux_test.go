@@ -54,10 +54,14 @@ func TestSlowGuides(t *testing.T) {
 						"env", "GUIDE=" + guide, "BOARD=" + board, sandboxTools + "/test",
 						"-test.run=^TestSlowGuides$", "-test.v", "-test.timeout=20m",
 					})...).CombinedOutput()
-					if t.Logf("%s", out); bytes.Contains(out, []byte("--- SKIP")) && err == nil {
-						t.Skip()
-					}
+					t.Logf("%s", out)
 					noError(t, err)
+					if bytes.Contains(out, []byte("--- SKIP: TestSlowGuides")) {
+						t.Skip("the guide was not followed to its end")
+					}
+					if !bytes.Contains(out, []byte("--- PASS: TestSlowGuides")) {
+						t.Error("the guide was not followed")
+					}
 				})
 			})
 		}
@@ -82,17 +86,25 @@ type reader struct {
 func (r *reader) follow() {
 	steps, err := stepsOf(r.page)
 	noError(r.t, err)
+	found := testboard.Settings(r.root)
+	requirePutBack := func(by string) {
+		if r.background["monitor"] == nil && !maps.Equal(found, testboard.Settings(r.root)) {
+			r.t.Fatalf("FAULT: the board's settings are left changed by: %s", by)
+		}
+	}
 	for _, s := range steps {
 		switch {
-		case strings.Contains(s.Heading, "Pi 5") && r.board != "" && r.board != "pi5":
+		case strings.Contains(s.Heading, "Pi 5") && r.board != "" && r.board != "pi5": // It is for another board.
 		case s.File != "":
 			r.save(s.File, s.Text)
 		default:
 			r.enter(s.Text)
+			requirePutBack(s.Text)
 		}
 	}
 	r.stop("monitor")
 	r.stop("service")
+	requirePutBack("monitor")
 }
 
 // shorter has the changes that make a command brief, where briefSettings cannot.
@@ -167,15 +179,12 @@ func (r *reader) enter(written string) {
 		r.startMonitor(line)
 		return
 	}
-	found, began := testboard.Settings(r.root), time.Now()
+	began := time.Now()
 	out, status := r.run(line)
 	r.t.Logf("$ %s\n%s(%.1f s)", line, out, time.Since(began).Seconds())
 	if !isRightStatus(line, out, status) {
 		r.t.Errorf("FAULT: exit status %d from: %s", status, line)
 		return
-	}
-	if r.background["monitor"] == nil && !maps.Equal(found, testboard.Settings(r.root)) {
-		r.t.Errorf("FAULT: the board's settings are left changed by: %s", line)
 	}
 	if err := r.check(line, out); err != nil {
 		r.t.Errorf("FAULT: %v, after: %s", err, line)
