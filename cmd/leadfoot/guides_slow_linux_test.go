@@ -113,7 +113,7 @@ var shorter = [][2]string{
 	{`(vegeta attack .*-duration) \d+s`, "$1 200ms"},
 	{`(leadfoot tune) (?:--time \d+[smh] )?`, `$1 --time "$$TUNE_TIME" `},
 	{`(leadfoot (?:ab|tune)) (.*--pid)`, "$1 --block 200ms $2"},
-	{`--until `, "--rounds 5 --until "},
+	{`--until `, "--rounds 6 --until "},
 }
 
 const briefSettings = `
