@@ -36,8 +36,8 @@ type tracer struct {
 	monitors map[int]int
 	// adopted has the processes that were seized and have not yet stopped.
 	adopted map[int]bool
-	// blocking has the monitors that block the terminal's stop signals for us, and nextLook the wait for those that
-	// could not yet.
+	// blocking has the monitors that block the terminal's stop signals for us. nextLook has all that should, with the
+	// wait for those that cannot yet.
 	blocking map[int]bool
 	nextLook map[int]time.Duration
 }
@@ -108,6 +108,10 @@ func (t *tracer) stopped(thread int, status unix.WaitStatus) {
 	case hasRuntime && monitor == notYetMade && event == unix.PTRACE_EVENT_CLONE && t.runtimeStarted(pid):
 		made, _ := unix.PtraceGetEventMsg(thread)
 		t.monitors[pid], t.threads[int(made)] = int(made), pid
+		if madeGoMonitor(proc.Process(pid)) {
+			t.nextLook[int(made)] = firstLook
+			_ = ptrace(unix.PTRACE_INTERRUPT, int(made), 0) // Its first stop may have been served already.
+		}
 		t.detach(thread, status)
 		t.interruptOthers(pid)
 	case hasRuntime && thread == monitor:
@@ -150,7 +154,6 @@ func (t *tracer) loaded(pid int) {
 		_ = unix.PtraceSetOptions(pid, traceProgram)
 	case ptrace(unix.PTRACE_SEIZE, threads[1], unix.PTRACE_O_TRACEEXIT) == nil:
 		t.monitors[pid], t.threads[threads[1]] = threads[1], pid
-		_ = ptrace(unix.PTRACE_INTERRUPT, threads[1], 0) // Only a stopped thread can be given a mask.
 	default:
 		t.visitor.Leaving(pid, pid) // It is ending, and waits only for its main thread.
 		t.monitors[pid] = notNeeded
