@@ -26,8 +26,9 @@ func TestOnlyTheUsersOwnFileRunsCommands(t *testing.T) {
 		"export SUDO_UID=":                                  "belongs to user nobody",
 		"chmod o+w leadfoot.toml":                           "chmod go-w",
 		"chgrp 1234 leadfoot.toml; chmod g+w leadfoot.toml": "chmod go-w",
-		"mv leadfoot.toml mine; ln -s mine leadfoot.toml; chown -h 1234 leadfoot.toml": "belongs to user 1234",
-		"mv leadfoot.toml theirs; ln -s theirs leadfoot.toml; chown 1234 theirs":       "belongs to user 1234",
+		"export SUDO_UID=4321; chown 4321:4321 . leadfoot.toml; chmod g+w leadfoot.toml": "",
+		"mv leadfoot.toml mine; ln -s mine leadfoot.toml; chown -h 1234 leadfoot.toml":   "belongs to user 1234",
+		"mv leadfoot.toml theirs; ln -s theirs leadfoot.toml; chown 1234 theirs":         "belongs to user 1234",
 	} {
 		v := inProject(t, `prepare = "touch ran"`, change+ab)
 		err := v.Run()

@@ -2,7 +2,10 @@
 
 package caller
 
-import "io/fs"
+import (
+	"io/fs"
+	"os"
+)
 
 // OthersMayChange returns "" on this system, where a file's mode does not say who may write to it.
-func OthersMayChange(fs.FileInfo) string { return "" }
+func OthersMayChange(*os.File, fs.FileInfo) string { return "" }

@@ -42,7 +42,7 @@ func readFile(path string) (text []byte, foreign string, err error) {
 		return nil, "", err
 	}
 	text, err = textfile.ReadAll(file)
-	return text, cmp.Or(caller.OthersMayChange(link), caller.OthersMayChange(info)), err
+	return text, cmp.Or(caller.OthersMayChange(file, link), caller.OthersMayChange(file, info)), err
 }
 
 // walk calls visit for each entry of a file, in order, and adds the file and line to any error. It uses the
