@@ -19,7 +19,7 @@ type recordingFile struct {
 	// One of these is set: file if the path was free, and otherwise output.
 	file   *os.File
 	output *caller.Output
-	// discard is set for a temporary file that stands in for /dev/null.
+	// discard is set for a temporary file that stands in for /dev/null. It has no name, so that a kill leaves nothing.
 	discard bool
 	kept    bool
 	showErr error
@@ -37,6 +37,9 @@ func createRecording(path string, force bool) (*recordingFile, error) {
 	case path == os.DevNull:
 		r.discard = true
 		err = caller.Do(func() (err error) { r.file, err = os.CreateTemp("", "leadfoot-*.lfr"); return err })
+		if err == nil {
+			_ = caller.Remove(r.file.Name()) // Windows refuses while it is open.
+		}
 	case statErr != nil:
 		r.file, err = caller.Create(path)
 	case info.IsDir():
@@ -82,11 +85,15 @@ func (r *recordingFile) keep() {
 	}
 }
 
-// finish closes the file, and returns its path if there is a recording to read.
+// finish ends the writing, and returns the file's path if there is a recording to read.
 func (r *recordingFile) finish(failed bool) (path string, err error) {
 	switch {
 	case r.output != nil:
 		return r.finishOutput(failed)
+	case r.discard && r.kept:
+		return r.path, nil
+	case r.discard:
+		return "", nil
 	case !r.kept:
 		return "", errors.Join(r.file.Close(), caller.Remove(r.path))
 	}
@@ -108,6 +115,25 @@ func (r *recordingFile) finishOutput(failed bool) (path string, err error) {
 	}
 	path, err = r.output.SetApart()
 	return path, errors.Join(r.showErr, err, fmt.Errorf("%s was not replaced, and still holds what it held", r.path))
+}
+
+// open reads the finished recording, at the path that finish returned.
+func (r *recordingFile) open(path string) (*recording.File, error) {
+	if !r.discard {
+		return openRecording(path)
+	}
+	info, err := r.file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return recording.NewFile(r.file, info.Size())
+}
+
+// removeTemporary ends the file that stood in for /dev/null, if there is one.
+func (r *recordingFile) removeTemporary() {
+	if r.discard {
+		_, _ = r.file.Close(), caller.Remove(r.path) // Nobody wants its content.
+	}
 }
 
 // openRecording opens a run's recording again. Its path may have become a link since.

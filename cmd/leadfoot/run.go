@@ -12,7 +12,6 @@ import (
 
 	"leadfoot/analysis"
 	"leadfoot/harness"
-	"leadfoot/internal/caller"
 	"leadfoot/internal/text/plaintext"
 	"leadfoot/internal/warning"
 	"leadfoot/recording"
@@ -121,16 +120,19 @@ func recordAndReport(
 	result, err := record(ctx, on, o, file, out)
 	path, closeErr := file.finish(err != nil)
 	release()
-	if file.discard {
-		defer caller.Remove(file.Name()) //nolint:errcheck // It is a temporary file.
-	}
+	defer file.removeTemporary()
 	if err = errors.Join(err, closeErr); path == "" {
 		return result, err
 	}
-	if out.quiet {
-		return result, errors.Join(err, printUrgent(w, path))
+	f, openErr := file.open(path)
+	if openErr != nil {
+		return result, errors.Join(err, openErr)
 	}
-	if reportErr := printReport(w, path, analysis.TextOptions{AllCycles: out.allCycles}); reportErr != nil {
+	defer f.Close() //nolint:errcheck // It is only read.
+	if out.quiet {
+		return result, errors.Join(err, printUrgent(w, f))
+	}
+	if reportErr := printReport(w, f, analysis.TextOptions{AllCycles: out.allCycles}); reportErr != nil {
 		return result, errors.Join(err, reportErr)
 	}
 	if !file.discard {
@@ -153,29 +155,21 @@ func record(
 }
 
 // printUrgent prints the warnings that mean the run was not what was asked for.
-func printUrgent(w io.Writer, path string) error {
-	f, err := openRecording(path)
-	if err != nil {
-		return err
-	}
+func printUrgent(w io.Writer, f *recording.File) error {
 	warnings, err := recording.All[recording.Warning](f)
 	for _, found := range warnings {
 		if warning.GovernorDied.Is(found) || warning.LimitTaken.Is(found) || warning.MeterError.Is(found) {
 			fmt.Fprintln(w, "leadfoot: warning:", plaintext.Terminal(found.Message))
 		}
 	}
-	return errors.Join(err, f.Close())
+	return err
 }
 
-func printReport(w io.Writer, path string, o analysis.TextOptions) error {
-	f, err := openRecording(path)
-	if err != nil {
-		return err
-	}
+func printReport(w io.Writer, f *recording.File, o analysis.TextOptions) error {
 	report, err := analysis.Summarize(f, analysis.Stretch{})
 	if err == nil {
 		// After a hang-up this write may fail. That is no error, since the recording is safe.
 		_ = report.WriteText(w, o)
 	}
-	return errors.Join(err, f.Close())
+	return err
 }
