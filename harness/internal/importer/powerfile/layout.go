@@ -46,6 +46,17 @@ func (f *file) chooseRows(separators []separator) (ch *chooser, err error) {
 		}
 		return err
 	}
+	oldestFirst := func() error {
+		if all, _ := ch.timeSeries(); !slices.ContainsFunc(all, timeSeries.isNewestFirst) {
+			return nil
+		}
+		reversed, err := f.source.reversed(f.table)
+		if err != nil {
+			return err
+		}
+		f.Columns = append(f.Columns, "rows: the newest is first, so they were read from the end")
+		return relearn(reversed)
+	}
 	if err := relearn(f.source); err != nil {
 		return nil, err
 	}
@@ -57,6 +68,12 @@ func (f *file) chooseRows(separators []separator) (ch *chooser, err error) {
 	for _, choice := range o.Channels {
 		if choice == allChannels {
 			continue
+		}
+		// Turns are counted in the order of time, as the message that offers them does.
+		if strings.HasPrefix(choice, "turn=") {
+			if err := oldestFirst(); err != nil {
+				return nil, err
+			}
 		}
 		whole := ch
 		if relearn(f.source.where(f.table, ch.inChannel(choice))) != nil {
@@ -70,16 +87,8 @@ func (f *file) chooseRows(separators []separator) (ch *chooser, err error) {
 			return nil, err
 		}
 	}
-	if all, _ := ch.timeSeries(); slices.ContainsFunc(all, timeSeries.isNewestFirst) {
-		reversed, err := f.source.reversed(f.table)
-		if err != nil {
-			return nil, err
-		}
-		f.Columns = append(f.Columns, "rows: the newest is first, so they were read from the end")
-		err = relearn(reversed)
-		return ch, err
-	}
-	return ch, nil
+	err = oldestFirst()
+	return ch, err
 }
 
 func (s timeSeries) isNewestFirst() bool {

@@ -26,12 +26,13 @@ func (f *file) checkTurns(values []float64, times []int64, grouped bool) error {
 			"as in --channel turn=1/%[1]d, or pass --channel all if the rows are one series", turns, values[:turns])
 	}
 	// A load cannot change when the rows come, unless a row is written when it changes.
-	switch turns, _ := roundsOf(times, grouped); {
+	switch turns, pause := roundsOf(times, grouped); {
 	case grouped && turns > 0 && goesRound(values, turns, 0.5):
 		return fmt.Errorf("the file seems to have %s", choose(turns))
 	case grouped || f.opts.Hold == HoldAfter:
 		return nil
-	case turns > 0 && goesRound(values, turns, inJumps(turns)):
+	case turns > 0 && goesRound(values, turns, inJumps(turns)) && !repeatsSooner(values, turns) &&
+		!isCoarseClock(times, pause):
 		f.channelsDoubt = fmt.Errorf("the file may have %s. For a log of changes, pass --hold after", choose(turns))
 		return nil
 	}
@@ -67,10 +68,38 @@ func goesRound(xs []float64, turns int, quantile float64) bool {
 	return stats.Quantile(fromLastRow, quantile) > least
 }
 
+// repeatsSooner reports whether the values repeat within a round, so that its pauses have another cause, such as a
+// logger that saves every few rows.
+func repeatsSooner(values []float64, turns int) bool {
+	for part := 2; part < turns; part++ {
+		if turns%part == 0 && goesRound(values, part, inJumps(turns)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isCoarseClock reports whether the pauses are one tick longer than the other steps, which are whole ticks. Even rows
+// get such times from a clock that ticks slowly: rows 10 ms apart come after 8 and 12 ms in turn, if it ticks every 4.
+func isCoarseClock(times []int64, pause int64) bool {
+	var short, long []int64
+	for i := 1; i < min(len(times), turnRows); i++ {
+		if step := times[i] - times[i-1]; step > pause {
+			long = append(long, step)
+		} else {
+			short = append(short, step)
+		}
+	}
+	step := stats.Quantile(short, 0.5)
+	ticks := float64(step) / float64(stats.Quantile(long, 0.5)-step)
+	return math.Abs(ticks-max(1, math.Round(ticks))) < 0.1
+}
+
 // inJumps is a quantile that lies among the jumps from row to row, even if only one turn differs from the others.
 func inJumps(turns int) float64 { return 1 - 1/float64(turns) }
 
-// driftsApart reports whether the sum of a round changes its level while one turn keeps its own.
+// driftsApart reports whether the sum of a round changes its level while one turn keeps its own. That is also
+// so of a load that begins to switch on and off, but its turns were alike before.
 func driftsApart(values []float64, turns int) bool {
 	spread := func(xs []float64) float64 { return stats.Quantile(xs, 0.9) - stats.Quantile(xs, 0.1) }
 	byTurn, sums := make([][]float64, turns), make([]float64, len(values)/turns)
@@ -78,12 +107,14 @@ func driftsApart(values []float64, turns int) bool {
 		byTurn[r%turns] = append(byTurn[r%turns], v)
 		sums[r/turns] += math.Abs(v)
 	}
-	var noise []float64
+	var noise, apart []float64
 	for i := 1; i < len(sums); i++ {
 		noise = append(noise, math.Abs(sums[i]-sums[i-1]))
+		round := values[i*turns:][:turns]
+		apart = append(apart, slices.Max(round)-slices.Min(round))
 	}
 	drift := spread(sums)
-	return drift > max(stats.Median(sums)/10, 8*stats.Median(noise)) &&
+	return drift > max(stats.Median(sums)/10, 8*stats.Median(noise)) && stats.Quantile(apart, 0.05) > drift/8 &&
 		slices.ContainsFunc(byTurn, func(turn []float64) bool { return spread(turn) < drift/8 })
 }
 

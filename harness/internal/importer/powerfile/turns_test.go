@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 )
 
 // madeRows returns 600 rows without a label. row gives the time and the watts of each, to which noise is added.
@@ -79,5 +80,44 @@ func TestASquareWaveIsOneChannel(t *testing.T) {
 	r, err := read(inTurns(0.25, 5, 1), "", Options{Hold: HoldAfter})
 	if err != nil || math.Abs(r.MeanW/2-1) > 0.01 {
 		t.Errorf("a log of changes: %+v, %v", r.Summary, err)
+	}
+}
+
+func TestUnevenTimesAloneMakeNoChannels(t *testing.T) {
+	for name, at := range map[string]func(i float64) float64{
+		"a kernel's tick":      func(i float64) float64 { return math.Floor(i*2.5) * 0.004 },
+		"Windows's tick":       func(i float64) float64 { return math.Floor(i*1.28) / 64 },
+		"saving every 8th row": func(i float64) float64 { return i*0.01 + math.Floor(i/8)*0.003 },
+	} {
+		// The converter's readings are high and low in turn.
+		text := madeRows(func(i int) (float64, float64) { return at(float64(i)), 0.94 + 0.12*float64(i%2) })
+		if r, err := read(text, "", Options{Hold: HoldBefore}); err != nil || math.Abs(r.MeanW-1) > 0.02 {
+			t.Errorf("%s: %+v, %v", name, r.Summary, err)
+		}
+	}
+}
+
+func TestTurnsOfAFileWhoseNewestRowIsFirst(t *testing.T) {
+	for apart, choice := range map[time.Duration]string{0: "turn=1", 2 * time.Millisecond: "turn=1/2"} {
+		text := "time,W\n" + rows(600, func(i int) string {
+			i = 599 - i
+			at := time.Unix(1.7e9+int64(i/2), 0).Add(apart * time.Duration(i%2))
+			return fmt.Sprintf("%s,%d", at.UTC().Format(time.RFC3339Nano), 4-3*(i%2))
+		})
+		if _, err := read(text, "", Options{}); !strings.Contains(fmt.Sprint(err), "([4 1])") {
+			t.Errorf("%v apart: %v", apart, err)
+		}
+		if r, err := read(text, "", Options{Channels: []string{choice}}); err != nil || math.Abs(r.MeanW-4) > 0.01 {
+			t.Errorf("%s: %+v, %v", choice, r.Summary, err)
+		}
+	}
+}
+
+func TestALoadThatBeginsToSwitchIsOneChannel(t *testing.T) {
+	r, err := read(madeRows(func(i int) (float64, float64) {
+		return float64(i) / 10, float64(2 + 3*min(1, i/120)*(i%2))
+	}), "", Options{})
+	if err != nil || math.Abs(r.MeanW/3.2-1) > 0.01 {
+		t.Errorf("%+v, %v", r.Summary, err)
 	}
 }
