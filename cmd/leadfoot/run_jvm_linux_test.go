@@ -18,6 +18,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"leadfoot/analysis"
+	"leadfoot/internal/linux/proc"
 	"leadfoot/internal/test/testboard"
 	"leadfoot/internal/test/testjvm"
 	"leadfoot/internal/test/testssh"
@@ -55,8 +56,9 @@ func (v *invocation) fullReport() *analysis.Report {
 	return r
 }
 
-// checkAgainstLog wants every pause counted, and the last one seen. It came just before the exit.
-func (j jvm) checkAgainstLog(t *testing.T, r *analysis.Report) {
+// checkCounts wants every pause counted, and the last one seen. It came just before the exit. It returns the lengths
+// that the JVM logged.
+func (j jvm) checkCounts(t *testing.T, r *analysis.Report) []time.Duration {
 	t.Helper()
 	counts, lengths := testjvm.Logged(t, j.log)
 	n := len(r.Cycles)
@@ -72,8 +74,14 @@ func (j jvm) checkAgainstLog(t *testing.T, r *analysis.Report) {
 			t.Errorf("%d %s pauses, but the JVM logged %v", k.Cycles, k.Kind, counts)
 		}
 	}
-	// The JVM can lose the CPU between its counter and its log, so only most lengths must agree.
-	agree := 0
+	return lengths
+}
+
+// checkAgainstLog also compares the lengths. The JVM can lose the CPU between its counter and its log, so only most
+// must agree, and the report needs more than a few.
+func (j jvm) checkAgainstLog(t *testing.T, r *analysis.Report) {
+	t.Helper()
+	lengths, agree, n := j.checkCounts(t, r), 0, len(r.Cycles)
 	for _, c := range r.Cycles {
 		own := lengths[c.Number-1]
 		if (time.Duration(c.DurationS*1e9) - own).Abs() <= own/20+time.Millisecond {
@@ -128,6 +136,7 @@ func TestAStoppedLeadfootDoesNotStallAJVM(t *testing.T) {
 		if err := v.Process.Signal(syscall.SIGSTOP); err != nil {
 			t.Fatal(err)
 		}
+		awaitFor(t, "Leadfoot to stop", func() bool { return isStopped(proc.Process(v.Process.Pid)) })
 		_, _ = io.WriteString(input, "go\n")
 		line, err := lines.ReadString('\n')
 		if _ = v.Process.Signal(syscall.SIGCONT); line != "done\n" {
@@ -135,10 +144,21 @@ func TestAStoppedLeadfootDoesNotStallAJVM(t *testing.T) {
 		}
 		_ = input.Close()
 		v.finish(0)
-		if j.checkAgainstLog(t, v.fullReport()); events != "poll" {
+		r := v.fullReport()
+		if r.Events != "poll" {
+			j.checkAgainstLog(t, r)
 			continue
 		}
-		// Polling must have missed some while it was stopped.
+		// Polling sees only the last two or three. The JVM's counters time a part of what its log does.
+		logged := j.checkCounts(t, r)
+		for _, c := range r.Cycles {
+			if own := logged[c.Number-1]; c.DurationS <= 0 || c.DurationS > (own+time.Millisecond).Seconds() {
+				t.Errorf("pause %d took %g s, but the JVM logged %v", c.Number, c.DurationS, own)
+			}
+		}
+		if r.MissedCycles == 0 {
+			t.Error("polling missed no pause while it was stopped")
+		}
 		for _, m := range recorded[recording.Missed](v) {
 			if m.Paused < time.Duration(m.Count)*time.Microsecond {
 				t.Errorf("the length of the missed pauses is not known: %+v", m)
