@@ -38,7 +38,10 @@ experiment (DIR:ARM), or a folder that holds repeated runs.`,
   leadfoot diff experiment:baseline experiment:slow
   leadfoot diff old.pprof new.pprof -o diff.html`,
 		Args: wantArgs(2, "two things to compare"),
-		RunE: func(cmd *cobra.Command, args []string) error { return q.run(cmd.OutOrStdout(), args[0], args[1]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			q.format = namedFormat(cmd)
+			return q.run(cmd.OutOrStdout(), args[0], args[1])
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&q.format, "format", "",

@@ -31,7 +31,7 @@ type reportRequest struct {
 
 func reportCommand() *cobra.Command {
 	var q reportRequest
-	var name, from, to string
+	var from, to string
 	var output outputFile
 	names := formatNames(func(reportFormat) bool { return true })
 	cmd := &cobra.Command{
@@ -55,7 +55,7 @@ needs no board and no meter.`,
 				return usageError(fmt.Errorf("-o %s would replace the recording itself; choose another name",
 					output.path))
 			}
-			format, err := chooseFormat(name, output.path, names)
+			format, err := chooseFormat(namedFormat(cmd), output.path, names)
 			if err != nil {
 				return usageError(err)
 			}
@@ -71,7 +71,7 @@ needs no board and no meter.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&name, "format", "",
+	flags.String("format", "",
 		"write this `FORMAT`: "+strings.Join(names, ", ")+" (default: by the extension of -o, or text)")
 	output.addFlags(flags)
 	flags.BoolVar(&q.allCycles, "cycles", false,

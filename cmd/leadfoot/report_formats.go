@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"leadfoot/analysis"
 )
 
@@ -15,6 +17,8 @@ type reportFormat struct {
 	name string
 	// extensions are those of -o that choose the format without --format.
 	extensions []string
+	// alsoSuits is an extension that is usual for the format, but chooses another.
+	alsoSuits string
 	// binary output is kept off a terminal. A plot is one picture, which --plot chooses.
 	binary, plot bool
 	// run is for a recording, or for pieces.
@@ -52,10 +56,11 @@ var reportFormats = []reportFormat{
 	{name: "markdown", extensions: []string{".md", ".markdown"}, run: plain((*analysis.Report).WriteMarkdown),
 		experiment: plain((*analysis.Experiment).WriteMarkdown), model: plain((*analysis.Model).WriteMarkdown)},
 	plotFormat("svg"), plotFormat("png"), plotFormat("pdf"),
-	{name: "perfetto", run: plain((*analysis.Report).WritePerfetto)},
+	{name: "perfetto", alsoSuits: ".json", run: plain((*analysis.Report).WritePerfetto)},
 	{name: "pprof", extensions: []string{".pprof", ".prof", ".gz"}, binary: true,
 		run: plain((*analysis.Report).WritePprof)},
-	{name: "bench", extensions: []string{".bench"}, experiment: plain((*analysis.Experiment).WriteBench)},
+	{name: "bench", extensions: []string{".bench"}, alsoSuits: ".txt",
+		experiment: plain((*analysis.Experiment).WriteBench)},
 }
 
 // plain adapts a writer that has no options.
@@ -80,6 +85,18 @@ func formatNames(keep func(reportFormat) bool) (names []string) {
 		}
 	}
 	return names
+}
+
+// namedFormat returns the value of --format. One from a settings file gives way to the extension of an -o on the
+// command line, and the result is then empty.
+func namedFormat(cmd *cobra.Command) string {
+	format, output := cmd.Flags().Lookup("format"), cmd.Flags().Lookup("output")
+	name, extension := format.Value.String(), strings.ToLower(filepath.Ext(output.Value.String()))
+	suits := func(f reportFormat) bool { return f.name == name && f.alsoSuits == extension }
+	if fromSettings(format) && !fromSettings(output) && extension != "" && !slices.ContainsFunc(reportFormats, suits) {
+		return ""
+	}
+	return name
 }
 
 // chooseFormat returns the format with the given name, which must be among those offered. Without a name, the
