@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -157,7 +158,12 @@ func checkPart(t *testing.T, run synthetic.Run, whole, r *analysis.Report) {
 func TestARecordingCutBeforeItsFirstCycleClaimsNothing(t *testing.T) {
 	data, all := flushes(t, synthetic.Usual(), 10*time.Millisecond)
 	for _, block := range slices.Concat(all[:3]...) {
-		text := textOf(t, analyzeBytes(t, data), analysis.TextOptions{})
+		r := analyzeBytes(t, data)
+		err := r.WritePlot(io.Discard, analysis.PlotOptions{})
+		if err != nil && !strings.Contains(err.Error(), "lacks") {
+			t.Errorf("its plot fails for a wrong reason: %v", err)
+		}
+		text := textOf(t, r, analysis.TextOptions{})
 		if data = append(data, block...); !strings.HasPrefix(text, "The recording stops before any collection") {
 			t.Fatal(text)
 		}

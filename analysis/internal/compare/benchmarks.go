@@ -92,7 +92,7 @@ func (e *builder) concludeBench() string {
 		return slices.DeleteFunc(slices.Clone(e.Benchmarks), func(b result.Benchmark) bool { return b.Verdict != v })
 	}
 	costly, open := with(result.Costs), with(result.Inconclusive)
-	limit := fmt.Sprintf("%.3g%% more energy than in %s", 100*e.Bench.MaxCost, e.Bench.Against)
+	limit := fmt.Sprintf("%.6g%% more energy than in %s", 100*e.Bench.MaxCost, e.Bench.Against)
 	all := figure.Count(int64(len(e.programs)), "benchmark")
 	switch {
 	case e.Bench.Against == "":

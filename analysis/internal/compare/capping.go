@@ -53,7 +53,7 @@ func (e *builder) cappingAnswer() string {
 		}
 	}
 	const rivals = "no cap, a permanent cap and a random one"
-	answer := "Capping during GC is not shown to beat " + rivals
+	answer := "Capping during GC is not shown to beat all three of " + rivals
 	switch {
 	case won > 0 && len(caps) > 1:
 		answer = fmt.Sprintf("Capping during GC beat %s in %d of %d capped arms", rivals, won, len(caps))

@@ -52,10 +52,10 @@ func (e *builder) summary(planned int) string {
 	var s string
 	switch {
 	case a.Name == e.Best:
-		s = fmt.Sprintf("%s saves energy and is the best arm within a %.3g%% slowdown: %s.", a.Name, 100*e.Budget,
+		s = fmt.Sprintf("%s saves energy and is the best arm within a %.6g%% slowdown: %s.", a.Name, 100*e.Budget,
 			figures)
 	case a.Verdict == result.Saves:
-		s = fmt.Sprintf("%s saves energy, but no arm that saves is surely within a %.3g%% slowdown: %s.", a.Name,
+		s = fmt.Sprintf("%s saves energy, but no arm that saves is surely within a %.6g%% slowdown: %s.", a.Name,
 			100*e.Budget, figures)
 	case slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return a.VersusBaseline != nil }):
 		s = fmt.Sprintf("No arm is shown to save energy against the baseline. The nearest is %s: %s.", a.Name, figures)

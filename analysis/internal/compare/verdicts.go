@@ -347,10 +347,10 @@ func CheckCost(e *result.Experiment, limit float64) error {
 		case a.Control != "":
 		case a.Withheld != "":
 			problems = append(problems,
-				fmt.Errorf("%q cannot be held to the limit of %.3g%%: %s", a.Name, 100*limit, a.Withheld))
+				fmt.Errorf("%q cannot be held to the limit of %.6g%%: %s", a.Name, 100*limit, a.Withheld))
 		case exceeds(&a.Comparison, limit):
 			problems = append(problems,
-				fmt.Errorf("%q changes energy by %s, above the limit of %.3g%%", a.Name, a.EnergyChange, 100*limit))
+				fmt.Errorf("%q changes energy by %s, above the limit of %.6g%%", a.Name, a.EnergyChange, 100*limit))
 		}
 	}
 	return errors.Join(problems...)

@@ -42,15 +42,16 @@ func (e *Experiment) benchmarkTable() *page.Table {
 func (e *Experiment) benchmarkVerdict(v result.Verdict) string {
 	return map[result.Verdict]string{
 		result.Costs: "costs more", result.Saves: "saves", result.Inconclusive: "cannot tell",
-		result.Within: fmt.Sprintf("within %.3g%%", 100*e.Bench.MaxCost),
+		result.Within: fmt.Sprintf("within %.6g%%", 100*e.Bench.MaxCost),
 		result.Added:  "only in the working tree", result.Removed: "only in the revision",
 	}[v]
 }
 
-// benchmarkFindings has a sentence for each benchmark that has functions to blame, or a verdict that is withheld.
-// quote is for the text that came from the user.
+// benchmarkFindings has a sentence for each benchmark that has functions to blame, or a verdict that is withheld,
+// starting with the worst. quote is for the text that came from the user.
 func (e *Experiment) benchmarkFindings(quote func(string) string) (sentences []string) {
-	for _, b := range e.Benchmarks {
+	for _, i := range e.worstBenchmarks() {
+		b := &e.Benchmarks[i]
 		var functions []string
 		for _, blame := range b.Blame {
 			functions = append(functions, fmt.Sprintf("%s (%s)", quote(blame.Function), figure.Percent(blame.Share)))
@@ -59,9 +60,9 @@ func (e *Experiment) benchmarkFindings(quote func(string) string) (sentences []s
 		case functions != nil:
 			sentences = append(sentences, "To blame for the rise in "+name+": "+strings.Join(functions, ", ")+".")
 		case b.NoBlame != "":
-			sentences = append(sentences, "No function is named for the rise in "+name+": "+quote(b.NoBlame))
+			sentences = append(sentences, "No function is named for the rise in "+name+": "+quote(b.NoBlame)+".")
 		case b.Withheld != "":
-			sentences = append(sentences, "No verdict on "+name+": "+quote(b.Withheld))
+			sentences = append(sentences, "No verdict on "+name+": "+quote(b.Withheld)+".")
 		}
 	}
 	return sentences
@@ -109,7 +110,7 @@ func (e *Experiment) writeBenchmarksComment(w io.Writer) error {
 	}[e.Bench.Verdict]
 	lines := []string{fmt.Sprintf("### Energy (%s): %s", page.CodeSpan(string(e.Source)), headline), ""}
 	if b := e.Bench; b.Against != "" {
-		lines = append(lines, fmt.Sprintf("The working tree against %s (%s). A rise of %.3g%% is allowed.",
+		lines = append(lines, fmt.Sprintf("The working tree against %s (%s). A rise of %.6g%% is allowed.",
 			page.CodeSpan(b.Against), page.CodeSpan(fmt.Sprintf("%.12s", b.Commit)), 100*b.MaxCost), "")
 	}
 	lines = append(lines, e.benchmarkTable().Markdown(page.CodeSpan))

@@ -17,7 +17,10 @@ import (
 // addBenchmarks fills in the page of an experiment on benchmarks.
 func (e *Experiment) addBenchmarks(p *page.Page) {
 	p.Kind, p.Subject = "benchmarks", e.benchSubject()
-	p.Detail = strings.Join(append([]string{p.Detail}, e.benchmarkFindings(plaintext.Terminal)...), " ")
+	// More findings than these would push the picture off the first screen, so they go under the table.
+	findings := e.benchmarkFindings(plaintext.Terminal)
+	first := min(2, len(findings))
+	p.Detail = strings.Join(append([]string{p.Detail}, findings[:first]...), " ")
 	p.Lead = leadOf("change", "Each benchmark's energy", e.benchmarksFigure(leadRows))
 	if e.Bench.Against != "" {
 		p.Lead.Notes = []string{intervalsNote + " A benchmark costs more if all of it lies past the dashed line."}
@@ -27,8 +30,8 @@ func (e *Experiment) addBenchmarks(p *page.Page) {
 	for place, i := range e.worstBenchmarks() {
 		t.Rows[place] = rows[i]
 	}
-	p.Sections = []page.Section{
-		{ID: "benchmarks", Title: "Benchmarks", Table: t, Notes: []string{strings.Join(e.benchmarkNotes(), " ")}}}
+	p.Sections = []page.Section{{ID: "benchmarks", Title: "Benchmarks", Table: t,
+		Notes: append(findings[first:], strings.Join(e.benchmarkNotes(), " "))}}
 }
 
 // worstBenchmarks lists the benchmarks by their index: those that cost more, and then the others by falling change.

@@ -54,7 +54,6 @@ func (e *Experiment) methodSection() page.Section {
 	facts := []page.Fact{
 		{Name: "Source", Value: e.provenance()},
 		{Name: "Design", Value: e.design()},
-		{Name: "Blocks", Value: strings.Join(e.LiveSentences(), " ")},
 		{Name: "Load", Value: plaintext.Terminal(e.Load)},
 		{Name: "In every arm", Value: plaintext.Terminal(strings.Join(e.Shared, " "))},
 		{Name: "Verdicts on", Value: e.Basis.Words()},

@@ -33,6 +33,7 @@ func (e *Experiment) page() page.Page {
 	p := page.Page{Kind: "experiment", Subject: e.subject(), Source: e.Source, Provenance: e.provenance(),
 		Warnings: safeWarnings(e.Warnings)}
 	p.Answer, p.Detail = e.answer()
+	p.Detail = strings.Join(append([]string{p.Detail}, e.LiveSentences()...), " ")
 	switch {
 	case e.Bench != nil:
 		e.addBenchmarks(&p)
@@ -47,7 +48,10 @@ func (e *Experiment) page() page.Page {
 
 // answer returns the first sentence of the verdict, and the rest, which qualifies it.
 func (e *Experiment) answer() (first, rest string) {
-	text := strings.TrimSpace(e.Capping + " " + e.Summary)
+	text := e.Summary
+	if e.Capping != "" {
+		text = e.Capping + " " + strings.TrimPrefix(text, result.OnBoard(e.Source))
+	}
 	// A full stop within a name ends no sentence.
 	hidden := text
 	for _, name := range e.names() {
@@ -84,11 +88,14 @@ const leadRows = 30
 const intervalsNote = "Each line is an interval, and an arrow means that it goes on."
 
 func (e *Experiment) addArms(p *page.Page) {
-	const zeroNote = "An arm saves or costs only if its whole interval of energy lies on one side of zero."
-	change := leadOf("change", "Each arm's change", e.changeFigure(leadRows), intervalsNote+" "+zeroNote)
+	note := intervalsNote
+	if slices.ContainsFunc(e.Arms, func(a result.Arm) bool { return a.EnergyChange != nil }) {
+		note += " An arm saves or costs only if its whole interval of energy lies on one side of zero."
+	}
+	change := leadOf("change", "Each arm's change", e.changeFigure(leadRows), note)
 	p.Lead, p.Tiles = change, append(e.bestTiles(), e.costTiles()...)
 	if suite := e.suiteFigure(); suite != nil {
-		p.Lead = leadOf("suite-plot", "Each program's change", suite, intervalsNote+" "+zeroNote)
+		p.Lead = leadOf("suite-plot", "Each program's change", suite, note)
 	}
 	some := "."
 	if len(e.Arms) > chart.Series {

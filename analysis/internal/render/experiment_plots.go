@@ -91,12 +91,15 @@ func (e *Experiment) changeFigure(most int) *chart.Figure {
 	}
 	p.Add(chart.Level{Upright: true})
 	var names []string
-	var marks [2]chart.Changes
+	var marks, withheld [2]chart.Changes
 	for row, i := range compared[:min(most, len(compared))] {
-		a := &e.Arms[i]
+		a, to := &e.Arms[i], &marks
+		if a.Withheld != "" && a.EnergyChange != nil {
+			to = &withheld
+		}
 		for q, c := range []*result.Change{a.EnergyChange, a.TimeChange} {
 			if c != nil {
-				marks[q].Points = append(marks[q].Points, rowPoint(c, 0.17-0.34*float64(q)-float64(row)))
+				to[q].Points = append(to[q].Points, rowPoint(c, 0.17-0.34*float64(q)-float64(row)))
 			}
 		}
 		names = append(names, a.Name)
@@ -104,9 +107,14 @@ func (e *Experiment) changeFigure(most int) *chart.Figure {
 	var key []chart.Entry
 	for q, name := range []string{e.Basis.Words(), e.timeName()} {
 		marks[q].Glyph, marks[q].Across = chart.Glyph(q), true
-		if p.Add(marks[q]); marks[q].Points != nil {
+		withheld[q].Glyph, withheld[q].Across = chart.Glyph(q), true
+		withheld[q].Glyph.Color = chart.Grey
+		if p.Add(marks[q], withheld[q]); marks[q].Points != nil || withheld[q].Points != nil {
 			key = append(key, chart.Named(name, q))
 		}
+	}
+	if withheld[0].Points != nil {
+		key = append(key, chart.Entry{Name: result.NoVerdict, Color: chart.Grey, Line: true})
 	}
 	chart.Rows(p, names)
 	chart.Pad(&p.X, 0.04)
@@ -220,7 +228,7 @@ func (e *Experiment) frontierFigure() *chart.Figure {
 	key := []chart.Entry{
 		{Name: labels[e.Baseline], Color: ring.Color, Shape: ring.Shape}, chart.Named("on the frontier", 0)}
 	if len(off.Points) > 0 {
-		key = append(key, chart.Entry{Name: "beaten in both", Color: chart.Grey, Shape: off.Glyph.Shape})
+		key = append(key, chart.Entry{Name: "other arms", Color: chart.Grey, Shape: off.Glyph.Shape})
 	}
 	return e.figureOf(key, chart.Panel{Plot: p, Height: panelHeight})
 }

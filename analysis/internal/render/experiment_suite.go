@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
 
 	"leadfoot/analysis/internal/render/chart"
 	"leadfoot/analysis/internal/render/page"
@@ -78,6 +79,11 @@ func (e *Experiment) textSuite() []string {
 func (e *Experiment) suiteCostSentences() (sentences []string) {
 	for _, p := range e.Programs {
 		base := &p.Arms[0]
+		if neverCollected(base) {
+			sentences = append(sentences, "No garbage collection was seen in "+plaintext.Terminal(p.Name)+
+				", so GC cost it nothing.")
+			continue
+		}
 		cost, source := base.GCCost, "an estimate"
 		if swept := p.GCCost; swept != nil && swept.LowJ > 0 {
 			fromArms, _ := swept.Cost()
@@ -173,14 +179,29 @@ func (e *Experiment) suiteFigure() *chart.Figure {
 			p.Add(dots)
 		}
 		p.X.Min, p.X.Max, p.X.Tick.Marker, p.X.Tick.Label.Color = -0.5, mean+0.5, slices.Clone(ticks), chart.Ink
-		if len(groups)*longest > mostLevelLetters {
-			p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign = math.Pi/6, text.XRight
-		}
 		if chart.Pad(&p.Y, 0.1); drawn {
 			f.Panels = append(f.Panels, chart.Panel{Plot: p, Height: 130})
 		}
 	}
-	return f.Stacked()
+	if f = f.Stacked(); f != nil && len(groups)*longest > mostLevelLetters {
+		slantNames(&f.Panels[len(f.Panels)-1], ticks)
+	}
+	return f
+}
+
+// slantNames turns the names under a panel, and makes room for them. Long ones stand upright, or the first would
+// reach past the figure's left edge.
+func slantNames(p *chart.Panel, ticks plot.ConstantTicks) {
+	const mostSlanted = 75 // points
+	style, widest := &p.X.Tick.Label, vg.Length(0)
+	for _, t := range ticks {
+		widest = max(widest, style.Width(t.Label))
+	}
+	style.Rotation, style.XAlign = math.Pi/6, text.XRight
+	if widest > mostSlanted {
+		style.Rotation, style.YAlign = math.Pi/2, text.YCenter
+	}
+	p.Height += max(0, widest*vg.Length(math.Sin(style.Rotation))-20)
 }
 
 // mostLevelLetters is how many fit side by side under a plot, even on a phone.

@@ -113,11 +113,11 @@ func (e *Experiment) untilNote() string {
 	for _, a := range e.Arms {
 		c := a.EnergyChange
 		if a.Verdict == result.Inconclusive && (a.Withheld != "" || (c.High-c.Low)/2 > e.Until) {
-			return fmt.Sprintf("The rounds ended before %s was decided or known within %.3g%%.",
+			return fmt.Sprintf("The rounds ended before %s was decided or known within %.6g%%.",
 				plaintext.Terminal(a.Name), 100*e.Until)
 		}
 	}
-	return fmt.Sprintf("Each arm ran until it was decided or known within %.3g%%.", 100*e.Until)
+	return fmt.Sprintf("Each arm ran until it was decided or known within %.6g%%.", 100*e.Until)
 }
 
 func (e *Experiment) textLeftOut() (lines []string) {

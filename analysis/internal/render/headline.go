@@ -26,6 +26,8 @@ func (r *Run) headline() []string {
 		return []string{"The recording stops before any collection, so the cost of GC is not known."}
 	case r.DuringGC.DurationS == nil:
 		return []string{"Garbage collection was not observed, so its cost is not known."}
+	case r.Stretch != nil && c == nil && r.Listed().Count == 0:
+		return []string{"No whole collection lies within " + run + ", and the cost of GC is not known."}
 	case r.neverCollected():
 		sentences := []string{"No garbage collection was seen in " + run + ", so GC cost nothing."}
 		if advice.Kind == result.MostlyIdle {
@@ -56,8 +58,9 @@ func (r *Run) isCutShort() bool { return r.Stretch == nil && warning.Has(r.Warni
 
 // neverCollected reports whether a collector was watched throughout, and did not run.
 func (r *Run) neverCollected() bool {
-	return r.DuringGC.DurationS != nil && r.Listed().Count == 0 && r.MissedCycles == 0 &&
-		(r.GCCost == nil || r.GCCost.EnergyJ == 0) && !r.isCutShort()
+	// A cycle that crosses an edge of a stretch is not listed, so only a cost can show it.
+	free := r.GCCost == nil && r.Stretch == nil || r.GCCost != nil && r.GCCost.EnergyJ == 0
+	return r.DuringGC.DurationS != nil && r.Listed().Count == 0 && r.MissedCycles == 0 && free && !r.isCutShort()
 }
 
 func (r *Run) adviceSentence(a result.Advice) string {

@@ -76,6 +76,9 @@ func TestHeadline(t *testing.T) {
 			none + " " + idle},
 		"no meter": {func(r *result.Run) { r.EnergyJ, r.GCCost = nil, nil },
 			"GC was seen to run for 25% of this run. Its cost in energy is not known."},
+		"a stretch that may lie within a cycle": {func(r *result.Run) {
+			r.Cycles, r.EnergyJ, r.GCCost, r.Stretch = nil, nil, nil, &result.Stretch{}
+		}, "No whole collection lies within this stretch, and the cost of GC is not known."},
 		"not Go": {func(r *result.Run) { r.Cycles, r.GCCost, r.DuringGC.DurationS = nil, nil, nil },
 			"Garbage collection was not observed, so its cost is not known."},
 	} {

@@ -69,7 +69,7 @@ func (r *Run) plotQuery(o PlotOptions) (measure.Query, error) {
 	q.AverageCycle = o.Name == "cycle"
 	length := q.End.Sub(q.Start)
 	q.Start, q.End = q.Start.Add(min(max(0, o.From), length)), q.Start.Add(min(cmp.Or(o.To, length), length))
-	if q.Start >= q.End {
+	if q.Start >= q.End && (o.From != 0 || o.To != 0) {
 		return q, errors.New("no part of the run lies between those times; it lasted " + figure.Seconds(r.DurationS))
 	}
 	return q, nil

@@ -15,11 +15,13 @@ func (r *Run) costFigure() *chart.Figure {
 	}
 	free := max(0, *r.EnergyJ-c.EnergyJ)
 	idleAnyway := min(max(0, *idle-c.DelayJ), free)
+	// An estimate can exceed what the run drew, but the run's bar must not.
+	fit := min(1, *r.EnergyJ/c.EnergyJ)
 	portions := []portion{
 		{"idle board", idleAnyway, chart.Faint(chart.Grey, 0.45)},
 		{"the program's work", free - idleAnyway, chart.Blue},
-		{"GC's work", c.WorkJ, chart.Vermilion},
-		{"GC's delay, at idle power", c.DelayJ, chart.Faint(chart.Vermilion, 0.5)},
+		{"GC's work", fit * c.WorkJ, chart.Vermilion},
+		{"GC's delay, at idle power", fit * c.DelayJ, chart.Faint(chart.Vermilion, 0.5)},
 	}
 	unit, size := figure.Unit(*r.EnergyJ, "J")
 	p := chart.NewPlot("Energy ("+unit+")", "")

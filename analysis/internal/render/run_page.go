@@ -81,6 +81,9 @@ func (r *Run) WriteMarkdown(w io.Writer) error {
 // emptyPage has the answer, and no sections.
 func (r *Run) emptyPage() page.Page {
 	headline := r.headline()
+	if r.Stretch != nil {
+		headline = append(headline, r.stretchSentence()+".")
+	}
 	return page.Page{
 		Kind: "run", Subject: r.subject(), Source: r.Source, Provenance: r.provenance(),
 		Answer: headline[0], Detail: strings.Join(headline[1:], " "), Tiles: r.tiles(),
@@ -211,7 +214,6 @@ func (r *Run) methodSection() page.Section {
 		}
 	}
 	add("Source", r.provenance())
-	add("Stretch", r.stretchSentence())
 	add("Board", h.Board.Model, h.Board.Kernel)
 	add("Program", r.Origin.Program.GoVersion, r.RuntimeVersion, r.Origin.Program.Arch)
 	if r.ExitStatus != nil && *r.ExitStatus != 0 {

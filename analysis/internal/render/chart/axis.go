@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 
@@ -65,7 +66,7 @@ func Pad(a *plot.Axis, part float64) {
 	}
 	room := part * (a.Max - a.Min)
 	if room == 0 {
-		room = math.Max(0.1*math.Abs(a.Max), 1e-3)
+		room = cmp.Or(0.1*math.Abs(a.Max), 1)
 	}
 	a.Min, a.Max = a.Min-room, a.Max+room
 }
