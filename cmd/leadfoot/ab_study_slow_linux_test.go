@@ -55,7 +55,7 @@ func TestSlowTheManualsStudyGivesThePapersTable(t *testing.T) {
 
 	text := output("ab", "--plan=study.toml", "-o=study", "--rounds=3", "--warmup=0")
 	t.Logf("%s", text)
-	for _, want := range []string{`\A(.+\n)+\nOn the simulated board: Capping during GC`, `\nGeometric mean\n`,
+	for _, want := range []string{`\AOn the simulated board: Capping during GC`, `\nGeometric mean\n`,
 		`\nGo: go1`, `\nKernel's governor: ondemand\n`, `\nCalibration: `} {
 		if !regexp.MustCompile(want).Match(text) {
 			t.Errorf("the report has no %s", want)

@@ -227,10 +227,13 @@ func (r *reader) shell(line string) string {
 func (r *reader) start(kind, line string, ready func() bool) {
 	r.stop(kind)
 	ctx, terminate := context.WithCancel(r.t.Context())
-	cmd, out, ended := r.command(ctx, line), &bytes.Buffer{}, make(chan error, 1)
+	cmd, out, ended := r.command(ctx, line), &bytes.Buffer{}, make(chan *os.ProcessState, 1)
 	cmd.Stdout, cmd.Stderr = out, out
 	noError(r.t, cmd.Start())
-	go func() { ended <- cmd.Wait() }()
+	go func() {
+		_ = cmd.Wait() // The state says how it ended.
+		ended <- cmd.ProcessState
+	}()
 	r.background[kind] = func() {
 		terminate()
 		<-ended

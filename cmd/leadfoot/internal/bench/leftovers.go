@@ -13,7 +13,7 @@ import (
 )
 
 // temporaryFolder matches the names that newBuildDir and copyWhole give.
-const temporaryFolder = `^(build-[0-9a-f]{8}|part)-\d+$`
+var temporaryFolder = regexp.MustCompile(`^(build-[0-9a-f]{8}|part)-\d+$`)
 
 // useCache takes the lock that all builds share. If no other command has it, the temporary folders in the cache are
 // those of commands that were killed, and it first removes them.
@@ -23,7 +23,7 @@ func useCache(ctx context.Context, cache string) *flock.Flock {
 		if alone, _ := lock.TryLock(); alone {
 			entries, _ := caller.ReadDir(cache)
 			for _, entry := range entries {
-				if temporary, _ := regexp.MatchString(temporaryFolder, entry.Name()); temporary {
+				if temporaryFolder.MatchString(entry.Name()) {
 					_ = os.RemoveAll(filepath.Join(cache, entry.Name())) // What stays only takes space.
 				}
 			}
