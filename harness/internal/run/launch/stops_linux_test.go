@@ -18,7 +18,8 @@ func TestATracedThreadThatIsNotGosMonitorKeepsItsMask(t *testing.T) {
 		testenv.Unavailable(t, "it needs gcc")
 	}
 	program := filepath.Join(t.TempDir(), "threads")
-	if printed, err := exec.Command("gcc", "-pthread", "-o", program, "testdata/threads.c").CombinedOutput(); err != nil {
+	printed, err := exec.Command("gcc", "-pthread", "-o", program, "testdata/threads.c").CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, printed)
 	}
 	for _, foundLate := range []bool{false, true} {
