@@ -3,8 +3,6 @@
 package main
 
 import (
-	"errors"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -89,14 +87,7 @@ func TestSlowPagesOfBenchmarks(t *testing.T) {
 	_, alone := c.bench(0, "--bench", "Timer", "--time", "1ms")
 	checkPage(t, "bench-alone", alone, "change", 12)
 
-	out := filepath.Join(t.TempDir(), "out")
-	cmd := leadfootIn(t, c.dir, "bench", "--board=sim:pi4", "--benchtime=20ms", "--bench=Timer", "--against=main",
-		"--time=20s", "-o", out)
-	cmd.Env = append(cmd.Env, c.env...)
-	// Nothing has changed, so the answer is either "within" or "cannot tell".
-	text, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != statusCannotTell) {
-		t.Fatalf("%v\n%s", err, text)
-	}
-	checkPage(t, "bench", out, "change", 12)
+	// With so wide a limit the rounds end with a verdict, however busy the machine is.
+	_, against := c.bench(0, "--bench", "Timer", "--against", "main", "--max-cost", "1000%")
+	checkPage(t, "bench", against, "change", 12)
 }
