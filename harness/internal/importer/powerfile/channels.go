@@ -37,7 +37,8 @@ func sameChannel(a, b string) bool {
 }
 
 // inChannel returns the test for the rows of a channel, given as NAME, COLUMN=NAME, turn=N or turn=N/TURNS.
-func (ch *chooser) inChannel(choice string) func(line) bool {
+// The test sets doubt if it can no longer tell whose turn it is.
+func (ch *chooser) inChannel(choice string, doubt *error) func(line) bool {
 	var columns []int
 	heading, name, hasColumn := strings.Cut(choice, "=")
 	for i := range ch.labels {
@@ -51,7 +52,7 @@ func (ch *chooser) inChannel(choice string) func(line) bool {
 	}
 	var turn, turns int
 	if n, _ := fmt.Sscanf(choice, "turn=%d/%d", &turn, &turns); n > 0 {
-		return ch.inTurn(turn, turns)
+		return ch.inTurn(turn, turns, doubt)
 	}
 	return func(l line) bool {
 		cells := ch.sep.split(string(l.text))

@@ -76,7 +76,7 @@ func (f *file) chooseRows(separators []separator) (ch *chooser, err error) {
 			}
 		}
 		whole := ch
-		if relearn(f.source.where(f.table, ch.inChannel(choice))) != nil {
+		if relearn(f.source.where(f.table, ch.inChannel(choice, &f.channelsDoubt))) != nil {
 			_, question := whole.findChannels()
 			return nil, errors.Join(fmt.Errorf("--channel %q names none of the rows", choice), question)
 		}

@@ -132,8 +132,8 @@ type file struct {
 	table  *table
 	// channelColumns name the one channel that the rows must be of.
 	channelColumns []int
-	// channelsDoubt refuses rows that are of several channels, or else a log of changes. It waits for the end of the
-	// file, where the energy of the latter is known.
+	// channelsDoubt refuses rows that may be of several channels. It waits for the end of the file, where all turns
+	// have been seen, and the energy of a log of changes is known.
 	channelsDoubt error
 	timebase      timebase
 	// wallClock is a column that places the rows, if another one spaces them.

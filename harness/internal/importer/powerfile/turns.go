@@ -140,7 +140,7 @@ func roundsOf(times []int64, grouped bool) (turns int, pause int64) {
 
 // inTurn returns the test for the rows that have a given place, from 1, in rounds of so many turns. With zero
 // turns, a round is the rows that share a time.
-func (ch *chooser) inTurn(turn, turns int) func(line) bool {
+func (ch *chooser) inTurn(turn, turns int, doubt *error) func(line) bool {
 	var series timeSeries
 	if ch.opts.Time.Name != "" {
 		series, _ = ch.namedTime() // An error comes again when the chosen rows are read.
@@ -153,12 +153,26 @@ func (ch *chooser) inTurn(turn, turns int) func(line) bool {
 	if turns == 0 {
 		pause = 0
 	}
+	// Without one, a step of about twice the usual may be a missing row, or a logger that was late.
+	var steps []int64
+	for i := 1; i < min(len(series.times), turnRows); i++ {
+		steps = append(steps, series.times[i]-series.times[i-1])
+	}
+	gap := int64(math.MaxInt64)
+	if !byPause && len(steps) > 0 {
+		gap = stats.Quantile(steps, 0.9) * 7 / 4
+	}
 	place, latest := 0, int64(0)
 	return func(l line) bool {
 		cells := ch.sep.split(string(l.text))
 		at, ok := series.fromRow(cells)
 		if !ok || ch.sep.isComment(string(l.text)) || countValues(shapesOf(cells)) == 0 {
 			return true // The reader of rows judges it.
+		}
+		if place > 0 && at-latest > gap && *doubt == nil {
+			*doubt = fmt.Errorf("a row may be missing before line %d, so the turns after it may be another "+
+				"channel's; choose the rows on one side of it with --lines, or add a column that names the channels",
+				l.number)
 		}
 		if byPause && at-latest > pause || turns > 0 && place == turns {
 			place = 0

@@ -57,6 +57,18 @@ func TestChannelsThatOnlyTakeTurns(t *testing.T) {
 	}
 }
 
+func TestAMissingRowAmongEvenTurnsIsRefused(t *testing.T) {
+	lines := strings.SplitAfter(inTurns(0.5, 4, 1), "\n")
+	text, o := strings.Join(lines[:300], "")+strings.Join(lines[301:], ""), Options{Channels: []string{"turn=1/2"}}
+	if _, err := read(text, "", o); !strings.Contains(fmt.Sprint(err), "missing before line 301") {
+		t.Errorf("the error is %v", err)
+	}
+	o.ToLine = 300
+	if r, err := read(text, "", o); err != nil || math.Abs(r.MeanW/4-1) > 0.01 {
+		t.Errorf("before the gap: %+v, %v", r.Summary, err)
+	}
+}
+
 func TestASquareWaveIsOneChannel(t *testing.T) {
 	for _, period := range []float64{2, 2.001, 3, 4, 4.002, 5, 6, 10, 20, 100} {
 		for _, duty := range []float64{0.25, 0.5} {
