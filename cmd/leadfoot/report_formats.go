@@ -87,13 +87,15 @@ func formatNames(keep func(reportFormat) bool) (names []string) {
 	return names
 }
 
-// namedFormat returns the value of --format. One from a settings file gives way to the extension of an -o on the
-// command line, and the result is then empty.
+// namedFormat returns the value of --format. One from a settings file gives way to a known extension of an -o on
+// the command line, and the result is then empty.
 func namedFormat(cmd *cobra.Command) string {
 	format, output := cmd.Flags().Lookup("format"), cmd.Flags().Lookup("output")
 	name, extension := format.Value.String(), strings.ToLower(filepath.Ext(output.Value.String()))
 	suits := func(f reportFormat) bool { return f.name == name && f.alsoSuits == extension }
-	if fromSettings(format) && !fromSettings(output) && extension != "" && !slices.ContainsFunc(reportFormats, suits) {
+	chooses := func(f reportFormat) bool { return extension != "" && slices.Contains(f.extensions, extension) }
+	onlyOutputIsTyped := fromSettings(format) && !fromSettings(output)
+	if onlyOutputIsTyped && formatNames(chooses) != nil && formatNames(suits) == nil {
 		return ""
 	}
 	return name

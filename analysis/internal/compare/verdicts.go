@@ -177,7 +177,7 @@ func (e *builder) compare(replay, base, arm, family int) result.Comparison {
 	case both > 0 && len(energy) == 0:
 		c.Withheld = "energy is not known"
 	case c.EnergyChange == nil && len(energy) == rounds:
-		c.Withheld = "there are too few rounds for an interval"
+		c.Withheld = tooFewRounds
 	case c.EnergyChange == nil || float64(rounds-len(energy)) > mostLostPairs*float64(rounds):
 		c.Withheld = fmt.Sprintf("only %d of %d rounds count", len(energy), rounds)
 	default:
@@ -186,6 +186,8 @@ func (e *builder) compare(replay, base, arm, family int) result.Comparison {
 	c.Verdict = verdictOf(c.EnergyChange, c.Withheld)
 	return c
 }
+
+const tooFewRounds = "there are too few rounds for an interval"
 
 func (e *builder) whyAnyUnfair(base, arm int) string {
 	return e.firstReason(func(p *builder) string { return p.whyUnfair(base, arm) })

@@ -37,8 +37,11 @@ func (e *builder) warn() {
 				"Repeat this one with another seed before you trust it", a.EnergyChange))
 		}
 		if a.Withheld != "" && e.Complete && e.Tuning == nil && e.Source != recording.NoSource {
-			add(warning.VerdictWithheld,
-				fmt.Sprintf("%s has no verdict: %s; remove the cause and repeat the experiment", a.Name, a.Withheld))
+			way := "remove the cause and repeat the experiment"
+			if a.Withheld == tooFewRounds {
+				way = "repeat the experiment with more --rounds"
+			}
+			add(warning.VerdictWithheld, fmt.Sprintf("%s has no verdict: %s; %s", a.Name, a.Withheld, way))
 		}
 		for i, c := range []*result.Comparison{a.VersusAlways, a.VersusRandom} {
 			if c != nil && c.Withheld != "" && a.Withheld == "" {

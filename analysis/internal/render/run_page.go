@@ -114,7 +114,7 @@ func (r *Run) tiles() []page.Tile {
 		return []page.Tile{{Name: r.wholeName(), Cell: fielded(timeCell(&r.DurationS), "duration_s")}, cycles}
 	}
 	whole := page.Tile{Name: r.wholeName(), Cell: fielded(knownCell(r.EnergyJ, inUnit("J")), "energy_j"),
-		Detail: figure.Seconds(r.DurationS) + phrase(" at %s", r.MeanPowerW, watts)}
+		Detail: figure.Seconds(r.MeteredS()) + phrase(" at %s", r.MeanPowerW, watts)}
 	if r.EnergyJ == nil {
 		whole.Name, whole.Text, whole.Detail = "Energy", "not known", "see the warnings"
 	}

@@ -93,7 +93,7 @@ func (grid) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
-// A RowBand tints the row of a plot that the answer is about.
+// RowBand tints the row of a plot that the answer is about.
 func RowBand(row int) plot.Plotter { return rowBand(-row) }
 
 type rowBand float64
