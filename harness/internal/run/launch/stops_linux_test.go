@@ -38,8 +38,9 @@ func childsMask(t *testing.T, program string, foundLate bool) string {
 		t.Fatal(err)
 	}
 	defer output.Close() //nolint:errcheck // It is only read.
-	lines, awaited := bufio.NewReader(output), make(chan bool, 1)
+	awaited, printed := make(chan bool, 1), make(chan string, 1)
 	go func() {
+		lines := bufio.NewReader(output)
 		if line, _ := lines.ReadString('\n'); line != "" {
 			if foundLate {
 				p.Adopt(p.PID)
@@ -48,6 +49,8 @@ func childsMask(t *testing.T, program string, foundLate bool) string {
 			time.Sleep(200 * time.Millisecond) // A mask would be set within a few looks.
 		}
 		_ = input.Close()
+		mask, _ := lines.ReadString('\n')
+		printed <- mask
 	}()
 	leave := foundLate
 	err = p.Run(onLoaded(func(int) Next {
@@ -64,6 +67,5 @@ func childsMask(t *testing.T, program string, foundLate bool) string {
 	if _, _, reapErr := p.Reap(); err != nil || reapErr != nil {
 		t.Fatal(err, reapErr)
 	}
-	line, _ := lines.ReadString('\n')
-	return line
+	return <-printed
 }
