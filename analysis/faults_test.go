@@ -159,6 +159,18 @@ func TestNoCyclesIsSaidOnce(t *testing.T) {
 	}
 }
 
+func TestAStretchInsideACycleDoesNotDenyIt(t *testing.T) {
+	run := synthetic.Usual()
+	run.Edit = meterless
+	c := analyze(t, run).Cycles[10]
+	after := func(share float64) string { return time.Duration((c.StartS + share*c.DurationS) * 1e9).String() }
+	r, err := analysis.Summarize(run.Record(t), between(t, after(0.25), after(0.75)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantMessage(t, r, "no_cycles", "no whole collection lies within this stretch")
+}
+
 func TestMissedCycles(t *testing.T) {
 	run := synthetic.Usual()
 	run.Edit = editing(func(c recording.Cycle) recording.Event {

@@ -121,9 +121,11 @@ func (b *Bound) instant(e epoch) recording.Time {
 	return e.at.Add(max(-farthest, min(farthest, b.Wall.Sub(e.wall))))
 }
 
+const stretchLabel = "stretch"
+
 // window returns what a dated stretch has of the time from start to end, and whether that is anything.
 func (s Stretch) window(e epoch, start, end recording.Time) (w result.Window, some bool) {
-	w = result.Window{Label: "stretch", Start: start, End: end, Zero: e.zero}
+	w = result.Window{Label: stretchLabel, Start: start, End: end, Zero: e.zero}
 	if s.From != nil {
 		w.Start = max(start, s.From.instant(e))
 	}

@@ -50,11 +50,14 @@ func (r *measurement) addCycleWarnings(cutShort bool) {
 	crossed := r.GCCost != nil && r.GCCost.EnergyJ > 0
 	if listed.Count == 0 && r.MissedCycles == 0 && !crossed && !r.warned(warning.NotGo, warning.GoCommand) {
 		message := "no garbage collection was seen; to see some, give the program more work or watch it longer"
-		if cutShort {
-			message = "no garbage collection was seen before the recording stopped"
-		} else if r.Events == "none" {
+		switch {
+		case r.Events == "none":
 			message = "the recording has no source of GC events, so it lists no cycles; " +
 				"an import takes them from --gctrace"
+		case r.Stretch != nil || r.window.Label == stretchLabel: // It may lie inside a cycle, or between two.
+			message = "no whole collection lies within this stretch; choose a longer one, or watch the program longer"
+		case cutShort:
+			message = "no garbage collection was seen before the recording stopped"
 		}
 		r.warn(warning.NoCycles, message)
 	}
