@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -111,10 +112,14 @@ experiment is interrupted, the same command resumes it.`,
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "\nRecorded in %s\n", plaintext.Terminal(dir))
-		if !e.Fresh {
-			return nil
+		switch {
+		case !slices.ContainsFunc(result.Trials, func(t analysis.Trial) bool { return t.LeftOutReason == "" }):
+			return errors.New("every run was left out, so nothing was compared; " +
+				"mend the cause that the report names, and delete the folder")
+		case e.Fresh:
+			return result.CheckCost(failAbove)
 		}
-		return result.CheckCost(failAbove)
+		return nil
 	}
 	return cmd
 }
