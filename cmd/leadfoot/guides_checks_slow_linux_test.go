@@ -43,6 +43,7 @@ var printedBy = [][2]string{
 var (
 	namesOutput   = regexp.MustCompile(` (?:-o|--output|--dir|--keep) ([\w./-]+)`)
 	measuresPower = regexp.MustCompile(`leadfoot (run|ab|tune|model) |sudo leadfoot demo`)
+	lostBaseline  = regexp.MustCompile(`Left out: round \d+ of baseline`)
 )
 
 // isRightStatus allows a status other than 0 only where that is the right answer in this test.
@@ -65,7 +66,9 @@ func (r *reader) check(line, out string) error {
 			return fmt.Errorf("the output has no %s", want)
 		}
 	}
-	if strings.Contains(text, "A run failed") { // An experiment goes on, and exits with 0.
+	// An experiment goes on after a failed run, and exits with 0. A search may try a setting that does not work.
+	bySearch := strings.Contains(line, "leadfoot tune ") && !lostBaseline.MatchString(text)
+	if strings.Contains(text, "A run failed") && !bySearch {
 		return errors.New("a run failed")
 	}
 	hasMeter := (r.measures || strings.Contains(line, "--root")) && !strings.Contains(line, "--meter none")

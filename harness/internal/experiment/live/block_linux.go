@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"sync"
 
 	"leadfoot/harness/internal/experiment/shell"
@@ -52,7 +53,9 @@ func (b *block) start() (err error) {
 		return err
 	}
 	if refusal := b.checkArm(b.request); refusal != nil {
-		b.result.Failure = "the arm was not tried: " + refusal.Error()
+		// The advice that follows the cause is for an arm of the user's, and this may be one of a search.
+		cause, _, _ := strings.Cut(refusal.Error(), ". ")
+		b.result.Failure = "the arm was not tried: " + cause
 	} else if b.WriteRuntime || b.Switch != "" {
 		if b.switcher, err = startSwitcher(b.ctx, b.change(b.request), b.lock); err != nil {
 			return err

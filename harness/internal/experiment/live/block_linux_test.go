@@ -54,7 +54,8 @@ func TestBlockDoesNotCountUnlessItsSettingLands(t *testing.T) {
 func TestRefusedArmOfASearchIsNotTried(t *testing.T) {
 	p := testtarget.StartTunable(t, testtarget.Tunable(t, testtarget.Options{}))
 	for _, setting := range []string{"GOMEMLIMIT=1MiB", "GOMAXPROCS=1"} {
-		if failure := failureOf(t, p, setting); !strings.Contains(failure, "was not tried") {
+		failure := failureOf(t, p, setting)
+		if !strings.Contains(failure, "was not tried") || strings.Contains(failure, "Give the arm") {
 			t.Errorf("the failure of %s is %q", setting, failure)
 		}
 	}
