@@ -144,6 +144,10 @@ func (c *Counter) End(now recording.Time) (Totals, error) {
 	return c.shown, err
 }
 
+// Finished returns the sums of the pieces that have ended, which are those of a report on them. Unlike the totals,
+// they hold no earlier estimate that was too high.
+func (c *Counter) Finished() Totals { return c.finished }
+
 // applyChanges ends a piece at each change before an instant.
 func (c *Counter) applyChanges(until recording.Time) (err error) {
 	for s := c.stream; len(s.changes) > 0 && s.changes[0].program.Start < until; s.applyChange() {

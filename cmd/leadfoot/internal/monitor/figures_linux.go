@@ -136,7 +136,8 @@ func (f *figures) advance() analysis.Totals {
 func (f *figures) end() analysis.Totals {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.checked(f.counter.End(f.now()))
+	f.checked(f.counter.End(f.now()))
+	return f.counter.Finished()
 }
 
 func (f *figures) checked(t analysis.Totals, err error) analysis.Totals {
