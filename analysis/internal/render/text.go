@@ -237,7 +237,7 @@ func (r *Run) notes() (notes []string) {
 			figure.Seconds(c.ErrorS)))
 	}
 	if r.OwnJ != nil {
-		notes = append(notes, "Leadfoot itself drew about "+shareText(r.ShareOf(r.OwnJ))+" of the total.")
+		notes = append(notes, "Leadfoot itself drew an estimated "+shareText(r.ShareOf(r.OwnJ))+" of the total.")
 	}
 	if h := r.Health; h != nil && h.PeakTemperatureC != nil && r.Source == recording.Measured {
 		notes = append(notes, fmt.Sprintf("The board reached %.0f °C.", *h.PeakTemperatureC))

@@ -37,8 +37,11 @@ func decimals(x float64, digits int) int {
 // Number writes x to three significant digits, or more if it is above 999.
 func Number(x float64) string { return strconv.FormatFloat(x, 'f', decimals(x, 3), 64) }
 
-// SI writes x to three digits with a prefixed unit, as in "41.2 mJ".
+// SI writes x to three digits with a prefixed unit, as in "41.2 mJ". What is left of subtracting equal figures is zero.
 func SI(x float64, unit string) string {
+	if math.Abs(x) < 1e-13 {
+		x = 0
+	}
 	name, size := prefix(x)
 	return Number(x/size) + " " + name + unit
 }

@@ -12,6 +12,7 @@ func TestQuantities(t *testing.T) {
 		{SI(0.099996, "J"), "100 mJ"},
 		{SI(-2500, "J"), "-2.50 kJ"},
 		{SI(0, "W"), "0 W"},
+		{SI(-5.55e-17, "J"), "0 J"},
 		{Seconds(3600), "3600 s"},
 		{Seconds(52e-6), "52.0 µs"},
 		{Within(0.0412, 0.00071, "J"), "41.2 ± 0.7 mJ"},
