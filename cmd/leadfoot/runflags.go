@@ -73,7 +73,8 @@ func addLocalRunFlags(cmd *cobra.Command) *runFlags {
 	f.BoolVar(&r.NoFollow, "no-follow", false,
 		"observe only the command itself, and not the programs that it starts")
 	f.BoolVar(&r.asRoot, "as-root", false, "under sudo, run the program as root and leave the files root's")
-	f.DurationVar(&r.Idle, "idle", 500*time.Millisecond, "how long a real meter reads the idle board before and after")
+	f.DurationVar(&r.Idle, "idle", 500*time.Millisecond,
+		"how long a real meter reads the idle board before and after, or for one reading if that is longer")
 	f.Uint64Var(&r.Seed, "seed", 0, "seed `N` for all that is random (default: a new one, which is recorded)")
 	return r
 }

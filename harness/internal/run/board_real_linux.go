@@ -107,10 +107,13 @@ func (s *realBoard) recordIdle(ctx context.Context) {
 	if s.run.SyncPattern {
 		syncpattern.Play(s)
 	}
-	if s.meter == nil && !s.run.MeterElsewhere || s.run.Idle == 0 {
+	span := s.run.Idle
+	if s.meter != nil { // A command that started before a slow meter's first reading would lack its first part.
+		span = max(span, s.meter.Description().Period)
+	} else if !s.run.MeterElsewhere {
 		return
 	}
-	if start := mono.Now(); mono.Sleep(ctx, s.run.Idle) {
+	if start := mono.Now(); mono.Sleep(ctx, span) && s.run.Idle > 0 {
 		s.Write(recording.Idle{Start: start, End: mono.Now()})
 	}
 }
