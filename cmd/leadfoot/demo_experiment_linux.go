@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -16,19 +17,35 @@ import (
 	"leadfoot/internal/caller"
 )
 
-// experiment ends the demo with a short experiment of two arms.
-func (d *demo) experiment(ctx context.Context) (err error) {
+// Each run of the demo's experiment spans demoReadings of the meter's readings. If it would then be longer than
+// longestDemoTrial, there is no experiment.
+const demoReadings, longestDemoTrial = 8, 500 * time.Millisecond
+
+// runsKept matches the offer to resume an experiment, which a demo cannot do.
+var runsKept = regexp.MustCompile(`\n\d+ of \d+ runs are kept in .*`)
+
+// experiment ends the demo with a short experiment of two arms. The meter is as an earlier run found it, or nil.
+func (d *demo) experiment(ctx context.Context, meter *analysis.Meter) (err error) {
+	trialTime := demoTrialTime
+	if meter != nil && meter.SamplePeriodS != nil {
+		trialTime = max(trialTime, time.Duration(demoReadings**meter.SamplePeriodS*float64(time.Second)))
+	}
+	if trialTime > longestDemoTrial {
+		fmt.Fprint(d.out, "\nThis meter is too slow for the demo's short experiment. With a program that runs\n"+
+			"for 10 s or more, try \"leadfoot ab --arm GOGC=400 -- ./app\".\n")
+		return nil
+	}
 	program, err := workload.Find("json")
 	if err != nil {
 		return err
 	}
-	steps, err := d.stepsIn(ctx, program, demoTrialTime)
+	steps, err := d.stepsIn(ctx, program, trialTime)
 	if err != nil {
 		return err
 	}
 	e := harness.Experiment{Run: d.options, Dir: filepath.Join(d.dir, "experiment"),
 		Arms: []string{"GOGC=400", "policy=cap:70%"}, Rounds: demoRounds, Budget: 0.05}
-	e.Run.Command, e.Run.Idle = program.Command(workload.Size{Steps: steps}), min(e.Run.Idle, demoTrialTime/8)
+	e.Run.Command, e.Run.Idle = program.Command(workload.Size{Steps: steps}), min(e.Run.Idle, trialTime/8)
 	// Setting a real board's clock takes root and cpufreq.
 	realBoard := !strings.HasPrefix(e.Run.Board, "sim:")
 	if (realBoard && os.Geteuid() != 0) || harness.CheckExperiment(e) != nil {
@@ -45,7 +62,7 @@ func (d *demo) experiment(ctx context.Context) (err error) {
 	if _, err := harness.RunExperiment(ctx, e); ctx.Err() != nil {
 		return errors.New("interrupted")
 	} else if err != nil {
-		return err
+		return errors.New(runsKept.ReplaceAllString(err.Error(), ""))
 	}
 	result, err := analysis.AnalyzeExperiment(e.Dir)
 	if err != nil {

@@ -86,7 +86,7 @@ func (d *demo) run(ctx context.Context) error {
 	if err := reports[0].WriteText(d.out, analysis.TextOptions{}); err != nil {
 		return err
 	}
-	return d.experiment(ctx)
+	return d.experiment(ctx, reports[0].Meter)
 }
 
 func (d *demo) measure(ctx context.Context, program workload.Workload) (*analysis.Report, error) {

@@ -63,11 +63,7 @@ func newReader(t *testing.T, page, board string) *reader {
 
 // plugMeters connects two meters that read about 600 mA. The first also stands for a Pi 5's own.
 func (r *reader) plugMeters() {
-	for name, value := range map[string]string{
-		"name": "ina226", "curr1_input": "600", "in1_input": "5100", "update_interval": "35",
-	} {
-		testboard.Write(r.t, r.root, "sys/class/hwmon/hwmon0/"+name, value)
-	}
+	plugSteadyMeter(r.t, r.root)
 	pi5 := readPage(r.t, "../../boards/profiles/pi5.toml")
 	r.write("~/.config/leadfoot/boards/pi5.toml", strings.Replace(pi5, `"pmic"`, `"`+hwmonMeter+`"`, 1))
 

@@ -9,7 +9,6 @@ import (
 
 	"leadfoot/internal/test/browser"
 	"leadfoot/internal/test/pagetest"
-	"leadfoot/internal/test/testboard"
 	"leadfoot/internal/test/testtarget"
 )
 
@@ -29,12 +28,7 @@ func checkPage(t *testing.T, name, path, picture string, leastFigures int) *brow
 func TestSlowPageOfEachCommand(t *testing.T) {
 	t.Parallel()
 	churn := []string{"--", testtarget.Churn(t, testtarget.Options{}), "-trees=400", "-workers=1"}
-	board := testboard.Fixture(t, "pi4")
-	for name, value := range map[string]string{
-		"name": "ina226", "curr1_input": "600", "in1_input": "5100", "update_interval": "35",
-	} {
-		testboard.Write(t, board, "sys/class/hwmon/hwmon0/"+name, value)
-	}
+	board := steadyMeterBoard(t)
 	const simulated, rounds = " --board=sim:pi4 ", " --rounds=4 --warmup=0 "
 	for name, c := range map[string]struct {
 		args, picture, badge string

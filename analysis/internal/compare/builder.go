@@ -148,6 +148,7 @@ func (e *builder) add(t plan.Trial, r *measure.Trial) {
 	facts := trialFacts{Trial: r.Note, made: true, counts: r.LeftOutReason == "", limited: r.Limited}
 	if report := r.Figures; report != nil {
 		r.GCCost, facts.settings, facts.build = report.GCCost, report.GCSettingsInForce, report.Origin.Program.Digest
+		facts.slowMeterS = slowMeterS(report)
 	}
 	if p.facts[arm][e.column] = facts; facts.counts {
 		p.grid[arm][e.column] = new(r.TrialFigures)

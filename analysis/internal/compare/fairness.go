@@ -5,13 +5,19 @@ import (
 	"math"
 	"slices"
 
+	"leadfoot/analysis/internal/result"
 	"leadfoot/analysis/internal/result/figure"
+	"leadfoot/internal/stats"
 	"leadfoot/recording"
 )
 
 // sameLimitedTime is how far the random control's time under the cap may be
 // from the capped arm's, as a share of the latter.
 const sameLimitedTime = 0.2
+
+// leastReadings is how many of the meter's readings a run must span. With fewer, its energy is largely that of the idle
+// board around it.
+const leastReadings = 4
 
 // trialFacts say whether a run is like the others. They are zero for a run that
 // was not made.
@@ -25,6 +31,35 @@ type trialFacts struct {
 	build string
 	// builds is as in [processFacts].
 	builds map[string]string
+	// slowMeterS is the time between the meter's readings if the run was too short for it, and otherwise zero.
+	slowMeterS float64
+}
+
+func slowMeterS(r *result.Run) float64 {
+	if r.Meter == nil || r.Meter.SamplePeriodS == nil || r.DurationS >= leastReadings**r.Meter.SamplePeriodS {
+		return 0
+	}
+	return *r.Meter.SamplePeriodS
+}
+
+// whyTooShort says so if most of an arm's runs were too short for the meter.
+func (e *builder) whyTooShort(arm int) string {
+	var periods []float64
+	for _, run := range e.facts[arm] {
+		if run.counts {
+			periods = append(periods, run.slowMeterS)
+		}
+	}
+	period := stats.Quantile(periods, 0.5)
+	if period == 0 {
+		return ""
+	}
+	work := "each run"
+	if e.plan.Bench != nil {
+		work = "--benchtime"
+	}
+	return fmt.Sprintf("the meter reads only every %s, so %s must last well over %s",
+		figure.Seconds(period), work, figure.Seconds(leastReadings*period))
 }
 
 // whyUnfair says why the runs that count do not stand for the two arms, and is
@@ -56,6 +91,9 @@ func (e *builder) whyUnfair(base, arm int) string {
 		return fmt.Sprintf("%s timed out in %s in which %s did not", baseName, figure.Count(timedOut, "round"), name)
 	case e.mixedWork:
 		return "the runs did different mixes of benchmarks"
+	// If only one is too short, it has nearly enough readings, or else it differs by more than they can mislead.
+	case e.whyTooShort(base) != "":
+		return e.whyTooShort(arm)
 	}
 	return ""
 }

@@ -50,6 +50,12 @@ func TestUnfairComparisonsAreWithheld(t *testing.T) {
 			r.Note.Iterations, r.Operations, r.EnergyPerOperationJ = []float64{n, 5}, new(n+5), new(*r.EnergyJ/(n+5))
 		}
 	}
+	lasting := func(baseS, armS float64) func(plan.Trial, *measure.Trial) {
+		return func(t plan.Trial, r *measure.Trial) {
+			r.Figures.Meter = &result.Meter{SamplePeriodS: new(0.25)}
+			r.Figures.DurationS = []float64{baseS, armS}[t.Arm]
+		}
+	}
 	for name, c := range map[string]struct {
 		edit func(plan.Trial, *measure.Trial)
 		want string
@@ -67,6 +73,10 @@ func TestUnfairComparisonsAreWithheld(t *testing.T) {
 		"both fail":          {failing(-1, true), ""},
 		"mixed benchmarks":   {benchmarks(10), "-benchtime=Nx"},
 		"fixed benchmarks":   {benchmarks(0), ""},
+		"brief runs":         {lasting(0.9, 0.5), "reads only every 250 ms, so each run must last well over 1.00 s"},
+		"a brief arm":        {lasting(2, 0.1), ""},
+		"a brief baseline":   {lasting(0.1, 2), ""},
+		"four readings":      {lasting(1, 1), ""},
 	} {
 		e := halving(planOf(2, 8, 1), 0, c.edit)
 		a, text, fair := e.Arms[1], flatText(t, e), c.want == ""
