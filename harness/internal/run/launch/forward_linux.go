@@ -59,9 +59,11 @@ func (p *Process) Forward(caught <-chan os.Signal) (stop func()) {
 func (f *forwarder) askMember(sig os.Signal) time.Time {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if used := f.member; len(used.signals()) > 0 {
+	used := f.member
+	if before := used.signals(); len(before) > 0 {
 		f.member = startMember()
-		for _, had := range used.signals() {
+		// A member that runs shows nothing of a signal while it handles it.
+		for _, had := range append(before, used.signals()...) {
 			f.sentToGroup[had] = time.Now()
 		}
 		used.end()

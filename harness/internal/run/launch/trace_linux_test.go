@@ -74,8 +74,11 @@ func TestAMemberShowsItsSignalsWithAndWithoutPtrace(t *testing.T) {
 		}
 		want := []os.Signal{unix.SIGTERM, unix.SIGUSR1}
 		err = errors.Join(unix.Kill(pid, unix.SIGTERM), unix.Kill(pid, unix.SIGUSR1))
-		for giveUp := time.Now().Add(time.Minute); !slices.Equal(w.signals(), want) && time.Now().Before(giveUp); {
-			time.Sleep(10 * time.Millisecond)
+		// One that runs hides a signal while it handles it, and must show it again afterwards.
+		for giveUp := time.Now().Add(time.Minute); time.Now().Before(giveUp); time.Sleep(10 * time.Millisecond) {
+			if (held || asleep(w.process)) && slices.Equal(w.signals(), want) {
+				break
+			}
 		}
 		if had := w.signals(); err != nil || !slices.Equal(had, want) {
 			t.Errorf("held is %t, and it has had %v; %v", held, had, err)
