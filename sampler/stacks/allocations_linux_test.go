@@ -100,7 +100,7 @@ func TestAllocationShares(t *testing.T) {
 	for name, flags := range map[string]string{
 		"small and large": "-sizes 64,1024,65536 -mb 300 -stats",
 		"large and small": "-sizes 1048576,16,4096 -mb 500",
-		"only large":      "-sizes 40960,1048576,262144 -mb 6000",
+		"only large":      "-sizes 40960,1048576,262144 -mb 24000",
 		// Samples come in bursts, so functions that share a size class take many more to tell apart.
 		"one size": "-sizes 64,64,64 -mb 30000",
 	} {
@@ -140,6 +140,24 @@ func TestHitsAreWeighedByTheTimeThatTheyLeft(t *testing.T) {
 		passes := float64(hits) + float64(elapsed-on)/float64(gap)
 		if got := float64(hits) * p.weight(hits, on, elapsed); math.Abs(got/passes-1) > 1e-9 {
 			t.Errorf("a pass every %v: the hits stand for %g passes of %g", gap, got, passes)
+		}
+	}
+}
+
+func TestHitsOutsideATurnDoNotGetItsWeight(t *testing.T) {
+	const onAt, meant, elapsed = recording.Time(time.Second), 10 * time.Microsecond, 50 * time.Millisecond
+	// One hit is from before the turn, and the other shows that the breakpoint stayed on for a tenth of it.
+	p := slowPath{hits: []hit{
+		{at: onAt.Add(-elapsed / 2), class: 1, bytes: 1}, {at: onAt.Add(elapsed / 10), class: 2, bytes: 1},
+	}}
+	p.addHits(onAt, meant, elapsed)
+	for class, want := range map[int]float64{1: 1, 2: 10} {
+		got := 0.0
+		for _, s := range p.tally.sampled[class] {
+			got += s.estimate
+		}
+		if got != want {
+			t.Errorf("hit %d stands for %g passes, want %g", class, got, want)
 		}
 	}
 }

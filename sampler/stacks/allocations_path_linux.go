@@ -79,14 +79,14 @@ func (p *slowPath) open(process gcstate.Process) (err error) {
 func (p *slowPath) run() error {
 	defer wakeup.Promptly()()
 	// Long stretches average out which moments the breakpoint happened to be on.
-	const stretch, forceEvery = 500 * time.Millisecond, 10
-	first, last := 1, gcstate.SizeClasses
-	if p.site == p.allocator.Large {
-		first, last = 0, 1
+	const forceEvery = 10
+	first, last, stretch := 1, gcstate.SizeClasses, 500*time.Millisecond
+	if p.site == p.allocator.Large { // With few samples of the biggest objects, their bytes would go to the next size.
+		first, last, stretch = 0, 1, 5*time.Second
 	}
 	for written, writes := mono.Now(), 0; !p.stopped && !p.gone; {
 		start := mono.Now()
-		onFor, err := p.sample()
+		onAt, onFor, err := p.sample()
 		if err != nil {
 			return err
 		}
@@ -99,8 +99,7 @@ func (p *slowPath) run() error {
 			onFor = elapsed
 		}
 		p.read()
-		p.addHits(onFor, elapsed)
-		p.pace.note(len(p.hits), onFor, elapsed)
+		p.addHits(onAt, onFor, elapsed)
 		if !p.gone && start.Sub(written) >= stretch {
 			written, writes = start, writes+1
 			p.tally.write(first, last, writes%forceEvery == 0)
@@ -114,19 +113,19 @@ func (p *slowPath) run() error {
 	return p.turn(false)
 }
 
-// sample takes one turn. It returns for how long the breakpoint was on, or zero if it was
+// sample takes one turn. It returns when the breakpoint went on and for how long, or zeros if it was
 // on all the time.
-func (p *slowPath) sample() (onFor time.Duration, err error) {
+func (p *slowPath) sample() (onAt recording.Time, onFor time.Duration, err error) {
 	off, on := p.pace.next()
 	if off == 0 {
-		return 0, errors.Join(p.turn(true), p.wait(sampler.Interval, p.set.Rings))
+		return 0, 0, errors.Join(p.turn(true), p.wait(sampler.Interval, p.set.Rings))
 	}
 	if err := errors.Join(p.turn(false), p.wait(off, nil)); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	// An exec is not announced while the breakpoint is off.
 	if p.count(); p.gone || p.stopped {
-		return 0, nil
+		return 0, 0, nil
 	}
 	start := mono.Now()
 	err = p.turn(true)
@@ -134,7 +133,7 @@ func (p *slowPath) sample() (onFor time.Duration, err error) {
 	err = errors.Join(err, p.wait(on, nil))
 	onFor = mono.Now().Sub(start)
 	p.pace.noteSwitch(switching)
-	return onFor, errors.Join(err, p.turn(false))
+	return start, onFor, errors.Join(err, p.turn(false))
 }
 
 func (p *slowPath) turn(on bool) error {
@@ -208,13 +207,23 @@ func (p *slowPath) parse(r perfevent.Record) hit {
 	return h
 }
 
-// addHits weighs the hits of a turn that took elapsed, of which the breakpoint was on for onFor.
-func (p *slowPath) addHits(onFor, elapsed time.Duration) {
-	byThread := map[int32]int{}
+// addHits weighs the hits of a turn that took elapsed, in which the breakpoint was on from onAt for at least onFor.
+// If we are held up, it is on for longer than we meant, and only the hits' own times show that.
+func (p *slowPath) addHits(onAt recording.Time, onFor, elapsed time.Duration) {
+	byThread, inTurn := map[int32]int{}, 0
 	for _, h := range p.hits {
-		byThread[h.thread]++
+		if h.at >= onAt {
+			byThread[h.thread]++
+			inTurn++
+			onFor = min(max(onFor, h.at.Sub(onAt)), elapsed)
+		}
 	}
 	for _, h := range p.hits {
-		p.tally.add(h, p.pace.weight(byThread[h.thread], onFor, elapsed))
+		weight := 1.0 // A hit from before the turn came while the breakpoint was always on.
+		if h.at >= onAt {
+			weight = p.pace.weight(byThread[h.thread], onFor, elapsed)
+		}
+		p.tally.add(h, weight)
 	}
+	p.pace.note(inTurn, onFor, elapsed)
 }
